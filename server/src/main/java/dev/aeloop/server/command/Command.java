@@ -234,6 +234,11 @@ public final class Command {
         return lastKey;
     }
 
+    /** Returns where that key is in one request, and never an index past its last word. */
+    public int lastKeyIn(Request request) {
+        return lastKey < 0 ? request.count() + lastKey : Math.min(lastKey, request.count() - 1);
+    }
+
     public int keyStep() {
         return keyStep;
     }

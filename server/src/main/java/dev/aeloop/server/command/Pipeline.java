@@ -239,10 +239,7 @@ public final class Pipeline {
             prefetcher.add(request.get(command.firstKey()), request.get(member));
             return;
         }
-        int last =
-                command.lastKey() < 0
-                        ? request.count() + command.lastKey()
-                        : Math.min(command.lastKey(), request.count() - 1);
+        int last = command.lastKeyIn(request);
         for (int k = command.firstKey();
                 k <= last && !prefetcher.isFull();
                 k += command.keyStep()) {

@@ -17,33 +17,6 @@ public final class Counts {
         return call.longArg(index, 1, Long.MAX_VALUE, "ERR numkeys should be greater than 0");
     }
 
-    /**
-     * Reads LMPOP's or ZMPOP's {@code numkeys}, and returns the index of the word after the keys.
-     */
-    public static int endOfKeys(Call call, int index) {
-        long keyCount = ofKeys(call, index);
-        if (keyCount >= call.count() - index - 1) {
-            throw Errors.syntax();
-        }
-        return index + 1 + (int) keyCount;
-    }
-
-    /** Reads the {@code [COUNT count]} with which LMPOP and ZMPOP end. */
-    public static long ofMultiPop(Call call, int index) {
-        if (index == call.count()) {
-            return 1;
-        }
-        if (!call.arg(index).is("count")) {
-            throw Errors.syntax();
-        }
-        long count =
-                call.longArg(index + 1, 1, Long.MAX_VALUE, "ERR count should be greater than 0");
-        if (index + 2 < call.count()) {
-            throw Errors.syntax();
-        }
-        return count;
-    }
-
     /** Reads the {@code [LIMIT limit]} with which SINTERCARD and ZINTERCARD end. */
     public static long ofIntersection(Call call, int index) {
         long limit = 0;

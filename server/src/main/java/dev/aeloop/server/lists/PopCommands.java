@@ -6,6 +6,7 @@ import static dev.aeloop.server.command.Flag.WRITE;
 import static dev.aeloop.server.command.KeyUse.TAKES_FROM;
 
 import dev.aeloop.server.blocking.Blocking;
+import dev.aeloop.server.blocking.MultiPop;
 import dev.aeloop.server.blocking.Timeouts;
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.command.Call;
@@ -104,25 +105,22 @@ public final class PopCommands implements Family {
     }
 
     private void popMany(Call call, boolean waits) {
-        int firstKey = waits ? 3 : 2;
-        int keysEnd = Counts.endOfKeys(call, firstKey - 1);
-        End end = End.parse(call.arg(keysEnd));
-        long wanted = Counts.ofMultiPop(call, keysEnd + 1);
-        long timeoutMillis = waits ? Timeouts.seconds(call, 1) : 0;
-        for (int i = firstKey; i < keysEnd; i++) {
+        MultiPop<End> pop = MultiPop.parse(call, waits, End::parse);
+        for (int i = pop.firstKey(); i < pop.keysEnd(); i++) {
             Bytes key = call.arg(i);
             ListValue list = call.db().edit(key, ListValue.class);
             if (list != null) {
-                long count = Math.min(wanted, list.size());
+                long count = Math.min(pop.count(), list.size());
                 call.reply().array(2);
                 call.reply().bulk(key);
-                take(call, key, list, end, count);
-                call.journalAs(end.popCommand).with(key).with(count);
+                take(call, key, list, pop.end(), count);
+                call.journalAs(pop.end().popCommand).with(key).with(count);
                 return;
             }
         }
         if (waits) {
-            blocking.blockOnKeys(call, firstKey, keysEnd, Type.LIST, timeoutMillis);
+            blocking.blockOnKeys(
+                    call, pop.firstKey(), pop.keysEnd(), Type.LIST, pop.timeoutMillis());
         } else {
             call.reply().nilArray();
         }

@@ -12,6 +12,7 @@ import dev.aeloop.server.command.Flag;
 import dev.aeloop.server.command.Gate;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
+import dev.aeloop.server.core.NestedTick;
 import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.log.Log;
 import org.jspecify.annotations.Nullable;
@@ -21,11 +22,6 @@ final class Watchdog {
     private static final long NANOS_PER_MILLI = 1_000_000;
     private static final long LOAD_NANOS = 500 * NANOS_PER_MILLI;
     private static final long STOP_MILLIS = 1_000;
-    private static final int NESTED_TICK =
-            EventLoop.FILE_EVENTS
-                    | EventLoop.DONT_WAIT
-                    | EventLoop.CALL_BEFORE_SLEEP
-                    | EventLoop.CALL_AFTER_SLEEP;
 
     private final EventLoop loop;
     private final Config config;
@@ -119,7 +115,7 @@ final class Watchdog {
             dispatcher.setBusy(true);
             dispatcher.addGate(busyGate);
         }
-        loop.tick(NESTED_TICK);
+        NestedTick.run(loop);
         if (stopping && slow.written) {
             journal.abandon();
         }

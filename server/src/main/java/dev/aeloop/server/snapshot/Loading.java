@@ -6,6 +6,7 @@ import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.Dispatcher;
 import dev.aeloop.server.command.Flag;
 import dev.aeloop.server.command.Gate;
+import dev.aeloop.server.core.NestedTick;
 import dev.aeloop.server.log.Log;
 import dev.aeloop.server.stats.Fields;
 import dev.aeloop.server.time.Clock;
@@ -16,11 +17,6 @@ import java.io.InputStream;
 
 /** Keeps the server answering, with LOADING, while files are read, and shows how far it is. */
 public final class Loading {
-    private static final int TICK =
-            EventLoop.FILE_EVENTS
-                    | EventLoop.DONT_WAIT
-                    | EventLoop.CALL_BEFORE_SLEEP
-                    | EventLoop.CALL_AFTER_SLEEP;
     private static final long TICK_NANOS = 2_000_000;
     private static final long REPORT_NANOS = 1_000_000_000;
 
@@ -101,7 +97,7 @@ public final class Loading {
     public void serveClients() throws Stopped {
         if (loop.nanoTime() - nextTickNanos >= 0) {
             reportIfDue();
-            loop.tick(TICK);
+            NestedTick.run(loop);
             nextTickNanos = loop.nanoTime() + TICK_NANOS;
         }
         if (stopping) {

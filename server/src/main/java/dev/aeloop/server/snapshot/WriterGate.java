@@ -130,10 +130,7 @@ public final class WriterGate implements Gate {
         if (command.hasMovableKeys() || command.firstKey() == 0) {
             return true;
         }
-        int last =
-                command.lastKey() < 0
-                        ? request.count() + command.lastKey()
-                        : Math.min(command.lastKey(), request.count() - 1);
+        int last = command.lastKeyIn(request);
         for (int i = command.firstKey(); i <= last; i += command.keyStep()) {
             if (snapshot.largeValue(db, request.get(i)) != null) {
                 return true;

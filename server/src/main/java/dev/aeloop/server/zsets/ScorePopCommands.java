@@ -6,6 +6,7 @@ import static dev.aeloop.server.command.Flag.WRITE;
 import static dev.aeloop.server.command.KeyUse.TAKES_FROM;
 
 import dev.aeloop.server.blocking.Blocking;
+import dev.aeloop.server.blocking.MultiPop;
 import dev.aeloop.server.blocking.Timeouts;
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.command.Call;
@@ -31,6 +32,16 @@ public final class ScorePopCommands implements Family {
         End(String command, KeyEvent event) {
             this.command = command;
             this.event = event;
+        }
+
+        static End parse(Bytes word) {
+            if (word.is("min")) {
+                return MIN;
+            }
+            if (word.is("max")) {
+                return MAX;
+            }
+            throw Errors.syntax();
         }
     }
 
@@ -112,29 +123,23 @@ public final class ScorePopCommands implements Family {
     }
 
     private void popMany(Call call, boolean waits) {
-        int firstKey = waits ? 3 : 2;
-        int keysEnd = Counts.endOfKeys(call, firstKey - 1);
-        End end = call.arg(keysEnd).is("min") ? End.MIN : End.MAX;
-        if (end == End.MAX && !call.arg(keysEnd).is("max")) {
-            throw Errors.syntax();
-        }
-        long wanted = Counts.ofMultiPop(call, keysEnd + 1);
-        long timeoutMillis = waits ? Timeouts.seconds(call, 1) : 0;
-        for (int i = firstKey; i < keysEnd; i++) {
+        MultiPop<End> pop = MultiPop.parse(call, waits, End::parse);
+        for (int i = pop.firstKey(); i < pop.keysEnd(); i++) {
             Bytes key = call.arg(i);
             SortedSet set = call.db().edit(key, SortedSet.class);
             if (set != null) {
-                int count = (int) Math.min(wanted, set.size());
+                int count = (int) Math.min(pop.count(), set.size());
                 call.reply().array(2);
                 call.reply().bulk(key);
                 writer.begin(call.reply(), Shape.PAIRS, count);
-                take(call, key, set, end, count);
-                call.journalAs(end.command).with(key).with(count);
+                take(call, key, set, pop.end(), count);
+                call.journalAs(pop.end().command).with(key).with(count);
                 return;
             }
         }
         if (waits) {
-            blocking.blockOnKeys(call, firstKey, keysEnd, Type.ZSET, timeoutMillis);
+            blocking.blockOnKeys(
+                    call, pop.firstKey(), pop.keysEnd(), Type.ZSET, pop.timeoutMillis());
         } else {
             call.reply().nilArray();
         }
