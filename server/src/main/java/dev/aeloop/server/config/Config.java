@@ -171,10 +171,6 @@ public final class Config {
      *
      * @throws ConfigException with the error reply, less its "ERR "
      */
-    public void set(List<Bytes> namesAndValues) {
-        set(namesAndValues, /* evenProtected= */ false);
-    }
-
     public void set(List<Bytes> namesAndValues, boolean evenProtected) {
         Map<Setting<?>, Change> requested = lookUp(namesAndValues, evenProtected);
         Object[] before = values.clone();

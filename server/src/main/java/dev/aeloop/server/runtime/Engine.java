@@ -11,7 +11,6 @@ import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.config.Version;
 import dev.aeloop.server.core.Core;
 import dev.aeloop.server.dump.Peers;
-import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.keys.DatabaseCommands;
 import dev.aeloop.server.log.Log;
 import dev.aeloop.server.persist.Persistence;
@@ -163,10 +162,6 @@ public final class Engine implements AutoCloseable {
     /** Runs a task on the server's thread, between commands. Any thread may ask. */
     public void execute(Runnable task) {
         loop.execute(task);
-    }
-
-    public Journal journal() {
-        return core.journal();
     }
 
     /** Returns what an application's own requests need. It is for the server's thread. */

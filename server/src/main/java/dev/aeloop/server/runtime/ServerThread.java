@@ -38,10 +38,6 @@ public final class ServerThread {
      *
      * @throws ConfigException if the settings cannot be honoured
      */
-    public static ServerThread start(Config config, Environment environment) throws IOException {
-        return start(config, environment, Escort.NONE);
-    }
-
     public static ServerThread start(Config config, Environment environment, Escort escort)
             throws IOException {
         ServerThread server = launch(config, environment, escort);

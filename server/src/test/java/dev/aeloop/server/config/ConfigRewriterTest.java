@@ -114,6 +114,6 @@ class ConfigRewriterTest {
     }
 
     private static void set(Config config, String... namesAndValues) {
-        config.set(Stream.of(namesAndValues).map(Bytes::of).toList());
+        config.set(Stream.of(namesAndValues).map(Bytes::of).toList(), /* evenProtected= */ false);
     }
 }

@@ -38,7 +38,7 @@ class ConfigTest {
         "bind, *  -::*, * -::*"
     })
     void getReturnsWhatSetStored(String name, String value, String stored) {
-        config.set(words(name, value));
+        config.set(words(name, value), /* evenProtected= */ false);
         assertThat(config.matching(words(name))).containsExactly(entry(name, stored));
     }
 
@@ -83,9 +83,11 @@ class ConfigTest {
     @Test
     void namesAreCheckedBeforeValues() {
         assertRefused("hZ", "duplicate parameter", "HZ", "x", "hZ", "2");
-        assertThatThrownBy(() -> config.set(words("hz", "x", "foo", "1")))
+        assertThatThrownBy(
+                        () -> config.set(words("hz", "x", "foo", "1"), /* evenProtected= */ false))
                 .hasMessage("Unknown option or number of arguments for CONFIG SET - 'foo'");
-        assertThatThrownBy(() -> config.set(words("hz", "1", "timeout")))
+        assertThatThrownBy(
+                        () -> config.set(words("hz", "1", "timeout"), /* evenProtected= */ false))
                 .hasMessage("syntax error");
     }
 
@@ -103,7 +105,7 @@ class ConfigTest {
         config.onChange(PORT, listen);
         config.onChange(BIND, listen);
         config.onChange(HZ, () -> heard.add("hz"));
-        config.set(words("port", "1", "hz", "10", "bind", "::1"));
+        config.set(words("port", "1", "hz", "10", "bind", "::1"), /* evenProtected= */ false);
         assertThat(heard).containsExactly("[::1]:1");
     }
 
@@ -149,7 +151,7 @@ class ConfigTest {
     }
 
     private void assertRefused(String blamed, String reason, String... request) {
-        assertThatThrownBy(() -> config.set(words(request)))
+        assertThatThrownBy(() -> config.set(words(request), /* evenProtected= */ false))
                 .isInstanceOf(ConfigException.class)
                 .hasMessage(
                         "CONFIG SET failed (possibly related to argument '%s') - %s",

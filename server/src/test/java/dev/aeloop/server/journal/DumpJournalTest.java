@@ -19,7 +19,7 @@ class DumpJournalTest {
             RespClient client = server.client;
             client.ok("SET", "a", "v");
             payload = client.call("DUMP", "a").text();
-            server.inside(engine -> engine.journal().attach(recording, Audience.LOG));
+            server.inside(core -> core.journal().attach(recording, Audience.LOG));
             client.ok("RESTORE", "b", "0", payload);
             client.ok("RESTORE", "c", "5", payload, "IDLETIME", "9");
             client.ok("RESTORE", "a", "1", payload, "ABSTTL", "REPLACE");

@@ -21,7 +21,7 @@ class HashAndSetJournalTest {
         try (var server = new LocalServer(new ManualTime())) {
             server.client.sendRaw("SADD one x\nSADD all x y\nHSET h f 1\n");
             server.client.read(3);
-            server.inside(engine -> engine.journal().attach(recording, Audience.LOG));
+            server.inside(core -> core.journal().attach(recording, Audience.LOG));
             server.client.sendRaw(
                     """
                     SADD one x
@@ -52,7 +52,7 @@ class HashAndSetJournalTest {
         try (var server = new LocalServer(new ManualTime())) {
             server.client.call(
                     Stream.concat(Stream.of("SADD", "s"), all.stream()).toArray(String[]::new));
-            server.inside(engine -> engine.journal().attach(recording, Audience.LOG));
+            server.inside(core -> core.journal().attach(recording, Audience.LOG));
             popped = server.client.call("SPOP", "s", String.valueOf(count)).texts();
             left = server.client.call("SMEMBERS", "s").texts();
         }

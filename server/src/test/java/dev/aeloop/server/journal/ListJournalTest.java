@@ -13,7 +13,7 @@ class ListJournalTest {
         var recording = new Recording();
         try (var server = new LocalServer(new ManualTime())) {
             server.client.call("RPUSH", "a", "1", "2", "3", "4", "5", "6");
-            server.inside(engine -> engine.journal().attach(recording, Audience.LOG));
+            server.inside(core -> core.journal().attach(recording, Audience.LOG));
             String requests =
                     """
                     BLPOP missing a 0

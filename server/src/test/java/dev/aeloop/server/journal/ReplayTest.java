@@ -43,13 +43,13 @@ class ReplayTest {
                 var copy = new LocalServer(time)) {
             for (int round = 0; round < 5; round++) {
                 var recording = new Recording();
-                origin.inside(engine -> engine.journal().attach(recording, Audience.LOG));
+                origin.inside(core -> core.journal().attach(recording, Audience.LOG));
                 origin.client.ok("FLUSHALL");
                 for (int i = 0; i < 150; i++) {
                     origin.client.call(randomWrite());
                     time.advanceMillis(random.nextInt(3));
                 }
-                origin.inside(engine -> engine.journal().detach(recording));
+                origin.inside(core -> core.journal().detach(recording));
 
                 time.advanceMillis(laterMillis);
                 replay(recording, copy);
@@ -63,7 +63,7 @@ class ReplayTest {
         var time = new ManualTime();
         var recording = new Recording();
         try (var server = new LocalServer(time)) {
-            server.inside(engine -> engine.journal().attach(recording, Audience.LOG));
+            server.inside(core -> core.journal().attach(recording, Audience.LOG));
             // In one batch, so that the cron cannot find the expired key first.
             server.client.sendRaw("SET k 5 PXAT 1\nINCR k\nGET k\nDEL missing\nSET e v PX 5\n");
             server.client.read(5);
@@ -96,10 +96,10 @@ class ReplayTest {
 
     private static void replay(Recording recording, LocalServer server) {
         List<String> commands = recording.commands();
-        server.inside(engine -> engine.journal().setReplaying(true));
+        server.inside(core -> core.journal().setReplaying(true));
         server.client.sendRaw(String.join("\n", commands) + "\n");
         assertThat(server.client.read(commands.size())).noneMatch(reply -> reply.startsWith("-"));
-        server.inside(engine -> engine.journal().setReplaying(false));
+        server.inside(core -> core.journal().setReplaying(false));
     }
 
     private static Map<String, String> contents(RespClient client) {

@@ -17,9 +17,9 @@ class ScriptJournalTest {
     @AutoClose private final LocalServer server = new LocalServer(new ManualTime());
 
     ScriptJournalTest() throws IOException {
-        server.inside(engine -> {
-            engine.journal().attach(log, Audience.LOG);
-            engine.journal().attach(replicas, Audience.REPLICAS);
+        server.inside(core -> {
+            core.journal().attach(log, Audience.LOG);
+            core.journal().attach(replicas, Audience.REPLICAS);
         });
     }
 

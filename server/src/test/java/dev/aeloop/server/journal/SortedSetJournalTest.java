@@ -21,7 +21,7 @@ class SortedSetJournalTest {
         server = new LocalServer(new ManualTime());
         server.client.call("ZADD z 1 a 2 b 3 c 4 d 5 e".split(" "));
         server.client.call("GEOADD g 1 1 here".split(" "));
-        server.inside(engine -> engine.journal().attach(recording, Audience.LOG));
+        server.inside(core -> core.journal().attach(recording, Audience.LOG));
     }
 
     @Test

@@ -34,7 +34,7 @@ class StreamJournalTest {
     void aLaterReplayWithOtherNodeSizesGivesTheSameStreams() throws IOException {
         try (var origin = new LocalServer(time, "--stream-node-max-entries", "3");
                 var copy = new LocalServer(time)) {
-            origin.inside(engine -> engine.journal().attach(recording, Audience.LOG));
+            origin.inside(core -> core.journal().attach(recording, Audience.LOG));
             int replayed = 0;
             for (int round = 0; round < 30; round++) {
                 for (int i = 0; i < 60; i++) {
@@ -59,7 +59,7 @@ class StreamJournalTest {
     void outcomesAreJournaledAndIdleReadsAreNot() throws IOException {
         try (var server = new LocalServer(time)) {
             server.client.ok("XGROUP", "CREATE", "s", "g", "0", "MKSTREAM");
-            server.inside(engine -> engine.journal().attach(recording, Audience.LOG));
+            server.inside(core -> core.journal().attach(recording, Audience.LOG));
             server.client.sendRaw(
                     """
                     XADD s MAXLEN ~ 0 1-* f v

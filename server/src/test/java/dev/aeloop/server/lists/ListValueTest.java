@@ -25,7 +25,9 @@ class ListValueTest {
     @ValueSource(strings = {"1", "2 5", "7", "-1", "-2 3 -5 0"})
     void behavesAsAPlainList(String chunkSizes) {
         for (String chunkSize : chunkSizes.split(" ")) {
-            config.set(List.of(Bytes.of("list-max-listpack-size"), Bytes.of(chunkSize)));
+            config.set(
+                    List.of(Bytes.of("list-max-listpack-size"), Bytes.of(chunkSize)),
+                    /* evenProtected= */ false);
             for (int step = 0; step < 2_000; step++) {
                 edit();
                 check();

@@ -7,7 +7,7 @@ import static dev.aeloop.server.persist.WatchedDisk.NO_SPACE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.persist.WatchedDisk.Kind;
-import dev.aeloop.server.runtime.Engine;
+import dev.aeloop.server.runtime.LocalServer;
 import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Reply;
 import dev.aeloop.server.testing.RespClient;
@@ -174,14 +174,15 @@ class DiskFailureTest {
         try (var server = new StoredServer(dir, ALWAYS)) {
             server.call("SET k v");
             server.disk.fill();
-            Engine engine = server.thread.engine();
 
             // What the dispatcher does after a command has run out of memory part-way.
-            engine.execute(() -> {
-                engine.journal().beginUnit();
-                engine.journal().spoilUnit();
-                engine.journal().endUnit();
-            });
+            LocalServer.inside(
+                    server.thread,
+                    core -> {
+                        core.journal().beginUnit();
+                        core.journal().spoilUnit();
+                        core.journal().endUnit();
+                    });
 
             server.awaitInfo("aof_last_bgrewrite_status", "err");
             assertRefusesOnlyWrites(server, LOG_REFUSAL + "a command failed part-way", "v");

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.aeloop.server.config.CommandLine;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.runtime.Environment;
+import dev.aeloop.server.runtime.Escort;
 import dev.aeloop.server.runtime.ServerThread;
 import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Loopback;
@@ -44,7 +45,7 @@ final class StoredServer implements AutoCloseable {
         this.time = time;
         var environment =
                 new Environment((_, line, _) -> log.add(line), time, new Random(1), disk, true);
-        thread = ServerThread.start(config(dir, options), environment);
+        thread = ServerThread.start(config(dir, options), environment, Escort.NONE);
         client = connect();
     }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.aeloop.server.config.CommandLine;
 import dev.aeloop.server.disk.SystemDisk;
 import dev.aeloop.server.runtime.Environment;
+import dev.aeloop.server.runtime.Escort;
 import dev.aeloop.server.runtime.ServerThread;
 import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.time.TimeSource;
@@ -58,7 +59,10 @@ final class OurNode extends Node {
                         new SystemDisk(),
                         true);
         return new OurNode(
-                ServerThread.start(CommandLine.parse(arguments), environment), dir, time, log);
+                ServerThread.start(CommandLine.parse(arguments), environment, Escort.NONE),
+                dir,
+                time,
+                log);
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.aeloop.server.runtime;
 
 import dev.aeloop.server.config.CommandLine;
 import dev.aeloop.server.config.Config;
+import dev.aeloop.server.core.Core;
 import dev.aeloop.server.disk.Disk;
 import dev.aeloop.server.disk.SystemDisk;
 import dev.aeloop.server.log.Log;
@@ -26,6 +27,18 @@ public final class LocalServer implements AutoCloseable {
     }
 
     public LocalServer(TimeSource time, Disk disk, String... arguments) throws IOException {
+        thread = start(time, disk, log, Throwable::printStackTrace, arguments);
+        client = connect();
+    }
+
+    /** Starts a server on a free port. It logs to {@code log}, and reports causes as faults. */
+    public static ServerThread start(
+            TimeSource time,
+            Disk disk,
+            List<String> log,
+            Consumer<Throwable> faults,
+            String... arguments)
+            throws IOException {
         Config config = CommandLine.parse(List.of(arguments));
         config.apply("bind", List.of(Loopback.HOST));
         config.apply("port", List.of("0"));
@@ -33,11 +46,11 @@ public final class LocalServer implements AutoCloseable {
                 (_, line, cause) -> {
                     log.add(line);
                     if (cause != null) {
-                        cause.printStackTrace();
+                        faults.accept(cause);
                     }
                 };
-        thread = ServerThread.start(config, new Environment(sink, time, new Random(1), disk, true));
-        client = connect();
+        var environment = new Environment(sink, time, new Random(1), disk, true);
+        return ServerThread.start(config, environment, Escort.NONE);
     }
 
     public RespClient connect() {
@@ -49,9 +62,14 @@ public final class LocalServer implements AutoCloseable {
     }
 
     /** Runs a task on the server's thread, and waits for it. */
-    public void inside(Consumer<Engine> task) {
+    public void inside(Consumer<Core> task) {
+        inside(thread, task);
+    }
+
+    public static void inside(ServerThread thread, Consumer<Core> task) {
         Engine engine = thread.engine();
-        CompletableFuture.runAsync(() -> task.accept(engine), engine::execute).join();
+        CompletableFuture.runAsync(() -> task.accept(engine.parts().core()), engine::execute)
+                .join();
     }
 
     @Override

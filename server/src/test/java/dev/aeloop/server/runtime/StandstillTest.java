@@ -16,10 +16,10 @@ class StandstillTest {
         try (var server = new LocalServer(new ManualTime())) {
             server.client.ok("SET", "k", "old");
             var standstill = new AtomicReference<Standstill>();
-            server.inside(engine -> {
-                standstill.set(Standstill.ofEveryone(engine.parts().core()));
+            server.inside(core -> {
+                standstill.set(Standstill.ofEveryone(core));
                 server.client.send("SET", "k", "new");
-                engine.execute(standstill.get()::begin);
+                core.loop().execute(standstill.get()::begin);
             });
             server.inside(_ -> {}); // Shares the tick of that task, or follows it.
             server.inside(_ -> standstill.get().end());

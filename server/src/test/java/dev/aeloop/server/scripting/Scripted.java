@@ -2,20 +2,15 @@ package dev.aeloop.server.scripting;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.aeloop.server.config.CommandLine;
-import dev.aeloop.server.config.Config;
 import dev.aeloop.server.disk.SystemDisk;
-import dev.aeloop.server.log.Log;
-import dev.aeloop.server.runtime.Environment;
+import dev.aeloop.server.runtime.LocalServer;
 import dev.aeloop.server.runtime.ServerThread;
-import dev.aeloop.server.testing.Loopback;
 import dev.aeloop.server.testing.RespClient;
 import dev.aeloop.server.time.TimeSource;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A server with a client, and what it has logged since it started. */
@@ -28,21 +23,8 @@ final class Scripted implements AutoCloseable {
     private final List<Throwable> faults = new CopyOnWriteArrayList<>();
 
     Scripted(String... arguments) throws IOException {
-        Config config = CommandLine.parse(List.of(arguments));
-        config.apply("bind", List.of(Loopback.HOST));
-        config.apply("port", List.of("0"));
-        Log.Sink sink =
-                (_, line, cause) -> {
-                    log.add(line);
-                    if (cause != null) {
-                        faults.add(cause);
-                    }
-                };
         thread =
-                ServerThread.start(
-                        config,
-                        new Environment(
-                                sink, TimeSource.SYSTEM, new Random(1), new SystemDisk(), true));
+                LocalServer.start(TimeSource.SYSTEM, new SystemDisk(), log, faults::add, arguments);
         log.clear();
         client = connect();
     }

@@ -30,9 +30,8 @@ class GrammarReplayTest {
                 var copy = new LocalServer(time);
                 var reader = origin.connect();
                 var replayer = copy.connect()) {
-            origin.inside(engine ->
-                    engine.journal()
-                            .attach((bytes, n) -> journal.write(bytes, 0, n), Audience.LOG));
+            origin.inside(core ->
+                    core.journal().attach((bytes, n) -> journal.write(bytes, 0, n), Audience.LOG));
             for (int round = 0; round < ROUNDS; round++) {
                 for (int step = 0; step < STEPS_PER_ROUND; step++) {
                     origin.client.sendRaw(RespClient.encode(grammar.next().words()));
