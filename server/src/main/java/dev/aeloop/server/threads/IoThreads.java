@@ -58,10 +58,16 @@ public final class IoThreads implements AutoCloseable {
             thread.start();
         }
         if (count > 0) {
-            // A nested tick runs no task. Nor does it run a hook, unless something is watched.
-            loop.afterSleep(this::receive);
-            Descriptor.pipe(loop).first().watch(Descriptor.READABLE, (_, _) -> {});
+            receiveInNestedTicks();
         }
+    }
+
+    /** A nested tick runs no task, and so never answers a {@linkplain #ring ring}. */
+    private void receiveInNestedTicks() throws IOException {
+        loop.afterSleep(this::receive);
+        // It skips its hooks too if the loop has no descriptor. The clients' are on other loops,
+        // and the listeners can be closed, so a pipe that nothing writes to stands in.
+        Descriptor.pipe(loop).first().watch(Descriptor.READABLE, (_, _) -> {});
     }
 
     /**

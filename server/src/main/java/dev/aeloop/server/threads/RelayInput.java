@@ -57,8 +57,9 @@ final class RelayInput {
 
     /** As with a connection, a client is not read in the ticks that its own request nests. */
     private void updateReading() {
-        if (reads == (paused || missedOffer)) {
-            reads = !reads;
+        boolean shouldRead = !paused && !missedOffer;
+        if (reads != shouldRead) {
+            reads = shouldRead;
             link.orderPause(!reads);
         }
     }
