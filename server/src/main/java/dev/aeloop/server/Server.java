@@ -81,9 +81,10 @@ public final class Server implements AutoCloseable {
      *
      * <p>All callers share one connection, with its selected database and any open transaction. It
      * has every right, and is in no list of clients. Neither a {@link Fault} nor CLIENT PAUSE stops
-     * it. A blocking command answers at once, as it does in a transaction. While a script is past
-     * {@code busy-reply-threshold}, the answer is BUSY, and SCRIPT KILL works. Commands that make
-     * sense only on a socket are refused: SUBSCRIBE and its kin, MONITOR, HELLO, AUTH, QUIT, CLIENT
+     * it, but a write is refused while FAILOVER or SHUTDOWN waits for replicas. A blocking command
+     * answers at once, as it does in a transaction. While a script is past {@code
+     * busy-reply-threshold}, the answer is BUSY, and SCRIPT KILL works. Commands that make sense
+     * only on a socket are refused: SUBSCRIBE and its kin, MONITOR, HELLO, AUTH, QUIT, CLIENT
      * REPLY, CLIENT TRACKING and those of a replica's link.
      *
      * <p>When this returns, a write is as durable as {@code appendfsync} asks, and the clients that
@@ -182,10 +183,11 @@ public final class Server implements AutoCloseable {
     /**
      * Cleans the server for another test, and leaves its clients connected.
      *
-     * <p>Keys, functions, cached scripts, faults, statistics and any pause go. The settings, the
-     * users and the role in replication return to those of the directives, the date to the
-     * system's, and the connection of {@link #call} to its first state. Other connections keep
-     * theirs, subscriptions included; but those of a user who goes are closed.
+     * <p>Keys, functions, cached scripts, faults, statistics and any pause go, and a FAILOVER under
+     * way is aborted. The settings, the users and the role in replication return to those of the
+     * directives, the date to the system's, and the connection of {@link #call} to its first state.
+     * Other connections keep theirs, subscriptions included; but those of a user who goes are
+     * closed.
      *
      * @throws IllegalStateException if the server is not running, or a script is past {@code
      *     busy-reply-threshold}
