@@ -70,7 +70,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser("bench/run", description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="part", default=[part for part in PARTS if part != "soak"])
     parser.add_argument("--rounds", type=int, default=11, help="rounds for each figure (11)")
-    parser.add_argument("--warm-up", type=float, default=3, metavar="SECONDS", help="for the loop's and the replicas' JVMs (3)")
+    parser.add_argument("--warm-up", type=float, default=3, metavar="SECONDS", help="for the loop's JVMs (3)")
     parser.add_argument("--minutes", type=float, default=20, help="the length of the soak (20)")
     parser.add_argument("--keys", type=int, default=5_000_000, help="in a snapshot; its set has a fifth (5000000)")
     parser.add_argument(

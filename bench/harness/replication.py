@@ -16,7 +16,6 @@ from snapshots import Client
 
 PEER = "Redis 8.8"
 WAIT_MILLIS = 60_000
-WARM_UPS = 5  # Two JVMs have to compile, and each shares its core with busy work.
 
 
 class Replicated:
@@ -45,8 +44,8 @@ def sync_counts(primary: Server) -> list[str]:
 
 
 @contextlib.contextmanager
-def pairs(commands: dict[str, list[object]]) -> Iterator[list[Server]]:
-    """Yields the primaries. Each has a replica of its own kind, which never shares its core."""
+def pairs(commands: dict[str, list[object]]) -> Iterator[tuple[list[Server], list[Server]]]:
+    """Yields the primaries and their replicas. A replica is of its primary's kind, and never shares its core."""
     eager = {name: [*command, "--repl-diskless-sync-delay", 0] for name, command in commands.items()}
     copies = {f"the replica of {name}": command for name, command in commands.items()}
     with redis_servers(eager) as primaries, redis_servers(copies, is_replica=True) as replicas:
@@ -54,14 +53,14 @@ def pairs(commands: dict[str, list[object]]) -> Iterator[list[Server]]:
             Client(replica).call(f"REPLICAOF 127.0.0.1 {primary.port}")
             catch_up(Client(primary))
         before = [sync_counts(primary) for primary in primaries]
-        yield primaries
+        yield primaries, replicas
         if [sync_counts(primary) for primary in primaries] != before:
             sys.exit("A replica lost its link during the run.")
 
 
 def with_replica(options: Namespace) -> None:
     command = Command(f"SET key:{{random:{KEYS}}} {VALUE}", "+OK")
-    with pairs({OURS: options.server, PEER: build.peer("redis8")}) as primaries:
+    with pairs({OURS: options.server, PEER: build.peer("redis8")}) as (primaries, replicas):
         for primary in primaries:
             report.progress(f"filling {primary.name}")
             with Command(f"SET key:{{serial:{KEYS}}} {VALUE}", "+OK").load(primary, PIPELINE) as load:
@@ -70,7 +69,8 @@ def with_replica(options: Namespace) -> None:
             with contextlib.ExitStack() as stack:
                 loads = [Replicated(stack.enter_context(command.load(primary, pipeline))) for primary in primaries]
                 report.progress(f"warming {OURS}")
-                loads[0].run(seconds=options.warm_up * WARM_UPS)
+                for server in primaries[0], replicas[0]:
+                    server.warm(lambda: loads[0].run(seconds=ROUND_SECONDS))
                 title = f"SET with a replica, pipeline {pipeline}"
                 standings = Standings(title, loads, options.rounds, seconds=ROUND_SECONDS)
             standings.print(PEER)
