@@ -3,8 +3,11 @@ package dev.aeloop.core;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A pooled heap buffer, whose content lies between its position and its limit. */
+/** A buffer in a queue, whose content lies between its position and its limit. */
 public final class Chunk {
+    /** A borrowed buffer is only read, and never goes to the pool. Any other has an array. */
+    public final boolean isBorrowed;
+
     ByteBuffer bytes;
 
     /** Links the chunk into a queue, or into the pool. */
@@ -12,6 +15,12 @@ public final class Chunk {
 
     Chunk(int capacity) {
         bytes = ByteBuffer.allocate(capacity).limit(0);
+        isBorrowed = false;
+    }
+
+    public Chunk(ByteBuffer borrowed) {
+        bytes = borrowed;
+        isBorrowed = true;
     }
 
     public ByteBuffer bytes() {
@@ -20,6 +29,6 @@ public final class Chunk {
 
     /** Returns how many bytes fit behind the content. */
     public int room() {
-        return bytes.capacity() - bytes.limit();
+        return isBorrowed ? 0 : bytes.capacity() - bytes.limit();
     }
 }

@@ -174,7 +174,7 @@ public final class Connection implements AutoCloseable {
      * @throws IllegalStateException after {@link #shutdownOutput}
      */
     public boolean write(ByteBuffer bytes) {
-        return owned().write(bytes);
+        return owned().write(bytes, /* isLent= */ false);
     }
 
     /** Is {@link #write(ByteBuffer)} for an array. */
@@ -186,6 +186,17 @@ public final class Connection implements AutoCloseable {
     public boolean write(byte[] bytes, int offset, int length) {
         Objects.checkFromIndexSize(offset, length, bytes.length);
         return owned().write(bytes, offset, length);
+    }
+
+    /**
+     * Is {@link #write(ByteBuffer)} with no copy, which pays from about 64 KiB. The connection
+     * advances the buffer's position as the bytes leave, and moves it to the limit if they are
+     * dropped. While the buffer {@linkplain ByteBuffer#hasRemaining has any remaining}, neither it
+     * nor its bytes may be changed. To lend the same bytes twice, {@linkplain ByteBuffer#duplicate
+     * duplicate} the buffer.
+     */
+    public boolean lend(ByteBuffer bytes) {
+        return owned().write(bytes, /* isLent= */ true);
     }
 
     /**

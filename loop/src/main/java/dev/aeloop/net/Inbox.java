@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The bytes that a connection has received and its handler has not yet taken. */
 final class Inbox {
-    /** The most that one connection reads in a tick. */
+    /** The most that one call reads. */
     private static final int MAX_READ_BYTES = ChunkPool.MAX_POOLED_BYTES;
 
     private static final int FIRST_BYTES = 64 * 1024;
@@ -39,6 +39,11 @@ final class Inbox {
             empty.chunk = chunk;
             chunk = null;
         }
+    }
+
+    /** Tells whether a {@link #fill} of so many bytes was cut short, rather than found no more. */
+    boolean mayHaveLeftSome(int count) {
+        return count == MAX_READ_BYTES || (chunk != null && chunk.room() == 0);
     }
 
     /** Receives once, and returns what the wire does. */

@@ -9,8 +9,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The bytes that a connection has yet to send: first the released ones, then the held ones. */
 final class Outbox {
-    /** About the most that one connection sends at a time, so that the others get their turn. */
-    private static final int MAX_SEND_BYTES = 1024 * 1024;
+    /** The most that a wire is offered at once, since it may copy all of that. */
+    private static final int MAX_OFFER_BYTES = ChunkPool.MAX_POOLED_BYTES;
+
+    /** After a megabyte and its framing, the other connections get their turn. */
+    private static final int MAX_SEND_BYTES = 1024 * 1024 + MAX_OFFER_BYTES;
 
     private final ChunkPool pool;
     private @Nullable Chunk head;
@@ -53,6 +56,24 @@ final class Outbox {
         }
     }
 
+    /** Queues the buffer itself. It has none remaining once its bytes have left or are dropped. */
+    void borrow(ByteBuffer bytes) {
+        if (bytes.hasRemaining()) {
+            append(new Chunk(bytes));
+            size += bytes.remaining();
+        }
+    }
+
+    private Chunk append(Chunk chunk) {
+        if (tail == null) {
+            head = chunk;
+        } else {
+            tail.next = chunk;
+        }
+        tail = chunk;
+        return chunk;
+    }
+
     /** Counts {@code count} more bytes as a chunk's content, and returns where they go. */
     private int extend(Chunk chunk, int count) {
         int end = chunk.bytes().limit();
@@ -64,17 +85,14 @@ final class Outbox {
     /** Grows the last chunk before it adds another, since each chunk costs a system call. */
     private Chunk makeRoom(int wantedBytes) {
         int most = ChunkPool.MAX_POOLED_BYTES;
-        if (tail == null) {
-            tail = pool.take(Math.min(wantedBytes, most));
-            head = tail;
-        } else if (tail.room() < wantedBytes && tail.bytes().capacity() < most) {
+        if (tail == null || tail.isBorrowed) {
+            return append(pool.take(Math.min(wantedBytes, most)));
+        }
+        if (tail.room() < wantedBytes && tail.bytes().capacity() < most) {
             long needed = (long) tail.bytes().remaining() + wantedBytes;
             pool.resize(tail, Math.clamp(needed, 2 * tail.bytes().capacity(), most));
-        } else if (tail.room() == 0) {
-            tail.next = pool.take(most);
-            tail = tail.next;
         }
-        return tail;
+        return tail.room() == 0 ? append(pool.take(most)) : tail;
     }
 
     /** Sends released bytes until the socket is full, and tells whether any are left. */
@@ -83,9 +101,14 @@ final class Outbox {
         while (head != null && releasedBytes > 0 && sent < MAX_SEND_BYTES) {
             ByteBuffer bytes = head.bytes();
             int end = bytes.limit();
-            int offered = (int) Math.min(bytes.remaining(), releasedBytes);
-            int count = wire.send(socket, bytes.limit(bytes.position() + offered));
-            bytes.limit(end);
+            int offered =
+                    (int) Math.min(Math.min(bytes.remaining(), MAX_OFFER_BYTES), releasedBytes);
+            int count;
+            try {
+                count = wire.send(socket, bytes.limit(bytes.position() + offered));
+            } finally {
+                bytes.limit(end);
+            }
             size -= count;
             releasedBytes -= count;
             sent += count;
@@ -111,6 +134,10 @@ final class Outbox {
         if (head == null) {
             tail = null;
         }
-        pool.give(first);
+        if (first.isBorrowed) {
+            first.bytes().position(first.bytes().limit());
+        } else {
+            pool.give(first);
+        }
     }
 }

@@ -27,6 +27,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class StreamSocket implements Registration.Handler, FlushQueue.Output, Reactor.Resource {
     private static final int DEFAULT_HIGH_WATER_BYTES = 256 * 1024;
+
+    /** After a megabyte and its framing, the other connections get their turn. */
+    private static final int READ_ON_BYTES = 1280 * 1024;
+
     private static final int ALL_EVENTS = Mask.BOTH | Registration.POSTED;
 
     private enum Writing {
@@ -140,7 +144,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
             if (input != 0 && tls != null) {
                 receiveThrough(tls, readable, posted);
             } else if (input != 0) {
-                receive(reactor.transport, readable, posted);
+                receivePlain(readable, posted);
             }
             if (registration.take(Mask.WRITABLE) != 0) {
                 sendReleased();
@@ -220,7 +224,26 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         }
     }
 
-    private void receive(Wire wire, boolean readable, boolean posted) throws IOException {
+    /**
+     * Reads on while the handler takes nothing, and so waits for the end of a large message. That
+     * is then still in the cache, and its buffer is free for the next connection.
+     */
+    private void receivePlain(boolean readable, boolean posted) throws IOException {
+        int before = inbox.size();
+        int count = receive(reactor.transport, readable, posted);
+        int read = count;
+        while (inbox.size() == before + read && read < READ_ON_BYTES && mayReadOn(count)) {
+            count = receive(reactor.transport, /* readable= */ true, /* posted= */ false);
+            read += count;
+        }
+    }
+
+    /** The handler may have paused, closed or started TLS. */
+    private boolean mayReadOn(int count) {
+        return count > 0 && inbox.mayHaveLeftSome(count) && isOpen() && !paused && tls == null;
+    }
+
+    private int receive(Wire wire, boolean readable, boolean posted) throws IOException {
         int count = readable ? inbox.fill(wire, socket, inputLimitBytes) : 0;
         if ((count > 0 || posted) && !closing && dataHandler != null) {
             reactor.monitor.enter("data handler", dataHandler, this);
@@ -238,6 +261,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         if (count == Transport.END && (closing || !willOfferAgain)) {
             endInput();
         }
+        return count;
     }
 
     private void endInput() {
@@ -253,12 +277,16 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
 
     // Output
 
-    boolean write(ByteBuffer bytes) {
+    boolean write(ByteBuffer bytes, boolean isLent) {
         if (!acceptsOutput()) {
             bytes.position(bytes.limit());
             return false;
         }
-        outbox.add(bytes);
+        if (isLent) {
+            outbox.borrow(bytes);
+        } else {
+            outbox.add(bytes);
+        }
         return written();
     }
 

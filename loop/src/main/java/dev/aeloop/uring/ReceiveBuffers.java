@@ -10,9 +10,9 @@ import java.nio.ByteBuffer;
  */
 final class ReceiveBuffers {
     static final int NONE = -1;
+    static final int BUFFER_BYTES = 16 * 1024;
 
     private static final int COUNT = 256;
-    private static final int BUFFER_BYTES = 16 * 1024;
 
     /** Most messages are short, and would otherwise all compete for the same few cache sets. */
     private static final int STRIDE_BYTES = BUFFER_BYTES + 1024 + 64;

@@ -71,11 +71,12 @@ final class Requests implements AutoCloseable {
         }
         updateProxy(watch);
         updatePoll(watch);
-        if (watch.intake == Intake.IDLE && watch.wantsInput() && !watch.hasInput()) {
+        boolean suitsRing = watch.wantsInput() && !watch.getsBulk();
+        if (watch.intake == Intake.IDLE && suitsRing && !watch.hasInput()) {
             watch.intake = Intake.RECEIVING;
             watch.requestCount++;
             ring.receive(watch.descriptor, Tag.of(Tag.RECEIVE, watch.serial, watch.descriptor));
-        } else if (watch.intake == Intake.RECEIVING && (!watch.wantsInput() || watch.hungUp)) {
+        } else if (watch.intake == Intake.RECEIVING && (!suitsRing || watch.hungUp)) {
             watch.intake = Intake.CANCELLING;
             ring.cancel(Tag.of(Tag.RECEIVE, watch.serial, watch.descriptor));
         }
@@ -160,6 +161,7 @@ final class Requests implements AutoCloseable {
                         && Tag.serial(tag) == (kind == Tag.POLL ? watch.pollSerial : watch.serial);
         if (watch != null && current && result > 0 && kind == Tag.RECEIVE) {
             input.append(watch, buffer, result);
+            watch.noteRead(result);
         } else if (buffer != ReceiveBuffers.NONE) {
             input.recycle(buffer);
         }

@@ -12,8 +12,8 @@ import java.nio.ByteBuffer;
 
 /** Moves connections' bytes through the ring, and leaves all else to plain system calls. */
 final class UringTransport extends NativeTransport {
-    /** For more than this, a system call of its own costs little beside the copying. */
-    private static final int MAX_BATCHED_BYTES = 32 * 1024;
+    /** For more than this, a plain call costs less: its one buffer stays in the cache. */
+    private static final int MAX_BATCHED_BYTES = 8 * 1024;
 
     private final Requests requests;
 
@@ -56,7 +56,9 @@ final class UringTransport extends NativeTransport {
             case POLLED, IDLE -> {
                 watch.intake = Intake.IDLE;
                 requests.watches.list(watch);
-                yield super.receive(socket, into);
+                int count = super.receive(socket, into);
+                watch.noteRead(count);
+                yield count;
             }
         };
     }

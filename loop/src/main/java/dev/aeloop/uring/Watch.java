@@ -22,6 +22,9 @@ final class Watch {
     /** In a mask to poll, no direction: every poll reports a hang-up and a peer's half-close. */
     private static final int ONLY_HANG_UP = 4;
 
+    /** A large message often ends in a short read, so one such is no sign of a change. */
+    private static final byte SHORT_READS_TO_END_BULK = 8;
+
     final int descriptor;
 
     /** Tells this use of the number from earlier ones, whose completions may still come. */
@@ -49,6 +52,7 @@ final class Watch {
     Intake intake = Intake.POLLED;
     int firstBuffer = ReceiveBuffers.NONE;
     int lastBuffer;
+    private byte shortReadsLeft;
 
     long sendBatch;
     int sendStart;
@@ -68,6 +72,19 @@ final class Watch {
         return (mask & Mask.READABLE) != 0;
     }
 
+    void noteRead(int bytes) {
+        if (bytes >= ReceiveBuffers.BUFFER_BYTES) {
+            shortReadsLeft = SHORT_READS_TO_END_BULK;
+        } else if (shortReadsLeft > 0) {
+            shortReadsLeft--;
+        }
+    }
+
+    /** Bulk is polled for and read by plain calls, as the ring's buffers do not fit the cache. */
+    boolean getsBulk() {
+        return shortReadsLeft > 0;
+    }
+
     boolean hasInput() {
         return firstBuffer != ReceiveBuffers.NONE
                 || intake == Intake.ENDED
@@ -76,7 +93,8 @@ final class Watch {
 
     /** A multishot receive can miss a reset behind the last bytes, so a poll looks out for it. */
     int maskToPoll() {
-        int directions = intake == Intake.POLLED ? mask : mask & Mask.WRITABLE;
+        boolean pollsInput = intake == Intake.POLLED || (intake == Intake.IDLE && getsBulk());
+        int directions = pollsInput ? mask : mask & Mask.WRITABLE;
         if (unsent != null) {
             directions |= Mask.WRITABLE;
         }

@@ -60,10 +60,11 @@ class StreamPropertyTest extends OnEveryBackend {
             new SplittableRandom(random.nextLong()).nextBytes(bytes); // It is far faster.
             int length = bytes.length - 2;
             written.write(bytes, 1, length);
-            if (random.nextBoolean()) {
-                writer.write(bytes, 1, length);
-            } else {
-                writer.write(ByteBuffer.wrap(bytes, 1, length).asReadOnlyBuffer());
+            ByteBuffer buffer = ByteBuffer.wrap(bytes, 1, length).asReadOnlyBuffer();
+            switch (random.nextInt(3)) {
+                case 0 -> writer.write(bytes, 1, length);
+                case 1 -> writer.write(buffer);
+                default -> writer.lend(buffer);
             }
         }
 
