@@ -88,7 +88,7 @@ public final class BufferLimits {
     }
 
     /** Tells whether so much more may be queued for a client, and drops it if not. */
-    boolean admitsOutput(Client client, int moreBytes) {
+    boolean admitsOutput(Client client, long moreBytes) {
         OutputLimit limit = outputLimitOf(client);
         // A replica's queue is short. Its class of limit applies to what it lacks of the stream.
         if ((limit.isNone() && softSinceNanos.isEmpty()) || client.is(Mode.REPLICA)) {

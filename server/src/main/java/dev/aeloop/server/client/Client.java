@@ -377,13 +377,15 @@ public final class Client {
     }
 
     private void write(ReplyWriter replies) {
-        if (replies.size() > 0 && !dropped && limits.admitsOutput(this, replies.size())) {
-            traffic.countOutput(replies.size());
-            if (!link.write(replies.bytes(), 0, replies.size())) {
-                hold(Hold.OUTPUT_FULL);
-            }
-            limits.recount(this);
+        long size = replies.sizeWithLoans();
+        if (size == 0 || dropped || !limits.admitsOutput(this, size)) {
+            return;
         }
+        traffic.countOutput(size);
+        if (!replies.writeTo(link)) {
+            hold(Hold.OUTPUT_FULL);
+        }
+        limits.recount(this);
     }
 
     /** Closes once the replies so far have left, that of a running command included. */

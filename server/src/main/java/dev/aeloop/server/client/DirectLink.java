@@ -4,6 +4,7 @@ import dev.aeloop.net.Connection;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -54,6 +55,11 @@ public record DirectLink(Connection connection) implements SocketLink {
     @Override
     public boolean write(byte[] bytes, int offset, int length) {
         return connection.write(bytes, offset, length);
+    }
+
+    @Override
+    public boolean lend(ByteBuffer bytes) {
+        return connection.lend(bytes);
     }
 
     @Override

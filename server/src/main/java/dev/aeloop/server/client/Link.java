@@ -1,14 +1,27 @@
 package dev.aeloop.server.client;
 
 import dev.aeloop.net.Connection;
+import dev.aeloop.server.resp.ReplyWriter;
+import java.nio.ByteBuffer;
 
 /** What joins a client to whoever sends its requests. The methods are {@link Connection}'s. */
-public interface Link {
+public interface Link extends ReplyWriter.Output {
     /** Is for a client inside the server, whose caller takes each reply itself. */
     Link NONE = new Link() {};
 
+    @Override
     default boolean write(byte[] bytes, int offset, int length) {
         return true;
+    }
+
+    /** A link that cannot keep the buffer copies it at once. */
+    @Override
+    @SuppressWarnings("ByteBufferBackingArray") // The offset is counted.
+    default boolean lend(ByteBuffer bytes) {
+        int start = bytes.arrayOffset() + bytes.position();
+        boolean hasRoom = write(bytes.array(), start, bytes.remaining());
+        bytes.position(bytes.limit());
+        return hasRoom;
     }
 
     default void holdOutput(boolean hold) {}

@@ -35,7 +35,7 @@ public final class Pipeline {
     private final Log log;
     private final RequestParser parser;
     private final @Nullable Command[] commands = new Command[RequestParser.MAX_BATCH];
-    private final ReplyWriter reply = new ReplyWriter();
+    private final ReplyWriter reply = ReplyWriter.thatBorrows();
     private final Gathered gathered = new Gathered();
     private final Call call;
 
@@ -255,7 +255,7 @@ public final class Pipeline {
                 return i == 0 ? start : parser.request(i - 1).end();
             }
             client.endRequest();
-            if (reply.size() >= SEND_BYTES) {
+            if (reply.sizeWithLoans() >= SEND_BYTES) {
                 client.send(reply);
             }
             // After RESET, the rest is parsed again under the limits of one who is not logged in.

@@ -1,10 +1,12 @@
 package dev.aeloop.server.resp;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.bytes.Doubles;
 import dev.aeloop.server.bytes.Integers;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Collection;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +23,34 @@ public final class ReplyWriter {
     /** A type byte, a number and a line's end. */
     private static final int MAX_HEADER_BYTES = 1 + Integers.MAX_BYTES + 2;
 
+    /** Where replies go. Each method tells whether there is room for more. */
+    public interface Output {
+        boolean write(byte[] bytes, int offset, int length);
+
+        /**
+         * Takes a heap buffer, and leaves it with none remaining once it has no more use for it.
+         */
+        boolean lend(ByteBuffer bytes);
+    }
+
     private byte[] bytes = new byte[FIRST_BYTES];
     private int size;
     private boolean resp3;
+    private @Nullable Loans loans;
+
+    /**
+     * Makes one that borrows long strings, so that its replies can only be {@linkplain #writeTo
+     * sent}.
+     */
+    public static ReplyWriter thatBorrows() {
+        var writer = new ReplyWriter();
+        writer.loans = new Loans();
+        return writer;
+    }
+
+    public boolean borrows() {
+        return loans != null;
+    }
 
     public void setProtocol(Protocol protocol) {
         resp3 = protocol == Protocol.RESP3;
@@ -42,13 +69,26 @@ public final class ReplyWriter {
         return size;
     }
 
+    public long sizeWithLoans() {
+        return loans == null ? size : size + loans.bytes();
+    }
+
+    /** Tells whether the output has room for more. A loan is passed on, and so sent only once. */
+    public boolean writeTo(Output output) {
+        int start = loans == null ? 0 : loans.passOn(bytes, output);
+        return output.write(bytes, start, size - start);
+    }
+
     /** Takes back all that was written after {@link #size} returned {@code mark}. */
     public void truncate(int mark) {
         size = mark;
+        if (loans != null) {
+            loans.cancelAfter(mark);
+        }
     }
 
     public void clear() {
-        size = 0;
+        truncate(0);
         if (bytes.length > MAX_KEPT_BYTES) {
             bytes = new byte[FIRST_BYTES];
         }
@@ -145,6 +185,21 @@ public final class ReplyWriter {
         int start = headerAt(size, '$', length);
         System.arraycopy(array, offset, bytes, start, length);
         size = endLine(start + length);
+    }
+
+    public void bulk(ByteBuffer buffer, int offset, int length) {
+        reserve(MAX_HEADER_BYTES + 2L + length);
+        int start = headerAt(size, '$', length);
+        buffer.get(offset, bytes, start, length);
+        size = endLine(start + length);
+    }
+
+    /** Writes a bulk string with no copy, if it {@link #borrows}. See {@link Output#lend}. */
+    public void borrowBulk(ByteBuffer loan) {
+        reserve(MAX_HEADER_BYTES + 2L);
+        int start = headerAt(size, '$', loan.remaining());
+        requireNonNull(loans).add(start, loan);
+        size = endLine(start);
     }
 
     public void bulk(Bytes value) {
@@ -262,6 +317,9 @@ public final class ReplyWriter {
         System.arraycopy(bytes, mark, bytes, mark + length, size - mark);
         headerAt(mark, type, count);
         size += length;
+        if (loans != null && loans.bytes() > 0) {
+            loans.shiftAfter(mark, length);
+        }
     }
 
     private void header(char type, long number) {

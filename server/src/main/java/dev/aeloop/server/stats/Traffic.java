@@ -44,7 +44,7 @@ public final class Traffic {
         inputBytes += bytes;
     }
 
-    public void countOutput(int bytes) {
+    public void countOutput(long bytes) {
         outputBytes += bytes;
     }
 

@@ -5,6 +5,7 @@ import static dev.aeloop.server.store.KeyTable.NONE;
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.bytes.Integers;
 import dev.aeloop.server.index.HashIndex;
+import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.time.Clock;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -103,6 +104,18 @@ public final class Database {
         return ref == NONE ? null : window.show(table, ref);
     }
 
+    /** Writes a key's string or nil, with fewer copies than it takes to pass {@link #string} on. */
+    public void writeString(Bytes key, ReplyWriter reply) {
+        int ref = find(key, Access.READ);
+        if (ref == NONE) {
+            reply.nil();
+        } else if (table.boxedValue(ref) == null) {
+            table.writeString(ref, reply);
+        } else {
+            valueOf(ref, StringValue.class).writeTo(reply);
+        }
+    }
+
     /** Returns a key's collection, which must not be changed. */
     public <T extends Value> @Nullable T read(Bytes key, Class<T> type) {
         return value(key, type, Access.READ);
@@ -195,6 +208,9 @@ public final class Database {
         beforeChange(ref);
         if (keyspace.snapshot != null) {
             keyspace.snapshot.beforeEdit(value);
+        }
+        if (value instanceof StringValue string) {
+            string.endLoans();
         }
         keyspace.editCount++;
         return value;

@@ -8,6 +8,7 @@ import static dev.aeloop.server.store.Header.has;
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.bytes.SipHash;
 import dev.aeloop.server.index.HashIndex;
+import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.slab.Budget;
 import dev.aeloop.server.slab.Slabs;
 import java.nio.ByteBuffer;
@@ -133,6 +134,13 @@ final class KeyTable implements AutoCloseable {
         int length = Header.valueBytes(header);
         slabs.buffer(ref).get(Slabs.offset(ref) + Header.valueOffset(header), into, 0, length);
         return length;
+    }
+
+    /** Is {@link #copyString} to a reply. */
+    void writeString(int ref, ReplyWriter reply) {
+        long header = header(ref);
+        int start = Slabs.offset(ref) + Header.valueOffset(header);
+        reply.bulk(slabs.buffer(ref), start, Header.valueBytes(header));
     }
 
     long deadline(int ref) {

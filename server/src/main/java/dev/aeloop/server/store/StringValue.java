@@ -1,7 +1,10 @@
 package dev.aeloop.server.store;
 
 import dev.aeloop.server.bytes.Bytes;
+import dev.aeloop.server.resp.ReplyWriter;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** A string that can be edited in place and can grow. Past its length, its array holds zeros. */
 public final class StringValue implements Value {
@@ -10,8 +13,12 @@ public final class StringValue implements Value {
 
     private static final int OVERHEAD_BYTES = 40;
 
+    /** A shorter string is copied in less time than sending it apart would take. */
+    private static final int MIN_LENT_BYTES = 64 * 1024;
+
     private byte[] array;
     private int length;
+    private @Nullable Borrowers borrowers;
 
     public StringValue(Bytes content) {
         array = content.toArray();
@@ -46,9 +53,36 @@ public final class StringValue implements Value {
         System.arraycopy(content.array(), content.offset(), array, offset, content.length());
     }
 
+    void writeTo(ReplyWriter reply) {
+        if (length < MIN_LENT_BYTES || !reply.borrows()) {
+            reply.bulk(array, 0, length);
+            return;
+        }
+        if (borrowers == null) {
+            borrowers = new Borrowers();
+        }
+        var loan = ByteBuffer.wrap(array, 0, length);
+        borrowers.add(loan);
+        reply.borrowBulk(loan);
+    }
+
+    /** Has to come before an edit. Replies that have yet to leave keep the array as it was. */
+    void endLoans() {
+        if (isLent()) {
+            array = array.clone();
+        }
+        borrowers = null;
+    }
+
+    private boolean isLent() {
+        return borrowers != null && borrowers.hasAny();
+    }
+
     /** Takes new content if that suits the array, which spares the collector a large object. */
     boolean tryReplace(Bytes content) {
-        if (content.length() > array.length || content.length() < array.length - array.length / 4) {
+        if (isLent()
+                || content.length() > array.length
+                || content.length() < array.length - array.length / 4) {
             return false;
         }
         System.arraycopy(content.array(), content.offset(), array, 0, content.length());

@@ -91,7 +91,7 @@ public final class StringCommands implements Family {
     }
 
     private void get(Call call) {
-        call.reply().bulkOrNil(call.db().string(call.arg(1), Access.READ));
+        call.db().writeString(call.arg(1), call.reply());
     }
 
     private void set(Call call) {
@@ -172,7 +172,7 @@ public final class StringCommands implements Family {
         call.reply().array(call.count() - 1);
         for (int i = 1; i < call.count(); i++) {
             try {
-                call.reply().bulkOrNil(call.db().string(call.arg(i), Access.READ));
+                call.db().writeString(call.arg(i), call.reply());
             } catch (WrongTypeException _) {
                 call.reply().nil();
             }

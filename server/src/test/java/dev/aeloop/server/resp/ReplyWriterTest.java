@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.aeloop.server.bytes.Bytes;
+import java.nio.ByteBuffer;
 import java.util.Random;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -60,6 +61,43 @@ class ReplyWriterTest {
         out.clear();
         assertThat(out.size()).isZero();
         assertThat(out.bytes().length).isLessThan(1024);
+    }
+
+    @Test
+    void loansKeepTheirPlacesThroughLateHeadersAndEndWhenTakenBack() {
+        var out = ReplyWriter.thatBorrows();
+        ByteBuffer cancelled = loan("gone");
+        out.borrowBulk(loan("first"));
+        int mark = out.size();
+        out.borrowBulk(loan("second"));
+        int end = out.size();
+        out.borrowBulk(cancelled);
+        out.truncate(end);
+        out.ok();
+        out.arrayAt(mark, 2);
+        String expected = (bulk("first") + "*2;" + bulk("second") + "+OK;").replace(";", "\r\n");
+        assertThat(cancelled.hasRemaining()).isFalse();
+        assertThat(out.sizeWithLoans()).isEqualTo(expected.length());
+
+        var sent = new StringBuilder();
+        out.writeTo(
+                new ReplyWriter.Output() {
+                    @Override
+                    public boolean write(byte[] bytes, int offset, int length) {
+                        return lend(ByteBuffer.wrap(bytes, offset, length));
+                    }
+
+                    @Override
+                    public boolean lend(ByteBuffer bytes) {
+                        sent.append(ISO_8859_1.decode(bytes));
+                        return true;
+                    }
+                });
+        assertThat(sent).hasToString(expected);
+    }
+
+    private static ByteBuffer loan(String text) {
+        return ISO_8859_1.encode(text);
     }
 
     private static String bulk(String text) {

@@ -44,7 +44,7 @@ class OutOfHeapTest {
                 client.ok("SET", "again", "v".repeat(100_000));
 
                 try (var deaf = RespClient.connect(port)) {
-                    deaf.sendRaw("GET again\n".repeat(500));
+                    deaf.sendRaw("GETRANGE again 0 -1\n".repeat(500));
                     assertTrue(server.awaitOutput("for want of memory"), server::output);
                 }
                 assertEquals(100_000, client.call("STRLEN", "again").integer(), server::output);
