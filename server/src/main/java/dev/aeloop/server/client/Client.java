@@ -444,8 +444,8 @@ public final class Client {
         link.close();
     }
 
-    /** Commands that wait only for earlier replies to be read still run. */
-    void endInput() {
+    /** Is told that it sends no more. Commands that wait only for replies to be read still run. */
+    public void endInput() {
         inputEnded = true;
         if (!isHeld(Hold.OUTPUT_FULL) || link.unreadBytes() == 0) {
             closeAfterReply();

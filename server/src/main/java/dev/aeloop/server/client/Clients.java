@@ -64,7 +64,6 @@ public final class Clients {
         Client client = newClient(++lastId, link);
         byId.put(client.id(), client);
         link.onDrain(() -> client.release(Hold.OUTPUT_FULL));
-        link.onEnd(client::endInput);
         link.onClose(() -> forget(client, link));
         link.setKeepAlive(Duration.ofSeconds(config.get(Settings.TCP_KEEPALIVE)));
         link.setHighWaterMark(MAX_UNREAD_OUTPUT_BYTES);

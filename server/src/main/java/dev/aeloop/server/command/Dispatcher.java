@@ -143,6 +143,9 @@ public final class Dispatcher {
             call.begin(client, command, request, Call.Kind.REQUEST);
             if (passes(call)) {
                 if (client.isPostponed()) {
+                    if (!call.mayBePostponed()) {
+                        throw new IllegalStateException("a gate postponed what cannot wait");
+                    }
                     return false;
                 }
                 if (!client.is(Mode.MULTI) || transactions == null || !transactions.queue(call)) {

@@ -57,7 +57,11 @@ final class Gathered {
         return requests[index];
     }
 
-    void clear() {
+    /** Closes the clients past the first so many, which would wait for their answers for ever. */
+    void clear(int answeredCount) {
+        for (int i = answeredCount; i < count(); i++) {
+            clients.get(i).closeAfterReply();
+        }
         clients.clear();
         usedBytes = 0;
     }

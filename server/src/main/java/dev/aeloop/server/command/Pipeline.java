@@ -2,6 +2,7 @@ package dev.aeloop.server.command;
 
 import dev.aeloop.server.client.Client;
 import dev.aeloop.server.client.Hold;
+import dev.aeloop.server.client.SocketLink;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.log.Log;
@@ -67,8 +68,17 @@ public final class Pipeline {
                 () -> parser.setMaxBulkBytes(config.get(Settings.PROTO_MAX_BULK_LEN)));
     }
 
+    /** Serves a client from now on. Its end can come in the same tick as its last request. */
+    public void attach(Client client, SocketLink link) {
+        link.onEnd(() -> {
+            runGathered();
+            client.endInput();
+        });
+        link.onData((input, outline) -> serve(client, input, outline));
+    }
+
     /** Takes the whole requests that the client may run now. */
-    public void serve(Client client, ByteBuffer input, @Nullable Outline outline) {
+    private void serve(Client client, ByteBuffer input, @Nullable Outline outline) {
         if (serving) {
             nested = nested == null ? twin.get() : nested;
             nested.serve(client, input, outline);
@@ -104,26 +114,27 @@ public final class Pipeline {
     /** Runs the lone requests that are waiting. It has to be called before the loop sleeps. */
     public void runGathered() {
         int count = gathered.count();
-        if (count == 0) {
+        if (count == 0 || serving) {
             return;
         }
-        for (int i = 0; i < count; i++) {
-            noteKeys(gathered.command(i), gathered.request(i));
-        }
-        prefetcher.fetch(gathered.client(0).db());
-        clock.update();
-        for (int i = 0; i < count; i++) {
-            Client client = gathered.client(i);
-            if (!client.isHeld(Hold.CLOSING)) {
-                runLone(client, i);
+        int done = 0;
+        try {
+            for (int i = 0; i < count; i++) {
+                noteKeys(gathered.command(i), gathered.request(i));
             }
+            prefetcher.fetch(gathered.client(0).db());
+            clock.update();
+            for (; done < count; done++) {
+                runLone(gathered.client(done), done);
+            }
+        } finally {
+            gathered.clear(done);
         }
-        gathered.clear();
     }
 
     /**
-     * Returns the command if the input is one short request on a key, which is sure to be answered
-     * at once. Such a request can neither hold a client nor change what another may do.
+     * Returns the command if the input is one short request on a key or a shard channel, which is
+     * sure to be answered at once: it cannot block, and no gate is there to postpone it.
      */
     private @Nullable Command loneCommand(
             Client client, ByteBuffer input, @Nullable Outline outline) {
@@ -151,18 +162,27 @@ public final class Pipeline {
     }
 
     private void runLone(Client client, int index) {
-        begin(client);
-        call.gathered = true;
+        if (client.isHeld(Hold.CLOSING)) {
+            return;
+        }
         try {
-            dispatcher.dispatch(call, client, gathered.command(index), gathered.request(index));
-            client.endRequest();
-            client.send(reply);
-        } catch (OutOfMemoryError e) {
-            abandon(client, e);
+            answerLone(client, gathered.command(index), gathered.request(index));
         } catch (RuntimeException e) {
             // The loop would do this for a connection's handler, but not for its hook.
             client.close();
             log.fault("Closed " + client + ", after a failure", e);
+        }
+    }
+
+    private void answerLone(Client client, Command command, Request request) {
+        begin(client);
+        call.gathered = true;
+        try {
+            dispatcher.dispatch(call, client, command, request);
+            client.endRequest();
+            client.send(reply);
+        } catch (OutOfMemoryError e) {
+            abandon(client, e);
         } finally {
             call.gathered = false;
             end(client);

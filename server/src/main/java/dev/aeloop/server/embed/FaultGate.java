@@ -54,7 +54,7 @@ final class FaultGate implements Gate, CommandListener {
     @Override
     public void check(Call call) {
         Client client = call.client();
-        if (!client.hasSocket() || client.isHeld(Hold.PAUSED)) {
+        if (!call.mayBePostponed() || client.isHeld(Hold.PAUSED)) {
             return;
         }
         Timer timer = delayed.get(client);

@@ -190,7 +190,7 @@ public final class Engine implements AutoCloseable {
     private void accept(SocketLink link) {
         Client client = clients.admit(link);
         if (client != null) {
-            link.onData((input, outline) -> pipeline.serve(client, input, outline));
+            pipeline.attach(client, link);
         }
     }
 

@@ -37,7 +37,7 @@ public final class IoThreads implements AutoCloseable {
 
     /**
      * @param runGathered runs the requests that have been taken and are waiting for company. Here a
-     *     client's end can come in the same tick as its last request, and has to come after it.
+     *     client can close in the same tick as its last request, which has to run first.
      */
     public IoThreads(EventLoop loop, Log log, Runnable runGathered) {
         this.loop = loop;

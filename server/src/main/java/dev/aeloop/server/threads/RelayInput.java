@@ -160,10 +160,7 @@ final class RelayInput {
             missedOffer = true;
         } else if (endDue && mayOffer() && !offerDue) {
             endDue = false;
-            threads.runGathered();
-            if (link.isOpen()) {
-                requireNonNull(endHandler).run();
-            }
+            requireNonNull(endHandler).run();
         }
     }
 }

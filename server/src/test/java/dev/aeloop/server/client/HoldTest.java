@@ -84,8 +84,9 @@ class HoldTest implements Family {
                         loop,
                         new InetSocketAddress(Loopback.ADDRESS, 0),
                         connection -> {
-                            client = clients.admit(new DirectLink(connection));
-                            connection.onData(input -> pipeline.serve(client, input, null));
+                            var link = new DirectLink(connection);
+                            client = clients.admit(link);
+                            pipeline.attach(client, link);
                         });
         peer = RespClient.connect(listener.address());
     }
