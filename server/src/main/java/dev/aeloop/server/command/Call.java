@@ -264,10 +264,8 @@ public final class Call {
         keepsReply = true;
     }
 
-    boolean takeKeepsReply() {
-        boolean kept = keepsReply;
-        keepsReply = false;
-        return kept;
+    boolean keepsReply() {
+        return keepsReply;
     }
 
     boolean isJournaled() {

@@ -155,7 +155,8 @@ public final class Dispatcher {
         }
         // A blocked command's reply is yet to come, and so CLIENT REPLY SKIP has to last.
         if (client.hasModes() && !client.isHeld(Hold.BLOCKED)) {
-            obeyReplyMode(client, call, replyStart);
+            boolean keepsReply = command != null && call.keepsReply();
+            obeyReplyMode(client, call.reply(), replyStart, keepsReply);
         }
         for (CommandListener listener : runner.listeners) {
             if (!busy) {
@@ -261,7 +262,7 @@ public final class Dispatcher {
                         runner.runWhole(resumed, handler);
                     }
                     if (!resumed.isBlocked()) {
-                        obeyReplyMode(client, resumed, 0);
+                        obeyReplyMode(client, resumed.reply(), 0, resumed.keepsReply());
                     }
                 });
     }
@@ -313,9 +314,9 @@ public final class Dispatcher {
         error(reply, transactions == null ? text : transactions.refused(client, command, text));
     }
 
-    private static void obeyReplyMode(Client client, Call call, int replyStart) {
-        if ((client.is(Mode.REPLY_OFF) || client.is(Mode.REPLY_SKIP)) && !call.takeKeepsReply()) {
-            call.reply().truncate(replyStart);
+    private static void obeyReplyMode(Client client, ReplyWriter reply, int replyStart, boolean keepsReply) {
+        if ((client.is(Mode.REPLY_OFF) || client.is(Mode.REPLY_SKIP)) && !keepsReply) {
+            reply.truncate(replyStart);
         }
         client.clear(Mode.REPLY_SKIP);
         if (client.is(Mode.REPLY_SKIP_NEXT)) {

@@ -66,6 +66,18 @@ class RequestTest {
         assertEquals("+PONG", client.read().toString());
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"SUBSCRIBE", "UNSUBSCRIBE"})
+    void anUnknownCommandObeysReplyOffAfterAnotherClientsConfirmation(String command) {
+        client.sendRaw("PING\nCLIENT REPLY OFF\n");
+        assertThat(client.read()).hasToString("+PONG");
+        other.call(command, "news");
+
+        client.sendRaw("NOSUCH\nCLIENT REPLY ON\n");
+
+        assertThat(client.read()).hasToString("+OK");
+    }
+
     @Test
     void aLongPipelineIsAnsweredInOrder() {
         int count = 30_000;
