@@ -218,10 +218,10 @@ public final class RequestParser {
 
     private static int inline(byte[] in, int from, int to, Progress progress, Request request) {
         int end = indexOf('\n', in, from + progress.checkedBytes, to);
+        if ((end == INCOMPLETE ? to : end) - from > MAX_LINE_BYTES) {
+            throw new ProtocolException("too big inline request");
+        }
         if (end == INCOMPLETE) {
-            if (to - from > MAX_LINE_BYTES) {
-                throw new ProtocolException("too big inline request");
-            }
             progress.set(to - from, 0);
             return INCOMPLETE;
         }

@@ -78,6 +78,17 @@ class RequestParserTest {
                 .hasMessage("Protocol error: too big " + what);
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {1000, 65_537, 1_000_000})
+    void theLimitOfAnInlineRequestDoesNotDependOnHowItArrives(int maxPiece) {
+        String longest = "a".repeat(64 * 1024 - 1) + "\r\n";
+        List<List<String>> parsed = new ArrayList<>();
+        feed(longest, maxPiece, parsed);
+        assertEquals(List.of(List.of(longest.strip())), parsed);
+        assertThatThrownBy(() -> feed("a" + longest, maxPiece, parsed))
+                .hasMessage("Protocol error: too big inline request");
+    }
+
     /** What has been checked is overwritten until the end, so reading it again would fail. */
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
