@@ -166,6 +166,9 @@ public final class ConnectionCommands implements Family {
     }
 
     private void reset(Call call) {
+        if (call.client().is(Mode.REPLICA) || call.client().is(Mode.REPLAYING)) {
+            throw new CommandException("ERR can only reset normal client connections");
+        }
         clients.reset(call.client());
         call.reply().setProtocol(call.client().protocol());
         call.reply().status("RESET");

@@ -50,6 +50,19 @@ class ReplicaTest extends Fleet {
     }
 
     @Test
+    void aReplicasLinkCannotBeReset() {
+        RespClient link = connect(primary);
+        link.send("PSYNC", "?", "-1");
+        Await.untilEquals("2", () -> primary.client.info("connected_slaves"));
+
+        link.send("RESET");
+
+        Await.poll(() -> primary.call("INFO commandstats"), info -> info.contains("cmdstat_reset"));
+        assertThat(primary.client.info("errorstat_ERR")).isEqualTo("count=1");
+        assertThat(primary.client.info("connected_slaves")).isEqualTo("2");
+    }
+
+    @Test
     void itRefusesWritesFromClientsAndScripts() {
         assertThat(replica.call("SET k v")).isEqualTo("-" + READ_ONLY);
         assertThat(replica.client.call("EVAL", "redis.call('SET', 'k', 'v')", "0").toString())
