@@ -196,6 +196,7 @@ public final class ReplyWriter {
 
     /** Writes a bulk string with no copy, if it {@link #borrows}. See {@link Output#lend}. */
     public void borrowBulk(ByteBuffer loan) {
+        checkLength(sizeWithLoans() + loan.remaining());
         reserve(MAX_HEADER_BYTES + 2L);
         int start = headerAt(size, '$', loan.remaining());
         requireNonNull(loans).add(start, loan);
@@ -345,9 +346,13 @@ public final class ReplyWriter {
     }
 
     private void grow(long needed) {
-        if (needed > MAX_BYTES) {
+        checkLength(needed);
+        bytes = Arrays.copyOf(bytes, Math.clamp(2L * bytes.length, (int) needed, MAX_BYTES));
+    }
+
+    private static void checkLength(long replyBytes) {
+        if (replyBytes > MAX_BYTES) {
             throw new OutOfMemoryError("a reply cannot be over 2 GB");
         }
-        bytes = Arrays.copyOf(bytes, Math.clamp(2L * bytes.length, (int) needed, MAX_BYTES));
     }
 }

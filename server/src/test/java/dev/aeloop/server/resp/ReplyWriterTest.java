@@ -1,5 +1,6 @@
 package dev.aeloop.server.resp;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -61,6 +62,17 @@ class ReplyWriterTest {
         out.clear();
         assertThat(out.size()).isZero();
         assertThat(out.bytes().length).isLessThan(1024);
+    }
+
+    @Test
+    void loansCountTowardsTheLongestReply() {
+        byte[] megabyte = new byte[1 << 20];
+        var borrower = ReplyWriter.thatBorrows();
+        for (int i = 0; i < 2047; i++) {
+            borrower.borrowBulk(ByteBuffer.wrap(megabyte));
+        }
+        assertThatThrownBy(() -> borrower.borrowBulk(ByteBuffer.wrap(megabyte)))
+                .hasMessage("a reply cannot be over 2 GB");
     }
 
     @Test
