@@ -314,7 +314,8 @@ public final class Dispatcher {
         error(reply, transactions == null ? text : transactions.refused(client, command, text));
     }
 
-    private static void obeyReplyMode(Client client, ReplyWriter reply, int replyStart, boolean keepsReply) {
+    private static void obeyReplyMode(
+            Client client, ReplyWriter reply, int replyStart, boolean keepsReply) {
         if ((client.is(Mode.REPLY_OFF) || client.is(Mode.REPLY_SKIP)) && !keepsReply) {
             reply.truncate(replyStart);
         }

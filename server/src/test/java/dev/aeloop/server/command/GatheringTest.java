@@ -51,11 +51,12 @@ class GatheringTest {
 
         releaseAll(core -> {
             onStart(core, "get", call -> call.client().close());
-            core.clients().onReset(client -> {
-                if (client == held.get(1)) {
-                    throw new IllegalStateException("a feature fails to forget a client");
-                }
-            });
+            core.clients()
+                    .onReset(client -> {
+                        if (client == held.get(1)) {
+                            throw new IllegalStateException("a feature fails to forget a client");
+                        }
+                    });
         });
 
         assertThat(failing.read(1)).containsExactly("closed");
@@ -102,13 +103,15 @@ class GatheringTest {
     }
 
     private static void onStart(Core core, String command, Consumer<Call> action) {
-        core.dispatcher().addListener(new CommandListener() {
-            @Override
-            public void started(Call call) {
-                if (call.command().name().equals(command)) {
-                    action.accept(call);
-                }
-            }
-        });
+        core.dispatcher()
+                .addListener(
+                        new CommandListener() {
+                            @Override
+                            public void started(Call call) {
+                                if (call.command().name().equals(command)) {
+                                    action.accept(call);
+                                }
+                            }
+                        });
     }
 }
