@@ -122,7 +122,7 @@ public final class Blocking {
             forget(client);
             loop.execute(() -> {
                 clock.update();
-                dispatcher.resume(client, waiter.command, waiter.request, answer);
+                dispatcher.endWait(client, waiter.command, waiter.request, answer);
                 client.release(Hold.BLOCKED);
             });
         }
@@ -238,7 +238,7 @@ public final class Blocking {
 
     private void retry(Waiter waiter) {
         waiter.blockedAgain = false;
-        dispatcher.resume(waiter.client, waiter.command, waiter.request, waiter.command.handler());
+        dispatcher.retry(waiter.client, waiter.command, waiter.request);
         if (!waiter.blockedAgain) {
             forget(waiter.client);
             waiter.client.release(Hold.BLOCKED);

@@ -9,11 +9,9 @@ import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.log.Log;
 import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.resp.Request;
-import dev.aeloop.server.slab.Budget;
 import dev.aeloop.server.stats.Traffic;
 import dev.aeloop.server.store.Keyspace;
 import dev.aeloop.server.time.Clock;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether a request runs now, later or never, and sees that it gets its one answer. */
@@ -24,13 +22,9 @@ public final class Dispatcher {
     private final Runner runner;
     private final Clock clock;
     private final Log log;
-    private final HeapReserve heapReserve;
-    private final Budget nativeBudget;
+    private final Headroom headroom;
     private final Call resumed;
-
-    // Replaced and never changed, so that one may leave while it is being asked.
     private Gate[] gates = NO_GATES;
-
     private @Nullable Transactions transactions;
     private @Nullable MemoryGuard memoryGuard;
     private @Nullable Authority authority;
@@ -48,43 +42,35 @@ public final class Dispatcher {
         this.clock = clock;
         this.log = log;
         runner = new Runner(keyspace, clock, journal, traffic, log);
-        heapReserve = new HeapReserve(keyspace, clock);
-        nativeBudget = keyspace.budget();
+        headroom = new Headroom(keyspace, clock);
         resumed = newCall(new ReplyWriter());
     }
 
     /** Adds a gate, unless it is there. Each slows every request, so add it only while in use. */
     public void addGate(Gate gate) {
-        gates = Stream.concat(Stream.of(gates), Stream.of(gate)).distinct().toArray(Gate[]::new);
+        gates = CopyOnWrite.with(gates, gate);
     }
 
     public void removeGate(Gate gate) {
-        gates = Stream.of(gates).filter(other -> other != gate).toArray(Gate[]::new);
+        gates = CopyOnWrite.without(gates, gate);
     }
 
     /** Is {@link #addGate} for a listener. */
     public void addListener(CommandListener listener) {
-        runner.listeners =
-                Stream.concat(Stream.of(runner.listeners), Stream.of(listener))
-                        .distinct()
-                        .toArray(CommandListener[]::new);
+        runner.addListener(listener);
     }
 
     public void removeListener(CommandListener listener) {
-        runner.listeners =
-                Stream.of(runner.listeners)
-                        .filter(other -> other != listener)
-                        .toArray(CommandListener[]::new);
+        runner.removeListener(listener);
     }
 
     /** Tells one listener of the commands that finish after this long. The rest pay nothing. */
     public void reportSlowCommands(long thresholdNanos, CommandListener listener) {
-        runner.slowNanos = thresholdNanos;
-        runner.slowListener = listener;
+        runner.reportSlowCommands(thresholdNanos, listener);
     }
 
     public void keepHistograms(boolean keep) {
-        runner.keepsHistograms = keep;
+        runner.keepHistograms(keep);
     }
 
     public void setMemoryGuard(@Nullable MemoryGuard guard) {
@@ -118,7 +104,7 @@ public final class Dispatcher {
 
     /** Counts the commands that failed through this server's fault, and not the request's. */
     public long failureCount() {
-        return runner.failureCount;
+        return runner.failureCount() + headroom.heapRefusalCount();
     }
 
     boolean hasGates() {
@@ -158,10 +144,8 @@ public final class Dispatcher {
             boolean keepsReply = command != null && call.keepsReply();
             obeyReplyMode(client, call.reply(), replyStart, keepsReply);
         }
-        for (CommandListener listener : runner.listeners) {
-            if (!busy) {
-                listener.answered(client);
-            }
+        if (!busy) {
+            runner.noteAnswered(client);
         }
         return true;
     }
@@ -181,7 +165,7 @@ public final class Dispatcher {
         call.begin(outer.client(), command, request, Call.Kind.SCRIPTED);
         checkRights(call);
         if (!script.hasWritten()) {
-            checkRoom(call);
+            headroom.check(call);
             if (memoryGuard != null && !call.client().is(Mode.REPLAYING)) {
                 memoryGuard.checkScripted(call, script);
             }
@@ -226,20 +210,6 @@ public final class Dispatcher {
         return client.is(Mode.REPLAYING) ? NO_GATES : gates;
     }
 
-    private void checkRoom(Call call) {
-        if (!call.command().has(Flag.DENYOOM)) {
-            return;
-        }
-        if (nativeBudget.isSpent() && !call.client().is(Mode.REPLAYING)) {
-            throw new CommandException(
-                    "OOM command not allowed when native memory > 'max-native-memory'.");
-        }
-        if (!heapReserve.hold()) {
-            runner.failureCount++;
-            throw new CommandException("OOM command not allowed when the Java heap is full.");
-        }
-    }
-
     /** Runs one command of another's, such as EXEC's, and adds its reply to that one's. */
     public void runInside(Call outer, Command command, Request request) {
         Call call = newCall(outer.reply());
@@ -250,17 +220,31 @@ public final class Dispatcher {
         }
     }
 
-    /** Runs a blocked request again, or a handler that gives it its answer, between commands. */
-    public void resume(Client client, Command command, Request request, Command.Handler handler) {
+    /** Runs a blocked request again, between commands. */
+    public void retry(Client client, Command command, Request request) {
+        resume(
+                client,
+                command,
+                request,
+                () -> {
+                    if (isStillAllowed(resumed)) {
+                        runner.runWhole(resumed);
+                    }
+                });
+    }
+
+    /** Is {@link #retry} with a handler that ends the wait, which takes no right. */
+    public void endWait(Client client, Command command, Request request, Command.Handler answer) {
+        resume(client, command, request, () -> runner.runWhole(resumed, answer));
+    }
+
+    private void resume(Client client, Command command, Request request, Runnable turn) {
         resumed.reply().setProtocol(client.protocol());
         resumed.begin(client, command, request, Call.Kind.RETRY);
         client.answerLate(
                 resumed.reply(),
                 () -> {
-                    // A time-out takes no right.
-                    if (handler != command.handler || isStillAllowed(resumed)) {
-                        runner.runWhole(resumed, handler);
-                    }
+                    turn.run();
                     if (!resumed.isBlocked()) {
                         obeyReplyMode(client, resumed.reply(), 0, resumed.keepsReply());
                     }
@@ -277,7 +261,7 @@ public final class Dispatcher {
                 throw new CommandException("ERR Command not allowed inside a transaction");
             }
             checkRights(call);
-            checkRoom(call);
+            headroom.check(call);
             for (Gate gate : gatesFor(call.client())) {
                 gate.check(call);
             }

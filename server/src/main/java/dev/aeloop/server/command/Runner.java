@@ -1,5 +1,6 @@
 package dev.aeloop.server.command;
 
+import dev.aeloop.server.client.Client;
 import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.log.Log;
 import dev.aeloop.server.resp.ReplyWriter;
@@ -10,19 +11,16 @@ import dev.aeloop.server.time.Clock;
 
 /** Runs a command, and does what no handler should have to: errors, the journal and statistics. */
 final class Runner {
-    // Replaced and never changed, so that one may leave while it is being told.
-    CommandListener[] listeners = {};
-
-    CommandListener slowListener = new CommandListener() {};
-    long slowNanos = Long.MAX_VALUE;
-    boolean keepsHistograms;
-    long failureCount;
-
     private final Keyspace keyspace;
     private final Clock clock;
     private final Journal journal;
     private final Traffic traffic;
     private final Log log;
+    private CommandListener[] listeners = {};
+    private CommandListener slowListener = new CommandListener() {};
+    private long slowNanos = Long.MAX_VALUE;
+    private boolean keepsHistograms;
+    private long failureCount;
 
     Runner(Keyspace keyspace, Clock clock, Journal journal, Traffic traffic, Log log) {
         this.keyspace = keyspace;
@@ -30,6 +28,33 @@ final class Runner {
         this.journal = journal;
         this.traffic = traffic;
         this.log = log;
+    }
+
+    void addListener(CommandListener listener) {
+        listeners = CopyOnWrite.with(listeners, listener);
+    }
+
+    void removeListener(CommandListener listener) {
+        listeners = CopyOnWrite.without(listeners, listener);
+    }
+
+    void reportSlowCommands(long thresholdNanos, CommandListener listener) {
+        slowNanos = thresholdNanos;
+        slowListener = listener;
+    }
+
+    void keepHistograms(boolean keep) {
+        keepsHistograms = keep;
+    }
+
+    long failureCount() {
+        return failureCount;
+    }
+
+    void noteAnswered(Client client) {
+        for (CommandListener listener : listeners) {
+            listener.answered(client);
+        }
     }
 
     Call newCall(ReplyWriter reply) {
