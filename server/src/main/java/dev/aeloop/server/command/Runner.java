@@ -150,7 +150,7 @@ final class Runner {
             }
             default -> {
                 failureCount++;
-                if (command.name().matches("auth|hello|migrate|(acl|config)\\|.*")) {
+                if (Redaction.meetsSecrets(command)) {
                     log.discreetFault("The " + name + " command failed", failure);
                 } else {
                     log.fault("The " + name + " command failed", failure);

@@ -22,6 +22,7 @@ import dev.aeloop.server.command.Dispatcher;
 import dev.aeloop.server.command.Family;
 import dev.aeloop.server.command.Gate;
 import dev.aeloop.server.command.Group;
+import dev.aeloop.server.command.Redaction;
 import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.time.Clock;
 import java.util.LinkedHashSet;

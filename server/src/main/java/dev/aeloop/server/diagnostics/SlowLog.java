@@ -18,6 +18,7 @@ import dev.aeloop.server.command.Errors;
 import dev.aeloop.server.command.Family;
 import dev.aeloop.server.command.Flag;
 import dev.aeloop.server.command.Group;
+import dev.aeloop.server.command.Redaction;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.resp.ReplyWriter;
