@@ -190,6 +190,7 @@ public final class Command {
         return flagFinder == null ? has(flag) : flagFinder.find(request).contains(flag);
     }
 
+    /** Tells whether it is EVAL, FCALL or a variant: the scripting commands that take keys. */
     public boolean runsScript() {
         return group == Group.SCRIPTING && movableKeys;
     }

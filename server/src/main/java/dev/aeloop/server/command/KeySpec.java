@@ -5,7 +5,11 @@ import dev.aeloop.server.bytes.Integers;
 import dev.aeloop.server.resp.Request;
 import java.util.List;
 
-/** Says which of a request's words are keys: where they begin, and how far they go. */
+/**
+ * Says which of a request's words are keys: where they begin, and how far they go. One that does
+ * not begin {@link AtIndex} is only for COMMAND to show, and its command needs a {@link
+ * Command.KeyFinder}.
+ */
 public record KeySpec(Start start, Extent extent, KeyUse use) {
     /** One key of a request. */
     public record Key(int index, KeyUse use) {}
@@ -33,8 +37,10 @@ public record KeySpec(Start start, Extent extent, KeyUse use) {
 
     /** Adds the keys, and tells whether the request has all that it should. */
     boolean find(Request request, List<Key> keys) {
-        int first = first(request);
-        if (first == 0 || use == KeyUse.NOT_A_KEY) {
+        if (!(start instanceof AtIndex(int first))) {
+            throw new IllegalStateException("keys with no fixed start need a KeyFinder");
+        }
+        if (use == KeyUse.NOT_A_KEY) {
             return true;
         }
         if (first >= request.count()) {
@@ -45,8 +51,7 @@ public record KeySpec(Start start, Extent extent, KeyUse use) {
         switch (extent) {
             case Range range -> {
                 step = range.step;
-                int end = first + (request.count() - first) / Math.max(range.share, 1);
-                last = range.last + (long) (range.last < 0 ? end : first);
+                last = range.last + (long) (range.last < 0 ? request.count() : first);
             }
             case Counted _ -> {
                 Bytes count = request.get(first++);
@@ -61,17 +66,5 @@ public record KeySpec(Start start, Extent extent, KeyUse use) {
             keys.add(new Key(index, use));
         }
         return true;
-    }
-
-    /** Returns 0 if the request has none of these keys. */
-    private int first(Request request) {
-        if (start instanceof AfterKeyword(String keyword, int searchFrom)) {
-            for (int i = searchFrom; i < request.count() - 1; i++) {
-                if (request.get(i).is(keyword)) {
-                    return i + 1;
-                }
-            }
-        }
-        return start instanceof AtIndex(int index) ? index : 0;
     }
 }
