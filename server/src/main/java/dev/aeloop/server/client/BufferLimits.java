@@ -66,7 +66,9 @@ public final class BufferLimits {
                 out ->
                         out.add(
                                 "mem_clients_normal",
-                                clients.stream().mapToLong(Client::memoryBytes).sum()));
+                                clients.stream()
+                                        .mapToLong(client -> client.footprint().totalBytes())
+                                        .sum()));
         info.add(Info.Section.STATS, out -> out.add("evicted_clients", evictedCount));
         info.onReset(() -> evictedCount = 0);
     }
@@ -113,7 +115,9 @@ public final class BufferLimits {
 
     /** Leaves a client's unread input as much of the limit as its transaction does not take. */
     void limitInput(Client client) {
-        long room = config.get(Settings.CLIENT_QUERY_BUFFER_LIMIT) - client.transactionBytes();
+        long room =
+                config.get(Settings.CLIENT_QUERY_BUFFER_LIMIT)
+                        - client.footprint().transactionBytes();
         if (room < 0 && isLimited(client)) {
             drop(client, "its transaction broke client-query-buffer-limit");
         }
@@ -169,23 +173,23 @@ public final class BufferLimits {
             return;
         }
         List<Client> bySize = new ArrayList<>(clients);
-        bySize.sort(Comparator.comparingLong(client -> client.countedBytes));
+        bySize.sort(Comparator.comparingLong(client -> client.footprint().countedBytes));
         while (countedBytes > maxTotalBytes) {
             Client largest = bySize.removeLast();
             evictedCount++;
             drop(
                     largest,
                     "its "
-                            + largest.countedBytes
+                            + largest.footprint().countedBytes
                             + " bytes were the most when maxmemory-clients was reached");
         }
     }
 
     private void count(Client client) {
         boolean spared = client.is(Mode.NO_EVICT) || client.is(Mode.REPLICA);
-        long bytes = isLimited(client) && !spared ? client.memoryBytes() : 0;
-        countedBytes += bytes - client.countedBytes;
-        client.countedBytes = bytes;
+        long bytes = isLimited(client) && !spared ? client.footprint().totalBytes() : 0;
+        countedBytes += bytes - client.footprint().countedBytes;
+        client.footprint().countedBytes = bytes;
     }
 
     private static boolean isLimited(Client client) {

@@ -1,10 +1,8 @@
 package dev.aeloop.server.client;
 
-import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.resp.Progress;
 import dev.aeloop.server.resp.Protocol;
 import dev.aeloop.server.resp.ReplyWriter;
-import dev.aeloop.server.resp.Request;
 import dev.aeloop.server.stats.Traffic;
 import dev.aeloop.server.store.Database;
 import java.util.function.Consumer;
@@ -14,18 +12,13 @@ import org.jspecify.annotations.Nullable;
 public final class Client {
     private static final int MAX_ANONYMOUS_BYTES = 1024 * 1024;
 
-    /** About what a table spends on a name, or a queued request on a word, besides its bytes. */
-    private static final int OVERHEAD_BYTES = 48;
-
-    /** What {@link BufferLimits} last counted it as. */
-    long countedBytes;
-
     private final long id;
     private final BufferLimits limits;
     private final Link link;
     private final Traffic traffic;
     private final long createdNanos;
     private final Progress progress = new Progress();
+    private final Footprint footprint;
     private long activeNanos;
     private long lastWrite;
     private long lastWriteOffset;
@@ -47,8 +40,6 @@ public final class Client {
     private @Nullable Runnable afterServing;
     private boolean inputEnded;
     private boolean dropped;
-    private long transactionBytes;
-    private long nameBytes;
 
     Client(long id, Link link, Database db, Traffic traffic, BufferLimits limits, long nowNanos) {
         this.limits = limits;
@@ -56,6 +47,7 @@ public final class Client {
         this.link = link;
         this.db = db;
         this.traffic = traffic;
+        footprint = new Footprint(this, limits);
         createdNanos = nowNanos;
         activeNanos = nowNanos;
     }
@@ -88,7 +80,7 @@ public final class Client {
         this.name = name;
     }
 
-    public String libraryName() {
+    String libraryName() {
         return libraryName;
     }
 
@@ -96,7 +88,7 @@ public final class Client {
         this.libraryName = libraryName;
     }
 
-    public String libraryVersion() {
+    String libraryVersion() {
         return libraryVersion;
     }
 
@@ -152,7 +144,7 @@ public final class Client {
         return link.isLocal();
     }
 
-    public long createdNanos() {
+    long createdNanos() {
         return createdNanos;
     }
 
@@ -180,6 +172,10 @@ public final class Client {
 
     public Progress progress() {
         return progress;
+    }
+
+    public Footprint footprint() {
+        return footprint;
     }
 
     Link link() {
@@ -404,39 +400,6 @@ public final class Client {
 
     boolean isDropped() {
         return dropped;
-    }
-
-    /** Estimates the memory of its input, its output, its transaction and the names it follows. */
-    long memoryBytes() {
-        return link.unreadBytes() + link.queuedBytes() + transactionBytes + nameBytes;
-    }
-
-    public long transactionBytes() {
-        return transactionBytes;
-    }
-
-    /** Counts a request that its transaction has queued. */
-    public void countQueued(Request request) {
-        for (int i = 0; i < request.count(); i++) {
-            transactionBytes += request.get(i).length() + OVERHEAD_BYTES;
-        }
-        limits.limitInput(this);
-    }
-
-    public void clearQueued() {
-        transactionBytes = 0;
-        limits.limitInput(this);
-    }
-
-    /**
-     * Counts a channel, a watched key or the like, which is kept for it until {@link #forgetName}.
-     */
-    public void countName(Bytes kept) {
-        nameBytes += kept.length() + OVERHEAD_BYTES;
-    }
-
-    public void forgetName(Bytes kept) {
-        nameBytes -= kept.length() + OVERHEAD_BYTES;
     }
 
     /** Closes at once. */

@@ -34,7 +34,7 @@ public final class ClientLine {
         // A client has no buffers of its own, and its arguments stay in the input.
         constants(0, "qbuf-free", "argv-mem", "multi-mem", "rbs", "rbp", "obl", "oll");
         fields.put("omem", client -> client.link().queuedBytes());
-        fields.put("tot-mem", Client::memoryBytes);
+        fields.put("tot-mem", client -> client.footprint().totalBytes());
         constants("r", "events");
         fields.put("cmd", Client::lastCommand);
         fields.put("user", Client::user);

@@ -180,7 +180,7 @@ public final class Clients {
 
     private void forget(Client client, SocketLink link) {
         byId.remove(client.id());
-        long inputBytes = link.unreadBytes() + client.transactionBytes();
+        long inputBytes = link.unreadBytes() + client.footprint().transactionBytes();
         if (!client.isDropped() && inputBytes > config.get(Settings.CLIENT_QUERY_BUFFER_LIMIT)) {
             log.warning("Closed " + client + ": its input broke client-query-buffer-limit");
         }

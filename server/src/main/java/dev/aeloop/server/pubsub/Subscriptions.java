@@ -17,14 +17,14 @@ final class Subscriptions {
     void add(Client client, Bytes name) {
         Bytes kept = name.copy();
         if (byClient.computeIfAbsent(client, _ -> new LinkedHashSet<>()).add(kept)) {
-            client.countName(kept);
+            client.footprint().countName(kept);
         }
         byName.computeIfAbsent(kept, _ -> new LinkedHashSet<>()).add(client);
     }
 
     void remove(Client client, Bytes name) {
         if (namesOf(client).contains(name)) {
-            client.forgetName(name);
+            client.footprint().forgetName(name);
         }
         byClient.computeIfPresent(client, (_, names) -> without(names, name));
         byName.computeIfPresent(name, (_, clients) -> without(clients, client));

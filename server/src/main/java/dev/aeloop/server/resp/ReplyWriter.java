@@ -159,8 +159,7 @@ public final class ReplyWriter {
         }
     }
 
-    /** Writes a double as a bulk string in both protocols. */
-    public void bulkDecimal(double value) {
+    private void bulkDecimal(double value) {
         if (Doubles.isInteger(value)) {
             bulk((long) value);
             return;

@@ -29,7 +29,7 @@ final class Broadcasts {
 
     void follow(Tracker tracker, Bytes prefix) {
         if (tracker.prefixes.add(prefix)) {
-            tracker.client.countName(prefix);
+            tracker.client.footprint().countName(prefix);
         }
         prefixes.computeIfAbsent(prefix, _ -> new Prefix()).followers.add(tracker);
     }
@@ -38,7 +38,7 @@ final class Broadcasts {
         for (Bytes name : tracker.prefixes) {
             Set<Tracker> followers = requireNonNull(prefixes.get(name)).followers;
             followers.remove(tracker);
-            tracker.client.forgetName(name);
+            tracker.client.footprint().forgetName(name);
             if (followers.isEmpty()) {
                 prefixes.remove(name);
             }

@@ -48,7 +48,7 @@ public final class TransactionCommands implements Family, Transactions {
         dispatcher.setTransactions(this);
         clients.onReset(this::end);
         line.field("multi", client -> client.is(Mode.MULTI) ? queueOf(client).size() : -1);
-        line.field("multi-mem", Client::transactionBytes);
+        line.field("multi-mem", client -> client.footprint().transactionBytes());
     }
 
     @Override
@@ -77,7 +77,7 @@ public final class TransactionCommands implements Family, Transactions {
             return false;
         }
         queueOf(call.client()).add(new Queued(call.command(), call.request().copy()));
-        call.client().countQueued(call.request());
+        call.client().footprint().countQueued(call.request());
         call.reply().status("QUEUED");
         return true;
     }
@@ -165,7 +165,7 @@ public final class TransactionCommands implements Family, Transactions {
 
     private void end(Client client) {
         queues.remove(client);
-        client.clearQueued();
+        client.footprint().clearQueued();
         client.clear(Mode.MULTI);
         client.clear(Mode.MULTI_FAILED);
         watchedKeys.unwatch(client);

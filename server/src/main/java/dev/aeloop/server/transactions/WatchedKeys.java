@@ -38,7 +38,7 @@ final class WatchedKeys implements KeyObserver {
         KeyName name = client.db().nameOf(key).copy();
         if (watchers.computeIfAbsent(name, _ -> new HashSet<>()).add(client)) {
             watched.computeIfAbsent(client, _ -> new ArrayList<>()).add(new Watch(name, hidden));
-            client.countName(key);
+            client.footprint().countName(key);
         }
     }
 
@@ -62,7 +62,7 @@ final class WatchedKeys implements KeyObserver {
             KeyName name = watch.name;
             Set<Client> clients = requireNonNull(watchers.get(name));
             clients.remove(client);
-            client.forgetName(name.key());
+            client.footprint().forgetName(name.key());
             if (clients.isEmpty()) {
                 watchers.remove(name);
             }
