@@ -31,7 +31,7 @@ public final class AccessControl {
         core.commands().add(new AclCommands(users, logins, declarations, denials, core.commands()));
         core.dispatcher().setAuthority(logins);
         core.clients().onConnect(this::admit);
-        core.clients().onReset(logins::reset);
+        core.clients().onResetOrClose(logins::reset);
         config.afterChange(
                 Settings.REQUIREPASS,
                 () -> logins.update(users.withRequiredPassword(users.defaultUser()), null));

@@ -40,7 +40,7 @@ public final class ClientControlCommands implements Family {
         this.blocking = blocking;
         this.pause = pause;
         untouching = new Untouching(keyspace, dispatcher);
-        clients.onReset(untouching::stop);
+        clients.onResetOrClose(untouching::stop);
     }
 
     @Override

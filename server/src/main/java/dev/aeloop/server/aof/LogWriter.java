@@ -67,7 +67,7 @@ public final class LogWriter {
         this.log = log;
         this.storage = storage;
         lastSyncNanos = clock.nanos();
-        clients.onReset(client -> {
+        clients.onResetOrClose(client -> {
             if (client.isHeld(Hold.CLOSING)) {
                 held.remove(client);
             }
@@ -228,7 +228,7 @@ public final class LogWriter {
         }
         failure = cause;
         for (Client client : clients.all()) {
-            if (client.lastWrite() <= logged || client.is(Mode.REPLAYING)) {
+            if (client.lastWriteCount() <= logged || client.is(Mode.REPLAYING)) {
                 continue;
             }
             if (broken) {

@@ -21,7 +21,7 @@ final class Bitmaps {
         // A field that begins in the last byte may take 8 more.
         long maxBytes =
                 Math.min(
-                        call.limit(config.get(Settings.PROTO_MAX_BULK_LEN)),
+                        call.limitUnlessReplaying(config.get(Settings.PROTO_MAX_BULK_LEN)),
                         StringValue.MAX_BYTES - Long.BYTES);
         long units = Integers.isLong(word) ? Integers.parse(word) : -1;
         if (units < 0 || units > (maxBytes * Byte.SIZE - 1) / unitBits) {

@@ -59,7 +59,7 @@ public final class Blocking {
         this.keyspace = keyspace;
         this.dispatcher = dispatcher;
         this.clock = clock;
-        clients.onReset(this::forget);
+        clients.onResetOrClose(this::forget);
     }
 
     /** Leaves a call that {@linkplain Call#mayBlock may block} without a reply for now. */

@@ -20,7 +20,7 @@ public final class Client {
     private final Progress progress = new Progress();
     private final Footprint footprint;
     private long activeNanos;
-    private long lastWrite;
+    private long lastWriteCount;
     private long lastWriteOffset;
     private long triedNanos;
     private Database db;
@@ -197,8 +197,8 @@ public final class Client {
     }
 
     /** Returns the journal's count of writes as it was after this client's last. */
-    public long lastWrite() {
-        return lastWrite;
+    public long lastWriteCount() {
+        return lastWriteCount;
     }
 
     /** Returns how far the replicas' stream had got then. */
@@ -207,7 +207,7 @@ public final class Client {
     }
 
     public void setLastWrite(long writeCount, long replicaOffset) {
-        lastWrite = writeCount;
+        lastWriteCount = writeCount;
         lastWriteOffset = replicaOffset;
     }
 

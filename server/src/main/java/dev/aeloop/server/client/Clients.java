@@ -116,7 +116,7 @@ public final class Clients {
     }
 
     /** Adds what a feature does to forget a client, at RESET and when it closes. */
-    public void onReset(Consumer<Client> reset) {
+    public void onResetOrClose(Consumer<Client> reset) {
         resets.add(reset);
     }
 

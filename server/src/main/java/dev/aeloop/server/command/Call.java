@@ -197,7 +197,7 @@ public final class Call {
     }
 
     /** Lifts a setting's limit for a journal's command, which met the limit of its own day. */
-    public long limit(long configured) {
+    public long limitUnlessReplaying(long configured) {
         return client().is(Mode.REPLAYING) ? Long.MAX_VALUE : configured;
     }
 

@@ -232,7 +232,7 @@ public final class Pipeline {
         byte[] bytes = input.array();
         Progress progress = client.progress();
         if (client.mustLogIn()) {
-            return parser.parseSmall(bytes, input.position(), input.limit(), progress);
+            return parser.parseBeforeLogin(bytes, input.position(), input.limit(), progress);
         }
         int count = outline == null ? 0 : parser.follow(outline, bytes, input.position(), progress);
         return count > 0 ? count : parser.parse(bytes, input.position(), input.limit(), progress);

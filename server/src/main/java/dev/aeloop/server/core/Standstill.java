@@ -29,7 +29,7 @@ public final class Standstill implements Gate {
         keyspace = core.keyspace();
         dispatcher = core.dispatcher();
         transactions = core.transactions();
-        core.clients().onReset(postponed::remove);
+        core.clients().onResetOrClose(postponed::remove);
     }
 
     /** Returns one that an application's own calls pass. */

@@ -59,7 +59,7 @@ public final class Monitors implements Family {
         this.clients = clients;
         this.dispatcher = dispatcher;
         this.clock = clock;
-        clients.onReset(this::stop);
+        clients.onResetOrClose(this::stop);
     }
 
     @Override

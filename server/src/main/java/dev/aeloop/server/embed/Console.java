@@ -54,14 +54,14 @@ final class Console {
             // A script that this console runs may be busy, and has its client to itself.
             boolean nested = running;
             Client caller = nested ? clients.unlisted() : client;
-            long earlierWrite = caller.lastWrite();
+            long earlierWrite = caller.lastWriteCount();
             running = true;
             try {
                 reply = answer(caller, commands.find(request), request);
             } finally {
                 running = nested;
             }
-            write = caller.lastWrite() == earlierWrite ? 0 : caller.lastWrite();
+            write = caller.lastWriteCount() == earlierWrite ? 0 : caller.lastWriteCount();
         }
 
         /** Takes the reply back if the log has failed to keep the write. */

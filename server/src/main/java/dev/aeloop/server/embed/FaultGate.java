@@ -32,7 +32,7 @@ final class FaultGate implements Gate, CommandListener {
         this.rules = rules;
         loop = core.loop();
         dispatcher = core.dispatcher();
-        core.clients().onReset(this::forget);
+        core.clients().onResetOrClose(this::forget);
     }
 
     /** Enters or leaves, after the rules have changed. */

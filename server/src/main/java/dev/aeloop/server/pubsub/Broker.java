@@ -50,7 +50,7 @@ public final class Broker {
     public Broker(Clients clients, Dispatcher dispatcher, ClientLine line, Info info) {
         this.clients = clients;
         this.dispatcher = dispatcher;
-        clients.onReset(this::unsubscribeFromAll);
+        clients.onResetOrClose(this::unsubscribeFromAll);
         line.field("sub", client -> channels.namesOf(client).size());
         line.field("psub", client -> patterns.namesOf(client).size());
         line.field("ssub", client -> shardChannels.namesOf(client).size());

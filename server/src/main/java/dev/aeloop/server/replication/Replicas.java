@@ -38,7 +38,7 @@ final class Replicas {
         config = core.config();
         clock = core.clock();
         log = core.log();
-        core.clients().onReset(this::forget);
+        core.clients().onResetOrClose(this::forget);
     }
 
     List<Replica> all() {

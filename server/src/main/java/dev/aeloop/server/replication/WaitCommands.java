@@ -88,7 +88,7 @@ final class WaitCommands implements Family {
                             + " writes to replicas are just local and are not propagated.");
         }
         requireLog(wantedHere);
-        long write = call.client().lastWrite();
+        long write = call.client().lastWriteCount();
         // A replica with no log says 0, which has to fall short even of a stream that is empty.
         long offset = Math.max(call.client().lastWriteOffset(), 1);
         IntSupplier here = () -> persistence.syncedWrites() >= write ? 1 : 0;

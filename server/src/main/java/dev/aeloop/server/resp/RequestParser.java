@@ -80,7 +80,7 @@ public final class RequestParser {
      * Is {@link #parse} for a client that has yet to log in. It takes only the first request, which
      * may be the one that lifts the limits.
      */
-    public int parseSmall(byte[] in, int from, int to, Progress progress) {
+    public int parseBeforeLogin(byte[] in, int from, int to, Progress progress) {
         holdsMuch |= in.length > MAX_KEPT_INPUT_BYTES;
         if (in[from] == '*') {
             checkSmall(in, from, to);

@@ -42,7 +42,7 @@ public final class WriterGate implements Gate {
     public WriterGate(Dispatcher dispatcher, TransactionCommands transactions, Clients clients) {
         this.dispatcher = dispatcher;
         this.transactions = transactions;
-        clients.onReset(line::remove);
+        clients.onResetOrClose(line::remove);
     }
 
     /** The gate slows every request, so it stands only from when it may first have to act. */

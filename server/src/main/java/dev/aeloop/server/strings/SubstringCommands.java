@@ -107,7 +107,8 @@ public final class SubstringCommands implements Family {
     private void write(Call call, long offset, Bytes content, KeyEvent event) {
         long maxBytes =
                 Math.min(
-                        call.limit(config.get(Settings.PROTO_MAX_BULK_LEN)), StringValue.MAX_BYTES);
+                        call.limitUnlessReplaying(config.get(Settings.PROTO_MAX_BULK_LEN)),
+                        StringValue.MAX_BYTES);
         if (offset > maxBytes - content.length()) {
             throw new CommandException(
                     "ERR string exceeds maximum allowed size (proto-max-bulk-len)");

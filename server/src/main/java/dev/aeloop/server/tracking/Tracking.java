@@ -47,7 +47,7 @@ public final class Tracking {
         this.keyspace = keyspace;
         this.clients = clients;
         this.dispatcher = dispatcher;
-        clients.onReset(this::stop);
+        clients.onResetOrClose(this::stop);
         config.onChange(Settings.TRACKING_TABLE_MAX_KEYS, this::evictSome);
         line.field("redir", this::redirectOf);
         info.add(Info.Section.CLIENTS, out -> out.add("tracking_clients", trackers.size()));

@@ -46,7 +46,7 @@ public final class TransactionCommands implements Family, Transactions {
         this.dispatcher = dispatcher;
         watchedKeys = new WatchedKeys(keyspace);
         dispatcher.setTransactions(this);
-        clients.onReset(this::end);
+        clients.onResetOrClose(this::end);
         line.field("multi", client -> client.is(Mode.MULTI) ? queueOf(client).size() : -1);
         line.field("multi-mem", client -> client.footprint().transactionBytes());
     }
