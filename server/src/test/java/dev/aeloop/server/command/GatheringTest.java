@@ -52,7 +52,7 @@ class GatheringTest {
         releaseAll(core -> {
             onStart(core, "get", call -> call.client().close());
             core.clients()
-                    .onReset(client -> {
+                    .onResetOrClose(client -> {
                         if (client == held.get(1)) {
                             throw new IllegalStateException("a feature fails to forget a client");
                         }
