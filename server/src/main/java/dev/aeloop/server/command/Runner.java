@@ -114,6 +114,7 @@ final class Runner {
                 journal.spoilUnit();
             }
         }
+        keyspace.endCommand();
     }
 
     private void finish(Call call, long nanos) {

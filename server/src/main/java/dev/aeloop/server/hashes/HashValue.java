@@ -6,6 +6,8 @@ import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.index.MemberMap;
 import dev.aeloop.server.index.MemberTable;
 import dev.aeloop.server.members.PackedMap;
+import dev.aeloop.server.packed.Packed;
+import dev.aeloop.server.store.Flat;
 import dev.aeloop.server.store.Type;
 import dev.aeloop.server.store.Value;
 import org.jspecify.annotations.Nullable;
@@ -89,6 +91,14 @@ public final class HashValue implements Value {
     @Override
     public @Nullable MemberTable table() {
         return fields instanceof MemberTable table ? table : null;
+    }
+
+    @Override
+    public @Nullable Flat flat() {
+        return fields instanceof PackedMap packed
+                ? packed.flat(
+                        (bytes, count) -> new HashValue(new PackedMap(new Packed(bytes, count))))
+                : null;
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.aeloop.server.lists;
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.packed.Packed;
 import dev.aeloop.server.resp.ReplyWriter;
+import dev.aeloop.server.store.Flat;
 import dev.aeloop.server.store.Type;
 import dev.aeloop.server.store.Value;
 import java.util.function.Consumer;
@@ -34,6 +35,7 @@ public final class ListValue implements Value {
     private ListValue(ChunkLimit limit, Packed first) {
         this.limit = limit;
         head = new Chunk(first);
+        size = first.count();
         recount(head);
     }
 
@@ -195,6 +197,16 @@ public final class ListValue implements Value {
         }
         noteShrinking();
         return removed;
+    }
+
+    @Override
+    public @Nullable Flat flat() {
+        return large ? null : new Flat(head.items.bytes(), head.items.count(), makerWith(limit));
+    }
+
+    /** Is static so that the maker, which is kept, holds on to no list. */
+    private static Flat.Maker makerWith(ChunkLimit limit) {
+        return (bytes, count) -> new ListValue(limit, new Packed(bytes, count));
     }
 
     @Override

@@ -8,7 +8,7 @@ import dev.aeloop.server.packed.Packed;
 public final class PackedMap extends PackedMembers implements MemberMap {
     public PackedMap() {}
 
-    private PackedMap(Packed packed) {
+    public PackedMap(Packed packed) {
         super(packed);
     }
 

@@ -3,6 +3,7 @@ package dev.aeloop.server.members;
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.index.Members;
 import dev.aeloop.server.packed.Packed;
+import dev.aeloop.server.store.Flat;
 import java.util.random.RandomGenerator;
 
 /** A few members in one array, in the order in which they came. An id is a position plus one. */
@@ -15,13 +16,17 @@ public sealed class PackedMembers implements Members permits PackedMap {
         this(new Packed());
     }
 
-    PackedMembers(Packed packed) {
+    public PackedMembers(Packed packed) {
         this.packed = packed;
     }
 
     /** Returns how many items each member takes. */
     int stride() {
         return 1;
+    }
+
+    public Flat flat(Flat.Maker maker) {
+        return new Flat(packed.bytes(), packed.count(), maker);
     }
 
     /** Removes all members, and keeps the memory. */

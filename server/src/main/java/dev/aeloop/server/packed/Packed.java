@@ -49,6 +49,13 @@ public final class Packed {
         array = new byte[capacityBytes];
     }
 
+    /** Takes over the {@link #bytes} of a sequence of so many items. */
+    public Packed(byte[] bytes, int count) {
+        array = bytes;
+        usedBytes = bytes.length;
+        this.count = count;
+    }
+
     /** Returns the bytes that an item of this length takes. */
     public static int footprint(int length) {
         return length + (length < LONG_MARK ? 2 : 2 * LONG_LENGTH_BYTES);
@@ -61,6 +68,11 @@ public final class Packed {
     /** Returns the position after the last item, which is also the number of bytes in use. */
     public int end() {
         return usedBytes;
+    }
+
+    /** Returns a view of all the items as they are packed. */
+    public Bytes bytes() {
+        return new Bytes().point(array, start, usedBytes);
     }
 
     public int capacityBytes() {
@@ -206,11 +218,7 @@ public final class Packed {
 
     /** Returns the same items, with no room to spare. */
     public Packed copy() {
-        var copy = new Packed();
-        copy.array = Arrays.copyOfRange(array, start, start + usedBytes);
-        copy.usedBytes = usedBytes;
-        copy.count = count;
-        return copy;
+        return new Packed(Arrays.copyOfRange(array, start, start + usedBytes), count);
     }
 
     private int skip(int position, int items) {

@@ -94,7 +94,7 @@ final class Features {
         core.cron().everyBeat("soft limits", buffers::checkSoftLimits);
         core.cron().everyBeat("peak memory", report::samplePeak);
         core.cron().inSlices("expiry", () -> latency.time("expire-cycle", keyspace::expireSome));
-        core.cron().inSlices("compaction", keyspace::compactSome);
+        core.cron().inSlices("compaction", keyspace::tidySome);
     }
 
     static LatencyMonitor addDiagnostics(Core core) {

@@ -7,7 +7,9 @@ import dev.aeloop.server.bytes.Integers;
 import dev.aeloop.server.index.MemberTable;
 import dev.aeloop.server.index.Members;
 import dev.aeloop.server.members.PackedMembers;
+import dev.aeloop.server.packed.Packed;
 import dev.aeloop.server.resp.ReplyWriter;
+import dev.aeloop.server.store.Flat;
 import dev.aeloop.server.store.Type;
 import dev.aeloop.server.store.Value;
 import java.util.function.Consumer;
@@ -146,6 +148,18 @@ public final class SetValue implements Value {
     @Override
     public @Nullable MemberTable table() {
         return members instanceof MemberTable table ? table : null;
+    }
+
+    @Override
+    public @Nullable Flat flat() {
+        return switch (members) {
+            case SortedIntegers integers ->
+                    integers.flat((bytes, count) -> new SetValue(new SortedIntegers(bytes, count)));
+            case PackedMembers packed ->
+                    packed.flat((bytes, count) ->
+                            new SetValue(new PackedMembers(new Packed(bytes, count))));
+            default -> null;
+        };
     }
 
     @Override

@@ -3,11 +3,13 @@ package dev.aeloop.server.sets;
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.bytes.Integers;
 import dev.aeloop.server.index.Members;
+import dev.aeloop.server.store.Flat;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Integers in rising order, each in as many bytes as the widest has needed. An id is an index plus
@@ -33,6 +35,22 @@ final class SortedIntegers implements Members {
     private byte[] array = EMPTY;
     private int width = 1;
     private int size;
+
+    SortedIntegers() {}
+
+    /** Is the way back from {@link #flat}. */
+    SortedIntegers(byte[] bytes, int size) {
+        array = new byte[START + bytes.length];
+        System.arraycopy(bytes, 0, array, START, bytes.length);
+        width = bytes.length / size;
+        this.size = size;
+    }
+
+    @Nullable Flat flat(Flat.Maker maker) {
+        return size == 0
+                ? null
+                : new Flat(new Bytes().point(array, START, size * width), size, maker);
+    }
 
     @Override
     public int size() {

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * a running {@link Snapshot} the key as it was; when the command is done with the key, it calls
  * {@link #changed}, which tells the {@linkplain KeyObserver observers} what happened.
  *
- * <p>A key whose deadline has passed does not exist, for any method but {@link #size}. A method
- * that meets the wrong type throws {@link WrongTypeException}, and has changed nothing.
+ * <p>A key whose deadline has passed does not exist, unless a method says otherwise. A method that
+ * meets the wrong type throws {@link WrongTypeException}, and has changed nothing.
  */
 public final class Database {
     /** The deadline of a key that does not expire. */
@@ -93,6 +93,10 @@ public final class Database {
         if (ref == NONE) {
             return null;
         }
+        FlatKinds.Kind kind = table.flatKind(ref);
+        if (kind != null) {
+            return kind.type();
+        }
         Value value = table.boxedValue(ref);
         return value == null ? Type.STRING : value.type();
     }
@@ -109,7 +113,7 @@ public final class Database {
         int ref = find(key, Access.READ);
         if (ref == NONE) {
             reply.nil();
-        } else if (table.boxedValue(ref) == null) {
+        } else if (table.holdsString(ref)) {
             table.writeString(ref, reply);
         } else {
             valueOf(ref, StringValue.class).writeTo(reply);
@@ -124,6 +128,9 @@ public final class Database {
     /** Is {@link #read} for another reason to look. */
     public <T extends Value> @Nullable T value(Bytes key, Class<T> type, Access access) {
         int ref = find(key, access);
+        if (ref != NONE && (access == Access.READ || access == Access.WRITE)) {
+            open(ref, key);
+        }
         return ref == NONE ? null : valueOf(ref, type);
     }
 
@@ -170,7 +177,7 @@ public final class Database {
     /** Stores a value, which the database now owns, in place of whatever the key held. */
     public void put(Bytes key, Value value, long deadline) {
         int old = findToChange(key);
-        stored(old, table.putValue(old, key, value, resolve(deadline, old)), key);
+        stored(old, putValue(old, key, value, resolve(deadline, old)), key);
     }
 
     /** Makes room, if it is empty, for so many keys from a file. */
@@ -193,7 +200,7 @@ public final class Database {
     public boolean load(Bytes key, Value value, long deadline) {
         boolean isNew = !isStored(key);
         if (isNew) {
-            stampNew(table.putValue(NONE, key, value, deadline), key);
+            stampNew(table.addValue(key, value, deadline), key);
         }
         return isNew;
     }
@@ -204,6 +211,7 @@ public final class Database {
         if (ref == NONE) {
             return null;
         }
+        open(ref, key);
         T value = valueOf(ref, type);
         beforeChange(ref);
         if (keyspace.snapshot != null) {
@@ -239,7 +247,7 @@ public final class Database {
     /** Opens a key's string for changing in place, if there is one. */
     public @Nullable StringValue editString(Bytes key) {
         int ref = find(key, Access.WRITE);
-        if (ref == NONE || table.boxedValue(ref) != null) {
+        if (ref == NONE || !table.holdsString(ref)) {
             return edit(key, StringValue.class);
         }
         StringValue string = new StringValue(stringOf(ref));
@@ -283,15 +291,15 @@ public final class Database {
     /** Gives another key a copy of the value and deadline of a key that the command has found. */
     public void copy(Bytes key, Database target, Bytes targetKey) {
         int ref = table.find(key);
-        Value value = table.boxedValue(ref);
+        Value value = table.value(ref);
         target.receive(targetKey, value == null ? null : value.copy(), this, ref);
     }
 
-    /** Is {@link #copy}, but removes the first key and copies no collection. */
+    /** Is {@link #copy}, but removes the first key and copies no large value. */
     public void move(Bytes key, Database target, Bytes targetKey) {
         int ref = table.find(key);
         beforeChange(ref);
-        target.receive(targetKey, table.boxedValue(ref), this, ref);
+        target.receive(targetKey, table.value(ref), this, ref);
         table.remove(ref, key);
     }
 
@@ -302,7 +310,7 @@ public final class Database {
         int ref =
                 value == null
                         ? putString(old, key, source.stringOf(sourceRef), deadline)
-                        : table.putValue(old, key, value, deadline);
+                        : putValue(old, key, value, deadline);
         stored(NONE, ref, key);
     }
 
@@ -340,6 +348,7 @@ public final class Database {
         KeyTable empty = new KeyTable(keyspace.hasher, keyspace.budget);
         keyspace.observers.beforeFlush(this);
         keyspace.changeCount += size();
+        keyspace.open.forget(table);
         if (table.creditor == null) {
             table.close();
         } else {
@@ -466,6 +475,21 @@ public final class Database {
                 : table.putString(ref, key, string, deadline);
     }
 
+    private int putValue(int ref, Bytes key, Value value, long deadline) {
+        if (value.type() != Type.STRING) {
+            keyspace.open.add(table, key.hash(keyspace.hasher));
+        }
+        return table.putValue(ref, key, value, deadline);
+    }
+
+    /** Makes a flat collection an object, which every look-up in this command then shares. */
+    private void open(int ref, Bytes key) {
+        if (table.flatKind(ref) != null) {
+            keyspace.open.add(table, key.hash(keyspace.hasher));
+            table.open(ref);
+        }
+    }
+
     private void stored(int oldRef, int ref, Bytes key) {
         if (oldRef == NONE) {
             stampNew(ref, key);
@@ -505,7 +529,7 @@ public final class Database {
     }
 
     private <T extends Value> T valueOf(int ref, Class<T> type) {
-        Value value = table.boxedValue(ref);
+        Value value = table.value(ref);
         if (value == null || !type.isInstance(value)) {
             throw new WrongTypeException();
         }
@@ -513,6 +537,10 @@ public final class Database {
     }
 
     private String encodingOf(int ref) {
+        FlatKinds.Kind kind = table.flatKind(ref);
+        if (kind != null) {
+            return kind.encoding();
+        }
         Value value = table.boxedValue(ref);
         if (value != null) {
             return value.encoding();

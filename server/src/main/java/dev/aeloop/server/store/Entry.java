@@ -51,7 +51,7 @@ public final class Entry {
 
     /** Returns null for a short {@link #string}. */
     public @Nullable Value value() {
-        return requireNonNull(table).boxedValue(ref);
+        return requireNonNull(table).value(ref);
     }
 
     public Bytes string() {

@@ -6,7 +6,7 @@ import dev.aeloop.server.slab.Slabs;
  * The first 8 bytes of an entry, and the layout that they describe.
  *
  * <pre>
- * header | key, or its box | string, or a value's box | padding | deadline, its position
+ * header | key, or its box | string, flat collection, or a value's box | padding | deadline, its position
  * </pre>
  *
  * The last two are there only if the entry expires. From its lowest bit the header holds the
@@ -24,6 +24,9 @@ final class Header {
 
     /** Differs from the table's while a {@link Snapshot} is owed the entry. */
     static final long MARK = EXPIRES << 3;
+
+    /** The value is a label and the bytes of a {@link Flat} collection. */
+    static final long FLAT_VALUE = EXPIRES << 4;
 
     static final int MAX_KEY_BYTES = (1 << 10) - 1;
     static final int MAX_STRING_BYTES =
@@ -44,12 +47,21 @@ final class Header {
     }
 
     static long withString(long header, int stringBytes) {
-        long cleared = header & ~(BOXED_VALUE | ((long) VALUE_MASK << VALUE_SHIFT));
+        long cleared = header & ~(BOXED_VALUE | FLAT_VALUE | ((long) VALUE_MASK << VALUE_SHIFT));
         return cleared | ((long) stringBytes << VALUE_SHIFT);
     }
 
     static long withBoxedValue(long header) {
         return withString(header, BOX_BYTES) | BOXED_VALUE;
+    }
+
+    static long withFlatValue(long header, int flatBytes) {
+        return withString(header, FlatKinds.LABEL_BYTES + flatBytes) | FLAT_VALUE;
+    }
+
+    /** The box takes the label's place, and the room of the bytes is kept for their return. */
+    static long opened(long header) {
+        return (header & ~FLAT_VALUE) | BOXED_VALUE;
     }
 
     static long withExpiry(long header, boolean expires) {

@@ -3,6 +3,7 @@ package dev.aeloop.server.store;
 import static dev.aeloop.server.store.Header.BOXED_KEY;
 import static dev.aeloop.server.store.Header.BOXED_VALUE;
 import static dev.aeloop.server.store.Header.EXPIRES;
+import static dev.aeloop.server.store.Header.FLAT_VALUE;
 import static dev.aeloop.server.store.Header.has;
 
 import dev.aeloop.server.bytes.Bytes;
@@ -29,6 +30,7 @@ final class KeyTable implements AutoCloseable {
     final Deadlines deadlines = new Deadlines();
     final Slabs slabs;
     private final Boxes boxes = new Boxes();
+    private final FlatKinds flatKinds = new FlatKinds();
     private final SipHash hasher;
 
     /** The snapshot that may be owed some entries. */
@@ -120,7 +122,33 @@ final class KeyTable implements AutoCloseable {
         return boxes.hasLarge();
     }
 
-    /** Returns null if the value is a string in the entry itself. */
+    /** Tells whether the value is a string in the entry itself. */
+    boolean holdsString(int ref) {
+        return !has(header(ref), BOXED_VALUE | FLAT_VALUE);
+    }
+
+    /** Returns null unless the value is a flat collection. */
+    FlatKinds.@Nullable Kind flatKind(int ref) {
+        long header = header(ref);
+        return has(header, FLAT_VALUE)
+                ? flatKinds.kind(intAt(ref, Header.valueOffset(header)))
+                : null;
+    }
+
+    /** Is {@link #boxedValue}, but gives a copy of a flat collection. */
+    @Nullable Value value(int ref) {
+        long header = header(ref);
+        return has(header, FLAT_VALUE) ? copyFlat(ref, header) : boxedValue(ref);
+    }
+
+    private Value copyFlat(int ref, long header) {
+        int start = Header.valueOffset(header);
+        byte[] bytes = new byte[Header.valueBytes(header) - FlatKinds.LABEL_BYTES];
+        slabs.buffer(ref).get(Slabs.offset(ref) + start + FlatKinds.LABEL_BYTES, bytes);
+        return flatKinds.make(intAt(ref, start), bytes);
+    }
+
+    /** Returns null if the value is in the entry itself. */
     @Nullable Value boxedValue(int ref) {
         long header = header(ref);
         return has(header, BOXED_VALUE)
@@ -185,8 +213,63 @@ final class KeyTable implements AutoCloseable {
         return entry;
     }
 
+    /** Is {@link #putValue} for a new key, whose collection is not going to be edited now. */
+    int addValue(Bytes key, Value value, long deadline) {
+        Flat flat = Flat.of(value);
+        if (flat == null) {
+            return putValue(NONE, key, value, deadline);
+        }
+        int label = flatKinds.labelFor(value, flat);
+        long header = Header.withFlatValue(headerToRefill(NONE, key), flat.bytes().length());
+        return putFlat(refill(NONE, key, header, deadline), label, flat);
+    }
+
+    /** Makes a flat collection an object. The entry does not move. */
+    void open(int ref) {
+        long header = header(ref);
+        boxes.reserve(1);
+        // Until it changes, the room that it keeps in the entry counts for it.
+        putIntAt(ref, Header.valueOffset(header), boxes.add(copyFlat(ref, header), 0));
+        setHeader(ref, Header.opened(header));
+    }
+
+    /** Takes the small collections of keys with this hash into their entries. */
+    void flatten(int hash) {
+        int ref;
+        for (int nth = 0; (ref = index.candidate(hash, nth)) != NONE; nth++) {
+            Value value = boxedValue(ref);
+            if (value != null) {
+                flatten(ref, hash, value);
+            }
+        }
+    }
+
+    private void flatten(int ref, int hash, Value value) {
+        long header = header(ref);
+        int start = Header.valueOffset(header);
+        Flat flat = Flat.of(value);
+        if (flat == null) {
+            // It may have outgrown the room that its entry kept.
+            long boxed = Header.withBoxedValue(header);
+            recount(reshape(ref, hash, boxed, Header.valueEnd(boxed), deadline(ref)), value);
+            return;
+        }
+        int box = intAt(ref, start);
+        int label = flatKinds.labelFor(value, flat);
+        long flattened = Header.withFlatValue(header, flat.bytes().length());
+        putFlat(reshape(ref, hash, flattened, start, deadline(ref)), label, flat);
+        boxes.remove(box);
+    }
+
+    private int putFlat(int ref, int label, Flat flat) {
+        int start = Header.valueOffset(header(ref));
+        putIntAt(ref, start, label);
+        putAt(ref, start + FlatKinds.LABEL_BYTES, flat.bytes());
+        return ref;
+    }
+
     int setDeadline(int ref, Bytes key, long deadline) {
-        return reshape(ref, key, header(ref), Header.valueEnd(header(ref)), deadline);
+        return reshape(ref, key.hash(hasher), header(ref), Header.valueEnd(header(ref)), deadline);
     }
 
     /** Counts the memory of an entry's boxed value again, after an edit. */
@@ -221,7 +304,7 @@ final class KeyTable implements AutoCloseable {
         int valueOffset = Header.valueOffset(header);
         boolean hadBox = has(header(ref), BOXED_VALUE);
         int oldBox = hadBox ? intAt(ref, valueOffset) : 0;
-        int entry = reshape(ref, key, header, valueOffset, deadline);
+        int entry = reshape(ref, key.hash(hasher), header, valueOffset, deadline);
         if (hadBox) {
             boxes.remove(oldBox);
         }
@@ -259,7 +342,7 @@ final class KeyTable implements AutoCloseable {
     /**
      * Gives an entry another header and deadline, in place if it can, and keeps its first bytes.
      */
-    private int reshape(int ref, Bytes key, long newHeader, int keptBytes, long deadline) {
+    private int reshape(int ref, int hash, long newHeader, int keptBytes, long deadline) {
         boolean expires = deadline != NEVER;
         long header = Header.withExpiry(newHeader, expires);
         int position = has(header(ref), EXPIRES) ? deadlinePosition(ref) : Deadlines.NONE;
@@ -267,7 +350,7 @@ final class KeyTable implements AutoCloseable {
             deadlines.reserve();
         }
         int bytes = Header.entryBytes(header);
-        int entry = slabs.suits(ref, bytes) ? ref : relocate(ref, key, bytes, keptBytes);
+        int entry = slabs.suits(ref, bytes) ? ref : relocate(ref, hash, bytes, keptBytes);
         setHeader(entry, header);
         if (!expires) {
             if (position != Deadlines.NONE) {
@@ -282,12 +365,12 @@ final class KeyTable implements AutoCloseable {
         return entry;
     }
 
-    private int relocate(int ref, Bytes key, int bytes, int keptBytes) {
+    private int relocate(int ref, int hash, int bytes, int keptBytes) {
         int entry = slabs.allocate(bytes);
         int from = Slabs.offset(ref) + Header.BYTES;
         int to = Slabs.offset(entry) + Header.BYTES;
         slabs.buffer(entry).put(to, slabs.buffer(ref), from, keptBytes - Header.BYTES);
-        index.replace(key.hash(hasher), ref, entry);
+        index.replace(hash, ref, entry);
         slabs.free(ref);
         return entry;
     }
@@ -326,7 +409,8 @@ final class KeyTable implements AutoCloseable {
     long memoryBytes(int ref) {
         Value value = boxedValue(ref);
         long keyBytes = has(header(ref), BOXED_KEY) ? key(ref).length() : 0;
-        long valueBytes = value == null ? 0 : value.memoryBytes();
+        int keptRoom = Header.valueBytes(header(ref)) - Header.BOX_BYTES;
+        long valueBytes = value == null ? 0 : value.memoryBytes() - keptRoom;
         return keyBytes + valueBytes + slabs.blockBytes(ref) + Long.BYTES;
     }
 

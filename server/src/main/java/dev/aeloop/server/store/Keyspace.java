@@ -25,6 +25,7 @@ public final class Keyspace implements AutoCloseable {
     final Usage usage;
     final Budget budget;
     final Observers observers = new Observers();
+    final OpenCollections open = new OpenCollections();
 
     // Strings leave a slab by way of these, so nothing outside ever points into one.
     final StringWindow strings = new StringWindow();
@@ -211,11 +212,17 @@ public final class Keyspace implements AutoCloseable {
         return more;
     }
 
+    /** A collection that the command was given may no longer be edited. */
+    public void endCommand() {
+        open.flattenAllButNewest();
+    }
+
     /**
-     * Moves a few entries out of sparse slabs, and tells whether more may be waiting. No command
-     * may be running.
+     * Lets go of what the last commands left behind, and moves a few entries out of sparse slabs.
+     * Tells whether more may be waiting. No command may be running.
      */
-    public boolean compactSome() {
+    public boolean tidySome() {
+        open.flattenAll();
         lastCreated = null; // It points into a request, which may be large.
         strings.clear();
         peekedStrings.clear();

@@ -8,11 +8,10 @@ final class StringWindow {
     private final Bytes view = new Bytes();
 
     Bytes show(KeyTable table, int ref) {
-        Value value = table.boxedValue(ref);
-        if (value == null) {
+        if (table.holdsString(ref)) {
             return view.point(copy, 0, table.copyString(ref, copy));
         }
-        if (value instanceof StringValue string) {
+        if (table.boxedValue(ref) instanceof StringValue string) {
             return view.point(string.array(), 0, string.length());
         }
         throw new WrongTypeException();

@@ -21,6 +21,11 @@ public interface Value {
         return null;
     }
 
+    /** Returns the collection as plain bytes, if its present form is one array. */
+    default @Nullable Flat flat() {
+        return null;
+    }
+
     /** Returns an equal value that shares nothing mutable with this one. */
     Value copy();
 }

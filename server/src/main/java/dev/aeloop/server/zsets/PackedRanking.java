@@ -2,6 +2,7 @@ package dev.aeloop.server.zsets;
 
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.packed.Packed;
+import dev.aeloop.server.store.Flat;
 
 /**
  * A small sorted set: members and scores by turns, in order. A score is its bytes, highest first,
@@ -22,6 +23,10 @@ final class PackedRanking implements Ranking {
     PackedRanking(Packed items, Scratch scratch) {
         this.items = items;
         this.scratch = scratch;
+    }
+
+    Flat flat(Flat.Maker maker) {
+        return new Flat(items.bytes(), items.count(), maker);
     }
 
     boolean hasRoomFor(Bytes member) {

@@ -2,6 +2,7 @@ package dev.aeloop.server.zsets;
 
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.index.MemberTable;
+import dev.aeloop.server.store.Flat;
 import dev.aeloop.server.store.Type;
 import dev.aeloop.server.store.Value;
 import org.jspecify.annotations.Nullable;
@@ -122,6 +123,11 @@ public final class SortedSet implements Value {
     @Override
     public @Nullable MemberTable table() {
         return ranking instanceof TreeRanking tree ? tree.members() : null;
+    }
+
+    @Override
+    public @Nullable Flat flat() {
+        return ranking instanceof PackedRanking packed ? packed.flat(maker::fromFlat) : null;
     }
 
     @Override

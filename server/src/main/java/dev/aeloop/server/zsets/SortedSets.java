@@ -22,6 +22,10 @@ public final class SortedSets {
         return new SortedSet(this, new PackedRanking(new Packed(), scratch));
     }
 
+    SortedSet fromFlat(byte[] bytes, int count) {
+        return new SortedSet(this, new PackedRanking(new Packed(bytes, count), scratch));
+    }
+
     /** Takes over a table whose words are the bits of scores. */
     SortedSet from(MemberTable scores) {
         return new SortedSet(this, new TreeRanking(scores));

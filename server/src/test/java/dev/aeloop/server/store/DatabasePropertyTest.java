@@ -127,13 +127,14 @@ class DatabasePropertyTest {
                 case 10 -> passTime();
                 default -> touchWhole(db);
             }
+            keyspace.endCommand();
         }
     }
 
     private Held store(Database db, Bytes key, Held old) {
         long deadline = random.nextInt(4) == 0 ? Database.KEEP_DEADLINE : deadline();
         long kept = old == null ? Database.NEVER : old.deadline;
-        Object content = random.nextInt(6) == 0 ? (Object) (1 + random.nextInt(3)) : string();
+        Object content = random.nextInt(3) == 0 ? (Object) (1 + random.nextInt(3)) : string();
         if (content instanceof Integer count) {
             db.put(key, new Tally(count), deadline);
             db.changed(key, EVENT);
@@ -149,9 +150,10 @@ class DatabasePropertyTest {
             return null;
         }
         if (old.content instanceof Integer count) {
-            db.edit(key, Tally.class).count--;
+            int changed = count + (random.nextInt(3) == 0 ? 1 : -1);
+            db.edit(key, Tally.class).count = changed;
             db.changed(key, EVENT);
-            return count == 1 ? null : new Held(count - 1, old.deadline);
+            return changed == 0 ? null : new Held(changed, old.deadline);
         }
         int gap = random.nextInt(20);
         StringValue string = db.editString(key);
@@ -189,7 +191,7 @@ class DatabasePropertyTest {
         time.advanceMillis(random.nextInt(4));
         clock.update();
         models.forEach(this::dropExpired);
-        keyspace.compactSome();
+        keyspace.tidySome();
         if (random.nextInt(10) == 0) {
             keyspace.expireSome();
         }

@@ -43,7 +43,7 @@ class DatabaseTest {
         }
         while (!model.isEmpty()) {
             advance(7);
-            while (keyspace.expireSome() || keyspace.compactSome()) {
+            while (keyspace.expireSome() || keyspace.tidySome()) {
                 assertTrue(db.size() <= model.size());
             }
             model.values().removeIf(deadline -> deadline < clock.millis());

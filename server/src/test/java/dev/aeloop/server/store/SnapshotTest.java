@@ -48,7 +48,7 @@ class SnapshotTest implements Snapshot.Taker {
             Snapshot snapshot = keyspace.beginSnapshot(this);
             while (snapshot.step()) {
                 IntStream.range(0, 200).forEach(_ -> change(grows));
-                keyspace.compactSome();
+                keyspace.tidySome();
             }
             snapshot.end();
             assertThat(taken.equals(expected)).as("round %d", round).isTrue();

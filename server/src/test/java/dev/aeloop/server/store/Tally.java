@@ -1,5 +1,8 @@
 package dev.aeloop.server.store;
 
+import dev.aeloop.server.bytes.Bytes;
+import java.util.Arrays;
+
 /** The least that a collection can be: a number of elements. */
 final class Tally implements Value {
     int count;
@@ -26,6 +29,15 @@ final class Tally implements Value {
     @Override
     public boolean isSpent() {
         return count == 0;
+    }
+
+    /** Fits an entry while the count is under three. */
+    @Override
+    public Flat flat() {
+        Flat.Maker maker = (bytes, _) -> new Tally(bytes[bytes.length - 1]);
+        byte[] bytes = new byte[700 * count];
+        Arrays.fill(bytes, (byte) count);
+        return new Flat(Bytes.of(bytes), count, maker);
     }
 
     @Override
