@@ -39,7 +39,7 @@ final class Headroom {
         if (!call.command().has(Flag.DENYOOM)) {
             return;
         }
-        if (nativeBudget.isSpent() && !call.client().is(Mode.REPLAYING)) {
+        if (nativeBudget.isExhausted() && !call.client().is(Mode.REPLAYING)) {
             throw new CommandException(
                     "OOM command not allowed when native memory > 'max-native-memory'.");
         }

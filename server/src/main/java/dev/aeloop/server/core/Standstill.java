@@ -48,7 +48,7 @@ public final class Standstill implements Gate {
 
     public void begin() {
         active = true;
-        keyspace.keepExpiredKeys(this, true);
+        keyspace.expiry().keepExpiredKeys(this, true);
         dispatcher.addGate(this);
     }
 
@@ -60,7 +60,7 @@ public final class Standstill implements Gate {
     public void end() {
         active = false;
         everything = false;
-        keyspace.keepExpiredKeys(this, false);
+        keyspace.expiry().keepExpiredKeys(this, false);
         dispatcher.removeGate(this);
         postponed.forEach(client -> client.release(Hold.PAUSED));
         postponed.clear();

@@ -73,7 +73,7 @@ public final class DumpCommands implements Family {
         }
         long deadline = deadline(call, options);
         Payloads.Content content = dumper.read(call.arg(3));
-        if (deadline != Database.NEVER && db.hasCome(deadline)) {
+        if (deadline != Database.NEVER && db.isDue(deadline)) {
             if (db.delete(key)) {
                 call.journalAs("DEL").with(key);
             }

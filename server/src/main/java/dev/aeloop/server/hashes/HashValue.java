@@ -89,7 +89,7 @@ public final class HashValue implements Value {
     }
 
     @Override
-    public @Nullable MemberTable table() {
+    public @Nullable MemberTable memberTable() {
         return fields instanceof MemberTable table ? table : null;
     }
 
@@ -117,7 +117,7 @@ public final class HashValue implements Value {
     }
 
     @Override
-    public boolean isSpent() {
+    public boolean isExhausted() {
         return size() == 0;
     }
 

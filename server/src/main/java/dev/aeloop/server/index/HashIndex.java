@@ -108,9 +108,9 @@ public final class HashIndex {
     }
 
     /**
-     * Visits about {@code count} refs, at least 1, from a cursor that starts at 0, and returns the
-     * next cursor or else 0. A ref that stays in the table for a whole scan is visited exactly
-     * once. The visitor must not change the table.
+     * Visits about {@code count} refs, which must be positive, from a cursor that starts at 0, and
+     * returns the next cursor or else 0. A ref that stays in the table for a whole scan is visited
+     * exactly once. The visitor must not change the table.
      */
     public long scan(long cursor, long count, IntConsumer visitor) {
         long visited = 0;

@@ -93,7 +93,7 @@ public final class Journal {
      * may have found it alive, and the journal says when it went.
      */
     public void setReplaying(boolean replaying) {
-        keyspace.pauseExpiry(replaying);
+        keyspace.expiry().pause(replaying);
     }
 
     /** Begins changes that have to be replayed together or not at all. */

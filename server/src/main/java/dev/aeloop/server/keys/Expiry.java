@@ -11,7 +11,7 @@ public final class Expiry {
 
     /** Sets a deadline. One that has come deletes the key. */
     public static void set(Call call, Bytes key, long deadline) {
-        if (call.db().hasCome(deadline)) {
+        if (call.db().isDue(deadline)) {
             call.db().delete(key);
             call.journalAs("DEL").with(key);
         } else {

@@ -225,7 +225,7 @@ public final class ListValue implements Value {
     }
 
     @Override
-    public boolean isSpent() {
+    public boolean isExhausted() {
         return size == 0;
     }
 

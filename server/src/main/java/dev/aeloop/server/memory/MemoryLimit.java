@@ -153,7 +153,7 @@ public final class MemoryLimit implements MemoryGuard {
             return false;
         }
         changeCountWithRoom = NOT_KNOWN;
-        if (!keyspace.mayEvict() || loading.getAsBoolean()) {
+        if (!keyspace.expiry().mayEvict() || loading.getAsBoolean()) {
             return false;
         }
         excess.begin();

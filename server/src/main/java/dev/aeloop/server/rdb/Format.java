@@ -8,8 +8,8 @@ public interface Format {
     ValueWriter writerOf(Value value);
 
     /**
-     * Reads a value, which may be {@linkplain Value#isSpent empty}. It trusts nothing: whatever it
-     * returns is a value that commands can work with.
+     * Reads a value, which may be {@linkplain Value#isExhausted empty}. It trusts nothing: whatever
+     * it returns is a value that commands can work with.
      */
     Value read(Form form, RdbInput in) throws IOException;
 }

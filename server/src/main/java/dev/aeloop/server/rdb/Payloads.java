@@ -67,7 +67,7 @@ public final class Payloads {
                 form == Form.STRING
                         ? new Content(in.string(), null)
                         : new Content(null, formats.read(form, in));
-        if (content.collection != null && content.collection.isSpent()) {
+        if (content.collection != null && content.collection.isExhausted()) {
             throw in.damage("a collection is empty");
         }
         if (in.offset() < payload.length() - FOOTER_BYTES) {

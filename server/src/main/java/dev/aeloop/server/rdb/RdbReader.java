@@ -147,7 +147,7 @@ public final class RdbReader {
             target.string(key, in.string());
         } else {
             Value value = formats.read(form, in);
-            if (!value.isSpent()) {
+            if (!value.isExhausted()) {
                 target.value(key, value);
             }
         }

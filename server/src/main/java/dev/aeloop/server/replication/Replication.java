@@ -74,7 +74,7 @@ public final class Replication {
         persistence.annotateSnapshots(
                 () -> role.markPosition().map(Position::notes).orElse(Map.of()));
         // Until the role is known, an expiry could be neither left to a primary nor passed on.
-        core.keyspace().keepExpiredKeys(this, true);
+        core.keyspace().expiry().keepExpiredKeys(this, true);
 
         Info info = core.info();
         info.add(Info.Section.REPLICATION, roles::describe);
@@ -93,7 +93,7 @@ public final class Replication {
     /** Takes up the configured role, once the data has been loaded. */
     public void start() {
         role.start(Position.in(persistence.loadedNotes(), core.keyspace().databaseCount()));
-        core.keyspace().keepExpiredKeys(this, false);
+        core.keyspace().expiry().keepExpiredKeys(this, false);
         lastReplicaNanos = core.loop().nanoTime();
     }
 

@@ -276,7 +276,7 @@ final class Role implements Upstream.Listener {
         primary = target;
         downSinceNanos = -1;
         config.put(Settings.REPLICAOF, Optional.ofNullable(target));
-        keyspace.keepExpiredKeys(this, target != null);
+        keyspace.expiry().keepExpiredKeys(this, target != null);
         onChange.run();
     }
 

@@ -19,7 +19,7 @@ final class KeyspaceReport {
         info.add(Info.Section.MEMORY, this::describeMemory);
         info.add(Info.Section.STATS, this::describeLookUps);
         info.add(Info.Section.KEYSPACE, this::describeDatabases);
-        info.onReset(keyspace::resetStatistics);
+        info.onReset(keyspace.statistics()::reset);
     }
 
     void samplePeak() {
@@ -36,10 +36,10 @@ final class KeyspaceReport {
     }
 
     private void describeLookUps(Fields out) {
-        out.add("expired_keys", keyspace.expiredCount())
-                .add("evicted_keys", keyspace.evictedCount())
-                .add("keyspace_hits", keyspace.hits())
-                .add("keyspace_misses", keyspace.misses());
+        out.add("expired_keys", keyspace.statistics().expiredCount())
+                .add("evicted_keys", keyspace.statistics().evictedCount())
+                .add("keyspace_hits", keyspace.statistics().hits())
+                .add("keyspace_misses", keyspace.statistics().misses());
     }
 
     private void describeDatabases(Fields out) {

@@ -146,7 +146,7 @@ public final class SetValue implements Value {
     }
 
     @Override
-    public @Nullable MemberTable table() {
+    public @Nullable MemberTable memberTable() {
         return members instanceof MemberTable table ? table : null;
     }
 
@@ -181,7 +181,7 @@ public final class SetValue implements Value {
     }
 
     @Override
-    public boolean isSpent() {
+    public boolean isExhausted() {
         return size() == 0;
     }
 

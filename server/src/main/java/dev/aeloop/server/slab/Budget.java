@@ -4,7 +4,7 @@ import java.util.function.LongSupplier;
 
 /**
  * Holds several {@link Slabs} under one ceiling. Writes are to be refused while it {@linkplain
- * #isSpent is spent}. A margin above the ceiling lets those that have begun finish, and lets
+ * #isExhausted is spent}. A margin above the ceiling lets those that have begun finish, and lets
  * compaction work; past that, allocation fails.
  */
 public final class Budget {
@@ -30,7 +30,7 @@ public final class Budget {
         return usedBytes;
     }
 
-    public boolean isSpent() {
+    public boolean isExhausted() {
         return spent;
     }
 

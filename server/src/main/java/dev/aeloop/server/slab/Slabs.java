@@ -195,7 +195,7 @@ public final class Slabs implements AutoCloseable {
     private boolean chooseSlabToDrain() {
         long tolerated = Math.max(totalBytes / WASTE_DIVISOR, Slab.MIN_BYTES);
         // Writes are refused until a slab goes back, so at the ceiling one is worth the work.
-        if (freeBytes <= (budget.isSpent() ? Math.min(tolerated, Slab.MAX_BYTES) : tolerated)) {
+        if (freeBytes <= (budget.isExhausted() ? Math.min(tolerated, Slab.MAX_BYTES) : tolerated)) {
             return false;
         }
         double most = 0;

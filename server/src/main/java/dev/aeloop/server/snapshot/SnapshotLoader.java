@@ -160,7 +160,7 @@ public final class SnapshotLoader implements RdbReader.Target {
             db = keyspace.database(key.database());
         }
         if (key.deadline() != Database.NEVER
-                && db.hasCome(key.deadline())
+                && db.isDue(key.deadline())
                 && !notes.containsKey("repl-id")) {
             expiredCount++;
             return false;

@@ -83,7 +83,7 @@ public final class SortCommands implements Family {
                 elements,
                 options.gets,
                 result -> list.push(End.RIGHT, result == null ? empty : result));
-        if (list.isSpent()) {
+        if (list.isExhausted()) {
             db.delete(destination);
         } else {
             db.put(destination, list, Database.NEVER);

@@ -37,6 +37,7 @@ public final class Database {
     private final Keyspace keyspace;
     private final Clock clock;
     private final Usage usage;
+    private final ExpiryRules expiry;
 
     Database(int id, Keyspace keyspace) {
         this.id = id;
@@ -44,6 +45,7 @@ public final class Database {
         table = new KeyTable(keyspace.hasher, keyspace.budget);
         clock = keyspace.clock;
         usage = keyspace.usage;
+        expiry = keyspace.expiry;
     }
 
     public int id() {
@@ -71,17 +73,17 @@ public final class Database {
 
     /**
      * Removes the key if it has expired, and tells whether it has to {@linkplain
-     * Keyspace#keepExpiredKeys stay} instead. That counts as no use of it.
+     * ExpiryRules#keepExpiredKeys stay} instead. That counts as no use of it.
      */
     public boolean expireOrHide(Bytes key) {
         int ref = table.find(key);
         if (ref == NONE || !hasExpired(ref)) {
             return false;
         }
-        if (!keyspace.keepsExpiredKeys) {
+        if (!expiry.keepsExpiredKeys()) {
             expire(ref, key);
         }
-        return keyspace.keepsExpiredKeys;
+        return expiry.keepsExpiredKeys();
     }
 
     public boolean exists(Bytes key, Access access) {
@@ -143,8 +145,8 @@ public final class Database {
     }
 
     /** Tells whether a key that is given this deadline should be deleted instead. */
-    public boolean hasCome(long deadline) {
-        return deadline <= keyspace.expiryMillis();
+    public boolean isDue(long deadline) {
+        return deadline <= expiry.millis();
     }
 
     /**
@@ -236,10 +238,10 @@ public final class Database {
         return value;
     }
 
-    void dropIfSpent(Bytes key) {
+    void dropIfExhausted(Bytes key) {
         int ref = table.find(key);
         Value value = ref == NONE ? null : table.boxedValue(ref);
-        if (value != null && value.isSpent()) {
+        if (value != null && value.isExhausted()) {
             table.remove(ref, key);
         }
     }
@@ -328,7 +330,7 @@ public final class Database {
             table.recount(ref, value);
         }
         keyspace.observers.changed(this, key, event);
-        if (value != null && value.isSpent()) {
+        if (value != null && value.isExhausted()) {
             remove(ref, key, KeyEvent.DEL);
         }
     }
@@ -385,10 +387,10 @@ public final class Database {
         for (int tries = 0; size() > 0; tries++) {
             int ref = table.index.random(keyspace.random);
             // While expired keys have to stay, all may be such, and then one of them has to do.
-            if (!hasExpired(ref) || (keyspace.keepsExpiredKeys && tries == MAX_RANDOM_TRIES)) {
+            if (!hasExpired(ref) || (expiry.keepsExpiredKeys() && tries == MAX_RANDOM_TRIES)) {
                 return table.key(ref);
             }
-            if (!keyspace.keepsExpiredKeys) {
+            if (!expiry.keepsExpiredKeys()) {
                 expire(ref, table.key(ref));
             }
         }
@@ -409,7 +411,7 @@ public final class Database {
     /** Removes up to so many expired keys, and tells whether more may be waiting. */
     boolean expireSome(int maxKeys) {
         for (int i = 0; i < maxKeys; i++) {
-            int position = table.deadlines.nextDue(keyspace.expiryMillis());
+            int position = table.deadlines.nextDue(expiry.millis());
             if (position == Deadlines.NONE) {
                 return false;
             }
@@ -420,14 +422,14 @@ public final class Database {
     }
 
     void evict(int ref, Bytes key) {
-        keyspace.evictedCount++;
+        keyspace.statistics.evictedCount++;
         remove(ref, key, KeyEvent.EVICTED);
     }
 
     private int find(Bytes key, Access access) {
         int ref = table.find(key);
         if (ref != NONE && hasExpired(ref)) {
-            if (access == Access.WRITE || (access != Access.PEEK && !keyspace.keepsExpiredKeys)) {
+            if (access == Access.WRITE || (access != Access.PEEK && !expiry.keepsExpiredKeys())) {
                 expire(ref, key);
             }
             ref = NONE;
@@ -445,9 +447,9 @@ public final class Database {
 
     private void countRead(Bytes key, boolean hit, Access access) {
         if (hit) {
-            keyspace.hits++;
+            keyspace.statistics.hits++;
         } else {
-            keyspace.misses++;
+            keyspace.statistics.misses++;
             if (access != Access.INSPECT_QUIETLY) {
                 keyspace.observers.missed(this, key);
             }
@@ -506,11 +508,11 @@ public final class Database {
 
     private boolean hasExpired(int ref) {
         long deadline = table.deadline(ref);
-        return deadline != NEVER && deadline < keyspace.expiryMillis();
+        return deadline != NEVER && deadline < expiry.millis();
     }
 
     private void expire(int ref, Bytes key) {
-        keyspace.expiredCount++;
+        keyspace.statistics.expiredCount++;
         remove(ref, key, KeyEvent.EXPIRED);
     }
 

@@ -6,10 +6,8 @@ import dev.aeloop.server.time.Clock;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +22,8 @@ public final class Keyspace implements AutoCloseable {
     final SipHash hasher;
     final Usage usage;
     final Budget budget;
+    final ExpiryRules expiry;
+    final KeyStatistics statistics = new KeyStatistics();
     final Observers observers = new Observers();
     final OpenCollections open = new OpenCollections();
 
@@ -37,19 +37,12 @@ public final class Keyspace implements AutoCloseable {
     Database[] inUse = {};
 
     boolean stampsUse = true;
-    boolean keepsExpiredKeys;
     @Nullable KeyName lastCreated;
     @Nullable Snapshot snapshot;
-    long hits;
-    long misses;
-    long expiredCount;
-    long evictedCount;
     long changeCount;
     long editCount;
 
     private final int databaseCount;
-    private final Set<Object> keepers = new HashSet<>();
-    private boolean expiryPaused;
 
     /** Holds those that have been asked for, so that their number costs nothing. */
     private final Map<Integer, Database> databases = new TreeMap<>();
@@ -72,6 +65,7 @@ public final class Keyspace implements AutoCloseable {
         this.hasher = hasher;
         this.usage = usage;
         this.budget = budget;
+        expiry = new ExpiryRules(clock);
     }
 
     public int databaseCount() {
@@ -105,6 +99,14 @@ public final class Keyspace implements AutoCloseable {
     /** Returns what holds all the databases' native memory under one ceiling. */
     public Budget budget() {
         return budget;
+    }
+
+    public ExpiryRules expiry() {
+        return expiry;
+    }
+
+    public KeyStatistics statistics() {
+        return statistics;
     }
 
     public RandomGenerator random() {
@@ -146,29 +148,9 @@ public final class Keyspace implements AutoCloseable {
         return new Snapshot(this, taker, false);
     }
 
-    /** While {@code paused}, keys outlive their deadlines. */
-    public void pauseExpiry(boolean paused) {
-        expiryPaused = paused;
-    }
-
-    /** Returns the Unix time that deadlines are judged by. */
-    long expiryMillis() {
-        return expiryPaused ? 0 : clock.millis();
-    }
-
     /** Says whether a look-up counts as a use of the key, for its idle time. */
     public void setStampsUse(boolean stamps) {
         stampsUse = stamps;
-    }
-
-    /** While anyone asks for it, expired keys stay, hidden, until something writes to them. */
-    public void keepExpiredKeys(Object asker, boolean keep) {
-        if (keep) {
-            keepers.add(asker);
-        } else {
-            keepers.remove(asker);
-        }
-        keepsExpiredKeys = !keepers.isEmpty();
     }
 
     /** Returns an empty keyspace whose keys this one could {@linkplain #adopt adopt}. */
@@ -188,21 +170,16 @@ public final class Keyspace implements AutoCloseable {
         }
     }
 
-    /** Tells whether the data is this server's own to change just now, as it is for expiry. */
-    public boolean mayEvict() {
-        return !keepsExpiredKeys && !expiryPaused;
-    }
-
     /** Removes the collection that a command made, if it failed before it could fill it. */
     public void dropUnfilledKey() {
         if (lastCreated != null) {
-            lastCreated.db().dropIfSpent(lastCreated.key());
+            lastCreated.db().dropIfExhausted(lastCreated.key());
         }
     }
 
     /** Removes a few expired keys from each database, and tells whether more may be waiting. */
     public boolean expireSome() {
-        if (keepsExpiredKeys) {
+        if (expiry.keepsExpiredKeys()) {
             return false;
         }
         boolean more = false;
@@ -245,29 +222,6 @@ public final class Keyspace implements AutoCloseable {
     /** Counts the native memory that is held, free blocks included. */
     public long slabBytes() {
         return budget.usedBytes();
-    }
-
-    public long hits() {
-        return hits;
-    }
-
-    public long misses() {
-        return misses;
-    }
-
-    public long expiredCount() {
-        return expiredCount;
-    }
-
-    public long evictedCount() {
-        return evictedCount;
-    }
-
-    public void resetStatistics() {
-        evictedCount = 0;
-        hits = 0;
-        misses = 0;
-        expiredCount = 0;
     }
 
     /** Frees the native memory. Nothing may be used afterwards. */

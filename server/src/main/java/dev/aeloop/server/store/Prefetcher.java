@@ -71,7 +71,7 @@ public final class Prefetcher {
         for (int i = 0; i < members; i++) {
             int ref = refs[owners[i]];
             Value value = ref == KeyTable.NONE ? null : keys.boxedValue(ref);
-            MemberTable table = value == null ? null : value.table();
+            MemberTable table = value == null ? null : value.memberTable();
             if (table != null) {
                 memberHashes[tables.size()] = memberHashes[i];
                 tables.add(table);

@@ -107,7 +107,7 @@ public final class StringValue implements Value {
     }
 
     @Override
-    public boolean isSpent() {
+    public boolean isExhausted() {
         return false;
     }
 

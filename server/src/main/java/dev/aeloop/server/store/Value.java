@@ -14,10 +14,10 @@ public interface Value {
     long memoryBytes();
 
     /** Tells whether it has nothing left, so that its key has to go. */
-    boolean isSpent();
+    boolean isExhausted();
 
     /** Returns the table in which it looks its members up, if it is large enough to have one. */
-    default @Nullable MemberTable table() {
+    default @Nullable MemberTable memberTable() {
         return null;
     }
 

@@ -122,7 +122,7 @@ final class Stream implements Value {
 
     /** An empty stream stays, for its last ID and its groups. */
     @Override
-    public boolean isSpent() {
+    public boolean isExhausted() {
         return false;
     }
 

@@ -121,7 +121,7 @@ public final class SortedSet implements Value {
     }
 
     @Override
-    public @Nullable MemberTable table() {
+    public @Nullable MemberTable memberTable() {
         return ranking instanceof TreeRanking tree ? tree.members() : null;
     }
 
@@ -147,7 +147,7 @@ public final class SortedSet implements Value {
     }
 
     @Override
-    public boolean isSpent() {
+    public boolean isExhausted() {
         return size() == 0;
     }
 

@@ -123,7 +123,7 @@ class ListValueTest {
         list.forEach(element -> seen.add(element.copy()));
         assertThat(seen).isEqualTo(model);
         if (model.isEmpty()) {
-            assertThat(list.isSpent()).isTrue();
+            assertThat(list.isExhausted()).isTrue();
             return;
         }
         assertThat(list.peek(End.RIGHT, new Bytes())).isEqualTo(model.getLast());

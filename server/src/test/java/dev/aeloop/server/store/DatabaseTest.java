@@ -50,7 +50,7 @@ class DatabaseTest {
             assertEquals(model.size(), db.size());
             model.forEach((key, deadline) -> assertEquals(deadline, db.deadline(Bytes.of(key))));
         }
-        assertThat(keyspace.expiredCount()).isEqualTo(10_000);
+        assertThat(keyspace.statistics().expiredCount()).isEqualTo(10_000);
         assertThat(keyspace.changeCount()).isEqualTo(10_000);
         assertThat(keyspace.memoryBytes()).isEqualTo(emptyBytes);
     }
@@ -74,7 +74,8 @@ class DatabaseTest {
         advance(5000);
         db.exists(Bytes.of("k"), access);
         db.exists(Bytes.of("missing"), access);
-        assertThat(List.of(keyspace.hits(), keyspace.misses())).containsOnly(counted);
+        assertThat(List.of(keyspace.statistics().hits(), keyspace.statistics().misses()))
+                .containsOnly(counted);
         assertThat(db.details(Bytes.of("k"), Access.PEEK).idleSeconds()).isEqualTo(idleSeconds);
     }
 

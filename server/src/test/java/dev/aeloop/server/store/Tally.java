@@ -27,7 +27,7 @@ final class Tally implements Value {
     }
 
     @Override
-    public boolean isSpent() {
+    public boolean isExhausted() {
         return count == 0;
     }
 

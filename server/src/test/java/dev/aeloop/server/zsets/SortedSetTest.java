@@ -78,7 +78,7 @@ class SortedSetTest {
             removeRanks(random.nextInt(100) == 0 ? 1000 : 10);
             checkSomeReads(member(50_000));
         }
-        assertThat(set.isSpent()).isTrue();
+        assertThat(set.isExhausted()).isTrue();
         assertThat(set.memoryBytes()).isLessThan(fullBytes / 4);
         assertThat(entries(copy, 0, copy.size(), false)).isEqualTo(all);
     }
