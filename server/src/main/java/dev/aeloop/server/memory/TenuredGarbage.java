@@ -2,6 +2,7 @@ package dev.aeloop.server.memory;
 
 import dev.aeloop.server.diagnostics.LatencyMonitor;
 import dev.aeloop.server.stats.ProcessUsage;
+import dev.aeloop.server.stats.Traffic;
 import dev.aeloop.server.store.Keyspace;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
@@ -12,13 +13,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps the heap in proportion to the data. The serial collector leaves its old generation alone
  * until that cannot grow, so a small cache of collections would come to fill the largest heap
- * allowed. This asks for a collection once most of the generation must be garbage.
+ * allowed. This asks for a collection once most of the generation must be garbage. That stalls
+ * every client, so a busy server puts up with more, in the hope of a lull.
  */
 public final class TenuredGarbage {
     private static final long TOLERATED_BYTES = 64 << 20;
+    private static final int MOST_COMMANDS_PER_SECOND_IN_A_LULL = 100;
     private static final String SERIAL_POOL = "Tenured Gen";
 
     private final Keyspace keyspace;
+    private final Traffic traffic;
     private final LatencyMonitor latency;
 
     /** Is slow to find, and empty under any other collector. */
@@ -27,14 +31,16 @@ public final class TenuredGarbage {
     /** By how much the last collection found the data's own count of the heap to fall short. */
     private long uncountedBytes;
 
-    public TenuredGarbage(Keyspace keyspace, LatencyMonitor latency) {
+    public TenuredGarbage(Keyspace keyspace, Traffic traffic, LatencyMonitor latency) {
+        this.traffic = traffic;
         this.keyspace = keyspace;
         this.latency = latency;
     }
 
     public void collectIfMuch() {
         long dataBytes = Math.max(keyspace.memoryBytes() - keyspace.slabBytes(), 0);
-        long mostBytes = 2 * (dataBytes + uncountedBytes) + TOLERATED_BYTES;
+        boolean isLull = traffic.commandsPerSecond() <= MOST_COMMANDS_PER_SECOND_IN_A_LULL;
+        long mostBytes = (isLull ? 2 : 3) * (dataBytes + uncountedBytes) + TOLERATED_BYTES;
         if (Runtime.getRuntime().totalMemory() <= mostBytes
                 || (pools == null && !ProcessUsage.hasSpareDescriptors())) {
             return;

@@ -86,8 +86,8 @@ final class Features {
         MemoryLimit.install(core, latency, loading);
         NativeCeiling.install(core.config(), keyspace.budget(), core.info());
         if (ownsJvm) {
-            core.cron()
-                    .everySecond("garbage", new TenuredGarbage(keyspace, latency)::collectIfMuch);
+            var garbage = new TenuredGarbage(keyspace, core.traffic(), latency);
+            core.cron().everySecond("garbage", garbage::collectIfMuch);
         }
         BufferLimits buffers = core.clients().limits();
         buffers.addTo(core.info());

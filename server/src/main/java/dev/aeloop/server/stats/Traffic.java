@@ -48,6 +48,10 @@ public final class Traffic {
         outputBytes += bytes;
     }
 
+    public double commandsPerSecond() {
+        return commandRate.perSecond();
+    }
+
     public long errorCount() {
         return errors;
     }

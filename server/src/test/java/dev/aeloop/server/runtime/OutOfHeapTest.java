@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.aeloop.server.cli.Main;
+import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Loopback;
 import dev.aeloop.server.testing.Program;
 import dev.aeloop.server.testing.Reply;
@@ -48,6 +49,25 @@ class OutOfHeapTest {
                     assertTrue(server.awaitOutput("for want of memory"), server::output);
                 }
                 assertEquals(100_000, client.call("STRLEN", "again").integer(), server::output);
+            }
+        }
+    }
+
+    @Test
+    void garbageDoesNotFillTheLargestHeap() throws IOException {
+        var command = Forked.command(Main.class, "-Xms32m", "-Xmx1g", "-Xmn4m", "-XX:+UseSerialGC");
+        int port = Loopback.freePort();
+        Collections.addAll(
+                command, "--bind", Loopback.HOST, "--save", "", "--port", String.valueOf(port));
+        try (var server = Program.start(new ProcessBuilder(command))) {
+            assertTrue(server.awaitOutput("Ready to accept"), server::output);
+            try (var client = RespClient.connect(port)) {
+                for (int i = 0; i < 30; i++) {
+                    client.call("SETRANGE", "k", "5000000", "x");
+                    client.call("DEL", "k");
+                }
+                Await.untilEquals(
+                        true, () -> Long.parseLong(client.info("jvm_heap_used")) < 80 << 20);
             }
         }
     }
