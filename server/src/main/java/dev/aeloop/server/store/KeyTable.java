@@ -32,6 +32,7 @@ final class KeyTable implements AutoCloseable {
     private final Boxes boxes = new Boxes();
     private final FlatKinds flatKinds = new FlatKinds();
     private final SipHash hasher;
+    private final Budget budget;
 
     /** The snapshot that may be owed some entries. */
     Snapshot.@Nullable Part creditor;
@@ -44,6 +45,7 @@ final class KeyTable implements AutoCloseable {
     KeyTable(SipHash hasher, Budget budget) {
         slabs = new Slabs(budget);
         this.hasher = hasher;
+        this.budget = budget;
     }
 
     int find(Bytes key) {
@@ -215,7 +217,7 @@ final class KeyTable implements AutoCloseable {
 
     /** Is {@link #putValue} for a new key, whose collection is not going to be edited now. */
     int addValue(Bytes key, Value value, long deadline) {
-        Flat flat = Flat.of(value);
+        Flat flat = flatIfAffordable(value, 0);
         if (flat == null) {
             return putValue(NONE, key, value, deadline);
         }
@@ -247,7 +249,7 @@ final class KeyTable implements AutoCloseable {
     private void flatten(int ref, int hash, Value value) {
         long header = header(ref);
         int start = Header.valueOffset(header);
-        Flat flat = Flat.of(value);
+        Flat flat = flatIfAffordable(value, Header.valueBytes(header));
         if (flat == null) {
             // It may have outgrown the room that its entry kept.
             long boxed = Header.withBoxedValue(header);
@@ -259,6 +261,13 @@ final class KeyTable implements AutoCloseable {
         long flattened = Header.withFlatValue(header, flat.bytes().length());
         putFlat(reshape(ref, hash, flattened, start, deadline(ref)), label, flat);
         boxes.remove(box);
+    }
+
+    /** A collection can live on the heap, so the budget's margin is left for what cannot. */
+    private @Nullable Flat flatIfAffordable(Value value, int heldBytes) {
+        Flat flat = Flat.of(value);
+        boolean grows = flat != null && FlatKinds.LABEL_BYTES + flat.bytes().length() > heldBytes;
+        return grows && budget.isExhausted() ? null : flat;
     }
 
     private int putFlat(int ref, int label, Flat flat) {

@@ -22,6 +22,8 @@ class NativeCeilingTest {
     private static final String VALUE = "v".repeat(20_000);
     private static final String FILL =
             "local v = ('v'):rep(20000) for i = 1, ARGV[1] do redis.call('set', i, v) end";
+    private static final String EACH_LIST =
+            "for i = 0, 11999 do redis.call(ARGV[1], i, unpack(ARGV, 2)) end";
 
     @Test
     void writesAreRefusedAtTheCeilingUntilKeysAreDeleted() throws IOException {
@@ -72,6 +74,35 @@ class NativeCeilingTest {
         assertThatThrownBy(() -> new LocalServer(TimeSource.SYSTEM, arguments).close())
                 .isInstanceOf(IOException.class)
                 .hasMessageContaining("the data does not fit in memory");
+    }
+
+    /** A list that was once too large to be flat is on the heap, but need not be once loaded. */
+    @ParameterizedTest
+    @ValueSource(strings = {"yes", "no"})
+    void collectionsThatPassTheCeilingWhileLoadingStayOnTheHeap(String logs, @TempDir Path dir)
+            throws IOException {
+        String[] arguments = {
+            "--dir", dir.toString(),
+            "--save", "1000 1",
+            "--appendonly", logs,
+            "--aof-use-rdb-preamble", "no",
+            "--max-native-memory", "8mb"
+        };
+        try (var server = new LocalServer(TimeSource.SYSTEM, arguments)) {
+            RespClient client = server.client;
+            client.call("EVAL", EACH_LIST, "0", "RPUSH", "v".repeat(200), "v".repeat(1900));
+            client.call("EVAL", EACH_LIST, "0", "LPOP");
+            client.ok("SET", "last", "v");
+            if (logs.equals("yes")) {
+                client.call("BGREWRITEAOF");
+                Await.untilEquals("0", () -> client.info("aof_rewrite_in_progress"));
+            }
+        }
+
+        try (var server = new LocalServer(TimeSource.SYSTEM, arguments)) {
+            assertThat(server.client.call("DBSIZE").integer()).isEqualTo(12_001);
+            assertThat(each(server.client, 12_000, "LLEN %d")).containsOnly(":1");
+        }
     }
 
     @ParameterizedTest
