@@ -2,7 +2,6 @@ package dev.aeloop.server.admin;
 
 import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
-import dev.aeloop.server.client.Clients;
 import dev.aeloop.server.core.Standstill;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -12,14 +11,12 @@ import org.jspecify.annotations.Nullable;
 public final class Pause {
 
     private final EventLoop loop;
-    private final Clients clients;
     private final Standstill standstill;
     private @Nullable Timer timer;
     private long endMillis; // By the loop's clock, since the date may jump.
 
-    public Pause(EventLoop loop, Clients clients, Standstill standstill) {
+    public Pause(EventLoop loop, Standstill standstill) {
         this.loop = loop;
-        this.clients = clients;
         this.standstill = standstill;
     }
 
@@ -31,7 +28,6 @@ public final class Pause {
             endMillis = nowMillis + millis;
             timer = loop.after(Duration.ofMillis(millis), this::end);
         }
-        clients.setPaused(true);
         standstill.begin();
         if (ofEverything) {
             standstill.widen();
@@ -40,7 +36,6 @@ public final class Pause {
 
     void end() {
         cancelTimer();
-        clients.setPaused(false);
         standstill.end();
     }
 

@@ -38,7 +38,6 @@ public final class Clients {
     private final List<Consumer<Client>> resets = new ArrayList<>();
     private final BufferLimits limits;
     private long lastId;
-    private boolean paused;
 
     /** How many bytes each client had yet to take at the last look for idle ones. */
     private Map<Client, Long> backlogs = Map.of();
@@ -163,15 +162,6 @@ public final class Clients {
      */
     public void checkLag(Client client) {
         limits.checkLag(client);
-    }
-
-    /** Tells whether CLIENT PAUSE holds, under which not even a primary may change the data. */
-    public boolean arePaused() {
-        return paused;
-    }
-
-    public void setPaused(boolean paused) {
-        this.paused = paused;
     }
 
     public BufferLimits limits() {

@@ -34,9 +34,14 @@ public final class Replication {
 
     /**
      * @param formats makes formats that share nothing, for a thread of their own
+     * @param clientPause is CLIENT PAUSE's, under which not even a primary may change the data
      */
     public Replication(
-            Core core, Persistence persistence, Libraries libraries, Supplier<Formats> formats) {
+            Core core,
+            Persistence persistence,
+            Libraries libraries,
+            Supplier<Formats> formats,
+            Standstill clientPause) {
         this.core = core;
         this.persistence = persistence;
         Config config = core.config();
@@ -46,7 +51,14 @@ public final class Replication {
         var dialer = new Dialer(core.loop(), config);
         Upstream.Maker upstreams =
                 (database, listener) ->
-                        new Upstream(core, persistence, history, formats, database, listener);
+                        new Upstream(
+                                core,
+                                persistence,
+                                history,
+                                formats,
+                                clientPause,
+                                database,
+                                listener);
         role =
                 new Role(
                         core,

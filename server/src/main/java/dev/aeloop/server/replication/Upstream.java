@@ -10,6 +10,7 @@ import dev.aeloop.server.command.Dispatcher;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.core.Core;
+import dev.aeloop.server.core.Standstill;
 import dev.aeloop.server.log.Log;
 import dev.aeloop.server.persist.Persistence;
 import dev.aeloop.server.rdb.Formats;
@@ -56,6 +57,7 @@ final class Upstream {
     private final Persistence persistence;
     private final History history;
     private final Supplier<Formats> formats;
+    private final Standstill clientPause;
     private final Listener listener;
     private final SyncedOffset synced;
     private final Function<Client, Follower> followers;
@@ -80,11 +82,13 @@ final class Upstream {
             Persistence persistence,
             History history,
             Supplier<Formats> formats,
+            Standstill clientPause,
             int database,
             Listener listener) {
         this.persistence = persistence;
         this.history = history;
         this.formats = formats;
+        this.clientPause = clientPause;
         this.database = database;
         this.listener = listener;
         loop = core.loop();
@@ -331,7 +335,7 @@ final class Upstream {
     }
 
     private boolean mayChangeData() {
-        return !dispatcher.isBusy() && !clients.arePaused();
+        return !dispatcher.isBusy() && !clientPause.isActive();
     }
 
     private void answerGetAck() {

@@ -10,6 +10,7 @@ import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.config.Version;
 import dev.aeloop.server.core.Core;
+import dev.aeloop.server.core.Standstill;
 import dev.aeloop.server.dump.Peers;
 import dev.aeloop.server.keys.DatabaseCommands;
 import dev.aeloop.server.log.Log;
@@ -71,7 +72,8 @@ public final class Engine implements AutoCloseable {
                         clients::count,
                         threads,
                         this::accept);
-        Features.addBasics(core);
+        Standstill clientPause = Standstill.ofSockets(core);
+        Features.addBasics(core, clientPause);
         Features.addMemory(
                 core, Features.addDiagnostics(core), this::isLoading, !environment.embedded());
         access = Features.addAccessControl(core, Features.addPubSub(core));
@@ -95,7 +97,8 @@ public final class Engine implements AutoCloseable {
                         scripting.libraries(),
                         environment.embedded());
         peers = Features.addDumping(core, formats, scripting.libraries());
-        replication = new Replication(core, persistence, scripting.libraries(), formatMaker);
+        replication =
+                new Replication(core, persistence, scripting.libraries(), formatMaker, clientPause);
         shutdown =
                 new Shutdown(
                         core,

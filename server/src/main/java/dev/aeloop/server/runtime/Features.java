@@ -50,13 +50,13 @@ final class Features {
     /**
      * Adds the commands on keys, on clients and on the server, and the work that goes with them.
      */
-    static void addBasics(Core core) {
+    static void addBasics(Core core, Standstill clientPause) {
         Config config = core.config();
         Keyspace keyspace = core.keyspace();
         Clients clients = core.clients();
         Dispatcher dispatcher = core.dispatcher();
         Blocking blocking = core.blocking();
-        var pause = new Pause(core.loop(), clients, Standstill.ofSockets(core));
+        var pause = new Pause(core.loop(), clientPause);
         List.of(
                         core.transactions(),
                         new ClientCommands(clients, core.clientLine()),
