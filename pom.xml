@@ -42,6 +42,9 @@
     <test.jvm.options>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:TieredStopAtLevel=1</test.jvm.options>
     <test.forks>2</test.forks>
     <test.timeout>60s</test.timeout>
+    <!-- Failsafe does not read skipTests by itself. -->
+    <skipTests>false</skipTests>
+    <skipITs>${skipTests}</skipITs>
   </properties>
 
   <dependencyManagement>
