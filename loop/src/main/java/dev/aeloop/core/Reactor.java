@@ -22,6 +22,7 @@ public final class Reactor {
     public final Monitor monitor;
     public final FlushQueue flushQueue = new FlushQueue();
     public final ChunkPool chunks = new ChunkPool();
+    public final Offers offers = new Offers();
     public final Errands errands = new Errands();
 
     private final SequencedSet<Resource> resources = new LinkedHashSet<>();

@@ -194,6 +194,9 @@ public final class Connection implements AutoCloseable {
      * dropped. While the buffer {@linkplain ByteBuffer#hasRemaining has any remaining}, neither it
      * nor its bytes may be changed. To lend the same bytes twice, {@linkplain ByteBuffer#duplicate
      * duplicate} the buffer.
+     *
+     * <p>The loop reuses the buffers that it gives to data handlers, so one of those, or any view
+     * of it, is copied after all. So is any read-only heap buffer that a data handler lends.
      */
     public boolean lend(ByteBuffer bytes) {
         return owned().write(bytes, /* isLent= */ true);

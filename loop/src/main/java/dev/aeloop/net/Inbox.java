@@ -2,6 +2,7 @@ package dev.aeloop.net;
 
 import dev.aeloop.core.Chunk;
 import dev.aeloop.core.ChunkPool;
+import dev.aeloop.core.Offers;
 import dev.aeloop.transport.Wire;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -75,11 +76,16 @@ final class Inbox {
         return chunk;
     }
 
-    void offer(Consumer<ByteBuffer> handler) {
+    void offer(Consumer<ByteBuffer> handler, Offers offers) {
         if (chunk != null && chunk.bytes().hasRemaining()) {
             ByteBuffer bytes = chunk.bytes();
             int end = bytes.limit();
-            handler.accept(bytes);
+            offers.begin(bytes);
+            try {
+                handler.accept(bytes);
+            } finally {
+                offers.end();
+            }
             bytes.limit(end);
         }
     }

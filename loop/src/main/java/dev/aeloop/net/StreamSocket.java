@@ -248,7 +248,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         if ((count > 0 || posted) && !closing && dataHandler != null) {
             reactor.monitor.enter("data handler", dataHandler, this);
             try {
-                inbox.offer(dataHandler);
+                inbox.offer(dataHandler, reactor.offers);
             } finally {
                 reactor.monitor.leave();
             }
@@ -282,7 +282,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
             bytes.position(bytes.limit());
             return false;
         }
-        if (isLent) {
+        if (isLent && !reactor.offers.mayInclude(bytes)) {
             outbox.borrow(bytes);
         } else {
             outbox.add(bytes);

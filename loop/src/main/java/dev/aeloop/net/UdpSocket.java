@@ -203,11 +203,13 @@ public final class UdpSocket implements AutoCloseable {
 
     private void offer(ByteBuffer bytes, InetSocketAddress sender) {
         reactor.monitor.enter("data handler", handler, this);
+        reactor.offers.begin(bytes);
         try {
             Objects.requireNonNull(handler).accept(bytes, sender);
         } catch (Exception e) {
             reactor.report(e);
         } finally {
+            reactor.offers.end();
             reactor.monitor.leave();
         }
     }

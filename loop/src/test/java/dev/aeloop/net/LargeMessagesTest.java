@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.OnEveryBackend;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -52,6 +55,66 @@ class LargeMessagesTest extends OnEveryBackend {
         near.write(bytes("later"));
         awaitText(received, "lent!!!later");
         assertThat(array).isEqualTo(bytes("lent and spare"));
+    }
+
+    @Test
+    void aHandlerMayLendTheBufferThatItWasGiven() {
+        StringBuilder received = collect(far);
+        near.onData(near::lend);
+        far.write(bytes("echo"));
+        awaitText(received, "echo");
+    }
+
+    @Test
+    void lentViewsOfInputOutliveTheLoopsBuffer() throws IOException {
+        Link other = link();
+        Connection source = other.near();
+        source.onData(input -> {
+            lendViews(input);
+            log.add(take(input));
+        });
+        expectViewsOfBoth(text -> other.far().write(bytes(text)));
+    }
+
+    @Test
+    void lentViewsOfADatagramOutliveTheLoopsBuffer() throws IOException {
+        UdpSocket socket = UdpSocket.open(loop, (InetSocketAddress) ANY_PORT);
+        socket.onData((datagram, _) -> {
+            lendViews(datagram);
+            log.add(take(datagram));
+        });
+        expectViewsOfBoth(text -> socket.send(bytes(text), socket.address()));
+    }
+
+    private void lendViews(ByteBuffer input) {
+        near.lend(input.duplicate());
+        near.lend(input.slice());
+        near.lend(input.asReadOnlyBuffer());
+    }
+
+    /** The second message lands in the first one's buffer while the loans are still queued. */
+    private void expectViewsOfBoth(Consumer<String> send) {
+        StringBuilder received = collect(far);
+        near.holdOutput(true);
+        for (String text : List.of("a", "B")) {
+            send.accept(text);
+            tickUntil(() -> log.contains(text));
+        }
+        near.holdOutput(false);
+        awaitText(received, "aaaBBB");
+    }
+
+    @Test
+    void aHandlersOtherBuffersAreStillLent() {
+        ByteBuffer own = ByteBuffer.wrap(bytes("own"));
+        StringBuilder received = collect(far);
+        near.onData(input -> {
+            near.lend(own);
+            log.add(take(input) + own.remaining());
+        });
+        far.write(bytes("?"));
+        awaitText(received, "own");
+        assertThat(log).containsExactly("?3");
     }
 
     @Test
