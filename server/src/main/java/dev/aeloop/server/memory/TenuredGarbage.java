@@ -38,7 +38,7 @@ public final class TenuredGarbage {
     }
 
     public void collectIfMuch() {
-        long dataBytes = Math.max(keyspace.memoryBytes() - keyspace.slabBytes(), 0);
+        long dataBytes = keyspace.heapBytes();
         boolean isLull = traffic.commandsPerSecond() <= MOST_COMMANDS_PER_SECOND_IN_A_LULL;
         long mostBytes = (isLull ? 2 : 3) * (dataBytes + uncountedBytes) + TOLERATED_BYTES;
         if (Runtime.getRuntime().totalMemory() <= mostBytes

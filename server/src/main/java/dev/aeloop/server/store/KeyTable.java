@@ -409,10 +409,11 @@ final class KeyTable implements AutoCloseable {
     }
 
     long memoryBytes() {
-        return slabs.liveBytes()
-                + boxes.memoryBytes()
-                + index.memoryBytes()
-                + deadlines.memoryBytes();
+        return slabs.liveBytes() + heapBytes();
+    }
+
+    long heapBytes() {
+        return boxes.memoryBytes() + index.memoryBytes() + deadlines.memoryBytes();
     }
 
     long memoryBytes(int ref) {

@@ -219,6 +219,15 @@ public final class Keyspace implements AutoCloseable {
         return bytes;
     }
 
+    /** Counts the part of {@link #memoryBytes} that is on the Java heap. */
+    public long heapBytes() {
+        long bytes = 0;
+        for (Database db : inUse) {
+            bytes += db.table.heapBytes();
+        }
+        return bytes;
+    }
+
     /** Counts the native memory that is held, free blocks included. */
     public long slabBytes() {
         return budget.usedBytes();

@@ -56,6 +56,23 @@ class DatabaseTest {
     }
 
     @Test
+    void theHeapsShareIgnoresSlabsAndTheirFreeBlocks() {
+        long deadline = clock.millis() + 1000;
+        for (int i = 0; i < 1000; i++) {
+            set("key" + i, "short", deadline);
+        }
+        long heapBytes = keyspace.heapBytes();
+        for (int length : new int[] {1000, 2000, 10}) {
+            for (int i = 0; i < 1000; i++) {
+                set("key" + i, "x".repeat(length), deadline);
+            }
+            assertThat(keyspace.heapBytes()).isPositive().isEqualTo(heapBytes);
+        }
+        set("key0", "x".repeat(100_000), deadline);
+        assertThat(keyspace.heapBytes() - heapBytes).isBetween(100_000L, 110_000L);
+    }
+
+    @Test
     void aKeyLivesThroughItsDeadlineAndOnlyAPeekLeavesItAfterwards() {
         set("k", "v", clock.millis() + 10);
         advance(10);
