@@ -52,6 +52,13 @@ class CallTest {
         assertThat(reply.bytes()).isEqualTo(value);
     }
 
+    /** No transcript can hold this: about one Redis process in 256 runs it as GET. */
+    @Test
+    void aZeroByteDoesNotEndACommandsName() throws IOException {
+        assertThat(client.call("GET\0", "a\0b").text())
+                .isEqualTo("ERR unknown command 'GET', with args beginning with: 'a' ");
+    }
+
     @Test
     void wrongQuestionShowsTheReply() {
         assertThatThrownBy(server.call("GET", "k")::text)
