@@ -9,7 +9,6 @@ import static dev.aeloop.server.command.Flag.STALE;
 import static dev.aeloop.server.command.Tips.RANDOM_ORDER;
 import static dev.aeloop.server.command.Tips.RANDOM_OUTPUT;
 
-import dev.aeloop.server.command.Call;
 import dev.aeloop.server.command.Command;
 import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.Family;
@@ -28,9 +27,6 @@ public final class StandaloneCommands implements Family {
                 .is(ADMIN, NOSCRIPT)
                 .hints(RANDOM_ORDER)
                 .does("Lists the modules, of which there are none.");
-        commands.add("debug subcommand [arg [arg ...]]", -2, StandaloneCommands::refuseDebug)
-                .is(ADMIN, NOSCRIPT, LOADING, STALE)
-                .does("Is refused, as it is by Redis unless enabled.");
         declareCluster(commands);
     }
 
@@ -54,9 +50,5 @@ public final class StandaloneCommands implements Family {
                     throw new CommandException("ERR This instance has cluster support disabled");
                 };
         return commands.add(usage, arity, refuse).does("Is refused, since this is no cluster.");
-    }
-
-    private static void refuseDebug(Call call) {
-        throw new CommandException("ERR DEBUG command not allowed. This server cannot enable it.");
     }
 }

@@ -1,7 +1,5 @@
 package dev.aeloop.server.blocking;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.aeloop.EventLoop;
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.client.Client;
@@ -64,9 +62,7 @@ public final class Blocking {
 
     /** Leaves a call that {@linkplain Call#mayBlock may block} without a reply for now. */
     public void block(Call call, Wait wait) {
-        if (call.isRetry()) {
-            requireNonNull(waiters.get(call.client())).blockedAgain = true;
-        } else {
+        if (!call.isRetry()) {
             park(new Waiter(call, wait), wait);
         }
         call.markBlocked();
@@ -97,6 +93,12 @@ public final class Blocking {
                     .toList()
                     .forEach(client -> unblock(client, null));
         }
+    }
+
+    /** Has every request that waits for a key try again soon, as it must after a pause. */
+    public void retryAll() {
+        lines.values().forEach(this::markReady);
+        loop.execute(this::serveReady);
     }
 
     /** Ends every wait with an error, and then the connection. */
@@ -237,9 +239,7 @@ public final class Blocking {
     }
 
     private void retry(Waiter waiter) {
-        waiter.blockedAgain = false;
-        dispatcher.retry(waiter.client, waiter.command, waiter.request);
-        if (!waiter.blockedAgain) {
+        if (dispatcher.retry(waiter.client, waiter.command, waiter.request)) {
             forget(waiter.client);
             waiter.client.release(Hold.BLOCKED);
         }

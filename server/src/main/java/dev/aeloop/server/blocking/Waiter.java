@@ -25,8 +25,6 @@ final class Waiter {
     /** When the timer is due, by the loop's clock. */
     long dueMillis;
 
-    boolean blockedAgain;
-
     Waiter(Call call, Wait wait) {
         client = call.client();
         command = call.command();

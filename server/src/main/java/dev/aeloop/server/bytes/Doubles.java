@@ -66,6 +66,13 @@ public final class Doubles {
         return new String(text, 0, write(value, text, 0), ISO_8859_1);
     }
 
+    /** Spells a value as {@link #toString} does, but gives a round integer an exponent too. */
+    public static String toShortestString(double value) {
+        byte[] text = new byte[MAX_BYTES];
+        int end = value == 0 ? write(value, text, 0) : writeShortest(value, text, 0);
+        return new String(text, 0, end, ISO_8859_1);
+    }
+
     /** Tells whether {@link #write} spells the value as {@link Integers#write} does. */
     public static boolean isInteger(double value) {
         return Math.abs(value) <= MAX_PLAIN_INTEGER
@@ -75,9 +82,12 @@ public final class Doubles {
 
     /** Writes at {@code offset}, which needs {@link #MAX_BYTES} of room, and returns the end. */
     public static int write(double value, byte[] into, int offset) {
-        if (isInteger(value)) {
-            return Integers.write((long) value, into, offset);
-        }
+        return isInteger(value)
+                ? Integers.write((long) value, into, offset)
+                : writeShortest(value, into, offset);
+    }
+
+    private static int writeShortest(double value, byte[] into, int offset) {
         if (Double.isNaN(value)) {
             return put("nan", into, offset);
         }

@@ -65,11 +65,11 @@ public final class Call {
     }
 
     /**
-     * Tells whether a gate may postpone it. One that was gathered before the gate came would be
-     * lost, since it is no longer in its client's input.
+     * Tells whether a gate may postpone it, which takes a request that is still in its client's
+     * input. One that has blocked is not, nor one that was gathered before the gate came.
      */
     public boolean mayBePostponed() {
-        return !gathered && client().hasSocket();
+        return kind == Kind.REQUEST && !gathered && client().hasSocket();
     }
 
     public Client client() {

@@ -31,6 +31,7 @@ public final class Command {
     final Handler handler;
     final Names subcommands = new Names();
     boolean renamed;
+    @Nullable Gate protection;
 
     /** Is 0 if it names no member. */
     int memberIndex;
@@ -52,7 +53,7 @@ public final class Command {
     private int keyStep;
     private boolean movableKeys;
 
-    Command(String usage, int arity, Group group, Handler handler) {
+    public Command(String usage, int arity, Group group, Handler handler) {
         int space = usage.indexOf(' ');
         name = space < 0 ? usage : usage.substring(0, space);
         syntax = usage.substring(name.length()).strip();
@@ -131,6 +132,12 @@ public final class Command {
 
     public Command findsFlagsBy(FlagFinder finder) {
         flagFinder = finder;
+        return this;
+    }
+
+    /** Sets a check that comes before all others but the arity, and may only refuse. */
+    public Command protectedBy(Gate gate) {
+        protection = gate;
         return this;
     }
 

@@ -196,6 +196,10 @@ public final class CommandTable {
         declareAll(); // Several families may add to one container.
         List<Command> subcommands = new ArrayList<>(container.subcommands());
         Collections.rotate(subcommands, -1); // HELP itself goes last.
+        writeHelp(container, subcommands, reply);
+    }
+
+    public static void writeHelp(Command container, List<Command> subcommands, ReplyWriter reply) {
         reply.array(1 + 2L * subcommands.size());
         reply.status(
                 container.name().toUpperCase(Locale.ROOT)

@@ -1,7 +1,5 @@
 package dev.aeloop.server.command;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.aeloop.server.client.Client;
 import dev.aeloop.server.client.Hold;
 import dev.aeloop.server.client.Mode;
@@ -16,18 +14,21 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides whether a request runs now, later or never, and sees that it gets its one answer. */
 public final class Dispatcher {
-    private static final Gate[] NO_GATES = {};
+    private enum Verdict {
+        ADMITTED,
+        POSTPONED,
+        REFUSED
+    }
 
     private final CommandTable commands;
     private final Runner runner;
     private final Clock clock;
     private final Log log;
     private final Headroom headroom;
+    private final Checks checks;
     private final Call resumed;
-    private Gate[] gates = NO_GATES;
     private @Nullable Transactions transactions;
-    private @Nullable MemoryGuard memoryGuard;
-    private @Nullable Authority authority;
+    private @Nullable Runnable eviction;
     private boolean busy;
     private boolean warnedOfHttp;
 
@@ -43,19 +44,20 @@ public final class Dispatcher {
         this.log = log;
         runner = new Runner(keyspace, clock, journal, traffic, log);
         headroom = new Headroom(keyspace, clock);
+        checks = new Checks(headroom);
         resumed = newCall(new ReplyWriter());
     }
 
     /** Adds a gate, unless it is there. Each slows every request, so add it only while in use. */
-    public void addGate(Gate gate) {
-        gates = CopyOnWrite.with(gates, gate);
+    public void addGate(Stage stage, Gate gate) {
+        checks.add(stage, gate);
     }
 
     public void removeGate(Gate gate) {
-        gates = CopyOnWrite.without(gates, gate);
+        checks.remove(gate);
     }
 
-    /** Is {@link #addGate} for a listener. */
+    /** Adds a listener, unless it is there. Like a gate, it belongs there only while in use. */
     public void addListener(CommandListener listener) {
         runner.addListener(listener);
     }
@@ -73,16 +75,17 @@ public final class Dispatcher {
         runner.keepHistograms(keep);
     }
 
-    public void setMemoryGuard(@Nullable MemoryGuard guard) {
-        memoryGuard = guard;
+    /** Sets what frees memory before each request, while no command is running. */
+    public void setEviction(@Nullable Runnable eviction) {
+        this.eviction = eviction;
     }
 
     public void setAuthority(Authority authority) {
-        this.authority = authority;
+        checks.setAuthority(authority);
     }
 
     public Authority authority() {
-        return requireNonNull(authority);
+        return checks.authority();
     }
 
     public void setTransactions(Transactions transactions) {
@@ -107,8 +110,9 @@ public final class Dispatcher {
         return runner.failureCount() + headroom.heapRefusalCount();
     }
 
-    boolean hasGates() {
-        return gates.length > 0;
+    /** Tells whether a request could have to wait in its client's input, or is in a nested tick. */
+    boolean mayPostpone() {
+        return busy || checks.mayPostpone();
     }
 
     Call newCall(ReplyWriter reply) {
@@ -117,26 +121,25 @@ public final class Dispatcher {
 
     /** Answers a request, for which the table has {@code command}; false if it is postponed. */
     boolean dispatch(Call call, Client client, @Nullable Command command, Request request) {
-        if (memoryGuard != null && !busy) {
-            memoryGuard.makeRoom();
-            client.endRequest(); // It hears of an evicted key before any reply about that key.
-        }
+        makeRoom(client);
         int replyStart = call.reply().size();
         client.setLastCommand(command == null ? "NULL" : command.name());
         if (command == null) {
             refuseUnknown(call.reply(), client, request);
         } else {
             call.begin(client, command, request, Call.Kind.REQUEST);
-            if (passes(call)) {
-                if (client.isPostponed()) {
-                    if (!call.mayBePostponed()) {
-                        throw new IllegalStateException("a gate postponed what cannot wait");
-                    }
-                    return false;
+            Verdict verdict = judge(call);
+            if (verdict == Verdict.POSTPONED) {
+                if (!call.mayBePostponed()) {
+                    throw new IllegalStateException("a gate postponed what cannot wait");
                 }
-                if (!client.is(Mode.MULTI) || transactions == null || !transactions.queue(call)) {
-                    run(call);
-                }
+                return false;
+            }
+            if (verdict == Verdict.ADMITTED
+                    && (!client.is(Mode.MULTI)
+                            || transactions == null
+                            || !transactions.queue(call))) {
+                run(call);
             }
         }
         // A blocked command's reply is yet to come, and so CLIENT REPLY SKIP has to last.
@@ -148,6 +151,13 @@ public final class Dispatcher {
             runner.noteAnswered(client);
         }
         return true;
+    }
+
+    private void makeRoom(Client client) {
+        if (eviction != null && !busy) {
+            eviction.run();
+            client.endRequest(); // It hears of an evicted key before any reply about that key.
+        }
     }
 
     private void run(Call call) {
@@ -163,16 +173,7 @@ public final class Dispatcher {
             Call outer, CallingScript script, Command command, Request request, ReplyWriter reply) {
         Call call = newCall(reply);
         call.begin(outer.client(), command, request, Call.Kind.SCRIPTED);
-        checkRights(call);
-        if (!script.hasWritten()) {
-            headroom.check(call);
-            if (memoryGuard != null && !call.client().is(Mode.REPLAYING)) {
-                memoryGuard.checkScripted(call, script);
-            }
-        }
-        for (Gate gate : gatesFor(call.client())) {
-            gate.checkScripted(call, script);
-        }
+        checks.checkScripted(call, script);
         runner.runInner(call);
     }
 
@@ -189,51 +190,39 @@ public final class Dispatcher {
         return client.isTrusted() || authority().permits(client, command, request);
     }
 
-    private void checkRights(Call call) {
-        if (!call.client().isTrusted()) {
-            authority().check(call);
-        }
-    }
-
-    /** Checks again a command that has waited, and answers it if its user has lost the right. */
-    private boolean isStillAllowed(Call call) {
-        try {
-            checkRights(call);
-            return true;
-        } catch (CommandException refusal) {
-            reject(call.reply(), call.isRetry() ? call.command() : null, refusal);
-            return false;
-        }
-    }
-
-    private Gate[] gatesFor(Client client) {
-        return client.is(Mode.REPLAYING) ? NO_GATES : gates;
-    }
-
     /** Runs one command of another's, such as EXEC's, and adds its reply to that one's. */
     public void runInside(Call outer, Command command, Request request) {
         Call call = newCall(outer.reply());
         call.begin(outer.client(), command, request, Call.Kind.INNER);
         outer.skipJournal();
-        if (isStillAllowed(call)) {
-            runner.runInner(call);
+        try {
+            checks.checkRights(call); // Its user may have changed since it was queued.
+        } catch (CommandException refusal) {
+            reject(call.reply(), null, refusal);
+            return;
         }
+        runner.runInner(call);
     }
 
-    /** Runs a blocked request again, between commands. */
-    public void retry(Client client, Command command, Request request) {
+    /**
+     * Checks and runs a blocked request again, between commands. Returns true if it was answered,
+     * and false if it stays blocked.
+     */
+    public boolean retry(Client client, Command command, Request request) {
+        makeRoom(client);
         resume(
                 client,
                 command,
                 request,
                 () -> {
-                    if (isStillAllowed(resumed)) {
+                    if (judge(resumed) == Verdict.ADMITTED) {
                         runner.runWhole(resumed);
                     }
                 });
+        return !resumed.isBlocked();
     }
 
-    /** Is {@link #retry} with a handler that ends the wait, which takes no right. */
+    /** Answers a blocked request by a handler that ends its wait, which needs no check. */
     public void endWait(Client client, Command command, Request request, Command.Handler answer) {
         resume(client, command, request, () -> runner.runWhole(resumed, answer));
     }
@@ -251,28 +240,14 @@ public final class Dispatcher {
                 });
     }
 
-    private boolean passes(Call call) {
-        Command command = call.command();
+    /** Runs the checks, and answers a request that they refuse. */
+    private Verdict judge(Call call) {
         try {
-            if (!command.accepts(call.count())) {
-                throw Errors.arity(command);
-            }
-            if (command.has(Flag.NO_MULTI) && call.client().is(Mode.MULTI)) {
-                throw new CommandException("ERR Command not allowed inside a transaction");
-            }
-            checkRights(call);
-            headroom.check(call);
-            for (Gate gate : gatesFor(call.client())) {
-                gate.check(call);
-            }
-            if (memoryGuard != null && !busy && !call.client().is(Mode.REPLAYING)) {
-                memoryGuard.check(call);
-            }
-            return true;
+            return checks.admit(call) ? Verdict.ADMITTED : Verdict.POSTPONED;
         } catch (CommandException refusal) {
-            command.stats().rejected++;
-            refuse(call.reply(), call.client(), command, refusal);
-            return false;
+            call.command().stats().rejected++;
+            refuse(call.reply(), call.client(), call.command(), refusal);
+            return Verdict.REFUSED;
         }
     }
 

@@ -7,7 +7,7 @@ import dev.aeloop.server.time.Clock;
 import java.lang.ref.SoftReference;
 
 /**
- * Keeps data from taking the last of the process's memory, whatever a {@link MemoryGuard} allows.
+ * Keeps data from taking the last of the process's memory, whatever {@code maxmemory} allows.
  *
  * <p>With no heap left the server could not even answer, so it holds a reserve. The JVM gives up a
  * soft reference before any allocation fails, wherever that is; nothing may then be added until the

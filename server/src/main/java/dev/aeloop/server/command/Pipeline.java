@@ -141,7 +141,7 @@ public final class Pipeline {
         if (!Gathered.fits(input)
                 || !client.canRun()
                 || client.mustLogIn()
-                || dispatcher.hasGates()) {
+                || dispatcher.mayPostpone()) {
             return null;
         }
         try {

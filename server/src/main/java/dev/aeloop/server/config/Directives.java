@@ -24,6 +24,10 @@ final class Directives {
     /** Each of their lines declares one more thing. They are no settings to CONFIG GET or SET. */
     static final Set<Setting<?>> DECLARATIONS = Set.of(Settings.USER, Settings.RENAME_COMMAND);
 
+    /** Aids for tests. As in Redis, no pattern matches them. */
+    private static final Set<Setting<?>> HIDDEN =
+            Set.of(Settings.RDB_KEY_SAVE_DELAY, Settings.KEY_LOAD_DELAY);
+
     private static final int MAX_QUOTED_BYTES = 128;
     private static final int MAX_TYPING_ERRORS = 2;
 
@@ -65,7 +69,7 @@ final class Directives {
     static List<Setting<?>> listed() {
         return ALL.stream()
                 .filter(s -> !OUR_OWN.contains(s) && !DECLARATIONS.contains(s))
-                .filter(s -> !InertSettings.UNLISTED.contains(s))
+                .filter(s -> !HIDDEN.contains(s) && !InertSettings.UNLISTED.contains(s))
                 .toList();
     }
 

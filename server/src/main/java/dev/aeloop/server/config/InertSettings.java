@@ -68,15 +68,7 @@ final class InertSettings {
         add(IMMUTABLE, "syslog-ident", "redis", TEXT);
         add(IMMUTABLE, "syslog-facility", "local0", TEXT);
         add(MUTABLE, "proc-title-template", "{title} {listen-addr} {server-mode}", TEXT);
-        add(MUTABLE, "oom-score-adj", "no", wordOf("no", "yes", "relative", "absolute"));
-        add(MUTABLE, "oom-score-adj-values", List.of("0", "200", "800"), ValueType.SCORES);
-        add(IMMUTABLE, "enable-debug-command", "no", wordOf("no", "yes", "local"));
         add(IMMUTABLE, "enable-module-command", "no", wordOf("no", "yes", "local"));
-        add(
-                MUTABLE,
-                "shutdown-on-sigint",
-                List.of(ShutdownOption.DEFAULT),
-                ValueType.SHUTDOWN_OPTIONS);
     }
 
     private void declareMemory() {
@@ -105,25 +97,12 @@ final class InertSettings {
         flags(
                 MUTABLE,
                 false,
-                "aof-timestamp-enabled",
                 "no-appendfsync-on-rewrite",
                 "repl-disable-tcp-nodelay",
-                "replica-lazy-flush",
-                "rdb-del-sync-files");
-        flags(
-                MUTABLE,
-                true,
-                "aof-use-rdb-preamble",
-                "aof-rewrite-incremental-fsync",
-                "rdb-save-incremental-fsync",
-                "replica-ignore-maxmemory");
+                "replica-lazy-flush");
+        flags(MUTABLE, true, "aof-rewrite-incremental-fsync", "rdb-save-incremental-fsync");
         add(MUTABLE, "sanitize-dump-payload", "no", wordOf("no", "yes", "clients"));
         add(MUTABLE, "repl-diskless-load", "disabled", wordOf("disabled", "on-empty-db", "swapdb"));
-        add(
-                MUTABLE,
-                "propagation-error-behavior",
-                "ignore",
-                wordOf("ignore", "panic", "panic-on-replicas"));
     }
 
     private void declareCluster() {
@@ -168,24 +147,14 @@ final class InertSettings {
 
     /** Redis's aids for its own tests, and what it has retired but still lets a file name. */
     private void declareUnlisted() {
-        flags(
-                IMMUTABLE,
-                false,
-                "use-exit-on-panic",
-                "aof-disable-auto-gc",
-                "lua-replicate-commands");
-        for (String name :
-                List.of(
-                        "key-load-delay",
-                        "rdb-key-save-delay",
-                        "watchdog-period",
-                        "cluster-ping-interval",
-                        "list-max-ziplist-entries",
-                        "list-max-ziplist-value")) {
-            add(IMMUTABLE, name, 0, COUNT);
-        }
+        flags(MUTABLE, false, "use-exit-on-panic", "aof-disable-auto-gc");
+        flags(IMMUTABLE, false, "lua-replicate-commands");
+        add(MUTABLE, "watchdog-period", 0, COUNT);
+        add(MUTABLE, "cluster-ping-interval", 0, COUNT);
+        add(IMMUTABLE, "list-max-ziplist-entries", 0, COUNT);
+        add(IMMUTABLE, "list-max-ziplist-value", 0, COUNT);
         add(
-                IMMUTABLE,
+                MUTABLE,
                 "loading-process-events-interval-bytes",
                 2L << 20,
                 memory(1024, Integer.MAX_VALUE));

@@ -204,6 +204,24 @@ public final class Settings {
     public static final Setting<Boolean> AOF_LOAD_TRUNCATED =
             mutable("aof-load-truncated", true, YES_NO);
 
+    public static final Setting<Boolean> AOF_USE_RDB_PREAMBLE =
+            mutable("aof-use-rdb-preamble", true, YES_NO);
+    public static final Setting<Boolean> AOF_TIMESTAMP_ENABLED =
+            mutable("aof-timestamp-enabled", false, YES_NO);
+    public static final Setting<List<ShutdownOption>> SHUTDOWN_ON_SIGINT =
+            mutable(
+                    "shutdown-on-sigint",
+                    List.of(ShutdownOption.DEFAULT),
+                    ValueType.SHUTDOWN_OPTIONS);
+
+    /** Microseconds for each key; or if negative, one microsecond for every so many keys. */
+    public static final Setting<Integer> RDB_KEY_SAVE_DELAY =
+            mutable("rdb-key-save-delay", 0, integer(Integer.MIN_VALUE, UNBOUNDED));
+
+    /** In the units of {@link #RDB_KEY_SAVE_DELAY}. */
+    public static final Setting<Integer> KEY_LOAD_DELAY =
+            mutable("key-load-delay", 0, integer(Integer.MIN_VALUE, UNBOUNDED));
+
     public static final Setting<Secret> REQUIREPASS =
             mutable("requirepass", new Secret(""), ValueType.SECRET);
 
@@ -223,6 +241,8 @@ public final class Settings {
     public static final Setting<Boolean> PROTECTED_MODE = mutable("protected-mode", true, YES_NO);
     public static final Setting<Allowance> ENABLE_PROTECTED_CONFIGS =
             immutable("enable-protected-configs", Allowance.NO, oneOf(Allowance.class));
+    public static final Setting<Allowance> ENABLE_DEBUG_COMMAND =
+            immutable("enable-debug-command", Allowance.NO, oneOf(Allowance.class));
 
     public static final Setting<Optional<HostPort>> REPLICAOF =
             immutable("replicaof", Optional.empty(), ValueType.HOST_PORT);
@@ -243,6 +263,15 @@ public final class Settings {
             mutable("replica-announce-port", 0, integer(0, 65535));
     public static final Setting<Boolean> REPLICA_IGNORE_DISK_WRITE_ERRORS =
             mutable("replica-ignore-disk-write-errors", false, YES_NO);
+    public static final Setting<Boolean> REPLICA_IGNORE_MAXMEMORY =
+            mutable("replica-ignore-maxmemory", true, YES_NO);
+    public static final Setting<Boolean> RDB_DEL_SYNC_FILES =
+            mutable("rdb-del-sync-files", false, YES_NO);
+    public static final Setting<PropagationErrorBehavior> PROPAGATION_ERROR_BEHAVIOR =
+            mutable(
+                    "propagation-error-behavior",
+                    PropagationErrorBehavior.IGNORE,
+                    oneOf(PropagationErrorBehavior.class));
     public static final Setting<Long> REPL_BACKLOG_SIZE =
             mutable("repl-backlog-size", MB, memory(1, Long.MAX_VALUE));
     public static final Setting<Integer> REPL_BACKLOG_TTL =
@@ -279,6 +308,13 @@ public final class Settings {
 
     /** A JVM cannot fork, so this only makes the launcher say that it stays. */
     public static final Setting<Boolean> DAEMONIZE = immutable("daemonize", false, YES_NO);
+
+    public static final Setting<String> OOM_SCORE_ADJ =
+            mutable("oom-score-adj", "no", ValueType.wordOf("no", "yes", "relative", "absolute"));
+
+    /** For a primary, a replica, and the child process that this server never has. */
+    public static final Setting<List<String>> OOM_SCORE_ADJ_VALUES =
+            mutable("oom-score-adj-values", List.of("0", "200", "800"), ValueType.SCORES);
 
     public static final Setting<Supervisor> SUPERVISED =
             immutable("supervised", Supervisor.NO, oneOf(Supervisor.class));

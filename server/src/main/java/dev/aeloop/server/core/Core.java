@@ -39,7 +39,8 @@ public record Core(
         CommandTable commands,
         Dispatcher dispatcher,
         TransactionCommands transactions,
-        Blocking blocking) {
+        Blocking blocking,
+        DebugCommand debug) {
 
     public static Core of(
             EventLoop loop, Config config, Log log, TimeSource time, RandomGenerator random) {
@@ -70,6 +71,7 @@ public record Core(
                 commands,
                 dispatcher,
                 new TransactionCommands(keyspace, dispatcher, clients, clientLine),
-                blocking);
+                blocking,
+                new DebugCommand(config));
     }
 }

@@ -34,6 +34,7 @@ public final class Cron {
     private final Deque<Job> busy = new ArrayDeque<>();
 
     private long nextBeatNanos;
+    private boolean paused;
 
     Cron(EventLoop loop, Config config, Clock clock, Log log) {
         this.loop = loop;
@@ -71,6 +72,10 @@ public final class Cron {
         jobs.add(new Job(name, step));
     }
 
+    public void setPaused(boolean paused) {
+        this.paused = paused;
+    }
+
     private long beat() {
         clock.synchronize();
         long start = loop.nanoTime();
@@ -87,7 +92,7 @@ public final class Cron {
 
     private void step(Job job) {
         try {
-            if (job.step.getAsBoolean()) {
+            if (!paused && job.step.getAsBoolean()) {
                 busy.addLast(job);
             }
         } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {

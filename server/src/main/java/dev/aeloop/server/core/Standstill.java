@@ -1,5 +1,6 @@
 package dev.aeloop.server.core;
 
+import dev.aeloop.server.blocking.Blocking;
 import dev.aeloop.server.client.Client;
 import dev.aeloop.server.client.Hold;
 import dev.aeloop.server.client.Mode;
@@ -8,6 +9,7 @@ import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.Dispatcher;
 import dev.aeloop.server.command.Flag;
 import dev.aeloop.server.command.Gate;
+import dev.aeloop.server.command.Stage;
 import dev.aeloop.server.store.Keyspace;
 import dev.aeloop.server.transactions.TransactionCommands;
 import java.util.LinkedHashSet;
@@ -19,16 +21,19 @@ public final class Standstill implements Gate {
     private final Keyspace keyspace;
     private final Dispatcher dispatcher;
     private final TransactionCommands transactions;
+    private final Blocking blocking;
     private final boolean onlyOfSockets;
     private final Set<Client> postponed = new LinkedHashSet<>();
     private boolean active;
     private boolean everything;
+    private boolean keptBlocked;
 
     private Standstill(Core core, boolean onlyOfSockets) {
         this.onlyOfSockets = onlyOfSockets;
         keyspace = core.keyspace();
         dispatcher = core.dispatcher();
         transactions = core.transactions();
+        blocking = core.blocking();
         core.clients().onResetOrClose(postponed::remove);
     }
 
@@ -49,7 +54,7 @@ public final class Standstill implements Gate {
     public void begin() {
         active = true;
         keyspace.expiry().keepExpiredKeys(this, true);
-        dispatcher.addGate(this);
+        dispatcher.addGate(Stage.PAUSE, this);
     }
 
     /** Postpones reads too, until the {@link #end}. */
@@ -64,6 +69,10 @@ public final class Standstill implements Gate {
         dispatcher.removeGate(this);
         postponed.forEach(client -> client.release(Hold.PAUSED));
         postponed.clear();
+        if (keptBlocked) {
+            keptBlocked = false;
+            blocking.retryAll();
+        }
     }
 
     /** A request that was gathered before the standstill began still runs, in the same tick. */
@@ -75,6 +84,9 @@ public final class Standstill implements Gate {
         if (call.mayBePostponed()) {
             call.client().hold(Hold.PAUSED);
             postponed.add(call.client());
+        } else if (call.isRetry()) {
+            call.markBlocked();
+            keptBlocked = true;
         } else if (!onlyOfSockets && !call.client().hasSocket()) {
             throw new CommandException("ERR writes are on hold until the replicas have caught up");
         }

@@ -23,6 +23,7 @@ import dev.aeloop.server.command.Family;
 import dev.aeloop.server.command.Gate;
 import dev.aeloop.server.command.Group;
 import dev.aeloop.server.command.Redaction;
+import dev.aeloop.server.command.Stage;
 import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.time.Clock;
 import java.util.LinkedHashSet;
@@ -79,7 +80,7 @@ public final class Monitors implements Family {
             throw new CommandException("ERR MONITOR isn't allowed for DENY BLOCKING client");
         }
         if (monitors.isEmpty()) {
-            dispatcher.addGate(gate);
+            dispatcher.addGate(Stage.MONITOR_MODE, gate);
             dispatcher.addListener(listener);
         }
         // As in Redis, a second MONITOR has no reply.

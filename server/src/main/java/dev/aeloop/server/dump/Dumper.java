@@ -31,6 +31,11 @@ public final class Dumper {
         return payloads.of(content, compresses.getAsBoolean());
     }
 
+    /** Returns how many bytes the value of a key, which must exist, takes in a snapshot. */
+    public int serializedLength(Database db, Bytes key) {
+        return dump(db, key).length() - Payloads.FRAME_BYTES;
+    }
+
     Bytes dump(List<Bytes> libraries) {
         return Payloads.ofLibraries(libraries, compresses.getAsBoolean());
     }

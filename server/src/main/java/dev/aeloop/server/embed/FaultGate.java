@@ -12,6 +12,7 @@ import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.CommandListener;
 import dev.aeloop.server.command.Dispatcher;
 import dev.aeloop.server.command.Gate;
+import dev.aeloop.server.command.Stage;
 import dev.aeloop.server.core.Core;
 import java.time.Duration;
 import java.util.HashMap;
@@ -41,7 +42,7 @@ final class FaultGate implements Gate, CommandListener {
             dispatcher.removeGate(this);
             dispatcher.removeListener(this);
         } else {
-            dispatcher.addGate(this);
+            dispatcher.addGate(Stage.FAULT, this);
             dispatcher.addListener(this);
         }
     }
@@ -54,14 +55,7 @@ final class FaultGate implements Gate, CommandListener {
     @Override
     public void check(Call call) {
         Client client = call.client();
-        if (!call.mayBePostponed() || client.isHeld(Hold.PAUSED)) {
-            return;
-        }
-        Timer timer = delayed.get(client);
-        if (timer != null) {
-            if (timer.isActive()) {
-                client.hold(Hold.PAUSED); // Another gate has let it go early.
-            }
+        if (!call.mayBePostponed() || delayed.containsKey(client)) {
             return;
         }
         Rule.Effect effect = rules.take(call.command().name());

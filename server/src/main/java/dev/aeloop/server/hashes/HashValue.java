@@ -10,6 +10,7 @@ import dev.aeloop.server.packed.Packed;
 import dev.aeloop.server.store.Flat;
 import dev.aeloop.server.store.Type;
 import dev.aeloop.server.store.Value;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A hash. It is packed until it outgrows its {@link HashLimits}, and a table from then on. */
@@ -34,6 +35,15 @@ public final class HashValue implements Value {
     public @Nullable Bytes get(Bytes field, Bytes view) {
         int id = fields.find(field);
         return id == NONE ? null : fields.payload(id, view);
+    }
+
+    /** Visits each field with its value. Both are valid only until the visitor returns. */
+    public void forEach(BiConsumer<Bytes, Bytes> visitor) {
+        var field = new Bytes();
+        var value = new Bytes();
+        for (int id = fields.next(NONE); id != NONE; id = fields.next(id)) {
+            visitor.accept(fields.member(id, field), fields.payload(id, value));
+        }
     }
 
     /** Returns the present form, which only {@link #put} may add to. */

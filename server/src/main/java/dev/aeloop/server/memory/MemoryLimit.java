@@ -8,7 +8,8 @@ import dev.aeloop.server.command.CallingScript;
 import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.Dispatcher;
 import dev.aeloop.server.command.Flag;
-import dev.aeloop.server.command.MemoryGuard;
+import dev.aeloop.server.command.Gate;
+import dev.aeloop.server.command.Stage;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.EvictionPolicy;
 import dev.aeloop.server.config.Settings;
@@ -26,7 +27,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Evicts keys while the data is over {@code maxmemory}, and refuses more if none can go. */
-public final class MemoryLimit implements MemoryGuard {
+public final class MemoryLimit implements Gate {
     private static final Set<String> ENDS_QUEUEING = Set.of("exec", "discard", "quit", "reset");
     private static final int KEYS_PER_STEP = 16;
     private static final int USUAL_TENACITY = 10;
@@ -103,8 +104,12 @@ public final class MemoryLimit implements MemoryGuard {
         sliceNanos = sliceNanos(config.get(Settings.MAXMEMORY_EVICTION_TENACITY));
         evictor = evictorFor(policy);
         changeCountWithRoom = NOT_KNOWN;
-        dispatcher.setMemoryGuard(maxBytes == 0 ? null : this);
-        if (maxBytes == 0) {
+        if (maxBytes > 0) {
+            dispatcher.setEviction(this::makeRoom);
+            dispatcher.addGate(Stage.MEMORY, this);
+        } else {
+            dispatcher.setEviction(null);
+            dispatcher.removeGate(this);
             refusing = false;
             excess.end();
         }
@@ -134,8 +139,7 @@ public final class MemoryLimit implements MemoryGuard {
                 : (long) (USUAL_SLICE_NANOS * Math.pow(2, doublings));
     }
 
-    @Override
-    public void makeRoom() {
+    private void makeRoom() {
         if (keyspace.changeCount() != changeCountWithRoom && needsRoom()) {
             latency.time("eviction-cycle", slice);
         }
@@ -187,7 +191,7 @@ public final class MemoryLimit implements MemoryGuard {
 
     @Override
     public void check(Call call) {
-        if (!refusing) {
+        if (!refusing || dispatcher.isBusy()) {
             return;
         }
         boolean queues =
@@ -199,7 +203,7 @@ public final class MemoryLimit implements MemoryGuard {
 
     @Override
     public void checkScripted(Call call, CallingScript script) {
-        if (refusing && call.has(Flag.DENYOOM) && !script.allowsOom()) {
+        if (refusing && call.has(Flag.DENYOOM) && !script.hasWritten() && !script.allowsOom()) {
             throw full();
         }
     }

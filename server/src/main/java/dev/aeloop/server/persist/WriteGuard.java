@@ -10,6 +10,7 @@ import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.Dispatcher;
 import dev.aeloop.server.command.Flag;
 import dev.aeloop.server.command.Gate;
+import dev.aeloop.server.command.Stage;
 import dev.aeloop.server.disk.Storage;
 import dev.aeloop.server.transactions.TransactionCommands;
 import java.io.IOException;
@@ -49,7 +50,7 @@ final class WriteGuard implements Gate {
             refusal = cannotSave ? CANNOT_SAVE : null;
         }
         if (refusal != null && !refused) {
-            dispatcher.addGate(this);
+            dispatcher.addGate(Stage.DISK_ERROR, this);
         } else if (refusal == null && refused) {
             dispatcher.removeGate(this);
         }

@@ -15,6 +15,7 @@ import dev.aeloop.server.command.Command;
 import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.Dispatcher;
 import dev.aeloop.server.command.Gate;
+import dev.aeloop.server.command.Stage;
 import dev.aeloop.server.resp.Protocol;
 import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.stats.Fields;
@@ -70,7 +71,7 @@ public final class Broker {
         if (!client.is(Mode.SUBSCRIBED)) {
             client.set(Mode.SUBSCRIBED);
             if (subscriberCount++ == 0) {
-                dispatcher.addGate(gate);
+                dispatcher.addGate(Stage.SUBSCRIBER_MODE, gate);
             }
         }
     }

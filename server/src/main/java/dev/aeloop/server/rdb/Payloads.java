@@ -16,6 +16,9 @@ public final class Payloads {
 
     private static final int FOOTER_BYTES = Short.BYTES + Long.BYTES;
 
+    /** What a payload holds besides its value: the type, the version and the checksum. */
+    public static final int FRAME_BYTES = 1 + FOOTER_BYTES;
+
     private final Formats formats;
 
     public Payloads(Formats formats) {

@@ -7,6 +7,7 @@ import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.Dispatcher;
 import dev.aeloop.server.command.Flag;
 import dev.aeloop.server.command.Gate;
+import dev.aeloop.server.command.Stage;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.core.Core;
@@ -14,7 +15,7 @@ import dev.aeloop.server.resp.Request;
 import dev.aeloop.server.transactions.TransactionCommands;
 
 /** Refuses what a replica must not do, or a primary with too few replicas. */
-final class RoleGate implements Gate {
+final class RoleGate {
     private static final String READ_ONLY = "READONLY You can't write against a read only replica.";
     private static final String STALE =
             "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.";
@@ -24,6 +25,9 @@ final class RoleGate implements Gate {
     private final TransactionCommands transactions;
     private final Role role;
     private final Replicas replicas;
+    private final Gate enoughReplicas = new WriteCheck(this::checkEnoughReplicas);
+    private final Gate readOnly = new WriteCheck(this::checkWritable);
+    private final Gate stale = new StaleCheck();
 
     RoleGate(Core core, Role role, Replicas replicas) {
         this.role = role;
@@ -33,47 +37,30 @@ final class RoleGate implements Gate {
         transactions = core.transactions();
     }
 
-    /** Stands in the way only while it could refuse something. */
+    /** Keeps only the gates in use that could refuse something. */
     void follow() {
-        if (role.isReplica() || neededReplicas() > 0) {
-            dispatcher.addGate(this);
+        use(Stage.ENOUGH_REPLICAS, enoughReplicas, !role.isReplica() && neededReplicas() > 0);
+        use(Stage.READ_ONLY_REPLICA, readOnly, role.isReplica());
+        use(Stage.STALE_REPLICA, stale, role.isReplica());
+    }
+
+    private void use(Stage stage, Gate gate, boolean needed) {
+        if (needed) {
+            dispatcher.addGate(stage, gate);
         } else {
-            dispatcher.removeGate(this);
+            dispatcher.removeGate(gate);
         }
     }
 
-    @Override
-    public void check(Call call) {
-        if (transactions.involves(call, Flag.WRITE)) {
-            checkWrite();
-        }
-        if (refusesStale()
-                && transactions.involves(
-                        call, (command, request) -> !allowsStale(command, request))) {
-            throw new CommandException(STALE);
-        }
-    }
-
-    @Override
-    public void checkScripted(Call call, CallingScript script) {
-        if (call.has(Flag.WRITE) && !script.hasWritten()) {
-            checkWrite();
-        }
-        if (refusesStale() && !call.has(Flag.STALE)) {
-            throw new CommandException(
-                    script.allowsStale()
-                            ? "ERR Can not execute the command on a stale replica"
-                            : STALE);
-        }
-    }
-
-    private void checkWrite() {
-        if (role.isReplica()) {
-            if (config.get(Settings.REPLICA_READ_ONLY)) {
-                throw new CommandException(READ_ONLY);
-            }
-        } else if (replicas.countGood() < neededReplicas()) {
+    private void checkEnoughReplicas() {
+        if (replicas.countGood() < neededReplicas()) {
             throw new CommandException("NOREPLICAS Not enough good replicas to write.");
+        }
+    }
+
+    private void checkWritable() {
+        if (config.get(Settings.REPLICA_READ_ONLY)) {
+            throw new CommandException(READ_ONLY);
         }
     }
 
@@ -91,5 +78,48 @@ final class RoleGate implements Gate {
         return config.get(Settings.MIN_REPLICAS_MAX_LAG) == 0
                 ? 0
                 : config.get(Settings.MIN_REPLICAS_TO_WRITE);
+    }
+
+    private final class WriteCheck implements Gate {
+        private final Runnable check;
+
+        WriteCheck(Runnable check) {
+            this.check = check;
+        }
+
+        @Override
+        public void check(Call call) {
+            if (transactions.involves(call, Flag.WRITE)) {
+                check.run();
+            }
+        }
+
+        @Override
+        public void checkScripted(Call call, CallingScript script) {
+            if (call.has(Flag.WRITE) && !script.hasWritten()) {
+                check.run();
+            }
+        }
+    }
+
+    private final class StaleCheck implements Gate {
+        @Override
+        public void check(Call call) {
+            if (refusesStale()
+                    && transactions.involves(
+                            call, (command, request) -> !allowsStale(command, request))) {
+                throw new CommandException(STALE);
+            }
+        }
+
+        @Override
+        public void checkScripted(Call call, CallingScript script) {
+            if (refusesStale() && !call.has(Flag.STALE)) {
+                throw new CommandException(
+                        script.allowsStale()
+                                ? "ERR Can not execute the command on a stale replica"
+                                : STALE);
+            }
+        }
     }
 }

@@ -259,6 +259,11 @@ public final class ReplyWriter {
         return this;
     }
 
+    /** Begins RESP3's attributes of the reply that follows them. */
+    public void attribute(long pairs) {
+        header('|', pairs);
+    }
+
     public void set(long count) {
         header(resp3 ? '~' : '*', count);
     }

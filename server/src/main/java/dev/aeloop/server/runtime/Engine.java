@@ -11,6 +11,7 @@ import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.config.Version;
 import dev.aeloop.server.core.Core;
 import dev.aeloop.server.core.Standstill;
+import dev.aeloop.server.dump.Dumper;
 import dev.aeloop.server.dump.Peers;
 import dev.aeloop.server.keys.DatabaseCommands;
 import dev.aeloop.server.log.Log;
@@ -96,7 +97,9 @@ public final class Engine implements AutoCloseable {
                         formats,
                         scripting.libraries(),
                         environment.embedded());
-        peers = Features.addDumping(core, formats, scripting.libraries());
+        var dumper = new Dumper(formats, () -> config.get(Settings.RDBCOMPRESSION));
+        peers = Features.addDumping(core, dumper, scripting.libraries());
+        Features.addDebug(core, dumper);
         replication =
                 new Replication(core, persistence, scripting.libraries(), formatMaker, clientPause);
         shutdown =

@@ -14,10 +14,15 @@ import dev.aeloop.server.client.BufferLimits;
 import dev.aeloop.server.client.Clients;
 import dev.aeloop.server.command.CommandTable;
 import dev.aeloop.server.command.Dispatcher;
+import dev.aeloop.server.config.Allowance;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.core.Core;
 import dev.aeloop.server.core.Standstill;
+import dev.aeloop.server.debug.DigestSubcommands;
+import dev.aeloop.server.debug.KeySubcommands;
+import dev.aeloop.server.debug.ReplySubcommands;
+import dev.aeloop.server.debug.ServerSubcommands;
 import dev.aeloop.server.diagnostics.Histograms;
 import dev.aeloop.server.diagnostics.LatencyMonitor;
 import dev.aeloop.server.diagnostics.Monitors;
@@ -34,7 +39,6 @@ import dev.aeloop.server.memory.TenuredGarbage;
 import dev.aeloop.server.pubsub.Broker;
 import dev.aeloop.server.pubsub.KeyspaceNotifier;
 import dev.aeloop.server.pubsub.PubSubCommands;
-import dev.aeloop.server.rdb.Formats;
 import dev.aeloop.server.scripting.Libraries;
 import dev.aeloop.server.stats.Info;
 import dev.aeloop.server.store.Keyspace;
@@ -126,9 +130,18 @@ final class Features {
         return access;
     }
 
+    static void addDebug(Core core, Dumper dumper) {
+        core.commands().add(core.debug());
+        if (core.config().get(Settings.ENABLE_DEBUG_COMMAND) != Allowance.NO) {
+            core.debug().add(new DigestSubcommands(core.keyspace()));
+            core.debug().add(new KeySubcommands(core.config(), core.keyspace(), dumper));
+            core.debug().add(new ReplySubcommands());
+            core.debug().add(new ServerSubcommands(core.cron(), core.log()));
+        }
+    }
+
     /** Returns MIGRATE's connections, which have to be closed. */
-    static Peers addDumping(Core core, Formats formats, Libraries libraries) {
-        var dumper = new Dumper(formats, () -> core.config().get(Settings.RDBCOMPRESSION));
+    static Peers addDumping(Core core, Dumper dumper, Libraries libraries) {
         var peers = new Peers(core.clock());
         core.commands().add(new DumpCommands(dumper));
         core.commands().add(new FunctionDumpCommands(dumper, libraries));

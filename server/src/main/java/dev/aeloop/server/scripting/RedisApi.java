@@ -10,6 +10,7 @@ import dev.aeloop.lua.Lua;
 import dev.aeloop.lua.Table;
 import dev.aeloop.lua.Values;
 import dev.aeloop.server.bytes.Bytes;
+import dev.aeloop.server.bytes.Sha1;
 import dev.aeloop.server.config.LogLevel;
 import dev.aeloop.server.config.Version;
 import dev.aeloop.server.journal.Audience;

@@ -4,6 +4,7 @@ import dev.aeloop.lua.Closure;
 import dev.aeloop.lua.Lua;
 import dev.aeloop.lua.LuaError;
 import dev.aeloop.server.bytes.Bytes;
+import dev.aeloop.server.bytes.Sha1;
 import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.stats.Fields;

@@ -10,6 +10,7 @@ import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.Dispatcher;
 import dev.aeloop.server.command.Flag;
 import dev.aeloop.server.command.Gate;
+import dev.aeloop.server.command.Stage;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.core.NestedTick;
@@ -113,7 +114,7 @@ final class Watchdog {
                     "The script %s has run for %s ms, so other clients now get BUSY"
                             .formatted(slow.script.name(), elapsedMillis()));
             dispatcher.setBusy(true);
-            dispatcher.addGate(busyGate);
+            dispatcher.addGate(Stage.BUSY_SCRIPT, busyGate);
         }
         NestedTick.run(loop);
         if (stopping && slow.written) {

@@ -6,6 +6,7 @@ import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.Dispatcher;
 import dev.aeloop.server.command.Flag;
 import dev.aeloop.server.command.Gate;
+import dev.aeloop.server.command.Stage;
 import dev.aeloop.server.core.NestedTick;
 import dev.aeloop.server.log.Log;
 import dev.aeloop.server.stats.Fields;
@@ -63,7 +64,7 @@ public final class Loading {
         startMillis = clock.millis();
         nextTickNanos = loop.nanoTime() + TICK_NANOS;
         nextReportNanos = clock.stopwatchNanos() + REPORT_NANOS;
-        dispatcher.addGate(gate);
+        dispatcher.addGate(Stage.LOADING, gate);
     }
 
     public void end() {

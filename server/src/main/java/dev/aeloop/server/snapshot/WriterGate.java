@@ -11,6 +11,7 @@ import dev.aeloop.server.command.Dispatcher;
 import dev.aeloop.server.command.Flag;
 import dev.aeloop.server.command.Gate;
 import dev.aeloop.server.command.KeySpec;
+import dev.aeloop.server.command.Stage;
 import dev.aeloop.server.resp.Request;
 import dev.aeloop.server.store.Database;
 import dev.aeloop.server.store.Snapshot;
@@ -49,7 +50,7 @@ public final class WriterGate implements Gate {
     void standIfNeeded(Job running) {
         if (job == null && (running.snapshot.hasLargeValues() || running.isBackedUp())) {
             job = running;
-            dispatcher.addGate(this);
+            dispatcher.addGate(Stage.SNAPSHOT, this);
         }
     }
 

@@ -10,6 +10,7 @@ public final class ExpiryRules {
     private final Set<Object> keepers = new HashSet<>();
     private boolean keepsExpiredKeys;
     private boolean paused;
+    private boolean active = true;
 
     ExpiryRules(Clock clock) {
         this.clock = clock;
@@ -18,6 +19,26 @@ public final class ExpiryRules {
     /** While {@code paused}, keys outlive their deadlines. */
     public void pause(boolean paused) {
         this.paused = paused;
+    }
+
+    /** Runs a task that sees every stored key, whatever its deadline. */
+    public void suspendFor(Runnable task) {
+        boolean wasPaused = paused;
+        paused = true;
+        try {
+            task.run();
+        } finally {
+            paused = wasPaused;
+        }
+    }
+
+    /** Says whether the cron removes expired keys, or only the commands that look them up. */
+    public void setActive(boolean active) {
+        this.active = active;
+    }
+
+    boolean isActive() {
+        return active;
     }
 
     /** While anyone asks for it, expired keys stay, hidden, until something writes to them. */

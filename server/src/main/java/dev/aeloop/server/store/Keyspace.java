@@ -179,7 +179,7 @@ public final class Keyspace implements AutoCloseable {
 
     /** Removes a few expired keys from each database, and tells whether more may be waiting. */
     public boolean expireSome() {
-        if (expiry.keepsExpiredKeys()) {
+        if (expiry.keepsExpiredKeys() || !expiry.isActive()) {
             return false;
         }
         boolean more = false;

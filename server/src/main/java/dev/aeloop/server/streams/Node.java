@@ -4,7 +4,9 @@ import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.rdb.ListpackWriter;
 import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.resp.Request;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -234,6 +236,31 @@ final class Node {
                 nameAt = writeString(nameAt, reply);
             }
         }
+    }
+
+    /** Returns views of the entry's names and values, by turns. */
+    List<Bytes> fields(int entry) {
+        int at = body(entry);
+        boolean sameNames = (bytes[entry] & SAME_NAMES) != 0;
+        int countAt = sameNames ? 0 : at;
+        int nameAt = Varints.skip(bytes, countAt);
+        List<Bytes> fields = new ArrayList<>();
+        for (long i = Varints.read(bytes, countAt); i > 0; i--) {
+            nameAt = addString(nameAt, fields);
+            if (sameNames) {
+                at = addString(at, fields);
+            } else {
+                nameAt = addString(nameAt, fields);
+            }
+        }
+        return fields;
+    }
+
+    private int addString(int at, List<Bytes> strings) {
+        Bytes string =
+                new Bytes().point(bytes, Varints.skip(bytes, at), (int) Varints.read(bytes, at));
+        strings.add(string);
+        return string.offset() + string.length();
     }
 
     private int writeString(int at, ReplyWriter reply) {

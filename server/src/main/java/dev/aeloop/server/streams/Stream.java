@@ -5,12 +5,14 @@ import dev.aeloop.server.resp.Request;
 import dev.aeloop.server.store.Type;
 import dev.aeloop.server.store.Value;
 import java.util.Collection;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A stream: its entries, what it remembers of those that are gone, and its consumer groups. */
-final class Stream implements Value {
+public final class Stream implements Value {
     /** Stands for a count of entries that deletions have made impossible to work out. */
     static final long UNKNOWN = -1;
 
@@ -29,6 +31,15 @@ final class Stream implements Value {
     // Not a StreamId, so that XADD makes no garbage.
     private long lastMillis;
     private long lastSequence;
+
+    /** Visits each entry in order, with its ID and with its names and values by turns. */
+    public void forEach(BiConsumer<Bytes, List<Bytes>> visitor) {
+        var ids = new IdText();
+        Cursor cursor = entries.forward(StreamId.MIN, StreamId.MAX);
+        while (cursor.next()) {
+            visitor.accept(ids.of(cursor.id()), cursor.node().fields(cursor.entry()));
+        }
+    }
 
     /** Returns the ID that the next entry's has to be above. */
     StreamId lastId() {

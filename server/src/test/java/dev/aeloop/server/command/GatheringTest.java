@@ -72,7 +72,8 @@ class GatheringTest {
         RespClient postponed = sendHeld("INCR", "n");
         Gate careless = call -> call.client().hold(Hold.PAUSED);
 
-        releaseAll(core -> onStart(core, "get", _ -> core.dispatcher().addGate(careless)));
+        releaseAll(core ->
+                onStart(core, "get", _ -> core.dispatcher().addGate(Stage.PAUSE, careless)));
 
         assertThat(postponed.read(1)).containsExactly("closed");
         server.inside(_ -> assertThat(server.log).anyMatch(line -> line.contains("a failure")));

@@ -1,0 +1,8 @@
+package dev.aeloop.server.config;
+
+/** What the server does when a command from its primary, or from the append-only file, fails. */
+public enum PropagationErrorBehavior {
+    IGNORE,
+    PANIC,
+    PANIC_ON_REPLICAS
+}
