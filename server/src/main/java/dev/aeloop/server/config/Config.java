@@ -81,6 +81,10 @@ public final class Config {
     }
 
     private <T> void merge(@Nullable String place, Setting<T> setting, List<Bytes> arguments) {
+        if (setting == Settings.SAVE && arguments.isEmpty() && given.contains(setting)) {
+            // As in Redis, a bare save replaces only the defaults, while save "" cancels all.
+            return;
+        }
         T value = parse(setting, arguments);
         put(setting, given.add(setting) ? value : setting.type.merge(get(setting), value));
         if (place != null) {

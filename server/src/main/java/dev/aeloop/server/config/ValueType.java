@@ -61,13 +61,16 @@ abstract class ValueType<T> {
                         case DIRECTORY -> directory(arguments, (Path) current);
                         case SAVE_POINTS -> SavePoint.parse(words(arguments));
                         case SHUTDOWN_OPTIONS -> shutdownOptions(arguments);
-                        case OUTPUT_LIMITS -> ((OutputLimits) current).with(words(arguments));
+                        case OUTPUT_LIMITS ->
+                                arguments.isEmpty()
+                                        ? current
+                                        : ((OutputLimits) current).with(words(arguments));
                         case SECRET -> new Secret(onlyArgument(arguments).toString());
                         case USER_LINES -> UserLine.parse(arguments);
                         case RENAMINGS -> Renaming.parse(arguments);
                         case FILE_MODE -> fileMode(onlyArgument(arguments));
                         case SCORES -> scores(arguments);
-                        case HOST_PORT -> HostPort.parse(words(arguments));
+                        case HOST_PORT -> hostPort(arguments);
                         case EVENT_FLAGS -> EventFlags.parse(onlyArgument(arguments));
                         case PERCENTILES ->
                                 words(arguments).stream().map(ValueType::percentile).toList();
@@ -352,7 +355,11 @@ abstract class ValueType<T> {
                 return constant;
             }
         }
-        throw notAmong(Arrays.stream(constants).map(ValueType::spelling).toList());
+        throw notAmong(constants);
+    }
+
+    private static ConfigException notAmong(Enum<?>[] constants) {
+        return notAmong(Arrays.stream(constants).map(ValueType::spelling).toList());
     }
 
     private static ConfigException notAmong(List<String> choices) {
@@ -366,9 +373,6 @@ abstract class ValueType<T> {
 
     /** A list may come as one argument, which is the only way in CONFIG SET. */
     private static List<String> words(List<Bytes> arguments) {
-        if (arguments.isEmpty()) {
-            throw new ConfigException(WRONG_COUNT);
-        }
         List<Bytes> words = arguments.size() == 1 ? split(arguments.getFirst()) : arguments;
         return words.stream().map(Utf8::decode).toList();
     }
@@ -379,6 +383,13 @@ abstract class ValueType<T> {
             throw new ConfigException("Too many bind addresses specified.");
         }
         return addresses;
+    }
+
+    private static Optional<HostPort> hostPort(List<Bytes> arguments) {
+        if (arguments.isEmpty()) {
+            throw new ConfigException(WRONG_COUNT);
+        }
+        return HostPort.parse(words(arguments));
     }
 
     private static int fileMode(Bytes word) {
@@ -402,7 +413,12 @@ abstract class ValueType<T> {
         List<ShutdownOption> options =
                 words(arguments).stream()
                         .map(word -> constant(Bytes.of(word), ShutdownOption.values()))
+                        .distinct()
+                        .sorted()
                         .toList();
+        if (options.isEmpty()) {
+            throw notAmong(ShutdownOption.values());
+        }
         if (options.contains(ShutdownOption.SAVE) && options.contains(ShutdownOption.NOSAVE)) {
             throw new ConfigException(
                     "shutdown options SAVE and NOSAVE can't be used simultaneously");

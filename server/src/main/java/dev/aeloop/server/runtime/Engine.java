@@ -135,8 +135,8 @@ public final class Engine implements AutoCloseable {
         threads.send();
     }
 
-    /** Listens, and loads the data. */
-    void start() throws IOException {
+    /** Opens the ports, which answer LOADING until {@link #load} is done. */
+    void listen() throws IOException {
         Renames.apply(core.config(), core.commands());
         access.load();
         capacity.reserve();
@@ -155,6 +155,10 @@ public final class Engine implements AutoCloseable {
         if (!inert.isEmpty()) {
             log.notice("These directives have no effect here: " + String.join(", ", inert));
         }
+        log.notice("Server initialized");
+    }
+
+    void load() throws IOException {
         persistence.load();
         replication.start();
         log.notice("Ready to accept connections");

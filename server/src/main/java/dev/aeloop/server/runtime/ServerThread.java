@@ -70,11 +70,14 @@ public final class ServerThread {
     }
 
     private void run(Config config, Environment environment, Escort escort) {
+        boolean listening = false;
         try (EventLoop loop = Loops.open(config, environment, EventLoop::open);
                 Engine engine = new Engine(loop, config, environment)) {
             made.complete(engine);
             escort.beforeStart(engine.parts());
-            engine.start();
+            engine.listen();
+            listening = true;
+            engine.load();
             escort.afterStart();
             ready.complete(engine);
             try {
@@ -89,7 +92,8 @@ public final class ServerThread {
             made.completeExceptionally(e);
             if (!ready.completeExceptionally(e)) {
                 new Log(config, environment.log()).fault("The server has crashed", e);
-            } else if (!config.get(Settings.LOGFILE).isEmpty()) {
+            } else if ((listening && !environment.embedded())
+                    || !config.get(Settings.LOGFILE).isEmpty()) {
                 // The caller is told too, but this is where an operator looks.
                 String reason =
                         e instanceof IOException cause ? Storage.explain(cause) : e.getMessage();

@@ -59,6 +59,22 @@ class CommandLineTest {
         assertThat(config.get(HZ)).isEqualTo(5);
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "save, save, ''",
+        "save 1 2;save, save, 1 2",
+        "save;save 3 4, save, 3 4",
+        "bind, bind, ''",
+        "latency-tracking-info-percentiles, latency-tracking-info-percentiles, ''",
+        "shutdown-on-sigint force nosave now, shutdown-on-sigint, nosave now force"
+    })
+    void aListInAFileIsReadAsRedisReadsIt(
+            String lines, String name, String value, @TempDir Path dir) throws IOException {
+        Path file = Files.writeString(dir.resolve("a.conf"), lines.replace(';', '\n'));
+        assertThat(parse(file.toString()).matching(List.of(Utf8.encode(name))))
+                .containsEntry(name, value);
+    }
+
     @Test
     void saveMayBeBareOrEmpty() {
         assertThat(parse("--save").get(SAVE)).isEmpty();

@@ -71,7 +71,8 @@ class ConfigFileTest {
                     rename-command keys | rename-command: wrong number of arguments
                     "a\\nb" 1 | unknown directive "a\\nb"
                     port | port: wrong number of arguments
-                    bind | bind: wrong number of arguments
+                    replicaof | replicaof: wrong number of arguments
+                    shutdown-on-sigint | shutdown-on-sigint: argument(s) must be one of the following: default, save, nosave, now, force
                     port 1 # why | port: wrong number of arguments (a comment needs its own line)
                     port "1 | unbalanced quotes
                     databases 0 | databases: argument must be between 1 and 2147483647 inclusive
