@@ -40,6 +40,12 @@ public final class WriterGate implements Gate {
 
     private @Nullable Job job;
 
+    /**
+     * Whether a writer waits for the backlog to shrink. Another thread shrinks it at any moment, so
+     * later writers go by this too, or one could pass ahead of those that wait.
+     */
+    private boolean closed;
+
     public WriterGate(Dispatcher dispatcher, TransactionCommands transactions, Clients clients) {
         this.dispatcher = dispatcher;
         this.transactions = transactions;
@@ -60,7 +66,11 @@ public final class WriterGate implements Gate {
         if (running != null) {
             running.isAwaited = !line.isEmpty();
         }
-        if (running == null || line.isEmpty() || running.isBackedUp()) {
+        if (running == null || running.isBackedUp()) {
+            return;
+        }
+        closed = false;
+        if (line.isEmpty()) {
             return;
         }
         List<Client> ready = new ArrayList<>();
@@ -75,6 +85,7 @@ public final class WriterGate implements Gate {
     void open() {
         if (job != null) {
             job = null;
+            closed = false;
             dispatcher.removeGate(this);
             List<Client> all = List.copyOf(line.keySet());
             line.clear();
@@ -103,7 +114,8 @@ public final class WriterGate implements Gate {
         if (!command.has(Flag.WRITE, request) && !command.has(Flag.MAY_REPLICATE, request)) {
             return false;
         }
-        if (running.isBackedUp()) {
+        closed = closed || running.isBackedUp();
+        if (closed) {
             line.put(client, Optional.empty());
             return true;
         }

@@ -2,6 +2,8 @@ package dev.aeloop.server.snapshot;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.aeloop.server.command.Call;
+import dev.aeloop.server.command.CommandListener;
 import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Reply;
 import dev.aeloop.server.testing.RespClient;
@@ -66,6 +68,34 @@ class BackPressureTest {
             assertThat(writers.get(i).read(2)).containsExactly(":" + (i + 1), "\"more\"");
         }
         assertThat(writers.getFirst().read()).isEqualTo(Reply.CLOSED);
+    }
+
+    @Test
+    void aWriteThatComesJustAsTheDiskCatchesUpOvertakesNoWriter() {
+        server.beginStalledSave();
+        flood();
+        RespClient first = server.connect();
+        first.send("RPUSH", "order", "first");
+        server.awaitWaitingClients(2);
+        var catchUpAtEcho =
+                new CommandListener() {
+                    @Override
+                    public void started(Call call) {
+                        if (call.command().name().equals("echo")) {
+                            server.disk.allow(8);
+                            server.disk.awaitStalledWrite();
+                        }
+                    }
+                };
+        server.local.inside(core -> core.dispatcher().addListener(catchUpAtEcho));
+
+        RespClient second = server.connect();
+        second.sendRaw("ECHO now\nRPUSH order second\n");
+
+        assertThat(second.read(1)).containsExactly("\"now\"");
+        server.awaitSave("ok");
+        assertThat(first.read(1)).containsExactly(":1");
+        assertThat(second.read(1)).containsExactly(":2");
     }
 
     @Test
