@@ -62,12 +62,14 @@ class OutOfHeapTest {
         try (var server = Program.start(new ProcessBuilder(command))) {
             assertTrue(server.awaitOutput("Ready to accept"), server::output);
             try (var client = RespClient.connect(port)) {
-                for (int i = 0; i < 30; i++) {
+                for (int i = 0; i < 80; i++) {
                     client.call("SETRANGE", "k", "5000000", "x");
                     client.call("DEL", "k");
                 }
+                // What follows the last collection may stay: 64 MB, and up to three times what
+                // that one found alive. When it came depends on the cron.
                 Await.untilEquals(
-                        true, () -> Long.parseLong(client.info("jvm_heap_used")) < 80 << 20);
+                        true, () -> Long.parseLong(client.info("jvm_heap_used")) < 200 << 20);
             }
         }
     }

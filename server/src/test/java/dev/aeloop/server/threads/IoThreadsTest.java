@@ -5,6 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.aeloop.Backend;
+import dev.aeloop.server.client.Client;
+import dev.aeloop.server.client.Hold;
+import dev.aeloop.server.command.Call;
+import dev.aeloop.server.command.CommandListener;
+import dev.aeloop.server.core.Core;
 import dev.aeloop.server.runtime.LocalServer;
 import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Loopback;
@@ -27,6 +32,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BiPredicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -90,7 +97,7 @@ class IoThreadsTest {
                                     : next + random.nextInt(2) * random.nextInt(9);
                     client.sendRaw(requests.substring(at, end));
                     at = end;
-                    LockSupport.parkNanos(20_000);
+                    Thread.yield();
                 }
             });
             assertEquals(replies, client.read(replies.size()));
@@ -103,12 +110,14 @@ class IoThreadsTest {
         try (var server = start(backend)) {
             List<RespClient> clients = Stream.generate(server::connect).limit(20).toList();
             clients.forEach(client -> client.call("PING"));
+            List<Socket> probes = List.of(probe(server), probe(server));
             server.inside(_ -> {
                 for (int i = 0; i < clients.size(); i++) {
                     clients.get(i).send("INCR", "n");
                     clients.get(i).halfClose();
                 }
-                LockSupport.parkNanos(20_000_000); // So that requests and ends come in one tick.
+                // Requests and ends come in one tick, once each I/O thread has read past them.
+                probes.forEach(IoThreadsTest::sendMoreThanBuffersHold);
             });
             for (RespClient client : clients) {
                 assertThat(client.read().toString()).startsWith(":");
@@ -116,6 +125,27 @@ class IoThreadsTest {
                 client.close();
             }
             assertEquals("20", server.client.call("GET", "n").text());
+            for (Socket probe : probes) {
+                probe.close();
+            }
+        }
+    }
+
+    /** Returns a connection that the next I/O thread is reading. */
+    private static Socket probe(LocalServer server) throws IOException {
+        var socket = new Socket(Loopback.ADDRESS, server.port());
+        socket.setSendBufferSize(4096);
+        socket.getOutputStream().write("PING\r\n".getBytes(ISO_8859_1));
+        assertEquals('+', socket.getInputStream().read());
+        return socket;
+    }
+
+    private static void sendMoreThanBuffersHold(Socket probe) {
+        try {
+            probe.getOutputStream()
+                    .write(RespClient.encode("EXISTS", MEGABYTE).getBytes(ISO_8859_1));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 
@@ -166,15 +196,17 @@ class IoThreadsTest {
     void aScriptThatOutlivesItsConnectionKeepsItsUsersRights() throws IOException {
         try (var server = start(Backend.AUTO, "--busy-reply-threshold", "1")) {
             server.client.ok("ACL", "SETUSER", "guest", "on", "nopass", "+eval", "+get", "~open");
+            var orphaned = whenScriptFinds(server, (_, client) -> client.isHeld(Hold.CLOSING));
             try (var socket = new Socket(Loopback.ADDRESS, server.port())) {
                 socket.setSoLinger(true, 0);
                 // With the default user's rights it would write, and end.
-                String script = "while redis.pcall('set', 'k', 'v').err do end";
+                String script =
+                        "while redis.pcall('set', 'k', 'v').err do redis.call('get', 'open') end";
                 String requests = "AUTH guest x\r\n" + RespClient.encode("EVAL", script, "0");
                 socket.getOutputStream().write(requests.getBytes(ISO_8859_1));
                 awaitBusy(server.client);
             }
-            LockSupport.parkNanos(100_000_000);
+            orphaned.join();
 
             server.client.ok("SCRIPT", "KILL");
 
@@ -194,11 +226,15 @@ class IoThreadsTest {
                                 "1mb");
                 RespClient other = server.connect()) {
             other.ok("CONFIG", "SET", "bind", "");
-            server.client.send("EVAL", "while true do end", "0");
+            var arrived =
+                    whenScriptFinds(server, (core, client) -> unreadBytes(core, client) > 1000);
+            server.client.send("EVAL", "while true do redis.call('get', 'k') end", "0");
             awaitBusy(other);
             String stream = RespClient.encode("SET", "k", "x".repeat(100_000)).repeat(60);
             var sending = CompletableFuture.runAsync(() -> server.client.sendRaw(stream));
-            LockSupport.parkNanos(100_000_000);
+            arrived.join();
+            // These take as many ticks as the server would need to read past the limit.
+            IntStream.range(0, 100).forEach(_ -> other.call("PING"));
 
             other.ok("SCRIPT", "KILL");
 
@@ -206,6 +242,31 @@ class IoThreadsTest {
             assertThat(server.client.read(60)).containsOnly("+OK");
             sending.get();
         }
+    }
+
+    /** Completes when a script's command finds its client in a state. */
+    private static CompletableFuture<Void> whenScriptFinds(
+            LocalServer server, BiPredicate<Core, Client> state) {
+        var found = new CompletableFuture<Void>();
+        server.inside(core ->
+                core.dispatcher()
+                        .addListener(
+                                new CommandListener() {
+                                    @Override
+                                    public void started(Call call) {
+                                        if (call.isScripted()
+                                                && !found.isDone()
+                                                && state.test(core, call.client())) {
+                                            found.complete(null);
+                                        }
+                                    }
+                                }));
+        return found;
+    }
+
+    private static long unreadBytes(Core core, Client client) {
+        return Long.parseLong(
+                core.clientLine().describe(client).replaceFirst(".* qbuf=(\\d+) .*", "$1"));
     }
 
     private static void awaitBusy(RespClient other) {
