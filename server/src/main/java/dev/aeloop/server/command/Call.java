@@ -170,6 +170,13 @@ public final class Call {
         return journal.record(db(), name);
     }
 
+    /**
+     * Tells whether anything reads the journal, and so whether a long effect is worth recording.
+     */
+    public boolean hasJournalReader() {
+        return journal.hasReader();
+    }
+
     /** Journals the request as it is, even if it changed no key. */
     public void journalAsSent() {
         journaled = true;
@@ -181,7 +188,7 @@ public final class Call {
         journal.relay(db(), underOwnName());
     }
 
-    /** A journal has to make sense to a server that has other names for its commands. */
+    /** The journal takes own names, and applies {@code rename-command} itself. */
     private Request underOwnName() {
         if (!command().renamed) {
             return request();

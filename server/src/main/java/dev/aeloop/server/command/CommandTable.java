@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.bytes.Bytes;
+import dev.aeloop.server.journal.Alias;
 import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.resp.Request;
 import dev.aeloop.server.stats.Info;
@@ -11,8 +12,10 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -96,6 +99,45 @@ public final class CommandTable {
         }
         command.renamed = true;
         command.subcommands().forEach(subcommand -> subcommand.renamed = true);
+    }
+
+    /** Returns the command that a word calls, if that is not the command's own name. */
+    @Nullable Command renamedTo(Bytes word) {
+        Command command = callable == commands ? null : callable.find(word);
+        return command == null || word.is(command.name()) ? null : command;
+    }
+
+    /**
+     * Says how to propagate the commands whose own names a Redis with the same renames would not
+     * know, or would take for other commands. The keys are own names.
+     */
+    public Map<String, Alias> aliases() {
+        Map<String, Alias> aliases = new HashMap<>();
+        for (Command command : commands.all()) {
+            if (command.renamed) {
+                Alias alias = aliasOf(command);
+                if (!alias.name().equals(command.name())) {
+                    aliases.put(command.name(), alias);
+                }
+            }
+        }
+        return aliases;
+    }
+
+    private Alias aliasOf(Command command) {
+        String name = callable.wordOf(command);
+        if (name == null && command.name().equals("del")) {
+            // Keys still expire where clients may not delete them.
+            name = callable.wordOf(requireNonNull(commands.find(Bytes.of("unlink"))));
+        }
+        if (name == null) {
+            // Redis had better refuse a command that was taken away than run another in its place.
+            name = command.name();
+            while (callable.find(Bytes.of(name)) != null) {
+                name += "-removed";
+            }
+        }
+        return new Alias(command.name(), name);
     }
 
     /** Returns the commands that clients can call, without their subcommands. */

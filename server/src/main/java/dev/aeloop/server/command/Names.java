@@ -24,6 +24,12 @@ final class Names {
         return Collections.unmodifiableList(all);
     }
 
+    /** Returns the word that a command is found by, or null if it is not here. */
+    @Nullable String wordOf(Command command) {
+        int index = all.indexOf(command);
+        return index < 0 ? null : words.get(index);
+    }
+
     void add(Command command) {
         add(lastWord(command), command);
     }

@@ -7,6 +7,7 @@ import dev.aeloop.server.store.KeyEvent;
 import dev.aeloop.server.store.KeyObserver;
 import dev.aeloop.server.store.Keyspace;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -38,6 +39,7 @@ public final class Journal {
     private Track[] tracks = {};
     private Track[] addressed = {};
 
+    private Map<String, Alias> aliases = Map.of();
     private Set<Audience> audiences = EVERYONE;
     private boolean inUnit;
     private boolean abandoned;
@@ -49,10 +51,21 @@ public final class Journal {
         this.keyspace = keyspace;
     }
 
+    /**
+     * Sets the names to write, by the own names in lower case. Call it before any sink is added.
+     */
+    public void setAliases(Map<String, Alias> aliases) {
+        this.aliases = aliases;
+    }
+
+    public boolean hasReader() {
+        return addressed.length > 0;
+    }
+
     /** Adds a sink. Its first command will follow a SELECT. */
     public void attach(Sink sink, Audience audience) {
         tracks = Arrays.copyOf(tracks, tracks.length + 1);
-        tracks[tracks.length - 1] = new Track(sink, audience);
+        tracks[tracks.length - 1] = new Track(sink, audience, aliases);
         address(audiences);
         keyspace.observe(expiries);
     }
@@ -170,9 +183,9 @@ public final class Journal {
 
     private Journal begin(Database db, String name) {
         for (Track track : addressed) {
-            track.begin(db);
+            track.begin(db, name);
         }
-        return with(name);
+        return this;
     }
 
     public Journal with(Bytes argument) {

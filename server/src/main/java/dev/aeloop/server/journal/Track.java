@@ -5,17 +5,21 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.resp.Request;
 import dev.aeloop.server.store.Database;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Map;
 
 /** One sink's share of the present unit, in RESP. */
 final class Track {
-    private static final byte[] MULTI = "*1\r\n$5\r\nMULTI\r\n".getBytes(US_ASCII);
-    private static final byte[] EXEC = "*1\r\n$4\r\nEXEC\r\n".getBytes(US_ASCII);
     private static final int NO_DATABASE = -1;
 
     final Journal.Sink sink;
     final Audience audience;
 
     private final ReplyWriter out = new ReplyWriter();
+    private final Map<String, Alias> aliases;
+    private final byte[] multi;
+    private final byte[] exec;
     private int selected = NO_DATABASE;
     private int commandCount;
     private int commandStart;
@@ -23,12 +27,20 @@ final class Track {
     /** The words so far of a command whose header is yet to be written. */
     private int wordCount;
 
-    Track(Journal.Sink sink, Audience audience) {
+    Track(Journal.Sink sink, Audience audience, Map<String, Alias> aliases) {
         this.sink = sink;
         this.audience = audience;
+        this.aliases = aliases;
+        multi = encode("MULTI");
+        exec = encode("EXEC");
     }
 
     void add(Database db, Request request) {
+        if (!aliases.isEmpty()) {
+            begin(db, request.get(0).toString());
+            request.from(1).forEach(argument -> nextWord().bulk(argument));
+            return;
+        }
         begin(db);
         out.array(request.count());
         for (int i = 0; i < request.count(); i++) {
@@ -36,16 +48,51 @@ final class Track {
         }
     }
 
-    void begin(Database db) {
+    /** Begins a command, whose arguments follow through {@link #nextWord}. */
+    void begin(Database db, String ownName) {
+        begin(db);
+        String name = announce(ownName);
+        commandStart = out.size();
+        nextWord().bulk(name);
+    }
+
+    private void begin(Database db) {
         endCommand();
         if (selected != db.id()) {
             selected = db.id();
+            String select = announce("SELECT");
             out.array(2);
-            out.bulk("SELECT");
+            out.bulk(select);
             out.bulk(selected);
         }
-        commandStart = out.size();
         commandCount++;
+    }
+
+    /** Returns the name to write for a command, and writes its hint if it has one. */
+    private String announce(String ownName) {
+        Alias alias = aliases.isEmpty() ? null : aliases.get(ownName.toLowerCase(Locale.ROOT));
+        if (alias == null) {
+            return ownName;
+        }
+        if (audience == Audience.REPLICAS) {
+            // No replica gets through the handshake with a primary whose PING has another name.
+            out.array(2);
+            out.bulk("PING");
+            out.bulk(alias.hint());
+        } else {
+            byte[] annotation = ("#" + alias.hint() + "\r\n").getBytes(US_ASCII);
+            out.raw(annotation, 0, annotation.length);
+        }
+        return alias.name();
+    }
+
+    private byte[] encode(String ownName) {
+        String name = announce(ownName);
+        out.array(1);
+        out.bulk(name);
+        byte[] bytes = Arrays.copyOf(out.bytes(), out.size());
+        out.clear();
+        return bytes;
     }
 
     /** Returns where the command's next word has to be written. */
@@ -61,11 +108,11 @@ final class Track {
         try {
             endCommand();
             if (commandCount > 1) {
-                sink.append(MULTI, MULTI.length);
+                sink.append(multi, multi.length);
             }
             sink.append(out.bytes(), out.size());
             if (commandCount > 1) {
-                sink.append(EXEC, EXEC.length);
+                sink.append(exec, exec.length);
             }
         } catch (OutOfMemoryError _) {
             drop();

@@ -5,6 +5,7 @@ import dev.aeloop.server.command.CommandTable;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Renaming;
 import dev.aeloop.server.config.Settings;
+import dev.aeloop.server.core.Core;
 import java.util.List;
 
 /** Follows {@code rename-command}. */
@@ -14,6 +15,11 @@ final class Renames {
             List.of("pfdebug", "pfselftest", "restore-asking");
 
     private Renames() {}
+
+    static void apply(Core core) {
+        apply(core.config(), core.commands());
+        core.journal().setAliases(core.commands().aliases());
+    }
 
     static void apply(Config config, CommandTable commands) {
         for (Renaming renaming : config.get(Settings.RENAME_COMMAND)) {
