@@ -102,6 +102,11 @@ public final class Replication {
         core.cron().everySecond("replication", this::everySecond);
     }
 
+    /** Sets what stops the server at once, for {@code propagation-error-behavior panic}. */
+    public void onPanic(Runnable stopServer) {
+        role.onPanic(stopServer);
+    }
+
     /** Takes up the configured role, once the data has been loaded. */
     public void start() {
         role.start(Position.in(persistence.loadedNotes(), core.keyspace().databaseCount()));
@@ -140,7 +145,28 @@ public final class Replication {
 
     /** Tells whether an online replica has yet to acknowledge some of the stream. */
     public boolean hasLaggards() {
-        return replicas.countOnline(r -> r.acknowledges && r.ackedOffset < history.offset()) > 0;
+        return replicas.countOnline(this::lags) > 0;
+    }
+
+    public int onlineReplicaCount() {
+        return replicas.countOnline(replica -> true);
+    }
+
+    /** Says of each replica that {@link #hasLaggards} counts how far behind it is. */
+    public List<String> laggards() {
+        return replicas.all().stream()
+                .filter(replica -> replica.isOnline() && lags(replica))
+                .map(replica ->
+                        "%s:%s is %s bytes behind"
+                                .formatted(
+                                        replica.host,
+                                        replica.port,
+                                        history.offset() - Math.max(replica.ackedOffset, 0)))
+                .toList();
+    }
+
+    private boolean lags(Replica replica) {
+        return replica.acknowledges && replica.ackedOffset < history.offset();
     }
 
     /** Postpones writes until {@link #resumeWrites}, and runs a task once no replica lags. */

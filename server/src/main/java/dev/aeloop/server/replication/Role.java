@@ -38,6 +38,7 @@ final class Role implements Upstream.Listener {
     private final Upstream.Maker upstreams;
     private final Dialer dialer;
     private Runnable onChange = () -> {};
+    private Runnable stopServer = () -> {};
     private @Nullable HostPort primary;
     private @Nullable Upstream upstream;
 
@@ -75,6 +76,10 @@ final class Role implements Upstream.Listener {
 
     void onChange(Runnable listener) {
         onChange = listener;
+    }
+
+    void onPanic(Runnable action) {
+        stopServer = action;
     }
 
     boolean isReplica() {
