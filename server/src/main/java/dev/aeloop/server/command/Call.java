@@ -185,7 +185,12 @@ public final class Call {
 
     /** Sends the request to replicas, though it changes nothing. */
     public void relay() {
-        journal.relay(db(), underOwnName());
+        relay(underOwnName());
+    }
+
+    /** Sends another request to replicas, and not to the AOF. */
+    public void relay(Request other) {
+        journal.relay(db(), other);
     }
 
     /** The journal takes own names, and applies {@code rename-command} itself. */

@@ -90,7 +90,7 @@ final class Failover implements Family {
             if (plan == null) {
                 throw new CommandException("ERR No failover in progress.");
             }
-            abort("it was aborted by a client");
+            abort("a client asked for that");
         } else {
             Plan wanted = parse(call);
             check(wanted);
@@ -157,6 +157,7 @@ final class Failover implements Family {
     private void timeOut() {
         Plan late = requireNonNull(plan);
         if (late.forced) {
+            log.notice("FAILOVER to " + late.target + " time out exceeded, failing over.");
             handOver(requireNonNull(late.target));
         } else {
             abort("no replica caught up in time");
@@ -172,13 +173,13 @@ final class Failover implements Family {
                     if (accepted) {
                         end();
                     } else {
-                        abort("the target did not take over");
+                        abort("Failover target rejected psync request, or could not be reached");
                     }
                 });
     }
 
     private void abort(String reason) {
-        log.warning("FAILOVER has ended, since " + reason);
+        log.warning("FAILOVER aborted: " + reason);
         if (handingOver) {
             role.becomePrimary();
         }

@@ -2,14 +2,8 @@ package dev.aeloop.server.replication;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.aeloop.EventLoop;
-import dev.aeloop.server.disk.SnapshotFile;
-import dev.aeloop.server.disk.Storage;
 import dev.aeloop.server.snapshot.Destination;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,106 +18,75 @@ final class FullSync implements Destination {
     final List<Replica> replicas;
     final Tape tape = new Tape(0);
 
-    /** Is null for the sized form. */
+    /** Exactly one of these two is null. */
     private final @Nullable String mark;
 
-    private final EventLoop loop;
+    final @Nullable Spool spool;
+
     private final long slackBytes;
-    private @Nullable SnapshotFile draft;
-    private @Nullable Path path;
-    private @Nullable InputStream file;
-    private boolean reading;
     private boolean whole;
     private @Nullable IOException failure;
 
-    FullSync(EventLoop loop, List<Replica> replicas, @Nullable String mark, long slackBytes) {
-        this.loop = loop;
+    private FullSync(
+            List<Replica> replicas, @Nullable String mark, @Nullable Spool spool, long slackBytes) {
         this.replicas = new ArrayList<>(replicas);
         this.mark = mark;
+        this.spool = spool;
         this.slackBytes = slackBytes;
-        if (mark != null) {
-            tape.append("$EOF:" + mark + "\r\n");
-        }
     }
 
-    /** Returns where the sized form's snapshot has to go. */
-    Destination spoolTo(Storage storage, Path spool) {
-        path = spool;
-        draft = new SnapshotFile(storage.disk, spool, () -> {}, storage::wake).start();
-        return draft;
+    static FullSync diskless(List<Replica> replicas, String mark, long slackBytes) {
+        var sync = new FullSync(replicas, mark, null, slackBytes);
+        sync.tape.append("$EOF:" + mark + "\r\n");
+        return sync;
+    }
+
+    static FullSync sized(List<Replica> replicas, Spool spool, long slackBytes) {
+        return new FullSync(replicas, null, spool, slackBytes);
+    }
+
+    /** Returns where the snapshot has to be written. */
+    Destination destination() {
+        return spool == null ? this : spool;
     }
 
     boolean isSized() {
-        return mark == null;
+        return spool != null;
     }
 
     /** Tells whether its file is still being written, so that nothing can be sent yet. */
     boolean isSpooling() {
-        return draft != null;
+        return spool != null && tape.end() == 0;
     }
 
     /** Tells whether the tape has all of the snapshot. */
     boolean isWhole() {
-        return whole;
+        return spool == null ? whole : spool.isRead();
     }
 
     @Nullable IOException failure() {
-        return failure;
+        return spool == null ? failure : spool.failure();
     }
 
     /** Drops what all have been sent, and moves the file's next part to the tape. */
     void advance() {
         tape.trimTo(replicas.stream().mapToLong(r -> r.snapshotPosition).min().orElse(tape.end()));
-        try {
-            if (draft != null && draft.isDone()) {
-                long size = draft.await();
-                draft = null;
-                file = Files.newInputStream(requireNonNull(path));
-                // An open file needs no name, and so a crash leaves nothing behind.
-                Files.delete(path);
-                tape.append("$" + size + "\r\n");
-            }
-        } catch (IOException e) {
-            fail(e);
+        if (spool == null || !spool.isWritten()) {
+            return;
         }
-        InputStream source = file;
-        if (source != null && !reading && !whole && backlogBytes() < READ_BYTES) {
-            reading = true;
-            var _ = loop.offload(() -> readBlock(source)).whenComplete(this::take);
+        if (isSpooling()) {
+            tape.append("$" + spool.size() + "\r\n");
+            replicas.forEach(replica -> replica.receivesFile = true);
         }
-    }
-
-    /** Closing frees the file's blocks, which is too slow for the loop. */
-    private static byte[] readBlock(InputStream source) throws IOException {
-        byte[] block = source.readNBytes(READ_BYTES);
-        if (block.length < READ_BYTES) {
-            source.close();
-        }
-        return block;
-    }
-
-    private void take(byte @Nullable [] block, @Nullable Throwable cause) {
-        reading = false;
-        if (block == null) {
-            fail(cause instanceof IOException e ? e : new IOException("internal error", cause));
-        } else {
-            write(block, block.length);
-            whole = block.length < READ_BYTES;
+        if (backlogBytes() < READ_BYTES) {
+            spool.read(READ_BYTES, block -> write(block, block.length));
         }
     }
 
     void close() {
         fail(new IOException("it was cancelled"));
-        try {
-            if (draft != null) {
-                draft.cancel();
-                Files.deleteIfExists(requireNonNull(path));
-            }
-            if (file != null) {
-                file.close();
-            }
-        } catch (IOException _) {
-            // The next file has the same name, and replaces it.
+        if (spool != null) {
+            spool.close();
         }
     }
 

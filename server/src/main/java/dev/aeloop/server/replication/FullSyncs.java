@@ -9,7 +9,6 @@ import dev.aeloop.server.disk.Storage;
 import dev.aeloop.server.log.Log;
 import dev.aeloop.server.persist.Persistence;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntSupplier;
@@ -68,12 +67,11 @@ final class FullSyncs {
     void begin(List<Replica> waiting) {
         boolean diskless = isDiskless(waiting);
         long limit = replicas.limit().hardBytes();
-        var sync =
-                new FullSync(
-                        loop,
-                        waiting,
-                        diskless ? history.newId() : null,
-                        limit == 0 ? Long.MAX_VALUE : Math.max(limit, MIN_SLACK_BYTES));
+        long slackBytes = limit == 0 ? Long.MAX_VALUE : Math.max(limit, MIN_SLACK_BYTES);
+        FullSync sync =
+                diskless
+                        ? FullSync.diskless(waiting, history.newId(), slackBytes)
+                        : FullSync.sized(waiting, newSpool(), slackBytes);
         running.add(sync);
         for (Replica replica : waiting) {
             replica.state = Replica.State.SYNCING;
@@ -85,11 +83,7 @@ final class FullSyncs {
             log.notice("Sending a snapshot to " + replica + (diskless ? ", diskless" : ""));
         }
         var position = new Position(history.id(), history.offset(), streamDatabase.getAsInt());
-        persistence
-                .snapshots()
-                .begin(
-                        diskless ? sync : sync.spoolTo(persistence.storage(), spool()),
-                        position.notes());
+        persistence.snapshots().begin(sync.destination(), position.notes());
     }
 
     /** Sends what there is room for, and tells whether it sent anything. */
@@ -123,7 +117,12 @@ final class FullSyncs {
     }
 
     void close() {
-        running.forEach(FullSync::close);
+        for (FullSync sync : running) {
+            if (sync.spool != null) {
+                sync.spool.closeNow();
+            }
+            sync.close();
+        }
         running.clear();
     }
 
@@ -160,10 +159,8 @@ final class FullSyncs {
                 && waiting.stream().allMatch(replica -> replica.takesEndMark);
     }
 
-    /** The port tells it from the file of any other server in the folder. */
-    private Path spool() {
-        int port = config.get(Settings.PORT);
-        String server = port == 0 ? history.id() : String.valueOf(port);
-        return config.get(Settings.DIR).resolve("temp-sync-" + server + ".rdb");
+    private Spool newSpool() {
+        String name = "temp-sync-" + history.newId() + ".rdb";
+        return new Spool(loop, config.get(Settings.DIR).resolve(name));
     }
 }

@@ -3,18 +3,19 @@ package dev.aeloop.server.replication;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.aeloop.server.client.Client;
+import org.jspecify.annotations.Nullable;
 
 /** A client that has said something of itself through REPLCONF, or that takes the stream. */
 final class Replica {
     enum State {
         INTRODUCING("handshake"),
         WAITING("wait_bgsave"),
-        SYNCING("send_bulk"),
+        SYNCING("wait_bgsave"),
         /** It finds the end of a snapshot by its last bytes, so none may follow until it says. */
         LOADING("online"),
         ONLINE("online");
 
-        final String label;
+        private final String label;
 
         State(String label) {
             this.label = label;
@@ -31,6 +32,10 @@ final class Replica {
     boolean takesEndMark;
     boolean takesNewId;
     boolean wantsSnapshotOnly;
+    @Nullable FilteredSnapshot filter;
+
+    /** Whether its snapshot is complete in a file, and is being sent from there. */
+    boolean receivesFile;
 
     /** Is false for SYNC, whose senders neither expect an id nor acknowledge. */
     boolean acknowledges;
@@ -62,6 +67,11 @@ final class Replica {
         writer = client::sendRaw;
     }
 
+    /** Returns Redis's word for its state. */
+    String label() {
+        return state == State.SYNCING && receivesFile ? "send_bulk" : state.label;
+    }
+
     boolean isOnline() {
         return state == State.LOADING || state == State.ONLINE;
     }
@@ -82,8 +92,12 @@ final class Replica {
         client.sendRaw(text.getBytes(ISO_8859_1), 0, text.length());
     }
 
+    String address() {
+        return port == 0 ? client.address() : host + ":" + port;
+    }
+
     @Override
     public String toString() {
-        return port == 0 ? client.toString() : "replica " + host + ":" + port;
+        return port == 0 ? client.toString() : "replica " + address();
     }
 }

@@ -9,6 +9,7 @@ import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.core.Core;
 import dev.aeloop.server.log.Log;
 import dev.aeloop.server.stats.Fields;
+import dev.aeloop.server.stats.Info;
 import dev.aeloop.server.time.Clock;
 import java.util.HashMap;
 import java.util.List;
@@ -39,6 +40,7 @@ final class Replicas {
         clock = core.clock();
         log = core.log();
         core.clients().onResetOrClose(this::forget);
+        core.info().add(Info.Section.MEMORY, this::describeMemory);
     }
 
     List<Replica> all() {
@@ -113,7 +115,12 @@ final class Replicas {
                         Math.min(silentSeconds, clock.secondsSince(replica.client.activeNanos()));
             }
             if (shouldBeHeard && silentSeconds > config.get(Settings.REPL_TIMEOUT)) {
-                drop(replica, "it timed out");
+                log.warning(
+                        "Disconnecting timedout replica (%s sync): %s"
+                                .formatted(
+                                        replica.isOnline() ? "streaming" : "full",
+                                        replica.address()));
+                replica.client.close();
             }
         }
     }
@@ -121,13 +128,18 @@ final class Replicas {
     /** Is told that a replica takes nothing, while its snapshot has used up all of its slack. */
     void noteStall(Replica replica) {
         if (secondsSince(replica.aliveNanos) > 0) {
-            drop(replica, "it fell too far behind its snapshot (client-output-buffer-limit)");
+            dropLaggard(replica, "it fell too far behind its snapshot");
         }
     }
 
     void drop(Replica replica, String reason) {
         log.warning("Dropping " + replica + ": " + reason);
         replica.client.close();
+    }
+
+    /** Operators alert on Redis's wording. */
+    private void dropLaggard(Replica replica, String reason) {
+        drop(replica, reason + ", and is closed for overcoming of output buffer limits");
     }
 
     void dropAll(String reason) {
@@ -186,10 +198,17 @@ final class Replicas {
                             .formatted(
                                     replica.host,
                                     replica.port,
-                                    replica.state.label,
+                                    replica.label(),
                                     Math.max(replica.ackedOffset, 0),
                                     lag));
         }
+    }
+
+    /** As in Redis, what the stream's buffer holds beyond the backlog's size is the replicas'. */
+    private void describeMemory(Fields out) {
+        long backlog = Math.min(history.backlogBytes(), config.get(Settings.REPL_BACKLOG_SIZE));
+        out.add("mem_replication_backlog", backlog)
+                .add("mem_clients_slaves", history.backlogBytes() - backlog);
     }
 
     /** What the backlog would hold anyway costs nothing, and so breaks no limit. */
@@ -205,7 +224,7 @@ final class Replicas {
         if ((costs && limit.reachesHard(behind))
                 || (replica.laggingSinceNanos >= 0
                         && secondsSince(replica.laggingSinceNanos) > limit.softSeconds())) {
-            drop(replica, "it fell " + behind + " bytes behind (client-output-buffer-limit)");
+            dropLaggard(replica, "it fell " + behind + " bytes behind");
             return false;
         }
         return true;

@@ -7,6 +7,7 @@ import static dev.aeloop.server.command.Flag.NOSCRIPT;
 import static dev.aeloop.server.command.Flag.NO_ASYNC_LOADING;
 import static dev.aeloop.server.command.Flag.NO_MULTI;
 import static dev.aeloop.server.command.Flag.STALE;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.bytes.Integers;
@@ -17,10 +18,15 @@ import dev.aeloop.server.command.Errors;
 import dev.aeloop.server.command.Family;
 import dev.aeloop.server.command.Flag;
 import dev.aeloop.server.command.Group;
+import dev.aeloop.server.core.Core;
 import dev.aeloop.server.log.Log;
+import dev.aeloop.server.resp.ReplyWriter;
+import dev.aeloop.server.resp.Request;
+import dev.aeloop.server.scripting.Libraries;
 import dev.aeloop.server.stats.Fields;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Answers what a replica says to its primary. */
 final class SyncCommands implements Family {
@@ -31,9 +37,22 @@ final class SyncCommands implements Family {
     private final Role role;
     private final Failover failover;
     private final Log log;
+    private @Nullable Libraries libraries;
     private long fullCount;
     private long partialCount;
     private long refusedPartialCount;
+
+    SyncCommands(
+            Core core,
+            History history,
+            Replicas replicas,
+            Role role,
+            Failover failover,
+            Libraries libraries) {
+        this(history, replicas, role, failover, core.log());
+        this.libraries = libraries;
+        core.debug().add(SyncCommands::declareDebug);
+    }
 
     SyncCommands(History history, Replicas replicas, Role role, Failover failover, Log log) {
         this.history = history;
@@ -62,6 +81,16 @@ final class SyncCommands implements Family {
                 .does("Tells a primary about a replica.");
     }
 
+    private static void declareDebug(Declarer commands) {
+        commands.add("debug|replicate command [arg ...]", -3, SyncCommands::replicate)
+                .does("Sends a command to the replicas, and does not run it here.");
+    }
+
+    private static void replicate(Call call) {
+        call.relay(Request.of(call.argsFrom(2)));
+        call.reply().ok();
+    }
+
     void describe(Fields out) {
         out.add("sync_full", fullCount)
                 .add("sync_partial_ok", partialCount)
@@ -76,7 +105,7 @@ final class SyncCommands implements Family {
 
     private void sync(Call call) {
         if (!call.client().is(Mode.REPLICA)) {
-            awaitSnapshot(admit(call));
+            syncInFull(call, admit(call));
         }
     }
 
@@ -88,21 +117,33 @@ final class SyncCommands implements Family {
         if (call.count() > 3 && call.arg(3).is("failover")) {
             takeOver(id);
         }
+        if (!Integers.isLong(call.arg(2))) {
+            log.notice(
+                    "Replica %s asks for synchronization but with a wrong offset"
+                            .formatted(call.client().address()));
+        }
         long offset = call.longArg(2) - 1;
         Replica replica = admit(call);
         replica.acknowledges = true;
-        if (history.canContinue(id, offset) && !replica.wantsSnapshotOnly) {
+        if (history.canContinue(id, offset)
+                && !replica.wantsSnapshotOnly
+                && replica.filter == null) {
             partialCount++;
             replica.sentOffset = offset;
             replicas.enlist(replica, Replica.State.ONLINE);
             call.keepReply();
             call.reply().status(replica.takesNewId ? "CONTINUE " + history.id() : "CONTINUE");
             log.notice(
-                    "Partial resynchronization with %s, which lacks %s bytes"
-                            .formatted(replica, history.offset() - offset));
+                    "Partial resynchronization request from %s accepted: it lacks %s bytes"
+                            .formatted(replica.address(), history.offset() - offset));
         } else {
-            refusedPartialCount += id.equals("?") ? 0 : 1;
-            awaitSnapshot(replica);
+            if (!id.equals("?")) {
+                refusedPartialCount++;
+                log.notice(
+                        "Unable to partial resync with %s: the backlog does not have its place"
+                                .formatted(replica));
+            }
+            syncInFull(call, replica);
         }
     }
 
@@ -130,10 +171,27 @@ final class SyncCommands implements Family {
         return replicas.of(call.client());
     }
 
-    private void awaitSnapshot(Replica replica) {
+    private void syncInFull(Call call, Replica replica) {
         fullCount++;
+        if (replica.filter != null) {
+            sendFiltered(call, replica, replica.filter);
+            return;
+        }
         replicas.enlist(replica, Replica.State.WAITING);
         log.notice("Full resynchronization requested by " + replica);
+    }
+
+    /** The stream is of no use without the keys, so the connection ends with the file. */
+    private void sendFiltered(Call call, Replica replica, FilteredSnapshot filter) {
+        Bytes file = filter.encode(java.util.Objects.requireNonNull(libraries));
+        ReplyWriter reply = call.reply();
+        if (replica.acknowledges) {
+            reply.status("FULLRESYNC " + history.newId() + " 0");
+        }
+        byte[] header = ("$" + file.length() + "\r\n").getBytes(US_ASCII);
+        reply.raw(header, 0, header.length);
+        reply.raw(file.array(), file.offset(), file.length());
+        call.client().closeAfterReply();
     }
 
     private void replconf(Call call) {
@@ -183,9 +241,7 @@ final class SyncCommands implements Family {
                     replica.wantsSnapshotOnly = only;
                 }
             }
-            case "rdb-filter-only" ->
-                    throw new CommandException(
-                            "ERR Unsupported rdb-filter-only option: " + value.quotable());
+            case "rdb-filter-only" -> replica.filter = FilteredSnapshot.parse(value);
             default ->
                     throw new CommandException(
                             "ERR Unrecognized REPLCONF option: " + call.arg(index).quotable());

@@ -2,6 +2,7 @@ package dev.aeloop.server.replication;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.aeloop.server.testing.Loopback;
 import dev.aeloop.server.testing.Reply;
 import dev.aeloop.server.testing.RespClient;
 import java.io.IOException;
@@ -60,7 +61,8 @@ class SlowLinkTest extends Fleet {
         primary.ok("CONFIG SET repl-timeout 1 min-replicas-to-write 1 min-replicas-max-lag 1");
         replica.ok("CONFIG SET repl-timeout 1");
         replica.awaitLog("and the data stays: it timed out");
-        primary.awaitLog(replica.port() + ": it timed out");
+        primary.awaitLog(
+                "timedout replica (streaming sync): " + Loopback.HOST + ":" + replica.port());
         assertThat(primary.call("SET k v")).startsWith("-NOREPLICAS");
         listening.await(true, () -> listening.number("slave_repl_offset") > offset);
 
