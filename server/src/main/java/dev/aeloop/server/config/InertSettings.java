@@ -61,7 +61,6 @@ final class InertSettings {
 
     private void declareProcess() {
         flags(IMMUTABLE, false, "always-show-logo", "syslog-enabled", "io-threads-do-reads");
-        flags(IMMUTABLE, true, "set-proc-title");
         flags(MUTABLE, true, "crash-log-enabled", "crash-memcheck-enabled", "dynamic-hz");
         texts(IMMUTABLE, "server_cpulist", "bio_cpulist", "aof_rewrite_cpulist", "bgsave_cpulist");
         texts(MUTABLE, "ignore-warnings");
@@ -102,7 +101,6 @@ final class InertSettings {
                 "replica-lazy-flush");
         flags(MUTABLE, true, "aof-rewrite-incremental-fsync", "rdb-save-incremental-fsync");
         add(MUTABLE, "sanitize-dump-payload", "no", wordOf("no", "yes", "clients"));
-        add(MUTABLE, "repl-diskless-load", "disabled", wordOf("disabled", "on-empty-db", "swapdb"));
     }
 
     private void declareCluster() {

@@ -4,5 +4,7 @@ package dev.aeloop.server.config;
 public enum PropagationErrorBehavior {
     IGNORE,
     PANIC,
-    PANIC_ON_REPLICAS
+    PANIC_ON_REPLICAS,
+    /** A replica stops following its primary, and syncs in full later. Redis has no such value. */
+    STOP
 }

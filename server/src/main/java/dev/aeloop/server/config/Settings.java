@@ -270,7 +270,7 @@ public final class Settings {
     public static final Setting<PropagationErrorBehavior> PROPAGATION_ERROR_BEHAVIOR =
             mutable(
                     "propagation-error-behavior",
-                    PropagationErrorBehavior.IGNORE,
+                    PropagationErrorBehavior.STOP,
                     oneOf(PropagationErrorBehavior.class));
     public static final Setting<Long> REPL_BACKLOG_SIZE =
             mutable("repl-backlog-size", MB, memory(1, Long.MAX_VALUE));
@@ -286,6 +286,8 @@ public final class Settings {
             mutable("repl-diskless-sync-delay", 5, integer(0, UNBOUNDED));
     public static final Setting<Integer> REPL_DISKLESS_SYNC_MAX_REPLICAS =
             mutable("repl-diskless-sync-max-replicas", 0, integer(0, UNBOUNDED));
+    public static final Setting<DisklessLoad> REPL_DISKLESS_LOAD =
+            mutable("repl-diskless-load", DisklessLoad.DISABLED, oneOf(DisklessLoad.class));
     public static final Setting<Integer> MIN_REPLICAS_TO_WRITE =
             mutable("min-replicas-to-write", 0, integer(0, UNBOUNDED));
     public static final Setting<Integer> MIN_REPLICAS_MAX_LAG =
@@ -308,6 +310,9 @@ public final class Settings {
 
     /** A JVM cannot fork, so this only makes the launcher say that it stays. */
     public static final Setting<Boolean> DAEMONIZE = immutable("daemonize", false, YES_NO);
+
+    /** Whether secrets are erased from the command line that other users can see. */
+    public static final Setting<Boolean> SET_PROC_TITLE = immutable("set-proc-title", true, YES_NO);
 
     public static final Setting<String> OOM_SCORE_ADJ =
             mutable("oom-score-adj", "no", ValueType.wordOf("no", "yes", "relative", "absolute"));

@@ -67,7 +67,8 @@ class RedisDirectivesTest {
                         .isEqualTo(setting.mutability == Mutability.IMMUTABLE);
                 new Config().apply(setting.name(), List.of(value));
             }
-            List.of("port", "bind", "save", "dir").forEach(theirs::remove);
+            List.of("port", "bind", "save", "dir", "propagation-error-behavior")
+                    .forEach(theirs::remove);
             assertThat(ours).containsAllEntriesOf(theirs);
         }
     }
