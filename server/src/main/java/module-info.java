@@ -6,6 +6,7 @@ module dev.aeloop.server {
     requires dev.aeloop;
     requires dev.aeloop.lua;
     requires jdk.management;
+    requires jdk.unsupported;
     requires static org.jspecify;
 
     exports dev.aeloop.server;

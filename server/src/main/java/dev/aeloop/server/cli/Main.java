@@ -1,5 +1,7 @@
 package dev.aeloop.server.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.aeloop.server.config.CommandLine;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
@@ -9,11 +11,13 @@ import dev.aeloop.server.config.Version;
 import dev.aeloop.server.disk.Storage;
 import dev.aeloop.server.log.Lines;
 import dev.aeloop.server.runtime.Environment;
+import dev.aeloop.server.runtime.Escort;
+import dev.aeloop.server.runtime.Parts;
 import dev.aeloop.server.runtime.ServerThread;
+import dev.aeloop.server.snapshot.Loading;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
 /** Runs a server that has the process to itself. */
 public final class Main {
@@ -28,14 +32,12 @@ public final class Main {
                                     + Version.AELOOP
                                     + ", compatible with Redis server v="
                                     + Version.REDIS);
-            default -> serve(List.of(args));
+            default -> System.exit(serve(List.of(args)) ? 0 : 1);
         }
     }
 
-    private static void serve(List<String> args) {
-        // The hook is there before the port is, so that no signal finds the server without it.
-        var running = new CompletableFuture<@Nullable ServerThread>();
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> exit(running.join())));
+    /** Runs the server to its end, and tells whether it started and then saved what it should. */
+    private static boolean serve(List<String> args) {
         try {
             Config config = CommandLine.parse(args);
             boolean supervised =
@@ -44,19 +46,35 @@ public final class Main {
                 // Else nothing at all would tell a terminal why the prompt does not come back.
                 complain("staying in the foreground, since a JVM cannot daemonize");
             }
-            ServerThread server = ServerThread.launch(config, Environment.standalone(config));
-            running.complete(server);
+            ServerThread server = launch(config);
             server.awaitReady();
             if (supervised) {
                 tellSystemd();
             }
-        } catch (ConfigException | IOException e) {
-            String reason =
-                    e instanceof IOException cause ? Storage.explain(cause) : e.getMessage();
-            complain(String.valueOf(reason));
-        } finally {
-            running.complete(null);
+            return server.awaitEnd() && server.failureToSave().isEmpty();
+        } catch (ConfigException e) {
+            complain(String.valueOf(e.getMessage()));
+            return false;
+        } catch (IOException e) {
+            complain(Storage.explain(e));
+            return e instanceof Loading.Stopped;
         }
+    }
+
+    /** Sets up signals while the server makes its parts. It listens only once that is done. */
+    private static ServerThread launch(Config config) throws IOException {
+        var handlesSignals = new CompletableFuture<Boolean>();
+        Escort escort =
+                new Escort() {
+                    @Override
+                    public void beforeStart(Parts parts) {
+                        handlesSignals.join();
+                    }
+                };
+        ServerThread server = ServerThread.launch(config, Environment.standalone(config), escort);
+        Signals.handleFor(server);
+        handlesSignals.complete(true);
+        return server;
     }
 
     private static void tellSystemd() {
@@ -67,15 +85,9 @@ public final class Main {
         }
     }
 
+    /** Writes UTF-8, as the log does: with no locale, the stream's own encoding is ASCII. */
     private static void complain(String message) {
-        System.err.println("aeloop-server: " + Lines.harmless(message));
-    }
-
-    /** Halts, since that is the only way to choose the status after a signal. */
-    private static void exit(@Nullable ServerThread server) {
-        if (server != null) {
-            server.stop();
-        }
-        Runtime.getRuntime().halt(server != null && server.awaitEnd() ? 0 : 1);
+        String line = "aeloop-server: " + Lines.harmless(message) + System.lineSeparator();
+        System.err.writeBytes(line.getBytes(UTF_8));
     }
 }

@@ -7,6 +7,7 @@ import dev.aeloop.server.runtime.Environment;
 import dev.aeloop.server.runtime.Escort;
 import dev.aeloop.server.runtime.Parts;
 import dev.aeloop.server.runtime.ServerThread;
+import dev.aeloop.server.runtime.StopRequest;
 import dev.aeloop.server.snapshot.MemorySnapshot;
 import dev.aeloop.server.time.ShiftedTime;
 import java.io.IOException;
@@ -90,7 +91,7 @@ final class Run {
     /** Stops the server, and returns why it could not write its files, if it could not. */
     Optional<IOException> stop(boolean keepingData) {
         companion.keepsData = keepingData;
-        return thread.stop();
+        return thread.stop(keepingData ? StopRequest.RESTART : StopRequest.CLOSE);
     }
 
     /** Returns the data of a server that has been stopped, keeping it. */

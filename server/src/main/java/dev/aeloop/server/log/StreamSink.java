@@ -1,11 +1,13 @@
 package dev.aeloop.server.log;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.LogLevel;
 import java.io.PrintStream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes the log to a stream, such as standard output. */
+/** Writes the log to a stream, such as standard output, as UTF-8 whatever the locale. */
 public final class StreamSink implements Log.Sink {
     private final Config config;
     private final PrintStream out;
@@ -17,7 +19,7 @@ public final class StreamSink implements Log.Sink {
 
     @Override
     public void write(LogLevel level, String line, @Nullable Throwable cause) {
-        out.print(Lines.entry(config, level, line, cause));
+        out.writeBytes(Lines.entry(config, level, line, cause).getBytes(UTF_8));
         out.flush();
     }
 }

@@ -112,6 +112,7 @@ public final class Engine implements AutoCloseable {
                         environment.embedded());
         core.commands().add(new DatabaseCommands(core.keyspace(), persistence::noteFlushAll));
         core.commands().add(shutdown);
+        replication.onPanic(shutdown::panic);
         loop.beforeSleep(this::beforeSleep);
         loop.onError(this::report);
     }
@@ -160,6 +161,7 @@ public final class Engine implements AutoCloseable {
 
     void load() throws IOException {
         persistence.load();
+        shutdown.noteStart();
         replication.start();
         log.notice("Ready to accept connections");
     }
@@ -185,12 +187,8 @@ public final class Engine implements AutoCloseable {
                 hook -> afterCommands = hook);
     }
 
-    void stopSoon() {
-        shutdown.request();
-    }
-
-    @Nullable IOException failureToSave() {
-        return shutdown.failure();
+    Shutdown shutdown() {
+        return shutdown;
     }
 
     private boolean isLoading() {

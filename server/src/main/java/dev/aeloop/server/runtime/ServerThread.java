@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A running server, as other threads see it. All of the server's work is done on its one thread.
@@ -22,9 +23,14 @@ public final class ServerThread {
     private final CompletableFuture<Engine> made = new CompletableFuture<>();
     private final CompletableFuture<Engine> ready = new CompletableFuture<>();
     private final Thread thread;
+    private final Log log;
     private volatile boolean crashed;
 
+    /** Is set if the server has crashed while it had data to save. */
+    private volatile @Nullable IOException crashWithData;
+
     private ServerThread(Config config, Environment environment, Escort escort) {
+        log = new Log(config, environment.log());
         thread =
                 Thread.ofPlatform()
                         .name("aeloop-server")
@@ -50,7 +56,7 @@ public final class ServerThread {
         return launch(config, environment, Escort.NONE);
     }
 
-    private static ServerThread launch(Config config, Environment environment, Escort escort) {
+    public static ServerThread launch(Config config, Environment environment, Escort escort) {
         var server = new ServerThread(config, environment.loggingAsIn(config), escort);
         server.thread.start();
         return server;
@@ -91,22 +97,37 @@ public final class ServerThread {
             crashed = true;
             made.completeExceptionally(e);
             if (!ready.completeExceptionally(e)) {
-                new Log(config, environment.log()).fault("The server has crashed", e);
+                if (config.get(Settings.APPENDONLY) || !config.get(Settings.SAVE).isEmpty()) {
+                    crashWithData = new IOException("the server has crashed", e);
+                }
+                log.fault("The server has crashed", e);
             } else if ((listening && !environment.embedded())
                     || !config.get(Settings.LOGFILE).isEmpty()) {
                 // The caller is told too, but this is where an operator looks.
                 String reason =
                         e instanceof IOException cause ? Storage.explain(cause) : e.getMessage();
-                new Log(config, environment.log()).warning("Cannot start: " + reason);
+                log.warning("Cannot start: " + reason);
             }
         }
         if (!crashed) {
-            new Log(config, environment.log()).notice("The server has stopped");
+            log.notice(
+                    environment.embedded()
+                            ? "The server has stopped"
+                            : "The server has stopped and is ready to exit, bye bye");
         }
     }
 
     public Engine engine() {
         return made.join();
+    }
+
+    public Log log() {
+        return log;
+    }
+
+    /** Is {@link #stop(StopRequest)} for good. */
+    public Optional<IOException> stop() {
+        return stop(StopRequest.CLOSE);
     }
 
     /**
@@ -115,12 +136,37 @@ public final class ServerThread {
      *
      * @return why its data could not be saved, if it has stopped all the same
      */
-    public Optional<IOException> stop() {
-        Optional<Engine> engine =
-                made.thenApply(Optional::of).exceptionally(_ -> Optional.empty()).join();
-        engine.ifPresent(Engine::stopSoon);
+    public Optional<IOException> stop(StopRequest request) {
+        stopSoon(request);
         awaitEnd();
-        return engine.map(Engine::failureToSave);
+        return failureToSave();
+    }
+
+    /** Asks the server to stop, and does not wait for that. */
+    public void stopSoon(StopRequest request) {
+        shutdown().ifPresent(shutdown -> shutdown.request(request));
+    }
+
+    /** Tells whether it is still acting on an earlier {@link #stopSoon}. */
+    public boolean isStopping() {
+        return shutdown().filter(Shutdown::isRequested).isPresent();
+    }
+
+    /** Deletes the snapshot that a stop has half written, for a process that exits without it. */
+    public void deleteDraft() {
+        shutdown().ifPresent(Shutdown::deleteDraft);
+    }
+
+    /** Returns why a server that has ended could not save its data. */
+    public Optional<IOException> failureToSave() {
+        return Optional.ofNullable(crashWithData).or(() -> shutdown().map(Shutdown::failure));
+    }
+
+    /** Is empty if the server failed before its parts were made. */
+    private Optional<Shutdown> shutdown() {
+        return made.thenApply(engine -> Optional.of(engine.shutdown()))
+                .exceptionally(_ -> Optional.empty())
+                .join();
     }
 
     /** Waits for the end, even if interrupted, and tells whether it was an orderly one. */

@@ -31,8 +31,12 @@ import dev.aeloop.server.log.Log;
 import dev.aeloop.server.persist.Persistence;
 import dev.aeloop.server.replication.Replication;
 import dev.aeloop.server.scripting.Scripting;
+import dev.aeloop.server.stats.Fields;
+import dev.aeloop.server.stats.Info;
 import dev.aeloop.server.time.Clock;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -41,6 +45,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Stops a server, once its data is as safe as its settings ask. */
@@ -62,7 +67,20 @@ final class Shutdown implements Family {
     private final boolean embedded;
     private final List<Client> askers = new ArrayList<>();
     private volatile @Nullable IOException failure;
-    private @Nullable Timer pending;
+
+    /** The request that is being served. One whose save has failed is null until its retry. */
+    private volatile @Nullable StopRequest requested;
+
+    /** The file that the last save is writing, while it does. */
+    private volatile @Nullable Path draft;
+
+    private volatile boolean started;
+    private @Nullable Timer retry;
+
+    /** Ends the wait for replicas, and is null when there is none. */
+    private @Nullable Timer deadline;
+
+    private long deadlineNanos;
     private boolean decided;
 
     Shutdown(
@@ -85,6 +103,7 @@ final class Shutdown implements Family {
         clients = core.clients();
         dispatcher = core.dispatcher();
         blocking = core.blocking();
+        core.info().add(Info.Section.SERVER, this::describe);
     }
 
     @Override
@@ -99,20 +118,48 @@ final class Shutdown implements Family {
                 .does("Saves the data, and stops the server.");
     }
 
-    /** Does what a signal or the closing of an embedded server asks. Any thread may call it. */
-    void request() {
-        scripting.stop();
-        persistence.stopLoading();
+    /** Begins to stop, once the running command has ended. May be called from any thread. */
+    void request(StopRequest request) {
+        requested = request;
+        scripting.stop(() -> hasNothingToKeep(request));
+        if (!started) {
+            persistence.stopLoading();
+        }
         try {
-            loop.execute(() -> {
-                if (!embedded && !decided) {
-                    log.notice("A signal has asked for shutdown");
-                }
-                stopUnasked();
-            });
+            loop.execute(this::serveRequest);
         } catch (RejectedExecutionException _) {
             // It has stopped already.
         }
+    }
+
+    /** Tells whether a request is being served. May be called from any thread. */
+    boolean isRequested() {
+        return requested != null;
+    }
+
+    /** Deletes the unfinished snapshot, for a process that exits now. Any thread may call it. */
+    void deleteDraft() {
+        Path file = draft;
+        try {
+            if (file != null) {
+                Files.deleteIfExists(file);
+            }
+        } catch (IOException _) {
+            // The next save replaces it.
+        }
+    }
+
+    /** Stops at once and with no snapshot, since the data may hold half of a transaction. */
+    void panic() {
+        if (!embedded || savesSnapshot(List.of())) {
+            failure = new IOException("a command from the primary has failed");
+        }
+        tryStop(EnumSet.of(ShutdownOption.NOSAVE, ShutdownOption.FORCE));
+    }
+
+    /** Says that the data has been loaded. A later load is not interrupted: its data is saved. */
+    void noteStart() {
+        started = true;
     }
 
     /** Returns why the last save failed, if the server had to stop all the same. */
@@ -146,8 +193,8 @@ final class Shutdown implements Family {
         if (call.mayBlock() && !dispatcher.isBusy() && waitsForReplicas(options)) {
             blocking.block(call, Wait.forTimeout(0, Shutdown::refuse));
             askers.add(call.client());
-            afterReplicas(() -> tryStop(options, options.contains(ShutdownOption.FORCE)));
-        } else if (!tryStop(options, options.contains(ShutdownOption.FORCE))) {
+            stopAfterReplicas(options);
+        } else if (!tryStop(options)) {
             refuse(call);
         }
     }
@@ -162,30 +209,39 @@ final class Shutdown implements Family {
                 && replication.hasLaggards();
     }
 
-    /** Runs the last step once the replicas have every write, or have had their time. */
-    private void afterReplicas(Runnable lastStep) {
+    /** Stops once the replicas have every write, or have had their time. */
+    private void stopAfterReplicas(Collection<ShutdownOption> options) {
         log.notice("Waiting for replicas before shutting down");
-        cancelPending();
+        cancel(deadline);
         Duration patience = Duration.ofSeconds(config.get(Settings.SHUTDOWN_TIMEOUT));
-        Timer deadline = loop.after(patience, lastStep);
-        pending = deadline;
+        Timer timer = loop.after(patience, () -> tryStop(options));
+        deadline = timer;
+        deadlineNanos = loop.nanoTime() + patience.toNanos();
         replication.awaitLaggards(() -> {
-            if (deadline.cancel()) {
-                lastStep.run();
+            if (timer.cancel()) {
+                tryStop(options);
             }
         });
     }
 
-    private boolean cancelPending() {
-        return pending != null && pending.cancel();
+    private void describe(Fields out) {
+        if (deadline != null) {
+            long left = Math.max(deadlineNanos - loop.nanoTime(), 0);
+            out.add("shutdown_in_milliseconds", TimeUnit.NANOSECONDS.toMillis(left));
+        }
     }
 
+    private static boolean cancel(@Nullable Timer timer) {
+        return timer != null && timer.cancel();
+    }
+
+    /** Undoes all preparation, and tells the clients that asked that their SHUTDOWN has failed. */
     private void carryOn() {
+        requested = null;
+        cancel(deadline);
+        deadline = null;
         scripting.resume();
         replication.resumeWrites();
-        if (!askers.isEmpty()) {
-            cancelPending(); // They are told that it has failed, so it must not happen later.
-        }
         askers.forEach(client -> blocking.unblock(client, null));
         askers.clear();
     }
@@ -201,40 +257,65 @@ final class Shutdown implements Family {
     }
 
     private void abort() {
-        if (!cancelPending()) {
+        if (cannotCarryOn()) {
+            throw new CommandException("ERR This shutdown can no longer be aborted.");
+        }
+        if (!cancel(retry) && requested == null && deadline == null) {
             throw new CommandException("ERR No shutdown in progress.");
         }
         carryOn();
+        log.notice("Shutdown manually aborted");
     }
 
-    private void stopUnasked() {
-        List<ShutdownOption> options = config.get(Settings.SHUTDOWN_ON_SIGTERM);
-        Runnable lastStep =
-                () -> {
-                    if (!decided
-                            && !tryStop(
-                                    options, embedded || options.contains(ShutdownOption.FORCE))) {
-                        pending = loop.after(RETRY, this::stopUnasked);
-                    }
-                };
-        if (!decided && !embedded && waitsForReplicas(options)) {
-            afterReplicas(lastStep);
-        } else {
-            lastStep.run();
+    /** The application waits for the end, or the data holds half of a script's writes. */
+    private boolean cannotCarryOn() {
+        return (embedded && requested != null) || journal.isAbandoned();
+    }
+
+    /** Tells whether no file, replica or later server is to get the data as it is now. */
+    private boolean hasNothingToKeep(StopRequest request) {
+        if (!started) {
+            return true;
+        }
+        List<ShutdownOption> options = request.options(config);
+        boolean writesFiles =
+                savesSnapshot(options)
+                        || (persistence.isLogging() && !options.contains(ShutdownOption.NOSAVE));
+        return !writesFiles && request != StopRequest.RESTART && !waitsForReplicas(options);
+    }
+
+    private boolean savesSnapshot(Collection<ShutdownOption> options) {
+        return options.contains(ShutdownOption.SAVE)
+                || (!options.contains(ShutdownOption.NOSAVE)
+                        && !config.get(Settings.SAVE).isEmpty());
+    }
+
+    private void serveRequest() {
+        StopRequest request = requested;
+        if (decided || request == null) {
+            return;
+        }
+        cancel(retry);
+        List<ShutdownOption> options = request.options(config);
+        if (journal.isAbandoned() || !waitsForReplicas(options)) {
+            tryStop(options);
+        } else if (deadline == null) {
+            stopAfterReplicas(options);
         }
     }
 
-    private boolean tryStop(Collection<ShutdownOption> options, boolean forced) {
+    /** Saves and stops; or returns false, having logged why the server goes on. */
+    private boolean tryStop(Collection<ShutdownOption> options) {
+        if (decided) {
+            return true;
+        }
         clock.update();
+        logReplicas();
         try {
-            persistence.secure(options);
+            save(options);
         } catch (IOException e) {
-            if (!forced && !journal.isAbandoned()) {
-                log.warning(
-                        "Not stopping, since data would be lost; SHUTDOWN NOSAVE stops"
-                                + " anyway: "
-                                + Storage.explain(e));
-                carryOn();
+            if (!options.contains(ShutdownOption.FORCE) && !cannotCarryOn()) {
+                refuseToStop(e);
                 return false;
             }
             log.warning("Stopping, with data unsaved: " + Storage.explain(e));
@@ -244,9 +325,41 @@ final class Shutdown implements Family {
         // No command runs from here on, not even one that was read in the same tick.
         listeners.close();
         clients.all().forEach(client -> client.hold(Hold.CLOSING));
-        scripting.stop();
+        scripting.stop(() -> true);
         persistence.stopLoading();
         loop.stop();
         return true;
+    }
+
+    private void logReplicas() {
+        List<String> laggards = replication.laggards();
+        laggards.forEach(replica -> log.warning("Lagging replica " + replica));
+        int online = replication.onlineReplicaCount();
+        if (online > 0) {
+            int inSync = online - laggards.size();
+            log.notice(inSync + " of " + online + " replicas are in sync when shutting down");
+        }
+    }
+
+    private void save(Collection<ShutdownOption> options) throws IOException {
+        if (savesSnapshot(options)) {
+            draft = config.path(Settings.DBFILENAME).map(Storage::draftOf).orElse(null);
+        }
+        try {
+            persistence.secure(options);
+        } finally {
+            draft = null;
+        }
+    }
+
+    private void refuseToStop(IOException cause) {
+        log.warning("Error trying to save the DB, can't exit: " + Storage.explain(cause));
+        log.warning("Not stopping, since data would be lost; SHUTDOWN NOSAVE stops anyway");
+        StopRequest request = requested;
+        carryOn();
+        if (request != null) {
+            cancel(retry);
+            retry = loop.after(RETRY, () -> request(request));
+        }
     }
 }

@@ -1,5 +1,6 @@
 package dev.aeloop.server.scripting;
 
+import dev.aeloop.server.client.Mode;
 import dev.aeloop.server.command.Call;
 import dev.aeloop.server.command.CallingScript;
 import dev.aeloop.server.command.Flag;
@@ -23,6 +24,11 @@ final class Run implements CallingScript {
 
     boolean isReadOnly() {
         return call.command().has(Flag.READONLY) || script.declares(ScriptFlag.NO_WRITES);
+    }
+
+    /** Tells whether killing it now leaves no script, transaction or replay half done. */
+    boolean leavesNoTrace() {
+        return !written && !call.isInner() && !call.client().is(Mode.REPLAYING);
     }
 
     @Override

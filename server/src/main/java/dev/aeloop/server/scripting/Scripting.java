@@ -7,6 +7,7 @@ import dev.aeloop.server.config.Config;
 import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.log.Log;
 import dev.aeloop.server.stats.Info;
+import java.util.function.BooleanSupplier;
 
 /** Puts scripts and functions together. No Lua state is made until a client needs one. */
 public final class Scripting {
@@ -38,9 +39,15 @@ public final class Scripting {
         return libraries;
     }
 
-    /** Lets no script hold the server up past its threshold. Any thread may ask. */
-    public void stop() {
-        watchdog.stop();
+    /**
+     * Says that the server wants to stop. A script past its threshold is then killed, unless that
+     * would leave writes half done. May be called from any thread.
+     *
+     * @param mayDropWrites tells, on the server's thread, whether to kill such a script too. The
+     *     data cannot be saved after that.
+     */
+    public void stop(BooleanSupplier mayDropWrites) {
+        watchdog.stop(mayDropWrites);
     }
 
     /** Undoes {@link #stop}, for a server that goes on after all. */

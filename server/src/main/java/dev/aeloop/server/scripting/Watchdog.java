@@ -16,6 +16,7 @@ import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.core.NestedTick;
 import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.log.Log;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the server answering while a script runs for long, and lets it be killed. */
@@ -30,9 +31,13 @@ final class Watchdog {
     private final Journal journal;
     private final Log log;
     private final Gate busyGate = this::refuse;
-    private volatile boolean stopping;
+
+    /** Is set while the server wants to stop, and tells whether it may drop a script's writes. */
+    private volatile @Nullable BooleanSupplier stopping;
+
     private @Nullable Run run;
     private boolean timed;
+    private boolean delaysStop;
     private long startNanos;
     private long nextTickNanos;
 
@@ -48,6 +53,7 @@ final class Watchdog {
     void begin(@Nullable Run watched) {
         run = watched;
         timed = false;
+        delaysStop = false;
     }
 
     void end() {
@@ -66,13 +72,12 @@ final class Watchdog {
         return timed ? (loop.nanoTime() - startNanos) / NANOS_PER_MILLI : 0;
     }
 
-    /** Has a script that is past its threshold cut short. Any thread may ask. */
-    void stop() {
-        stopping = true;
+    void stop(BooleanSupplier mayDropWrites) {
+        stopping = mayDropWrites;
     }
 
     void resume() {
-        stopping = false;
+        stopping = null;
     }
 
     /** Is called every so many steps. Most scripts end before the first, and read no clock. */
@@ -91,13 +96,13 @@ final class Watchdog {
         }
     }
 
-    /** A setting of 0 lets a script run undisturbed, but not keep a server from stopping. */
+    /** A setting of 0 lets a script run undisturbed, until the server wants to stop. */
     private long thresholdMillis() {
         long millis = config.get(Settings.BUSY_REPLY_THRESHOLD);
         if (millis > 0) {
             return millis;
         }
-        return stopping ? STOP_MILLIS : Long.MAX_VALUE;
+        return stopping != null ? STOP_MILLIS : Long.MAX_VALUE;
     }
 
     /** Is {@link #check} for a library that a client is loading. */
@@ -117,23 +122,46 @@ final class Watchdog {
             dispatcher.addGate(Stage.BUSY_SCRIPT, busyGate);
         }
         NestedTick.run(loop);
-        if (stopping && slow.written) {
-            journal.abandon();
-        }
-        if (stopping || slow.killed) {
+        boolean stopped = endsForStop(slow);
+        if (stopped || slow.killed) {
             log.warning("The script " + slow.script.name() + " was killed");
             throw LuaError.fatal(
-                    stopping
+                    stopped
                             ? "Script killed, because the server is stopping"
                             : "Script killed by user with SCRIPT KILL...");
         }
+    }
+
+    /** Decides whether a stopping server kills a script, or waits for it. */
+    private boolean endsForStop(Run slow) {
+        BooleanSupplier mayDropWrites = stopping;
+        if (mayDropWrites == null) {
+            return false;
+        }
+        if (slow.leavesNoTrace()) {
+            return true;
+        }
+        if (mayDropWrites.getAsBoolean()) {
+            journal.abandon();
+            return true;
+        }
+        if (!delaysStop) {
+            delaysStop = true;
+            log.warning(
+                    "Shutdown waits for the script "
+                            + slow.script.name()
+                            + " to end, so that the data can be saved; SHUTDOWN NOSAVE stops at"
+                            + " once");
+        }
+        return false;
     }
 
     private void refuse(Call call) {
         Command command = call.command();
         boolean wouldSave =
                 command.name().equals("shutdown")
-                        && call.argsFrom(1).stream().noneMatch(word -> word.is("nosave"));
+                        && call.argsFrom(1).stream()
+                                .noneMatch(word -> word.is("nosave") || word.is("abort"));
         if (!command.has(Flag.ALLOW_BUSY) || wouldSave) {
             throw busy(requireNonNull(run));
         }

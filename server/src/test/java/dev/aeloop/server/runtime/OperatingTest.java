@@ -103,7 +103,7 @@ class OperatingTest {
                 .content()
                 .containsOnlyOnce("no effect")
                 .containsSubsequence(
-                        "daemonize, disable-thp", "Ready to accept", "signal", "has stopped");
+                        "daemonize, disable-thp", "Ready to accept", "SIGTERM", "has stopped");
     }
 
     @ParameterizedTest
