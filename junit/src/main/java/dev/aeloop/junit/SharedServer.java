@@ -59,6 +59,8 @@ final class SharedServer implements AutoCloseable {
 
     private Server start(List<String> lines) {
         Server.Builder builder = Server.builder().directive("port", String.valueOf(port));
+        // Else a "dir" would bring save points, and each reset would empty the snapshot there.
+        builder.directive("save", "");
         lines.forEach(builder::directive);
         return builder.start();
     }

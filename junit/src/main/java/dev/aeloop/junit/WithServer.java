@@ -39,7 +39,8 @@ import org.junit.jupiter.api.parallel.ResourceLock;
  * one. Its connections stay open too, unless the next test has other directives, or the last one
  * stopped the server. The server is cleaned just before the {@code BeforeEach} methods and just
  * after the {@code AfterEach} methods. In a parallel run, the tests with this annotation take
- * turns.
+ * turns. The server saves no snapshot unless a {@code save} line or a command asks for one, even if
+ * it is given a {@code dir}.
  */
 @Documented
 @Inherited

@@ -28,9 +28,11 @@ import java.util.stream.Stream;
  * }
  * }
  *
- * <p>It needs no JVM flag, and touches no file unless a directive asks for one. It never exits the
- * JVM or handles a signal, but its thread keeps the JVM alive until it stops. It logs to the {@link
- * System.Logger} {@code dev.aeloop.server}, where only trouble is at INFO or above.
+ * <p>It needs no JVM flag, and touches no file unless a directive asks for one. Given {@code dir}
+ * or {@code dbfilename}, it loads that snapshot and saves it as Redis does, unless told {@code save
+ * ""}. It never exits the JVM or handles a signal, but its thread keeps the JVM alive until it
+ * stops. It logs to the {@link System.Logger} {@code dev.aeloop.server}, where only trouble is at
+ * INFO or above.
  *
  * <p>Methods that wait for the server go on waiting if their thread is interrupted, and leave it
  * interrupted. Once the server is closed, they throw an {@link IllegalStateException}.
@@ -153,7 +155,8 @@ public final class Server implements AutoCloseable {
      * <p>Keys, their deadlines and functions are kept, by way of a copy on the heap; and so are the
      * advanced time and the faults. Connections, cached scripts, statistics and the changes of
      * CONFIG SET and ACL SETUSER go, as in a real restart. No file is written, unless directives
-     * ask for one; with {@code appendonly yes}, the data comes back from that log.
+     * ask for one; with {@code appendonly yes}, the data comes back from the AOF. It waits for
+     * lagging replicas as {@link #close} does, and always for a script that has written.
      *
      * <p>This also starts a server that SHUTDOWN or a failed restart has left stopped.
      *
@@ -187,7 +190,7 @@ public final class Server implements AutoCloseable {
      * way is aborted. The settings, the users and the role in replication return to those of the
      * directives, the date to the system's, and the connection of {@link #call} to its first state.
      * Other connections keep theirs, subscriptions included; but those of a user who goes are
-     * closed.
+     * closed. As with FLUSHALL, a server that has save points empties its snapshot too.
      *
      * @throws IllegalStateException if the server is not running, or a script is past {@code
      *     busy-reply-threshold}
@@ -199,6 +202,10 @@ public final class Server implements AutoCloseable {
     /**
      * Stops the server, and waits until its threads, ports and memory are released. Closing twice
      * is harmless.
+     *
+     * <p>As SHUTDOWN does, it first waits up to {@code shutdown-timeout} for lagging replicas, and
+     * saves if there are save points. If there is anything to save, it also waits for a script that
+     * has written, however long that runs; a client's SHUTDOWN NOSAVE ends the wait.
      *
      * @throws UncheckedIOException if its directives ask for the data to be saved, and that failed
      */

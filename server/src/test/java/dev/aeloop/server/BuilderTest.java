@@ -18,6 +18,7 @@ class BuilderTest {
                 Server.builder()
                         .directive("MaxMemory 10mb")
                         .directive("dbfilename 'two words.rdb'")
+                        .directive("save ''")
                         .directive("requirepass", "it's \"so\"")
                         .directive("")
                         .start()) {

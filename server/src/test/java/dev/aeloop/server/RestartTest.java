@@ -27,7 +27,12 @@ class RestartTest {
 
     @BeforeEach
     void start() throws IOException {
-        server = Server.builder().directive("dir", folder.toString()).directive("hz", "20").start();
+        server =
+                Server.builder()
+                        .directive("dir", folder.toString())
+                        .directive("save", "")
+                        .directive("hz", "20")
+                        .start();
     }
 
     @Test

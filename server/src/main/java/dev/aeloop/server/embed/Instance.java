@@ -37,12 +37,22 @@ public final class Instance {
      */
     public Instance(Supplier<Config> configs) throws IOException {
         this.configs = configs;
-        Config config = configs.get();
+        Config config = newConfig();
         host = hostOf(config.get(Settings.BIND));
         var first = new Run(config, time, rules, null);
         firstPort = first.port();
         tlsPort = config.get(Settings.TLS_PORT);
         run = first;
+    }
+
+    /** A server that is told where its snapshot is keeps that up to date, as Redis does. */
+    private Config newConfig() {
+        Config config = configs.get();
+        boolean hasSnapshot = config.wasGiven(Settings.DIR) || config.wasGiven(Settings.DBFILENAME);
+        if (hasSnapshot && !config.wasGiven(Settings.SAVE)) {
+            config.apply(Settings.SAVE.name(), List.of(config.print(Settings.SAVE)));
+        }
+        return config;
     }
 
     /** Prefers an address that cannot be missing, and reaches a wildcard by loopback. */
@@ -142,7 +152,7 @@ public final class Instance {
             restarting = false;
             Run last = run;
             if (last != null) {
-                Config config = configs.get();
+                Config config = newConfig();
                 config.put(Settings.PORT, isTlsOnly() ? 0 : firstPort);
                 config.put(Settings.TLS_PORT, tlsPort);
                 run = new Run(config, time, rules, last.data());
