@@ -1,7 +1,5 @@
 package dev.aeloop.server.aof;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
 import dev.aeloop.server.config.Settings;
@@ -10,6 +8,7 @@ import dev.aeloop.server.disk.Storage;
 import dev.aeloop.server.journal.Audience;
 import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.log.Log;
+import dev.aeloop.server.snapshot.Destination;
 import dev.aeloop.server.snapshot.Snapshots;
 import dev.aeloop.server.stats.Fields;
 import dev.aeloop.server.time.Clock;
@@ -17,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The log's life: opening it, turning it on and off, and rewriting it. */
@@ -77,8 +77,7 @@ public final class AppendOnlyFile {
     /** Makes a new log of the present data, and holds the loop until it is on the disk. */
     public void create() throws IOException {
         on = true;
-        beginRewrite();
-        finishRewrite();
+        rewriteNow();
         attempts.resetCount();
     }
 
@@ -156,6 +155,11 @@ public final class AppendOnlyFile {
 
     /** Is for the times that {@link Snapshots#begin} is. A failure has been logged. */
     public void beginRewrite() throws IOException {
+        beginRewrite(snapshots::begin);
+    }
+
+    private Rewrite beginRewrite(BiConsumer<Destination, Map<String, String>> snapshot)
+            throws IOException {
         scheduled = false;
         attempts.begin();
         try {
@@ -165,8 +169,9 @@ public final class AppendOnlyFile {
             if (begun.increment != null) {
                 journal.attach(begun.increment, Audience.LOG);
             }
-            snapshots.begin(begun.base, Map.of("aof-base", "1"));
+            snapshot.accept(begun.base, Map.of("aof-base", "1"));
             log.notice("Background append only file rewriting started");
+            return begun;
         } catch (IOException e) {
             throw failRewrite(e);
         } catch (OutOfMemoryError e) {
@@ -207,16 +212,20 @@ public final class AppendOnlyFile {
         }
         writer.flushAndSync();
         if (!holdsEveryWrite()) {
-            // One that is under way may have missed the same change as the log.
-            cancelRewrite();
-            snapshots.cancel();
-            beginRewrite();
-            finishRewrite();
+            rewriteNow();
             writer.flushAndSync();
         }
         IOException failure = writer.failure();
         if (failure != null) {
             throw failure;
+        }
+    }
+
+    /** Writes every change to the files, and keeps them still until the next {@link #poll}. */
+    public void settle() {
+        writer.flushAndSync();
+        if (rewrite != null && rewrite.isSwitching()) {
+            cancelRewrite();
         }
     }
 
@@ -258,13 +267,13 @@ public final class AppendOnlyFile {
         return earlierBytes + (current == null ? 0 : current.size());
     }
 
-    private void finishRewrite() throws IOException {
-        Rewrite running = requireNonNull(rewrite);
+    /** Holds the loop until a new AOF is on the disk. A failure has been logged. */
+    private void rewriteNow() throws IOException {
+        // One that is under way may have missed the same change as the AOF.
+        cancelRewrite();
+        Rewrite running = beginRewrite(snapshots::writeNow);
         try {
-            if (!running.isSwitching()) {
-                snapshots.finish(running.base);
-                beginSwitch(running);
-            }
+            beginSwitch(running);
             endSwitch(running);
         } catch (IOException e) {
             throw failRewrite(e);

@@ -69,22 +69,39 @@ public final class LogLoader {
         return false;
     }
 
-    private void loadParts(Manifest manifest, AppendOnlyFile target) throws IOException {
-        List<Path> files = manifest.live().stream().map(layout::pathOf).toList();
-        long totalBytes = 0;
-        for (Path file : files) {
-            totalBytes += Files.size(file);
-        }
-        loading.begin(totalBytes);
-        Path last = files.getLast();
+    /** Returns the files that hold the AOF, in order. */
+    public List<Path> files() throws IOException {
+        return filesOf(Manifest.read(layout.manifest()));
+    }
+
+    private List<Path> filesOf(Manifest manifest) {
+        return manifest.live().stream().map(layout::pathOf).toList();
+    }
+
+    /** Loads files without changing them, and returns where the last one's whole commands end. */
+    public long load(List<Path> files) throws IOException {
+        loading.begin(sizeOf(files));
         for (Path file : files.subList(0, files.size() - 1)) {
             load(file, /* isLast= */ false);
         }
-        long end = load(last, /* isLast= */ true);
+        return load(files.get(files.size() - 1), /* isLast= */ true);
+    }
+
+    private static long sizeOf(List<Path> files) throws IOException {
+        long bytes = 0;
+        for (Path file : files) {
+            bytes += Files.size(file);
+        }
+        return bytes;
+    }
+
+    private void loadParts(Manifest manifest, AppendOnlyFile target) throws IOException {
+        List<Path> files = filesOf(manifest);
+        Path last = files.get(files.size() - 1);
+        long end = load(files);
         if (manifest.of(Manifest.Kind.INCREMENT).isEmpty()) {
             return;
         }
-        totalBytes -= Files.size(last) - end;
         // The sync also covers what a killed server wrote, which clients are about to read.
         try (Disk.File file = layout.storage().disk.open(last)) {
             file.truncate(end);
@@ -96,7 +113,7 @@ public final class LogLoader {
         } catch (IOException e) {
             log.warning("Cannot delete the replaced log yet: " + Storage.explain(e));
         }
-        target.resume(last, totalBytes);
+        target.resume(last, sizeOf(files));
     }
 
     /** Returns the offset at which what is whole ends. */

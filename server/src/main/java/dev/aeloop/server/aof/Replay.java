@@ -77,6 +77,7 @@ final class Replay {
         if (++commandCount % COMMANDS_PER_TURN == 0) {
             loading.serveClients();
         }
+        loading.pauseForKey();
         ReplyWriter reply = caller.call(request);
         if (reply.size() > 0 && reply.bytes()[0] == '-') {
             String error = new String(reply.bytes(), 1, reply.size() - 1, UTF_8).strip();

@@ -1,11 +1,8 @@
 package dev.aeloop.server.persist;
 
 import dev.aeloop.server.aof.AppendOnlyFile;
-import dev.aeloop.server.aof.LogLoader;
 import dev.aeloop.server.aof.LogWriter;
-import dev.aeloop.server.client.Client;
-import dev.aeloop.server.client.Mode;
-import dev.aeloop.server.command.Caller;
+import dev.aeloop.server.config.Allowance;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
 import dev.aeloop.server.config.Settings;
@@ -17,6 +14,7 @@ import dev.aeloop.server.disk.Storage;
 import dev.aeloop.server.log.Log;
 import dev.aeloop.server.rdb.Formats;
 import dev.aeloop.server.scripting.Libraries;
+import dev.aeloop.server.snapshot.KeyDelay;
 import dev.aeloop.server.snapshot.Loading;
 import dev.aeloop.server.snapshot.MemorySnapshot;
 import dev.aeloop.server.snapshot.Snapshots;
@@ -42,7 +40,8 @@ public final class Persistence implements Closeable {
     private final Storage storage;
     private final Snapshots snapshots;
     private final Loading loading;
-    private final SnapshotFiles files;
+    private final KeyDelay loadDelay;
+    private final DataLoader loader;
     private final Saver saver;
     private final LogWriter writer;
     private final AppendOnlyFile aof;
@@ -74,13 +73,19 @@ public final class Persistence implements Closeable {
         snapshots =
                 new Snapshots(
                         core.loop(), config, core.keyspace(), formats, libraries, clock, gate);
-        loading = new Loading(core.loop(), core.dispatcher(), core.transactions(), clock, log);
-        files = new SnapshotFiles(config, core.keyspace(), formats, libraries, loading);
+        loadDelay = new KeyDelay(config, Settings.KEY_LOAD_DELAY);
+        loading =
+                new Loading(
+                        core.loop(), core.dispatcher(), core.transactions(), clock, log, loadDelay);
+        loader = new DataLoader(core, storage, formats, libraries, loading);
         saver = new Saver(config, snapshots, storage, clock, log);
         writer = new LogWriter(config, core.journal(), core.clients(), clock, log, storage);
         aof = new AppendOnlyFile(config, core.journal(), snapshots, writer, storage, clock, log);
         guard = new WriteGuard(core.dispatcher(), core.transactions());
         core.commands().add(new SaveCommands(saver, aof, snapshots));
+        if (config.get(Settings.ENABLE_DEBUG_COMMAND) != Allowance.NO) {
+            core.debug().add(new ReloadSubcommands(core, loader, loading, saver, aof));
+        }
         core.info().add(Info.Section.PERSISTENCE, this::describe);
         core.info().onReset(this::resetStatistics);
         core.cron().everyBeat("the append-only file", aof::beat);
@@ -101,7 +106,10 @@ public final class Persistence implements Closeable {
         long startNanos = core.loop().nanoTime();
         boolean found;
         try {
-            found = (logging && loadLog()) || loadInherited() || (readsSnapshot && loadSnapshot());
+            found =
+                    (logging && loader.loadAof(aof))
+                            || loadInherited()
+                            || (readsSnapshot && loadSnapshot());
         } catch (OutOfMemoryError e) {
             throw new IOException("the data does not fit in memory: " + e.getMessage(), e);
         } finally {
@@ -116,7 +124,7 @@ public final class Persistence implements Closeable {
         if (logging && !aof.isOn()) {
             aof.create();
         }
-        saver.noteSaved(snapshots.changeCount());
+        saver.noteUpToDate();
         loaded = true;
         followSettings();
     }
@@ -174,6 +182,11 @@ public final class Persistence implements Closeable {
         return snapshots;
     }
 
+    /** Returns {@code key-load-delay}, which a replica's load obeys too. */
+    public KeyDelay loadDelay() {
+        return loadDelay;
+    }
+
     public Storage storage() {
         return storage;
     }
@@ -195,6 +208,7 @@ public final class Persistence implements Closeable {
     /** Tells whether writes that no gate can refuse or postpone should go on. */
     public boolean keepsUp() {
         return !snapshots.isBackedUp()
+                && !loading.isActive()
                 && (writer.failure() == null
                         || core.config().get(Settings.REPLICA_IGNORE_DISK_WRITE_ERRORS));
     }
@@ -206,7 +220,7 @@ public final class Persistence implements Closeable {
 
     /** Says that FLUSHALL has run, after which a restart should not bring the keys back. */
     public void noteFlushAll() {
-        flushedAll = loaded;
+        flushedAll = loaded && !loading.isActive();
     }
 
     /** Leaves the data on the disk as far as the settings ask, for a server that is to stop. */
@@ -264,30 +278,11 @@ public final class Persistence implements Closeable {
         }
     }
 
-    private boolean loadLog() throws IOException {
-        var loader =
-                new LogLoader(
-                        core.config(), storage, loading, files::load, this::newCaller, core.log());
-        core.journal().setReplaying(true);
-        try {
-            return loader.loadInto(aof);
-        } finally {
-            core.journal().setReplaying(false);
-        }
-    }
-
-    private Caller newCaller() {
-        Client client = core.clients().unlisted();
-        client.set(Mode.REPLAYING);
-        return new Caller(core.commands(), core.dispatcher(), client);
-    }
-
     private boolean loadInherited() throws IOException {
         if (inherited == null) {
             return false;
         }
-        loading.begin(inherited.size());
-        files.load(inherited.open(), inherited.size());
+        loader.load(inherited);
         return true;
     }
 
@@ -296,9 +291,8 @@ public final class Persistence implements Closeable {
         if (Files.notExists(saver.file())) {
             return false;
         }
-        loading.begin(Files.size(saver.file()));
-        files.load(saver.file());
-        loadedNotes = files.notes();
+        loader.loadRdb(saver.file(), Libraries.Policy.FLUSH);
+        loadedNotes = loader.notes();
         return true;
     }
 
@@ -351,7 +345,7 @@ public final class Persistence implements Closeable {
         loading.describe(out);
         snapshots.describe(out);
         saver.describe(out);
-        files.describe(out);
+        loader.describe(out);
         aof.describe(out);
     }
 

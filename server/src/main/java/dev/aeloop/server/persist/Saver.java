@@ -99,7 +99,7 @@ final class Saver {
         try {
             SnapshotFile draft = newDraft();
             try {
-                snapshots.writeNow(draft, notes());
+                snapshots.writeNowWithDelay(draft, notes());
             } catch (OutOfMemoryError e) {
                 draft.fail(Storage.lackOfMemory(e));
             }
@@ -108,7 +108,7 @@ final class Saver {
             throw logged(e);
         }
         attempts.clearFailures();
-        noteSaved(snapshots.changeCount());
+        noteUpToDate();
         log.notice("DB saved on disk");
     }
 
@@ -159,8 +159,13 @@ final class Saver {
         }
     }
 
+    /** Says that no change so far needs saving. */
+    void noteUpToDate() {
+        noteSaved(snapshots.changeCount());
+    }
+
     /** Says that the file holds the data as it was after so many changes. */
-    void noteSaved(long changeCount) {
+    private void noteSaved(long changeCount) {
         savedChanges = changeCount;
         lastSaveNanos = clock.nanos();
         lastSaveMillis = clock.millis();

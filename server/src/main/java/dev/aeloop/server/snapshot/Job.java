@@ -1,6 +1,7 @@
 package dev.aeloop.server.snapshot;
 
 import dev.aeloop.server.store.Snapshot;
+import org.jspecify.annotations.Nullable;
 
 /** One snapshot on its way to a destination. */
 final class Job {
@@ -15,9 +16,22 @@ final class Job {
     /** Whether a writer is waiting. */
     boolean isAwaited;
 
+    /** Is null if the snapshot must not be slowed down. */
+    private final @Nullable KeyDelay delay;
+
+    /** The keys whose delay has passed. */
+    private long delayedCount;
+
+    private long pauseStartNanos = System.nanoTime();
     private boolean ended;
 
-    Job(Snapshot snapshot, Encoder encoder, Destination destination, long keyCount) {
+    Job(
+            Snapshot snapshot,
+            Encoder encoder,
+            Destination destination,
+            long keyCount,
+            @Nullable KeyDelay delay) {
+        this.delay = delay;
         this.snapshot = snapshot;
         this.encoder = encoder;
         this.destination = destination;
@@ -34,12 +48,27 @@ final class Job {
         }
         if (encoder.isBehind()) {
             encoder.catchUpSome();
-        } else if (!ended && !snapshot.step()) {
+        } else if (pauseNanos() > 0) {
+            return false;
+        } else if (!ended && !walkSome()) {
             ended = true;
             snapshot.end();
             encoder.end();
         }
         return !ended;
+    }
+
+    private boolean walkSome() {
+        delayedCount = encoder.takenCount();
+        pauseStartNanos = System.nanoTime();
+        return snapshot.step();
+    }
+
+    /** Returns what is left of the delay for the last step's keys. */
+    long pauseNanos() {
+        long nanos =
+                delay == null || isLost() ? 0 : delay.nanosFor(encoder.takenCount() - delayedCount);
+        return nanos == 0 ? 0 : nanos - (System.nanoTime() - pauseStartNanos);
     }
 
     boolean hasEnded() {

@@ -18,6 +18,8 @@ import java.io.InputStream;
 
 /** Keeps the server answering, with LOADING, while files are read, and shows how far it is. */
 public final class Loading {
+    public static final String REFUSAL = "LOADING Redis is loading the dataset in memory";
+
     private static final long TICK_NANOS = 2_000_000;
     private static final long REPORT_NANOS = 1_000_000_000;
 
@@ -36,8 +38,13 @@ public final class Loading {
     private final Clock clock;
     private final Log log;
     private final Gate gate = this::refuse;
+    private final KeyDelay.Interlude interlude = this::serveClients;
     private volatile boolean stopping;
+    private final KeyDelay delay;
     private boolean active;
+    private boolean reloading;
+    private boolean servesClients = true;
+    private long keyCount;
     private long totalBytes;
     private long readBytes;
     private long startMillis;
@@ -49,12 +56,23 @@ public final class Loading {
             Dispatcher dispatcher,
             TransactionCommands transactions,
             Clock clock,
-            Log log) {
+            Log log,
+            KeyDelay delay) {
+        this.delay = delay;
         this.loop = loop;
         this.dispatcher = dispatcher;
         this.transactions = transactions;
         this.clock = clock;
         this.log = log;
+    }
+
+    /**
+     * Says that the next load is into a running server. A request to stop does not cut it short,
+     * since the server would then save a part of the data.
+     */
+    public void prepareReload(boolean servesClients) {
+        reloading = true;
+        this.servesClients = servesClients;
     }
 
     public void begin(long bytes) {
@@ -69,6 +87,8 @@ public final class Loading {
 
     public void end() {
         active = false;
+        reloading = false;
+        servesClients = true;
         dispatcher.removeGate(gate);
     }
 
@@ -94,14 +114,19 @@ public final class Loading {
         };
     }
 
+    /** Waits for as long as {@code key-load-delay} says. No command may be running. */
+    public void pauseForKey() throws IOException {
+        delay.pause(++keyCount, interlude);
+    }
+
     /** Gives clients a turn, if one is due. No command may be running. */
     public void serveClients() throws Stopped {
-        if (loop.nanoTime() - nextTickNanos >= 0) {
+        if (servesClients && loop.nanoTime() - nextTickNanos >= 0) {
             reportIfDue();
             NestedTick.run(loop);
             nextTickNanos = loop.nanoTime() + TICK_NANOS;
         }
-        if (stopping) {
+        if (stopping && !reloading) {
             throw new Stopped();
         }
     }
@@ -134,7 +159,7 @@ public final class Loading {
 
     private void refuse(Call call) {
         if (transactions.involves(call, (command, _) -> !command.has(Flag.LOADING))) {
-            throw new CommandException("LOADING Redis is loading the dataset in memory");
+            throw new CommandException(REFUSAL);
         }
     }
 }

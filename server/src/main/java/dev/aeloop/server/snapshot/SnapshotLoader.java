@@ -59,6 +59,8 @@ public final class SnapshotLoader implements RdbReader.Target {
     private final List<Bytes> libraries = new ArrayList<>();
     private final Pending[] batch = new Pending[BATCH_ENTRIES];
     private final Prefetcher prefetcher;
+    private KeyDelay.Interlude keyListener = () -> {};
+    private boolean replacesKeys;
     private int batchSize;
     private long believableKeys;
     private Database db;
@@ -79,16 +81,24 @@ public final class SnapshotLoader implements RdbReader.Target {
         Arrays.setAll(batch, _ -> new Pending());
     }
 
+    public void beforeEachKey(KeyDelay.Interlude listener) {
+        keyListener = listener;
+    }
+
+    /** Says whether a key may replace one that is there. Otherwise that counts as damage. */
+    public void setReplacesKeys(boolean replaces) {
+        replacesKeys = replaces;
+    }
+
     /** Reads the whole snapshot, and nothing that follows it. */
     public void load(Formats formats, boolean verifyChecksum) throws IOException {
         new RdbReader(formats).read(input, this, verifyChecksum);
         storeBatch();
     }
 
-    /** Puts the file's libraries in place of the present ones. */
-    public void installLibraries(Libraries target) throws RdbException {
+    public void installLibraries(Libraries target, Libraries.Policy policy) throws RdbException {
         try {
-            target.add(libraries, Libraries.Policy.FLUSH, /* timed= */ false);
+            target.add(libraries, policy, /* timed= */ false);
         } catch (CommandException e) {
             throw input.damage("a library does not load: " + e.getMessage());
         }
@@ -128,7 +138,7 @@ public final class SnapshotLoader implements RdbReader.Target {
     }
 
     @Override
-    public void string(RdbReader.Key key, Bytes string) throws RdbException {
+    public void string(RdbReader.Key key, Bytes string) throws IOException {
         if (!admit(key)) {
             return;
         }
@@ -143,13 +153,14 @@ public final class SnapshotLoader implements RdbReader.Target {
     }
 
     @Override
-    public void value(RdbReader.Key key, Value value) throws RdbException {
+    public void value(RdbReader.Key key, Value value) throws IOException {
         if (admit(key)) {
             count(key, db.load(key.name(), value, key.deadline()));
         }
     }
 
-    private boolean admit(RdbReader.Key key) throws RdbException {
+    private boolean admit(RdbReader.Key key) throws IOException {
+        keyListener.run();
         if (key.database() != db.id()) {
             if (key.database() >= keyspace.databaseCount()) {
                 throw input.damage(
@@ -164,6 +175,9 @@ public final class SnapshotLoader implements RdbReader.Target {
                 && !notes.containsKey("repl-id")) {
             expiredCount++;
             return false;
+        }
+        if (replacesKeys) {
+            db.delete(key.name());
         }
         return true;
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
 import dev.aeloop.server.config.Config;
+import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.config.Version;
 import dev.aeloop.server.rdb.Formats;
 import dev.aeloop.server.scripting.Libraries;
@@ -13,7 +14,6 @@ import dev.aeloop.server.store.Database;
 import dev.aeloop.server.store.Keyspace;
 import dev.aeloop.server.store.Snapshot;
 import dev.aeloop.server.time.Clock;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class Snapshots {
     private static final long SLICE_NANOS = 500_000;
     private static final long WAIT_NANOS = 200_000;
+    private static final long MAX_PAUSE_NANOS = 5_000_000;
 
     private final EventLoop loop;
     private final Config config;
@@ -33,6 +34,7 @@ public final class Snapshots {
     private final Libraries libraries;
     private final Clock clock;
     private final WriterGate gate;
+    private final KeyDelay delay;
     private @Nullable Job job;
     private @Nullable Timer timer;
 
@@ -51,19 +53,12 @@ public final class Snapshots {
         this.libraries = libraries;
         this.clock = clock;
         this.gate = gate;
+        delay = new KeyDelay(config, Settings.RDB_KEY_SAVE_DELAY);
     }
 
     /** Counts the changes to whatever a snapshot holds. */
     public long changeCount() {
         return keyspace.changeCount() + libraries.changeCount();
-    }
-
-    /** Gives up the running snapshot, if there is one. */
-    public void cancel() {
-        if (job != null) {
-            job.destination.fail(new IOException("it was cancelled"));
-            job.encoder.stop();
-        }
     }
 
     /** Tells whether writers should wait for the running snapshot. */
@@ -85,32 +80,31 @@ public final class Snapshots {
         if (isRunning()) {
             throw new IllegalStateException("a snapshot is running");
         }
-        if (job != null) {
-            finish(job.destination);
+        Job lost = job;
+        if (lost != null) {
+            while (!lost.hasEnded()) {
+                stepOrWait(lost);
+            }
+            retire();
         }
-        Job begun = newJob(destination, notes, keyspace::beginSnapshot);
+        Job begun = newJob(destination, notes, keyspace::beginSnapshot, delay);
         job = begun;
         begun.encoder.afterEachChunk(() -> gate.standIfNeeded(begun));
         gate.standIfNeeded(begun);
         timer = loop.schedule(Duration.ZERO, () -> slice(begun), null);
     }
 
-    /**
-     * Holds the loop until a destination, which must not need the loop, has all of its snapshot.
-     */
-    public void finish(Destination destination) {
-        Job running = job;
-        if (running != null && running.destination == destination) {
-            while (!running.hasEnded()) {
-                stepOrWait(running);
-            }
-            retire();
-        }
-    }
-
     /** Holds the loop while it writes all of the data, even if another snapshot is running. */
     public void writeNow(Destination destination, Map<String, String> notes) {
-        Job still = newJob(destination, notes, keyspace::beginStillSnapshot);
+        complete(newJob(destination, notes, keyspace::beginStillSnapshot, null));
+    }
+
+    /** Does as {@link #writeNow}, at the pace of {@code rdb-key-save-delay}. */
+    public void writeNowWithDelay(Destination destination, Map<String, String> notes) {
+        complete(newJob(destination, notes, keyspace::beginStillSnapshot, delay));
+    }
+
+    private static void complete(Job still) {
         while (!still.hasEnded() && !still.isLost()) {
             stepOrWait(still);
         }
@@ -125,7 +119,8 @@ public final class Snapshots {
     private Job newJob(
             Destination destination,
             Map<String, String> notes,
-            Function<Snapshot.Taker, Snapshot> beginning) {
+            Function<Snapshot.Taker, Snapshot> beginning,
+            @Nullable KeyDelay pace) {
         Map<String, String> all = new LinkedHashMap<>();
         all.put("redis-ver", Version.REDIS);
         all.put("redis-bits", String.valueOf(Long.SIZE));
@@ -136,7 +131,7 @@ public final class Snapshots {
         var encoder = new Encoder(formats, config, destination);
         encoder.begin(all, libraries.sources(), keyspace);
         long keyCount = keyspace.databases().stream().mapToLong(Database::size).sum();
-        return new Job(beginning.apply(encoder), encoder, destination, keyCount);
+        return new Job(beginning.apply(encoder), encoder, destination, keyCount, pace);
     }
 
     private long slice(Job running) {
@@ -150,13 +145,17 @@ public final class Snapshots {
         } else {
             gate.releaseReady();
         }
-        return moved ? 0 : WAIT_NANOS;
+        return moved ? 0 : waitNanos(running);
     }
 
     private static void stepOrWait(Job running) {
         if (!running.tryStep() && !running.hasEnded()) {
-            LockSupport.parkNanos(WAIT_NANOS);
+            LockSupport.parkNanos(waitNanos(running));
         }
+    }
+
+    private static long waitNanos(Job running) {
+        return Math.max(WAIT_NANOS, Math.min(running.pauseNanos(), MAX_PAUSE_NANOS));
     }
 
     private void retire() {

@@ -1,0 +1,149 @@
+package dev.aeloop.server.persist;
+
+import dev.aeloop.server.aof.AppendOnlyFile;
+import dev.aeloop.server.aof.LogLoader;
+import dev.aeloop.server.client.Client;
+import dev.aeloop.server.client.Mode;
+import dev.aeloop.server.command.Caller;
+import dev.aeloop.server.config.Settings;
+import dev.aeloop.server.core.Core;
+import dev.aeloop.server.disk.Damage;
+import dev.aeloop.server.disk.Storage;
+import dev.aeloop.server.journal.Audience;
+import dev.aeloop.server.rdb.Formats;
+import dev.aeloop.server.rdb.RdbException;
+import dev.aeloop.server.rdb.RdbInput;
+import dev.aeloop.server.scripting.Libraries;
+import dev.aeloop.server.snapshot.Loading;
+import dev.aeloop.server.snapshot.MemorySnapshot;
+import dev.aeloop.server.snapshot.SnapshotLoader;
+import dev.aeloop.server.stats.Fields;
+import dev.aeloop.server.store.Database;
+import dev.aeloop.server.store.Keyspace;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Reads RDB files and the AOF into the keyspace. The caller has to end the {@link Loading}. */
+final class DataLoader {
+    private final Core core;
+    private final Storage storage;
+    private final Formats formats;
+    private final Libraries libraries;
+    private final Loading loading;
+    private Map<String, String> notes = Map.of();
+    private long loadedCount;
+    private long expiredCount;
+
+    DataLoader(Core core, Storage storage, Formats formats, Libraries libraries, Loading loading) {
+        this.core = core;
+        this.storage = storage;
+        this.formats = formats;
+        this.libraries = libraries;
+        this.loading = loading;
+    }
+
+    /** Loads the AOF at start-up, and tells whether there was one. */
+    boolean loadAof(AppendOnlyFile target) throws IOException {
+        core.journal().setReplaying(true);
+        try {
+            return newAofLoader().loadInto(target);
+        } finally {
+            core.journal().setReplaying(false);
+        }
+    }
+
+    /** Puts what the AOF holds in place of the data, and changes no file. */
+    void reloadAof() throws IOException {
+        LogLoader loader = newAofLoader();
+        List<Path> files = loader.files();
+        core.keyspace().databases().forEach(Database::flush);
+        libraries.add(List.of(), Libraries.Policy.FLUSH, /* timed= */ false);
+        Set<Audience> audiences = core.journal().address(Set.of());
+        core.journal().setReplaying(true);
+        try {
+            loader.load(files);
+        } finally {
+            core.journal().setReplaying(false);
+            core.journal().address(audiences);
+        }
+    }
+
+    void load(MemorySnapshot snapshot) throws IOException {
+        loading.begin(snapshot.size());
+        read(snapshot.open(), snapshot.size(), core.keyspace(), Libraries.Policy.FLUSH);
+    }
+
+    /**
+     * Adds an RDB file's keys and libraries to the data.
+     *
+     * @param policy what becomes of present libraries; with REPLACE, present keys give way too
+     */
+    void loadRdb(Path file, Libraries.Policy policy) throws IOException {
+        loading.begin(Files.size(file));
+        read(file, core.keyspace(), policy);
+    }
+
+    /** Puts what an RDB file holds in place of the data, which stays if that fails. */
+    void reloadRdb(Path file, boolean keepsExpiredKeys) throws IOException {
+        loading.begin(Files.size(file));
+        try (Keyspace loaded = core.keyspace().emptyTwin()) {
+            loaded.expiry().pause(keepsExpiredKeys);
+            read(file, loaded, Libraries.Policy.FLUSH);
+            core.keyspace().adopt(loaded);
+        }
+    }
+
+    /** Returns what the last RDB file said of itself. */
+    Map<String, String> notes() {
+        return notes;
+    }
+
+    void describe(Fields out) {
+        out.add("rdb_last_load_keys_expired", expiredCount)
+                .add("rdb_last_load_keys_loaded", loadedCount);
+    }
+
+    private LogLoader newAofLoader() {
+        return new LogLoader(
+                core.config(),
+                storage,
+                loading,
+                file -> read(file, core.keyspace(), Libraries.Policy.FLUSH),
+                this::newCaller,
+                core.log());
+    }
+
+    private Caller newCaller() {
+        Client client = core.clients().unlisted();
+        client.set(Mode.REPLAYING);
+        return new Caller(core.commands(), core.dispatcher(), client);
+    }
+
+    /** Loads the snapshot at the start of a file, and returns the offset of its end. */
+    private long read(Path file, Keyspace target, Libraries.Policy policy) throws IOException {
+        try (InputStream bytes = Files.newInputStream(file)) {
+            return read(bytes, Files.size(file), target, policy);
+        } catch (RdbException e) {
+            throw new Damage(file, e.offset(), String.valueOf(e.getMessage()));
+        }
+    }
+
+    private long read(InputStream bytes, long size, Keyspace target, Libraries.Policy policy)
+            throws IOException {
+        var input = new RdbInput(loading.watch(bytes), size);
+        var loader = new SnapshotLoader(target, input);
+        loader.beforeEachKey(loading::pauseForKey);
+        loader.setReplacesKeys(policy == Libraries.Policy.REPLACE);
+        loader.load(formats, core.config().get(Settings.RDBCHECKSUM));
+        loader.installLibraries(libraries, policy);
+        notes = loader.notes();
+        loadedCount = loader.loadedCount();
+        expiredCount = loader.expiredCount();
+        return input.offset();
+    }
+}
