@@ -128,6 +128,10 @@ public final class AppendOnlyFile {
         return rewrite != null;
     }
 
+    public boolean hasRewriteFailed() {
+        return attempts.failuresInARow() > 0;
+    }
+
     /** Asks for a rewrite as soon as one can begin. */
     public void scheduleRewrite() {
         scheduled = true;
@@ -205,7 +209,7 @@ public final class AppendOnlyFile {
         writer.beat(rewrite == null || rewrite.isSwitching() ? null : rewrite.increment);
     }
 
-    /** Leaves every write on the disk, by a rewrite if nothing else will, as a last act. */
+    /** Holds the loop until every write is on the disk, by a rewrite if nothing else will do. */
     public void secure() throws IOException {
         if (!on) {
             return;

@@ -29,7 +29,7 @@ public final class FileLocks implements Closeable {
 
     /** Keeps others from {@code file} until this closes, through an empty file beside it. */
     public void acquire(Path file) throws IOException {
-        Path lock = requireNonNull(file.getParent()).toRealPath().resolve(nameFor(file));
+        Path lock = lockOf(file);
         if (held.containsKey(lock)) {
             return;
         }
@@ -46,19 +46,30 @@ public final class FileLocks implements Closeable {
                 throw new Taken(file);
             }
         } catch (IOException e) {
-            release(lock);
+            unlock(lock);
             throw e;
+        }
+    }
+
+    public boolean holds(Path file) throws IOException {
+        return held.containsKey(lockOf(file));
+    }
+
+    /** Lets others write {@code file}, if this server had acquired it. */
+    public void release(Path file) throws IOException {
+        if (holds(file)) {
+            unlock(lockOf(file));
         }
     }
 
     @Override
     public void close() throws IOException {
         for (Path lock : List.copyOf(held.keySet())) {
-            release(lock);
+            unlock(lock);
         }
     }
 
-    private void release(Path lock) throws IOException {
+    private void unlock(Path lock) throws IOException {
         try {
             FileChannel channel = held.remove(lock);
             if (channel != null) {
@@ -69,8 +80,10 @@ public final class FileLocks implements Closeable {
         }
     }
 
-    private static String nameFor(Path file) {
-        return "." + file.getFileName() + ".lock";
+    private static Path lockOf(Path file) throws IOException {
+        return requireNonNull(file.getParent())
+                .toRealPath()
+                .resolve("." + file.getFileName() + ".lock");
     }
 
     private static String propertyFor(Path lock) {

@@ -87,9 +87,14 @@ public final class SnapshotFile implements Destination {
         end();
     }
 
-    /** Gives the file up, unless it is finished, and waits for the thread to end. */
-    public void cancel() {
+    /** Gives the file up, unless its finisher has begun. */
+    public void abort() {
         fail(new IOException("it was cancelled"));
+    }
+
+    /** Aborts, and waits for the thread to end. */
+    public void cancel() {
+        abort();
         Threads.join(thread);
     }
 
@@ -110,6 +115,7 @@ public final class SnapshotFile implements Destination {
         boolean finished = false;
         try {
             writeDraft();
+            throwIfFailed();
             finisher.run();
             finished = true;
         } catch (IOException e) {
@@ -138,11 +144,15 @@ public final class SnapshotFile implements Destination {
 
     private ByteBuffer next() throws IOException, InterruptedException {
         ByteBuffer chunk = full.take();
+        throwIfFailed();
+        return chunk;
+    }
+
+    private void throwIfFailed() throws IOException {
         IOException cause = failure.get();
         if (cause != null) {
             throw cause;
         }
-        return chunk;
     }
 
     @SuppressWarnings("ByteBufferBackingArray") // A chunk is a whole array.

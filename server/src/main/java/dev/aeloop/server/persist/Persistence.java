@@ -46,12 +46,12 @@ public final class Persistence implements Closeable {
     private final LogWriter writer;
     private final AppendOnlyFile aof;
     private final WriteGuard guard;
+    private final FlushSaver flushSaver;
     private final boolean readsSnapshot;
     private @Nullable MemorySnapshot inherited;
     private Map<String, String> loadedNotes = Map.of();
     private Path dir;
     private boolean loaded;
-    private boolean flushedAll;
 
     public Persistence(
             Core core, Disk disk, Formats formats, Libraries libraries, boolean embedded) {
@@ -82,6 +82,7 @@ public final class Persistence implements Closeable {
         writer = new LogWriter(config, core.journal(), core.clients(), clock, log, storage);
         aof = new AppendOnlyFile(config, core.journal(), snapshots, writer, storage, clock, log);
         guard = new WriteGuard(core.dispatcher(), core.transactions());
+        flushSaver = new FlushSaver(core.dispatcher(), saver, aof, this::mayAct);
         core.commands().add(new SaveCommands(saver, aof, snapshots));
         if (config.get(Settings.ENABLE_DEBUG_COMMAND) != Allowance.NO) {
             core.debug().add(new ReloadSubcommands(core, loader, loading, saver, aof));
@@ -172,7 +173,7 @@ public final class Persistence implements Closeable {
         if (mayAct()) {
             saver.poll();
             aof.poll();
-            saveIfFlushed();
+            flushSaver.saveIfFlushed();
             beginDueWork();
         }
         updateGuard();
@@ -213,14 +214,42 @@ public final class Persistence implements Closeable {
                         || core.config().get(Settings.REPLICA_IGNORE_DISK_WRITE_ERRORS));
     }
 
+    /** Returns the RDB file, or null for an embedded server that was given no files. */
+    public @Nullable Path snapshotFile() {
+        return readsSnapshot || saver.hasSavePoints() ? saver.file() : null;
+    }
+
+    /** Ends a background save, so that it cannot put older data over a newer file. */
+    public void cancelSave() {
+        saver.cancel();
+    }
+
+    /** Says that the RDB file holds the present data. */
+    public void noteSaved() {
+        saver.noteUpToDate();
+        saver.clearFailures();
+    }
+
+    /** Holds the loop until the AOF, if it is on, has all of the data. */
+    public void completeAof() throws IOException {
+        aof.secure();
+    }
+
+    public boolean aofRewriteFailed() {
+        return aof.hasRewriteFailed();
+    }
+
     /** Says that all of the data is about to be replaced, with nothing in the journal. */
     public void noteReplacement() {
+        saver.cancel();
         aof.restart();
     }
 
     /** Says that FLUSHALL has run, after which a restart should not bring the keys back. */
     public void noteFlushAll() {
-        flushedAll = loaded && !loading.isActive();
+        if (loaded && !loading.isActive()) {
+            flushSaver.noteFlushAll();
+        }
     }
 
     /** Leaves the data on the disk as far as the settings ask, for a server that is to stop. */
@@ -309,21 +338,6 @@ public final class Persistence implements Closeable {
                 saver.hasFailed()
                         && saver.hasSavePoints()
                         && core.config().get(Settings.STOP_WRITES_ON_BGSAVE_ERROR));
-    }
-
-    /** A save that is under way keeps its point in time, and the save points catch up later. */
-    private void saveIfFlushed() {
-        if (!flushedAll) {
-            return;
-        }
-        flushedAll = false;
-        if (saver.hasSavePoints() && !saver.isSaving()) {
-            try {
-                saver.save();
-            } catch (IOException _) {
-                // It has been logged, and the save points will try again.
-            }
-        }
     }
 
     private void beginDueWork() {

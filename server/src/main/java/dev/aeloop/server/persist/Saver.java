@@ -27,6 +27,7 @@ final class Saver {
     private final Log log;
     private final Attempts attempts;
     private @Nullable SnapshotFile background;
+    private @Nullable SnapshotFile aborted;
     private Supplier<Map<String, String>> moreNotes = Map::of;
     private boolean scheduled;
     private long changesAtBeginning;
@@ -65,6 +66,10 @@ final class Saver {
         return attempts.failuresInARow() > 0;
     }
 
+    void clearFailures() {
+        attempts.clearFailures();
+    }
+
     long lastSaveSeconds() {
         return lastSaveMillis / 1000;
     }
@@ -75,6 +80,9 @@ final class Saver {
     }
 
     boolean wantsSave() {
+        if (aborted != null && !aborted.isDone()) {
+            return false;
+        }
         if (background != null || scheduled) {
             return background == null;
         }
@@ -107,13 +115,14 @@ final class Saver {
         } catch (IOException e) {
             throw logged(e);
         }
-        attempts.clearFailures();
+        clearFailures();
         noteUpToDate();
         log.notice("DB saved on disk");
     }
 
     /** Is for the times that {@link Snapshots#begin} is. A failure has been logged. */
     void beginSave() throws IOException {
+        cancel();
         scheduled = false;
         attempts.begin();
         try {
@@ -150,12 +159,24 @@ final class Saver {
         }
     }
 
-    void cancel() {
+    /** Gives up a background save, and does not wait for a disk that may be slow. */
+    void abort() {
         SnapshotFile draft = background;
         if (draft != null) {
             background = null;
+            aborted = draft;
             attempts.cancel();
-            draft.cancel();
+            draft.abort();
+            log.notice("Background saving cancelled");
+        }
+    }
+
+    /** Gives up a background save, and waits until it can change no file. */
+    void cancel() {
+        abort();
+        if (aborted != null) {
+            aborted.cancel();
+            aborted = null;
         }
     }
 

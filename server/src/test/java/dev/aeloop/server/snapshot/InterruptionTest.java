@@ -75,7 +75,7 @@ class InterruptionTest {
     @Test
     void closingEndsTheThreadAndLeavesNoDraft() throws IOException {
         server.beginStalledSave();
-        server.run("FLUSHALL");
+        server.run("FLUSHDB");
         RespClient watcher = server.connect();
         watcher.call("PING");
         var closing = CompletableFuture.runAsync(server.local::close);

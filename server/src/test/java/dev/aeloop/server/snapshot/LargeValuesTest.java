@@ -101,7 +101,7 @@ class LargeValuesTest {
                 "SET big small",
                 "PEXPIRE big 1",
                 "MOVE big 1",
-                "FLUSHALL",
+                "FLUSHDB",
                 "SWAPDB 0 1"
             })
     void aHalfSavedValueOutlivesItsKey(String command) throws IOException {

@@ -22,7 +22,6 @@ class PointInTimeTest {
     private static final int STEPS_PER_BATCH = 50;
     private static final List<String> UPHEAVALS =
             List.of(
-                    "FLUSHALL",
                     "FLUSHDB",
                     "SWAPDB 0 1",
                     "SWAPDB 0 15",
