@@ -116,6 +116,7 @@ public final class LogWriter {
     /** Says that the writes that are in the file so far have been synced by someone else. */
     void noteSynced(long writeCount) {
         synced.accumulateAndGet(writeCount, Math::max);
+        lastSyncNanos = clock.nanos();
     }
 
     /** Writes and syncs everything, whatever the policy. */
@@ -182,7 +183,7 @@ public final class LogWriter {
                 increment.sync();
             }
             if (!due.isEmpty()) {
-                noteSynced(writeCount);
+                synced.accumulateAndGet(writeCount, Math::max);
             }
             if (draft != null) {
                 draft.sync();

@@ -235,6 +235,11 @@ public final class Persistence implements Closeable {
         aof.secure();
     }
 
+    /** Tells whether the AOF lacks writes until a rewrite ends, which runs or is about to. */
+    public boolean isWritingInitialAof() {
+        return aof.isOn() && !aof.holdsEveryWrite() && (aof.isRewriting() || aof.wantsRewrite());
+    }
+
     public boolean aofRewriteFailed() {
         return aof.hasRewriteFailed();
     }
@@ -266,6 +271,12 @@ public final class Persistence implements Closeable {
                 throw new IOException("a script was cut short, and the data holds half its work");
             }
             return;
+        }
+        if (noSave
+                && options.contains(ShutdownOption.FORCE)
+                && aof.isOn()
+                && !aof.isEstablished()) {
+            throw new IOException("the AOF's first rewrite has not ended");
         }
         IOException failure = null;
         try {
@@ -327,7 +338,13 @@ public final class Persistence implements Closeable {
 
     private void followSettings() {
         if (loaded) {
+            boolean wasOn = aof.isOn();
             aof.follow();
+            if (aof.isOn() && !wasOn) {
+                core.log()
+                        .notice(
+                                "AOF background was scheduled; the AOF counts from the end of that rewrite");
+            }
             updateGuard();
         }
     }
@@ -358,7 +375,7 @@ public final class Persistence implements Closeable {
     private void describe(Fields out) {
         loading.describe(out);
         snapshots.describe(out);
-        saver.describe(out);
+        saver.describe(out, snapshots.isRunning() && !aof.isRewriting());
         loader.describe(out);
         aof.describe(out);
     }

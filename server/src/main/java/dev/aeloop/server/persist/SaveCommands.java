@@ -84,6 +84,9 @@ final class SaveCommands implements Family {
             call.reply().status("Background saving scheduled");
             return;
         }
+        if (isOccupied() && !aof.isRewriting()) {
+            throw new CommandException(ALREADY_SAVING);
+        }
         if (isOccupied()) {
             throw new CommandException(
                     "ERR Another child process is active (AOF?): can't BGSAVE right now. Use BGSAVE"

@@ -192,9 +192,12 @@ final class Saver {
         lastSaveMillis = clock.millis();
     }
 
-    void describe(Fields out) {
+    /**
+     * @param forReplicas whether a snapshot for replicas is running, which Redis counts as a save
+     */
+    void describe(Fields out, boolean forReplicas) {
         out.add("rdb_changes_since_last_save", unsavedChanges())
-                .add("rdb_bgsave_in_progress", background == null ? 0 : 1)
+                .add("rdb_bgsave_in_progress", background != null || forReplicas ? 1 : 0)
                 .add("rdb_last_save_time", lastSaveSeconds())
                 .add("rdb_last_bgsave_status", attempts.status())
                 .add("rdb_last_bgsave_time_sec", attempts.lastSeconds())

@@ -4,9 +4,9 @@ import static dev.aeloop.server.persist.StoredServer.ALWAYS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.persist.WatchedDisk.Kind;
-import java.util.concurrent.CompletableFuture;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -102,7 +102,12 @@ class PointInTimeTest {
     }
 
     private void add(List<String> words) {
-        requests.append(RespClient.encode(words));
+        // FLUSHALL would end the save.
+        requests.append(
+                RespClient.encode(
+                        words.stream()
+                                .map(word -> word.equals("FLUSHALL") ? "FLUSHDB" : word)
+                                .toList()));
         requestCount++;
     }
 
