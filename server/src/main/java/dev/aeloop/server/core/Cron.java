@@ -72,6 +72,10 @@ public final class Cron {
         jobs.add(new Job(name, step));
     }
 
+    public boolean isPaused() {
+        return paused;
+    }
+
     public void setPaused(boolean paused) {
         this.paused = paused;
     }

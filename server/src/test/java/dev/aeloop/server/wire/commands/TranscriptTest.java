@@ -35,7 +35,8 @@ class TranscriptTest {
     @TestFactory
     @DisabledIfSystemProperty(named = RECORD, matches = "true")
     Stream<DynamicNode> ourServerFollowsTheTranscripts() throws IOException {
-        var server = Server.builder().directive("dir", dir.toString()).start();
+        var server =
+                Server.builder().directive("dir", dir.toString()).directive("save", "").start();
         running = server;
         return replayAll(server.port());
     }
