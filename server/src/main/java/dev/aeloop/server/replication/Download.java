@@ -26,6 +26,7 @@ final class Download extends InputStream {
     private ByteBuffer current = ByteBuffer.allocate(0);
     private long receivedBytes;
     private boolean received;
+    private boolean paused;
 
     Download(EventLoop loop, Connection connection, Handshake.Full form) {
         this.loop = loop;
@@ -43,7 +44,12 @@ final class Download extends InputStream {
         return received;
     }
 
-    /** Is for the loop's thread. */
+    /** Tells whether the connection is not being read, because the decoding is behind. */
+    boolean isPaused() {
+        return paused;
+    }
+
+    /** Call only on the loop's thread. */
     void receive(ByteBuffer input) {
         if (received) {
             return;
@@ -68,6 +74,7 @@ final class Download extends InputStream {
             chunks.add(endOfChunks);
         }
         if (received || isFull) {
+            paused = true;
             connection.pauseReading();
         }
     }
@@ -107,6 +114,7 @@ final class Download extends InputStream {
 
     private void resume() {
         if (!received) {
+            paused = false;
             connection.resumeReading();
         }
     }

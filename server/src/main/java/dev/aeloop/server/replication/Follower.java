@@ -1,15 +1,15 @@
 package dev.aeloop.server.replication;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
-import dev.aeloop.EventLoop;
+import dev.aeloop.server.bytes.Integers;
 import dev.aeloop.server.client.Client;
 import dev.aeloop.server.client.Mode;
 import dev.aeloop.server.command.Caller;
+import dev.aeloop.server.command.Command;
+import dev.aeloop.server.command.CommandTable;
 import dev.aeloop.server.command.Dispatcher;
+import dev.aeloop.server.command.ReplayedNames;
 import dev.aeloop.server.core.Core;
 import dev.aeloop.server.journal.Journal;
-import dev.aeloop.server.log.Log;
 import dev.aeloop.server.resp.ProtocolException;
 import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.resp.Request;
@@ -19,11 +19,18 @@ import dev.aeloop.server.store.Prefetcher;
 import dev.aeloop.server.time.Clock;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a primary's stream of commands, and adds each to the history once it has taken effect. */
 final class Follower {
-    private final EventLoop loop;
-    private final Log log;
+    private static final int MAX_NAME_BYTES = 64;
+
+    private final CommandTable commands;
+    private final ReplayedNames names;
+    private final int databaseCount;
+    private final FailedCommands failures;
     private final Clock clock;
     private final Traffic traffic;
     private final Journal journal;
@@ -35,17 +42,27 @@ final class Follower {
     private final Prefetcher prefetcher;
     private final RequestParser parser = new RequestParser(Long.MAX_VALUE);
 
-    /** A transaction so far. If the link breaks, it is asked for again from its start. */
+    /**
+     * A transaction so far, or a renamed command's hint. If the link breaks, it is asked for again.
+     */
     private final ReplyWriter transaction = new ReplyWriter();
 
-    private long lastComplaintNanos = Long.MIN_VALUE / 2;
+    /** The names of the commands that the transaction has queued. */
+    private final List<String> queued = new ArrayList<>();
 
-    Follower(Core core, History history, Client client, Runnable acknowledge) {
+    Follower(
+            Core core,
+            History history,
+            Client client,
+            ReplayedNames.Author author,
+            Runnable acknowledge) {
         this.history = history;
         this.client = client;
         this.acknowledge = acknowledge;
-        loop = core.loop();
-        log = core.log();
+        commands = core.commands();
+        names = new ReplayedNames(commands, author);
+        databaseCount = core.keyspace().databaseCount();
+        failures = new FailedCommands(core);
         clock = core.clock();
         traffic = core.traffic();
         journal = core.journal();
@@ -64,7 +81,8 @@ final class Follower {
     }
 
     /**
-     * @throws IOException if the data can no longer be trusted to match the history
+     * @throws IOException if a command was not applied, or only in part; the history then has
+     *     neither it nor its transaction
      */
     @SuppressWarnings("ByteBufferBackingArray") // A connection's buffers are whole arrays.
     void receive(ByteBuffer input) throws IOException {
@@ -101,59 +119,69 @@ final class Follower {
         prefetcher.fetch(client.db());
     }
 
-    private void run(Request request) throws IOException {
-        if (request.count() == 0) {
+    private void run(Request sent) throws IOException {
+        if (sent.count() == 0) {
             return;
         }
-        if (request.get(0).is("replconf")) {
+        Request request = names.resolve(sent);
+        Command command = commands.findByOwnName(request);
+        String name = command == null ? request.get(0).prefix(MAX_NAME_BYTES) : command.name();
+        if (name.equals("replconf")) {
             acknowledge.run();
             return;
         }
-        long failures = dispatcher.failureCount();
+        // Even if errors are ignored, what follows must not land in another database.
+        if (name.equals("select") && !namesDatabase(request)) {
+            throw new IOException("it uses more databases than this server has");
+        }
+        boolean wasQueueing = client.is(Mode.MULTI);
         long errors = traffic.errorCount();
-        ReplyWriter reply;
-        journal.setReplaying(true);
-        try {
-            reply = caller.call(request);
-        } finally {
-            journal.setReplaying(false);
+        ReplyWriter reply = call(command, request);
+        if (FailedCommands.isError(reply)) {
+            failures.handle(name, reply);
+        } else if (wasQueueing && client.is(Mode.MULTI)) {
+            queued.add(name);
+        } else if (wasQueueing && traffic.errorCount() != errors) {
+            failures.handleTransaction(queued, reply);
         }
-        if (dispatcher.failureCount() != failures || journal.isAbandoned()) {
-            throw new IOException("one of its commands could not be run here");
-        }
-        if (reply.size() > 0 && reply.bytes()[0] == '-') {
-            if (request.get(0).is("select")) {
-                // What follows would land in another database.
-                throw new IOException("it uses more databases than this server has");
-            }
-            complain(request, new String(reply.bytes(), 1, reply.size() - 1, ISO_8859_1));
-        } else if (traffic.errorCount() > errors && request.get(0).is("exec")) {
-            complain(request, "one of its commands was refused; see INFO commandstats");
+        if (wasQueueing && !client.is(Mode.MULTI)) {
+            queued.clear();
         }
     }
 
+    private boolean namesDatabase(Request select) {
+        if (select.count() != 2 || !Integers.isLong(select.get(1))) {
+            return false;
+        }
+        long id = Integers.parse(select.get(1));
+        return id >= 0 && id < databaseCount;
+    }
+
+    private ReplyWriter call(@Nullable Command command, Request request) throws IOException {
+        long faults = dispatcher.failureCount();
+        ReplyWriter reply;
+        journal.setReplaying(true);
+        try {
+            reply = caller.call(command, request);
+        } finally {
+            journal.setReplaying(false);
+        }
+        if (dispatcher.failureCount() != faults || journal.isAbandoned()) {
+            throw new IOException("one of its commands could not be run here");
+        }
+        return reply;
+    }
+
     private void record(byte[] bytes, int from, int length) {
-        if (!client.is(Mode.MULTI) && transaction.size() == 0) {
+        boolean unfinished = client.is(Mode.MULTI) || names.hasHint();
+        if (!unfinished && transaction.size() == 0) {
             history.append(bytes, from, length);
             return;
         }
         transaction.raw(bytes, from, length);
-        if (!client.is(Mode.MULTI)) {
+        if (!unfinished) {
             history.append(transaction.bytes(), 0, transaction.size());
             transaction.clear();
-        }
-    }
-
-    /** The arguments are left out, as they may be long or secret. */
-    private void complain(Request request, String error) {
-        long now = loop.nanoTime();
-        if (now - lastComplaintNanos > 1_000_000_000) {
-            lastComplaintNanos = now;
-            log.warning(
-                    "The primary's %s failed here, so the data may differ: %s"
-                            .formatted(
-                                    request.get(0).prefix(64),
-                                    error.replaceFirst("(?s), with args.*", "").strip()));
         }
     }
 }

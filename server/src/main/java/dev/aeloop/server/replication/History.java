@@ -62,10 +62,15 @@ final class History {
 
     /** Stops recording, so that no other server can claim to be in step with this one. */
     void forget() {
+        changeId();
+        backlog = null;
+    }
+
+    /** Takes a new id, and knows no earlier one. */
+    void changeId() {
         id = newId();
         earlierId = NO_ID;
         forkOffset = -1;
-        backlog = null;
     }
 
     /** Goes on under another id, and still knows the present one for what has been. */

@@ -27,8 +27,10 @@ public final class Replication {
     private final FullSyncs fullSyncs;
     private final Failover failover;
     private final WaitCommands waits;
+    private final Standstill clientPause;
     private final Standstill lastWrites;
     private @Nullable Runnable afterCatchingUp;
+    private boolean wantsAcks;
     private long lastPingNanos;
     private long lastReplicaNanos;
 
@@ -44,16 +46,19 @@ public final class Replication {
             Standstill clientPause) {
         this.core = core;
         this.persistence = persistence;
+        this.clientPause = clientPause;
         Config config = core.config();
         history = new History(core.keyspace().random());
         recorder = new Recorder(core.journal(), history);
         replicas = new Replicas(core, history);
         var dialer = new Dialer(core.loop(), config);
+        var syncStorage = new SyncStorage(core, persistence);
         Upstream.Maker upstreams =
                 (database, listener) ->
                         new Upstream(
                                 core,
                                 persistence,
+                                syncStorage,
                                 history,
                                 formats,
                                 clientPause,
@@ -62,7 +67,7 @@ public final class Replication {
         role =
                 new Role(
                         core,
-                        persistence,
+                        syncStorage,
                         history,
                         recorder,
                         replicas,
@@ -73,9 +78,10 @@ public final class Replication {
         failover = new Failover(core, history, replicas, role);
         waits = new WaitCommands(core, persistence, replicas, role);
         lastWrites = Standstill.ofEveryone(core);
-        var syncs = new SyncCommands(history, replicas, role, failover, core.log());
+        var syncs = new SyncCommands(core, history, replicas, role, failover, libraries);
         var roles = new RoleCommands(config, history, replicas, role, failover);
         List.of(syncs, roles, failover, waits).forEach(core.commands()::add);
+        core.debug().add(roles::declareDebug);
 
         var gate = new RoleGate(core, role, replicas);
         role.onChange(gate::follow);
@@ -83,6 +89,8 @@ public final class Replication {
         config.onChange(Settings.MIN_REPLICAS_MAX_LAG, gate::follow);
         gate.follow();
         config.onChange(Settings.REPLICAOF, role::followSetting);
+        config.onChange(Settings.REPLICA_IGNORE_MAXMEMORY, this::followEvictionSetting);
+        followEvictionSetting();
         persistence.annotateSnapshots(
                 () -> role.markPosition().map(Position::notes).orElse(Map.of()));
         // Until the role is known, an expiry could be neither left to a primary nor passed on.
@@ -123,7 +131,10 @@ public final class Replication {
         if (upstream != null) {
             upstream.beforeSleep();
         }
-        if (waits.poll() && !replicas.all().isEmpty() && !isStandingStill()) {
+        wantsAcks = (waits.poll() || wantsAcks) && !replicas.all().isEmpty();
+        // The offset stands still while writes are paused.
+        if (wantsAcks && !isHandingOver() && !clientPause.isActive()) {
+            wantsAcks = false;
             recorder.signal("REPLCONF", "GETACK", "*");
         }
         if (!core.dispatcher().isBusy()) {
@@ -171,6 +182,7 @@ public final class Replication {
 
     /** Postpones writes until {@link #resumeWrites}, and runs a task once no replica lags. */
     public void awaitLaggards(Runnable then) {
+        recorder.signal("REPLCONF", "GETACK", "*"); // Or they would answer only within a second.
         lastWrites.begin();
         afterCatchingUp = then;
     }
@@ -185,7 +197,13 @@ public final class Replication {
         fullSyncs.close();
     }
 
-    private boolean isStandingStill() {
+    private void followEvictionSetting() {
+        core.keyspace()
+                .expiry()
+                .setReplicaEvicts(!core.config().get(Settings.REPLICA_IGNORE_MAXMEMORY));
+    }
+
+    private boolean isHandingOver() {
         return failover.isRunning() || lastWrites.isActive();
     }
 
@@ -217,7 +235,7 @@ public final class Replication {
             forgetHistory("the backlog has expired");
         }
         if (!replicas.all().isEmpty()
-                && !isStandingStill()
+                && !isHandingOver()
                 && replicas.secondsSince(lastPingNanos)
                         >= config.get(Settings.REPL_PING_REPLICA_PERIOD)) {
             lastPingNanos = core.loop().nanoTime();

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.EventLoop;
 import dev.aeloop.server.blocking.Blocking;
+import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.HostPort;
@@ -12,12 +13,12 @@ import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.core.Core;
 import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.log.Log;
-import dev.aeloop.server.persist.Persistence;
 import dev.aeloop.server.scripting.Libraries;
 import dev.aeloop.server.store.Keyspace;
 import dev.aeloop.server.tls.Dialer;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,8 @@ final class Role implements Upstream.Listener {
     private final Keyspace keyspace;
     private final Journal journal;
     private final Blocking blocking;
-    private final Persistence persistence;
+    private final SyncStorage storage;
+    private final Suspension suspension;
     private final History history;
     private final Recorder recorder;
     private final Replicas replicas;
@@ -52,14 +54,14 @@ final class Role implements Upstream.Listener {
 
     Role(
             Core core,
-            Persistence persistence,
+            SyncStorage storage,
             History history,
             Recorder recorder,
             Replicas replicas,
             Libraries libraries,
             Upstream.Maker upstreams,
             Dialer dialer) {
-        this.persistence = persistence;
+        this.storage = storage;
         this.history = history;
         this.recorder = recorder;
         this.replicas = replicas;
@@ -72,6 +74,7 @@ final class Role implements Upstream.Listener {
         keyspace = core.keyspace();
         journal = core.journal();
         blocking = core.blocking();
+        suspension = new Suspension(core.clock());
     }
 
     void onChange(Runnable listener) {
@@ -80,6 +83,10 @@ final class Role implements Upstream.Listener {
 
     void onPanic(Runnable action) {
         stopServer = action;
+    }
+
+    Suspension suspension() {
+        return suspension;
     }
 
     boolean isReplica() {
@@ -94,9 +101,9 @@ final class Role implements Upstream.Listener {
         return upstream;
     }
 
-    /** Tells whether it is a replica that is not being sent the stream. */
+    /** Tells whether it is a replica that is not in step with its primary. */
     boolean isStale() {
-        return primary != null && (upstream == null || !upstream.isStreaming());
+        return primary != null && (upstream == null || !upstream.isUp());
     }
 
     /** Returns the database that the stream's next command is for, unless it selects another. */
@@ -144,7 +151,8 @@ final class Role implements Upstream.Listener {
 
     /** Returns the place of a snapshot that is taken now, if it has one. */
     Optional<Position> markPosition() {
-        if (history.backlog() == null || !recorder.isComplete()) {
+        // A file does not say which deadlines are local, so only a full sync would end those keys.
+        if (history.backlog() == null || !recorder.isComplete() || keyspace.hasLocalDeadlines()) {
             return Optional.empty();
         }
         if (primary == null) {
@@ -173,11 +181,44 @@ final class Role implements Upstream.Listener {
         log.notice("Replicating from " + target);
         handover = outcome;
         lastFailure = "";
+        suspension.skipWait();
         change(target);
         connect();
     }
 
+    /** Has a suspended replica try again at once. */
+    void retryNow() {
+        suspension.skipWait();
+        connectIfNeeded();
+    }
+
+    /** Refuses a promotion that FAILOVER or Sentinel asks for, if it would lose data. */
+    void checkFitToTakeOver() {
+        if (suspension.reason() != null) {
+            throw new CommandException(
+                    "ERR This replica cannot take over, since it stopped following its primary;"
+                            + " see INFO replication");
+        }
+        completeAof();
+    }
+
+    /** Call before a promotion, after which a restart must not go back before the last sync. */
+    void completeAof() {
+        try {
+            storage.completeAof();
+        } catch (IOException e) {
+            // The cause has been logged.
+            throw new CommandException(
+                    "MISCONF The AOF lacks the last full sync, and cannot be rewritten; see the"
+                            + " server's log. CONFIG SET appendonly no allows the promotion.");
+        }
+    }
+
     void becomePrimary() {
+        if (suspension.reason() != null) {
+            log.warning("Promoted without all of the old primary's writes: " + suspension.reason());
+            suspension.end();
+        }
         handover = null;
         disconnect();
         streamDatabase = 0;
@@ -193,8 +234,8 @@ final class Role implements Upstream.Listener {
     void everySecond() {
         if (upstream != null) {
             upstream.everySecond();
-        } else if (primary != null) {
-            connect();
+        } else {
+            connectIfNeeded();
         }
     }
 
@@ -214,8 +255,8 @@ final class Role implements Upstream.Listener {
 
     @Override
     public void continued(@Nullable String id) {
-        log.notice("Partial resynchronization with " + primary + " succeeded");
         lastFailure = "";
+        suspension.end();
         if (id != null && !id.equals(history.id())) {
             history.fork(id);
             replicas.dropAll("it has to learn the primary's new id");
@@ -224,17 +265,38 @@ final class Role implements Upstream.Listener {
 
     @Override
     public void install(Handshake.Full form, Staging staging) throws IOException {
+        List<Bytes> oldLibraries = libraries.sources();
         try {
             libraries.add(staging.libraries, Libraries.Policy.FLUSH, /* timed= */ false);
         } catch (CommandException e) {
             throw new IOException("one of its libraries does not load: " + e.getMessage(), e);
         }
-        persistence.noteReplacement();
-        keyspace.adopt(staging.keyspace);
+        try {
+            storage.commit(() -> keyspace.adopt(staging.keyspace));
+        } catch (IOException e) {
+            libraries.add(oldLibraries, Libraries.Policy.FLUSH, /* timed= */ false);
+            throw e;
+        }
         replicas.dropAll("this server's data has been replaced");
         history.restart(form.id(), form.offset());
-        log.notice("Full resynchronization with " + primary + " succeeded");
         lastFailure = "";
+        suspension.end();
+    }
+
+    @Override
+    public void refused(IOException cause) {
+        String reason = String.valueOf(cause.getMessage());
+        long seconds = suspension.begin(reason);
+        String next =
+                cause instanceof FailedCommands.Panic
+                        ? "The server stops, as propagation-error-behavior asks"
+                        : "It will try to sync again in " + seconds + " s";
+        log.warning(
+                "== CRITICAL == This replica has stopped following %s, since %s. %s"
+                        .formatted(primary, reason, next));
+        if (cause instanceof FailedCommands.Panic) {
+            stopServer.run();
+        }
     }
 
     @Override
@@ -244,6 +306,9 @@ final class Role implements Upstream.Listener {
             return;
         }
         letGo(old);
+        if (old.isStreaming()) {
+            log.notice("Connection with master lost");
+        }
         // It is tried again each second, which must not fill the log.
         log.write(
                 reason.equals(lastFailure) ? LogLevel.VERBOSE : LogLevel.WARNING,
@@ -264,7 +329,7 @@ final class Role implements Upstream.Listener {
         streamDatabase = old.database();
         inputBytes();
         upstream = null;
-        if (old.isStreaming()) {
+        if (old.isUp()) {
             downSinceNanos = loop.nanoTime();
         }
     }
@@ -281,12 +346,12 @@ final class Role implements Upstream.Listener {
         primary = target;
         downSinceNanos = -1;
         config.put(Settings.REPLICAOF, Optional.ofNullable(target));
-        keyspace.expiry().keepExpiredKeys(this, target != null);
+        keyspace.setReplica(target != null);
         onChange.run();
     }
 
     private void connectIfNeeded() {
-        if (upstream == null && primary != null) {
+        if (upstream == null && primary != null && suspension.mayRetry()) {
             connect();
         }
     }

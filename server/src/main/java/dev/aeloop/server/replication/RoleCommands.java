@@ -80,7 +80,7 @@ final class RoleCommands implements Family {
 
     private void describeLink(Fields out, HostPort primary) {
         Upstream link = role.upstream();
-        boolean up = link != null && link.isStreaming();
+        boolean up = link != null && link.isUp();
         boolean syncing = link != null && link.isSyncing();
         out.add("master_host", primary.host())
                 .add("master_port", primary.port())
@@ -101,7 +101,10 @@ final class RoleCommands implements Family {
         if (!up) {
             out.add("master_link_down_since_seconds", role.downSeconds());
         }
-        out.add("slave_priority", config.get(Settings.REPLICA_PRIORITY))
+        role.suspension().describe(out);
+        // Sentinel never promotes a replica whose priority is 0.
+        boolean suspended = role.suspension().reason() != null;
+        out.add("slave_priority", suspended ? 0 : config.get(Settings.REPLICA_PRIORITY))
                 .add("slave_read_only", config.get(Settings.REPLICA_READ_ONLY) ? 1 : 0)
                 .add("replica_announced", config.get(Settings.REPLICA_ANNOUNCED) ? 1 : 0);
     }
@@ -115,7 +118,7 @@ final class RoleCommands implements Family {
         }
         if (call.arg(1).is("no") && call.arg(2).is("one")) {
             if (role.isReplica()) {
-                role.becomePrimary();
+                promote(call);
             }
             call.reply().ok();
             return;
@@ -124,11 +127,33 @@ final class RoleCommands implements Family {
         var target = new HostPort(new String(call.arg(1).toArray(), UTF_8), port);
         HostPort present = role.primary();
         if (present != null && present.isSameAs(target)) {
+            role.retryNow();
             call.reply().status("OK Already connected to specified master");
         } else {
             role.becomeReplicaOf(target, null);
             call.reply().ok();
         }
+    }
+
+    /** An operator may promote any replica. Sentinel may have chosen by an INFO that is old. */
+    private void promote(Call call) {
+        if (call.client().name().matches("sentinel-\\p{XDigit}{8}-cmd")) {
+            role.checkFitToTakeOver();
+        } else {
+            role.completeAof();
+        }
+        role.becomePrimary();
+    }
+
+    /** Declares the subcommands of DEBUG. */
+    void declareDebug(Declarer commands) {
+        commands.add("debug|change-repl-id", 2, this::changeId)
+                .does("Takes a new replication ID, and forgets the earlier one.");
+    }
+
+    private void changeId(Call call) {
+        history.changeId();
+        call.reply().ok();
     }
 
     private void role(Call call) {

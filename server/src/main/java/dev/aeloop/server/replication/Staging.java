@@ -9,12 +9,16 @@ import dev.aeloop.server.rdb.Formats;
 import dev.aeloop.server.rdb.RdbException;
 import dev.aeloop.server.rdb.RdbInput;
 import dev.aeloop.server.rdb.RdbReader;
+import dev.aeloop.server.snapshot.KeyDelay;
 import dev.aeloop.server.store.Database;
 import dev.aeloop.server.store.Keyspace;
 import dev.aeloop.server.store.Value;
 import java.io.IOException;
+import java.io.InputStream;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
@@ -27,6 +31,7 @@ import org.jspecify.annotations.Nullable;
  * decodes the snapshot, and the loop stores the keys a batch at a time.
  */
 final class Staging implements RdbReader.Target {
+    private static final int MAX_NOTES = 64;
     private static final int BATCH_KEYS = 1024;
     private static final int BATCH_BYTES = 1 << 20;
 
@@ -43,32 +48,40 @@ final class Staging implements RdbReader.Target {
 
     // The thread fills these, and has ended before they are read.
     final List<Bytes> libraries = new ArrayList<>();
+    final Map<String, String> notes = new HashMap<>();
     int streamDatabase;
     long decodedBytes;
 
     private final EventLoop loop;
+    private final KeyDelay delay;
     private final Thread thread;
     private List<Item> batch = new ArrayList<>();
     private long batchBytes;
+    private long keyCount;
     private Future<Boolean> storing = CompletableFuture.completedFuture(true);
     private boolean closed;
 
     /**
+     * @param snapshot is closed once all of it has been decoded
+     * @param size is -1 if it is unknown
      * @param whenDone is run on the loop, with the failure if there is one
      */
     Staging(
             EventLoop loop,
             Keyspace keyspace,
             Formats formats,
-            RdbInput input,
+            KeyDelay delay,
+            InputStream snapshot,
+            long size,
             Consumer<@Nullable IOException> whenDone) {
         this.loop = loop;
         this.keyspace = keyspace;
+        this.delay = delay;
         thread =
                 Thread.ofPlatform()
                         .name("aeloop-sync")
                         .daemon()
-                        .unstarted(() -> report(decode(formats, input), whenDone));
+                        .unstarted(() -> report(decode(formats, snapshot, size), whenDone));
     }
 
     void start() {
@@ -85,6 +98,9 @@ final class Staging implements RdbReader.Target {
 
     @Override
     public void aux(String name, String value) throws IOException {
+        if (notes.size() < MAX_NOTES) {
+            notes.put(name, value);
+        }
         if (name.equals(Position.DATABASE) && value.matches("\\d{1,9}")) {
             streamDatabase = checked(Integer.parseInt(value));
         }
@@ -105,11 +121,13 @@ final class Staging implements RdbReader.Target {
         add(key, value, 0);
     }
 
-    private @Nullable IOException decode(Formats formats, RdbInput input) {
+    private @Nullable IOException decode(Formats formats, InputStream snapshot, long size) {
         try {
+            var input = new RdbInput(snapshot, size);
             new RdbReader(formats).read(input, this, /* verifyChecksum= */ true);
             decodedBytes = input.offset();
             handOver();
+            snapshot.close();
             awaitStoring();
             return null;
         } catch (RdbException e) {
@@ -136,6 +154,7 @@ final class Staging implements RdbReader.Target {
     }
 
     private void add(RdbReader.Key key, Object content, int bytes) throws IOException {
+        delay.pause(++keyCount, () -> {});
         batch.add(
                 new Item(
                         checked(key.database()),

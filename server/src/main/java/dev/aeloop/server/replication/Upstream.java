@@ -7,6 +7,7 @@ import dev.aeloop.net.Connection;
 import dev.aeloop.server.client.Client;
 import dev.aeloop.server.client.Clients;
 import dev.aeloop.server.command.Dispatcher;
+import dev.aeloop.server.command.ReplayedNames.Author;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.core.Core;
@@ -14,14 +15,14 @@ import dev.aeloop.server.core.Standstill;
 import dev.aeloop.server.log.Log;
 import dev.aeloop.server.persist.Persistence;
 import dev.aeloop.server.rdb.Formats;
-import dev.aeloop.server.rdb.RdbInput;
 import dev.aeloop.server.store.Keyspace;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +38,9 @@ final class Upstream {
 
         /** Puts a snapshot's data in place of the present data. */
         void install(Handshake.Full form, Staging staging) throws IOException;
+
+        /** The primary's snapshot or command could not be applied. {@link #ended} follows. */
+        void refused(IOException cause);
 
         void ended(String reason);
     }
@@ -55,12 +59,13 @@ final class Upstream {
     private final Clients clients;
     private final Dispatcher dispatcher;
     private final Persistence persistence;
+    private final SyncStorage storage;
     private final History history;
     private final Supplier<Formats> formats;
     private final Standstill clientPause;
     private final Listener listener;
     private final SyncedOffset synced;
-    private final Function<Client, Follower> followers;
+    private final BiFunction<Client, Author, Follower> followers;
     private @Nullable CompletableFuture<Connection> dialing;
     private @Nullable Connection connection;
     private @Nullable Handshake handshake;
@@ -74,18 +79,26 @@ final class Upstream {
     /** The offset that the primary last asked about, until it has been told that it is synced. */
     private long askedOffset = -1;
 
+    /** Whether the stream is being applied, and a restart would not go back before the sync. */
+    private boolean up;
+
+    /** What to log when the link comes up. */
+    private String successMessage = "";
+
     private boolean postponed;
     private boolean ended;
 
     Upstream(
             Core core,
             Persistence persistence,
+            SyncStorage storage,
             History history,
             Supplier<Formats> formats,
             Standstill clientPause,
             int database,
             Listener listener) {
         this.persistence = persistence;
+        this.storage = storage;
         this.history = history;
         this.formats = formats;
         this.clientPause = clientPause;
@@ -97,7 +110,8 @@ final class Upstream {
         keyspace = core.keyspace();
         clients = core.clients();
         dispatcher = core.dispatcher();
-        followers = client -> new Follower(core, history, client, this::answerGetAck);
+        followers =
+                (client, author) -> new Follower(core, history, client, author, this::answerGetAck);
         synced = new SyncedOffset(core.journal(), persistence, history);
         heardNanos = loop.nanoTime();
     }
@@ -122,7 +136,7 @@ final class Upstream {
 
     /** Returns ROLE's word for how far it has got. */
     String state() {
-        if (follower != null) {
+        if (up) {
             return "connected";
         }
         if (isSyncing()) {
@@ -135,8 +149,14 @@ final class Upstream {
         return follower != null;
     }
 
+    boolean isUp() {
+        return up;
+    }
+
     boolean isSyncing() {
-        return download != null || (handshake != null && handshake.awaitsSnapshot());
+        return download != null
+                || (follower != null && !up)
+                || (handshake != null && handshake.awaitsSnapshot());
     }
 
     @Nullable Download download() {
@@ -162,12 +182,12 @@ final class Upstream {
     }
 
     void everySecond() {
-        boolean waitsForUs = postponed || (download != null && download.isReceived());
+        boolean waitsForUs = postponed || (download != null && download.isPaused());
         if (waitsForUs) {
             heardNanos = loop.nanoTime();
         }
         if (silentSeconds() > config.get(Settings.REPL_TIMEOUT)) {
-            end("it timed out");
+            end("it timed out (" + timeoutPhrase() + ")");
         } else if (follower != null) {
             sendAck();
         } else if (download != null) {
@@ -180,6 +200,9 @@ final class Upstream {
     void beforeSleep() {
         if (follower == null) {
             return;
+        }
+        if (!up && !storage.awaitsAof()) {
+            comeUp();
         }
         long syncedOffset = synced.update();
         if (askedOffset >= 0 && syncedOffset >= askedOffset) {
@@ -205,10 +228,28 @@ final class Upstream {
             staging.close();
             staging = null;
         }
+        storage.end();
         if (connection != null) {
             connection.close();
         }
         listener.ended(reason);
+    }
+
+    private void refuse(IOException cause) {
+        if (!ended) {
+            listener.refused(cause);
+            end(String.valueOf(cause.getMessage()));
+        }
+    }
+
+    /** Operators alert on these, which are Redis's words. */
+    private String timeoutPhrase() {
+        if (follower != null) {
+            return "MASTER timeout: no data nor PING received";
+        }
+        return isSyncing()
+                ? "Timeout receiving bulk data from MASTER"
+                : "Timeout connecting to the MASTER";
     }
 
     private void greet(Connection made, boolean failingOver) {
@@ -220,6 +261,11 @@ final class Upstream {
     }
 
     private void noteClosed() {
+        if (!ended && download != null && !download.isReceived()) {
+            log.warning(
+                    "Internal error in RDB reading: the primary's snapshot broke off after %s bytes"
+                            .formatted(download.receivedBytes()));
+        }
         end(
                 requireNonNull(connection)
                         .failure()
@@ -256,29 +302,44 @@ final class Upstream {
             }
             handshake = null;
             listener.continued(next.id());
-            beginStreaming();
+            successMessage = "Successful partial resynchronization with master";
+            beginStreaming(Author.UNKNOWN);
         } else if (outcome instanceof Handshake.Full form) {
             handshake = null;
-            log.notice("Full resynchronization: receiving a snapshot");
-            download = new Download(loop, requireNonNull(connection), form);
-            staging =
-                    new Staging(
-                            loop,
-                            keyspace.emptyTwin(),
-                            formats.get(),
-                            new RdbInput(download, form.size()),
-                            this::endDownload);
-            staging.start();
+            beginDownload(form);
         }
+    }
+
+    private void beginDownload(Handshake.Full form) {
+        var source = new Download(loop, requireNonNull(connection), form);
+        InputStream snapshot;
+        try {
+            snapshot = storage.begin(source);
+        } catch (IOException e) {
+            refuse(e);
+            return;
+        }
+        log.notice("MASTER <-> REPLICA sync: Loading DB in memory, receiving a snapshot");
+        download = source;
+        staging =
+                new Staging(
+                        loop,
+                        keyspace.emptyTwin(),
+                        formats.get(),
+                        persistence.loadDelay(),
+                        snapshot,
+                        form.size(),
+                        this::endDownload);
+        staging.start();
     }
 
     private void endDownload(@Nullable IOException failure) {
         Download source = requireNonNull(download);
         if (failure != null) {
-            end(String.valueOf(failure.getMessage()));
+            refuse(failure);
         } else if (!source.isReceived()
                 || source.receivedBytes() != requireNonNull(staging).decodedBytes) {
-            end("its snapshot goes on after its end");
+            refuse(new IOException("its snapshot goes on after its end"));
         } else {
             install();
         }
@@ -296,26 +357,38 @@ final class Upstream {
         try {
             listener.install(requireNonNull(download).form, built);
         } catch (IOException e) {
-            end(String.valueOf(e.getMessage()));
+            refuse(e);
             return;
         }
         database = built.streamDatabase;
         built.close();
         staging = null;
         download = null;
-        beginStreaming();
+        storage.end();
+        successMessage = "MASTER <-> REPLICA sync: Finished with success";
+        beginStreaming(Author.ofSnapshot(built.notes));
         requireNonNull(connection).resumeReading();
     }
 
-    private void beginStreaming() {
+    private void beginStreaming(Author author) {
         Client client = clients.admitPrimary(requireNonNull(connection), this::noteClosed);
         client.select(keyspace.database(database));
-        follower = followers.apply(client);
+        follower = followers.apply(client, author);
         heardNanos = loop.nanoTime();
+        if (storage.awaitsAof()) {
+            sendAck();
+        } else {
+            comeUp();
+        }
+    }
+
+    private void comeUp() {
+        up = true;
+        log.notice(successMessage);
         sendAck();
     }
 
-    private void follow(Follower stream, ByteBuffer input) throws IOException {
+    private void follow(Follower stream, ByteBuffer input) {
         if (!mayRunCommands()) {
             postponed = true;
             requireNonNull(connection).pauseReading();
@@ -324,8 +397,9 @@ final class Upstream {
         try {
             stream.receive(input);
         } catch (IOException e) {
+            // Under a new id only a full sync is possible, and only that gets past the command.
             history.forget();
-            throw e;
+            refuse(e);
         }
     }
 
@@ -335,7 +409,7 @@ final class Upstream {
     }
 
     private boolean mayChangeData() {
-        return !dispatcher.isBusy() && !clientPause.isActive();
+        return !dispatcher.isBusy() && !clientPause.isActive() && !persistence.isLoading();
     }
 
     private void answerGetAck() {
@@ -343,8 +417,9 @@ final class Upstream {
         sendAck();
     }
 
+    /** Until the link is up this acknowledges nothing, but has the primary begin its stream. */
     private void sendAck() {
-        String offset = String.valueOf(history.offset());
+        String offset = String.valueOf(up ? history.offset() : 0);
         String syncedOffset = String.valueOf(Math.max(synced.update(), 0));
         requireNonNull(connection)
                 .write(Wire.command("REPLCONF", "ACK", offset, "FACK", syncedOffset));

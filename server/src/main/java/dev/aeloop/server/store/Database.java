@@ -172,6 +172,7 @@ public final class Database {
     public void setString(Bytes key, Bytes string, long deadline, KeyEvent event) {
         int old = findToChange(key);
         stored(old, putString(old, key, string, resolve(deadline, old)), key);
+        noteDeadline(key, deadline);
         keyspace.changeCount++;
         keyspace.observers.changed(this, key, event);
     }
@@ -180,6 +181,7 @@ public final class Database {
     public void put(Bytes key, Value value, long deadline) {
         int old = findToChange(key);
         stored(old, putValue(old, key, value, resolve(deadline, old)), key);
+        noteDeadline(key, deadline);
     }
 
     /** Makes room, if it is empty, for so many keys from a file. */
@@ -262,6 +264,7 @@ public final class Database {
         int ref = table.find(key);
         beforeChange(ref);
         table.setDeadline(ref, key, deadline);
+        noteDeadline(key, deadline);
     }
 
     /** Has a key, if it is there, count as new: it is about to be replaced. */
@@ -303,6 +306,7 @@ public final class Database {
         beforeChange(ref);
         target.receive(targetKey, table.value(ref), this, ref);
         table.remove(ref, key);
+        noteDeadline(key, NEVER);
     }
 
     /** A key that is overwritten like this counts as a new one. */
@@ -314,6 +318,7 @@ public final class Database {
                         ? putString(old, key, source.stringOf(sourceRef), deadline)
                         : putValue(old, key, value, deadline);
         stored(NONE, ref, key);
+        noteDeadline(key, deadline);
     }
 
     /** Ends one change to a key. A collection that it left empty is deleted. */
@@ -421,6 +426,24 @@ public final class Database {
         return true;
     }
 
+    /** Does {@link #expireSome} for the keys whose deadlines a replica's own clients set. */
+    boolean expireLocal(int maxKeys) {
+        for (int i = 0; i < maxKeys; i++) {
+            LocalDeadlines local = table.localDeadlines;
+            Bytes key = local == null ? null : local.firstDue(expiry.millis());
+            if (key == null) {
+                return false;
+            }
+            int ref = table.find(key);
+            if (ref != NONE && hasExpired(ref)) {
+                expire(ref, key);
+            } else {
+                noteDeadline(key, NEVER);
+            }
+        }
+        return true;
+    }
+
     void evict(int ref, Bytes key) {
         keyspace.statistics.evictedCount++;
         remove(ref, key, KeyEvent.EVICTED);
@@ -519,7 +542,23 @@ public final class Database {
     private void remove(int ref, Bytes key, KeyEvent event) {
         beforeChange(ref);
         table.remove(ref, key);
+        noteDeadline(key, NEVER);
         keyspace.observers.changed(this, key, event);
+    }
+
+    /** Keeps track, on a replica, of the deadlines that its own clients set. */
+    private void noteDeadline(Bytes key, long deadline) {
+        if (!expiry.isReplica() || deadline == KEEP_DEADLINE) {
+            return;
+        }
+        LocalDeadlines local = table.localDeadlines;
+        if (deadline != NEVER && expiry.isLocalWrite()) {
+            local = local == null ? new LocalDeadlines() : local;
+            local.put(key, deadline);
+        } else if (local != null) {
+            local.remove(key);
+        }
+        table.localDeadlines = local == null || local.isEmpty() ? null : local;
     }
 
     private void stampNew(int ref, Bytes key) {

@@ -9,6 +9,8 @@ public final class ExpiryRules {
     private final Clock clock;
     private final Set<Object> keepers = new HashSet<>();
     private boolean keepsExpiredKeys;
+    private boolean replica;
+    private boolean replicaEvicts;
     private boolean paused;
     private boolean active = true;
 
@@ -37,10 +39,6 @@ public final class ExpiryRules {
         this.active = active;
     }
 
-    boolean isActive() {
-        return active;
-    }
-
     /** While anyone asks for it, expired keys stay, hidden, until something writes to them. */
     public void keepExpiredKeys(Object asker, boolean keep) {
         if (keep) {
@@ -48,12 +46,39 @@ public final class ExpiryRules {
         } else {
             keepers.remove(asker);
         }
-        keepsExpiredKeys = !keepers.isEmpty();
+        keepsExpiredKeys = replica || !keepers.isEmpty();
     }
 
-    /** Tells whether the data is this server's own to change just now, as it is for expiry. */
+    /** A replica keeps expired keys until its primary deletes them. */
+    void setReplica(boolean replica) {
+        this.replica = replica;
+        keepsExpiredKeys = replica || !keepers.isEmpty();
+    }
+
+    /** Says whether a replica evicts keys by its own {@code maxmemory}. */
+    public void setReplicaEvicts(boolean evicts) {
+        replicaEvicts = evicts;
+    }
+
+    /** Tells whether keys may be evicted just now. */
     public boolean mayEvict() {
-        return !keepsExpiredKeys && !paused;
+        return keepers.isEmpty() && (replica ? replicaEvicts : !paused);
+    }
+
+    /**
+     * Tells whether the cron may remove keys just now; on a replica, those with local deadlines.
+     */
+    boolean mayExpireActively() {
+        return active && keepers.isEmpty();
+    }
+
+    boolean isReplica() {
+        return replica;
+    }
+
+    /** Tells whether a change comes from a replica's own client, and not from its primary. */
+    boolean isLocalWrite() {
+        return replica && !paused;
     }
 
     boolean keepsExpiredKeys() {

@@ -37,6 +37,9 @@ final class KeyTable implements AutoCloseable {
     /** The snapshot that may be owed some entries. */
     Snapshot.@Nullable Part creditor;
 
+    /** Is null unless this is a writable replica with such keys. */
+    @Nullable LocalDeadlines localDeadlines;
+
     private long mark;
 
     /** Where the {@link Evictor}'s next sample begins. */

@@ -105,6 +105,19 @@ public final class Keyspace implements AutoCloseable {
         return expiry;
     }
 
+    /** Says whether a primary decides when keys expire. */
+    public void setReplica(boolean replica) {
+        expiry.setReplica(replica);
+        if (!replica) {
+            databases.values().forEach(db -> db.table.localDeadlines = null);
+        }
+    }
+
+    /** Tells whether a replica has keys whose deadlines its own clients set. */
+    public boolean hasLocalDeadlines() {
+        return databases.values().stream().anyMatch(db -> db.table.localDeadlines != null);
+    }
+
     public KeyStatistics statistics() {
         return statistics;
     }
@@ -179,12 +192,12 @@ public final class Keyspace implements AutoCloseable {
 
     /** Removes a few expired keys from each database, and tells whether more may be waiting. */
     public boolean expireSome() {
-        if (expiry.keepsExpiredKeys() || !expiry.isActive()) {
+        if (!expiry.mayExpireActively()) {
             return false;
         }
         boolean more = false;
         for (Database db : databases.values()) {
-            more |= db.expireSome(STEP_ENTRIES);
+            more |= expiry.isReplica() ? db.expireLocal(STEP_ENTRIES) : db.expireSome(STEP_ENTRIES);
         }
         return more;
     }

@@ -1,27 +1,22 @@
 package dev.aeloop.server.replication;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static dev.aeloop.server.replication.ScriptedPrimary.FULL;
+import static dev.aeloop.server.replication.ScriptedPrimary.GREETING;
+import static dev.aeloop.server.replication.ScriptedPrimary.marked;
+import static dev.aeloop.server.replication.ScriptedPrimary.sized;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.testing.Await;
-import dev.aeloop.server.testing.Loopback;
 import dev.aeloop.server.testing.RespClient;
+import java.io.File;
 import java.io.IOException;
-import java.net.ServerSocket;
-import java.net.Socket;
-import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Whatever is wrong with a sync, the replica keeps its data and logs why. */
 class BrokenSyncTest extends Fleet {
-    private static final String MARK = "m".repeat(40);
-    private static final String GREETING = "+PONG\r\n+OK\r\n+OK\r\n";
-    private static final String FULL = GREETING + "+FULLRESYNC " + "a".repeat(40) + " 0\r\n";
-
     private Node replica;
     private Map<String, Object> before;
 
@@ -63,11 +58,11 @@ class BrokenSyncTest extends Fleet {
     void aLinkThatBreaksInMidSnapshot() throws IOException {
         String good = snapshot(0);
         for (String whole : List.of(sized(good), marked(good))) {
-            Socket link = answer(FULL + whole.substring(0, whole.length() - 1));
+            ScriptedPrimary primary = answer(FULL + whole.substring(0, whole.length() - 1));
             replica.awaitInfo("master_sync_in_progress", "1");
             assertThat(replica.call("GET old")).isEqualTo("\"data\"");
             int logged = replica.log().length();
-            link.shutdownOutput();
+            primary.hangUp();
             assertKept(logged, "it was closed");
         }
     }
@@ -94,34 +89,39 @@ class BrokenSyncTest extends Fleet {
     }
 
     @Test
-    void aCommandThatFailsIsLoggedWithoutItsArguments() throws IOException {
-        answer(
-                FULL
-                        + sized(snapshot(0))
-                        + RespClient.encode("NOSUCH", "secret")
-                        + RespClient.encode("DEL", "new"));
-        replica.awaitLog("The primary's NOSUCH failed here, so the data may differ");
-        replica.await(":0", () -> replica.call("DBSIZE"));
-        assertThat(replica.log()).doesNotContain("secret");
+    void aSlowLoadServesTheOldDataAndCanBeCancelled() throws IOException {
+        replica.ok("CONFIG SET key-load-delay 2000000000");
+        answer(FULL + sized(snapshot(0)));
+        replica.awaitInfo("master_sync_left_bytes", "0");
+        assertThat(replica.info("async_loading")).isEqualTo("1");
+        replica.ok("REPLICAOF NO ONE");
+        assertThat(replica.contents()).isEqualTo(before);
+        assertThat(replica.dir).isDirectoryNotContaining("glob:**.rdb");
     }
 
     @Test
-    void soIsOneThatFailsInATransaction() throws IOException {
-        answer(FULL + sized(snapshot(0)) + "MULTI\r\nINCR new\r\nEXEC\r\n");
-        replica.awaitLog("The primary's EXEC failed here, so the data may differ");
+    void aRefusedSnapshotIsNotAskedForEachSecond() throws IOException {
+        ScriptedPrimary primary = answer(FULL + sized("not a snapshot"));
+        primary.acknowledgedOffsets();
+        replica.awaitInfo("master_link_retry_in_seconds", "0");
+        primary.answer(FULL + sized("not a snapshot"));
+        replica.awaitLog("It will try to sync again in 2 s");
+        assertThat(replica.info("slave_priority")).isEqualTo("0");
     }
 
     @Test
     void theDataDoesNotChangeUnderAScript() throws IOException {
-        String good = sized(snapshot(0));
+        String snapshot = snapshot(0);
         replica.ok("CONFIG SET busy-reply-threshold 1");
-        Socket link = answer(FULL);
+        ScriptedPrimary primary = answer(FULL);
         RespClient runner = connect(replica);
         runner.send("EVAL", "while redis.call('GET', 'old') do end return 'changed'", "0");
         replica.await(true, () -> replica.call("PING").startsWith("-BUSY"));
-        link.getOutputStream().write(good.getBytes(ISO_8859_1));
-        replica.awaitLog("receiving a snapshot");
-        LockSupport.parkNanos(100_000_000); // Time enough to decode it.
+        primary.send(sized(snapshot));
+        // The snapshot is written to this file as it is decoded.
+        File draft = replica.dir.resolve("temp-received-dump.rdb").toFile();
+        Await.untilEquals((long) snapshot.length(), draft::length);
+        assertThat(replica.call("PING")).startsWith("-BUSY");
         replica.ok("SCRIPT KILL");
         assertThat(runner.read().toString()).contains("killed");
         replica.await("\"fresh\"", () -> replica.call("GET new"));
@@ -140,6 +140,7 @@ class BrokenSyncTest extends Fleet {
                                 log -> log.contains("No link")))
                 .contains("and the data stays", reason);
         assertThat(replica.contents()).isEqualTo(before);
+        assertThat(replica.dir).isDirectoryNotContaining("glob:**.rdb");
         replica.ok("REPLICAOF NO ONE");
     }
 
@@ -147,28 +148,10 @@ class BrokenSyncTest extends Fleet {
      * Each attempt has a port of its own, so that a retry of an earlier one cannot be mistaken for
      * it.
      */
-    private Socket answer(String answers) throws IOException {
-        var primary = adopt(new ServerSocket(0, 8, Loopback.ADDRESS));
-        primary.setSoTimeout((int) Await.PATIENCE.toMillis());
-        replica.pointAt(primary.getLocalPort());
-        Socket link = adopt(primary.accept());
-        link.getOutputStream().write(answers.getBytes(ISO_8859_1));
-        return link;
-    }
-
-    private String snapshot(int database) throws IOException {
-        Node origin = ours("--databases 32");
-        origin.ok("SELECT " + database);
-        origin.ok("SET new fresh");
-        origin.ok("SAVE");
-        return Files.readString(origin.dir.resolve("dump.rdb"), ISO_8859_1);
-    }
-
-    private static String sized(String snapshot) {
-        return "$" + snapshot.length() + "\r\n" + snapshot;
-    }
-
-    private static String marked(String snapshot) {
-        return "$EOF:" + MARK + "\r\n" + snapshot + MARK;
+    private ScriptedPrimary answer(String answers) throws IOException {
+        var primary = adopt(new ScriptedPrimary());
+        replica.pointAt(primary.port());
+        primary.answer(answers);
+        return primary;
     }
 }

@@ -1,5 +1,6 @@
 package dev.aeloop.server.replication;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.testing.Loopback;
@@ -69,6 +70,16 @@ abstract class Fleet {
         return Files.createTempDirectory(root, "node");
     }
 
+    /** Returns an RDB file in which "new" is "fresh". Each char is one byte. */
+    String snapshot(int database) throws IOException {
+        try (Node origin = ours("--databases 32")) {
+            origin.ok("SELECT " + database);
+            origin.ok("SET new fresh");
+            origin.ok("SAVE");
+            return Files.readString(origin.dir.resolve("dump.rdb"), ISO_8859_1);
+        }
+    }
+
     /** Sends many commands at once, each made from its number. */
     static void repeat(Node node, int count, IntFunction<String> line) {
         var batch = new StringBuilder();
@@ -92,7 +103,11 @@ abstract class Fleet {
 
     private static List<String> arguments(Path dir, String options) {
         List<String> arguments = new ArrayList<>(List.of("--dir", dir.toString()));
-        arguments.addAll(List.of((Node.OPTIONS + options).split(" +")));
+        for (String word : (Node.OPTIONS + options).split(" +", -1)) {
+            if (!word.isEmpty()) {
+                arguments.add(word.equals("\"\"") ? "" : word);
+            }
+        }
         return arguments;
     }
 

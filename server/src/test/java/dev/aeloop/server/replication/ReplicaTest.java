@@ -147,6 +147,17 @@ class ReplicaTest extends Fleet {
     }
 
     @Test
+    void itCanBeToldToEvictByItsOwnLimit() {
+        replica.ok("CONFIG SET maxmemory 200kb maxmemory-policy allkeys-random");
+        replica.ok("CONFIG SET replica-ignore-maxmemory no");
+        repeat(primary, 600, i -> "SET key" + i + " " + "x".repeat(1000));
+        replica.catchUpWith(primary);
+        assertThat(replica.client.call("DBSIZE").integer()).isBetween(1L, 220L);
+        assertThat(replica.number("evicted_keys")).isGreaterThanOrEqualTo(380);
+        assertThat(primary.call("DBSIZE")).isEqualTo(":600");
+    }
+
+    @Test
     void keysFromASnapshotStartWithTheUsualFrequency() throws IOException {
         primary.ok("SET k v");
         Node counting = ours("--maxmemory-policy allkeys-lfu --lfu-decay-time 0");

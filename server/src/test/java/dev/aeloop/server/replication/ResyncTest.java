@@ -75,6 +75,17 @@ class ResyncTest extends Fleet {
     }
 
     @Test
+    void aChangedIdAllowsOnlyAFullSync() throws IOException {
+        Node primary = ours("--enable-debug-command yes");
+        Node replica = ours();
+        replica.follow(primary);
+        primary.ok("DEBUG CHANGE-REPL-ID");
+        primary.call("CLIENT KILL TYPE replica");
+        replica.catchUpWith(primary);
+        assertSyncs(primary, 2, 0);
+    }
+
+    @Test
     void anOldPrimaryThatWentOnWritingSyncsInFull() throws IOException {
         Node heir = ours();
         Node old = ours();
