@@ -25,6 +25,7 @@ import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.config.ShutdownOption;
 import dev.aeloop.server.core.Core;
+import dev.aeloop.server.core.Cron;
 import dev.aeloop.server.disk.Storage;
 import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.log.Log;
@@ -51,11 +52,13 @@ import org.jspecify.annotations.Nullable;
 /** Stops a server, once its data is as safe as its settings ask. */
 final class Shutdown implements Family {
     private static final Duration RETRY = Duration.ofSeconds(5);
+    private static final Duration POLL = Duration.ofMillis(100);
 
     private final EventLoop loop;
     private final Config config;
     private final Log log;
     private final Clock clock;
+    private final Cron cron;
     private final Journal journal;
     private final Clients clients;
     private final Dispatcher dispatcher;
@@ -81,6 +84,7 @@ final class Shutdown implements Family {
     private @Nullable Timer deadline;
 
     private long deadlineNanos;
+    private boolean awaitsAof;
     private boolean decided;
 
     Shutdown(
@@ -99,6 +103,7 @@ final class Shutdown implements Family {
         config = core.config();
         log = core.log();
         clock = core.clock();
+        cron = core.cron();
         journal = core.journal();
         clients = core.clients();
         dispatcher = core.dispatcher();
@@ -238,6 +243,7 @@ final class Shutdown implements Family {
     /** Undoes all preparation, and tells the clients that asked that their SHUTDOWN has failed. */
     private void carryOn() {
         requested = null;
+        awaitsAof = false;
         cancel(deadline);
         deadline = null;
         scripting.resume();
@@ -297,11 +303,29 @@ final class Shutdown implements Family {
         }
         cancel(retry);
         List<ShutdownOption> options = request.options(config);
-        if (journal.isAbandoned() || !waitsForReplicas(options)) {
+        if (journal.isAbandoned()) {
+            tryStop(options);
+        } else if (!embedded && (cron.isPaused() || waitsForInitialAof(options))) {
+            // In Redis it is the cron that acts on a signal, so DEBUG PAUSE-CRON postpones one.
+            retry = loop.after(POLL, this::serveRequest);
+        } else if (!waitsForReplicas(options)) {
             tryStop(options);
         } else if (deadline == null) {
             stopAfterReplicas(options);
         }
+    }
+
+    /** Stopping now would begin that rewrite again, and serve no client until its end. */
+    private boolean waitsForInitialAof(Collection<ShutdownOption> options) {
+        boolean waits =
+                persistence.isWritingInitialAof()
+                        && !persistence.aofRewriteFailed()
+                        && !options.contains(ShutdownOption.FORCE);
+        if (waits && !awaitsAof) {
+            log.warning("Writing initial AOF, can't exit until it is complete");
+        }
+        awaitsAof = waits;
+        return waits;
     }
 
     /** Saves and stops; or returns false, having logged why the server goes on. */

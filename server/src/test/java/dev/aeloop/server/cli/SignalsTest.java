@@ -84,6 +84,24 @@ class SignalsTest {
     }
 
     @Test
+    void sigtermWaitsForTheFirstAofWhileTheServerGoesOn() throws IOException {
+        try (var server = new Standalone(dir, "--save '' --rdb-key-save-delay 100000");
+                var client = server.connect()) {
+            client.call("EVAL", "for i = 1, 1000 do redis.call('SET', i, i) end", "0");
+            client.ok("CONFIG", "SET", "appendonly", "yes");
+            server.signal("TERM");
+            server.awaitLog("Writing initial AOF, can't exit");
+            client.ok("SET", "late", "v");
+            client.ok("CONFIG", "SET", "rdb-key-save-delay", "0");
+            assertThat(server.program.awaitExit()).isZero();
+        }
+        try (var server =
+                Server.builder().directive("dir", "" + dir).directive("appendonly yes").start()) {
+            assertThat(server.call("DBSIZE").integer()).isEqualTo(1001);
+        }
+    }
+
+    @Test
     void aForcedStopThatCannotSaveHasStatusOne() throws IOException {
         Files.createDirectories(dir.resolve("temp-dump.rdb/in the way"));
         try (var server = new Standalone(dir, "");
