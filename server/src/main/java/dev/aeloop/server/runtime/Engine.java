@@ -113,6 +113,9 @@ public final class Engine implements AutoCloseable {
         core.commands().add(new DatabaseCommands(core.keyspace(), persistence::noteFlushAll));
         core.commands().add(shutdown);
         replication.onPanic(shutdown::panic);
+        if (!environment.embedded()) {
+            OomScore.follow(core);
+        }
         loop.beforeSleep(this::beforeSleep);
         loop.onError(this::report);
     }
