@@ -143,7 +143,6 @@
             <!-- Linking each concatenation at run time would slow start-up. -->
             <arg>-XDstringConcat=inline</arg>
             <arg>-J-XX:TieredStopAtLevel=1</arg>
-            <arg>-J-XX:+UseSerialGC</arg>
           </compilerArgs>
         </configuration>
         <executions>

@@ -29,6 +29,14 @@ class BuilderTest {
     }
 
     @Test
+    void aPasswordThatTheJvmHasMisreadIsRefused() {
+        var builder = Server.builder().directive("requirepass", "\uFFFD\uFFFD");
+        assertThatThrownBy(builder::start)
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining("requirepass had bytes that the JVM could not decode");
+    }
+
+    @Test
     void includeReadsAFileAndLaterLinesWin() throws IOException {
         Path file = Files.writeString(folder.resolve("my redis.conf"), "hz 20\r\ndatabases 2\r\n");
         try (Server server =

@@ -42,13 +42,24 @@ public final class Main {
             Config config = CommandLine.parse(args);
             boolean supervised =
                     config.get(Settings.SUPERVISED) != Supervisor.NO && Systemd.isWaiting();
-            if (config.get(Settings.DAEMONIZE) && !config.get(Settings.LOGFILE).isEmpty()) {
+            boolean daemon = Daemon.isWanted(config) && !supervised;
+            if (daemon) {
+                Daemon.prepare(config);
+            } else if (Daemon.isDetached()) {
+                Daemon.askForForeground(config, args);
+                return true;
+            } else if (config.get(Settings.DAEMONIZE)
+                    && !config.get(Settings.LOGFILE).isEmpty()
+                    && !supervised) {
                 // Else nothing at all would tell a terminal why the prompt does not come back.
-                complain("staying in the foreground, since a JVM cannot daemonize");
+                complain("staying in the foreground; only the option --daemonize yes detaches");
             }
+            hideSecrets(config);
             ServerThread server = launch(config);
             server.awaitReady();
-            if (supervised) {
+            if (daemon) {
+                Daemon.sayReady();
+            } else if (supervised) {
                 tellSystemd();
             }
             return server.awaitEnd() && server.failureToSave().isEmpty();
@@ -75,6 +86,14 @@ public final class Main {
         Signals.handleFor(server);
         handlesSignals.complete(true);
         return server;
+    }
+
+    private static void hideSecrets(Config config) {
+        try {
+            ProcessTitle.hideSecrets(config);
+        } catch (IOException e) {
+            complain("other users can see the passwords in its options: " + Storage.explain(e));
+        }
     }
 
     private static void tellSystemd() {

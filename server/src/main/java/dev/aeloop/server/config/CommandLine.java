@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the server's arguments as redis-server does. */
 public final class CommandLine {
-    private static final String PLACE = "command line";
+    static final String PLACE = "command line";
     private static final String APPLICATION = "Server.Builder";
     private static final String STDIN = "standard input";
     private static final int USAGE_COLUMNS = 80;
@@ -30,6 +30,7 @@ public final class CommandLine {
 
           aeloop-server --port 7777 --loglevel verbose
           aeloop-server /etc/redis.conf --bind 127.0.0.1 ::1
+          aeloop-server --daemonize yes --pidfile cache.pid --logfile cache.log
           echo 'maxclients 500' | aeloop-server -
 
         Directives, beside those of Redis that are accepted and change nothing:
@@ -43,10 +44,30 @@ public final class CommandLine {
      * @throws ConfigException with one line that names the cause
      */
     public static Config parse(List<String> args) {
-        return parse(args, System.in);
+        if (!Utf8.hasLostBytes(System.getProperty("user.dir"))) {
+            return parse(args, System.in);
+        }
+        // The JVM starts relative paths from a folder that does not exist, or is another one.
+        String lost =
+                "the JVM could not decode the name of the working directory; give absolute paths, dir"
+                        + " included, or "
+                        + FileNames.LOCALE_ADVICE;
+        Config config;
+        try {
+            config = parse(args, System.in);
+        } catch (ConfigException e) {
+            throw new ConfigException(e.getMessage() + " (" + lost + ")", e);
+        }
+        if (!config.wasGiven(Settings.DIR)) {
+            throw new ConfigException(lost);
+        }
+        return config;
     }
 
     static Config parse(List<String> args, InputStream stdin) {
+        for (int i = 0; i < args.size(); i++) {
+            requireIntact(PLACE, "argument " + (i + 1), args.get(i));
+        }
         Deque<String> rest = new ArrayDeque<>(args);
         Path file = takeFile(rest);
         var config = new Config(file);
@@ -62,14 +83,7 @@ public final class CommandLine {
             }
         }
         while (!rest.isEmpty()) {
-            List<Bytes> words = takeDirective(rest);
-            reader.apply(PLACE, words);
-            // A file says this for a service manager, but a script would wait here for ever.
-            if (words.getFirst().is("daemonize") && config.get(Settings.DAEMONIZE)) {
-                throw config.blame(
-                        Settings.DAEMONIZE,
-                        "a JVM cannot put itself in the background; end the command with &");
-            }
+            reader.apply(PLACE, takeDirective(rest));
         }
         return config;
     }
@@ -79,7 +93,22 @@ public final class CommandLine {
         List<Bytes> words = new ArrayList<>(ConfigFile.split(APPLICATION, Utf8.encode(line)));
         values.forEach(value -> words.add(Utf8.encode(value)));
         if (!words.isEmpty()) {
+            Setting<?> setting = Directives.named(words.getFirst());
+            String subject = setting == null ? "a directive" : setting.name();
+            requireIntact(APPLICATION, subject, line + String.join("", values));
             new ConfigFile(config).apply(APPLICATION, words);
+        }
+    }
+
+    /** A password of replacement characters would let in anyone who guessed its length. */
+    private static void requireIntact(String place, String subject, String text) {
+        if (Utf8.hasLostBytes(text)) {
+            throw new ConfigException(
+                    place
+                            + ": "
+                            + subject
+                            + " had bytes that the JVM could not decode; put it in a file, or "
+                            + FileNames.LOCALE_ADVICE);
         }
     }
 

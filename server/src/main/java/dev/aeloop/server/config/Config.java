@@ -114,7 +114,9 @@ public final class Config {
     public Optional<Path> path(Setting<String> setting) {
         try {
             String name = get(setting);
-            return name.isEmpty() ? Optional.empty() : Optional.of(get(Settings.DIR).resolve(name));
+            return name.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(FileNames.resolve(get(Settings.DIR), name));
         } catch (InvalidPathException e) {
             throw blame(setting, e.getReason());
         }
@@ -128,11 +130,16 @@ public final class Config {
                 names.add(setting.name());
             }
         }
-        if (get(Settings.DAEMONIZE)) {
+        if (get(Settings.DAEMONIZE) && !wasOption(Settings.DAEMONIZE)) {
             names.add(Settings.DAEMONIZE.name());
         }
         names.sort(null);
         return names;
+    }
+
+    /** Tells whether {@code syslog-enabled} is on, though nothing here writes to syslog. */
+    public boolean wantsSyslog() {
+        return get(InertSettings.SYSLOG_ENABLED);
     }
 
     /** Tells a listener whether it runs because a refused change is being undone. */
@@ -143,6 +150,11 @@ public final class Config {
     /** Tells whether a start-up directive named the setting. */
     public boolean wasGiven(Setting<?> setting) {
         return given.contains(setting);
+    }
+
+    /** Tells whether the setting's last start-up directive was on the command line. */
+    public boolean wasOption(Setting<?> setting) {
+        return CommandLine.PLACE.equals(places.get(setting));
     }
 
     /**

@@ -1,6 +1,7 @@
 package dev.aeloop.server.config;
 
 import dev.aeloop.server.bytes.Bytes;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -23,13 +24,14 @@ final class ConfigFile {
 
     /** Reads a file that was named at {@code place}. */
     void load(String place, Path file) {
+        String name = FileNames.text(file);
         if (!beingRead.add(file)) {
-            throw ConfigException.at(place, new ConfigException(file + " includes itself"));
+            throw ConfigException.at(place, new ConfigException(name + " includes itself"));
         }
         try (InputStream input = Files.newInputStream(file)) {
-            load(file.toString(), input);
+            load(name, input);
         } catch (IOException e) {
-            throw unreadable(place, file.toString(), e);
+            throw unreadable(place, name, e);
         } finally {
             beingRead.remove(file);
         }
@@ -88,11 +90,9 @@ final class ConfigFile {
     private List<Path> included(String place, List<Bytes> arguments) {
         try {
             String name = Utf8.decode(ValueType.onlyArgument(arguments));
-            return Wildcards.expand(config.get(Settings.DIR), name);
+            return Wildcards.expand(config.get(Settings.DIR), name, File.separatorChar);
         } catch (ConfigException | IllegalArgumentException e) {
             throw ConfigException.at(place + ": include", e);
-        } catch (IOException e) {
-            throw unreadable(place, "a directory on the included path", e);
         }
     }
 }

@@ -40,7 +40,7 @@ public final class ConfigRewriter {
         try {
             new ConfigRewriter(config, Files.exists(file) ? file.toRealPath() : file).rewrite();
         } catch (IOException e) {
-            throw failure(ConfigException.reason(e), e);
+            throw failure(FileNames.text(file) + ": " + ConfigException.reason(e), e);
         } catch (ConfigException e) {
             throw failure(String.valueOf(e.getMessage()), e);
         }
@@ -80,7 +80,7 @@ public final class ConfigRewriter {
     private Config load(String text) throws IOException {
         var loaded = new Config();
         new ConfigFile(loaded)
-                .load(file.toString(), new ByteArrayInputStream(text.getBytes(ISO_8859_1)));
+                .load(FileNames.text(file), new ByteArrayInputStream(text.getBytes(ISO_8859_1)));
         return loaded;
     }
 

@@ -29,8 +29,11 @@ final class InertSettings {
     /** As in Redis, no pattern matches these. */
     static final List<Setting<?>> UNLISTED;
 
+    static final Setting<Boolean> SYSLOG_ENABLED;
+
     static {
         var settings = new InertSettings();
+        SYSLOG_ENABLED = settings.add(IMMUTABLE, "syslog-enabled", false, YES_NO);
         settings.declareProcess();
         settings.declareMemory();
         settings.declareFilesAndReplicas();
@@ -60,7 +63,7 @@ final class InertSettings {
     private InertSettings() {}
 
     private void declareProcess() {
-        flags(IMMUTABLE, false, "always-show-logo", "syslog-enabled", "io-threads-do-reads");
+        flags(IMMUTABLE, false, "always-show-logo", "io-threads-do-reads");
         flags(MUTABLE, true, "crash-log-enabled", "crash-memcheck-enabled", "dynamic-hz");
         texts(IMMUTABLE, "server_cpulist", "bio_cpulist", "aof_rewrite_cpulist", "bgsave_cpulist");
         texts(MUTABLE, "ignore-warnings");
@@ -175,8 +178,11 @@ final class InertSettings {
         }
     }
 
-    private <T> void add(Mutability mutability, String name, T defaultValue, ValueType<T> type) {
+    private <T> Setting<T> add(
+            Mutability mutability, String name, T defaultValue, ValueType<T> type) {
         int index = Settings.ALL.size() + declared.size();
-        declared.add(new Setting<>(index, name, defaultValue, type, mutability));
+        var setting = new Setting<>(index, name, defaultValue, type, mutability);
+        declared.add(setting);
+        return setting;
     }
 }

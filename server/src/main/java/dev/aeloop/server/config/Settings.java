@@ -308,7 +308,7 @@ public final class Settings {
     /** Is empty for none. A relative path starts from {@link #DIR}. */
     public static final Setting<String> PIDFILE = immutable("pidfile", "", TEXT);
 
-    /** A JVM cannot fork, so this only makes the launcher say that it stays. */
+    /** Counts only as an option of the launcher. In a file, it changes nothing. */
     public static final Setting<Boolean> DAEMONIZE = immutable("daemonize", false, YES_NO);
 
     /** Whether secrets are erased from the command line that other users can see. */

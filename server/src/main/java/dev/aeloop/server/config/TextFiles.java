@@ -2,8 +2,9 @@ package dev.aeloop.server.config;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+import static java.nio.file.StandardOpenOption.SYNC;
+import static java.nio.file.StandardOpenOption.WRITE;
 
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.FileChannel;
@@ -45,10 +46,7 @@ public final class TextFiles {
         }
         Path draft = Files.createTempFile(file.getParent(), "rewrite-", ".tmp");
         try {
-            try (var output = new FileOutputStream(draft.toFile())) {
-                output.write(bytes);
-                output.getFD().sync();
-            }
+            Files.write(draft, bytes, WRITE, SYNC);
             var posix = Files.getFileAttributeView(draft, PosixFileAttributeView.class);
             if (posix != null && Files.exists(file)) {
                 copyAccess(Files.readAttributes(file, PosixFileAttributes.class), posix);

@@ -12,6 +12,11 @@ final class Utf8 {
         return Bytes.of(text.getBytes(UTF_8));
     }
 
+    /** Tells whether a decoder has put its replacement character in the place of some bytes. */
+    static boolean hasLostBytes(String text) {
+        return text.indexOf('\uFFFD') >= 0;
+    }
+
     /** Refuses bytes that decoding would change, lest a path come to name some other file. */
     static String decode(Bytes bytes) {
         var text = new String(bytes.array(), bytes.offset(), bytes.length(), UTF_8);

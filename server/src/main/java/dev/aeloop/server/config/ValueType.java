@@ -232,6 +232,7 @@ abstract class ValueType<T> {
                 if (!isPlainName(name)) {
                     throw new ConfigException(refusal);
                 }
+                FileNames.requireEncodable(name);
                 return name;
             }
         };
@@ -277,6 +278,7 @@ abstract class ValueType<T> {
         return switch (value) {
             case Boolean yes -> yes ? "yes" : "no";
             case Enum<?> constant -> spelling(constant);
+            case Path path -> FileNames.text(path);
             case BigDecimal number -> number.toPlainString();
             case List<?> items -> String.join(" ", items.stream().map(ValueType::text).toList());
             default -> value.toString();
@@ -432,7 +434,7 @@ abstract class ValueType<T> {
             throw new ConfigException("No such file or directory");
         }
         try {
-            Path directory = current.resolve(name).toRealPath();
+            Path directory = FileNames.resolve(current, name).toRealPath();
             if (!Files.isDirectory(directory)) {
                 throw new ConfigException("Not a directory");
             }

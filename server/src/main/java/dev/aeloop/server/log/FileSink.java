@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
+import dev.aeloop.server.config.FileNames;
 import dev.aeloop.server.config.LogLevel;
 import dev.aeloop.server.config.Settings;
 import java.io.IOException;
@@ -39,7 +40,8 @@ public final class FileSink implements Log.Sink {
             sink.append("");
         } catch (IOException e) {
             throw config.blame(
-                    Settings.LOGFILE, "cannot write " + file + ": " + ConfigException.reason(e));
+                    Settings.LOGFILE,
+                    "cannot write " + FileNames.text(file) + ": " + ConfigException.reason(e));
         }
         return sink;
     }

@@ -2,6 +2,7 @@ package dev.aeloop.server.runtime;
 
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
+import dev.aeloop.server.config.FileNames;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.log.Log;
 import java.io.IOException;
@@ -23,24 +24,34 @@ final class PidFile implements AutoCloseable {
     /** Comes after the ports are ours, so that a second server spoils no file of the first's. */
     void write() {
         Path file = config.path(Settings.PIDFILE).orElse(null);
+        if (file == null) {
+            return;
+        }
         try {
-            if (file != null) {
-                written = Files.writeString(file, ProcessHandle.current().pid() + "\n");
-            }
+            written = Files.writeString(file, ProcessHandle.current().pid() + "\n");
         } catch (IOException e) {
-            log.warning("Cannot write the pidfile " + file + ": " + ConfigException.reason(e));
+            warn("write", file, e);
         }
     }
 
     @Override
     public void close() {
+        Path file = written;
+        if (file == null) {
+            return;
+        }
         try {
             // "pidfile /dev/null" is a common way to ask for none.
-            if (written != null && Files.isRegularFile(written)) {
-                Files.delete(written);
+            if (Files.isRegularFile(file)) {
+                Files.delete(file);
             }
         } catch (IOException e) {
-            log.warning("Cannot delete the pidfile " + written + ": " + ConfigException.reason(e));
+            warn("delete", file, e);
         }
+    }
+
+    private void warn(String action, Path file, IOException cause) {
+        String reason = ConfigException.reason(cause);
+        log.warning("Cannot " + action + " the pidfile " + FileNames.text(file) + ": " + reason);
     }
 }

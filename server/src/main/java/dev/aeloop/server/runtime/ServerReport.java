@@ -4,6 +4,7 @@ import dev.aeloop.EventLoop;
 import dev.aeloop.server.client.Client;
 import dev.aeloop.server.client.Clients;
 import dev.aeloop.server.config.Config;
+import dev.aeloop.server.config.FileNames;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.config.Version;
 import dev.aeloop.server.stats.Fields;
@@ -13,7 +14,7 @@ import dev.aeloop.server.time.Clock;
 import java.lang.foreign.ValueLayout;
 import java.time.Duration;
 import java.util.HexFormat;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.random.RandomGenerator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -74,7 +75,9 @@ final class ServerReport {
                 .add("uptime_in_days", Duration.ofSeconds(uptimeSeconds).toDays())
                 .add("hz", config.get(Settings.HZ))
                 .add("configured_hz", config.get(Settings.HZ))
-                .add("config_file", Objects.toString(config.file(), ""))
+                .add(
+                        "config_file",
+                        Optional.ofNullable(config.file()).map(FileNames::text).orElse(""))
                 .add("io_threads_active", config.get(Settings.IO_THREADS) > 1 ? 1 : 0)
                 .add("eventloop_capacity", loop.capacity());
     }

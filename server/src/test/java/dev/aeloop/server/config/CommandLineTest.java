@@ -93,7 +93,7 @@ class CommandLineTest {
                     --port x | port: argument couldn't be parsed into an integer
                     --port=1 | unknown directive "port=..."; did you mean port?
                     --requirepass=hunter2 | unknown directive "requirepass=..."; did you mean requirepass?
-                    --daemonize yes | daemonize: a JVM cannot put itself in the background; end the command with &
+                    --requirepass \uFFFD\uFFFD | argument 2 had bytes that the JVM could not decode; put it in a file, or use UTF-8, and start the JVM with LC_ALL=C.UTF-8, as bin/aeloop-server does
                     --save 60 | save: Invalid save parameters
                     -p 1 | expected --directive, but found "-p"
                     -- | expected --directive, but found "--"

@@ -119,6 +119,27 @@ class ConfigFileTest {
         assertThat(config.get(TIMEOUT)).isEqualTo(1);
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"conf\\d\\*.conf", "c*\\d\\a.conf", "conf/?\\[a].conf", "conf\\d\\a.conf"})
+    void onWindowsABackslashSeparatesAnIncludesFolders(String name) throws IOException {
+        write("conf/d/a.conf", "");
+        assertThat(Wildcards.expand(dir, name, '\\')).containsExactly(dir.resolve("conf/d/a.conf"));
+    }
+
+    @Test
+    void onWindowsTheLongPathPrefixIsNoWildcard() {
+        assertThat(Wildcards.expand(dir, "\\\\?\\C:\\a.conf", '\\')).hasSize(1);
+    }
+
+    @Test
+    void aFolderInThePlaceOfAFileIsNamed() throws IOException {
+        write("sub.conf/a", "");
+        write("main.conf", "include s*.conf");
+        assertThatThrownBy(this::load)
+                .hasMessageStartingWith(file + ":1: cannot read " + dir.resolve("sub.conf") + ": ");
+    }
+
     @Test
     void aFailedIncludeNamesTheLineAtFault() throws IOException {
         Path other = dir.resolve("other.conf");

@@ -95,7 +95,7 @@ class OperatingTest {
                 ProcessHandle.of(server.pid()).orElseThrow().destroy();
 
                 assertThat(server.awaitExit()).isZero();
-                assertThat(server.output()).hasLineCount(1).contains("staying in the foreground");
+                assertThat(server.output()).isEmpty();
             }
         }
         assertThat(dir.toFile().list()).contains("dump.rdb").doesNotContain("pid", "socket");

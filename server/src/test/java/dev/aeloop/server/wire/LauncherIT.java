@@ -1,9 +1,12 @@
 package dev.aeloop.server.wire;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 
+import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Loopback;
 import dev.aeloop.server.testing.Program;
 import dev.aeloop.server.testing.RealRedis;
@@ -128,6 +131,81 @@ class LauncherIT {
             assertThat(Path.of(socket)).doesNotExist();
             assertThat(folder.resolve("dump.rdb")).exists();
         }
+    }
+
+    @Test
+    void withNoLocaleItTakesAnyTextAndDetachesOnceReady() throws IOException {
+        // The output is a pipe, which the shell reads until the server too has let go of it.
+        String script =
+                """
+                set -e; unset LANG LC_CTYPE; export LC_ALL=C
+                text=$(printf '\\320\\277\\303\\251'); mkdir "$text"; ln -s "$text" data
+                said=$(echo "masterauth $text" | "$0" - --port $1 --requirepass "$text" \\
+                    --dir "$text" --dbfilename "$text" --daemonize yes --pidfile pid --logfile log 2>&1)
+                printf %s "$said"
+                """;
+        String text = new String("пé".getBytes(UTF_8), ISO_8859_1);
+
+        String output = outputOf("sh", "-c", script, LAUNCHER, port);
+
+        Path pidFile = folder.resolve("data/pid");
+        long pid = Long.parseLong(Files.readString(pidFile).strip());
+        ProcessHandle server = ProcessHandle.of(pid).orElseThrow();
+        try (var client = connect()) {
+            assertThat(output).isEmpty();
+            client.ok("AUTH", text);
+            assertThat(client.call("CONFIG", "GET", "masterauth").texts()).endsWith(text);
+            assertThat(
+                            lineOfFailure(
+                                    LAUNCHER,
+                                    "--port",
+                                    port,
+                                    "--daemonize",
+                                    "yes",
+                                    "--pidfile",
+                                    "p"))
+                    .contains("in use");
+            server.destroy();
+            Await.untilEquals(false, () -> Files.exists(pidFile));
+            assertThat(folder.resolve("data/log")).content(UTF_8).contains(READY, "DB saved");
+        } finally {
+            server.destroyForcibly();
+        }
+    }
+
+    @Test
+    void aDaemonThatWouldLoseItsLogIsRefused() throws IOException {
+        assertThat(
+                        lineOfFailure(
+                                LAUNCHER,
+                                "--port",
+                                port,
+                                "--daemonize yes",
+                                "--pidfile p",
+                                "--syslog-enabled yes"))
+                .contains("name a logfile");
+    }
+
+    @Test
+    void aSupervisedServerStaysInTheForeground() throws IOException {
+        Path file = Files.writeString(folder.resolve("a.conf"), "supervised auto\npidfile pid\n");
+        String systemd = "NOTIFY_SOCKET=" + folder.resolve("absent");
+        try (var server =
+                serve("env", systemd, LAUNCHER, "" + file, "--port", port, "--daemonize", "yes")) {
+            assertThat(folder.resolve("pid")).hasContent("" + server.pid());
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "JAVA_TOOL_OPTIONS=-XX:+UseG1GC -Xmx24m",
+                "JDK_JAVA_OPTIONS=@options",
+                "_JAVA_OPTIONS=-XX:+UseParallelGC"
+            })
+    void itsJvmOptionsYieldToThoseInTheEnvironment(String variable) throws IOException {
+        Files.writeString(folder.resolve("options"), "-Xmx1g\n-XX:+UseG1GC\n");
+        assertThat(outputOf("env", variable, LAUNCHER, "--version")).contains("compatible with");
     }
 
     @Test
