@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.client.Client;
 import dev.aeloop.server.client.Mode;
+import dev.aeloop.server.store.Access;
 import dev.aeloop.server.store.Database;
 import dev.aeloop.server.store.KeyEvent;
 import dev.aeloop.server.store.KeyName;
@@ -12,17 +13,15 @@ import dev.aeloop.server.store.KeyObserver;
 import dev.aeloop.server.store.Keyspace;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** Marks a client as {@link Mode#WATCH_BROKEN} when a key that it watches changes. */
 final class WatchedKeys implements KeyObserver {
-    private record Watch(KeyName name, boolean wasHidden) {}
+    private record Watch(KeyName name, boolean existed) {}
 
     private final Keyspace keyspace;
-    private final Map<KeyName, Set<Client>> watchers = new HashMap<>();
+    private final Map<KeyName, Map<Client, Watch>> watchers = new HashMap<>();
     private final Map<Client, List<Watch>> watched = new HashMap<>();
 
     WatchedKeys(Keyspace keyspace) {
@@ -34,10 +33,12 @@ final class WatchedKeys implements KeyObserver {
             keyspace.observe(this);
         }
         // A key that has expired already goes now, so that its removal is no change.
-        boolean hidden = client.db().expireOrHide(key);
+        client.db().expireOrHide(key);
         KeyName name = client.db().nameOf(key).copy();
-        if (watchers.computeIfAbsent(name, _ -> new HashSet<>()).add(client)) {
-            watched.computeIfAbsent(client, _ -> new ArrayList<>()).add(new Watch(name, hidden));
+        var watch = new Watch(name, exists(name));
+        if (watchers.computeIfAbsent(name, _ -> new HashMap<>()).putIfAbsent(client, watch)
+                == null) {
+            watched.computeIfAbsent(client, _ -> new ArrayList<>()).add(watch);
             client.footprint().countName(key);
         }
     }
@@ -45,7 +46,8 @@ final class WatchedKeys implements KeyObserver {
     /** Tells whether no key has changed or expired since the client began to watch it. */
     boolean areIntact(Client client) {
         for (Watch watch : watched.getOrDefault(client, List.of())) {
-            if (watch.name.db().expireOrHide(watch.name.key()) && !watch.wasHidden) {
+            watch.name.db().expireOrHide(watch.name.key());
+            if (exists(watch.name) != watch.existed) {
                 return false;
             }
         }
@@ -60,7 +62,7 @@ final class WatchedKeys implements KeyObserver {
         }
         for (Watch watch : watches) {
             KeyName name = watch.name;
-            Set<Client> clients = requireNonNull(watchers.get(name));
+            Map<Client, Watch> clients = requireNonNull(watchers.get(name));
             clients.remove(client);
             client.footprint().forgetName(name.key());
             if (clients.isEmpty()) {
@@ -74,29 +76,40 @@ final class WatchedKeys implements KeyObserver {
 
     @Override
     public void changed(Database db, Bytes key, KeyEvent event) {
-        if (event.altersContents()) {
-            breakWatch(watchers.getOrDefault(db.nameOf(key), Set.of()));
+        Map<Client, Watch> watches = watchers.get(db.nameOf(key));
+        if (watches != null && event.altersContents()) {
+            breakWatches(watches, db.isStored(key));
         }
     }
 
     @Override
     public void beforeFlush(Database db) {
-        swapped(db, db);
-    }
-
-    @Override
-    public void swapped(Database first, Database second) {
-        watchers.forEach((name, clients) -> {
-            if ((name.db() == first || name.db() == second)
-                    && (first.isStored(name.key()) || second.isStored(name.key()))) {
-                breakWatch(clients);
+        watchers.forEach((name, watches) -> {
+            if (name.db() == db) {
+                breakWatches(watches, /* exists= */ false);
             }
         });
     }
 
-    private static void breakWatch(Set<Client> clients) {
-        for (Client client : clients) {
-            client.set(Mode.WATCH_BROKEN);
-        }
+    @Override
+    public void swapped(Database first, Database second) {
+        watchers.forEach((name, watches) -> {
+            if (name.db() == first || name.db() == second) {
+                breakWatches(watches, exists(name));
+            }
+        });
+    }
+
+    /** To a client that saw no key, nothing has changed while there still is none. */
+    private static void breakWatches(Map<Client, Watch> watches, boolean exists) {
+        watches.forEach((client, watch) -> {
+            if (exists || watch.existed) {
+                client.set(Mode.WATCH_BROKEN);
+            }
+        });
+    }
+
+    private static boolean exists(KeyName name) {
+        return name.db().exists(name.key(), Access.PEEK);
     }
 }
