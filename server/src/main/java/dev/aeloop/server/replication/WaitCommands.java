@@ -12,7 +12,10 @@ import dev.aeloop.server.command.Command;
 import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.Family;
 import dev.aeloop.server.command.Group;
+import dev.aeloop.server.config.Config;
+import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.core.Core;
+import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.persist.Persistence;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntSupplier;
@@ -20,17 +23,23 @@ import java.util.function.IntSupplier;
 /** Lets a client wait until its writes have reached replicas, or disks. */
 final class WaitCommands implements Family {
     private final Blocking blocking;
+    private final Journal journal;
     private final Persistence persistence;
     private final Replicas replicas;
     private final Role role;
 
     private boolean wantsAcks;
+    private long aofStopCount;
 
     WaitCommands(Core core, Persistence persistence, Replicas replicas, Role role) {
         this.persistence = persistence;
         this.replicas = replicas;
         this.role = role;
         blocking = core.blocking();
+        journal = core.journal();
+        Config config = core.config();
+        config.afterChange(
+                Settings.APPENDONLY, () -> aofStopCount += persistence.isLogging() ? 0 : 1);
     }
 
     @Override
@@ -87,31 +96,34 @@ final class WaitCommands implements Family {
                     "ERR WAITAOF cannot be used with replica instances. Please also note that"
                             + " writes to replicas are just local and are not propagated.");
         }
-        requireLog(wantedHere);
+        long stopCount = aofStopCount;
+        // The AOF may be on again by the time that a wait is looked at.
+        BooleanSupplier lacksAof =
+                () -> wantedHere > 0 && (!persistence.isLogging() || aofStopCount != stopCount);
         long write = call.client().lastWriteCount();
-        // A replica with no log says 0, which has to fall short even of a stream that is empty.
+        // A replica with no AOF says 0, which has to fall short even of a stream that is empty.
         long offset = Math.max(call.client().lastWriteOffset(), 1);
         IntSupplier here = () -> persistence.syncedWrites() >= write ? 1 : 0;
         IntSupplier count = () -> replicas.countOnline(replica -> replica.syncedOffset >= offset);
         await(
                 call,
                 timeoutMillis,
-                () ->
-                        (here.getAsInt() >= wantedHere && count.getAsInt() >= wanted)
-                                || (wantedHere > 0 && !persistence.isLogging()),
+                () -> {
+                    // The first replica may come later, and has to be sent something to sync.
+                    wantsAcks |= wanted > 0 && journal.replicaOffset() == 0;
+                    return (here.getAsInt() >= wantedHere && count.getAsInt() >= wanted)
+                            || lacksAof.getAsBoolean();
+                },
                 later -> {
-                    requireLog(wantedHere);
+                    if (lacksAof.getAsBoolean()) {
+                        throw new CommandException(
+                                "ERR WAITAOF cannot be used when numlocal is set but appendonly is"
+                                        + " disabled.");
+                    }
                     later.reply().array(2);
                     later.reply().integer(here.getAsInt());
                     later.reply().integer(count.getAsInt());
                 });
-    }
-
-    private void requireLog(long wantedHere) {
-        if (wantedHere > 0 && !persistence.isLogging()) {
-            throw new CommandException(
-                    "ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.");
-        }
     }
 
     private void await(
