@@ -26,7 +26,6 @@ import dev.aeloop.server.scripting.Libraries;
 import dev.aeloop.server.stats.Fields;
 import java.util.Locale;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** Answers what a replica says to its primary. */
 final class SyncCommands implements Family {
@@ -37,7 +36,7 @@ final class SyncCommands implements Family {
     private final Role role;
     private final Failover failover;
     private final Log log;
-    private @Nullable Libraries libraries;
+    private final Libraries libraries;
     private long fullCount;
     private long partialCount;
     private long refusedPartialCount;
@@ -49,17 +48,13 @@ final class SyncCommands implements Family {
             Role role,
             Failover failover,
             Libraries libraries) {
-        this(history, replicas, role, failover, core.log());
-        this.libraries = libraries;
-        core.debug().add(SyncCommands::declareDebug);
-    }
-
-    SyncCommands(History history, Replicas replicas, Role role, Failover failover, Log log) {
         this.history = history;
         this.replicas = replicas;
         this.role = role;
         this.failover = failover;
-        this.log = log;
+        this.libraries = libraries;
+        log = core.log();
+        core.debug().add(SyncCommands::declareDebug);
     }
 
     @Override
@@ -151,6 +146,7 @@ final class SyncCommands implements Family {
         if (!role.isReplica()) {
             throw new CommandException("ERR PSYNC FAILOVER can't be sent to a master.");
         }
+        role.checkFitToTakeOver();
         if (!id.equalsIgnoreCase(history.id())) {
             throw new CommandException("ERR PSYNC FAILOVER replid must match my replid.");
         }
@@ -183,7 +179,7 @@ final class SyncCommands implements Family {
 
     /** The stream is of no use without the keys, so the connection ends with the file. */
     private void sendFiltered(Call call, Replica replica, FilteredSnapshot filter) {
-        Bytes file = filter.encode(java.util.Objects.requireNonNull(libraries));
+        Bytes file = filter.encode(libraries);
         ReplyWriter reply = call.reply();
         if (replica.acknowledges) {
             reply.status("FULLRESYNC " + history.newId() + " 0");
