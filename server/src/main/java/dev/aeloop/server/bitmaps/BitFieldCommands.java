@@ -17,6 +17,7 @@ import dev.aeloop.server.command.Family;
 import dev.aeloop.server.command.Group;
 import dev.aeloop.server.command.KeySpec;
 import dev.aeloop.server.config.Config;
+import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.resp.Request;
 import dev.aeloop.server.store.Access;
 import java.util.List;
@@ -86,6 +87,7 @@ public final class BitFieldCommands implements Family {
         byte[] array = Bitmaps.open(call.db(), call.arg(1), neededBits).array();
         Bytes string = requireNonNull(call.db().string(call.arg(1), Access.WRITE));
         int changes = 0;
+        boolean saturatedDown = false;
         while (steps.next(call)) {
             long old = steps.read(string);
             if (steps.action() == Action.GET) {
@@ -95,12 +97,25 @@ public final class BitFieldCommands implements Family {
             } else {
                 long value = steps.apply(old);
                 steps.write(array, value);
+                saturatedDown |= steps.saturatesDown();
                 changes += grows || value != old ? 1 : 0;
                 call.reply().integer(steps.action() == Action.SET ? old : value);
             }
         }
         if (grows || changes > 0) {
             call.db().changed(call.arg(1), Bitmaps.SETBIT, Math.max(changes, 1));
+            if (saturatedDown) {
+                journalFields(call, requireNonNull(call.db().string(call.arg(1), Access.PEEK)));
+            }
+        }
+    }
+
+    private void journalFields(Call call, Bytes string) {
+        Journal journal = call.journalAs("BITFIELD").with(call.arg(1));
+        for (steps.rewind(); steps.next(call); ) {
+            if (steps.action() != Action.GET) {
+                steps.journalField(journal, string);
+            }
         }
     }
 

@@ -6,6 +6,7 @@ import dev.aeloop.server.command.Call;
 import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.Errors;
 import dev.aeloop.server.config.Config;
+import dev.aeloop.server.journal.Journal;
 
 /** A cursor over the GET, SET and INCRBY steps of a BITFIELD request, and their arithmetic. */
 final class FieldSteps {
@@ -88,6 +89,16 @@ final class FieldSteps {
     /** Tells whether the step has to leave a field with this value as it is. */
     boolean fails(long old) {
         return overflow == Overflow.FAIL && excess(old) != 0;
+    }
+
+    /** Tells whether it is a SET below the field's range, which Redis may saturate upwards. */
+    boolean saturatesDown() {
+        return action == Action.SET && overflow == Overflow.SAT && excess(0) < 0;
+    }
+
+    /** Adds a SET of the field's present value to a journaled BITFIELD. */
+    void journalField(Journal journal, Bytes string) {
+        journal.with("SET").with((signed ? "i" : "u") + width).with(offset).with(read(string));
     }
 
     /** Returns what SET or INCRBY makes of a field's value. */

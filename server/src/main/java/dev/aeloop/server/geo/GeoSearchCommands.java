@@ -12,12 +12,12 @@ import dev.aeloop.server.command.Family;
 import dev.aeloop.server.command.Group;
 import dev.aeloop.server.command.KeySpec;
 import dev.aeloop.server.geo.Search.Hit;
-import dev.aeloop.server.keys.Destination;
 import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.resp.Request;
 import dev.aeloop.server.store.KeyEvent;
 import dev.aeloop.server.zsets.SortedSet;
 import dev.aeloop.server.zsets.SortedSets;
+import dev.aeloop.server.zsets.StoredMembers;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -135,7 +135,8 @@ public final class GeoSearchCommands implements Family {
                     hit.member(),
                     query.storesDistance ? hit.meters() / query.unitMeters : hit.score());
         }
-        Destination.store(call, destination, result, result.size(), event);
+        // Redis may pick other places under COUNT, miss one at the map's edge, or round otherwise.
+        StoredMembers.store(call, destination, result, event);
     }
 
     private static void write(ReplyWriter reply, Hit hit, Query query) {

@@ -41,9 +41,11 @@ public final class Journal {
 
     private Map<String, Alias> aliases = Map.of();
     private Set<Audience> audiences = EVERYONE;
+    private boolean muted;
     private boolean inUnit;
     private boolean abandoned;
     private boolean unitHasWrite;
+    private boolean unitHasRelay;
     private boolean unitSpoiled;
     private long writeCount;
 
@@ -83,12 +85,18 @@ public final class Journal {
         Set<Audience> before = audiences;
         audiences = next;
         addressed =
-                next == EVERYONE || tracks.length == 0
+                (next == EVERYONE && !muted) || tracks.length == 0
                         ? tracks
                         : Stream.of(tracks)
-                                .filter(track -> next.contains(track.audience))
+                                .filter(track -> !muted && next.contains(track.audience))
                                 .toArray(Track[]::new);
         return before;
+    }
+
+    /** Keeps what is recorded from every sink, whatever {@link #address} is told meanwhile. */
+    public void setMuted(boolean muted) {
+        this.muted = muted;
+        address(audiences);
     }
 
     /** Drops the present unit and all later ones, because a stopping server has cut it short. */
@@ -127,9 +135,10 @@ public final class Journal {
             if (unitSpoiled) {
                 track.drop();
             } else if (!abandoned) {
-                track.flush();
+                track.flush(!unitHasWrite && !unitHasRelay);
             }
         }
+        unitHasRelay = false;
         if (!unitHasWrite) {
             return false;
         }
@@ -155,6 +164,7 @@ public final class Journal {
 
     /** Passes a request that changes nothing on to the replicas. */
     public void relay(Database db, Request request) {
+        unitHasRelay = true;
         for (Track track : addressed) {
             if (track.audience == Audience.REPLICAS) {
                 track.add(db, request);

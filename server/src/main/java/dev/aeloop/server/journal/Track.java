@@ -101,17 +101,19 @@ final class Track {
         return out;
     }
 
-    void flush() {
+    /** Expiries need no transaction of their own, as each stands alone. */
+    void flush(boolean onlyExpiries) {
         if (commandCount == 0) {
             return;
         }
         try {
             endCommand();
-            if (commandCount > 1) {
+            boolean wraps = commandCount > 1 && !onlyExpiries;
+            if (wraps) {
                 sink.append(multi, multi.length);
             }
             sink.append(out.bytes(), out.size());
-            if (commandCount > 1) {
+            if (wraps) {
                 sink.append(exec, exec.length);
             }
         } catch (OutOfMemoryError _) {

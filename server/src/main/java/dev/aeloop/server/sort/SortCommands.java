@@ -13,6 +13,7 @@ import dev.aeloop.server.command.Family;
 import dev.aeloop.server.command.Group;
 import dev.aeloop.server.command.KeySpec;
 import dev.aeloop.server.config.Config;
+import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.lists.ChunkLimit;
 import dev.aeloop.server.lists.End;
 import dev.aeloop.server.lists.ListValue;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Sorts a list, a set or a sorted set, by its elements or by the keys that they name. */
 public final class SortCommands implements Family {
     private static final KeyEvent SORTSTORE = new KeyEvent(KeyEvent.Kind.LIST, "sortstore");
+    private static final int ELEMENTS_PER_COMMAND = 1024;
     private static final String ARGUMENTS =
             "key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC|DESC]"
                     + " [ALPHA]";
@@ -88,8 +90,24 @@ public final class SortCommands implements Family {
         } else {
             db.put(destination, list, Database.NEVER);
             db.changed(destination, SORTSTORE, list.size());
+            // Redis leaves elements whose weights are the same text in no particular order.
+            boolean mayTie = options.alphabetical && options.by != null && !options.unsorted;
+            if (mayTie && call.hasJournalReader()) {
+                journalElements(call, destination, list);
+            }
         }
         call.reply().integer(list.size());
+    }
+
+    private static void journalElements(Call call, Bytes key, ListValue list) {
+        Journal journal = call.journalAs("DEL").with(key);
+        long[] count = {0};
+        list.forEach(element -> {
+            if (count[0]++ % ELEMENTS_PER_COMMAND == 0) {
+                call.journalAs("RPUSH").with(key);
+            }
+            journal.with(element);
+        });
     }
 
     private static void forEachResult(

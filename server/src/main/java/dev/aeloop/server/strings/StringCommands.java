@@ -20,6 +20,7 @@ import dev.aeloop.server.command.Errors;
 import dev.aeloop.server.command.Family;
 import dev.aeloop.server.command.Group;
 import dev.aeloop.server.command.KeySpec;
+import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.keys.Expiry;
 import dev.aeloop.server.resp.Request;
 import dev.aeloop.server.store.Access;
@@ -107,6 +108,15 @@ public final class StringCommands implements Family {
                                 == has(options, SetOptions.XX);
         if (allowed) {
             store(call, call.arg(2), deadline);
+            if (repliesWithOld && !has(options, SetOptions.TIMES)) {
+                // A replica has no use for the old value.
+                Journal journal = call.journalAs("SET").with(call.arg(1)).with(call.arg(2));
+                for (int i = 3; i < call.count(); i++) {
+                    if (!call.arg(i).is("get")) {
+                        journal.with(call.arg(i));
+                    }
+                }
+            }
         }
         if (!repliesWithOld) {
             if (allowed) {
@@ -146,8 +156,15 @@ public final class StringCommands implements Family {
         call.db().setString(key, value, deadline, SET);
         if (deadline != Database.NEVER && deadline != Database.KEEP_DEADLINE) {
             call.db().changed(key, KeyEvent.EXPIRE, 0);
-            call.journalAs("SET").with(key).with(value).with("PXAT").with(deadline);
+            if (!isSetWithPxat(call)) {
+                call.journalAs("SET").with(key).with(value).with("PXAT").with(deadline);
+            }
         }
+    }
+
+    /** Tells whether the request already is what would be journaled in its place. */
+    private static boolean isSetWithPxat(Call call) {
+        return call.count() == 5 && call.arg(3).is("pxat");
     }
 
     private void getex(Call call) {

@@ -1,8 +1,10 @@
 package dev.aeloop.server.zsets;
 
 import dev.aeloop.server.bytes.Bytes;
+import dev.aeloop.server.bytes.Doubles;
 import dev.aeloop.server.command.Call;
 import dev.aeloop.server.command.CommandException;
+import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.store.KeyEvent;
 import java.util.function.Supplier;
 
@@ -54,6 +56,7 @@ public final class Adder {
         int added = 0;
         int updated = 0;
         double result = Double.NaN;
+        boolean negativeZero = false;
         if (set != null) {
             set.expect(count);
             try {
@@ -64,6 +67,7 @@ public final class Adder {
                     if (Double.isNaN(result) || result == old) {
                         continue;
                     }
+                    negativeZero |= SortedSet.isNegativeZero(result);
                     if (Double.isNaN(old)) {
                         set.add(member, result);
                         added++;
@@ -78,6 +82,9 @@ public final class Adder {
                     call.db().changed(key, has(options, INCR) ? ZINCR : ZADD, added + updated);
                 }
             }
+            if (negativeZero) {
+                journalScores(call, set, first, step);
+            }
         }
         if (!has(options, INCR)) {
             call.reply().integer(has(options, CH) ? added + updated : added);
@@ -85,6 +92,17 @@ public final class Adder {
             call.reply().nil();
         } else {
             call.reply().decimal(result);
+        }
+    }
+
+    /** Journals the scores as they were stored, since a replica may keep the sign of -0. */
+    private static void journalScores(Call call, SortedSet set, int first, int step) {
+        Journal journal = call.journalAs("ZADD").with(call.arg(1));
+        for (int at = first; at < call.count(); at += step) {
+            double score = set.score(call.arg(at));
+            if (!Double.isNaN(score)) {
+                journal.with(Doubles.toString(score)).with(call.arg(at));
+            }
         }
     }
 

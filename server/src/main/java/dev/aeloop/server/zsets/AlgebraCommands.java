@@ -87,7 +87,11 @@ public final class AlgebraCommands implements Family {
         List<Operand> operands = operands(call, 2);
         Options options = options(call, 3 + operands.size(), operation, operands, false);
         SortedSet result = compute(operation, operands, options.aggregate());
-        Destination.store(call, call.arg(1), result.compacted(), result.size(), event);
+        if (call.hasJournalReader() && result.hasNegativeZero()) {
+            StoredMembers.store(call, call.arg(1), result.compacted(), event);
+        } else {
+            Destination.store(call, call.arg(1), result.compacted(), result.size(), event);
+        }
     }
 
     private void zintercard(Call call) {

@@ -111,6 +111,7 @@ public final class RangeCommands implements Family {
         parseOptions(call, 5, null, false, false);
         SortedSet source = select(call, 2);
         SortedSet result = sets.create();
+        boolean[] negativeZero = {false};
         if (source != null) {
             // A packed set drops the sign of -0. Redis knows only a range of ranks' size ahead,
             // and otherwise packs the first members that it comes to.
@@ -124,10 +125,17 @@ public final class RangeCommands implements Family {
                     new Bytes(),
                     (member, score) -> {
                         result.add(member, score);
+                        negativeZero[0] |= SortedSet.isNegativeZero(score);
                         return true;
                     });
         }
-        Destination.store(call, call.arg(1), result, result.size(), ZRANGESTORE);
+        if (source != null
+                && call.hasJournalReader()
+                && (negativeZero[0] || (by == By.LEX && source.hasMixedScores()))) {
+            StoredMembers.store(call, call.arg(1), result, ZRANGESTORE);
+        } else {
+            Destination.store(call, call.arg(1), result, result.size(), ZRANGESTORE);
+        }
     }
 
     /** With {@code fixed} null, it is the options that give the terms and the direction. */
@@ -196,8 +204,15 @@ public final class RangeCommands implements Family {
             interval.locate(set);
             removed = interval.size();
             if (removed > 0) {
+                boolean byRank = terms == By.LEX && call.hasJournalReader() && set.hasMixedScores();
                 set.removeRanks(interval.from(), interval.to());
                 call.db().changed(call.arg(1), event, removed);
+                if (byRank) {
+                    call.journalAs("ZREMRANGEBYRANK")
+                            .with(call.arg(1))
+                            .with(interval.from())
+                            .with(interval.to() - 1);
+                }
             }
         }
         call.reply().integer(removed);

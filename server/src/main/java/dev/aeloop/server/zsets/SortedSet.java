@@ -107,6 +107,35 @@ public final class SortedSet implements Value {
         return compact.isPacked() ? compact : this;
     }
 
+    /** Tells whether scores differ, so that servers may disagree on a range of strings. */
+    boolean hasMixedScores() {
+        double[] first = {0};
+        visit((_, score) -> {
+            first[0] = score;
+            return false;
+        });
+        return countBelow(first[0], true) < size();
+    }
+
+    /** Tells whether a score is -0, whose sign a server keeps or drops by its encoding. */
+    boolean hasNegativeZero() {
+        boolean[] found = {false};
+        visit(
+                countBelow(0.0, false),
+                countBelow(0.0, true),
+                false,
+                new Bytes(),
+                (_, score) -> {
+                    found[0] = isNegativeZero(score);
+                    return !found[0];
+                });
+        return found[0];
+    }
+
+    static boolean isNegativeZero(double score) {
+        return Double.doubleToRawLongBits(score) == Long.MIN_VALUE;
+    }
+
     boolean isPacked() {
         return ranking instanceof PackedRanking;
     }

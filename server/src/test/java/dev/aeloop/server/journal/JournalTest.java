@@ -47,6 +47,17 @@ class JournalTest {
     }
 
     @Test
+    void aMutedJournalStaysSoWhoeverIsAddressed() {
+        journal.attach(recording, Audience.LOG);
+        journal.setMuted(true);
+        journal.address(Journal.EVERYONE);
+        delete(1, "unheard");
+        journal.setMuted(false);
+        delete(1, "a");
+        assertThat(recording.commands()).containsExactly("SELECT 1", "DEL a");
+    }
+
+    @Test
     void aSinkMayLeaveWhileItIsWrittenTo() {
         journal.attach(
                 new Journal.Sink() {

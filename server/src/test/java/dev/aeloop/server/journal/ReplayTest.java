@@ -82,6 +82,25 @@ class ReplayTest {
                         "DEL e");
     }
 
+    @Test
+    void setLosesItsGetAndExpiriesAloneAreNoTransaction() throws IOException {
+        var recording = new Recording();
+        try (var server = new LocalServer(new ManualTime())) {
+            server.inside(core -> core.journal().attach(recording, Audience.LOG));
+            server.client.sendRaw(
+                    "SET a get NX get\nset a 1 pxat 1\nSET b 1 PXAT 1 GET\nMGET a b\n");
+            server.client.read(4);
+        }
+        assertThat(recording.commands())
+                .containsExactly(
+                        "SELECT 0",
+                        "SET a get NX",
+                        "set a 1 pxat 1",
+                        "SET b 1 PXAT 1",
+                        "DEL a",
+                        "DEL b");
+    }
+
     private String[] randomWrite() {
         return Arrays.stream(WRITES.get(random.nextInt(WRITES.size())).split(" "))
                 .map(word ->

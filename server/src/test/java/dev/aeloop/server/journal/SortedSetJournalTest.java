@@ -50,15 +50,22 @@ class SortedSetJournalTest {
     }
 
     @Test
+    void aGeoSearchIsRecordedAsWhatItStored() {
+        send(
+                "SET out old",
+                "GEOSEARCHSTORE out g FROMMEMBER here BYRADIUS 1 km STOREDIST",
+                "GEORADIUSBYMEMBER missing here 1 km STORE out",
+                "GEORADIUSBYMEMBER missing here 1 km STORE out");
+        assertRecorded("SET out old", "MULTI", "DEL out", "ZADD out 0 here", "EXEC", "DEL out");
+    }
+
+    @Test
     void storingIsRecordedAsSentEvenIfItOnlyDeletes() {
         String[] requests = {
             "ZUNIONSTORE out 2 z g WEIGHTS 2 0",
             "ZINTERSTORE out 2 z out AGGREGATE MAX",
             "ZDIFFSTORE out 2 z z",
             "ZRANGESTORE out z (1 3 BYSCORE",
-            "GEOSEARCHSTORE out g FROMMEMBER here BYRADIUS 1 km STOREDIST",
-            "GEORADIUS g 1 1 1 km STORE out",
-            "GEORADIUSBYMEMBER missing here 1 km STORE out",
             "SORT z ALPHA DESC STORE out",
             "SORT missing STORE out"
         };
