@@ -129,6 +129,7 @@ class CloseTest {
                 var client = RespClient.connect(primary.port())) {
             client.ok("SET", "k", "old");
             assertThat(client.call("WAIT", "1", "0")).hasToString(":1");
+            assertThat(client.info("connected_clients")).as("replicas are left out").isEqualTo("1");
             replica.call("CLIENT", "PAUSE", "600000");
             client.ok("SET", "k", "new");
 

@@ -1,5 +1,6 @@
 package dev.aeloop.server.runtime;
 
+import dev.aeloop.server.client.Mode;
 import dev.aeloop.EventLoop;
 import dev.aeloop.server.client.Client;
 import dev.aeloop.server.client.Clients;
@@ -89,7 +90,8 @@ final class ServerReport {
     }
 
     private void describeClients(Fields out) {
-        out.add("connected_clients", clients.count())
+        long replicas = clients.all().stream().filter(client -> client.is(Mode.REPLICA)).count();
+        out.add("connected_clients", clients.count() - replicas)
                 .add("blocked_clients", clients.all().stream().filter(Client::isWaiting).count())
                 .add("maxclients", config.get(Settings.MAXCLIENTS));
     }
