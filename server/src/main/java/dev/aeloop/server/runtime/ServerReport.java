@@ -1,9 +1,9 @@
 package dev.aeloop.server.runtime;
 
-import dev.aeloop.server.client.Mode;
 import dev.aeloop.EventLoop;
 import dev.aeloop.server.client.Client;
 import dev.aeloop.server.client.Clients;
+import dev.aeloop.server.client.Mode;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.FileNames;
 import dev.aeloop.server.config.Settings;
