@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs the checks before a command, in their one order: arity, a protected command, a command that
- * no transaction may hold, authentication and rights, and then each {@link Stage}. A check refuses
- * by throwing a {@link CommandException}.
+ * no transaction may hold, authentication and rights, a replica's or monitor's use of keys, and
+ * then each {@link Stage}. A check refuses by throwing a {@link CommandException}.
  */
 final class Checks {
     private record Entry(Stage stage, Gate gate) {}
@@ -80,6 +80,9 @@ final class Checks {
         if (client.is(Mode.REPLAYING)) {
             return true;
         }
+        if (client.hasModes()) {
+            checkFeedClient(client, command);
+        }
         for (Gate gate : gates) {
             gate.check(call);
             if (client.isPostponed() || call.isBlocked()) {
@@ -87,6 +90,16 @@ final class Checks {
             }
         }
         return true;
+    }
+
+    /** Redis counts a monitor as a kind of replica, and says so. */
+    private static void checkFeedClient(Client client, Command command) {
+        if ((client.is(Mode.REPLICA) || client.is(Mode.MONITOR))
+                && (command.has(Flag.READONLY)
+                        || command.has(Flag.WRITE)
+                        || command.has(Flag.MAY_REPLICATE))) {
+            throw new CommandException("ERR Replica can't interact with the keyspace");
+        }
     }
 
     /** Checks a script's command, whose arity is right. */

@@ -1,5 +1,7 @@
 package dev.aeloop.server.command;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.aeloop.server.client.Client;
 import dev.aeloop.server.client.Hold;
 import dev.aeloop.server.client.Mode;
@@ -145,6 +147,9 @@ public final class Dispatcher {
         // A blocked command's reply is yet to come, and so CLIENT REPLY SKIP has to last.
         if (client.hasModes() && !client.isHeld(Hold.BLOCKED)) {
             boolean keepsReply = command != null && call.keepsReply();
+            if (client.is(Mode.REPLICA) && !keepsReply && call.reply().size() > replyStart) {
+                closeReplica(client, command, call.reply(), replyStart);
+            }
             obeyReplyMode(client, call.reply(), replyStart, keepsReply);
         }
         if (!busy) {
@@ -265,6 +270,24 @@ public final class Dispatcher {
                             + client
                             + ", which spoke HTTP: a web page may be attacking this server");
         }
+    }
+
+    /** Closes a replica whose request has a reply, which would land inside its stream. */
+    private void closeReplica(
+            Client client, @Nullable Command command, ReplyWriter reply, int start) {
+        // The error for an unknown command quotes its arguments, which may be secret.
+        if (command != null && reply.bytes()[start] == '-') {
+            String error = new String(reply.bytes(), start + 1, reply.size() - start - 1, UTF_8);
+            log.warning(
+                    "== CRITICAL == This master is sending an error to its replica: "
+                            + error.strip());
+        }
+        log.warning(
+                "Replica generated a reply to command '"
+                        + (command == null ? "<unknown>" : command.name())
+                        + "', disconnecting it: "
+                        + client);
+        client.closeAfterReply();
     }
 
     private void refuse(

@@ -24,8 +24,6 @@ public enum Stage {
     LOADING,
     /** {@code BUSY}. */
     BUSY_SCRIPT,
-    /** A client in {@code MONITOR} may not touch the keys. */
-    MONITOR_MODE,
     /** {@code CLIENT PAUSE}, and the pause of writes in {@code FAILOVER} and {@code SHUTDOWN}. */
     PAUSE,
     /** A write waits for a snapshot that is too far behind. */

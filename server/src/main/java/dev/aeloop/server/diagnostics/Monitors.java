@@ -3,27 +3,21 @@ package dev.aeloop.server.diagnostics;
 import static dev.aeloop.server.command.Flag.ADMIN;
 import static dev.aeloop.server.command.Flag.BLOCKING;
 import static dev.aeloop.server.command.Flag.LOADING;
-import static dev.aeloop.server.command.Flag.MAY_REPLICATE;
 import static dev.aeloop.server.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.command.Flag.READONLY;
 import static dev.aeloop.server.command.Flag.SKIP_MONITOR;
 import static dev.aeloop.server.command.Flag.STALE;
-import static dev.aeloop.server.command.Flag.WRITE;
 
 import dev.aeloop.server.bytes.Words;
 import dev.aeloop.server.client.Client;
 import dev.aeloop.server.client.Clients;
 import dev.aeloop.server.client.Mode;
 import dev.aeloop.server.command.Call;
-import dev.aeloop.server.command.Command;
 import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.CommandListener;
 import dev.aeloop.server.command.Dispatcher;
 import dev.aeloop.server.command.Family;
-import dev.aeloop.server.command.Gate;
 import dev.aeloop.server.command.Group;
 import dev.aeloop.server.command.Redaction;
-import dev.aeloop.server.command.Stage;
 import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.time.Clock;
 import java.util.LinkedHashSet;
@@ -37,7 +31,6 @@ public final class Monitors implements Family {
     private final Dispatcher dispatcher;
     private final Clock clock;
     private final Set<Client> monitors = new LinkedHashSet<>();
-    private final Gate gate = Monitors::confine;
     private final CommandListener listener =
             new CommandListener() {
                 @Override
@@ -80,7 +73,6 @@ public final class Monitors implements Family {
             throw new CommandException("ERR MONITOR isn't allowed for DENY BLOCKING client");
         }
         if (monitors.isEmpty()) {
-            dispatcher.addGate(Stage.MONITOR_MODE, gate);
             dispatcher.addListener(listener);
         }
         // As in Redis, a second MONITOR has no reply.
@@ -93,7 +85,6 @@ public final class Monitors implements Family {
     private void stop(Client client) {
         client.clear(Mode.MONITOR);
         if (monitors.remove(client) && monitors.isEmpty()) {
-            dispatcher.removeGate(gate);
             dispatcher.removeListener(listener);
         }
     }
@@ -122,15 +113,5 @@ public final class Monitors implements Family {
     private static String origin(Client client) {
         String address = client.address();
         return client.isOnUnixSocket() ? "unix:" + address.replaceFirst(":0$", "") : address;
-    }
-
-    /** Redis counts a monitor as a kind of replica, and says so. */
-    private static void confine(Call call) {
-        Client client = call.client();
-        Command command = call.command();
-        if (client.is(Mode.MONITOR)
-                && (command.has(READONLY) || command.has(WRITE) || command.has(MAY_REPLICATE))) {
-            throw new CommandException("ERR Replica can't interact with the keyspace");
-        }
     }
 }
