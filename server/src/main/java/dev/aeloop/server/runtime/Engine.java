@@ -141,7 +141,7 @@ public final class Engine implements AutoCloseable {
 
     /** Opens the ports, which answer LOADING until {@link #load} is done. */
     void listen() throws IOException {
-        Renames.apply(core.config(), core.commands());
+        Renames.apply(core);
         access.load();
         capacity.reserve();
         threads.start(core.config().get(Settings.IO_THREADS) - 1);
