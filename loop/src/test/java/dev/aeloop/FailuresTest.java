@@ -177,7 +177,7 @@ class FailuresTest extends OnEveryBackend {
         connect(listener.address());
         Duration pause = Duration.ofMillis(100);
         for (int i = 1; i <= 3; i++) {
-            int expected = i;
+            int expected = 16 * i;
             tickUntil(() -> attempts.get() == expected);
             settle();
             assertThat(attempts).hasValue(expected);

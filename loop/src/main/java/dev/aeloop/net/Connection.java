@@ -1,5 +1,6 @@
 package dev.aeloop.net;
 
+import java.net.InetAddress;
 import dev.aeloop.Backend;
 import dev.aeloop.Descriptor;
 import dev.aeloop.EventLoop;
@@ -62,7 +63,16 @@ public final class Connection implements AutoCloseable {
      */
     public static CompletableFuture<Connection> connect(
             EventLoop loop, SocketAddress address, Duration timeout) {
-        return Connector.start(loop, address, timeout);
+        return Connector.start(loop, address, null, timeout);
+    }
+
+    /**
+     * Connects from {@code source}, one of this machine's addresses, as {@link #connect(EventLoop,
+     * SocketAddress, Duration)} does from the one that the system chooses.
+     */
+    public static CompletableFuture<Connection> connect(
+            EventLoop loop, InetSocketAddress address, InetAddress source, Duration timeout) {
+        return Connector.start(loop, address, Objects.requireNonNull(source, "source"), timeout);
     }
 
     /** Is {@link #connect(EventLoop, SocketAddress, Duration)} for a host's name or address. */
@@ -90,16 +100,34 @@ public final class Connection implements AutoCloseable {
      *
      * @return false if this connection or {@code target} was closed; the socket is closed then
      * @throws IllegalStateException after {@link #onData}, a write, TLS or {@link #shutdownOutput}
-     * @throws IllegalArgumentException if {@code target} is on another back end
+     * @throws IllegalArgumentException if {@code target} is on another back end, unless the two are
+     *     epoll and io_uring
      */
     public boolean moveTo(EventLoop target, Consumer<Connection> handler) {
         Objects.requireNonNull(handler, "handler");
         Backend backend = stream.loop.backend();
-        if (target.backend() != backend) {
+        if (target.backend() != backend && !(isLinux(backend) && isLinux(target.backend()))) {
             throw new IllegalArgumentException(
                     "a connection cannot move from " + backend + " to " + target.backend());
         }
         return isOpen() && stream.moveTo(target, handler);
+    }
+
+    private static boolean isLinux(Backend backend) {
+        return backend == Backend.EPOLL || backend == Backend.IO_URING;
+    }
+
+    /**
+     * Turns a new connection away: sends a short message without waiting for the flush, and closes.
+     * Unlike {@link #closeAfterFlush}, it frees the descriptor at once. The message is lost if the
+     * socket cannot take it, and may be if the peer is still sending.
+     *
+     * @throws IllegalStateException after {@link #onData}, a write, TLS or {@link #shutdownOutput}
+     */
+    public void refuse(byte[] message) {
+        if (isOpen()) {
+            stream.refuse(ByteBuffer.wrap(message));
+        }
     }
 
     /** Gives a new connection to its first handler, and closes it if that throws. */

@@ -25,6 +25,7 @@ final class Connector implements Reactor.Resource {
     private final EventLoop loop;
     private final Reactor reactor;
     private final SocketAddress target;
+    private final @Nullable InetAddress source;
     private final long startNanos;
     private final long timeoutNanos;
     private final CompletableFuture<Connection> result;
@@ -35,9 +36,10 @@ final class Connector implements Reactor.Resource {
     private @Nullable Attempt attempt;
     private boolean ended;
 
-    private Connector(EventLoop loop, SocketAddress target, Duration timeout) {
+    private Connector(EventLoop loop, SocketAddress target, @Nullable InetAddress source, Duration timeout) {
         this.loop = loop;
         this.target = target;
+        this.source = source;
         reactor = Reactors.of(loop);
         startNanos = loop.nanoTime();
         timeoutNanos = Math.max(TimeUnit.NANOSECONDS.convert(timeout), 0);
@@ -47,9 +49,9 @@ final class Connector implements Reactor.Resource {
     }
 
     static CompletableFuture<Connection> start(
-            EventLoop loop, SocketAddress target, Duration timeout) {
+            EventLoop loop, SocketAddress target, @Nullable InetAddress source, Duration timeout) {
         Addresses.requireKnownKind(target);
-        Connector connector = new Connector(loop, target, timeout);
+        Connector connector = new Connector(loop, target, source, timeout);
         if (target instanceof InetSocketAddress inet && inet.isUnresolved()) {
             connector.resolve(inet.getHostString(), inet.getPort());
         } else {
@@ -174,7 +176,12 @@ final class Connector implements Reactor.Resource {
 
         Attempt(SocketAddress address) throws IOException {
             this.address = address;
-            socket = reactor.transport.connect(address);
+            if (source != null
+                    && ((InetSocketAddress) address).getAddress().getClass() != source.getClass()) {
+                throw new ConnectException(
+                        source.getHostAddress() + " is not of the same family as " + address);
+            }
+            socket = reactor.transport.connect(address, source);
             registration = new Registration(socket, this);
         }
 

@@ -9,7 +9,6 @@ import dev.aeloop.transport.Transport;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermission;
 import java.time.Duration;
 import java.util.Objects;
@@ -21,11 +20,13 @@ import org.jspecify.annotations.Nullable;
  * Accepts connections on a TCP or Unix address. The IPv6 wildcard {@code ::} takes IPv4 clients
  * too.
  *
- * <p>When accepting fails, as it does once the process is out of descriptors, the listener tells
- * the loop's error handler once and tries again every 100 ms. Only the loop's thread may use it.
+ * <p>A connection that fails as it is accepted is skipped. When accepting keeps failing, as it does
+ * once the process is out of descriptors, the listener tells the loop's error handler once and
+ * tries again every 100 ms. Only the loop's thread may use it.
  */
 public final class Listener implements AutoCloseable {
     private static final int MAX_ACCEPTS_PER_TICK = 64;
+    private static final int MAX_FAILURES_IN_A_ROW = 16;
     private static final Duration RETRY_DELAY = Duration.ofMillis(100);
 
     private final EventLoop loop;
@@ -73,7 +74,8 @@ public final class Listener implements AutoCloseable {
 
         /**
          * Sets the permissions of a Unix socket's file, in place of what the umask leaves. A client
-         * that connects before they are in force is never served.
+         * that connects before they are in force is never served. Windows has access lists instead:
+         * there the owner alone may connect, unless {@code OTHERS_WRITE} is allowed.
          */
         public Options permissions(Set<PosixFilePermission> allowed) {
             return new Options(backlog, reusePort, Set.copyOf(allowed));
@@ -120,7 +122,7 @@ public final class Listener implements AutoCloseable {
                         Addresses.requireResolved(address), options.backlog, options.reusePort);
         try {
             if (options.permissions != null && address instanceof UnixDomainSocketAddress unix) {
-                Files.setPosixFilePermissions(unix.getPath(), options.permissions);
+                SocketFiles.restrict(unix.getPath(), options.permissions);
                 dropWaiting(transport, socket, options.backlog);
             }
             return new Listener(loop, socket, handler);
@@ -166,9 +168,23 @@ public final class Listener implements AutoCloseable {
         }
     }
 
+    /**
+     * The JDK gives no errno, so errors are told apart by whether they last: one that concerns a
+     * single connection, such as ECONNABORTED or EPROTO, leaves the queue with it.
+     */
     private void acceptSome() throws IOException {
+        int failures = 0;
         for (int i = 0; i < MAX_ACCEPTS_PER_TICK && !closed; i++) {
-            int accepted = reactor.transport.accept(socket);
+            int accepted;
+            try {
+                accepted = reactor.transport.accept(socket);
+            } catch (IOException e) {
+                if (++failures == MAX_FAILURES_IN_A_ROW) {
+                    throw e;
+                }
+                continue;
+            }
+            failures = 0;
             failing = false;
             if (accepted == Transport.NO_DESCRIPTOR) {
                 return;

@@ -98,10 +98,25 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         return result;
     }
 
-    boolean moveTo(EventLoop target, Consumer<Connection> handler) {
+    private void requireUnused(String action) {
         if (dataHandler != null || hasWritten || tls != null || writing != Writing.OPEN) {
-            throw new IllegalStateException("a connection can move only before it reads or writes");
+            throw new IllegalStateException(
+                    "a connection can " + action + " only before it reads or writes");
         }
+    }
+
+    void refuse(ByteBuffer message) {
+        requireUnused("be refused");
+        try {
+            reactor.transport.send(socket, message);
+        } catch (IOException e) {
+            failure = e;
+        }
+        close();
+    }
+
+    boolean moveTo(EventLoop target, Consumer<Connection> handler) {
+        requireUnused("move");
         detach();
         Transport.Parcel parcel = reactor.transport.detach(socket);
         boolean sent = new Handover(target, parcel, remoteAddress, handler).send();

@@ -104,13 +104,13 @@ public final class SimulatedTransport implements Transport {
     }
 
     @Override
-    public int connect(SocketAddress address) throws IOException {
+    public int connect(SocketAddress address, @Nullable InetAddress source) throws IOException {
         StreamEnd client;
         if (address instanceof InetSocketAddress inet) {
             InetSocketAddress to = reachable(inet);
             InetSocketAddress from =
                     listeners.freePort(
-                            to.getAddress(), free -> !tcpClients.containsKey(new Route(free, to)));
+                            source == null ? to.getAddress() : source, free -> !tcpClients.containsKey(new Route(free, to)));
             client = new StreamEnd(poller, faults, Kind.CONNECTION, from, to);
             tcpClients.put(new Route(from, to), client);
         } else {

@@ -1,5 +1,6 @@
 package dev.aeloop.transport;
 
+import java.net.InetAddress;
 import dev.aeloop.poll.JdkPoller;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -104,9 +105,12 @@ public final class JdkTransport implements Transport {
     }
 
     @Override
-    public int connect(SocketAddress address) throws IOException {
+    public int connect(SocketAddress address, @Nullable InetAddress source) throws IOException {
         int socket = channels.add(open(SocketChannel::open, address));
         try {
+            if (source != null) {
+                socket(socket).bind(new InetSocketAddress(source, 0));
+            }
             socket(socket).connect(address);
             return socket;
         } catch (IOException e) {

@@ -1,5 +1,6 @@
 package dev.aeloop.transport;
 
+import java.net.InetAddress;
 import static dev.aeloop.sys.Constant.AF_INET6;
 import static dev.aeloop.sys.Constant.ECONNABORTED;
 import static dev.aeloop.sys.Constant.EINPROGRESS;
@@ -156,9 +157,12 @@ public class NativeTransport implements Transport {
     }
 
     @Override
-    public int connect(SocketAddress address) throws IOException {
+    public int connect(SocketAddress address, @Nullable InetAddress source) throws IOException {
         int socket = openSocket(address, SOCK_STREAM);
         try {
+            if (source != null) {
+                bind(socket, new InetSocketAddress(source, 0), false);
+            }
             int size = SocketAddresses.write(kernel.platform(), address, staging);
             int result = kernel.call(Call.CONNECT, socket, staging, size, 0);
             // An interrupted connect goes on in the background too.

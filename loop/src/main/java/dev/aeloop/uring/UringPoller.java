@@ -24,13 +24,23 @@ public final class UringPoller implements Poller {
             throw e;
         }
         transport = new UringTransport(kernel, requests);
-        change(wakeUps.descriptor(), Mask.NONE, Mask.READABLE);
+        try {
+            change(wakeUps.descriptor(), Mask.NONE, Mask.READABLE);
+        } catch (IOException e) {
+            transport.close();
+            close();
+            throw e;
+        }
     }
 
-    /** Tells whether the kernel is 6.1 or later, and allows this process a ring. */
+    /**
+     * Tells whether the kernel is 6.1 or later, and lets this process use a ring. A filter may
+     * allow one of the three system calls and not the next, so all are tried.
+     */
     public static boolean isAllowed(Kernel kernel) {
-        try {
-            new Ring(kernel).close();
+        try (var trial = new Requests(kernel)) {
+            trial.ring.enable();
+            trial.enter(0);
             return true;
         } catch (IOException _) {
             return false;

@@ -66,7 +66,7 @@ class ForeignSocketsTest {
     @Test
     void everySocketIsNonBlockingAndOnMacosRaisesNoSignal() throws IOException {
         int listener = keep(transport.listen(ANY_PORT, 1, false));
-        keep(transport.connect(transport.localAddress(listener)));
+        keep(transport.connect(transport.localAddress(listener), null));
         transport.await(listener, Mask.READABLE, PATIENCE_NANOS);
         keep(transport.accept(listener));
         Transport.Ends pair = transport.socketPair();

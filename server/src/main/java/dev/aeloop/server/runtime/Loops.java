@@ -1,5 +1,7 @@
 package dev.aeloop.server.runtime;
 
+import java.time.Duration;
+import java.io.UncheckedIOException;
 import dev.aeloop.Backend;
 import dev.aeloop.EventLoop;
 import dev.aeloop.server.config.Config;
@@ -27,7 +29,7 @@ final class Loops {
             }
             if (backend == Backend.AUTO && !environment.embedded()) {
                 try {
-                    return opener.open(Backend.IO_URING);
+                    return polledOnce(opener.open(Backend.IO_URING));
                 } catch (IOException | UnsupportedOperationException e) {
                     new Log(config, environment.log())
                             .notice("Not using io_uring: " + e.getMessage());
@@ -36,6 +38,36 @@ final class Loops {
             return opener.open(backend);
         } catch (IllegalArgumentException | UnsupportedOperationException e) {
             throw new ConfigException("event-backend: " + e.getMessage(), e);
+        }
+    }
+
+    /** A ring's set-up ends with its first poll, on the thread that is to own it. */
+    private static EventLoop polledOnce(EventLoop loop) throws IOException {
+        try {
+            loop.after(Duration.ZERO, () -> {}); // With nothing to wait for, a tick would not poll.
+            loop.tick(EventLoop.ALL_EVENTS | EventLoop.CALL_AFTER_SLEEP);
+            return loop;
+        } catch (UncheckedIOException e) {
+            loop.close();
+            throw e.getCause();
+        }
+    }
+
+    /**
+     * Opens an I/O thread's loop, on the command thread's back end if it can. Rings count against
+     * the limit on locked memory, so one may be refused after another was not.
+     */
+    static EventLoop openForIoThread(Backend backend, Config config, Log log, Opener opener)
+            throws IOException {
+        try {
+            return opener.open(backend);
+        } catch (IOException | UnsupportedOperationException e) {
+            if (backend != Backend.IO_URING
+                    || Backend.named(config.get(Settings.EVENT_BACKEND)) != Backend.AUTO) {
+                throw new IOException("cannot start an I/O thread: " + e.getMessage(), e);
+            }
+            log.notice("Not using io_uring for an I/O thread: " + e.getMessage());
+            return opener.open(Backend.EPOLL);
         }
     }
 }

@@ -1,5 +1,8 @@
 package dev.aeloop.server.runtime;
 
+import java.io.UncheckedIOException;
+import dev.aeloop.server.log.Log;
+import java.util.concurrent.RejectedExecutionException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -50,6 +53,43 @@ class LoopsTest {
     void anEmbeddedServerDoesNotTryIoUring() throws IOException {
         assertThat(chosen(true, REFUSING)).isNotEqualTo(Backend.IO_URING);
         assertThat(log).isEmpty();
+    }
+
+    /** The kernel's answer to the first poll is played by a hook. */
+    @Test
+    void aFailureOfTheFirstPollFallsBackToo() throws IOException {
+        assumeTrue(Backend.available().contains(Backend.EPOLL));
+        var opened = new ArrayList<EventLoop>();
+        Loops.Opener failingLate =
+                backend -> {
+                    EventLoop loop = EventLoop.open(Backend.EPOLL);
+                    opened.add(loop);
+                    if (backend == Backend.IO_URING) {
+                        loop.afterSleep(() -> {
+                            throw new UncheckedIOException(new IOException("io_uring_enter"));
+                        });
+                    }
+                    return loop;
+                };
+        chosen(false, failingLate);
+        assertThat(log).singleElement().asString().contains("Not using", "io_uring_enter");
+        assertThat(opened).hasSize(2);
+        assertThatThrownBy(() -> opened.get(0).execute(() -> {}))
+                .isInstanceOf(RejectedExecutionException.class);
+    }
+
+    @Test
+    void anIoThreadFallsBackUnlessTheBackEndIsNamed() throws IOException {
+        assumeTrue(Backend.available().contains(Backend.EPOLL));
+        var serverLog = new Log(config, (_, line, _) -> log.add(line));
+        try (var loop = Loops.openForIoThread(Backend.IO_URING, config, serverLog, REFUSING)) {
+            assertThat(loop.backend()).isEqualTo(Backend.EPOLL);
+        }
+        assertThat(log).singleElement().asString().contains("I/O thread", "not permitted");
+
+        config.apply("event-backend", List.of("io_uring"));
+        assertThatThrownBy(() -> Loops.openForIoThread(Backend.IO_URING, config, serverLog, REFUSING))
+                .hasMessageContaining("not permitted");
     }
 
     private Backend chosen(boolean embedded, Loops.Opener opener) throws IOException {
