@@ -16,6 +16,7 @@ import dev.aeloop.server.rdb.Sieve;
 import dev.aeloop.server.rdb.Step;
 import dev.aeloop.server.rdb.ValueWriter;
 import dev.aeloop.server.rdb.Ziplist;
+import dev.aeloop.server.rdb.Zipmap;
 import dev.aeloop.server.store.Value;
 import java.io.IOException;
 
@@ -45,6 +46,7 @@ public final class HashFormat implements Format {
     public Value read(Form form, RdbInput in) throws IOException {
         Elements elements =
                 switch (form) {
+                    case HASH_ZIPMAP -> new Zipmap(in);
                     case HASH_ZIPLIST -> new Ziplist(in);
                     case HASH_LISTPACK -> new Listpack(in);
                     default -> in.strings(2);

@@ -41,12 +41,19 @@ final class Blob {
 
     /** Tells whether an element comes before the end mark. */
     boolean hasElement() throws RdbException {
-        require(position < end);
-        if (array[position] != (byte) END_MARK) {
+        if (!isAtEndMark()) {
             return true;
         }
-        require(remaining() == 1 && (declaredCount == begunCount || declaredCount == UNCOUNTED));
+        require(declaredCount == begunCount || declaredCount == UNCOUNTED);
         return false;
+    }
+
+    /** Tells whether the end mark is next, which must then be the last byte. */
+    boolean isAtEndMark() throws RdbException {
+        require(position < end);
+        boolean isMark = array[position] == (byte) END_MARK;
+        require(!isMark || remaining() == 1);
+        return isMark;
     }
 
     /** Returns the next element's first byte. */

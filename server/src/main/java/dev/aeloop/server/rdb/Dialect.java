@@ -33,7 +33,6 @@ enum Dialect {
         String name =
                 switch (code) {
                     case 6, 7 -> "a module's value";
-                    case 9 -> "a zipmap, from before Redis 2.6";
                     case 22 -> "a hash with field expiry";
                     case 23, 24, 25 -> this == REDIS ? "a hash with field expiry" : null;
                     case 28 -> this == REDIS ? "an array" : null;

@@ -11,6 +11,7 @@ public enum Form {
     ZSET_TEXT_SCORES(3, Type.ZSET),
     HASH(4, Type.HASH),
     ZSET(5, Type.ZSET),
+    HASH_ZIPMAP(9, Type.HASH),
     LIST_ZIPLIST(10, Type.LIST),
     SET_INTSET(11, Type.SET),
     ZSET_ZIPLIST(12, Type.ZSET),

@@ -54,6 +54,16 @@ class PayloadsTest {
                     14 0a 0a000000 0100 816103 ff          | listpack is damaged
                     14 0d 0d000000 0100 f0ffffff7f61 ff    | listpack is damaged
                     0a 0e 0e000000 0a000000 0100 010161 ff | ziplist is damaged
+                    09 00                                  | zipmap is damaged
+                    09 02 00ff                             | zipmap is damaged
+                    09 06 01 0161 010062                   | zipmap is damaged
+                    09 04 01 0161 ff                       | zipmap is damaged
+                    09 07 02 0161 010062 ff                | zipmap is damaged
+                    09 07 01 0161 010262 ff                | zipmap is damaged
+                    09 08 01 0161 010062 ff00              | zipmap is damaged
+                    09 08 01 feffffff7f61 ff               | zipmap is damaged
+                    09 08 01 feffffffff61 ff               | zipmap is damaged
+                    09 0c 02 0161 010062 0161 010063 ff    | field twice
                     12 01 03 0161                          | unknown kind
                     0f 01 0161                             | malformed ID
                     0f 02 NODE NODE 02 0101 00             | out of order
