@@ -1,12 +1,12 @@
 package dev.aeloop.net;
 
-import java.net.InetAddress;
 import dev.aeloop.Backend;
 import dev.aeloop.Descriptor;
 import dev.aeloop.EventLoop;
 import dev.aeloop.core.Reactor;
 import dev.aeloop.transport.Transport.Option;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.SocketTimeoutException;

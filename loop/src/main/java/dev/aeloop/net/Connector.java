@@ -36,7 +36,8 @@ final class Connector implements Reactor.Resource {
     private @Nullable Attempt attempt;
     private boolean ended;
 
-    private Connector(EventLoop loop, SocketAddress target, @Nullable InetAddress source, Duration timeout) {
+    private Connector(
+            EventLoop loop, SocketAddress target, @Nullable InetAddress source, Duration timeout) {
         this.loop = loop;
         this.target = target;
         this.source = source;

@@ -110,7 +110,8 @@ public final class SimulatedTransport implements Transport {
             InetSocketAddress to = reachable(inet);
             InetSocketAddress from =
                     listeners.freePort(
-                            source == null ? to.getAddress() : source, free -> !tcpClients.containsKey(new Route(free, to)));
+                            source == null ? to.getAddress() : source,
+                            free -> !tcpClients.containsKey(new Route(free, to)));
             client = new StreamEnd(poller, faults, Kind.CONNECTION, from, to);
             tcpClients.put(new Route(from, to), client);
         } else {

@@ -9,8 +9,12 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.SocketException;
+import java.net.URI;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.HexFormat;
 
 /** Translates between Java's addresses and {@code struct sockaddr}. */
 public final class SocketAddresses {
@@ -60,7 +64,7 @@ public final class SocketAddresses {
             bytes.put(SIN_ADDR, inet.getAddress().getAddress());
             return SOCKADDR_IN_BYTES;
         }
-        byte[] path = ((UnixDomainSocketAddress) address).getPath().toString().getBytes(UTF_8);
+        byte[] path = textOf(((UnixDomainSocketAddress) address).getPath()).getBytes(UTF_8);
         int maxPathBytes = Constant.SUN_PATH_BYTES.on(platform) - 1;
         if (path.length > maxPathBytes) {
             throw new SocketException(
@@ -93,6 +97,21 @@ public final class SocketAddresses {
                     port);
         }
         Memory.putByte(struct + Math.min(size, MAX_BYTES - 1), 0);
-        return UnixDomainSocketAddress.of(Memory.getString(struct + SUN_PATH));
+        return UnixDomainSocketAddress.of(pathOf(Memory.getString(struct + SUN_PATH)));
+    }
+
+    /** With no locale, a path that is not ASCII keeps its bytes only by way of a URI. */
+    private static String textOf(Path path) {
+        String text = path.toString();
+        return text.indexOf('\uFFFD') < 0 ? text : path.toUri().getPath();
+    }
+
+    private static Path pathOf(String text) {
+        try {
+            return Path.of(text);
+        } catch (InvalidPathException _) {
+            String escaped = HexFormat.of().withPrefix("%").formatHex(text.getBytes(UTF_8));
+            return Path.of(URI.create("file:///" + escaped.replace("%2f", "/"))).normalize();
+        }
     }
 }

@@ -1,10 +1,10 @@
 package dev.aeloop.transport;
 
-import java.net.InetAddress;
 import dev.aeloop.poll.JdkPoller;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.Inet4Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ProtocolFamily;
 import java.net.SocketAddress;

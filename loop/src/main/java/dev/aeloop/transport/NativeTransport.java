@@ -1,6 +1,5 @@
 package dev.aeloop.transport;
 
-import java.net.InetAddress;
 import static dev.aeloop.sys.Constant.AF_INET6;
 import static dev.aeloop.sys.Constant.ECONNABORTED;
 import static dev.aeloop.sys.Constant.EINPROGRESS;
@@ -36,6 +35,7 @@ import dev.aeloop.sys.Kernel;
 import dev.aeloop.sys.Memory;
 import dev.aeloop.sys.SocketAddresses;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.SocketException;

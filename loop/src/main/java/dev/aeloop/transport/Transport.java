@@ -74,7 +74,10 @@ public interface Transport extends Wire, AutoCloseable {
 
     int accept(int listener) throws IOException;
 
-    /** Starts to connect, from {@code source} if there is one. Once the descriptor is writable, {@link #finishConnect} tells the end. */
+    /**
+     * Starts to connect, from {@code source} if there is one. Once the descriptor is writable,
+     * {@link #finishConnect} tells the end.
+     */
     int connect(SocketAddress address, @Nullable InetAddress source) throws IOException;
 
     void finishConnect(int socket) throws IOException;

@@ -1,28 +1,28 @@
 package dev.aeloop.server.runtime;
 
-import com.sun.management.UnixOperatingSystemMXBean;
 import dev.aeloop.EventLoop;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.log.Log;
-import dev.aeloop.server.stats.ProcessUsage;
-import java.lang.management.ManagementFactory;
+import dev.aeloop.server.stats.OpenFiles;
 
-/** Keeps the loop large enough for {@code maxclients}, and that within what the system allows. */
+/** Keeps {@code maxclients} within the limit on open files, and the loop large enough for it. */
 final class Capacity {
-    /** For listeners, files and the like. */
+    /** The loop's room for listeners, files and the like. */
     private static final int SPARE_DESCRIPTORS = 128;
 
     /** Past this, the loop grows when the clients really come. */
     private static final int MAX_RESERVED = 1 << 20;
 
-    /** Asking for the limit is slow, and up to here a listener that runs out merely waits. */
-    private static final int UNCHECKED_CLIENTS = 10_000;
+    /** A poller and what wakes it; or a listener and its proxy under io_uring. */
+    private static final int PER_LOOP_OR_LISTENER = 2;
 
     private final EventLoop loop;
     private final Config config;
     private final Log log;
+    private long openAtStart;
+    private int acceptedClients;
 
     Capacity(EventLoop loop, Config config, Log log) {
         this.loop = loop;
@@ -31,26 +31,45 @@ final class Capacity {
         config.onChange(Settings.MAXCLIENTS, this::follow);
     }
 
-    /** At start-up, too many clients are cut down to what is possible. */
+    /** Lowers {@code maxclients} to what fits. Call it before any listener or I/O thread opens. */
     void reserve() {
-        int possible = possibleClients();
-        if (possible < config.get(Settings.MAXCLIENTS)) {
-            log.warning("maxclients is lowered to " + possible + ", by the limit on open files");
-            config.put(Settings.MAXCLIENTS, possible);
+        long limit = OpenFiles.limit();
+        openAtStart = OpenFiles.count(0);
+        long possible = possibleClients(limit);
+        if (possible < 1) {
+            throw new ConfigException(
+                    "the limit of "
+                            + limit
+                            + " open files leaves none for a client, with "
+                            + openAtStart
+                            + " open already; raise 'ulimit -n'");
         }
+        if (possible < config.get(Settings.MAXCLIENTS)) {
+            log.warning(
+                    "maxclients has been reduced to "
+                            + possible
+                            + ", to fit the limit of "
+                            + limit
+                            + " open files; raise 'ulimit -n' for more");
+            config.put(Settings.MAXCLIENTS, (int) possible);
+        }
+        acceptedClients = config.get(Settings.MAXCLIENTS);
         loop.resize(descriptors());
     }
 
+    /**
+     * A value that is no higher than an earlier one is never refused, so that it can be restored.
+     */
     private void follow() {
-        if (config.get(Settings.MAXCLIENTS) > UNCHECKED_CLIENTS
-                && !ProcessUsage.hasSpareDescriptors()) {
-            throw new ConfigException("the process has run out of file descriptors");
-        }
-        int possible = possibleClients();
-        if (possible < config.get(Settings.MAXCLIENTS)) {
-            throw new ConfigException(
-                    "The operating system is not able to handle the specified number of clients, try with "
-                            + possible);
+        int wanted = config.get(Settings.MAXCLIENTS);
+        if (wanted > acceptedClients) {
+            long possible = possibleClients(OpenFiles.limit());
+            if (possible < wanted) {
+                throw new ConfigException(
+                        "The operating system is not able to handle the specified number of clients, try with "
+                                + possible);
+            }
+            acceptedClients = wanted;
         }
         loop.resize(Math.max(loop.capacity(), descriptors()));
     }
@@ -59,13 +78,10 @@ final class Capacity {
         return Math.min(config.get(Settings.MAXCLIENTS), MAX_RESERVED) + SPARE_DESCRIPTORS;
     }
 
-    private int possibleClients() {
-        int wanted = config.get(Settings.MAXCLIENTS);
-        if (wanted > UNCHECKED_CLIENTS
-                && ManagementFactory.getOperatingSystemMXBean()
-                        instanceof UnixOperatingSystemMXBean unix) {
-            return Math.clamp(unix.getMaxFileDescriptorCount() - SPARE_DESCRIPTORS, 1, wanted);
-        }
-        return wanted;
+    private long possibleClients(long limit) {
+        int ports = config.get(Settings.TLS_CERT_FILE).isEmpty() ? 1 : 2;
+        int listeners = ports * config.get(Settings.BIND).size() + 1;
+        long own = (long) PER_LOOP_OR_LISTENER * (listeners + config.get(Settings.IO_THREADS));
+        return limit - openAtStart - own - OpenFiles.margin(limit) - OpenFiles.reserve(limit);
     }
 }

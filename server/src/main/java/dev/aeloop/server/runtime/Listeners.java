@@ -1,5 +1,7 @@
 package dev.aeloop.server.runtime;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.aeloop.EventLoop;
 import dev.aeloop.net.Connection;
 import dev.aeloop.net.Listener;
@@ -7,9 +9,11 @@ import dev.aeloop.server.client.Endpoints;
 import dev.aeloop.server.client.SocketLink;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
+import dev.aeloop.server.config.FileNames;
 import dev.aeloop.server.config.Setting;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.log.Log;
+import dev.aeloop.server.stats.OpenFiles;
 import dev.aeloop.server.threads.IoThreads;
 import dev.aeloop.server.tls.Doorway;
 import java.io.IOException;
@@ -23,10 +27,12 @@ import java.net.NetworkInterface;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SocketChannel;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -41,6 +47,9 @@ import org.jspecify.annotations.Nullable;
  * follows their changes.
  */
 final class Listeners {
+    private static final byte[] TOO_MANY =
+            "-ERR max number of clients reached\r\n".getBytes(US_ASCII);
+
     private final EventLoop loop;
     private final Config config;
     private final Log log;
@@ -48,6 +57,9 @@ final class Listeners {
     private final Doorway doorway;
     private final Port plain;
     private final Port secure;
+    private final OpenFiles openFiles = new OpenFiles();
+    private Runnable refusalCounter = () -> {};
+    private boolean hasReportedShortage;
     private @Nullable Listener unix;
     private boolean picksFreePort;
     private volatile int port;
@@ -64,14 +76,48 @@ final class Listeners {
         this.config = config;
         this.log = log;
         this.picksFreePort = picksFreePort;
-        acceptor = connection -> admitter.accept(threads.link(connection));
-        doorway = new Doorway(config, log, clientCount, admitter);
+        acceptor =
+                connection -> {
+                    if (admits(connection, TOO_MANY)) {
+                        admitter.accept(threads.link(connection));
+                    }
+                };
+        doorway = new Doorway(config, log, InstantSource.system(), clientCount, admitter);
         plain = new Port(Settings.PORT, acceptor);
-        secure = new Port(Settings.TLS_PORT, connection -> doorway.admit(threads.link(connection)));
+        secure =
+                new Port(
+                        Settings.TLS_PORT,
+                        connection -> {
+                            if (admits(connection, new byte[0])) {
+                                doorway.admit(threads.link(connection));
+                            }
+                        });
         Runnable follower = this::followPorts;
         config.onChange(Settings.PORT, follower);
         config.onChange(Settings.TLS_PORT, follower);
         config.onChange(Settings.BIND, this::followAddresses);
+    }
+
+    /** Sets what counts a connection that is refused for want of descriptors. */
+    void onRefusal(Runnable counter) {
+        refusalCounter = counter;
+    }
+
+    /**
+     * Refuses a connection that would use the reserve of descriptors. {@code maxclients} alone does
+     * not prevent that: closing sockets linger, and the rest of the process opens files too.
+     */
+    private boolean admits(Connection connection, byte[] refusal) {
+        if (openFiles.hasRoomForSocket()) {
+            return true;
+        }
+        connection.refuse(refusal);
+        refusalCounter.run();
+        if (!hasReportedShortage) {
+            hasReportedShortage = true;
+            log.warning("Refusing connections, since the process is near its limit of open files");
+        }
+        return false;
     }
 
     /** Returns the plain port, or failing that the TLS one. */
@@ -171,7 +217,14 @@ final class Listeners {
         }
 
         private void listenOn(InetAddress host, Consumer<Connection> first) throws IOException {
-            Listener listener = listen(new InetSocketAddress(host, config.get(setting)), first);
+            Listener listener;
+            try {
+                listener = listen(new InetSocketAddress(host, config.get(setting)), first);
+            } catch (IOException e) {
+                log.warning(
+                        "Failed listening on port " + config.get(setting) + ": " + e.getMessage());
+                throw e;
+            }
             sockets.add(listener);
             config.put(setting, ((InetSocketAddress) listener.address()).getPort());
         }
@@ -242,12 +295,20 @@ final class Listeners {
         var address = UnixDomainSocketAddress.of(path);
         if (Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path)) {
             try {
-                SocketChannel.open(address).close();
-            } catch (ConnectException _) {
-                Files.delete(path);
+                deleteIfUnanswered(address);
+            } catch (IOException e) {
+                throw cannotListen(address, e);
             }
         }
         return listen(address, acceptor);
+    }
+
+    private static void deleteIfUnanswered(UnixDomainSocketAddress address) throws IOException {
+        try {
+            SocketChannel.open(address).close();
+        } catch (ConnectException _) {
+            Files.delete(address.getPath());
+        }
     }
 
     private Listener listen(SocketAddress address, Consumer<Connection> handler)
@@ -261,11 +322,18 @@ final class Listeners {
         try {
             return Listener.open(loop, address, options, handler);
         } catch (IOException e) {
-            var failure =
-                    new BindException("cannot listen on " + print(address) + ": " + e.getMessage());
-            failure.initCause(e);
-            throw failure;
+            throw cannotListen(address, e);
         }
+    }
+
+    private static BindException cannotListen(SocketAddress address, IOException cause) {
+        String reason =
+                cause instanceof FileSystemException
+                        ? ConfigException.reason(cause)
+                        : cause.getMessage();
+        var failure = new BindException("cannot listen on " + print(address) + ": " + reason);
+        failure.initCause(cause);
+        return failure;
     }
 
     private static Set<PosixFilePermission> permissionsOf(int mode) {
@@ -277,7 +345,9 @@ final class Listeners {
     }
 
     private static String print(SocketAddress address) {
-        return address instanceof InetSocketAddress ? Endpoints.print(address) : address.toString();
+        return address instanceof UnixDomainSocketAddress unix
+                ? FileNames.text(unix.getPath())
+                : Endpoints.print(address);
     }
 
     @Override

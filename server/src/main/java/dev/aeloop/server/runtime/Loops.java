@@ -1,7 +1,5 @@
 package dev.aeloop.server.runtime;
 
-import java.time.Duration;
-import java.io.UncheckedIOException;
 import dev.aeloop.Backend;
 import dev.aeloop.EventLoop;
 import dev.aeloop.server.config.Config;
@@ -9,6 +7,8 @@ import dev.aeloop.server.config.ConfigException;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.log.Log;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
 
 /** Opens the loop that {@code event-backend} asks for. */
 final class Loops {

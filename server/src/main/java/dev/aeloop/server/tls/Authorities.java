@@ -5,6 +5,7 @@ import dev.aeloop.server.config.ConfigException;
 import dev.aeloop.server.config.Setting;
 import dev.aeloop.server.config.Settings;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.X509Certificate;
@@ -32,8 +33,8 @@ final class Authorities {
         return config.get(setting).isEmpty() ? null : PemFile.named(setting, config);
     }
 
-    /** Leaves out those that have expired, since the JDK does not look at an anchor's dates. */
-    List<X509Certificate> load(@Nullable String neededBy) {
+    /** Keeps those that have expired, so that the chains below them are refused. */
+    List<X509Certificate> load(@Nullable String neededBy, Instant now) {
         List<X509Certificate> found = new ArrayList<>();
         if (file != null) {
             found.addAll(file.certificates());
@@ -41,15 +42,15 @@ final class Authorities {
         if (folder != null) {
             hashedFiles(folder).forEach(hashed -> found.addAll(hashed.certificates()));
         }
-        boolean anyExpired =
-                found.removeIf(issuer -> issuer.getNotAfter().toInstant().isBefore(Instant.now()));
-        if (found.isEmpty() && neededBy != null) {
+        boolean noneIsUsable =
+                found.stream().allMatch(issuer -> ChainRules.hasExpired(issuer, now));
+        if (noneIsUsable && neededBy != null) {
             PemFile source = file != null ? file : folder;
             if (source == null) {
                 throw new ConfigException(neededBy + " needs tls-ca-cert-file or tls-ca-cert-dir");
             }
             throw source.refusal(
-                    anyExpired
+                    !found.isEmpty()
                             ? "all its certificates have expired"
                             : "it has no certificate named by its hash; run openssl rehash on it");
         }
@@ -65,6 +66,8 @@ final class Authorities {
                     .toList();
         } catch (IOException e) {
             throw folder.refusal(ConfigException.reason(e));
+        } catch (UncheckedIOException e) {
+            throw folder.refusal(ConfigException.reason(e.getCause()));
         }
     }
 }

@@ -8,7 +8,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** One ASN.1 value in DER: as much of it as the envelopes of keys need. */
+/** One ASN.1 value in DER: as much of it as the envelopes of keys and name constraints need. */
 final class Der {
     static final int INTEGER = 0x02;
     static final int OCTET_STRING = 0x04;
@@ -54,6 +54,11 @@ final class Der {
 
     List<Der> items() throws InvalidKeySpecException {
         require(tag == SEQUENCE);
+        return children();
+    }
+
+    /** Returns the values inside this one, whatever its tag. */
+    List<Der> children() throws InvalidKeySpecException {
         List<Der> items = new ArrayList<>();
         for (var in = ByteBuffer.wrap(content); in.hasRemaining(); ) {
             items.add(read(in));

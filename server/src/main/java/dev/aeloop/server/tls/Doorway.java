@@ -7,12 +7,16 @@ import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.log.Log;
+import dev.aeloop.server.stats.OpenFiles;
+import java.security.cert.CertificateException;
 import java.time.Duration;
+import java.time.InstantSource;
 import java.util.LinkedHashSet;
 import java.util.Objects;
 import java.util.SequencedSet;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
+import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,20 +26,29 @@ import org.jspecify.annotations.Nullable;
 public final class Doorway {
     private static final Duration MAX_WAIT = Duration.ofSeconds(10);
 
-    /** On top of the free places for clients, so that a full server can still say that it is. */
-    private static final int SPARE_PLACES = 32;
-
     private final Config config;
     private final Log log;
+    private final InstantSource time;
     private final IntSupplier clientCount;
     private final Consumer<SocketLink> acceptor;
     private final SequencedSet<SocketLink> waiting = new LinkedHashSet<>();
+
+    /** On top of the free places for clients, so that a full server can still say that it is. */
+    private int sparePlaces;
+
+    private boolean hasLoggedRemedy;
     private @Nullable Engines engines;
     private @Nullable Engines enginesBeforeChange;
 
-    public Doorway(Config config, Log log, IntSupplier clientCount, Consumer<SocketLink> acceptor) {
+    public Doorway(
+            Config config,
+            Log log,
+            InstantSource time,
+            IntSupplier clientCount,
+            Consumer<SocketLink> acceptor) {
         this.config = config;
         this.log = log;
+        this.time = time;
         this.clientCount = clientCount;
         this.acceptor = acceptor;
         Runnable follower = this::follow;
@@ -44,11 +57,14 @@ public final class Doorway {
 
     /** Reads what is needed, or throws {@link ConfigException} and changes nothing. */
     public void load(boolean listening) {
-        Engines loaded = listening ? Engines.Plan.ofServer(config).load() : null;
+        Engines loaded = listening ? Engines.Plan.ofServer(config).load(time) : null;
         if (config.get(Settings.TLS_REPLICATION)) {
             var _ = Engines.Plan.ofClient(config).load();
         }
         engines = loaded;
+        if (listening) {
+            sparePlaces = Math.max(OpenFiles.margin(OpenFiles.limit()), 1);
+        }
     }
 
     private void follow() {
@@ -69,13 +85,28 @@ public final class Doorway {
     /** When the places run out, the longest wait ends: silent peers cannot keep others out. */
     public void admit(SocketLink link) {
         int freePlaces = Math.max(config.get(Settings.MAXCLIENTS) - clientCount.getAsInt(), 0);
-        while (waiting.size() - SPARE_PLACES >= freePlaces) {
+        while (waiting.size() - sparePlaces >= freePlaces) {
             waiting.removeFirst().close();
         }
         waiting.add(link);
+        Engines current = requireNonNull(engines);
+        SSLEngine engine = current.create();
         var _ =
-                link.startTls(requireNonNull(engines).create(), MAX_WAIT)
-                        .whenComplete((_, failure) -> leave(link, failure));
+                link.startTls(engine, MAX_WAIT)
+                        .whenComplete((_, failure) ->
+                                leave(
+                                        link,
+                                        failure != null ? failure : objection(current, engine)));
+    }
+
+    private static @Nullable Exception objection(Engines engines, SSLEngine engine) {
+        try {
+            engines.checkClient(engine);
+            return null;
+        } catch (CertificateException | RuntimeException e) {
+            engine.getSession().invalidate();
+            return e;
+        }
     }
 
     private void leave(SocketLink link, @Nullable Throwable failure) {
@@ -83,6 +114,12 @@ public final class Doorway {
         if (failure != null) {
             String cause = Objects.requireNonNullElse(failure.getMessage(), "it was closed");
             log.verbose("No TLS handshake with " + link.remoteAddress() + ": " + cause);
+            link.close();
+            String remedy = ServerNames.remedyFor(cause);
+            if (remedy != null && !hasLoggedRemedy) {
+                hasLoggedRemedy = true;
+                log.warning(remedy);
+            }
             return;
         }
         try {

@@ -4,17 +4,17 @@ import dev.aeloop.server.config.ClientAuth;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
 import dev.aeloop.server.config.Settings;
-import java.io.IOException;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
+import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.List;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.TrustManager;
-import javax.net.ssl.TrustManagerFactory;
 
 /** Makes the engines of one side, from files that have been read and checked. */
 final class Engines {
@@ -73,20 +73,28 @@ final class Engines {
 
         /** Throws {@link ConfigException} with one line that names the directive at fault. */
         Engines load() {
+            return load(InstantSource.system());
+        }
+
+        /** Certificates' dates are compared with {@code time}. */
+        Engines load(InstantSource time) {
+            Instant now = time.instant();
             String checker = policy.clientAuth() == ClientAuth.NO ? null : "tls-auth-clients";
             List<X509Certificate> trusted =
-                    authorities.load(isClient ? "tls-replication" : checker);
-            return new Engines(this, identity.load(trusted), trust(trusted));
+                    authorities.load(isClient ? "tls-replication" : checker, now);
+            List<X509Certificate> current =
+                    trusted.stream().filter(each -> !ChainRules.hasExpired(each, now)).toList();
+            return new Engines(this, identity.load(current), new PeerTrust(trusted, time));
         }
     }
 
     private final Plan plan;
     private final Identity identity;
-    private final TrustManager[] trust;
+    private final PeerTrust trust;
     private final SSLContext shared;
     private final SSLParameters parameters;
 
-    private Engines(Plan plan, Identity identity, TrustManager[] trust) {
+    private Engines(Plan plan, Identity identity, PeerTrust trust) {
         this.plan = plan;
         this.identity = identity;
         this.trust = trust;
@@ -103,31 +111,21 @@ final class Engines {
         return engine;
     }
 
+    /** Checks the client of a finished handshake, which may have resumed an old session. */
+    void checkClient(SSLEngine engine) throws CertificateException {
+        trust.checkClientAgain(engine.getSession());
+    }
+
     private SSLContext newContext() {
         try {
             var context = SSLContext.getInstance("TLS");
-            context.init(new KeyManager[] {identity}, trust, null);
+            context.init(new KeyManager[] {identity}, new TrustManager[] {trust}, null);
             var sessions = context.getServerSessionContext();
             sessions.setSessionCacheSize(plan.cachedSessions);
             sessions.setSessionTimeout(Math.clamp(plan.sessionSeconds, 1, MAX_SESSION_SECONDS));
             return context;
         } catch (GeneralSecurityException e) {
             throw new ConfigException("this JVM has no TLS: " + e.getMessage(), e);
-        }
-    }
-
-    private static TrustManager[] trust(List<X509Certificate> authorities) {
-        try {
-            var store = KeyStore.getInstance("PKCS12");
-            store.load(null, null);
-            for (X509Certificate authority : authorities) {
-                store.setCertificateEntry("ca" + store.size(), authority);
-            }
-            var factory = TrustManagerFactory.getInstance("PKIX");
-            factory.init(store);
-            return factory.getTrustManagers();
-        } catch (GeneralSecurityException | IOException e) {
-            throw new ConfigException("this JVM cannot check certificates: " + e.getMessage(), e);
         }
     }
 }

@@ -2,6 +2,7 @@ package dev.aeloop.server.tls;
 
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
+import dev.aeloop.server.config.FileNames;
 import dev.aeloop.server.config.Setting;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
@@ -44,24 +45,13 @@ final class IdentityFiles {
             X509Certificate last = chain.getLast();
             growing =
                     authorities.stream()
-                            .filter(issuer -> !chain.contains(issuer) && signed(issuer, last))
+                            .filter(issuer ->
+                                    !chain.contains(issuer) && ChainSearch.signed(issuer, last))
                             .findFirst()
                             .map(chain::add)
                             .orElse(false);
         }
         return new Identity(key, chain);
-    }
-
-    private static boolean signed(X509Certificate issuer, X509Certificate subject) {
-        if (!issuer.getSubjectX500Principal().equals(subject.getIssuerX500Principal())) {
-            return false;
-        }
-        try {
-            subject.verify(issuer.getPublicKey());
-            return true;
-        } catch (GeneralSecurityException _) {
-            return false;
-        }
     }
 
     private PrivateKey readKey(PublicKey certified) {
@@ -87,7 +77,8 @@ final class IdentityFiles {
             // A key of another kind fails to parse, where one of the same kind fails to match.
         }
         throw keyFile.refusal(
-                "it is not a usable key for the first certificate in " + certificateFile.path());
+                "it is not a usable key for the first certificate in "
+                        + FileNames.text(certificateFile.path()));
     }
 
     private byte[] decrypt(PemFile.Block block) {

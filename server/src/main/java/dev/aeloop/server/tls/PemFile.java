@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
+import dev.aeloop.server.config.FileNames;
 import dev.aeloop.server.config.Setting;
 import dev.aeloop.server.config.Settings;
 import java.io.ByteArrayInputStream;
@@ -34,14 +35,15 @@ record PemFile(String directive, Path path) {
     static PemFile named(Setting<String> setting, Config config) {
         try {
             return new PemFile(
-                    setting.name(), config.get(Settings.DIR).resolve(config.get(setting)));
+                    setting.name(),
+                    FileNames.resolve(config.get(Settings.DIR), config.get(setting)));
         } catch (InvalidPathException e) {
             throw new ConfigException(setting + ": " + e.getReason(), e);
         }
     }
 
     ConfigException refusal(String reason) {
-        String line = directive + " " + path + ": " + reason;
+        String line = directive + " " + FileNames.text(path) + ": " + reason;
         return new ConfigException(line.replaceAll("\\p{Cntrl}", " "));
     }
 

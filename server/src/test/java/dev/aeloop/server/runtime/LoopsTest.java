@@ -1,8 +1,5 @@
 package dev.aeloop.server.runtime;
 
-import java.io.UncheckedIOException;
-import dev.aeloop.server.log.Log;
-import java.util.concurrent.RejectedExecutionException;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -11,11 +8,14 @@ import dev.aeloop.Backend;
 import dev.aeloop.EventLoop;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.disk.SystemDisk;
+import dev.aeloop.server.log.Log;
 import dev.aeloop.server.time.TimeSource;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.RejectedExecutionException;
 import org.junit.jupiter.api.Test;
 
 class LoopsTest {
@@ -88,7 +88,8 @@ class LoopsTest {
         assertThat(log).singleElement().asString().contains("I/O thread", "not permitted");
 
         config.apply("event-backend", List.of("io_uring"));
-        assertThatThrownBy(() -> Loops.openForIoThread(Backend.IO_URING, config, serverLog, REFUSING))
+        assertThatThrownBy(
+                        () -> Loops.openForIoThread(Backend.IO_URING, config, serverLog, REFUSING))
                 .hasMessageContaining("not permitted");
     }
 

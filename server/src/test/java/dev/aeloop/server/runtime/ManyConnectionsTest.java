@@ -7,31 +7,30 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.sun.management.UnixOperatingSystemMXBean;
 import dev.aeloop.EventLoop;
 import dev.aeloop.lua.Lua;
+import dev.aeloop.server.Server;
 import dev.aeloop.server.cli.Main;
 import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Loopback;
 import dev.aeloop.server.testing.Program;
 import dev.aeloop.server.testing.RespClient;
-import java.io.BufferedOutputStream;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.net.Socket;
 import java.net.URI;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.StringJoiner;
-import java.util.stream.IntStream;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The server has a process of its own, so that its descriptors can be limited and counted. */
 @EnabledOnOs(OS.LINUX)
@@ -49,7 +48,7 @@ class ManyConnectionsTest {
     void tenThousandAreServedAndResetsLeaveNothingBehind() throws IOException {
         var system = (UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean();
         assumeTrue(system.getMaxFileDescriptorCount() > 11_000, "too few descriptors are allowed");
-        try (var server = start(10_200, System.getProperty("java.class.path"));
+        try (var server = start(10_200, Main.class);
                 var admin = RespClient.connect(port)) {
             admin.info("connected_clients");
             long descriptors = descriptors(server);
@@ -82,31 +81,78 @@ class ManyConnectionsTest {
         }
     }
 
-    @Test
-    void withNoDescriptorLeftItServesItsClientsAndDoesNotSpin(@TempDir Path dir)
-            throws IOException, InterruptedException {
-        try (var server = start(64, jarsFor(dir));
+    @ParameterizedTest
+    @CsvSource({"64, auto, 1", "256, auto, 3", "256, jdk, 1"})
+    void idleClientsCannotTakeTheDescriptorsThatFilesNeed(
+            int limit, String backend, String threads, @TempDir Path dir) throws IOException {
+        String options =
+                " --appendonly yes --event-backend " + backend + " --io-threads " + threads;
+        try (var server = start(limit, Main.class, ("--dir " + dir + options).split(" "));
                 var admin = RespClient.connect(port)) {
-            admin.call("PING");
-            for (int i = 0; i < 100; i++) {
+            int most = Integer.parseInt(admin.info("maxclients"));
+            assertThat(most).isBetween(limit / 5, limit - 32);
+            assertThat(server.output()).contains("maxclients has been reduced to " + most);
+            assertThat(admin.call("CONFIG", "SET", "maxclients", "" + (most + 1)).text())
+                    .endsWith("try with " + most);
+
+            for (int i = 0; i < limit + 100; i++) {
                 clients.add(RespClient.connect(port));
             }
-            assertThat(server.awaitOutput("Too many open files")).as(server.output()).isTrue();
-
-            Thread.sleep(250); // Lets it try to accept again.
-            Path loop = loopThread(server);
-            // A thread that spins is always runnable, however busy the machine is.
-            assertThat(Await.poll(() -> isAsleep(loop), asleep -> asleep)).isTrue();
-            admin.call("EVAL", "redis.call('set', 'k', 'v')", "0");
-            assertThat(Integer.parseInt(admin.info("connected_clients"))).isBetween(2, 64);
-            assertThat(admin.call("CONFIG", "SET", "maxclients", "20000").text())
-                    .endsWith("out of file descriptors");
-
-            try (var waiting = clients.removeLast()) {
-                closeClients();
-                assertThat(waiting.call("GET", "k").text()).isEqualTo("v");
-            }
+            assertThat(clients.subList(most - 1, clients.size()))
+                    .allMatch(client -> client.read().text().contains("max number of clients"));
+            assertThat(admin.info("connected_clients")).isEqualTo("" + most);
+            assertThat(clients.get(most - 2).call("PING").text()).isEqualTo("PONG");
+            assertFilesWork(admin);
+            assertThat(server.output()).doesNotContain("Too many open files");
         }
+    }
+
+    /** Embeds a server, and then takes most of the descriptors that were free at its start. */
+    static final class GreedyApplication {
+        public static void main(String[] args) throws IOException {
+            Server.builder()
+                    .directive("port", args[args.length - 1])
+                    .directive("dir", args[0])
+                    .directive("appendonly", "yes")
+                    .start();
+            for (int i = 0; i < 150; i++) {
+                FILES.add(new FileInputStream("/dev/null"));
+            }
+            System.out.println("Ready to accept, with " + FILES.size() + " files");
+        }
+
+        private static final List<FileInputStream> FILES = new ArrayList<>();
+    }
+
+    @Test
+    void whatAnApplicationOpensLaterCountsToo(@TempDir Path dir) throws IOException {
+        try (var server = start(256, GreedyApplication.class, dir.toString())) {
+            assertThat(server.awaitOutput("150 files")).isTrue();
+            var admin = RespClient.connect(port);
+            clients.add(admin);
+            for (int i = 0; i < 150; i++) {
+                clients.add(RespClient.connect(port));
+            }
+            assertThat(clients.getLast().read().text()).contains("max number of clients");
+            assertFilesWork(admin);
+            closeClients();
+            Await.untilEquals(":1", this::keyCount);
+        }
+    }
+
+    private String keyCount() {
+        try (var client = RespClient.connect(port)) {
+            return client.call("DBSIZE").toString();
+        }
+    }
+
+    private static void assertFilesWork(RespClient admin) {
+        admin.ok("SET", "k", "v");
+        admin.ok("SAVE");
+        assertThat(admin.call("BGREWRITEAOF").text()).contains("started");
+        Await.untilEquals("0", () -> admin.info("aof_rewrite_in_progress"));
+        assertThat(admin.info("aof_last_bgrewrite_status")).isEqualTo("ok");
+        admin.ok("SET", "k", "w");
     }
 
     private void storm(RespClient admin) throws IOException {
@@ -134,7 +180,8 @@ class ManyConnectionsTest {
         }
     }
 
-    private Program start(int maxDescriptors, String classPath) throws IOException {
+    private Program start(int maxDescriptors, Class<?> main, String... arguments)
+            throws IOException {
         port = Loopback.freePort();
         List<String> command =
                 new ArrayList<>(
@@ -143,8 +190,9 @@ class ManyConnectionsTest {
                                 "-c",
                                 "ulimit -n " + maxDescriptors + " && exec \"$@\"",
                                 "sh"));
-        command.addAll(Forked.command(Main.class, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
-        command.set(command.indexOf("-cp") + 1, classPath);
+        command.addAll(Forked.command(main, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
+        command.set(command.indexOf("-cp") + 1, classPathOf(main));
+        Collections.addAll(command, arguments);
         Collections.addAll(
                 command, "--bind", Loopback.HOST, "--save", "", "--port", String.valueOf(port));
         var server = Program.start(new ProcessBuilder(command));
@@ -156,57 +204,12 @@ class ManyConnectionsTest {
         return server;
     }
 
-    /** Packs the product as it is shipped. Loading a class from a folder takes a descriptor. */
-    private static String jarsFor(Path dir) throws IOException {
-        var classPath = new StringJoiner(":");
-        for (Class<?> member : List.of(Main.class, EventLoop.class, Lua.class)) {
-            Path source =
-                    Path.of(
-                            URI.create(
-                                    member.getProtectionDomain()
-                                            .getCodeSource()
-                                            .getLocation()
-                                            .toString()));
-            classPath.add(
-                    (Files.isDirectory(source)
-                                    ? pack(source, dir.resolve(member.getName() + ".jar"))
-                                    : source)
-                            .toString());
-        }
-        return classPath.toString();
-    }
-
-    private static Path pack(Path folder, Path jar) throws IOException {
-        try (var out = new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(jar)));
-                Stream<Path> files = Files.walk(folder)) {
-            out.setLevel(0);
-            for (Path file : files.filter(Files::isRegularFile).toList()) {
-                out.putNextEntry(new ZipEntry(folder.relativize(file).toString()));
-                Files.copy(file, out);
-            }
-        }
-        return jar;
-    }
-
-    private static Path loopThread(Program server) throws IOException {
-        try (Stream<Path> threads = Files.list(Path.of("/proc/" + server.pid() + "/task"))) {
-            return threads.filter(thread -> stat(thread).contains("(aeloop-server)"))
-                    .findAny()
-                    .orElseThrow();
-        }
-    }
-
-    /** Takes many looks, since even a spinning thread may be caught waiting for the collector. */
-    private static boolean isAsleep(Path thread) {
-        return IntStream.range(0, 200).allMatch(_ -> stat(thread).contains(") S "));
-    }
-
-    private static String stat(Path thread) {
-        try {
-            return Files.readString(thread.resolve("stat"));
-        } catch (IOException _) {
-            return ""; // The JVM's own threads come and go.
-        }
+    /** Leaves out the tests' libraries, each of which would take a descriptor. */
+    private static String classPathOf(Class<?> main) {
+        return Stream.of(main, Main.class, EventLoop.class, Lua.class)
+                .map(member -> member.getProtectionDomain().getCodeSource().getLocation())
+                .map(location -> Path.of(URI.create(location.toString())).toString())
+                .collect(Collectors.joining(":"));
     }
 
     private static long descriptors(Program server) {

@@ -11,6 +11,7 @@ import dev.aeloop.server.config.ConfigException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -138,7 +139,8 @@ class PemTest {
         String[] changes = {"tls-ca-cert-file", "", "tls-ca-cert-dir", folder.toString()};
         assertThat(refusal(changes)).contains("openssl rehash");
         Files.writeString(folder.resolve("0123abcd.0"), read("ca.crt"));
-        assertThat(new Authorities(TlsFiles.config(changes)).load("this test")).hasSize(1);
+        assertThat(new Authorities(TlsFiles.config(changes)).load("this test", Instant.now()))
+                .hasSize(1);
     }
 
     @ParameterizedTest

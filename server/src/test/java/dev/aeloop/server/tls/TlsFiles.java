@@ -50,6 +50,10 @@ final class TlsFiles {
 
     /** Returns a client's context that trusts the authority, and has that identity or none. */
     static SSLContext clientContext(String name) {
+        return contextOf(name == null ? null : identity(name));
+    }
+
+    static SSLContext contextOf(Identity identity) {
         try {
             var store = KeyStore.getInstance("JKS");
             store.load(null, null);
@@ -59,7 +63,7 @@ final class TlsFiles {
             trust.init(store);
             var context = SSLContext.getInstance("TLS");
             context.init(
-                    name == null ? null : new Identity[] {identity(name)},
+                    identity == null ? null : new Identity[] {identity},
                     trust.getTrustManagers(),
                     null);
             return context;
