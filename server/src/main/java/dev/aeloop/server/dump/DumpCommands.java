@@ -80,13 +80,29 @@ public final class DumpCommands implements Family {
         } else {
             store(db, key, content, deadline);
             db.restoreUse(key, options.idleSeconds, options.frequency);
-            if (deadline != Database.NEVER && !options.absolute) {
-                Journal journal = call.journalAs("RESTORE").with(key).with(deadline);
-                call.argsFrom(3).forEach(journal::with);
-                journal.with("ABSTTL");
-            }
+            propagate(call, options, deadline);
         }
         call.reply().ok();
+    }
+
+    /** A replica may be Redis 7.2, which cannot read the payloads of later servers. */
+    private void propagate(Call call, Options options, long deadline) {
+        Bytes key = call.arg(1);
+        boolean isRelative = deadline != Database.NEVER && !options.absolute;
+        boolean isNewer = call.hasJournalReader() && Payloads.isNewer(call.arg(3));
+        if (!isRelative && !isNewer) {
+            return;
+        }
+        Bytes payload = isNewer ? dumper.dump(call.db(), key) : call.arg(3);
+        Journal journal =
+                call.journalAs("RESTORE")
+                        .with(key)
+                        .with(deadline == Database.NEVER ? 0 : deadline)
+                        .with(payload);
+        call.argsFrom(FIRST_OPTION).forEach(journal::with);
+        if (isRelative) {
+            journal.with("ABSTTL");
+        }
     }
 
     private static void store(Database db, Bytes key, Payloads.Content content, long deadline) {

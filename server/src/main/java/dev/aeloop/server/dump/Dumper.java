@@ -3,6 +3,7 @@ package dev.aeloop.server.dump;
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.rdb.Formats;
+import dev.aeloop.server.rdb.ListpackLayout;
 import dev.aeloop.server.rdb.Payloads;
 import dev.aeloop.server.store.Access;
 import dev.aeloop.server.store.Database;
@@ -11,6 +12,7 @@ import dev.aeloop.server.store.Value;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Makes and reads payloads for commands, whose errors it throws. */
 public final class Dumper {
@@ -24,11 +26,16 @@ public final class Dumper {
 
     /** Is for a key that the command has found. */
     Bytes dump(Database db, Bytes key) {
+        return dump(db, key, null);
+    }
+
+    /** Takes the reader's layout, if that is known. */
+    Bytes dump(Database db, Bytes key, @Nullable ListpackLayout layout) {
         var content =
                 db.type(key, Access.PEEK) == Type.STRING
                         ? new Payloads.Content(db.string(key, Access.PEEK), null)
                         : new Payloads.Content(null, db.value(key, Value.class, Access.PEEK));
-        return payloads.of(content, compresses.getAsBoolean());
+        return payloads.of(content, compresses.getAsBoolean(), layout);
     }
 
     /** Returns how many bytes the value of a key, which must exist, takes in a snapshot. */

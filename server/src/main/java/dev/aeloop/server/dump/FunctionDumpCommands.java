@@ -12,7 +12,9 @@ import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.Errors;
 import dev.aeloop.server.command.Family;
 import dev.aeloop.server.command.Group;
+import dev.aeloop.server.rdb.Payloads;
 import dev.aeloop.server.scripting.Libraries;
+import java.util.List;
 import java.util.Locale;
 
 /** Turns all libraries of functions into bytes, and back. */
@@ -50,8 +52,16 @@ public final class FunctionDumpCommands implements Family {
             throw Errors.subcommandSyntax(call.request());
         }
         Libraries.Policy policy = call.count() == 4 ? policy(call.arg(3)) : Libraries.Policy.APPEND;
-        libraries.restore(dumper.readLibraries(call.arg(2)), policy);
-        call.journalAsSent();
+        List<Bytes> sources = dumper.readLibraries(call.arg(2));
+        libraries.restore(sources, policy);
+        if (Payloads.isNewer(call.arg(2))) { // A replica may be Redis 7.2, which would refuse it.
+            call.journalAs("FUNCTION")
+                    .with("RESTORE")
+                    .with(dumper.dump(sources))
+                    .with(policy.name());
+        } else {
+            call.journalAsSent();
+        }
         call.reply().ok();
     }
 

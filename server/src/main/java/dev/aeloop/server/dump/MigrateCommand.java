@@ -12,8 +12,10 @@ import dev.aeloop.server.command.CommandException;
 import dev.aeloop.server.command.Family;
 import dev.aeloop.server.command.Group;
 import dev.aeloop.server.command.KeySpec;
+import dev.aeloop.server.rdb.ListpackLayout;
 import dev.aeloop.server.store.Access;
 import dev.aeloop.server.store.Database;
+import dev.aeloop.server.store.Type;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.util.ArrayList;
@@ -81,8 +83,11 @@ public final class MigrateCommand implements Family {
         Peer peer = null;
         try {
             peer = open(call, address, options);
+            boolean hasStream =
+                    keys.stream().anyMatch(key -> call.db().type(key, Access.PEEK) == Type.STREAM);
+            ListpackLayout layout = hasStream ? peer.layout() : null;
             for (Bytes key : keys) {
-                peer.send(restore(call, key, options));
+                peer.send(restore(call, key, options, layout));
             }
             peer.flush();
             phase = "reading";
@@ -153,12 +158,13 @@ public final class MigrateCommand implements Family {
         }
     }
 
-    private List<Bytes> restore(Call call, Bytes key, MigrateOptions options) {
+    private List<Bytes> restore(
+            Call call, Bytes key, MigrateOptions options, @Nullable ListpackLayout layout) {
         long deadline = call.db().deadline(key);
         long ttl = deadline == Database.NEVER ? 0 : Math.max(deadline - call.nowMillis(), 1);
         List<Bytes> words = new ArrayList<>();
         Collections.addAll(
-                words, Bytes.of("RESTORE"), key, number(ttl), dumper.dump(call.db(), key));
+                words, Bytes.of("RESTORE"), key, number(ttl), dumper.dump(call.db(), key, layout));
         if (options.replace()) {
             words.add(Bytes.of("REPLACE"));
         }

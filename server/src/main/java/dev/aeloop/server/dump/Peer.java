@@ -2,6 +2,7 @@ package dev.aeloop.server.dump;
 
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.bytes.Integers;
+import dev.aeloop.server.rdb.ListpackLayout;
 import dev.aeloop.server.resp.ReplyWriter;
 import java.io.EOFException;
 import java.io.IOException;
@@ -17,23 +18,23 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection to another server, whose methods wait. It has a selector because a blocking socket
- * has no time limit on writes.
+ * A connection to another server, whose methods wait. It waits with a selector, because a blocking
+ * socket has no time limit on writes; and opens one for each wait, to hold a single descriptor.
  */
 final class Peer {
     private static final int WRITE_BYTES = 64 << 10;
     private static final int MAX_LINE_BYTES = 4096;
+    private static final int MAX_INFO_BYTES = 64 << 10;
     private static final int MAX_PORT = 0xffff;
 
     private final SocketChannel channel;
-    private final Selector selector;
     private final ReplyWriter output = new ReplyWriter();
     private final ByteBuffer input = ByteBuffer.allocate(MAX_LINE_BYTES).limit(0);
     private long timeoutMillis;
+    private @Nullable ListpackLayout layout;
 
-    private Peer(SocketChannel channel, Selector selector) {
+    private Peer(SocketChannel channel) {
         this.channel = channel;
-        this.selector = selector;
     }
 
     static Peer connect(Bytes host, Bytes port, long timeoutMillis) throws IOException {
@@ -46,7 +47,7 @@ final class Peer {
         try {
             channel.socket().connect(address, (int) Math.min(timeoutMillis, Integer.MAX_VALUE));
             channel.setOption(StandardSocketOptions.TCP_NODELAY, true).configureBlocking(false);
-            return new Peer(channel, Selector.open());
+            return new Peer(channel);
         } catch (IOException failure) {
             channel.close();
             throw failure;
@@ -81,14 +82,7 @@ final class Peer {
 
     /** Reads a reply, and returns the error to give our client, or null for OK. */
     @Nullable String readRefusal() throws IOException {
-        var text = new StringBuilder();
-        for (int next = read(); next != '\n'; next = read()) {
-            if (text.length() == MAX_LINE_BYTES) {
-                throw new IOException("the reply is too long");
-            }
-            text.append((char) next);
-        }
-        String line = text.toString().stripTrailing();
+        String line = readLine();
         if (line.startsWith("-")) {
             return "ERR Target instance replied with error: " + line.substring(1);
         }
@@ -97,6 +91,42 @@ final class Peer {
             throw new IOException("the reply is neither OK nor an error");
         }
         return null;
+    }
+
+    /**
+     * Asks once which layout the server reads, and returns null if it will not say. No other reply
+     * may be outstanding.
+     */
+    @Nullable ListpackLayout layout() throws IOException {
+        if (layout == null) {
+            send(List.of(Bytes.of("INFO"), Bytes.of("server")));
+            flush();
+            String line = readLine();
+            if (line.startsWith("-")) {
+                return null;
+            }
+            int length = line.matches("\\$\\d{1,6}") ? Integer.parseInt(line.substring(1)) : -1;
+            if (length < 0 || length > MAX_INFO_BYTES) {
+                throw new IOException("the reply is not that of INFO");
+            }
+            var info = new StringBuilder();
+            while (info.length() < length + "\r\n".length()) {
+                info.append((char) read());
+            }
+            layout = ListpackLayout.ofServer(info.toString());
+        }
+        return layout;
+    }
+
+    private String readLine() throws IOException {
+        var text = new StringBuilder();
+        for (int next = read(); next != '\n'; next = read()) {
+            if (text.length() == MAX_LINE_BYTES) {
+                throw new IOException("the reply is too long");
+            }
+            text.append((char) next);
+        }
+        return text.toString().stripTrailing();
     }
 
     private int read() throws IOException {
@@ -114,15 +144,17 @@ final class Peer {
     }
 
     private void await(int operation) throws IOException {
-        channel.register(selector, operation);
-        if (selector.select(_ -> {}, timeoutMillis) == 0) {
-            throw new SocketTimeoutException();
+        try (Selector selector = Selector.open()) {
+            channel.register(selector, operation);
+            if (selector.select(_ -> {}, timeoutMillis) == 0) {
+                throw new SocketTimeoutException();
+            }
         }
     }
 
     void close() {
-        try (channel) {
-            selector.close();
+        try {
+            channel.close();
         } catch (IOException _) {
             // Nothing that is still unsent counts as moved.
         }

@@ -1,6 +1,7 @@
 package dev.aeloop.server.dump;
 
 import dev.aeloop.server.stats.Fields;
+import dev.aeloop.server.stats.OpenFiles;
 import dev.aeloop.server.time.Clock;
 import java.util.LinkedHashMap;
 import java.util.SequencedMap;
@@ -14,6 +15,7 @@ public final class Peers implements AutoCloseable {
     private record Idle(Peer peer, long sinceMillis) {}
 
     private final Clock clock;
+    private @Nullable OpenFiles openFiles;
 
     /** By address, the longest idle first. */
     private final SequencedMap<String, Idle> idle = new LinkedHashMap<>();
@@ -27,7 +29,15 @@ public final class Peers implements AutoCloseable {
         return found == null ? null : found.peer;
     }
 
+    /** Closes the connection instead if descriptors are short. */
     void keep(String address, Peer peer) {
+        if (openFiles == null) {
+            openFiles = new OpenFiles();
+        }
+        if (!openFiles.hasRoomForSocket()) {
+            peer.close();
+            return;
+        }
         if (idle.size() == MAX_COUNT) {
             closeFirst();
         }

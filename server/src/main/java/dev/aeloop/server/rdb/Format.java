@@ -7,6 +7,11 @@ import java.io.IOException;
 public interface Format {
     ValueWriter writerOf(Value value);
 
+    /** Writes for a reader whose layout is known. Only streams are written as listpacks. */
+    default ValueWriter writerOf(Value value, ListpackLayout layout) {
+        return writerOf(value);
+    }
+
     /**
      * Reads a value, which may be {@linkplain Value#isExhausted empty}. It trusts nothing: whatever
      * it returns is a value that commands can work with.

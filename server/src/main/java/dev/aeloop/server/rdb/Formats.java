@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The formats of all types. Each is made when it is first needed. */
 public final class Formats {
@@ -21,6 +22,10 @@ public final class Formats {
 
     /** Returns a writer for a value, which must not change until that has finished. */
     public ValueWriter writerOf(Value value) {
+        return writerOf(value, null);
+    }
+
+    ValueWriter writerOf(Value value, @Nullable ListpackLayout layout) {
         if (value instanceof StringValue string) {
             return Step.writer(
                     Form.STRING,
@@ -29,7 +34,8 @@ public final class Formats {
                         return false;
                     });
         }
-        return made.computeIfAbsent(value.type(), maker).writerOf(value);
+        Format format = made.computeIfAbsent(value.type(), maker);
+        return layout == null ? format.writerOf(value) : format.writerOf(value, layout);
     }
 
     Value read(Form form, RdbInput in) throws IOException {

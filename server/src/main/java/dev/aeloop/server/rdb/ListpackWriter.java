@@ -16,11 +16,16 @@ public final class ListpackWriter {
     private static final int INT_13_BITS = 13;
 
     private final RdbOutput buffer = new RdbOutput(false);
+    private final ListpackLayout layout;
     private boolean gathers;
     private long unwrittenBytes;
     private int count;
 
-    /** Returns the bytes that an element takes. */
+    public ListpackWriter(ListpackLayout layout) {
+        this.layout = layout;
+    }
+
+    /** Returns the bytes that an element takes, in the wide layout. */
     public static int sizeOf(long value) {
         return encodedBytes(value) + 1;
     }
@@ -30,7 +35,13 @@ public final class ListpackWriter {
             return sizeOf(Integers.parse(string));
         }
         long length = encodedBytes(string);
-        return length + backLengthBytes(length);
+        return length + ListpackLayout.WIDE.backLengthBytes(length);
+    }
+
+    /** Returns how many bytes less than {@link #sizeOf} a string takes in this writer's layout. */
+    public int savedBytes(Bytes string) {
+        long length = encodedBytes(string);
+        return ListpackLayout.WIDE.backLengthBytes(length) - layout.backLengthBytes(length);
     }
 
     public void begin(long totalBytes, Step step) {
@@ -95,7 +106,7 @@ public final class ListpackWriter {
     }
 
     private void endElement(long length, Step step) {
-        int shift = 7 * (backLengthBytes(length) - 1);
+        int shift = 7 * (layout.backLengthBytes(length) - 1);
         buffer.code((int) (length >> shift));
         for (shift -= 7; shift >= 0; shift -= 7) {
             buffer.code((int) (length >> shift) | 0x80);
@@ -130,12 +141,5 @@ public final class ListpackWriter {
     private static long encodedBytes(Bytes string) {
         long length = string.length();
         return length + (length >> 6 == 0 ? 1 : length >> 12 == 0 ? 2 : 1 + Integer.BYTES);
-    }
-
-    /** Redis 7.2 takes a byte more than it needs for 2^14 - 1, 2^21 - 1 and 2^28 - 1. */
-    private static int backLengthBytes(long length) {
-        return length <= Byte.MAX_VALUE
-                ? 1
-                : Math.ceilDiv(Long.SIZE - Long.numberOfLeadingZeros(length + 1), 7);
     }
 }

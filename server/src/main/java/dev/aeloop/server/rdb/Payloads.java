@@ -26,12 +26,17 @@ public final class Payloads {
     }
 
     public Bytes of(Content content, boolean compress) {
+        return of(content, compress, null);
+    }
+
+    /** Takes the reader's layout, if that is known. */
+    public Bytes of(Content content, boolean compress, @Nullable ListpackLayout layout) {
         var out = new RdbOutput(compress);
         if (content.collection == null) {
             out.code(Form.STRING.code());
             out.string(requireNonNull(content.string));
         } else {
-            ValueWriter writer = formats.writerOf(content.collection);
+            ValueWriter writer = formats.writerOf(content.collection, layout);
             out.code(writer.type());
             boolean more = true;
             while (more) {
@@ -60,6 +65,11 @@ public final class Payloads {
                 && dialectOf(payload) != null
                 && payload.wordAt(summed)
                         == Crc64.update(0, payload.array(), payload.offset(), summed);
+    }
+
+    /** Tells whether a sealed payload has a later version than this server writes. */
+    public static boolean isNewer(Bytes payload) {
+        return versionOf(payload) > Dialect.WRITTEN_VERSION;
     }
 
     /** Reads a payload that {@link #isSealed}. Any exception is an {@link RdbException}. */
@@ -99,6 +109,10 @@ public final class Payloads {
     }
 
     private static @Nullable Dialect dialectOf(Bytes payload) {
-        return Dialect.of((int) payload.wordAt(payload.length() - FOOTER_BYTES) & 0xffff);
+        return Dialect.of(versionOf(payload));
+    }
+
+    private static int versionOf(Bytes payload) {
+        return (int) payload.wordAt(payload.length() - FOOTER_BYTES) & 0xffff;
     }
 }

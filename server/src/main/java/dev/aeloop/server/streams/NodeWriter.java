@@ -1,6 +1,7 @@
 package dev.aeloop.server.streams;
 
 import dev.aeloop.server.bytes.Bytes;
+import dev.aeloop.server.rdb.ListpackLayout;
 import dev.aeloop.server.rdb.ListpackWriter;
 import dev.aeloop.server.rdb.Step;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +24,8 @@ final class NodeWriter implements Step.Source {
 
     private static final int NO_TRAILER = -1;
 
-    private final ListpackWriter listpack = new ListpackWriter();
+    private final ListpackWriter listpack;
+    private final ListpackLayout layout;
     private final Bytes view = new Bytes();
     private @Nullable Node node;
     private boolean inNode;
@@ -33,7 +35,9 @@ final class NodeWriter implements Step.Source {
     private long stringCount;
     private long trailer = NO_TRAILER;
 
-    NodeWriter(@Nullable Node first) {
+    NodeWriter(@Nullable Node first, ListpackLayout layout) {
+        this.layout = layout;
+        listpack = new ListpackWriter(layout);
         node = first;
     }
 
@@ -42,9 +46,7 @@ final class NodeWriter implements Step.Source {
         while (node != null && step.hasRoom()) {
             if (stringCount > 0) {
                 stringCount--;
-                byte[] bytes = node.bytes();
-                view.point(bytes, Varints.skip(bytes, at), (int) Varints.read(bytes, at));
-                at = view.offset() + view.length();
+                at = pointView(node.bytes(), at);
                 listpack.add(view, step);
             } else if (trailer != NO_TRAILER) {
                 listpack.add(trailer, step);
@@ -66,13 +68,41 @@ final class NodeWriter implements Step.Source {
         inNode = true;
         step.length(ID_BYTES);
         StreamSource.writeRawId(current.base, step);
-        listpack.begin(current.listpackBytes(), step);
+        long saved = layout == ListpackLayout.WIDE ? 0 : savedBytes(current);
+        listpack.begin(current.listpackBytes() - saved, step);
         listpack.add(current.liveCount(), step);
         listpack.add(current.deletedCount(), step);
         stringCount = Varints.read(current.bytes(), 0);
         listpack.add(stringCount, step);
         trailer = 0;
         at = Varints.skip(current.bytes(), 0);
+    }
+
+    /** A node knows its size only in the wide layout. */
+    private long savedBytes(Node current) {
+        byte[] bytes = current.bytes();
+        long saved = 0;
+        int next = Varints.skip(bytes, 0);
+        for (long names = Varints.read(bytes, 0); names > 0; names--) {
+            next = pointView(bytes, next);
+            saved += listpack.savedBytes(view);
+        }
+        while (next < current.end()) {
+            int end = current.after(next);
+            boolean sameNames = (bytes[next] & Node.SAME_NAMES) != 0;
+            next = sameNames ? current.body(next) : Varints.skip(bytes, current.body(next));
+            while (next < end) {
+                next = pointView(bytes, next);
+                saved += listpack.savedBytes(view);
+            }
+        }
+        return saved;
+    }
+
+    /** Points the view at a string, and returns the offset that follows it. */
+    private int pointView(byte[] bytes, int string) {
+        view.point(bytes, Varints.skip(bytes, string), (int) Varints.read(bytes, string));
+        return view.offset() + view.length();
     }
 
     private void beginEntry(Node current, Step step) {

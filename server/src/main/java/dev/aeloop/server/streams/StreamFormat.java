@@ -3,6 +3,7 @@ package dev.aeloop.server.streams;
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.rdb.Form;
 import dev.aeloop.server.rdb.Format;
+import dev.aeloop.server.rdb.ListpackLayout;
 import dev.aeloop.server.rdb.RdbInput;
 import dev.aeloop.server.rdb.Step;
 import dev.aeloop.server.rdb.ValueWriter;
@@ -26,7 +27,12 @@ import java.io.IOException;
 public final class StreamFormat implements Format {
     @Override
     public ValueWriter writerOf(Value value) {
-        return Step.writer(Form.STREAM_3, new StreamSource((Stream) value));
+        return writerOf(value, ListpackLayout.WIDE);
+    }
+
+    @Override
+    public ValueWriter writerOf(Value value, ListpackLayout layout) {
+        return Step.writer(Form.STREAM_3, new StreamSource((Stream) value, layout));
     }
 
     @Override

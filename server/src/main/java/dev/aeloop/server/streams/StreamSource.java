@@ -1,5 +1,6 @@
 package dev.aeloop.server.streams;
 
+import dev.aeloop.server.rdb.ListpackLayout;
 import dev.aeloop.server.rdb.Step;
 import java.util.Collection;
 import java.util.Collections;
@@ -20,9 +21,9 @@ final class StreamSource implements Step.Source {
     private Iterator<Consumer> consumers = Collections.emptyIterator();
     private Iterator<StreamId> owned = Collections.emptyIterator();
 
-    StreamSource(Stream stream) {
+    StreamSource(Stream stream, ListpackLayout layout) {
         this.stream = stream;
-        nodes = new NodeWriter(stream.entries.firstLiveNode());
+        nodes = new NodeWriter(stream.entries.firstLiveNode(), layout);
         groups = stream.groups().iterator();
     }
 

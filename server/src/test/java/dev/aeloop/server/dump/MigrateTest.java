@@ -7,13 +7,17 @@ import dev.aeloop.server.runtime.LocalServer;
 import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Loopback;
 import dev.aeloop.server.testing.Quoting;
+import dev.aeloop.server.testing.Reply;
 import dev.aeloop.server.time.ManualTime;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class MigrateTest {
     private final ManualTime time = new ManualTime();
@@ -101,5 +105,47 @@ class MigrateTest {
             }
         }
         assertThat(keys(source)).containsExactly("k");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "redis_version:7.2.11, 00ffff",
+        "redis_version:8.6.3, 00ffff",
+        "redis_version:8.8.0, 7fff",
+        "redis_version:10.0.0, 7fff",
+        "redis_version:7.2.4 valkey_version:9.0.3, 00ffff",
+        "redis_version:7.2.4 valkey_version:9.1.0, 7fff",
+        "refused, 00ffff"
+    })
+    void aStreamTakesTheLayoutThatItsTargetReads(String fields, String backLength)
+            throws IOException {
+        String edge = "x".repeat(16_378);
+        source.client.ok("CONFIG", "SET", "rdbcompression", "no", "stream-node-max-bytes", "0");
+        source.client.call("XADD", "s", "1", edge, edge);
+        source.client.call("XADD", "s", "2", "deleted", edge);
+        source.client.call("XADD", "s", "3", edge, edge, "large", "y".repeat(2_097_146));
+        source.client.call("XDEL", "s", "2");
+        String info = "# Server\r\n" + fields.replace(" ", "\r\n") + "\r\n";
+        String infoReply =
+                fields.equals("refused") ? "-NOPERM" : "$" + info.length() + "\r\n" + info;
+        String sent;
+        try (ServerSocket listener = Loopback.occupyPort()) {
+            String mockPort = "" + listener.getLocalPort();
+            source.client.send("MIGRATE", Loopback.HOST, mockPort, "s", "0", "20000", "COPY");
+            try (Socket mock = listener.accept()) {
+                // The last reply is neither OK nor an error, so that the connection is closed.
+                mock.getOutputStream()
+                        .write(("+OK\r\n" + infoReply + "\r\n:0\r\n").getBytes(ISO_8859_1));
+                sent = new String(mock.getInputStream().readAllBytes(), ISO_8859_1);
+            }
+        }
+        assertThat(source.client.read().text()).startsWith("IOERR");
+        String ending = new String(HexFormat.of().parseHex(backLength), ISO_8859_1);
+        assertThat(sent.split("x" + ending, -1).length - 1).isEqualTo(5);
+
+        String payload = sent.substring(sent.indexOf('\025'), sent.length() - 2);
+        target.client.ok("RESTORE", "s", "0", payload);
+        Reply copy = target.client.call("XRANGE", "s", "-", "+");
+        assertThat(copy.equals(source.client.call("XRANGE", "s", "-", "+"))).isTrue();
     }
 }

@@ -1,0 +1,49 @@
+package dev.aeloop.server.journal;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.aeloop.server.rdb.Crc64;
+import dev.aeloop.server.runtime.LocalServer;
+import dev.aeloop.server.time.ManualTime;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.junit.jupiter.api.Test;
+
+class NewerPayloadTest {
+    private static String withVersion14(String payload) {
+        var bytes = ByteBuffer.wrap(payload.getBytes(ISO_8859_1)).order(ByteOrder.LITTLE_ENDIAN);
+        int summed = bytes.limit() - Long.BYTES;
+        bytes.putShort(summed - Short.BYTES, (short) 14);
+        bytes.putLong(summed, Crc64.update(0, bytes.array(), 0, summed));
+        return new String(bytes.array(), ISO_8859_1);
+    }
+
+    @Test
+    void replicasGetAPayloadThatRedis72Reads() throws IOException {
+        var recording = new Recording();
+        String value;
+        String libraries;
+        try (var server = new LocalServer(new ManualTime())) {
+            var client = server.client;
+            client.call("RPUSH", "a", "v");
+            client.call(
+                    "FUNCTION",
+                    "LOAD",
+                    "#!lua name=l\nredis.register_function('f', function() end)");
+            value = client.call("DUMP", "a").text();
+            libraries = client.call("FUNCTION", "DUMP").text();
+            server.inside(core -> core.journal().attach(recording, Audience.LOG));
+            client.ok("RESTORE", "a", "0", withVersion14(value), "REPLACE");
+            client.ok("RESTORE", "b", "5", withVersion14(value));
+            client.ok("FUNCTION", "RESTORE", withVersion14(libraries), "flush");
+        }
+        assertThat(recording.commands())
+                .containsExactly(
+                        "SELECT 0",
+                        "RESTORE a 0 " + value + " REPLACE",
+                        "RESTORE b %d %s ABSTTL".formatted(ManualTime.START_MILLIS + 5, value),
+                        "FUNCTION RESTORE " + libraries + " FLUSH");
+    }
+}
