@@ -1,5 +1,6 @@
 package dev.aeloop.server.aof;
 
+import dev.aeloop.server.aof.Rewrite.Phase;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
 import dev.aeloop.server.config.Settings;
@@ -9,6 +10,7 @@ import dev.aeloop.server.journal.Audience;
 import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.log.Log;
 import dev.aeloop.server.snapshot.Destination;
+import dev.aeloop.server.snapshot.Notation;
 import dev.aeloop.server.snapshot.Snapshots;
 import dev.aeloop.server.stats.Fields;
 import dev.aeloop.server.time.Clock;
@@ -16,6 +18,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +29,7 @@ public final class AppendOnlyFile {
     private final Snapshots snapshots;
     private final LogWriter writer;
     private final Storage storage;
+    private final Clock clock;
     private final Log log;
     private final Attempts attempts;
 
@@ -33,6 +37,10 @@ public final class AppendOnlyFile {
     private @Nullable Increment current;
 
     private @Nullable Rewrite rewrite;
+
+    /** The last step of a rewrite: deleting the parts that it has replaced. */
+    private CompletableFuture<Void> tidying = CompletableFuture.completedFuture(null);
+
     private boolean on;
     private boolean scheduled;
 
@@ -58,6 +66,7 @@ public final class AppendOnlyFile {
         this.snapshots = snapshots;
         this.writer = writer;
         this.storage = storage;
+        this.clock = clock;
         this.log = log;
         attempts = new Attempts(clock);
     }
@@ -65,7 +74,7 @@ public final class AppendOnlyFile {
     /** Goes on with a log that has been loaded. */
     void resume(Path lastIncrement, long totalBytes) throws IOException {
         long size = Files.size(lastIncrement);
-        var increment = new Increment(storage.disk.open(lastIncrement), size);
+        var increment = new Increment(storage.disk, lastIncrement, size, this::timestamp);
         on = true;
         current = increment;
         earlierBytes = totalBytes - size;
@@ -125,7 +134,7 @@ public final class AppendOnlyFile {
     }
 
     public boolean isRewriting() {
-        return rewrite != null;
+        return rewrite != null || !tidying.isDone();
     }
 
     public boolean hasRewriteFailed() {
@@ -162,18 +171,22 @@ public final class AppendOnlyFile {
         beginRewrite(snapshots::begin);
     }
 
-    private Rewrite beginRewrite(BiConsumer<Destination, Map<String, String>> snapshot)
-            throws IOException {
+    private Rewrite beginRewrite(BiConsumer<Destination, Notation> snapshot) throws IOException {
         scheduled = false;
         attempts.begin();
         try {
-            var begun = new Rewrite(Layout.of(storage, config), on);
+            boolean hasRdbBase = config.get(Settings.AOF_USE_RDB_PREAMBLE);
+            var begun = new Rewrite(Layout.of(storage, config), on, hasRdbBase, this::timestamp);
             rewrite = begun;
             begun.base.start();
             if (begun.increment != null) {
                 journal.attach(begun.increment, Audience.LOG);
             }
-            snapshot.accept(begun.base, Map.of("aof-base", "1"));
+            snapshot.accept(
+                    begun.base,
+                    hasRdbBase
+                            ? snapshots.rdb(Map.of("aof-base", "1"))
+                            : new CommandNotation(timestamp()));
             log.notice("Background append only file rewriting started");
             return begun;
         } catch (IOException e) {
@@ -190,15 +203,11 @@ public final class AppendOnlyFile {
             return;
         }
         try {
-            if (!running.isSwitching()) {
-                if (running.increment != null) {
-                    running.increment.write();
-                }
-                if (running.base.isDone()) {
-                    beginSwitch(running);
-                }
-            } else if (running.isSettled()) {
-                endSwitch(running);
+            if (running.phase() == Phase.WRITING && running.increment != null) {
+                running.increment.write();
+            }
+            if (running.phase() == Phase.WRITING ? running.base.isDone() : running.isSettled()) {
+                endPhase(running);
             }
         } catch (IOException e) {
             failRewrite(e);
@@ -206,7 +215,7 @@ public final class AppendOnlyFile {
     }
 
     public void beat() {
-        writer.beat(rewrite == null || rewrite.isSwitching() ? null : rewrite.increment);
+        writer.beat(rewrite != null && rewrite.phase() == Phase.WRITING ? rewrite.increment : null);
     }
 
     /** Holds the loop until every write is on the disk, by a rewrite if nothing else will do. */
@@ -228,15 +237,16 @@ public final class AppendOnlyFile {
     /** Writes every change to the files, and keeps them still until the next {@link #poll}. */
     public void settle() {
         writer.flushAndSync();
-        if (rewrite != null && rewrite.isSwitching()) {
+        if (rewrite != null && rewrite.phase() == Phase.SWITCHING) {
             cancelRewrite();
         }
+        tidying.join();
     }
 
     public void describe(Fields out) {
         boolean pending = scheduled || (rewrite == null && needsRewrite());
         out.add("aof_enabled", on ? 1 : 0)
-                .add("aof_rewrite_in_progress", rewrite == null ? 0 : 1)
+                .add("aof_rewrite_in_progress", isRewriting() ? 1 : 0)
                 .add("aof_rewrite_scheduled", pending ? 1 : 0)
                 .add("aof_last_rewrite_time_sec", attempts.lastSeconds())
                 .add("aof_current_rewrite_time_sec", attempts.currentSeconds())
@@ -277,28 +287,50 @@ public final class AppendOnlyFile {
         cancelRewrite();
         Rewrite running = beginRewrite(snapshots::writeNow);
         try {
-            beginSwitch(running);
-            endSwitch(running);
+            while (rewrite != null) {
+                endPhase(running);
+            }
         } catch (IOException e) {
             throw failRewrite(e);
+        }
+        tidying.join();
+    }
+
+    private long timestamp() {
+        return config.get(Settings.AOF_TIMESTAMP_ENABLED)
+                ? clock.millis() / 1000
+                : Increment.NO_TIMESTAMP;
+    }
+
+    /** Waits for the end of a rewrite's present phase, and begins the next. */
+    private void endPhase(Rewrite running) throws IOException {
+        switch (running.phase()) {
+            case WRITING -> {
+                baseBytes = running.base.await();
+                running.beginNaming(writer.worker());
+            }
+            case NAMING -> beginSwitch(running);
+            case SWITCHING -> endSwitch(running);
         }
     }
 
     private void beginSwitch(Rewrite running) throws IOException {
-        baseBytes = running.base.await();
+        running.awaitWorker();
         if (running.increment != null) {
             running.increment.write();
             writer.bind(running.increment, current);
         }
         writesAtSwitch = journal.writeCount();
-        running.beginSwitch(writer.worker(), log);
+        running.beginSwitch(writer.worker());
     }
 
     private void endSwitch(Rewrite running) throws IOException {
-        running.awaitSwitch();
+        running.awaitWorker();
         rewrite = null;
         earlierBytes = baseBytes;
         replaceCurrent(running.increment);
+        tidying = CompletableFuture.runAsync(() -> running.dropHistory(log), writer.worker());
+        var _ = tidying.thenRun(storage::wake);
         if (running.increment != null) {
             writer.noteSynced(writesAtSwitch);
         }
@@ -331,17 +363,25 @@ public final class AppendOnlyFile {
         return cause;
     }
 
+    /** Gives a rewrite up; or finishes it, if its manifest may be on the disk already. */
     private void cancelRewrite() {
         Rewrite running = rewrite;
-        if (running != null && running.isSwitching()) {
-            try {
+        if (running == null) {
+            return;
+        }
+        try {
+            if (running.phase() == Phase.SWITCHING) {
                 endSwitch(running);
-            } catch (IOException e) {
-                failRewrite(e);
+                return;
             }
-        } else if (running != null) {
+            if (running.phase() == Phase.NAMING) {
+                running.awaitWorker();
+            }
             attempts.cancel();
             drop(running);
+            log.notice("Background AOF rewrite cancelled");
+        } catch (IOException e) {
+            failRewrite(e);
         }
     }
 

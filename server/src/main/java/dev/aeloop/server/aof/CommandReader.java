@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the commands of a log. Unlike a client, a file gets no leniency. */
@@ -55,17 +56,24 @@ final class CommandReader {
         return bufferOffset + start;
     }
 
-    /** Returns a command, which is valid until the next; or null if no whole one is left. */
-    @Nullable Request next() throws IOException, Malformed {
+    /**
+     * Returns a command, which is valid until the next; or null if no whole one is left.
+     *
+     * @param annotations is given the text of each {@code #} line before it
+     */
+    @Nullable Request next(Consumer<Bytes> annotations) throws IOException, Malformed {
         while (true) {
             cutWordStart = limit;
             boolean isComment = start < limit && buffer[start] == '#';
             int end = isComment ? endOfComment() : command(start);
             if (end != INCOMPLETE) {
+                int first = start;
                 start = end;
                 if (!isComment) {
                     return Request.of(words);
                 }
+                int textEnd = buffer[end - 2] == '\r' ? end - 2 : end - 1;
+                annotations.accept(new Bytes().point(buffer, first + 1, textEnd - first - 1));
             } else if (!fill()) {
                 refuseIfNotTorn();
                 return null;

@@ -1,32 +1,63 @@
 package dev.aeloop.server.aof;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.aeloop.server.disk.Disk;
 import dev.aeloop.server.journal.Journal;
 import dev.aeloop.server.store.StringValue;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A file that the journal is being added to. Any thread may sync it. */
 final class Increment implements Journal.Sink {
+    static final long NO_TIMESTAMP = 0;
+
     private static final int MIN_BUFFER_BYTES = 16 * 1024;
     private static final int MAX_KEPT_BYTES = 4 << 20;
 
-    private final Disk.File file;
+    private final Disk disk;
+    private final LongSupplier timestamps;
+
+    private volatile Disk.File file;
+    private long lastTimestamp = NO_TIMESTAMP;
     private byte[] buffer = new byte[MIN_BUFFER_BYTES];
     private int bufferedBytes;
     private volatile long size;
     private long syncedSize;
     private volatile @Nullable IOException breakage;
 
-    Increment(Disk.File file, long size) {
-        this.file = file;
+    /**
+     * @param timestamps gives the Unix time in seconds to annotate commands with, which must stand
+     *     still within a transaction; or {@link #NO_TIMESTAMP}
+     */
+    Increment(Disk disk, Path path, long size, LongSupplier timestamps) throws IOException {
+        this.disk = disk;
+        this.timestamps = timestamps;
+        file = disk.open(path);
         this.size = size;
         syncedSize = size;
     }
 
     @Override
     public void append(byte[] bytes, int length) {
+        long timestamp = timestamps.getAsLong();
+        if (timestamp > lastTimestamp) {
+            lastTimestamp = timestamp;
+            byte[] annotation = annotationOf(timestamp).getBytes(US_ASCII);
+            buffer(annotation, annotation.length);
+        }
+        buffer(bytes, length);
+    }
+
+    /** Returns the line at which {@code redis-check-aof --truncate-to-timestamp} can cut a file. */
+    static String annotationOf(long timestamp) {
+        return "#TS:" + timestamp + "\r\n";
+    }
+
+    private void buffer(byte[] bytes, int length) {
         if (breakage != null) {
             return;
         }
@@ -78,6 +109,16 @@ final class Increment implements Journal.Sink {
             }
             syncedSize = target;
         }
+    }
+
+    /**
+     * Renames the file, which is closed meanwhile since Windows may refuse an open one. Any thread
+     * may call this, while no other calls {@link #write}. A failure is final.
+     */
+    synchronized void rename(Path from, Path to) throws IOException {
+        file.close();
+        disk.move(from, to);
+        file = disk.open(to);
     }
 
     /** Says that the file can no longer be trusted to hold every change. */

@@ -1,5 +1,7 @@
 package dev.aeloop.server.aof;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.disk.Damage;
@@ -38,6 +40,15 @@ record Layout(Storage storage, Path folder, String name) {
         return folder.resolveSibling(name);
     }
 
+    /** Returns the manifest under which the single file is the base. */
+    Manifest manifestOfSingleFile() {
+        return new Manifest(List.of(new Manifest.Part(name, 1, Manifest.Kind.BASE)));
+    }
+
+    Path parent() {
+        return requireNonNull(folder.getParent());
+    }
+
     Path pathOf(Manifest.Part part) {
         return folder.resolve(part.name());
     }
@@ -46,10 +57,18 @@ record Layout(Storage storage, Path folder, String name) {
         return Storage.draftOf(folder.resolve(name + suffixOf(kind)));
     }
 
+    Manifest.Part nextBase(Manifest manifest, boolean isRdb) {
+        return next(manifest, Manifest.Kind.BASE, isRdb ? ".base.rdb" : ".base.aof");
+    }
+
+    Manifest.Part nextIncrement(Manifest manifest) {
+        return next(manifest, Manifest.Kind.INCREMENT, suffixOf(Manifest.Kind.INCREMENT));
+    }
+
     /** Names a part that follows the manifest's, and passes over any file that is there. */
-    Manifest.Part next(Manifest manifest, Manifest.Kind kind) {
+    private Manifest.Part next(Manifest manifest, Manifest.Kind kind, String suffix) {
         for (long sequence = manifest.lastSequence(kind) + 1; ; sequence++) {
-            var part = new Manifest.Part(name + "." + sequence + suffixOf(kind), sequence, kind);
+            var part = new Manifest.Part(name + "." + sequence + suffix, sequence, kind);
             if (!Files.exists(pathOf(part))) {
                 return part;
             }

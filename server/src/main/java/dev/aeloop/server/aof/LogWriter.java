@@ -21,6 +21,7 @@ import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +48,7 @@ public final class LogWriter {
     private @Nullable Future<?> syncing;
     private @Nullable IOException failure;
     private long lastSyncNanos;
+    private long flushSleepMicros;
 
     // Each of these is a count of the journal's writes.
     private long tried;
@@ -79,6 +81,11 @@ public final class LogWriter {
         if (!binding.isEmpty() && (failure == null || tried != journal.writeCount())) {
             flush(isAlways());
         }
+    }
+
+    /** Has the loop sleep before each write to the file, as it would wait for a slow disk. */
+    public void setFlushSleepMicros(long micros) {
+        flushSleepMicros = micros;
     }
 
     /** Returns why writes cannot be logged, if they cannot. */
@@ -194,7 +201,18 @@ public final class LogWriter {
         storage.wake();
     }
 
+    private void sleepBeforeWrite() {
+        try {
+            TimeUnit.MICROSECONDS.sleep(flushSleepMicros);
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
     private void flush(boolean sync) {
+        if (flushSleepMicros > 0 && !binding.isEmpty() && binding.get(0).bufferedBytes() > 0) {
+            sleepBeforeWrite();
+        }
         tried = journal.writeCount();
         try {
             for (int i = 0; i < binding.size(); i++) {

@@ -8,6 +8,7 @@ import dev.aeloop.server.bytes.Integers;
 import dev.aeloop.server.bytes.Words;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.disk.Damage;
+import dev.aeloop.server.files.FileErrors;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -22,13 +23,15 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The list of the files that make up the log. A file that it does not list counts for nothing. */
 record Manifest(List<Part> parts) {
     static final Manifest EMPTY = new Manifest(List.of());
 
     private static final int MAX_BYTES = 16 << 20;
+    private static final int MAX_LINE_BYTES = 1024;
+    private static final String INVALID_LINE =
+            "Invalid AOF manifest file format: expected 'file NAME seq NUMBER type b|h|i'";
     private static final String BYTE_ORDER_MARK = "\u00ef\u00bb\u00bf";
     private static final Pattern BARE_NAME = Pattern.compile("[!-~&&[^\"'\\\\]]+");
 
@@ -48,10 +51,14 @@ record Manifest(List<Part> parts) {
     record Part(String name, long sequence, Kind kind) {}
 
     static Manifest read(Path file) throws IOException {
-        if (Files.size(file) > MAX_BYTES) {
-            throw new Damage(file, MAX_BYTES, "it is too long for a manifest");
+        try {
+            if (Files.size(file) > MAX_BYTES) {
+                throw new Damage(file, MAX_BYTES, "it is too long for a manifest");
+            }
+            return parse(file, Files.readAllBytes(file));
+        } catch (IOException e) {
+            throw FileErrors.naming(file, e);
         }
-        return parse(file, Files.readAllBytes(file));
     }
 
     static Manifest parse(Path file, byte[] content) throws Damage {
@@ -59,12 +66,10 @@ record Manifest(List<Part> parts) {
         List<Part> parts = new ArrayList<>();
         Set<String> names = new HashSet<>();
         int offset = text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length() : 0;
-        for (String line : text.substring(offset).split("\n", -1)) {
-            if (!line.isBlank() && !line.strip().startsWith("#")) {
-                Part part = parseLine(line.strip());
-                if (part == null) {
-                    throw new Damage(file, offset, "expected 'file NAME seq NUMBER type b|h|i'");
-                }
+        // Blank lines may end the file. Elsewhere, one may be all that is left of a part's line.
+        for (String line : text.substring(offset).stripTrailing().split("\n")) {
+            if (!text.isBlank() && !line.strip().startsWith("#")) {
+                Part part = parseLine(file, offset, line.strip());
                 if (!names.add(part.name)) {
                     throw new Damage(file, offset, "a file is listed twice");
                 }
@@ -77,26 +82,29 @@ record Manifest(List<Part> parts) {
 
     private static Manifest checked(Path file, Manifest manifest) throws Damage {
         if (manifest.live().isEmpty()) {
-            throw new Damage(file, 0, "it lists no file");
+            throw new Damage(file, 0, "Found an empty AOF manifest");
         }
         if (manifest.of(Kind.BASE).size() > 1) {
-            throw new Damage(file, 0, "it lists more than one base");
+            throw new Damage(file, 0, "Found duplicate base file information");
         }
         List<Part> increments = manifest.of(Kind.INCREMENT);
         for (int i = 1; i < increments.size(); i++) {
             if (increments.get(i).sequence <= increments.get(i - 1).sequence) {
-                throw new Damage(file, 0, "its increments are out of order");
+                throw new Damage(file, 0, "Found a non-monotonic sequence number");
             }
         }
         return manifest;
     }
 
     /** Skips the fields that it does not know, as Redis does. */
-    private static @Nullable Part parseLine(String line) {
+    private static Part parseLine(Path file, int offset, String line) throws Damage {
+        if (line.length() > MAX_LINE_BYTES) {
+            throw new Damage(file, offset, "The AOF manifest file contains too long line");
+        }
         byte[] bytes = line.getBytes(ISO_8859_1);
         List<Bytes> words = Words.split(bytes, 0, bytes.length);
         if (words == null || words.size() % 2 != 0) {
-            return null;
+            throw new Damage(file, offset, INVALID_LINE);
         }
         Map<String, Bytes> fields = new HashMap<>();
         for (int i = 0; i < words.size(); i += 2) {
@@ -104,14 +112,16 @@ record Manifest(List<Part> parts) {
         }
         String name = new String(fields.getOrDefault("file", new Bytes()).toArray(), UTF_8);
         Bytes sequence = fields.getOrDefault("seq", new Bytes());
+        Bytes type = fields.get("type");
+        if (!isFileName(name) || !Integers.isLong(sequence) || type == null) {
+            throw new Damage(file, offset, INVALID_LINE);
+        }
         for (Kind kind : Kind.values()) {
-            if (fields.getOrDefault("type", new Bytes()).is(kind.letter)
-                    && isFileName(name)
-                    && Integers.isLong(sequence)) {
+            if (type.is(kind.letter)) {
                 return new Part(name, Integers.parse(sequence), kind);
             }
         }
-        return null;
+        throw new Damage(file, offset, "Unknown AOF file type: expected b, h or i");
     }
 
     /** The system's locale may have no way to spell a name. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.command.Caller;
+import dev.aeloop.server.command.ReplayedNames;
 import dev.aeloop.server.disk.Damage;
 import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.resp.Request;
@@ -12,6 +13,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Runs the commands of one file of the log. */
@@ -19,14 +21,20 @@ final class Replay {
     /** One read can hold thousands of slow commands, so clients get turns between them too. */
     private static final int COMMANDS_PER_TURN = 32;
 
+    private static final String BAD_FORMAT = "Bad file format reading the append only file: ";
+
     private record Queued(Request request, long offset) {}
 
     private final Path file;
     private final Caller caller;
     private final Loading loading;
+    private final ReplayedNames names;
+    private final ReplayErrors errors;
     private long commandCount;
 
-    Replay(Path file, Caller caller, Loading loading) {
+    Replay(Path file, Caller caller, ReplayedNames names, ReplayErrors errors, Loading loading) {
+        this.names = names;
+        this.errors = errors;
         this.file = file;
         this.caller = caller;
         this.loading = loading;
@@ -36,17 +44,21 @@ final class Replay {
     long run(CommandReader reader) throws IOException {
         List<Queued> transaction = null;
         long wholeEnd = reader.offset();
+        Consumer<Bytes> annotations = names::annotate;
         try {
             while (true) {
                 long offset = reader.offset();
-                Request request = reader.next();
-                if (request == null) {
+                Request written = reader.next(annotations);
+                if (written == null) {
+                    errors.summarize();
                     return transaction == null ? reader.offset() : wholeEnd;
                 }
+                Request request = withOwnName(written, offset);
                 Bytes name = request.get(0);
                 if (name.is("multi") || name.is("exec")) {
                     if (name.is("multi") != (transaction == null)) {
-                        throw new Damage(file, offset, "MULTI and EXEC do not pair up");
+                        throw new Damage(
+                                file, offset, BAD_FORMAT + "MULTI and EXEC do not pair up");
                     }
                     transaction = transaction == null ? new ArrayList<>() : runAll(transaction);
                 } else if (transaction == null) {
@@ -55,13 +67,25 @@ final class Replay {
                     transaction.add(new Queued(request.copy(), offset));
                 } else {
                     // A damaged EXEC would otherwise pass all that follows off as a torn tail.
-                    throw new Damage(file, offset, "a transaction holds an unknown command");
+                    throw new Damage(file, offset, unknown(request));
                 }
                 wholeEnd = transaction == null ? reader.offset() : wholeEnd;
             }
         } catch (CommandReader.Malformed e) {
-            throw new Damage(file, e.offset, String.valueOf(e.getMessage()));
+            throw new Damage(file, e.offset, BAD_FORMAT + e.getMessage());
         }
+    }
+
+    private Request withOwnName(Request request, long offset) throws Damage {
+        try {
+            return names.resolve(request);
+        } catch (IOException e) {
+            throw new Damage(file, offset, String.valueOf(e.getMessage()));
+        }
+    }
+
+    private static String unknown(Request request) {
+        return "Unknown command '" + request.get(0).quotable() + "' reading the append only file";
     }
 
     /** No client sees the data yet, so a transaction's commands can run one by one. */
@@ -72,7 +96,6 @@ final class Replay {
         return null;
     }
 
-    /** Only what succeeded was logged; but an old Redis logged whole scripts, failing ones too. */
     private void run(Request request, long offset) throws IOException {
         if (++commandCount % COMMANDS_PER_TURN == 0) {
             loading.serveClients();
@@ -80,15 +103,11 @@ final class Replay {
         loading.pauseForKey();
         ReplyWriter reply = caller.call(request);
         if (reply.size() > 0 && reply.bytes()[0] == '-') {
-            String error = new String(reply.bytes(), 1, reply.size() - 1, UTF_8).strip();
-            if (error.startsWith("OOM")) {
-                // The file is sound, and must not be taken for one that needs repair.
-                throw new OutOfMemoryError("a command of " + file + " got: " + error);
+            if (!caller.knows(request)) {
+                throw new Damage(file, offset, unknown(request));
             }
-            boolean isScript = request.get(0).is("eval") || request.get(0).is("evalsha");
-            if (!isScript || error.startsWith("NOSCRIPT")) {
-                throw new Damage(file, offset, "a command failed: " + error);
-            }
+            errors.handle(
+                    request, offset, new String(reply.bytes(), 1, reply.size() - 1, UTF_8).strip());
         }
     }
 }

@@ -1,11 +1,10 @@
 package dev.aeloop.server.aof;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.aeloop.server.disk.Damage;
 import dev.aeloop.server.disk.Disk;
 import dev.aeloop.server.disk.SnapshotFile;
 import dev.aeloop.server.disk.Storage;
+import dev.aeloop.server.files.PortableFiles;
 import dev.aeloop.server.log.Log;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -14,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,41 +23,60 @@ import org.jspecify.annotations.Nullable;
  * the switch. So a rewrite that fails or is cut off leaves the old log whole.
  */
 final class Rewrite {
+    enum Phase {
+        /** The snapshot is on its way to the base. */
+        WRITING,
+        /** The parts get their names, and the increment keeps its commands in memory meanwhile. */
+        NAMING,
+        /** The new manifest takes the old one's place. */
+        SWITCHING
+    }
+
     final SnapshotFile base;
 
     /** Is null if the log is off. */
     final @Nullable Increment increment;
 
     private final Layout layout;
-    private boolean switching;
+    private final boolean hasRdbBase;
+
+    private Phase phase = Phase.WRITING;
+    private volatile Manifest manifest = Manifest.EMPTY;
     private volatile boolean mayHaveSwitched;
     private volatile boolean settled;
     private volatile @Nullable IOException failure;
 
-    Rewrite(Layout layout, boolean logging) throws IOException {
+    Rewrite(Layout layout, boolean logging, boolean hasRdbBase, LongSupplier timestamps)
+            throws IOException {
         this.layout = layout;
+        this.hasRdbBase = hasRdbBase;
         Storage storage = layout.storage();
         layout.claim();
-        increment =
-                logging
-                        ? new Increment(
-                                storage.disk.create(layout.draftOf(Manifest.Kind.INCREMENT)), 0)
-                        : null;
+        Path draft = layout.draftOf(Manifest.Kind.INCREMENT);
+        storage.disk.delete(draft);
+        increment = logging ? new Increment(storage.disk, draft, 0, timestamps) : null;
         base =
                 new SnapshotFile(
                         storage.disk, layout.draftOf(Manifest.Kind.BASE), () -> {}, storage::wake);
     }
 
+    /**
+     * Gives the drafts their lasting names. The increment must not be written until that settles.
+     */
+    void beginNaming(ExecutorService worker) {
+        begin(Phase.NAMING, worker, this::nameParts);
+    }
+
     /** From now on, a write counts as logged only once it is in both increments. */
-    void beginSwitch(ExecutorService worker, Log log) {
-        worker.execute(() -> switchOver(log));
-        switching = true;
+    void beginSwitch(ExecutorService worker) {
+        begin(Phase.SWITCHING, worker, this::switchOver);
     }
 
-    boolean isSwitching() {
-        return switching;
+    Phase phase() {
+        return phase;
     }
 
+    /** Tells whether the worker has done its part of the present phase. */
     boolean isSettled() {
         return settled;
     }
@@ -67,8 +86,8 @@ final class Rewrite {
         return mayHaveSwitched;
     }
 
-    /** Waits for the switch. */
-    void awaitSwitch() throws IOException {
+    /** Waits for the worker's part of the present phase. */
+    void awaitWorker() throws IOException {
         while (!settled) {
             LockSupport.parkNanos(100_000);
         }
@@ -78,24 +97,37 @@ final class Rewrite {
         }
     }
 
-    /** Deletes the drafts. The switch must have ended, or not have begun. */
+    /** Deletes the drafts. The worker must have settled, or not have begun. */
     void discard() {
         base.cancel();
         if (increment != null) {
             increment.close();
         }
+        if (!mayHaveSwitched) {
+            manifest.live().forEach(part -> deleteQuietly(layout.pathOf(part)));
+        }
         deleteQuietly(layout.draftOf(Manifest.Kind.BASE));
         deleteQuietly(layout.draftOf(Manifest.Kind.INCREMENT));
     }
 
-    private void switchOver(Log log) {
+    /** Deletes the replaced parts, after the switch. They must have been closed, for Windows. */
+    void dropHistory(Log log) {
         try {
-            Manifest manifest = install();
-            try {
-                layout.dropHistory(manifest);
-            } catch (IOException e) {
-                log.warning("Cannot delete the replaced log yet: " + Storage.explain(e));
-            }
+            layout.dropHistory(manifest);
+        } catch (IOException e) {
+            log.warning("Cannot delete the replaced AOF yet: " + Storage.explain(e));
+        }
+    }
+
+    private void begin(Phase next, ExecutorService worker, PortableFiles.Operation work) {
+        settled = false;
+        worker.execute(() -> run(work));
+        phase = next;
+    }
+
+    private void run(PortableFiles.Operation work) {
+        try {
+            work.run();
         } catch (IOException e) {
             failure = e;
         } catch (RuntimeException | Error e) {
@@ -106,31 +138,32 @@ final class Rewrite {
         }
     }
 
-    private Manifest install() throws IOException {
+    private void nameParts() throws IOException {
         Disk disk = layout.storage().disk;
         Manifest old = readOld();
-        List<Manifest.Part> parts = new ArrayList<>(List.of(layout.next(old, Manifest.Kind.BASE)));
+        List<Manifest.Part> parts = new ArrayList<>(List.of(layout.nextBase(old, hasRdbBase)));
         if (increment != null) {
-            parts.add(layout.next(old, Manifest.Kind.INCREMENT));
+            parts.add(layout.nextIncrement(old));
             increment.sync();
         }
-        Manifest manifest = old.replacedBy(parts);
-        try {
-            layout.writeDraft(manifest);
-            // The folder may be new; and beside this draft, unlisted parts are known to be unused.
-            disk.syncDirectory(requireNonNull(layout.folder().getParent()));
-            disk.syncDirectory(layout.folder());
-            for (Manifest.Part part : parts) {
-                disk.move(layout.draftOf(part.kind()), layout.pathOf(part));
-            }
-            disk.syncDirectory(layout.folder());
-        } catch (IOException e) {
-            parts.forEach(part -> deleteQuietly(layout.pathOf(part)));
-            throw e;
+        manifest = old.replacedBy(parts);
+        layout.writeDraft(manifest);
+        // The folder may be new; and beside this draft, unlisted parts are known to be unused.
+        disk.syncDirectory(layout.parent());
+        disk.syncDirectory(layout.folder());
+        disk.move(layout.draftOf(Manifest.Kind.BASE), layout.pathOf(parts.get(0)));
+        if (increment != null) {
+            increment.rename(layout.draftOf(Manifest.Kind.INCREMENT), layout.pathOf(parts.get(1)));
+        }
+        disk.syncDirectory(layout.folder());
+    }
+
+    private void switchOver() throws IOException {
+        if (increment != null) {
+            increment.sync();
         }
         mayHaveSwitched = true;
         layout.storage().commit(layout.manifest());
-        return manifest;
     }
 
     /** The files of a manifest that cannot be read are left where they are. */

@@ -5,9 +5,9 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.SYNC;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import dev.aeloop.server.files.PortableFiles;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,14 +51,20 @@ public final class TextFiles {
             if (posix != null && Files.exists(file)) {
                 copyAccess(Files.readAttributes(file, PosixFileAttributes.class), posix);
             }
-            Files.move(draft, file, ATOMIC_MOVE);
-            if (posix != null) {
-                try (var folder = FileChannel.open(file.getParent())) {
-                    folder.force(true);
-                }
-            }
+            PortableFiles.retryRename(() -> Files.move(draft, file, ATOMIC_MOVE));
+            syncFolderOf(file);
         } finally {
             Files.deleteIfExists(draft);
+        }
+    }
+
+    private static void syncFolderOf(Path file) throws IOException {
+        try {
+            PortableFiles.syncDirectory(file.getParent());
+        } catch (IOException e) {
+            if (!PortableFiles.isUnsupportedSync(e)) {
+                throw e;
+            }
         }
     }
 

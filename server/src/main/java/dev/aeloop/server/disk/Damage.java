@@ -1,5 +1,6 @@
 package dev.aeloop.server.disk;
 
+import dev.aeloop.server.config.FileNames;
 import java.io.IOException;
 import java.nio.file.Path;
 
@@ -8,6 +9,6 @@ public final class Damage extends IOException {
     private static final long serialVersionUID = 1;
 
     public Damage(Path file, long offset, String reason) {
-        super("cannot load " + file + ", at offset " + offset + ": " + reason);
+        super("cannot load " + FileNames.text(file) + ", at offset " + offset + ": " + reason);
     }
 }

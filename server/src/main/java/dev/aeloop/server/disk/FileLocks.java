@@ -2,6 +2,7 @@ package dev.aeloop.server.disk;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.aeloop.server.log.Log;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -25,7 +26,20 @@ public final class FileLocks implements Closeable {
         }
     }
 
+    /** The system's call that takes a lock. It returns false if another process has it. */
+    interface Locker {
+        boolean tryLock(FileChannel channel) throws IOException;
+    }
+
     private final Map<Path, FileChannel> held = new HashMap<>();
+    private final Log log;
+    private final Locker locker;
+    private boolean warned;
+
+    FileLocks(Log log, Locker locker) {
+        this.log = log;
+        this.locker = locker;
+    }
 
     /** Keeps others from {@code file} until this closes, through an empty file beside it. */
     public void acquire(Path file) throws IOException {
@@ -42,12 +56,27 @@ public final class FileLocks implements Closeable {
             FileChannel channel =
                     FileChannel.open(lock, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
             held.put(lock, channel);
-            if (channel.tryLock() == null) {
+            if (isTaken(channel, lock)) {
                 throw new Taken(file);
             }
         } catch (IOException e) {
             unlock(lock);
             throw e;
+        }
+    }
+
+    /** Some shared and network mounts have no locks. A lock holds no data, so saving goes on. */
+    private boolean isTaken(FileChannel channel, Path lock) {
+        try {
+            return !locker.tryLock(channel);
+        } catch (IOException e) {
+            if (!warned) {
+                warned = true;
+                log.warning(
+                        "Cannot lock %s (%s), so nothing keeps a second server from writing the same files"
+                                .formatted(lock, e.getMessage()));
+            }
+            return false;
         }
     }
 

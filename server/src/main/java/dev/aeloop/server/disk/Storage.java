@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.EventLoop;
 import dev.aeloop.server.config.ConfigException;
+import dev.aeloop.server.log.Log;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
@@ -12,11 +13,12 @@ import java.util.concurrent.RejectedExecutionException;
 /** What the parts that write files share. */
 public final class Storage {
     public final Disk disk;
-    public final FileLocks locks = new FileLocks();
+    public final FileLocks locks;
     private final EventLoop loop;
 
-    public Storage(Disk disk, EventLoop loop) {
-        this.disk = disk;
+    public Storage(Disk disk, EventLoop loop, Log log) {
+        this.disk = new PortableDisk(disk);
+        locks = new FileLocks(log, channel -> channel.tryLock() != null);
         this.loop = loop;
     }
 
@@ -28,7 +30,13 @@ public final class Storage {
     /** Returns a failure's cause in the system's words, with its file if it names one. */
     public static String explain(IOException failure) {
         String reason = ConfigException.reason(failure);
-        return failure instanceof FileSystemException e ? e.getFile() + ": " + reason : reason;
+        if (!(failure instanceof FileSystemException e)) {
+            return reason;
+        }
+        return e.getFile()
+                + (e.getOtherFile() == null ? "" : " -> " + e.getOtherFile())
+                + ": "
+                + reason;
     }
 
     /** Lets work that cannot begin on a full heap fail as it would on a full disk. */

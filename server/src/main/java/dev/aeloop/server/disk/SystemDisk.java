@@ -1,5 +1,6 @@
 package dev.aeloop.server.disk;
 
+import dev.aeloop.server.files.PortableFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -62,11 +63,6 @@ public final class SystemDisk implements Disk {
 
     @Override
     public void syncDirectory(Path path) throws IOException {
-        // Java cannot open a directory on Windows.
-        if (path.getFileSystem().supportedFileAttributeViews().contains("posix")) {
-            try (var directory = FileChannel.open(path, StandardOpenOption.READ)) {
-                directory.force(true);
-            }
-        }
+        PortableFiles.syncDirectory(path);
     }
 }

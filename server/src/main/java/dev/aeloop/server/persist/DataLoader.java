@@ -5,11 +5,12 @@ import dev.aeloop.server.aof.LogLoader;
 import dev.aeloop.server.client.Client;
 import dev.aeloop.server.client.Mode;
 import dev.aeloop.server.command.Caller;
+import dev.aeloop.server.command.ReplayedNames;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.core.Core;
 import dev.aeloop.server.disk.Damage;
 import dev.aeloop.server.disk.Storage;
-import dev.aeloop.server.journal.Audience;
+import dev.aeloop.server.files.FileErrors;
 import dev.aeloop.server.rdb.Formats;
 import dev.aeloop.server.rdb.RdbException;
 import dev.aeloop.server.rdb.RdbInput;
@@ -26,7 +27,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** Reads RDB files and the AOF into the keyspace. The caller has to end the {@link Loading}. */
 final class DataLoader {
@@ -63,13 +63,13 @@ final class DataLoader {
         List<Path> files = loader.files();
         core.keyspace().databases().forEach(Database::flush);
         libraries.add(List.of(), Libraries.Policy.FLUSH, /* timed= */ false);
-        Set<Audience> audiences = core.journal().address(Set.of());
+        core.journal().setMuted(true);
         core.journal().setReplaying(true);
         try {
             loader.load(files);
         } finally {
             core.journal().setReplaying(false);
-            core.journal().address(audiences);
+            core.journal().setMuted(false);
         }
     }
 
@@ -103,25 +103,41 @@ final class DataLoader {
         return notes;
     }
 
+    void noteExpired(long count) {
+        expiredCount += count;
+        loadedCount -= count;
+    }
+
     void describe(Fields out) {
         out.add("rdb_last_load_keys_expired", expiredCount)
                 .add("rdb_last_load_keys_loaded", loadedCount);
     }
 
     private LogLoader newAofLoader() {
-        return new LogLoader(
-                core.config(),
-                storage,
-                loading,
-                file -> read(file, core.keyspace(), Libraries.Policy.FLUSH),
-                this::newCaller,
-                core.log());
+        return new LogLoader(core.config(), storage, loading, new AofTarget(), core.log());
     }
 
-    private Caller newCaller() {
-        Client client = core.clients().unlisted();
-        client.set(Mode.REPLAYING);
-        return new Caller(core.commands(), core.dispatcher(), client);
+    private final class AofTarget implements LogLoader.Target {
+        private ReplayedNames.Author author = ReplayedNames.Author.AELOOP;
+
+        @Override
+        public long loadSnapshot(Path file) throws IOException {
+            long end = read(file, core.keyspace(), Libraries.Policy.FLUSH);
+            author = ReplayedNames.Author.ofSnapshot(notes);
+            return end;
+        }
+
+        @Override
+        public Caller newCaller() {
+            Client client = core.clients().unlisted();
+            client.set(Mode.REPLAYING);
+            return new Caller(core.commands(), core.dispatcher(), client);
+        }
+
+        @Override
+        public ReplayedNames newNames() {
+            return new ReplayedNames(core.commands(), author);
+        }
     }
 
     /** Loads the snapshot at the start of a file, and returns the offset of its end. */
@@ -130,6 +146,8 @@ final class DataLoader {
             return read(bytes, Files.size(file), target, policy);
         } catch (RdbException e) {
             throw new Damage(file, e.offset(), String.valueOf(e.getMessage()));
+        } catch (IOException e) {
+            throw FileErrors.naming(file, e);
         }
     }
 

@@ -24,6 +24,7 @@ import dev.aeloop.server.stats.Info;
 import dev.aeloop.server.time.Clock;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -68,7 +69,7 @@ public final class Persistence implements Closeable {
                         || config.wasGiven(Settings.DIR)
                         || config.wasGiven(Settings.DBFILENAME)
                         || !config.get(Settings.SAVE).isEmpty();
-        storage = new Storage(disk, core.loop());
+        storage = new Storage(disk, core.loop(), log);
         var gate = new WriterGate(core.dispatcher(), core.transactions(), core.clients());
         snapshots =
                 new Snapshots(
@@ -86,6 +87,7 @@ public final class Persistence implements Closeable {
         core.commands().add(new SaveCommands(saver, aof, snapshots));
         if (config.get(Settings.ENABLE_DEBUG_COMMAND) != Allowance.NO) {
             core.debug().add(new ReloadSubcommands(core, loader, loading, saver, aof));
+            core.debug().add(new FlushSleepSubcommand(writer));
         }
         core.info().add(Info.Section.PERSISTENCE, this::describe);
         core.info().onReset(this::resetStatistics);
@@ -113,6 +115,8 @@ public final class Persistence implements Closeable {
                             || (readsSnapshot && loadSnapshot());
         } catch (OutOfMemoryError e) {
             throw new IOException("the data does not fit in memory: " + e.getMessage(), e);
+        } catch (FileSystemException e) {
+            throw new IOException("Fatal error loading the DB: " + Storage.explain(e), e);
         } finally {
             loading.end();
             inherited = null;
@@ -123,7 +127,7 @@ public final class Persistence implements Closeable {
             core.info().reset();
         }
         if (logging && !aof.isOn()) {
-            aof.create();
+            createAof();
         }
         saver.noteUpToDate();
         loaded = true;
@@ -133,6 +137,11 @@ public final class Persistence implements Closeable {
     /** Returns what the RDB file said of itself, if that is where the data came from. */
     public Map<String, String> loadedNotes() {
         return loadedNotes;
+    }
+
+    /** Counts keys of the loaded file that had expired, and that replication has removed since. */
+    public void noteExpiredAtLoad(long count) {
+        loader.noteExpired(count);
     }
 
     /** Adds notes to each RDB file, which are asked for at its point in time. */
@@ -152,7 +161,7 @@ public final class Persistence implements Closeable {
     /** Copies all of the data to the heap, for a later server to {@link #inherit}. */
     public MemorySnapshot bequeath() {
         var snapshot = new MemorySnapshot();
-        snapshots.writeNow(snapshot, Map.of());
+        snapshots.writeNow(snapshot, snapshots.rdb(Map.of()));
         return snapshot;
     }
 
@@ -315,6 +324,14 @@ public final class Persistence implements Closeable {
             throw e;
         } catch (IOException e) {
             core.log().warning("Snapshots will fail: " + Storage.explain(e));
+        }
+    }
+
+    private void createAof() throws IOException {
+        try {
+            aof.create();
+        } catch (IOException e) {
+            throw new IOException("cannot create the AOF: " + Storage.explain(e), e);
         }
     }
 

@@ -107,7 +107,7 @@ final class Saver {
         try {
             SnapshotFile draft = newDraft();
             try {
-                snapshots.writeNowWithDelay(draft, notes());
+                snapshots.writeNowWithDelay(draft, snapshots.rdb(notes()));
             } catch (OutOfMemoryError e) {
                 draft.fail(Storage.lackOfMemory(e));
             }

@@ -5,10 +5,8 @@ import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.EvictionPolicy;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.rdb.Crc64;
-import dev.aeloop.server.rdb.Formats;
 import dev.aeloop.server.rdb.RdbOutput;
 import dev.aeloop.server.rdb.ValueWriter;
-import dev.aeloop.server.store.Database;
 import dev.aeloop.server.store.Entry;
 import dev.aeloop.server.store.Keyspace;
 import dev.aeloop.server.store.Snapshot;
@@ -20,12 +18,11 @@ import java.util.Arrays;
 import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a snapshot's entries into an RDB file. A small entry is encoded at once. A large value is
- * kept and encoded in steps, and the entries that come meanwhile wait behind it.
+ * Turns a snapshot's entries into a file, in some notation. A small entry is encoded at once. A
+ * large value is kept and encoded in steps, and the entries that come meanwhile wait behind it.
  */
 final class Encoder implements Snapshot.Taker {
     /** With the step that passes this, a chunk still fits one of a file's buffers. */
@@ -36,7 +33,7 @@ final class Encoder implements Snapshot.Taker {
     private record Kept(int database, Bytes key, long deadline, int use, Value value) {}
 
     /** A run of entries, which says whenever the database changes. */
-    private static final class Lane {
+    private final class Lane {
         final RdbOutput out;
         int database = NO_DATABASE;
 
@@ -44,18 +41,15 @@ final class Encoder implements Snapshot.Taker {
             out = new RdbOutput(compress);
         }
 
-        void beginEntry(int entryDatabase, long deadline) {
+        void select(int entryDatabase) {
             if (database != entryDatabase) {
                 database = entryDatabase;
-                out.select(database);
-            }
-            if (deadline != Database.NEVER) {
-                out.deadline(deadline);
+                notation.select(out, database);
             }
         }
     }
 
-    private final Formats formats;
+    private final Notation notation;
     private final Destination destination;
     private final boolean checksummed;
     private final EvictionPolicy policy;
@@ -77,10 +71,10 @@ final class Encoder implements Snapshot.Taker {
     private long takenCount;
     private boolean stopped;
 
-    Encoder(Formats formats, Config config, Destination destination) {
-        this.formats = formats;
+    Encoder(Notation notation, Config config, Destination destination) {
+        this.notation = notation;
         this.destination = destination;
-        checksummed = config.get(Settings.RDBCHECKSUM);
+        checksummed = notation.hasTrailer() && config.get(Settings.RDBCHECKSUM);
         policy = config.get(Settings.MAXMEMORY_POLICY);
         main = new Lane(config.get(Settings.RDBCOMPRESSION));
         behind = new Lane(config.get(Settings.RDBCOMPRESSION));
@@ -91,17 +85,9 @@ final class Encoder implements Snapshot.Taker {
         chunkListener = listener;
     }
 
-    void begin(Map<String, String> notes, List<Bytes> libraries, Keyspace keyspace) {
+    void begin(List<Bytes> libraries, Keyspace keyspace) {
         try {
-            main.out.header();
-            notes.forEach(main.out::aux);
-            libraries.forEach(main.out::library);
-            for (Database db : keyspace.databases()) {
-                if (db.size() > 0) {
-                    main.beginEntry(db.id(), Database.NEVER);
-                    main.out.sizeHint(db.size(), db.expiringCount());
-                }
-            }
+            notation.begin(main.out, libraries, keyspace);
         } catch (OutOfMemoryError e) {
             fail(e);
         }
@@ -118,9 +104,8 @@ final class Encoder implements Snapshot.Taker {
             int use = useOf(entry);
             if (value == null) {
                 Lane lane = openLane();
-                lane.beginEntry(entry.database(), entry.deadline());
-                writeUse(lane, use);
-                lane.out.stringEntry(entry.key(), entry.string());
+                lane.select(entry.database());
+                notation.string(lane.out, entry.key(), entry.string(), entry.deadline(), use);
                 cutIfFull(lane);
             } else if (value.memoryBytes() < Snapshot.LARGE_VALUE_BYTES) {
                 writeWhole(entry.database(), entry.key(), entry.deadline(), use, value);
@@ -200,23 +185,10 @@ final class Encoder implements Snapshot.Taker {
         return policy.isLru() ? entry.idleSeconds() : Usage.UNKNOWN;
     }
 
-    private void writeUse(Lane lane, int use) {
-        if (use == Usage.UNKNOWN) {
-            return;
-        }
-        if (policy.isLfu()) {
-            lane.out.frequency(use);
-        } else {
-            lane.out.idle(use);
-        }
-    }
-
     private void writeWhole(int database, Bytes key, long deadline, int use, Value value) {
         Lane lane = openLane();
-        ValueWriter writer = formats.writerOf(value);
-        lane.beginEntry(database, deadline);
-        writeUse(lane, use);
-        lane.out.key(writer.type(), key);
+        lane.select(database);
+        ValueWriter writer = notation.beginValue(lane.out, key, value, deadline, use);
         for (boolean more = true; more; cutIfFull(lane)) {
             more = writer.writeSome(lane.out);
         }
@@ -227,11 +199,11 @@ final class Encoder implements Snapshot.Taker {
         Kept first = queue.getFirst();
         ValueWriter writer = streaming;
         if (writer == null) {
-            writer = formats.writerOf(first.value);
+            main.select(first.database);
+            writer =
+                    notation.beginValue(
+                            main.out, first.key, first.value, first.deadline, first.use);
             streaming = writer;
-            main.beginEntry(first.database, first.deadline);
-            writeUse(main, first.use);
-            main.out.key(writer.type(), first.key);
         }
         if (!writer.writeSome(main.out)) {
             streaming = null;
@@ -264,9 +236,11 @@ final class Encoder implements Snapshot.Taker {
             return;
         }
         try {
-            main.out.end();
-            passOn(main.out);
-            main.out.checksum(checksum);
+            if (notation.hasTrailer()) {
+                main.out.end();
+                passOn(main.out);
+                main.out.checksum(checksum);
+            }
             passOn(main.out);
             destination.end();
         } catch (OutOfMemoryError e) {

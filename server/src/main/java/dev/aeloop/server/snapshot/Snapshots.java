@@ -70,13 +70,16 @@ public final class Snapshots {
         return job != null && !job.isLost();
     }
 
+    /** Begins an RDB file with these notes. */
+    public void begin(Destination destination, Map<String, String> notes) {
+        begin(destination, rdb(notes));
+    }
+
     /**
      * Begins to write the data as it is now. None may be {@linkplain #isRunning running}, and no
      * unit of the journal may be half done.
-     *
-     * @param notes what the file is to say of itself, besides the usual
      */
-    public void begin(Destination destination, Map<String, String> notes) {
+    public void begin(Destination destination, Notation notation) {
         if (isRunning()) {
             throw new IllegalStateException("a snapshot is running");
         }
@@ -87,7 +90,7 @@ public final class Snapshots {
             }
             retire();
         }
-        Job begun = newJob(destination, notes, keyspace::beginSnapshot, delay);
+        Job begun = newJob(destination, notation, keyspace::beginSnapshot, delay);
         job = begun;
         begun.encoder.afterEachChunk(() -> gate.standIfNeeded(begun));
         gate.standIfNeeded(begun);
@@ -95,13 +98,13 @@ public final class Snapshots {
     }
 
     /** Holds the loop while it writes all of the data, even if another snapshot is running. */
-    public void writeNow(Destination destination, Map<String, String> notes) {
-        complete(newJob(destination, notes, keyspace::beginStillSnapshot, null));
+    public void writeNow(Destination destination, Notation notation) {
+        complete(newJob(destination, notation, keyspace::beginStillSnapshot, null));
     }
 
     /** Does as {@link #writeNow}, at the pace of {@code rdb-key-save-delay}. */
-    public void writeNowWithDelay(Destination destination, Map<String, String> notes) {
-        complete(newJob(destination, notes, keyspace::beginStillSnapshot, delay));
+    public void writeNowWithDelay(Destination destination, Notation notation) {
+        complete(newJob(destination, notation, keyspace::beginStillSnapshot, delay));
     }
 
     private static void complete(Job still) {
@@ -116,11 +119,8 @@ public final class Snapshots {
                 .add("current_save_keys_total", running == null ? 0 : running.keyCount);
     }
 
-    private Job newJob(
-            Destination destination,
-            Map<String, String> notes,
-            Function<Snapshot.Taker, Snapshot> beginning,
-            @Nullable KeyDelay pace) {
+    /** Returns the notation of an RDB file that says these things of itself, besides the usual. */
+    public Notation rdb(Map<String, String> notes) {
         Map<String, String> all = new LinkedHashMap<>();
         all.put("redis-ver", Version.REDIS);
         all.put("redis-bits", String.valueOf(Long.SIZE));
@@ -128,8 +128,16 @@ public final class Snapshots {
         all.put("used-mem", String.valueOf(keyspace.memoryBytes()));
         all.put("aeloop-ver", Version.AELOOP);
         all.putAll(notes);
-        var encoder = new Encoder(formats, config, destination);
-        encoder.begin(all, libraries.sources(), keyspace);
+        return new RdbNotation(formats, all, config.get(Settings.MAXMEMORY_POLICY).isLfu());
+    }
+
+    private Job newJob(
+            Destination destination,
+            Notation notation,
+            Function<Snapshot.Taker, Snapshot> beginning,
+            @Nullable KeyDelay pace) {
+        var encoder = new Encoder(notation, config, destination);
+        encoder.begin(libraries.sources(), keyspace);
         long keyCount = keyspace.databases().stream().mapToLong(Database::size).sum();
         return new Job(beginning.apply(encoder), encoder, destination, keyCount, pace);
     }

@@ -42,7 +42,7 @@ class LogFuzzIT {
         try {
             int start = 0;
             for (Request request;
-                    (request = reader.next()) != null;
+                    (request = reader.next(_ -> {})) != null;
                     start = (int) reader.offset()) {
                 List<String> words = new ArrayList<>();
                 for (int i = 0; i < request.count(); i++) {

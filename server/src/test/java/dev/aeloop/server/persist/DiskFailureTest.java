@@ -44,7 +44,8 @@ class DiskFailureTest {
 
             assertRefusesOnlyWrites(server, "-MISCONF Redis is configured to save", "new");
             assertThat(server.client.info("rdb_last_bgsave_status")).isEqualTo("err");
-            assertThat(server.call("SAVE")).isEqualTo("-ERR " + NO_SPACE);
+            assertThat(server.call("SAVE"))
+                    .isEqualTo("-ERR " + dir.resolve("temp-dump.rdb") + ": " + NO_SPACE);
             assertThat(StoredServer.filesIn(dir)).isEqualTo(good);
             server.call("CONFIG SET stop-writes-on-bgsave-error no");
             assertThat(server.call("SET other v")).isEqualTo("+OK");
@@ -79,7 +80,7 @@ class DiskFailureTest {
             var reply = CompletableFuture.supplyAsync(writer::read);
 
             Await.untilEquals(true, () -> tries.get() > 3);
-            assertRefusesOnlyWrites(server, LOG_REFUSAL + NO_SPACE, "v");
+            assertRefusesOnlyWrites(server, aofRefusal(NO_SPACE), "v");
             assertThat(server.client.info("aof_last_write_status")).isEqualTo("err");
             assertThat(reply).isNotDone();
             server.disk.mend();
@@ -131,7 +132,7 @@ class DiskFailureTest {
 
             assertThat(server.call("APPEND k v")).isEqualTo(":1");
 
-            assertRefusesOnlyWrites(server, LOG_REFUSAL + NO_SPACE, "v");
+            assertRefusesOnlyWrites(server, aofRefusal(NO_SPACE), "v");
             assertThat(server.call("SHUTDOWN")).startsWith("-ERR Errors trying to SHUTDOWN");
             server.disk.mend();
             Await.untilEquals(":2", () -> server.call("APPEND k w"));
@@ -158,7 +159,7 @@ class DiskFailureTest {
             server.awaitInfo("aof_last_bgrewrite_status", "err");
             server.time.advanceMillis(30_000);
             server.awaitInfo("aof_rewrites_consecutive_failures", "2");
-            assertRefusesOnlyWrites(server, LOG_REFUSAL + IO_ERROR, "v");
+            assertRefusesOnlyWrites(server, aofRefusal(IO_ERROR), "v");
 
             server.disk.before =
                     each -> syncs.addAndGet(each.is(Kind.SYNC, ".*\\.1\\.incr.aof") ? 1 : 0);
@@ -255,10 +256,14 @@ class DiskFailureTest {
             assertThat(server.thread.stop())
                     .get()
                     .extracting(Throwable::getMessage)
-                    .isEqualTo(NO_SPACE);
+                    .isEqualTo(dir.resolve("temp-dump.rdb") + ": " + NO_SPACE);
             assertThat(StoredServer.filesIn(dir)).isEmpty();
             assertThat(server.disk.openFileCount()).isZero();
         }
+    }
+
+    private String aofRefusal(String reason) {
+        return LOG_REFUSAL + dir.resolve("appendonlydir/appendonly.aof.1.incr.aof") + ": " + reason;
     }
 
     private static void assertRefusesOnlyWrites(StoredServer server, String refusal, String value) {

@@ -87,7 +87,9 @@ class LogLoadingTest {
     @Test
     void aTornTailStopsStartUpIfItMayNotBeCutOff() throws IOException {
         assertRefused(
-                withLog(SET + "*3\r"), " --aof-load-truncated no", "log, at offset 27: its tail");
+                withLog(SET + "*3\r"),
+                " --aof-load-truncated no",
+                "log, at offset 27: Unexpected end of file");
     }
 
     static Stream<List<String>> damagedLogs() {
@@ -99,19 +101,72 @@ class LogLoadingTest {
                 List.of(SET.replace("$3", "$2"), "37: expected the end of a line"),
                 List.of(SET.replace("$3", "$99999") + SET, "27: a command runs past the end"),
                 List.of(SET.replace("$3", "$99999999999"), "31: a length is too great"),
-                List.of(encode("NONSENSE"), "27: a command failed: ERR unknown command"),
-                List.of(encode("LPUSH", "k", "v"), "27: a command failed: WRONGTYPE"),
-                List.of(encode("SELECT", "16"), "27: a command failed: ERR DB index"),
+                List.of(encode("NONSENSE"), "27: Unknown command 'NONSENSE'"),
+                List.of(encode("SET", "k", "b", "IFEQ", "a"), "27: 'SET' failed: ERR syntax"),
+                List.of(encode("XADD", "s", "KEEPREF", "*", "f", "v"), "27: 'XADD' failed"),
+                List.of(encode("RESTORE", "r", "0", "a later version"), "27: 'RESTORE' failed"),
+                List.of(encode("EVAL", "redis.call('HSETEX')", "0"), "27: 'EVAL' failed"),
+                List.of(encode("SELECT", "16"), "27: 'SELECT' failed: ERR DB index"),
+                List.of(encode("SELECT", "x"), "27: 'SELECT' failed"),
                 List.of(EXEC, "27: MULTI and EXEC do not pair up"),
                 List.of(MULTI + MULTI, "42: MULTI and EXEC do not pair up"),
-                List.of(MULTI + SET + encode("EXEK") + SET, "69: a transaction holds an unknown"));
+                List.of(MULTI + SET + encode("EXEK") + SET, "69: Unknown command 'EXEK'"));
     }
 
     @ParameterizedTest
     @MethodSource("damagedLogs")
     void otherDamageStopsStartUp(List<String> tailAndError) throws IOException {
+        String[] offsetAndReason = tailAndError.get(1).split(": ", 2);
         assertRefused(
-                withLog(SET + tailAndError.get(0)), "", "log, at offset " + tailAndError.get(1));
+                withLog(SET + tailAndError.get(0)),
+                "",
+                "log, at offset " + offsetAndReason[0] + ": ",
+                offsetAndReason[1]);
+    }
+
+    @Test
+    void commandsWithOrdinaryErrorsAreLoggedAndTheRestLoads() throws IOException {
+        String failing =
+                encode("LPUSH", "k", "v")
+                        + MULTI
+                        + encode("INCR", "k")
+                        + APPEND
+                        + EXEC
+                        + encode("EVAL", "error('mine')", "0")
+                        + encode("RENAME", "absent", "k").repeat(20);
+        StoredServer.write(dir, withLog(SET + failing + APPEND));
+
+        try (var server = new StoredServer(dir, ALWAYS)) {
+            assertThat(server.client.call("GET", "k").text()).isEqualTo("abb");
+            assertThat(server.log)
+                    .filteredOn(line -> line.contains("CRITICAL"))
+                    .hasSize(11)
+                    .anyMatch(line -> line.contains("log, at offset 27: 'LPUSH' failed: WRONGTYPE"))
+                    .anyMatch(line -> line.contains("23 commands failed"));
+        }
+    }
+
+    @Test
+    void anExplicitErrorBehaviorIsHonoured() throws IOException {
+        String behavior = " --propagation-error-behavior ";
+        assertRefused(withLog(SET + encode("INCR", "k")), behavior + "panic", "is panic");
+        assertRefused(withLog(encode("NONSENSE")), behavior + "ignore", "Unknown command");
+
+        StoredServer.write(dir, withLog(SET + encode("SET", "k", "b", "IFEQ", "a")));
+        try (var server = new StoredServer(dir, ALWAYS + behavior + "ignore")) {
+            assertThat(server.log).anyMatch(line -> line.contains("'SET' failed"));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"dump.rdb", "appendonly.aof", MANIFEST, LOG})
+    void aFolderInAFilesPlaceIsNamed(String name) throws IOException {
+        StoredServer.write(
+                dir, name.equals(LOG) ? Map.of(MANIFEST, "file log seq 1 type i") : Map.of());
+        Files.createDirectories(dir.resolve(name));
+
+        assertThatThrownBy(() -> new StoredServer(dir, ALWAYS).close())
+                .hasMessageContaining(dir.resolve(name) + ": ");
     }
 
     @Test
@@ -120,7 +175,7 @@ class LogLoadingTest {
         assertRefused(
                 Map.of(MANIFEST, manifest, LOG, SET + "*3", "appendonlydir/next", SET),
                 "",
-                "log, at offset 27: it ends in the middle");
+                "log, at offset 27: Unexpected end of file");
     }
 
     @Test
@@ -147,13 +202,15 @@ class LogLoadingTest {
             delimiter = '|',
             textBlock =
                     """
-                    '# nothing'                                   | 0: it lists no file
+                    '# nothing'                                   | 0: Found an empty AOF manifest
                     file log seq 1 type i;file log seq 2 type h   | 22: a file is listed twice
-                    file log seq 1 type b;file two seq 2 type b   | 0: it lists more than one base
-                    file log seq 2 type i;file two seq 1 type i   | 0: its increments are out of order
-                    file log seq 1 type i;file two seq 2 type     | 22: expected 'file NAME
-                    file log seq 1 type i;file ../two seq 2 type h | 22: expected 'file NAME
-                    file "log seq 1 type i                        | 0: expected 'file NAME
+                    file log seq 1 type b;file two seq 2 type b   | 0: Found duplicate base file
+                    file log seq 2 type i;file two seq 1 type i   | 0: Found a non-monotonic
+                    file log seq 1 type i;file two seq 2 type     | 22: Invalid AOF manifest
+                    file log seq 1 type i;file ../two seq 2 type h | 22: Invalid AOF manifest
+                    file log seq 1 type i;;file two seq 2 type i  | 22: Invalid AOF manifest
+                    file log seq 1 type x                         | 0: Unknown AOF file type
+                    file "log seq 1 type i                        | 0: Invalid AOF manifest
                     """)
     void aDamagedManifestStopsStartUp(String lines, String error) throws IOException {
         assertRefused(
@@ -193,7 +250,7 @@ class LogLoadingTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void theOldSingleFileBecomesANewLogAndIsLeftAlone(boolean hasPreamble) throws IOException {
+    void theOldSingleFileBecomesTheBase(boolean hasPreamble) throws IOException {
         String old = (hasPreamble ? snapshot() : encode("SET", "k", "saved")) + APPEND + "*3\r\n$";
         StoredServer.write(dir, Map.of("appendonly.aof", old));
 
@@ -202,7 +259,39 @@ class LogLoadingTest {
         }
 
         assertThat(valueAfterStart()).isEqualTo("savedb!");
-        assertThat(StoredServer.filesIn(dir)).containsEntry("appendonly.aof", old);
+        assertThat(StoredServer.filesIn(dir))
+                .doesNotContainKey("appendonly.aof")
+                .containsEntry("appendonlydir/appendonly.aof", old.substring(0, old.length() - 5));
+    }
+
+    @Test
+    void noPowerCutLosesTheOldSingleFileAsItMoves() throws IOException {
+        Path folder =
+                StoredServer.write(dir.resolve("old"), Map.of("appendonly.aof", SET + APPEND));
+        var disk = new WatchedDisk();
+        var cuts = new PowerCuts(folder);
+        disk.after = cuts;
+        new StoredServer(folder, ALWAYS, disk, new ManualTime()).close();
+
+        assertThat(cuts.images()).hasSizeGreaterThan(5);
+        for (Map<String, String> image : cuts.images().keySet()) {
+            Path copy = StoredServer.write(Files.createTempDirectory(dir, "cut"), image);
+            assertThat(valueAfterStart(copy)).as("%s", image).isEqualTo("ab");
+        }
+    }
+
+    @Test
+    void anOldSingleFileThatCannotMoveIsRewritten() throws IOException {
+        StoredServer.write(dir, Map.of("appendonly.aof", SET));
+        var disk = new WatchedDisk();
+        disk.fail(
+                each -> each.is(WatchedDisk.Kind.MOVE, "appendonly.aof"),
+                "Invalid cross-device link");
+
+        try (var server = new StoredServer(dir, ALWAYS, disk, new ManualTime())) {
+            server.call("APPEND k !");
+        }
+        assertThat(valueAfterStart()).isEqualTo("a!");
     }
 
     @Test
@@ -317,7 +406,7 @@ class LogLoadingTest {
         }
     }
 
-    private void assertRefused(Map<String, String> files, String options, String error)
+    private void assertRefused(Map<String, String> files, String options, String... error)
             throws IOException {
         Path folder = StoredServer.write(Files.createTempDirectory(dir, "case"), files);
         // The second try would meet the lock of the first, if that had leaked.
@@ -325,7 +414,7 @@ class LogLoadingTest {
             assertThatThrownBy(() ->
                             new StoredServer(folder, ALWAYS + " --save 1 1" + options).close())
                     .isInstanceOf(IOException.class)
-                    .hasMessageContaining(error);
+                    .hasMessageContainingAll(error);
         }
         assertThat(StoredServer.filesIn(folder)).isEqualTo(files);
     }

@@ -113,8 +113,11 @@ class PowerLossTest {
 
     @Test
     void aSecondCutWhileAFirstLogThatWasCutOffIsMadeAgain() throws IOException {
-        String oldFile = RespClient.encode("INCR", "n") + RespClient.encode("RPUSH", "list", "1");
-        PowerCuts first = run(Map.of("appendonly.aof", oldFile), ALWAYS, (_, _) -> {});
+        Path saved = newFolder(Map.of());
+        try (var server = new StoredServer(saved, "")) {
+            List.of("INCR n", "RPUSH list 1", "SAVE").forEach(server::call);
+        }
+        PowerCuts first = run(StoredServer.filesIn(saved), ALWAYS, (_, _) -> {});
         Map<String, String> image =
                 first.images().keySet().stream()
                         .filter(files ->
@@ -122,7 +125,7 @@ class PowerLossTest {
                         .findFirst()
                         .orElseThrow();
         Map<String, String> withoutOldFile = new HashMap<>(image);
-        withoutOldFile.remove("appendonly.aof");
+        withoutOldFile.remove("dump.rdb");
 
         assertEveryImageHolds(run(withoutOldFile, ALWAYS, (_, _) -> {}), ALWAYS);
         written = 1;

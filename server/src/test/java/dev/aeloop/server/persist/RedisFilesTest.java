@@ -6,6 +6,7 @@ import dev.aeloop.server.runtime.LocalServer;
 import dev.aeloop.server.testing.Program;
 import dev.aeloop.server.testing.RealRedis;
 import dev.aeloop.server.testing.RespClient;
+import dev.aeloop.server.time.ManualTime;
 import dev.aeloop.server.time.TimeSource;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -23,10 +24,14 @@ class RedisFilesTest {
 
     @TempDir Path dir;
 
-    @Test
-    void redisLoadsOurFiles() throws IOException {
+    @ParameterizedTest
+    @ValueSource(strings = {"yes", "no"})
+    void redisLoadsOurFiles(String preamble) throws IOException {
         List<String> expected;
-        try (var server = start("--appendonly yes --appendfilename log")) {
+        try (var server =
+                start(
+                        "--appendonly yes --appendfilename log --aof-timestamp-enabled yes --aof-use-rdb-preamble "
+                                + preamble)) {
             expected = fill(server.client);
         }
 
@@ -79,6 +84,30 @@ class RedisFilesTest {
             expected = Specimens.describe(server.client);
         }
         assertThat(loadedByRedis(options)).containsExactlyElementsOf(expected);
+    }
+
+    @Test
+    void redisCheckAofTakesOurFilesBackToAPointInTime() throws IOException {
+        long seconds = ManualTime.START_MILLIS / 1000;
+        try (var server = new StoredServer(dir, "--appendonly yes --aof-timestamp-enabled yes")) {
+            server.call("SET k early");
+            server.time.advanceMillis(5000);
+            server.client.call("EVAL", "redis.call('DEL', 'k') redis.call('SET', 'm', 1)", "0");
+        }
+
+        var command =
+                new ProcessBuilder(
+                        RealRedis.program("redis-check-aof"),
+                        "--truncate-to-timestamp",
+                        String.valueOf(seconds + 1),
+                        dir.resolve("appendonlydir/appendonly.aof.manifest").toString());
+        try (var program = Program.start(command)) {
+            assertThat(program.awaitExit()).as(program::output).isZero();
+        }
+
+        try (var server = new StoredServer(dir, "--appendonly yes --aof-load-truncated no")) {
+            assertThat(server.call("MGET k m")).isEqualTo("[\"early\" $-1]");
+        }
     }
 
     /** Has the real time, since a delivery that lies in the future is replayed as one of now. */

@@ -72,6 +72,10 @@ final class WatchedDisk implements Disk {
         before = _ -> {};
     }
 
+    synchronized boolean isOpen(Path path) {
+        return openFiles.stream().anyMatch(file -> file.path.equals(path));
+    }
+
     synchronized int openFileCount() {
         return openFiles.size();
     }
