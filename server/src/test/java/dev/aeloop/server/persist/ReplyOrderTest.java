@@ -14,6 +14,7 @@ import dev.aeloop.server.testing.Reply;
 import dev.aeloop.server.testing.RespClient;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
@@ -21,7 +22,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -158,7 +158,9 @@ class ReplyOrderTest {
         try (var server =
                         new StoredServer(
                                 dir, ALWAYS + " --io-threads 3 --event-backend " + backend);
-                var socket = SocketChannel.open()) {
+                var socket = SocketChannel.open();
+                var firstProbe = probe(server);
+                var secondProbe = probe(server)) {
             socket.connect(new InetSocketAddress(Loopback.ADDRESS, server.thread.engine().port()));
             socket.write(ISO_8859_1.encode("SUBSCRIBE news\n"));
             var buffer = ByteBuffer.allocate(100);
@@ -168,7 +170,8 @@ class ReplyOrderTest {
             server.disk.before =
                     operation -> {
                         if (operation.is(Kind.SYNC, INCREMENT) && !pushedEarly.isDone()) {
-                            LockSupport.parkNanos(50_000_000);
+                            awaitTicks(firstProbe);
+                            awaitTicks(secondProbe);
                             pushedEarly.complete(socket.read(buffer.clear()));
                             throw new IOException("Input/output error");
                         }
@@ -179,6 +182,24 @@ class ReplyOrderTest {
             assertThat(server.client.read()).isEqualTo(Reply.CLOSED);
             assertThat(pushedEarly.join()).isZero();
         }
+    }
+
+    /** Returns a connection that the next I/O thread is reading. */
+    private static Socket probe(StoredServer server) throws IOException {
+        var socket = new Socket(Loopback.ADDRESS, server.thread.engine().port());
+        socket.setSendBufferSize(4096);
+        socket.getOutputStream().write("PING\r\n".getBytes(ISO_8859_1));
+        assertThat(socket.getInputStream().read()).isEqualTo('+');
+        return socket;
+    }
+
+    /**
+     * Sends more than the sockets' buffers hold. The probe's I/O thread needs several ticks to read
+     * that, in which it writes whatever it had been given.
+     */
+    private static void awaitTicks(Socket probe) throws IOException {
+        String request = RespClient.encode("EXISTS", "x".repeat(2 << 20));
+        probe.getOutputStream().write(request.getBytes(ISO_8859_1));
     }
 
     @Test
