@@ -99,6 +99,16 @@ class SyncRequestTest extends Fleet {
         primary.awaitLog(gone.getFileName() + gone.getFileSystem().getSeparator() + "temp-sync-");
     }
 
+    @ParameterizedTest
+    @CsvSource({"PING, ping", "SET k v, set"})
+    void aReplicaThatCausesAReplyIsDisconnected(String request, String name) throws IOException {
+        Node primary = ours();
+        connect(primary).sendRaw("SYNC\r\n" + request + "\r\n");
+        primary.awaitLog("Replica generated a reply to command '" + name + "'");
+        primary.awaitInfo("connected_slaves", "0");
+        assertThat(primary.call("DBSIZE")).isEqualTo(":0");
+    }
+
     @Test
     void debugReplicateRunsACommandOnlyOnReplicas() throws IOException {
         Node primary = ours("--enable-debug-command yes");
