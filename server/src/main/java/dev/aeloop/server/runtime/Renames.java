@@ -17,11 +17,8 @@ final class Renames {
     private Renames() {}
 
     static void apply(Core core) {
-        apply(core.config(), core.commands());
-        core.journal().setAliases(core.commands().aliases());
-    }
-
-    static void apply(Config config, CommandTable commands) {
+        Config config = core.config();
+        CommandTable commands = core.commands();
         for (Renaming renaming : config.get(Settings.RENAME_COMMAND)) {
             Bytes from = Bytes.of(renaming.from());
             Bytes to = Bytes.of(renaming.to());
@@ -36,5 +33,6 @@ final class Renames {
             }
             commands.rename(from, to);
         }
+        core.journal().setAliases(commands.aliases());
     }
 }

@@ -2,7 +2,9 @@ package dev.aeloop.server.replication;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.aeloop.server.runtime.LocalServer;
 import dev.aeloop.server.testing.RespClient;
+import dev.aeloop.server.time.ManualTime;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,6 +21,27 @@ class WaitTest extends Fleet {
         RespClient waiter = writeAndWait(primary, "WAITAOF 1 0 0");
         primary.client.sendRaw("CONFIG SET appendonly no\r\n" + afterwards);
         assertThat(waiter.read().text()).contains("appendonly is disabled");
+    }
+
+    @Test
+    void everysecCountsFromTheLastSyncOfAlways() throws IOException {
+        var time = new ManualTime();
+        try (var server =
+                new LocalServer(
+                        time,
+                        "--dir " + newFolder(),
+                        "--hz 500",
+                        "--appendonly yes",
+                        "--appendfsync always")) {
+            RespClient client = server.client;
+            time.advanceMillis(5000);
+            client.ok("SET", "k", "v");
+            client.ok("CONFIG", "SET", "appendfsync", "everysec");
+            client.ok("SET", "k", "later");
+            assertThat(client.call("WAITAOF", "1", "0", "50").toString()).isEqualTo("[:0 :0]");
+            time.advanceMillis(1000);
+            assertThat(client.call("WAITAOF", "1", "0", "0").toString()).isEqualTo("[:1 :0]");
+        }
     }
 
     @Test
