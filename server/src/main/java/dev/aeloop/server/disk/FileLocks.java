@@ -1,13 +1,16 @@
 package dev.aeloop.server.disk;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.log.Log;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +31,7 @@ public final class FileLocks implements Closeable {
 
     /** The system's call that takes a lock. It returns false if another process has it. */
     interface Locker {
-        boolean tryLock(FileChannel channel) throws IOException;
+        boolean tryLock(FileChannel channel, boolean shared) throws IOException;
     }
 
     private final Map<Path, FileChannel> held = new HashMap<>();
@@ -53,10 +56,13 @@ public final class FileLocks implements Closeable {
             throw new Taken(file);
         }
         try {
+            // A run as another user leaves a file that this one can only read. A shared lock on it
+            // still conflicts with that user's server.
+            boolean shared = Files.exists(lock) && !Files.isWritable(lock);
             FileChannel channel =
-                    FileChannel.open(lock, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+                    shared ? FileChannel.open(lock, READ) : FileChannel.open(lock, CREATE, WRITE);
             held.put(lock, channel);
-            if (isTaken(channel, lock)) {
+            if (isTaken(channel, shared, lock)) {
                 throw new Taken(file);
             }
         } catch (IOException e) {
@@ -66,9 +72,9 @@ public final class FileLocks implements Closeable {
     }
 
     /** Some shared and network mounts have no locks. A lock holds no data, so saving goes on. */
-    private boolean isTaken(FileChannel channel, Path lock) {
+    private boolean isTaken(FileChannel channel, boolean shared, Path lock) {
         try {
-            return !locker.tryLock(channel);
+            return !locker.tryLock(channel, shared);
         } catch (IOException e) {
             if (!warned) {
                 warned = true;

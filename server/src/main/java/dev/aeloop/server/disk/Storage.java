@@ -18,7 +18,10 @@ public final class Storage {
 
     public Storage(Disk disk, EventLoop loop, Log log) {
         this.disk = new PortableDisk(disk);
-        locks = new FileLocks(log, channel -> channel.tryLock() != null);
+        locks =
+                new FileLocks(
+                        log,
+                        (channel, shared) -> channel.tryLock(0, Long.MAX_VALUE, shared) != null);
         this.loop = loop;
     }
 

@@ -2,10 +2,13 @@ package dev.aeloop.server.disk;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.fail;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.log.Log;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -24,7 +27,7 @@ class MountsTest {
         List<String> lines = new ArrayList<>();
         var log = new Log(new Config(), (_, line, _) -> lines.add(line));
         FileLocks.Locker unsupported =
-                _ -> {
+                (_, _) -> {
                     throw new IOException("No locks available");
                 };
         try (var locks = new FileLocks(log, unsupported);
@@ -35,6 +38,19 @@ class MountsTest {
             assertThat(lines).singleElement().asString().contains(".one.lock", "No locks");
             assertThatThrownBy(() -> others.acquire(dir.resolve("one")))
                     .isInstanceOf(FileLocks.Taken.class);
+        }
+    }
+
+    @Test
+    void aLockFileThatAnotherUserLeftStillServes() throws IOException {
+        Path left = Files.createFile(dir.resolve(".dump.rdb.lock"));
+        assumeTrue(
+                left.toFile().setReadOnly() && !Files.isWritable(left), "root can write any file");
+        var log = new Log(new Config(), (_, line, _) -> fail(line));
+
+        try (var locks = new FileLocks(log, (file, shared) -> file.tryLock(0, 1, shared) != null)) {
+            locks.acquire(dir.resolve("dump.rdb"));
+            assertThat(locks.holds(dir.resolve("dump.rdb"))).isTrue();
         }
     }
 

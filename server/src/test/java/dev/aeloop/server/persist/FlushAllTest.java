@@ -4,6 +4,8 @@ import static dev.aeloop.server.persist.StoredServer.ALWAYS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.persist.WatchedDisk.Kind;
+import dev.aeloop.server.testing.Await;
+import dev.aeloop.server.testing.Loopback;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
@@ -107,6 +109,25 @@ class FlushAllTest {
             server.client.ok("FLUSHALL");
 
             assertThat(keysAfterKill(ALWAYS)).doesNotContain("stale");
+        }
+    }
+
+    @Test
+    void flushAllDuringAFullSyncHoldsOnBothDisks(@TempDir Path replicaDir) throws IOException {
+        try (var primary = new StoredServer(dir, SAVING + " --repl-diskless-sync-delay 0");
+                var replica = new StoredServer(replicaDir, SAVING)) {
+            primary.call("SET stale 1");
+            primary.call("CONFIG SET rdb-key-save-delay 1800000000");
+            replica.call("REPLICAOF " + Loopback.HOST + " " + primary.thread.engine().port());
+            primary.awaitInfo("current_save_keys_processed", "1");
+
+            primary.client.ok("FLUSHALL");
+            primary.call("SET new 1");
+            primary.call("CONFIG SET rdb-key-save-delay 0");
+            Await.untilEquals(":1", () -> replica.call("EXISTS new"));
+
+            assertThat(keysAfterKill("")).doesNotContain("stale");
+            assertThat(StoredServer.filesIn(replicaDir).get("dump.rdb")).doesNotContain("stale");
         }
     }
 
