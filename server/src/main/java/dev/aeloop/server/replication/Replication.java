@@ -1,5 +1,6 @@
 package dev.aeloop.server.replication;
 
+import dev.aeloop.server.store.Keyspace;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.core.Core;
@@ -119,6 +120,9 @@ public final class Replication {
     public void start() {
         role.start(Position.in(persistence.loadedNotes(), core.keyspace().databaseCount()));
         core.keyspace().expiry().keepExpiredKeys(this, false);
+        if (!role.isReplica() && history.backlog() != null) {
+            removeExpiredKeys();
+        }
         lastReplicaNanos = core.loop().nanoTime();
     }
 
@@ -195,6 +199,18 @@ public final class Replication {
     public void close() {
         role.disconnect();
         fullSyncs.close();
+    }
+
+    /** The file's expired keys were loaded only so that replicas could be told to delete them. */
+    private void removeExpiredKeys() {
+        Keyspace keyspace = core.keyspace();
+        long before = keyspace.statistics().expiredCount();
+        core.clock().update();
+        boolean more;
+        do {
+            more = keyspace.expireSome();
+        } while (more);
+        persistence.noteExpiredAtLoad(keyspace.statistics().expiredCount() - before);
     }
 
     private void followEvictionSetting() {

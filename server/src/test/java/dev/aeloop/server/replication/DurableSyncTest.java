@@ -105,14 +105,34 @@ class DurableSyncTest extends Fleet {
     }
 
     @Test
+    void theFileOutlastsAPowerCut() throws IOException {
+        var disk = new SyncDisk();
+        ours(newFolder(), SAVES, disk).follow(primary);
+        assertThat(disk.steps).endsWith("write", "sync", "close", "rename", "sync the folder");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"--save \"\"", "--replica-ignore-disk-write-errors yes"})
+    void aFileThatIsNotReliedOnMayFail(String options) throws IOException {
+        var disk = new SyncDisk();
+        disk.full = true;
+        Node replica = ours(newFolder(), options, disk);
+        replica.follow(primary);
+        assertThat(replica.log()).contains("is not saved in", "No space left");
+        assertThat(visibleFiles(replica.dir)).isEmpty();
+    }
+
+    @Test
     void aSyncThatCannotBeSavedFails() throws IOException {
-        Node replica = withOldData(SAVES);
-        Path obstacle = block(replica.dir.resolve("temp-received-dump.rdb"));
+        var disk = new SyncDisk();
+        disk.full = true;
+        Node replica = ours(newFolder(), SAVES, disk);
+        replica.ok("SET old 1");
         replica.pointAt(primary.port());
         replica.awaitLog("its snapshot cannot be saved");
         assertThat(keysOf(replica)).isEqualTo(OLD);
 
-        Files.delete(obstacle);
+        disk.full = false;
         assertLevel(replica, primary);
     }
 
@@ -169,11 +189,10 @@ class DurableSyncTest extends Fleet {
 
     @Test
     void anEmbeddedServerWithNoFilesWritesNone() throws IOException {
-        Path workingFolder = Path.of("");
-        List<Path> before = visibleFiles(workingFolder);
-        Node replica = adopt(OurNode.start(root, List.of("--bind", Loopback.HOST, "--port", "0")));
-        replica.follow(primary);
-        assertThat(visibleFiles(workingFolder)).containsExactlyInAnyOrderElementsOf(before);
+        var disk = new SyncDisk();
+        adopt(OurNode.start(root, List.of("--bind", Loopback.HOST, "--port", "0"), disk))
+                .follow(primary);
+        assertThat(disk.steps).isEmpty();
     }
 
     private Node withOldData(String options) throws IOException {

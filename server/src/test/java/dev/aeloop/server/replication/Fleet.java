@@ -3,6 +3,8 @@ package dev.aeloop.server.replication;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.aeloop.server.disk.Disk;
+import dev.aeloop.server.disk.SystemDisk;
 import dev.aeloop.server.testing.Loopback;
 import dev.aeloop.server.testing.RealRedis;
 import dev.aeloop.server.testing.RespClient;
@@ -38,9 +40,12 @@ abstract class Fleet {
     }
 
     OurNode ours(Path dir, String options) throws IOException {
-        return adopt(
-                OurNode.start(
-                        dir, arguments(dir, "--bind " + Loopback.HOST + " --port 0 " + options)));
+        return ours(dir, options, new SystemDisk());
+    }
+
+    OurNode ours(Path dir, String options, Disk disk) throws IOException {
+        String address = "--bind " + Loopback.HOST + " --port 0 ";
+        return adopt(OurNode.start(dir, arguments(dir, address + options), disk));
     }
 
     Node start(Kind kind, String options) throws IOException {

@@ -2,6 +2,7 @@ package dev.aeloop.server.replication;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.aeloop.server.disk.Disk;
 import dev.aeloop.server.config.CommandLine;
 import dev.aeloop.server.disk.SystemDisk;
 import dev.aeloop.server.runtime.Environment;
@@ -48,6 +49,10 @@ final class OurNode extends Node {
     }
 
     static OurNode start(Path dir, List<String> arguments) throws IOException {
+        return start(dir, arguments, new SystemDisk());
+    }
+
+    static OurNode start(Path dir, List<String> arguments, Disk disk) throws IOException {
         var time = new Time();
         var log = new StringBuffer();
         var environment =
@@ -56,7 +61,7 @@ final class OurNode extends Node {
                                 log.append(line + (cause == null ? "" : " FAULT " + cause) + "\n"),
                         time,
                         new SplittableRandom(),
-                        new SystemDisk(),
+                        disk,
                         true);
         return new OurNode(
                 ServerThread.start(CommandLine.parse(arguments), environment, Escort.NONE),

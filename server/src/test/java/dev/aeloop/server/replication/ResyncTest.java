@@ -150,7 +150,8 @@ class ResyncTest extends Fleet {
         assertThat(replica.call("DBSIZE")).isEqualTo(":2");
 
         Node again = ours(copyOfSnapshot(primary), "");
-        again.await(":1", () -> again.call("DBSIZE"));
+        assertThat(again.call("DBSIZE")).isEqualTo(":1");
+        assertThat(again.number("rdb_last_load_keys_expired")).isOne();
         replica.follow(again);
         assertLevel(replica, again);
         assertSyncs(again, 0, 1);

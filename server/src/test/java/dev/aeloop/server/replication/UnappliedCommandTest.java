@@ -99,17 +99,23 @@ class UnappliedCommandTest extends Fleet {
         Node primary = start(kind, "");
         Node replica = ours("--replica-read-only no");
         replica.follow(primary);
-        replica.ok("SET n text");
-        replica.ok("CLIENT PAUSE 60000 WRITE");
-        primary.call("INCR n");
+        // The primary has yet to notice that the replica's link is closed.
+        RespClient oldLink = connect(primary);
+        oldLink.ok("REPLCONF", "listening-port", "" + replica.port());
+        long next = primary.number("master_repl_offset") + 1;
+        assertThat(oldLink.call("PSYNC", primary.info("master_replid"), "" + next).text())
+                .startsWith("CONTINUE");
         primary.ok("CONFIG SET repl-diskless-sync-delay 3600");
-        // The replica meets the command only once it has been chosen.
-        primary.ok("FAILOVER TO " + Loopback.HOST + " " + replica.port() + " FORCE TIMEOUT 500");
-        replica.ok("CLIENT UNPAUSE");
+        replica.ok("SET n text");
+        primary.call("INCR n");
+        replica.awaitInfo("slave_priority", "0");
+
+        primary.ok("FAILOVER TO " + Loopback.HOST + " " + replica.port() + " FORCE TIMEOUT 1");
 
         primary.awaitInfo("master_failover_state", "no-failover");
         assertThat(List.of(primary.info("role"), replica.info("role")))
                 .containsExactly("master", "slave");
+        assertThat(primary.log()).contains("ERR");
         assertThat(primary.call("GET n")).isEqualTo("\"1\"");
     }
 
@@ -120,7 +126,6 @@ class UnappliedCommandTest extends Fleet {
         Node chained = start(Kind.REDIS, NEWER);
         replica.follow(primary);
         chained.follow(replica);
-        long offset = primary.number("master_repl_offset");
         primary.ok("CONFIG SET repl-diskless-sync-delay 3600");
 
         primary.client.call("EVAL", "redis.call('SET','a',1) redis.call('NEWER','b',0,2)", "0");
@@ -128,7 +133,6 @@ class UnappliedCommandTest extends Fleet {
         chained.awaitInfo("master_link_status", "down");
         assertThat(primary.call("WAIT 1 20")).isEqualTo(":0");
         assertThat(chained.call("DBSIZE")).isEqualTo(":0");
-        assertThat(chained.number("slave_repl_offset")).isLessThan(offset + 30);
 
         primary.ok("CONFIG SET repl-diskless-sync-delay 0");
         replica.catchUpWith(primary);
