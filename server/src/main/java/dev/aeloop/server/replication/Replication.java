@@ -1,6 +1,5 @@
 package dev.aeloop.server.replication;
 
-import dev.aeloop.server.store.Keyspace;
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.core.Core;
@@ -10,6 +9,7 @@ import dev.aeloop.server.rdb.Formats;
 import dev.aeloop.server.scripting.Libraries;
 import dev.aeloop.server.stats.Fields;
 import dev.aeloop.server.stats.Info;
+import dev.aeloop.server.store.Keyspace;
 import dev.aeloop.server.tls.Dialer;
 import java.time.Duration;
 import java.util.List;

@@ -319,8 +319,9 @@ final class Role implements Upstream.Listener {
         }
         boolean wasHandingOver = handover != null;
         settleHandover(false);
-        if (old.isStreaming() && !wasHandingOver && history.backlog() != null) {
-            // A broken link is tried again at once, while the backlog is most likely to suffice.
+        if ((old.isStreaming() || old.download() != null) && !wasHandingOver) {
+            // A broken link that had worked is tried again at once, unless the replica is
+            // suspended.
             loop.after(Duration.ZERO, this::connectIfNeeded);
         }
     }

@@ -2,8 +2,8 @@ package dev.aeloop.server.replication;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.aeloop.server.disk.Disk;
 import dev.aeloop.server.config.CommandLine;
+import dev.aeloop.server.disk.Disk;
 import dev.aeloop.server.disk.SystemDisk;
 import dev.aeloop.server.runtime.Environment;
 import dev.aeloop.server.runtime.Escort;
