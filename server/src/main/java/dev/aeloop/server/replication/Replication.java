@@ -250,8 +250,9 @@ public final class Replication {
                 && replicas.secondsSince(lastReplicaNanos) > ttlSeconds) {
             forgetHistory("the backlog has expired");
         }
-        if (!replicas.all().isEmpty()
-                && !isHandingOver()
+        if (replicas.all().isEmpty()) {
+            lastPingNanos = core.loop().nanoTime();
+        } else if (!isHandingOver()
                 && replicas.secondsSince(lastPingNanos)
                         >= config.get(Settings.REPL_PING_REPLICA_PERIOD)) {
             lastPingNanos = core.loop().nanoTime();

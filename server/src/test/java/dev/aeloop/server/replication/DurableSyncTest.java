@@ -2,11 +2,14 @@ package dev.aeloop.server.replication;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Loopback;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -222,13 +225,24 @@ class DurableSyncTest extends Fleet {
 
     /** Starts a server on the files that a kill would leave now. */
     private Node afterKill(Node node, String options) throws IOException {
-        Path copy = newFolder();
-        for (Path file : visibleFiles(node.dir)) {
-            Path target = copy.resolve(node.dir.relativize(file));
-            Files.createDirectories(target.getParent());
-            Files.copy(file, target);
+        return ours(Await.poll(() -> copyOf(node.dir), Optional::isPresent).orElseThrow(), options);
+    }
+
+    /**
+     * Returns nothing if a file went away meanwhile, as a replaced AOF does soon after a rewrite.
+     */
+    private Optional<Path> copyOf(Path folder) {
+        try {
+            Path copy = newFolder();
+            for (Path file : visibleFiles(folder)) {
+                Path target = copy.resolve(folder.relativize(file));
+                Files.createDirectories(target.getParent());
+                Files.copy(file, target);
+            }
+            return Optional.of(copy);
+        } catch (IOException | UncheckedIOException _) {
+            return Optional.empty();
         }
-        return ours(copy, options);
     }
 
     /** Leaves out the lock files. */

@@ -50,16 +50,16 @@ class ReplicaTest extends Fleet {
     }
 
     @Test
-    void aReplicasLinkCannotBeReset() {
+    void resetClosesAReplicasLink() {
         RespClient link = connect(primary);
         link.send("PSYNC", "?", "-1");
         Await.untilEquals("2", () -> primary.client.info("connected_slaves"));
 
         link.send("RESET");
 
-        Await.poll(() -> primary.call("INFO commandstats"), info -> info.contains("cmdstat_reset"));
+        primary.awaitInfo("connected_slaves", "1");
         assertThat(primary.client.info("errorstat_ERR")).isEqualTo("count=1");
-        assertThat(primary.client.info("connected_slaves")).isEqualTo("2");
+        assertThat(primary.log()).contains("Replica generated a reply to command 'reset'");
     }
 
     @Test
