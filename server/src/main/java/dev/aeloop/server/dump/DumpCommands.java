@@ -20,6 +20,7 @@ import dev.aeloop.server.rdb.Payloads;
 import dev.aeloop.server.store.Access;
 import dev.aeloop.server.store.Database;
 import dev.aeloop.server.store.KeyEvent;
+import dev.aeloop.server.store.Type;
 import dev.aeloop.server.store.Usage;
 import dev.aeloop.server.store.Value;
 
@@ -85,15 +86,21 @@ public final class DumpCommands implements Family {
         call.reply().ok();
     }
 
-    /** A replica may be Redis 7.2, which cannot read the payloads of later servers. */
+    /**
+     * Propagates what this server would write itself, where that matters: a replica may be Redis
+     * 7.2, which reads neither a later version nor the other layout of a stream.
+     */
     private void propagate(Call call, Options options, long deadline) {
         Bytes key = call.arg(1);
         boolean isRelative = deadline != Database.NEVER && !options.absolute;
-        boolean isNewer = call.hasJournalReader() && Payloads.isNewer(call.arg(3));
-        if (!isRelative && !isNewer) {
+        boolean rewrites =
+                call.hasJournalReader()
+                        && (Payloads.isNewer(call.arg(3))
+                                || call.db().type(key, Access.PEEK) == Type.STREAM);
+        if (!isRelative && !rewrites) {
             return;
         }
-        Bytes payload = isNewer ? dumper.dump(call.db(), key) : call.arg(3);
+        Bytes payload = rewrites ? dumper.dump(call.db(), key) : call.arg(3);
         Journal journal =
                 call.journalAs("RESTORE")
                         .with(key)

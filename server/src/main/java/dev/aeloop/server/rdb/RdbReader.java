@@ -93,7 +93,7 @@ public final class RdbReader {
             long actual = verifyChecksum ? in.checksum() : 0;
             long stored = in.word();
             if (verifyChecksum && stored != 0 && stored != actual) {
-                throw in.damage("the checksum is wrong");
+                throw in.damage("RDB CRC error: the checksum is wrong");
             }
         }
     }

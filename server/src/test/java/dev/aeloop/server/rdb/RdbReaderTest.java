@@ -85,7 +85,8 @@ class RdbReaderTest {
     void aChecksumCanBeAbsentOrIgnored() throws IOException {
         assertThat(Collected.from(file(HEADER, "00 016b 0176" + UNSUMMED_END)).entries).hasSize(1);
         byte[] wrong = file(HEADER, "00 016b 0176 ff 0100000000000000");
-        assertThatThrownBy(() -> Collected.from(wrong)).hasMessage("the checksum is wrong");
+        assertThatThrownBy(() -> Collected.from(wrong))
+                .hasMessage("RDB CRC error: the checksum is wrong");
         var in = new RdbInput(new ByteArrayInputStream(wrong), wrong.length);
         assertThat(Collected.from(in, false).entries).hasSize(1);
     }
