@@ -53,11 +53,20 @@ class SignalsTest {
     }
 
     @Test
-    void sigintHasItsOwnOptions() throws IOException {
-        try (var server = new Standalone(dir, "--save '' --shutdown-on-sigint save");
+    void sigintHasItsOwnOptionsAndAnAbortedSignalLeavesNoTrace() throws IOException {
+        String options = "--save '' --shutdown-on-sigint save --enable-debug-command yes";
+        try (var server = new Standalone(dir, options);
                 var client = server.connect()) {
             client.ok("SET", "k", "v");
+            client.ok("DEBUG", "PAUSE-CRON", "1");
+            server.signal("TERM");
+            Await.untilEquals("OK", () -> client.call("SHUTDOWN", "ABORT").text());
+            client.ok("DEBUG", "PAUSE-CRON", "0");
+            client.ok("DEBUG", "RELOAD");
+            Files.delete(dir.resolve("dump.rdb"));
+
             server.signal("INT");
+
             assertThat(server.program.awaitExit()).isZero();
             assertThat(dir.resolve("dump.rdb")).exists();
         }
