@@ -116,7 +116,7 @@ final class Watchdog {
     private void serveOthers(Run slow) {
         if (!dispatcher.isBusy()) {
             log.warning(
-                    "The script %s has run for %s ms, so other clients now get BUSY"
+                    "Slow script detected: %s has run for %s ms, so other clients now get BUSY"
                             .formatted(slow.script.name(), elapsedMillis()));
             dispatcher.setBusy(true);
             dispatcher.addGate(Stage.BUSY_SCRIPT, busyGate);
