@@ -6,6 +6,7 @@ import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.resp.Request;
 import dev.aeloop.server.store.Database;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 
@@ -30,9 +31,23 @@ final class Track {
     Track(Journal.Sink sink, Audience audience, Map<String, Alias> aliases) {
         this.sink = sink;
         this.audience = audience;
-        this.aliases = aliases;
+        this.aliases = audience == Audience.LOG ? forAof(aliases) : aliases;
         multi = encode("MULTI");
         exec = encode("EXEC");
+    }
+
+    /**
+     * If only one of MULTI and EXEC has a new name, it keeps its own. Otherwise redis-check-aof
+     * would see the other one unpaired, and its --fix would cut the file there.
+     */
+    private static Map<String, Alias> forAof(Map<String, Alias> aliases) {
+        if (aliases.containsKey("multi") == aliases.containsKey("exec")) {
+            return aliases;
+        }
+        String name = aliases.containsKey("multi") ? "multi" : "exec";
+        Map<String, Alias> paired = new HashMap<>(aliases);
+        paired.put(name, new Alias(name, name));
+        return paired;
     }
 
     void add(Database db, Request request) {

@@ -140,6 +140,23 @@ class RenamedCommandsTest extends Fleet {
         assertWritten(startIn(dir, kind, (sameNames ? MANY : "") + AOF), sameNames);
     }
 
+    @ParameterizedTest
+    @CsvSource({"multi begin, exec exec", "multi multi, exec commit", "multi begin, exec commit"})
+    void redisCheckAofFindsOurAofSound(String multi, String exec)
+            throws IOException, InterruptedException {
+        Path dir = newFolder();
+        try (Node writer = ours(dir, renames(multi, exec, "incr up") + AOF)) {
+            writer.client.call("EVAL", "redis.call('up', 'n') redis.call('up', 'n')", "0");
+        }
+        Path manifest = dir.resolve("appendonlydir/appendonly.aof.manifest");
+        Process check =
+                new ProcessBuilder(RealRedis.program("redis-check-aof"), manifest.toString())
+                        .start();
+        adopt(check::destroy);
+        assertThat(check.waitFor()).isZero();
+        assertThat(ours(dir, AOF).call("GET n")).isEqualTo("\"2\"");
+    }
+
     @Test
     void weLoadTheAofOfARedisWithTheSameNames() throws IOException {
         Path dir = newFolder();
