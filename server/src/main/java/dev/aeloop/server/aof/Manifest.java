@@ -67,7 +67,7 @@ record Manifest(List<Part> parts) {
         Set<String> names = new HashSet<>();
         int offset = text.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length() : 0;
         // Blank lines may end the file. Elsewhere, one may be all that is left of a part's line.
-        for (String line : text.substring(offset).stripTrailing().split("\n")) {
+        for (String line : text.substring(offset).stripTrailing().split("\n", -1)) {
             if (!text.isBlank() && !line.strip().startsWith("#")) {
                 Part part = parseLine(file, offset, line.strip());
                 if (!names.add(part.name)) {
