@@ -15,6 +15,7 @@ import dev.aeloop.server.runtime.Escort;
 import dev.aeloop.server.runtime.Parts;
 import dev.aeloop.server.runtime.ServerThread;
 import dev.aeloop.server.snapshot.Loading;
+import dev.aeloop.server.tls.ServerNames;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -55,6 +56,7 @@ public final class Main {
                 complain("staying in the foreground; only the option --daemonize yes detaches");
             }
             hideSecrets(config);
+            ServerNames.ignoreInThisJvm();
             ServerThread server = launch(config);
             server.awaitReady();
             if (daemon) {

@@ -19,7 +19,11 @@ final class Directives {
 
     /** Redis lacks these, and would not start on a file that named one. */
     static final Set<Setting<?>> OUR_OWN =
-            Set.of(Settings.EVENT_BACKEND, Settings.SCRIPT_MAX_MEMORY, Settings.MAX_NATIVE_MEMORY);
+            Set.of(
+                    Settings.EVENT_BACKEND,
+                    Settings.SCRIPT_MAX_MEMORY,
+                    Settings.MAX_NATIVE_MEMORY,
+                    Settings.RDB_LISTPACK_LAYOUT);
 
     /** Each of their lines declares one more thing. They are no settings to CONFIG GET or SET. */
     static final Set<Setting<?>> DECLARATIONS = Set.of(Settings.USER, Settings.RENAME_COMMAND);

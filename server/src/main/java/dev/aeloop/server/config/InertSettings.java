@@ -137,11 +137,6 @@ final class InertSettings {
 
     private void declareRefusals() {
         add(IMMUTABLE, "cluster-enabled", false, YES_NO.only(false, "this server is standalone"));
-        add(
-                MUTABLE,
-                "bind-source-addr",
-                "",
-                TEXT.only("", "the system chooses the address of outgoing connections"));
         add(IMMUTABLE, "socket-mark-id", 0, COUNT.only(0, "a JVM cannot mark a socket"));
         add(MUTABLE, "locale-collate", "", new Locales());
     }

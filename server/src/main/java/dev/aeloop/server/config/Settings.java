@@ -36,6 +36,8 @@ public final class Settings {
     public static final Setting<List<String>> BIND =
             mutable("bind", List.of("127.0.0.1", "-::1"), ADDRESSES);
 
+    public static final Setting<String> BIND_SOURCE_ADDR = mutable("bind-source-addr", "", TEXT);
+
     /** Is empty for none. A relative path starts from {@link #DIR}. */
     public static final Setting<String> UNIXSOCKET = immutable("unixsocket", "", TEXT);
 
@@ -176,6 +178,8 @@ public final class Settings {
                     ValueType.plainName("dbfilename can't be a path, just a filename"),
                     Mutability.PROTECTED);
     public static final Setting<Boolean> RDBCOMPRESSION = mutable("rdbcompression", true, YES_NO);
+    public static final Setting<String> RDB_LISTPACK_LAYOUT =
+            mutable("rdb-listpack-layout", "wide", ValueType.wordOf("wide", "narrow"));
     public static final Setting<Boolean> RDBCHECKSUM = immutable("rdbchecksum", true, YES_NO);
     public static final Setting<Boolean> STOP_WRITES_ON_BGSAVE_ERROR =
             mutable("stop-writes-on-bgsave-error", true, YES_NO);

@@ -64,7 +64,7 @@ final class DataFamilies {
                             case SET -> new SetFormat(config, keyspace.hasher());
                             case HASH -> new HashFormat(config, keyspace.hasher());
                             case ZSET -> new SortedSetFormat(config, keyspace.hasher());
-                            case STREAM -> new StreamFormat();
+                            case STREAM -> new StreamFormat(config);
                             case STRING ->
                                     throw new IllegalArgumentException("no format for " + type);
                         });

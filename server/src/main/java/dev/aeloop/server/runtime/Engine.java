@@ -144,7 +144,10 @@ public final class Engine implements AutoCloseable {
         Renames.apply(core);
         access.load();
         capacity.reserve();
-        threads.start(core.config().get(Settings.IO_THREADS) - 1);
+        threads.start(
+                core.config().get(Settings.IO_THREADS) - 1,
+                () -> Loops.openForIoThread(loop.backend(), core.config(), log, EventLoop::open));
+        listeners.onRefusal(core.traffic()::countRejectedConnection);
         listeners.open();
         pidFile.write();
         log.notice(

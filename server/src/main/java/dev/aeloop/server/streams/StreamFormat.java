@@ -1,6 +1,8 @@
 package dev.aeloop.server.streams;
 
 import dev.aeloop.server.bytes.Bytes;
+import dev.aeloop.server.config.Config;
+import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.rdb.Form;
 import dev.aeloop.server.rdb.Format;
 import dev.aeloop.server.rdb.ListpackLayout;
@@ -25,9 +27,16 @@ import java.io.IOException;
  * overflow them, and its file must still load.
  */
 public final class StreamFormat implements Format {
+    private final Config config;
+
+    public StreamFormat(Config config) {
+        this.config = config;
+    }
+
     @Override
     public ValueWriter writerOf(Value value) {
-        return writerOf(value, ListpackLayout.WIDE);
+        boolean isNarrow = config.get(Settings.RDB_LISTPACK_LAYOUT).equals("narrow");
+        return writerOf(value, isNarrow ? ListpackLayout.NARROW : ListpackLayout.WIDE);
     }
 
     @Override

@@ -18,6 +18,11 @@ import org.jspecify.annotations.Nullable;
  * The command thread's side of {@code io-threads}. With none, it leaves connections as they are.
  */
 public final class IoThreads implements AutoCloseable {
+    /** Opens the loop of one thread. */
+    public interface LoopOpener {
+        EventLoop open() throws IOException;
+    }
+
     private final EventLoop loop;
     private final Log log;
     private final Runnable runGathered;
@@ -45,15 +50,10 @@ public final class IoThreads implements AutoCloseable {
         this.runGathered = runGathered;
     }
 
-    public void start(int count) throws IOException {
+    public void start(int count, LoopOpener opener) throws IOException {
         for (int i = 1; i <= count; i++) {
             var thread =
-                    new IoThread(
-                            EventLoop.open(loop.backend()),
-                            "aeloop-io-" + i,
-                            log,
-                            this::ring,
-                            this::noteCrash);
+                    new IoThread(opener.open(), "aeloop-io-" + i, log, this::ring, this::noteCrash);
             threads.add(thread);
             thread.start();
         }

@@ -6,6 +6,8 @@ import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
 import dev.aeloop.server.config.Settings;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -13,8 +15,8 @@ import java.util.function.Consumer;
 import javax.net.ssl.SSLException;
 
 /**
- * Opens the connection of a replica to its master: a plain one, or under {@code tls-replication}
- * one whose handshake is done.
+ * Opens the connection of a replica to its master, from {@code bind-source-addr}: a plain one, or
+ * under {@code tls-replication} one whose handshake is done.
  */
 public final class Dialer {
     private final EventLoop loop;
@@ -30,12 +32,10 @@ public final class Dialer {
      * it closes a connection that was on its way.
      */
     public CompletableFuture<Connection> connect(String host, int port, Duration timeout) {
-        return config.get(Settings.TLS_REPLICATION)
-                ? new Attempt(host, port, timeout).start()
-                : Connection.connect(loop, host, port, timeout);
+        return new Attempt(host, port, timeout).start();
     }
 
-    /** Reads the files off the loop, connects and shakes hands, all within one time-out. */
+    /** Connects, and under TLS also reads the files and shakes hands, all within one time-out. */
     private final class Attempt {
         private final CompletableFuture<Connection> result = new CompletableFuture<>();
         private final long startNanos = loop.nanoTime();
@@ -51,7 +51,11 @@ public final class Dialer {
 
         CompletableFuture<Connection> start() {
             try {
-                then(loop.offload(Engines.Plan.ofClient(config)::load), this::connect);
+                if (config.get(Settings.TLS_REPLICATION)) {
+                    then(loop.offload(Engines.Plan.ofClient(config)::load), this::connect);
+                } else {
+                    open(result::complete);
+                }
             } catch (ConfigException e) {
                 fail(e);
             }
@@ -59,12 +63,23 @@ public final class Dialer {
         }
 
         private void connect(Engines engines) {
-            then(
-                    Connection.connect(loop, host, port, timeLeft()),
-                    connection ->
-                            then(
-                                    connection.startTls(engines.create(), timeLeft()),
-                                    _ -> result.complete(connection)));
+            open(connection ->
+                    then(
+                            connection.startTls(engines.create(), timeLeft()),
+                            _ -> result.complete(connection)));
+        }
+
+        private void open(Consumer<Connection> next) {
+            var target = InetSocketAddress.createUnresolved(host, port);
+            String source = config.get(Settings.BIND_SOURCE_ADDR);
+            if (source.isEmpty()) {
+                then(Connection.connect(loop, target, timeLeft()), next);
+            } else {
+                then(
+                        loop.offload(() -> InetAddress.getByName(source)),
+                        address ->
+                                then(Connection.connect(loop, target, address, timeLeft()), next));
+            }
         }
 
         private <T> void then(CompletableFuture<T> step, Consumer<T> next) {

@@ -148,4 +148,13 @@ class MigrateTest {
         Reply copy = target.client.call("XRANGE", "s", "-", "+");
         assertThat(copy.equals(source.client.call("XRANGE", "s", "-", "+"))).isTrue();
     }
+
+    @Test
+    void otherPayloadsTakeTheLayoutThatIsSet() {
+        source.client.ok("CONFIG", "SET", "rdbcompression", "no");
+        source.client.call("XADD", "s", "1", "name", "x".repeat(16_378));
+        assertThat(source.client.call("DUMP", "s").text()).contains("x\0\377\377");
+        source.client.ok("CONFIG", "SET", "rdb-listpack-layout", "narrow");
+        assertThat(source.client.call("DUMP", "s").text()).contains("x\177\377");
+    }
 }

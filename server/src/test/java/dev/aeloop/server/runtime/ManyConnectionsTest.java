@@ -101,6 +101,7 @@ class ManyConnectionsTest {
             assertThat(clients.subList(most - 1, clients.size()))
                     .allMatch(client -> client.read().text().contains("max number of clients"));
             assertThat(admin.info("connected_clients")).isEqualTo("" + most);
+            assertThat(admin.info("rejected_connections")).isEqualTo("" + (limit + 101 - most));
             assertThat(clients.get(most - 2).call("PING").text()).isEqualTo("PONG");
             assertFilesWork(admin);
             assertThat(server.output()).doesNotContain("Too many open files");

@@ -31,6 +31,8 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLSocket;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -320,6 +322,16 @@ class TlsServerTest {
             assertThat(dial(loop, server, "tls-key-file", path("none.key")).exceptionNow())
                     .isInstanceOf(IOException.class)
                     .hasMessageContaining("none.key");
+        }
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX) // Elsewhere, loopback has one address.
+    void theDialerConnectsFromBindSourceAddr() throws IOException {
+        try (var server = start();
+                var loop = EventLoop.open()) {
+            Connection dialled = dial(loop, server, "bind-source-addr", "127.0.0.2").join();
+            assertThat(dialled.localAddress().toString()).startsWith("/127.0.0.2:");
         }
     }
 
