@@ -83,14 +83,16 @@ class SavingTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"--save 3600 9, true, 0", ALWAYS + ", false, 1"})
-    void halfAScriptIsNeverSaved(String options, boolean fails, int keyCount) throws IOException {
-        try (var server = new StoredServer(dir, options + " --busy-reply-threshold 1")) {
+    @CsvSource({"--save 3600 9, 0", ALWAYS + ", 1"})
+    void halfAScriptIsNeverSaved(String options, int keyCount) throws IOException {
+        try (var server =
+                new StoredServer(
+                        dir, options + " --busy-reply-threshold 1 --shutdown-on-sigterm nosave")) {
             server.call("SET k v");
             server.connect().send("EVAL", "redis.call('SET', 'half', 'v') while true do end", "0");
             Await.untilEquals(true, () -> server.call("PING").startsWith("-BUSY"));
 
-            assertThat(server.thread.stop().isPresent()).isEqualTo(fails);
+            assertThat(server.thread.stop()).isEmpty();
         }
         assertKeysAfterStart(options, keyCount);
     }
