@@ -13,19 +13,28 @@ import org.jspecify.annotations.Nullable;
 /** The formats of all types. Each is made when it is first needed. */
 public final class Formats {
     private final Function<Type, Format> maker;
-    private final Map<Type, Format> made = new HashMap<>();
+    private final Map<Type, Format> made;
+    private final @Nullable ListpackLayout layout;
 
     /** The maker is asked only for types of collection. */
     public Formats(Function<Type, Format> maker) {
+        this(maker, new HashMap<>(), null);
+    }
+
+    private Formats(
+            Function<Type, Format> maker, Map<Type, Format> made, @Nullable ListpackLayout layout) {
         this.maker = maker;
+        this.made = made;
+        this.layout = layout;
+    }
+
+    /** Returns these formats for a reader with that layout; with null, for the configured one. */
+    public Formats withLayout(@Nullable ListpackLayout readersLayout) {
+        return new Formats(maker, made, readersLayout);
     }
 
     /** Returns a writer for a value, which must not change until that has finished. */
     public ValueWriter writerOf(Value value) {
-        return writerOf(value, null);
-    }
-
-    ValueWriter writerOf(Value value, @Nullable ListpackLayout layout) {
         if (value instanceof StringValue string) {
             return Step.writer(
                     Form.STRING,

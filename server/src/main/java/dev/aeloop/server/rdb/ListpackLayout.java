@@ -1,5 +1,7 @@
 package dev.aeloop.server.rdb;
 
+import dev.aeloop.server.config.Config;
+import dev.aeloop.server.config.Settings;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -15,6 +17,16 @@ public enum ListpackLayout {
     WIDE,
     /** That of Redis 8.8 and Valkey 9.1. */
     NARROW;
+
+    /** Returns the layout that {@code rdb-listpack-layout} names. */
+    public static ListpackLayout of(Config config) {
+        return config.get(Settings.RDB_LISTPACK_LAYOUT).equals("narrow") ? NARROW : WIDE;
+    }
+
+    /** Returns the layout of a version of Valkey, such as {@code 9.1.0}. */
+    public static ListpackLayout ofValkey(String version) {
+        return ofServer("valkey_version:" + version);
+    }
 
     /** Returns the layout of the server that gave this reply to {@code INFO server}. */
     public static ListpackLayout ofServer(String info) {

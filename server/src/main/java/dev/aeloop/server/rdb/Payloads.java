@@ -36,7 +36,7 @@ public final class Payloads {
             out.code(Form.STRING.code());
             out.string(requireNonNull(content.string));
         } else {
-            ValueWriter writer = formats.writerOf(content.collection, layout);
+            ValueWriter writer = formats.withLayout(layout).writerOf(content.collection);
             out.code(writer.type());
             boolean more = true;
             while (more) {

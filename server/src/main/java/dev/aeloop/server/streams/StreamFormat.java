@@ -2,7 +2,6 @@ package dev.aeloop.server.streams;
 
 import dev.aeloop.server.bytes.Bytes;
 import dev.aeloop.server.config.Config;
-import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.rdb.Form;
 import dev.aeloop.server.rdb.Format;
 import dev.aeloop.server.rdb.ListpackLayout;
@@ -35,8 +34,7 @@ public final class StreamFormat implements Format {
 
     @Override
     public ValueWriter writerOf(Value value) {
-        boolean isNarrow = config.get(Settings.RDB_LISTPACK_LAYOUT).equals("narrow");
-        return writerOf(value, isNarrow ? ListpackLayout.NARROW : ListpackLayout.WIDE);
+        return writerOf(value, ListpackLayout.of(config));
     }
 
     @Override
