@@ -6,12 +6,29 @@ import dev.aeloop.server.command.Command;
 import dev.aeloop.server.resp.ReplyWriter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 
 /** Writes what commands are for and what they take, as COMMAND DOCS has it. */
 final class CommandDocs {
-    private static final Pattern KEY_NAME =
-            Pattern.compile("(new|dest|source)?key\\d?|source|destination|src|dst");
+    /**
+     * The types that a value's name implies. redis-cli stops hinting after a value that misfits.
+     */
+    private static final Map<String, Pattern> NAMES_BY_TYPE =
+            Map.of(
+                    "key",
+                    Pattern.compile("(new|dest|source)?key\\d?|source|destination|src|dst"),
+                    "integer",
+                    Pattern.compile(
+                            "bits?|client-id|count|cursor|(destination-)?db|decrement|frequency|index\\d?"
+                                    + "|len|limit|(milli)?seconds|min-match-len|num-matches|num(keys|local|replicas)"
+                                    + "|offset|port|protover|rank|ttl|version"),
+                    "double",
+                    Pattern.compile("height|latitude|longitude|radius|score|weight|width"),
+                    "unix-time",
+                    Pattern.compile("unix-time-.*"),
+                    "pattern",
+                    Pattern.compile("pattern"));
 
     private CommandDocs() {}
 
@@ -57,7 +74,12 @@ final class CommandDocs {
 
     private static String type(Argument argument) {
         return switch (argument.kind()) {
-            case VALUE -> KEY_NAME.matcher(argument.name()).matches() ? "key" : "string";
+            case VALUE ->
+                    NAMES_BY_TYPE.entrySet().stream()
+                            .filter(type -> type.getValue().matcher(argument.name()).matches())
+                            .map(Map.Entry::getKey)
+                            .findAny()
+                            .orElse("string");
             case KEYWORD -> "pure-token";
             case BLOCK -> "block";
             case CHOICE -> "oneof";

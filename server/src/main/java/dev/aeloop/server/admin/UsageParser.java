@@ -29,8 +29,9 @@ final class UsageParser {
         }
         var parser = new UsageParser(syntax);
         List<List<Argument>> choices = parser.choices();
-        parser.require(parser.symbols.isEmpty());
-        return choices.size() == 1 ? joinTokens(choices.getFirst()) : List.of(oneOf(choices));
+        // A bar outside brackets would split the whole syntax, and not only its neighbours.
+        parser.require(parser.symbols.isEmpty() && choices.size() == 1);
+        return joinTokens(choices.getFirst());
     }
 
     private List<List<Argument>> choices() {

@@ -41,7 +41,7 @@ public final class MigrateCommand implements Family {
     @Override
     public void declare(Declarer commands) {
         String usage =
-                "migrate host port key destination-db timeout [COPY] [REPLACE]"
+                "migrate host port <key|\"\"> destination-db timeout [COPY] [REPLACE]"
                         + " [AUTH password | AUTH2 username password] [KEYS key [key ...]]";
         var afterKeys = new KeySpec.AfterKeyword("keys", -2);
         commands.add(usage, -6, this::migrate)

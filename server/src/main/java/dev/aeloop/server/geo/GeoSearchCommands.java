@@ -28,13 +28,13 @@ public final class GeoSearchCommands implements Family {
     private static final KeyEvent GEORADIUSSTORE =
             new KeyEvent(KeyEvent.Kind.ZSET, "georadiusstore");
 
-    private static final String UNIT = " M|KM|FT|MI";
-    private static final String ORDER = " [ASC|DESC] [COUNT count [ANY]]";
+    private static final String UNIT = " <M|KM|FT|MI>";
+    private static final String ORDER = " [COUNT count [ANY]] [ASC|DESC]";
     private static final String EXTRAS = " [WITHCOORD] [WITHDIST] [WITHHASH]";
     private static final String SEARCH =
-            " FROMMEMBER member|FROMLONLAT longitude latitude BYRADIUS radius|BYBOX width height"
-                    + UNIT
-                    + ORDER;
+            " <FROMMEMBER member|FROMLONLAT longitude latitude>"
+                    + (" <BYRADIUS radius" + UNIT + "|BYBOX width height" + UNIT + ">")
+                    + " [ASC|DESC] [COUNT count [ANY]]";
     private static final int FIRST_STORE_INDEX = 5;
 
     private final SortedSets sets;

@@ -72,7 +72,7 @@ public final class ListCommands implements Family {
                 .is(WRITE, DENYOOM)
                 .key(1, UPDATES)
                 .does("Replaces the element at an index.");
-        commands.add("linsert key BEFORE|AFTER pivot element", 5, this::linsert)
+        commands.add("linsert key <BEFORE|AFTER> pivot element", 5, this::linsert)
                 .is(WRITE, DENYOOM)
                 .key(1, INSERTS)
                 .does("Adds an element beside another.");

@@ -38,7 +38,7 @@ public final class MoveCommands implements Family {
 
     @Override
     public void declare(Declarer commands) {
-        String arguments = "source destination LEFT|RIGHT LEFT|RIGHT";
+        String arguments = "source destination <LEFT|RIGHT> <LEFT|RIGHT>";
         declareMove(commands, "lmove " + arguments, 5, this::lmove)
                 .does("Moves an element from an end of one list to an end of another.");
         declareMove(commands, "blmove " + arguments + " timeout", 6, this::blmove)

@@ -48,7 +48,7 @@ public final class PopCommands implements Family {
                 .is(WRITE, BLOCKING)
                 .keys(1, -2, 1, TAKES_FROM)
                 .does("Takes the tail of the first list that has one, or waits for one.");
-        String arguments = "numkeys key [key ...] LEFT|RIGHT [COUNT count]";
+        String arguments = "numkeys key [key ...] <LEFT|RIGHT> [COUNT count]";
         commands.add("lmpop " + arguments, -4, call -> popMany(call, false))
                 .is(WRITE)
                 .countedKeys(1, TAKES_FROM)

@@ -49,10 +49,10 @@ final class RoleCommands implements Family {
     @Override
     public void declare(Declarer commands) {
         Flag[] admin = {ADMIN, NOSCRIPT, STALE, NO_ASYNC_LOADING};
-        commands.add("replicaof host port", 3, this::replicaof)
+        commands.add("replicaof <host port|NO ONE>", 3, this::replicaof)
                 .is(admin)
                 .does("Makes this server a replica of another; or with NO ONE, a primary.");
-        commands.add("slaveof host port", 3, this::replicaof)
+        commands.add("slaveof <host port|NO ONE>", 3, this::replicaof)
                 .is(admin)
                 .does("Is the old name of REPLICAOF.");
         commands.add("role", 1, this::role)

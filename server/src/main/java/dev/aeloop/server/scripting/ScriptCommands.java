@@ -73,7 +73,7 @@ final class ScriptCommands implements Family {
                 .is(NOSCRIPT, ALLOW_BUSY)
                 .hints(TO_ALL_SHARDS, ONE_SUCCEEDS)
                 .does("Ends the script that is running, if it has not written.");
-        commands.add("script|debug YES|SYNC|NO", 3, ScriptCommands::debug)
+        commands.add("script|debug <YES|SYNC|NO>", 3, ScriptCommands::debug)
                 .is(NOSCRIPT)
                 .does("Takes only NO, since there is no debugger.");
     }

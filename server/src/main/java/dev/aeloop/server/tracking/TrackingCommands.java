@@ -35,13 +35,13 @@ public final class TrackingCommands implements Family {
     public void declare(Declarer commands) {
         Flag[] usual = {NOSCRIPT, LOADING, STALE};
         commands.add(
-                        "client|tracking ON|OFF [REDIRECT client-id] [PREFIX prefix [PREFIX prefix ...]]"
+                        "client|tracking <ON|OFF> [REDIRECT client-id] [PREFIX prefix [PREFIX prefix ...]]"
                                 + " [BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
                         -3,
                         this::tracking)
                 .is(usual)
                 .does("Starts or stops the messages that tell a cache which keys have changed.");
-        commands.add("client|caching YES|NO", 3, this::caching)
+        commands.add("client|caching <YES|NO>", 3, this::caching)
                 .is(usual)
                 .does("Says whether the keys of the next command are tracked.");
         commands.add("client|getredir", 2, this::getredir)

@@ -32,7 +32,8 @@ public final class AlgebraCommands implements Family {
     private record Options(Aggregate aggregate, boolean withScores) {}
 
     private static final String KEYS = " numkeys key [key ...]";
-    private static final String WEIGHTS = " [WEIGHTS weight [weight ...]] [AGGREGATE SUM|MIN|MAX]";
+    private static final String WEIGHTS =
+            " [WEIGHTS weight [weight ...]] [AGGREGATE <SUM|MIN|MAX>]";
 
     private final SortedSets sets;
     private final MemberWriter writer = new MemberWriter();

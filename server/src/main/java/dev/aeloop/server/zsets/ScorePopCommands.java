@@ -45,7 +45,7 @@ public final class ScorePopCommands implements Family {
         }
     }
 
-    private static final String MANY = "numkeys key [key ...] MIN|MAX [COUNT count]";
+    private static final String MANY = "numkeys key [key ...] <MIN|MAX> [COUNT count]";
 
     private final Blocking blocking;
     private final MemberWriter writer = new MemberWriter();

@@ -26,14 +26,14 @@ class UsageParserTest {
                     <MAXLEN|MINID> [=|~] <*|id> => (MAXLEN|MINID) (=|~)? (*|id)
                     STREAMS key [key ...] id [id ...] => STREAMS:key+ id+
                     <A x|B y> [<A x|B y> ...] => (A:x|B:y)+
-                    ON|OFF => (ON|OFF)
+                    <ON|OFF> => (ON|OFF)
                     """)
     void findsTheStructure(String syntax, String outline) {
         assertEquals(outline, outline(UsageParser.parse(syntax), " "));
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"[key", "key]", "<a|b]", "[]", "a||b", "key ..."})
+    @ValueSource(strings = {"[key", "key]", "<a|b]", "[]", "a||b", "key ON|OFF", "key ..."})
     void refusesMalformedSyntax(String syntax) {
         assertThrows(IllegalArgumentException.class, () -> UsageParser.parse(syntax));
     }

@@ -12,6 +12,9 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -41,6 +44,47 @@ class CommandInfoTest {
             }
             assertAll(checks);
         }
+    }
+
+    /** redis-cli builds its hints from these, and shows none past a part that does not fit. */
+    @Test
+    void argumentsNestAsInRealRedis() throws IOException {
+        // Redis gives the first two no arguments, and groups those of the third differently.
+        Set<String> ownWay = Set.of("debug", "replconf", "client|kill");
+        try (var redis = RealRedis.start();
+                var server = Server.start();
+                var theirs = RespClient.connect(redis.port());
+                var ours = RespClient.connect(server.port())) {
+            for (String name : ours.call("COMMAND", "LIST").texts()) {
+                if (!ownWay.contains(name)) {
+                    assertEquals(
+                            outline(theirs.call("COMMAND", "DOCS", name).item(1)),
+                            outline(ours.call("COMMAND", "DOCS", name).item(1)),
+                            name);
+                }
+            }
+        }
+    }
+
+    /** Spells a syntax without its values' names, which are our own. */
+    private static String outline(Reply described) {
+        Map<String, Reply> fields = described.fields();
+        String type = fields.containsKey("type") ? fields.get("type").text() : "";
+        String token =
+                fields.containsKey("token") ? fields.get("token").text().replace("\"", "") : "";
+        var parts =
+                fields.containsKey("arguments")
+                        ? fields.get("arguments").items().stream()
+                                .map(CommandInfoTest::outline)
+                                .toList()
+                        : List.of("_");
+        String body =
+                type.equals("oneof")
+                        ? "<" + String.join("|", parts) + ">"
+                        : String.join(" ", parts);
+        boolean optional =
+                fields.containsKey("flags") && fields.get("flags").texts().contains("optional");
+        return optional ? "[" + token + body + "]" : token + body;
     }
 
     /** Drops the prose, which is our own, and the subcommands that we lack. */
