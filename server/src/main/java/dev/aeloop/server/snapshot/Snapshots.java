@@ -8,6 +8,7 @@ import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.Settings;
 import dev.aeloop.server.config.Version;
 import dev.aeloop.server.rdb.Formats;
+import dev.aeloop.server.rdb.ListpackLayout;
 import dev.aeloop.server.scripting.Libraries;
 import dev.aeloop.server.stats.Fields;
 import dev.aeloop.server.store.Database;
@@ -121,6 +122,11 @@ public final class Snapshots {
 
     /** Returns the notation of an RDB file that says these things of itself, besides the usual. */
     public Notation rdb(Map<String, String> notes) {
+        return rdb(notes, null);
+    }
+
+    /** Takes the reader's layout of listpacks, if that is known. */
+    public Notation rdb(Map<String, String> notes, @Nullable ListpackLayout layout) {
         Map<String, String> all = new LinkedHashMap<>();
         all.put("redis-ver", Version.REDIS);
         all.put("redis-bits", String.valueOf(Long.SIZE));
@@ -128,7 +134,8 @@ public final class Snapshots {
         all.put("used-mem", String.valueOf(keyspace.memoryBytes()));
         all.put("aeloop-ver", Version.AELOOP);
         all.putAll(notes);
-        return new RdbNotation(formats, all, config.get(Settings.MAXMEMORY_POLICY).isLfu());
+        return new RdbNotation(
+                formats.withLayout(layout), all, config.get(Settings.MAXMEMORY_POLICY).isLfu());
     }
 
     private Job newJob(
