@@ -8,6 +8,8 @@ import dev.aeloop.server.core.Core;
 import dev.aeloop.server.disk.Storage;
 import dev.aeloop.server.log.Log;
 import dev.aeloop.server.persist.Persistence;
+import dev.aeloop.server.rdb.ListpackLayout;
+import dev.aeloop.server.snapshot.Snapshots;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,8 +52,11 @@ final class FullSyncs {
         if (!persistence.maySnapshot() || running.stream().anyMatch(FullSync::isSpooling)) {
             return List.of();
         }
-        List<Replica> waiting =
+        List<Replica> all =
                 replicas.all().stream().filter(r -> r.state == Replica.State.WAITING).toList();
+        // A snapshot has one layout, so those who need the other wait for the next.
+        List<Replica> waiting =
+                all.stream().filter(r -> layoutFor(r) == layoutFor(all.get(0))).toList();
         if (waiting.isEmpty() || !isDiskless(waiting)) {
             return waiting;
         }
@@ -59,7 +64,7 @@ final class FullSyncs {
         int enough = config.get(Settings.REPL_DISKLESS_SYNC_MAX_REPLICAS);
         long waitedSeconds = replicas.secondsSince(waiting.getFirst().aliveNanos);
         return waitedSeconds >= config.get(Settings.REPL_DISKLESS_SYNC_DELAY)
-                        || (enough > 0 && waiting.size() >= enough)
+                        || (enough > 0 && all.size() >= enough)
                 ? waiting
                 : List.of();
     }
@@ -83,7 +88,21 @@ final class FullSyncs {
             log.notice("Sending a snapshot to " + replica + (diskless ? ", diskless" : ""));
         }
         var position = new Position(history.id(), history.offset(), streamDatabase.getAsInt());
-        persistence.snapshots().begin(sync.destination(), position.notes());
+        Snapshots snapshots = persistence.snapshots();
+        snapshots.begin(
+                sync.destination(), snapshots.rdb(position.notes(), layoutFor(waiting.get(0))));
+    }
+
+    /**
+     * The setting decides where the handshake does not: Redis changed its layout within version 8,
+     * and a tool that fetches a snapshot is not its reader.
+     */
+    private ListpackLayout layoutFor(Replica replica) {
+        if (replica.valkeyLayout != null) {
+            return replica.valkeyLayout;
+        }
+        boolean isTool = !replica.acknowledges || replica.wantsSnapshotOnly;
+        return replica.isRedis8OrLater || isTool ? ListpackLayout.of(config) : ListpackLayout.WIDE;
     }
 
     /** Sends what there is room for, and tells whether it sent anything. */

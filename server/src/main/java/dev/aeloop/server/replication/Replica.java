@@ -3,6 +3,7 @@ package dev.aeloop.server.replication;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.aeloop.server.client.Client;
+import dev.aeloop.server.rdb.ListpackLayout;
 import org.jspecify.annotations.Nullable;
 
 /** A client that has said something of itself through REPLCONF, or that takes the stream. */
@@ -31,6 +32,11 @@ final class Replica {
     int port;
     boolean takesEndMark;
     boolean takesNewId;
+    boolean isRedis8OrLater;
+
+    /** Is known if it has told its version, as only Valkey does. */
+    @Nullable ListpackLayout valkeyLayout;
+
     boolean wantsSnapshotOnly;
     @Nullable FilteredSnapshot filter;
 

@@ -20,6 +20,7 @@ import dev.aeloop.server.command.Flag;
 import dev.aeloop.server.command.Group;
 import dev.aeloop.server.core.Core;
 import dev.aeloop.server.log.Log;
+import dev.aeloop.server.rdb.ListpackLayout;
 import dev.aeloop.server.resp.ReplyWriter;
 import dev.aeloop.server.resp.Request;
 import dev.aeloop.server.scripting.Libraries;
@@ -229,7 +230,9 @@ final class SyncCommands implements Family {
             case "capa" -> {
                 replica.takesEndMark |= value.is("eof");
                 replica.takesNewId |= value.is("psync2");
+                replica.isRedis8OrLater |= value.is("rdb-channel-repl");
             }
+            case "version" -> replica.valkeyLayout = ListpackLayout.ofValkey(value.toString());
             case "rdb-only" -> {
                 boolean only = call.longArg(index + 1, 0, 1) == 1;
                 // Once it is enlisted, the backlog has or has not been kept for it.
