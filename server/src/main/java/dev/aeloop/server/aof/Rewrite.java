@@ -103,8 +103,8 @@ final class Rewrite {
         if (increment != null) {
             increment.close();
         }
-        if (!mayHaveSwitched) {
-            manifest.live().forEach(part -> deleteQuietly(layout.pathOf(part)));
+        if (!mayHaveSwitched && !manifest.parts().isEmpty()) {
+            deleteNamedParts();
         }
         deleteQuietly(layout.draftOf(Manifest.Kind.BASE));
         deleteQuietly(layout.draftOf(Manifest.Kind.INCREMENT));
@@ -178,6 +178,20 @@ final class Rewrite {
         }
         layout.dropUnfinishedSwitch(old);
         return old;
+    }
+
+    /** The manifest's draft goes last, since only it tells a start that these parts are unused. */
+    private void deleteNamedParts() {
+        Disk disk = layout.storage().disk;
+        try {
+            for (Manifest.Part part : manifest.live()) {
+                disk.delete(layout.pathOf(part));
+            }
+            disk.syncDirectory(layout.folder());
+            disk.delete(Storage.draftOf(layout.manifest()));
+        } catch (IOException _) {
+            // The next rewrite or start deletes what the draft lists.
+        }
     }
 
     private void deleteQuietly(Path file) {

@@ -111,7 +111,7 @@ abstract class ValueType<T> {
     private static final class Patterns {
         static final Pattern DECIMAL =
                 Pattern.compile("[-+]?+(\\d++\\.?+\\d*+|\\.\\d++)([eE][-+]?+\\d++)?+");
-        static final Pattern PLAIN_NAME = Pattern.compile("(?!\\.\\.?$)[^/\\\\\\p{Cntrl}]+");
+        static final Pattern PLAIN_NAME = Pattern.compile("(?!\\.\\.?$)[^/\\\\\\x00]+");
         static final Pattern AMOUNT = Pattern.compile("(\\d*+)([a-z]*+)");
     }
 

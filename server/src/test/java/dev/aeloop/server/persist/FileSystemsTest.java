@@ -4,15 +4,19 @@ import static dev.aeloop.server.persist.StoredServer.ALWAYS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.persist.WatchedDisk.Kind;
+import dev.aeloop.server.runtime.LocalServer;
 import dev.aeloop.server.time.ManualTime;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -91,6 +95,33 @@ class FileSystemsTest {
                     .contains(
                             dir.resolve("appendonlydir/appendonly.aof.1.incr.aof") + ": No space");
             disk.mend();
+        }
+    }
+
+    @Test
+    void aRewriteThatEndsWhileItNamesItsPartsLeavesNothing() throws IOException {
+        try (var server = start(ALWAYS)) {
+            Map<String, String> before = StoredServer.filesIn(dir);
+            disk.fail(operation -> operation.is(Kind.MOVE, ".*incr.aof"), "Input/output error");
+
+            server.finish("BGREWRITEAOF");
+
+            assertThat(server.client.info("aof_last_bgrewrite_status")).isEqualTo("err");
+            assertThat(StoredServer.filesIn(dir)).isEqualTo(before);
+            server.client.ok("SET", "k", "v");
+        }
+    }
+
+    @Test
+    @DisabledOnOs(value = OS.WINDOWS, disabledReason = "has no such names")
+    void anAofsNameMayHoldLineEnds() throws IOException {
+        String[] options = {
+            "--dir", dir.toString(), "--appendonly", "yes", "--appendfilename", "a\n b"
+        };
+        for (int start = 1; start <= 2; start++) {
+            try (var server = new LocalServer(new ManualTime(), disk, options)) {
+                assertThat(server.client.call("INCR", "n")).hasToString(":" + start);
+            }
         }
     }
 
