@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static java.nio.file.StandardOpenOption.SYNC;
 import static java.nio.file.StandardOpenOption.WRITE;
+import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.files.PortableFiles;
 import java.io.IOException;
@@ -60,7 +61,7 @@ public final class TextFiles {
 
     private static void syncFolderOf(Path file) throws IOException {
         try {
-            PortableFiles.syncDirectory(file.getParent());
+            PortableFiles.syncDirectory(requireNonNull(file.getParent()));
         } catch (IOException e) {
             if (!PortableFiles.isUnsupportedSync(e)) {
                 throw e;
