@@ -1,5 +1,7 @@
 package dev.aeloop.server.tls;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.aeloop.server.config.Config;
 import dev.aeloop.server.config.ConfigException;
 import dev.aeloop.server.config.Setting;
@@ -67,7 +69,7 @@ final class Authorities {
         } catch (IOException e) {
             throw folder.refusal(ConfigException.reason(e));
         } catch (UncheckedIOException e) {
-            throw folder.refusal(ConfigException.reason(e.getCause()));
+            throw folder.refusal(ConfigException.reason(requireNonNull(e.getCause())));
         }
     }
 }
