@@ -102,7 +102,7 @@ class SentinelTest {
                 "-XX:TieredStopAtLevel=1",
                 "-cp",
                 System.getProperty("java.class.path"),
-                "dev.aeloop.server.cli.Main",
+                "dev.aeloop.server.host.cli.Main",
                 configOf(address).toString());
     }
 

@@ -1,6 +1,6 @@
 package dev.aeloop.server;
 
-import dev.aeloop.server.embed.Rule;
+import dev.aeloop.server.host.embed.Rule;
 import java.time.Duration;
 import java.util.Locale;
 

@@ -2,9 +2,9 @@ package dev.aeloop.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.aeloop.server.bytes.Bytes;
-import dev.aeloop.server.bytes.Integers;
-import dev.aeloop.server.bytes.Words;
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Integers;
+import dev.aeloop.server.base.bytes.Words;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;

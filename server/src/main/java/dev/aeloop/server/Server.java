@@ -3,10 +3,10 @@ package dev.aeloop.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.aeloop.server.config.CommandLine;
-import dev.aeloop.server.config.Config;
-import dev.aeloop.server.config.ConfigException;
-import dev.aeloop.server.embed.Instance;
+import dev.aeloop.server.base.config.CommandLine;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.ConfigException;
+import dev.aeloop.server.host.embed.Instance;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;

@@ -3,8 +3,8 @@ package dev.aeloop.server.testing;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 
-import dev.aeloop.server.bytes.Bytes;
-import dev.aeloop.server.bytes.Words;
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Words;
 import java.util.List;
 import java.util.regex.Pattern;
 

@@ -3,12 +3,12 @@ package dev.aeloop.server.wire.commands;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.aeloop.server.journal.Audience;
-import dev.aeloop.server.runtime.LocalServer;
+import dev.aeloop.server.base.time.ManualTime;
+import dev.aeloop.server.dispatch.propagation.Audience;
+import dev.aeloop.server.host.runtime.LocalServer;
 import dev.aeloop.server.testing.Contents;
 import dev.aeloop.server.testing.Reply;
 import dev.aeloop.server.testing.RespClient;
-import dev.aeloop.server.time.ManualTime;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Random;

@@ -1,5 +1,0 @@
-/** Users, their passwords and rights, and who may connect at all. */
-@NullMarked
-package dev.aeloop.server.acl;
-
-import org.jspecify.annotations.NullMarked;

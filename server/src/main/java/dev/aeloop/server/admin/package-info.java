@@ -1,5 +1,0 @@
-/** The commands about connections and about the server itself. */
-@NullMarked
-package dev.aeloop.server.admin;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The append-only file, in Redis 7's layout: a manifest that lists a base and increments. */
-@NullMarked
-package dev.aeloop.server.aof;
-
-import org.jspecify.annotations.NullMarked;

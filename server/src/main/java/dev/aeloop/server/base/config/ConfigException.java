@@ -1,0 +1,41 @@
+package dev.aeloop.server.base.config;
+
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
+
+/** A refused directive or value. The message names the cause, for the user to read. */
+public final class ConfigException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    public ConfigException(String message) {
+        super(message);
+    }
+
+    public ConfigException(String message, Throwable cause) {
+        super(message, cause);
+    }
+
+    /** Says that {@code cause} arose at {@code place}, in one line whatever a file is called. */
+    static ConfigException at(String place, RuntimeException cause) {
+        String message = place + ": " + cause.getMessage();
+        return new ConfigException(message.replaceAll("\\p{Cntrl}", " "), cause);
+    }
+
+    /** Returns the system's own words, which the JDK drops for the two commonest failures. */
+    public static String reason(IOException failure) {
+        return switch (failure) {
+            case NoSuchFileException _ -> "No such file or directory";
+            case AccessDeniedException _ -> "Permission denied";
+            case FileAlreadyExistsException _ -> "File exists";
+            case DirectoryNotEmptyException _ -> "Directory not empty";
+            case NotDirectoryException _ -> "Not a directory";
+            case FileSystemException e -> String.valueOf(e.getReason());
+            default -> String.valueOf(failure.getMessage());
+        };
+    }
+}

@@ -1,0 +1,98 @@
+package dev.aeloop.server.base.config;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Reads the syntax of redis.conf into a {@link Config}. An error says where it arose. */
+final class ConfigFile {
+    /** Begins a directive that Redis takes for a comment, so that one file serves both. */
+    static final String HIDDEN_FROM_REDIS = "#@aeloop ";
+
+    private final Config config;
+    private final Set<Path> beingRead = new HashSet<>();
+
+    ConfigFile(Config config) {
+        this.config = config;
+    }
+
+    /** Reads a file that was named at {@code place}. */
+    void load(String place, Path file) {
+        String name = FileNames.text(file);
+        if (!beingRead.add(file)) {
+            throw ConfigException.at(place, new ConfigException(name + " includes itself"));
+        }
+        try (InputStream input = Files.newInputStream(file)) {
+            load(name, input);
+        } catch (IOException e) {
+            throw unreadable(place, name, e);
+        } finally {
+            beingRead.remove(file);
+        }
+    }
+
+    void load(String name, InputStream input) throws IOException {
+        var lines = TextFiles.lines(input).iterator();
+        for (int number = 1; lines.hasNext(); number++) {
+            String line = directiveIn(lines.next());
+            if (!line.isEmpty()) {
+                String place = name + ":" + number;
+                apply(place, split(place, Bytes.of(line)));
+            }
+        }
+    }
+
+    /** Is empty for a blank line or a comment. */
+    static String directiveIn(String line) {
+        String text = line.strip();
+        if (text.startsWith(HIDDEN_FROM_REDIS)) {
+            return text.substring(HIDDEN_FROM_REDIS.length()).strip();
+        }
+        return text.startsWith("#") ? "" : text;
+    }
+
+    /** Applies a directive: a name and its arguments. */
+    void apply(String place, List<Bytes> words) {
+        Bytes name = words.getFirst();
+        List<Bytes> arguments = words.subList(1, words.size());
+        if (name.is("include")) {
+            for (Path file : included(place, arguments)) {
+                load(place, file);
+            }
+            return;
+        }
+        try {
+            config.apply(place, name, arguments);
+        } catch (ConfigException e) {
+            throw ConfigException.at(place, e);
+        }
+    }
+
+    static List<Bytes> split(String place, Bytes line) {
+        try {
+            return ValueType.split(line);
+        } catch (ConfigException e) {
+            throw ConfigException.at(place, e);
+        }
+    }
+
+    static ConfigException unreadable(String place, String name, IOException cause) {
+        String message = "cannot read " + name + ": " + ConfigException.reason(cause);
+        return ConfigException.at(place, new ConfigException(message, cause));
+    }
+
+    private List<Path> included(String place, List<Bytes> arguments) {
+        try {
+            String name = Utf8.decode(ValueType.onlyArgument(arguments));
+            return Wildcards.expand(config.get(Settings.DIR), name, File.separatorChar);
+        } catch (ConfigException | IllegalArgumentException e) {
+            throw ConfigException.at(place + ": include", e);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package dev.aeloop.server.base.config;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Words;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Writes a setting as lines that this server and Redis both read. Each char is one byte. */
+final class DirectiveWriter {
+    private static final Pattern PLAIN_RULE = Pattern.compile("[!-~&&[^\"']]+");
+    private static final Pattern PLAIN_VALUE = Pattern.compile("[\\w.:/*$%+-]+");
+
+    /** A list of these is also read from one quoted argument, but other tools expect words. */
+    private static final Pattern PLAIN_LIST = Pattern.compile("[\\w.:/*$%+-][\\w.:/*$%+ -]*");
+
+    private final Config config;
+    private final Config above;
+
+    /**
+     * @param above what the lines that cannot be edited come to
+     */
+    DirectiveWriter(Config config, Config above) {
+        this.config = config;
+        this.above = above;
+    }
+
+    List<String> linesFor(Setting<?> setting) {
+        if (setting == Settings.USER) {
+            return declare(Settings.USER);
+        }
+        if (setting == Settings.RENAME_COMMAND) {
+            return declare(Settings.RENAME_COMMAND);
+        }
+        String line = setting.name() + " " + argumentsOf(setting);
+        if (setting == Settings.SAVE && above.wasGiven(setting)) {
+            // Save points add up.
+            return Stream.of("save \"\"", line).distinct().toList();
+        }
+        return List.of(
+                Directives.OUR_OWN.contains(setting) ? ConfigFile.HIDDEN_FROM_REDIS + line : line);
+    }
+
+    private String argumentsOf(Setting<?> setting) {
+        if (setting == Settings.REPLICAOF) {
+            return config.get(Settings.REPLICAOF).map(DirectiveWriter::wordsOf).orElse("no one");
+        }
+        Object value = config.get(setting);
+        boolean isList = value instanceof List || value instanceof OutputLimits;
+        return quoted(config.print(setting), isList ? PLAIN_LIST : PLAIN_VALUE);
+    }
+
+    private static String wordsOf(HostPort address) {
+        return quoted(Utf8.encode(address.host()).toString(), PLAIN_VALUE) + " " + address.port();
+    }
+
+    /** A later line cannot override or take back a declaration, as it can any other setting. */
+    private <T extends Declaration> List<String> declare(Setting<List<T>> setting) {
+        List<T> fixed = above.get(setting);
+        List<T> all = config.get(setting);
+        for (int i = 0; i < fixed.size(); i++) {
+            if (i == all.size() || !fixed.get(i).equals(all.get(i))) {
+                throw new ConfigException(
+                        fixed.get(i)
+                                + " has changed, and is declared in or above an included file");
+            }
+        }
+        return all.stream().skip(fixed.size()).map(DirectiveWriter::lineFor).toList();
+    }
+
+    private static String lineFor(Declaration declaration) {
+        return String.join(
+                " ", declaration.words().stream().map(word -> quoted(word, PLAIN_RULE)).toList());
+    }
+
+    private static String quoted(String word, Pattern plain) {
+        return plain.matcher(word).matches() ? word : Words.quote(Bytes.of(word));
+    }
+}

@@ -1,0 +1,117 @@
+package dev.aeloop.server.base.config;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Words;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The names that a file or a client can use, and what each stands for. */
+final class Directives {
+    static final List<Setting<?>> ALL = all();
+
+    /** Redis lacks these, and would not start on a file that named one. */
+    static final Set<Setting<?>> OUR_OWN =
+            Set.of(
+                    Settings.EVENT_BACKEND,
+                    Settings.SCRIPT_MAX_MEMORY,
+                    Settings.MAX_NATIVE_MEMORY,
+                    Settings.RDB_LISTPACK_LAYOUT);
+
+    /** Each of their lines declares one more thing. They are no settings to CONFIG GET or SET. */
+    static final Set<Setting<?>> DECLARATIONS = Set.of(Settings.USER, Settings.RENAME_COMMAND);
+
+    /** Aids for tests. As in Redis, no pattern matches them. */
+    private static final Set<Setting<?>> HIDDEN =
+            Set.of(Settings.RDB_KEY_SAVE_DELAY, Settings.KEY_LOAD_DELAY);
+
+    private static final int MAX_QUOTED_BYTES = 128;
+    private static final int MAX_TYPING_ERRORS = 2;
+
+    private static final Map<String, Setting<?>> BY_NAME = byName();
+
+    private Directives() {}
+
+    // These two run in every cold start, which streams would slow.
+    private static List<Setting<?>> all() {
+        List<Setting<?>> all = new ArrayList<>(Settings.ALL);
+        all.addAll(InertSettings.ALL);
+        return List.copyOf(all);
+    }
+
+    private static Map<String, Setting<?>> byName() {
+        Map<String, Setting<?>> byName = new HashMap<>();
+        for (Setting<?> setting : ALL) {
+            for (String name : setting.names()) {
+                if (byName.put(name, setting) != null) {
+                    throw new IllegalStateException(name + " is declared twice");
+                }
+            }
+        }
+        return Map.copyOf(byName);
+    }
+
+    /** Finds a directive by its name in any letter case. */
+    static @Nullable Setting<?> named(Bytes name) {
+        return BY_NAME.get(name.toString().toLowerCase(Locale.ROOT));
+    }
+
+    /** Is {@link #named} for a client. */
+    static @Nullable Setting<?> namedInCommand(Bytes name) {
+        Setting<?> setting = named(name);
+        return setting == null || DECLARATIONS.contains(setting) ? null : setting;
+    }
+
+    /** Returns what a pattern can match. A tool that copies all would trip over one of our own. */
+    static List<Setting<?>> listed() {
+        return ALL.stream()
+                .filter(s -> !OUR_OWN.contains(s) && !DECLARATIONS.contains(s))
+                .filter(s -> !HIDDEN.contains(s) && !InertSettings.UNLISTED.contains(s))
+                .toList();
+    }
+
+    /** Explains a name that {@link #named} does not find. */
+    static ConfigException unknown(Bytes name) {
+        if (name.is("loadmodule")) {
+            return new ConfigException("loadmodule: this server cannot load Redis's modules");
+        }
+        if (name.is("sentinel")) {
+            return new ConfigException("sentinel: this server cannot be a Sentinel");
+        }
+        // What follows "requirepass=" is a password.
+        String shown = name.prefix(MAX_QUOTED_BYTES).replaceFirst("(?s)([ =:]).+", "$1...");
+        String typed = shown.toLowerCase(Locale.ROOT).replaceFirst("(?s)[ =:].*", "");
+        String hint =
+                Stream.concat(BY_NAME.keySet().stream().sorted(), Stream.of("include"))
+                        .min(Comparator.comparingInt(known -> distance(typed, known)))
+                        .filter(known -> isCloseEnough(typed, known))
+                        .map(known -> "; did you mean " + known + "?")
+                        .orElse("");
+        return new ConfigException("unknown directive " + Words.quote(Bytes.of(shown)) + hint);
+    }
+
+    private static boolean isCloseEnough(String typed, String known) {
+        return distance(typed, known) <= Math.min(MAX_TYPING_ERRORS, typed.length() / 2);
+    }
+
+    /** Counts the letters to add, drop or change to get from one word to the other. */
+    private static int distance(String from, String to) {
+        int[] row = IntStream.rangeClosed(0, to.length()).toArray();
+        for (int i = 0; i < from.length(); i++) {
+            int diagonal = row[0]++;
+            for (int j = 1; j < row.length; j++) {
+                int changed = diagonal + (from.charAt(i) == to.charAt(j - 1) ? 0 : 1);
+                diagonal = row[j];
+                row[j] = Math.min(changed, Math.min(row[j - 1], row[j]) + 1);
+            }
+        }
+        return row[to.length()];
+    }
+}

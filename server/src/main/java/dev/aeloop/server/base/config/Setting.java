@@ -1,0 +1,58 @@
+package dev.aeloop.server.base.config;
+
+import java.util.List;
+import java.util.Set;
+
+/** One of the {@link Settings}: a key to a value of type {@code T} in a {@link Config}. */
+public final class Setting<T> {
+    /** Whether CONFIG SET may change a setting. */
+    enum Mutability {
+        MUTABLE,
+        IMMUTABLE,
+        /** Would let a client choose where the server writes files. */
+        PROTECTED
+    }
+
+    private static final Set<String> NEVER_OF_SLAVES =
+            Set.of(
+                    "replica-announced",
+                    "replica-ignore-disk-write-errors",
+                    "repl-diskless-sync-max-replicas",
+                    "cluster-allow-replica-migration",
+                    "lua-replicate-commands",
+                    "tls-replication");
+
+    final int index;
+    final T defaultValue;
+    final ValueType<T> type;
+    final Mutability mutability;
+    private final String name;
+
+    Setting(int index, String name, T defaultValue, ValueType<T> type, Mutability mutability) {
+        this.index = index;
+        this.name = name;
+        this.defaultValue = defaultValue;
+        this.type = type;
+        this.mutability = mutability;
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** Returns its name and, if Redis once called it something else, that one. */
+    List<String> names() {
+        String old =
+                name.startsWith("set-") || NEVER_OF_SLAVES.contains(name)
+                        ? name
+                        : name.replace("listpack", "ziplist")
+                                .replace("replica", "slave")
+                                .replace("busy-reply-threshold", "lua-time-limit");
+        return old.equals(name) ? List.of(name) : List.of(name, old);
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

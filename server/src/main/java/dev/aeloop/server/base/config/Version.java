@@ -1,0 +1,26 @@
+package dev.aeloop.server.base.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+
+/** What the server says that it is. */
+public final class Version {
+    /** The Redis release whose behaviour it has. Clients choose features by this. */
+    public static final String REDIS = "7.2.11";
+
+    public static final String AELOOP = read();
+
+    private Version() {}
+
+    private static String read() {
+        try (InputStream in = Version.class.getResourceAsStream("/dev/aeloop/server/version.txt")) {
+            return new String(requireNonNull(in).readAllBytes(), UTF_8).strip();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

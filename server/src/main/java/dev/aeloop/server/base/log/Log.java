@@ -1,0 +1,62 @@
+package dev.aeloop.server.base.log;
+
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.LogLevel;
+import dev.aeloop.server.base.config.Settings;
+import org.jspecify.annotations.Nullable;
+
+/** Passes on the messages at or above the configured level, each as one line. */
+public final class Log {
+    /** Where the lines go. */
+    public interface Sink {
+        void write(LogLevel level, String line, @Nullable Throwable cause);
+    }
+
+    private final Config config;
+    private final Sink sink;
+
+    public Log(Config config, Sink sink) {
+        this.config = config;
+        this.sink = sink;
+    }
+
+    public boolean isVerbose() {
+        return shows(LogLevel.VERBOSE);
+    }
+
+    public void verbose(String message) {
+        write(LogLevel.VERBOSE, message, null);
+    }
+
+    public void notice(String message) {
+        write(LogLevel.NOTICE, message, null);
+    }
+
+    public void warning(String message) {
+        write(LogLevel.WARNING, message, null);
+    }
+
+    /** Reports what should never happen, with its stack trace. */
+    public void fault(String message, Throwable cause) {
+        write(LogLevel.WARNING, message, Trace.of(cause, Throwable::toString));
+    }
+
+    /** Is {@link #fault} for work on a password, which an exception's message could quote. */
+    public void discreetFault(String message, Throwable cause) {
+        write(LogLevel.WARNING, message, Trace.of(cause, each -> each.getClass().getName()));
+    }
+
+    public void write(LogLevel level, String message) {
+        write(level, message, null);
+    }
+
+    private boolean shows(LogLevel level) {
+        return level.compareTo(config.get(Settings.LOGLEVEL)) >= 0;
+    }
+
+    private void write(LogLevel level, String message, @Nullable Throwable cause) {
+        if (shows(level)) {
+            sink.write(level, Lines.harmless(message), cause);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+package dev.aeloop.server.base.stats;
+
+/** Counts durations in buckets that are each at most a 64th as wide as their values are large. */
+public final class Histogram {
+    private static final int PRECISION_BITS = 6;
+    private static final long MAX_NANOS = (1L << 40) - 1;
+
+    private final long[] counts = new long[bucket(MAX_NANOS) + 1];
+
+    public void add(long nanos) {
+        counts[bucket(Math.clamp(nanos, 0, MAX_NANOS))]++;
+    }
+
+    public long count() {
+        return countBelow(MAX_NANOS + 1);
+    }
+
+    /** Counts the durations that are shorter than a power of two. */
+    public long countBelow(long nanos) {
+        long count = 0;
+        for (int i = Math.min(bucket(nanos), counts.length) - 1; i >= 0; i--) {
+            count += counts[i];
+        }
+        return count;
+    }
+
+    /** Returns a duration that this share of all, and at least one, do not exceed. */
+    public long percentileNanos(double percent) {
+        long wanted = Math.max(Math.round(count() * percent / 100), 1);
+        for (int i = 0; i < counts.length; i++) {
+            wanted -= counts[i];
+            if (wanted <= 0) {
+                return lowest(i + 1) - 1;
+            }
+        }
+        return 0;
+    }
+
+    private static int bucket(long nanos) {
+        int shift = Math.max(Long.SIZE - 1 - PRECISION_BITS - Long.numberOfLeadingZeros(nanos), 0);
+        return (shift << PRECISION_BITS) + (int) (nanos >>> shift);
+    }
+
+    private static long lowest(int bucket) {
+        int shift = Math.max((bucket >>> PRECISION_BITS) - 1, 0);
+        return (long) (bucket - (shift << PRECISION_BITS)) << shift;
+    }
+}

@@ -1,0 +1,81 @@
+package dev.aeloop.server.base.stats;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What Linux says of this process and the memory. On other systems the fields are left out. */
+public final class ProcessUsage {
+    private static final Path PROC = Path.of("/proc");
+
+    /** Linux reports times in these, whatever the kernel's own rate. */
+    private static final double TICKS_PER_SECOND = 100;
+
+    // Counted from the field after the name, as proc_pid_stat(5) lists them.
+    private static final int USER_TICKS = 11;
+    private static final int SYSTEM_TICKS = 12;
+
+    private ProcessUsage() {}
+
+    /** Is for the server's thread, which it calls the main one. */
+    public static void describeCpu(Fields out) {
+        addTimes(out, "", "self/stat");
+        addTimes(out, "_main_thread", "thread-self/stat");
+    }
+
+    private static void addTimes(Fields out, String suffix, String file) {
+        String stat = read(file);
+        if (stat != null) {
+            List<String> fields = List.of(stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1));
+            out.add("used_cpu_sys" + suffix, seconds(fields.get(SYSTEM_TICKS)));
+            out.add("used_cpu_user" + suffix, seconds(fields.get(USER_TICKS)));
+        }
+    }
+
+    public static void describeMemory(Fields out) {
+        addKilobytes(out, "used_memory_rss", "self/status", "VmRSS");
+        addKilobytes(out, "total_system_memory", "meminfo", "MemTotal");
+    }
+
+    /**
+     * Tells whether a few files could be opened. Ask before the first use of the JDK's management
+     * beans: they load a library, and fail for good if there is no descriptor for it.
+     */
+    public static boolean hasSpareDescriptors() {
+        String file = System.getProperty("java.home") + "/lib/modules";
+        try (var _ = new FileInputStream(file);
+                var _ = new FileInputStream(file);
+                var _ = new FileInputStream(file)) {
+            return true;
+        } catch (IOException _) {
+            return false;
+        }
+    }
+
+    private static void addKilobytes(Fields out, String field, String file, String label) {
+        String text = read(file);
+        Matcher size = Pattern.compile(label + ":\\s*(\\d+) kB").matcher(text == null ? "" : text);
+        if (size.find()) {
+            out.addBytes(field, Long.parseLong(size.group(1)) * 1024);
+        }
+    }
+
+    private static String seconds(String ticks) {
+        return Fields.fixed(Long.parseLong(ticks) / TICKS_PER_SECOND, 6);
+    }
+
+    private static @Nullable String read(String file) {
+        try {
+            return Files.readString(PROC.resolve(file), ISO_8859_1);
+        } catch (IOException _) {
+            return null;
+        }
+    }
+}

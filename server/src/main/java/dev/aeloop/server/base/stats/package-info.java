@@ -1,0 +1,5 @@
+/** What the server counts, and the INFO report. */
+@NullMarked
+package dev.aeloop.server.base.stats;
+
+import org.jspecify.annotations.NullMarked;

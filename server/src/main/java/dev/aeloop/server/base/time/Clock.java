@@ -1,0 +1,77 @@
+package dev.aeloop.server.base.time;
+
+import java.time.Duration;
+import java.time.Instant;
+
+/**
+ * The time as commands see it. It moves only when it is {@linkplain #update updated}, so no key
+ * expires in the middle of a command.
+ *
+ * <p>The date is the monotonic time plus an offset, so that one reading both dates a command and
+ * times the one before it.
+ */
+public final class Clock {
+    private static final long NANOS_PER_MICRO = 1000;
+    private static final long NANOS_PER_MILLI = 1_000_000;
+    private static final long NANOS_PER_SECOND = 1_000_000_000;
+
+    private final TimeSource source;
+    private long epochOffsetNanos;
+    private long nanos;
+    private long millis;
+    private boolean frozen;
+
+    public Clock(TimeSource source) {
+        this.source = source;
+        synchronize();
+    }
+
+    /** Moves to the present, and returns {@link #nanos}. */
+    public long update() {
+        if (!frozen) {
+            nanos = source.monotonicNanos();
+            millis = (nanos + epochOffsetNanos) / NANOS_PER_MILLI;
+        }
+        return nanos;
+    }
+
+    /** Has updates ignored, while other requests are served in the middle of a command. */
+    public void freeze(boolean freeze) {
+        frozen = freeze;
+    }
+
+    /** Updates, and follows any change that was made to the system's date. */
+    public void synchronize() {
+        long before = source.monotonicNanos();
+        long epochNanos = Duration.between(Instant.EPOCH, source.now()).toNanos();
+        long after = source.monotonicNanos();
+        // The true offset lies between these two. One that does too is kept, so time is steady.
+        epochOffsetNanos = Math.clamp(epochOffsetNanos, epochNanos - after, epochNanos - before);
+        update();
+    }
+
+    /** Reads the monotonic time afresh, and leaves the clock standing. */
+    public long stopwatchNanos() {
+        return source.monotonicNanos();
+    }
+
+    /** Returns the monotonic time of the last update. */
+    public long nanos() {
+        return nanos;
+    }
+
+    /** Returns the whole seconds from an earlier {@link #nanos} to the last update. */
+    public long secondsSince(long earlierNanos) {
+        return (nanos - earlierNanos) / NANOS_PER_SECOND;
+    }
+
+    /** Returns the Unix time of the last update. */
+    public long millis() {
+        return millis;
+    }
+
+    /** Returns the Unix time of the last update. */
+    public long micros() {
+        return (nanos + epochOffsetNanos) / NANOS_PER_MICRO;
+    }
+}

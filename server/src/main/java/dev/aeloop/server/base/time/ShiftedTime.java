@@ -1,0 +1,41 @@
+package dev.aeloop.server.base.time;
+
+import java.time.Duration;
+import java.time.Instant;
+
+/**
+ * The system's time, with a date that can be put forward. The monotonic time is left alone, so that
+ * whatever measures a pause or a duration notices nothing. Any thread may use it.
+ */
+public final class ShiftedTime implements TimeSource {
+    /** A {@link Clock} counts nanoseconds in a long, which ends in the year 2262. */
+    private static final Duration MAX_SHIFT = Duration.ofDays(36_525);
+
+    private volatile Duration shift = Duration.ZERO;
+
+    /** Puts the date forward. A clock follows when it next synchronizes. */
+    public synchronized void advance(Duration time) {
+        if (time.isNegative()) {
+            throw new IllegalArgumentException("time cannot go back, as " + time + " asks");
+        }
+        if (time.compareTo(MAX_SHIFT.minus(shift)) > 0) {
+            throw new IllegalArgumentException("time can be advanced by 100 years in all");
+        }
+        shift = shift.plus(time);
+    }
+
+    /** Returns to the system's date. */
+    public synchronized void reset() {
+        shift = Duration.ZERO;
+    }
+
+    @Override
+    public long monotonicNanos() {
+        return System.nanoTime();
+    }
+
+    @Override
+    public Instant now() {
+        return Instant.now().plus(shift);
+    }
+}

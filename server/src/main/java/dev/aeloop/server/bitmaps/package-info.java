@@ -1,5 +1,0 @@
-/** The commands that treat a string as a row of bits. */
-@NullMarked
-package dev.aeloop.server.bitmaps;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Byte strings, and the ways in which Redis reads them: as numbers, patterns and words. */
-@NullMarked
-package dev.aeloop.server.bytes;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Who is connected, and each one's state and output. It knows nothing of commands. */
-@NullMarked
-package dev.aeloop.server.client;
-
-import org.jspecify.annotations.NullMarked;

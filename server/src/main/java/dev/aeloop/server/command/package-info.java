@@ -1,5 +1,0 @@
-/** How commands are declared, found, checked and run. The commands themselves are elsewhere. */
-@NullMarked
-package dev.aeloop.server.command;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-package dev.aeloop.server.config;
-
-import java.util.List;
-
-/** What one line of a directive that can be repeated declares. Each char is one byte. */
-public sealed interface Declaration permits UserLine, Renaming {
-    /** Returns the words of its line, the first included. */
-    List<String> words();
-}

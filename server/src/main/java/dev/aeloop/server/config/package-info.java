@@ -1,5 +1,0 @@
-/** The server's settings, and the ways to give them: a file, the command line and CONFIG SET. */
-@NullMarked
-package dev.aeloop.server.config;
-
-import org.jspecify.annotations.NullMarked;

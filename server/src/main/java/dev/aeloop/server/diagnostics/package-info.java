@@ -1,5 +1,0 @@
-/** Shows what commands run, and which of them are slow. */
-@NullMarked
-package dev.aeloop.server.diagnostics;
-
-import org.jspecify.annotations.NullMarked;

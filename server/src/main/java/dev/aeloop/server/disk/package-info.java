@@ -1,5 +1,0 @@
-/** Changes files so that a crash or a power cut leaves either the old state or the new. */
-@NullMarked
-package dev.aeloop.server.disk;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,207 @@
+package dev.aeloop.server.dispatch.client;
+
+import dev.aeloop.net.Connection;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.OutputLimit;
+import dev.aeloop.server.base.config.OutputLimits;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.base.time.Clock;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Closes the clients that hold too much memory, each by itself or all together.
+ *
+ * <p>A limit may be reached in the middle of any command, where a client cannot be taken out of the
+ * features' tables. So it is only {@linkplain Client#drop dropped} then, and closed before the next
+ * flush.
+ */
+public final class BufferLimits {
+    /** A lower {@code maxmemory-clients} would close even the client that came to raise it. */
+    private static final long MIN_TOTAL_BYTES = 128 * 1024;
+
+    private final Config config;
+    private final Clock clock;
+    private final Log log;
+    private final Collection<Client> clients;
+    private final Deque<Client> dropped = new ArrayDeque<>();
+
+    /** When each client that is at its soft limit got there. */
+    private final Map<Client, Long> softSinceNanos = new HashMap<>();
+
+    private OutputLimits outputLimits;
+    private long maxTotalBytes;
+
+    /** The sum of what the clients held when each was last counted. Output may have left since. */
+    private long countedBytes;
+
+    private long evictedCount;
+
+    BufferLimits(Config config, Clock clock, Log log, Collection<Client> clients) {
+        this.config = config;
+        this.clock = clock;
+        this.log = log;
+        this.clients = clients;
+        outputLimits = config.get(Settings.CLIENT_OUTPUT_BUFFER_LIMIT);
+        Runnable apply = this::apply;
+        config.onChange(Settings.CLIENT_OUTPUT_BUFFER_LIMIT, apply);
+        config.onChange(Settings.CLIENT_QUERY_BUFFER_LIMIT, apply);
+        config.onChange(Settings.MAXMEMORY_CLIENTS, apply);
+        config.onChange(Settings.MAXMEMORY, apply);
+        apply();
+    }
+
+    public void addTo(Info info) {
+        info.add(
+                Info.Section.MEMORY,
+                out ->
+                        out.add(
+                                "mem_clients_normal",
+                                clients.stream()
+                                        .mapToLong(client -> client.footprint().totalBytes())
+                                        .sum()));
+        info.add(Info.Section.STATS, out -> out.add("evicted_clients", evictedCount));
+        info.onReset(() -> evictedCount = 0);
+    }
+
+    /**
+     * Drops those that have been at their soft limit for too long, though nothing more was sent.
+     */
+    public void checkSoftLimits() {
+        for (Client client : List.copyOf(softSinceNanos.keySet())) {
+            admitsOutput(client, 0);
+        }
+    }
+
+    /** Closes the clients that have been dropped. */
+    public void closeDropped() {
+        while (!dropped.isEmpty()) {
+            dropped.removeFirst().close();
+        }
+    }
+
+    /** Tells whether so much more may be queued for a client, and drops it if not. */
+    boolean admitsOutput(Client client, long moreBytes) {
+        OutputLimit limit = outputLimitOf(client);
+        // A replica's queue is short. Its class of limit applies to what it lacks of the stream.
+        if ((limit.isNone() && softSinceNanos.isEmpty()) || client.is(Mode.REPLICA)) {
+            return true;
+        }
+        long bytes = client.link().queuedBytes() + moreBytes;
+        if (limit.reachesHard(bytes) || hasOverstayed(client, limit, bytes)) {
+            drop(client, "its " + bytes + " bytes of output broke client-output-buffer-limit");
+            return false;
+        }
+        return true;
+    }
+
+    /** With no hard limit, a client whose messages have filled its output is dropped there. */
+    void checkLag(Client client) {
+        if (client.isHeld(Hold.OUTPUT_FULL)
+                && client.link().isOpen()
+                && outputLimitOf(client).hardBytes() == 0) {
+            drop(client, "it fell too far behind its messages");
+        }
+    }
+
+    /** Leaves a client's unread input as much of the limit as its transaction does not take. */
+    void limitInput(Client client) {
+        long room =
+                config.get(Settings.CLIENT_QUERY_BUFFER_LIMIT)
+                        - client.footprint().transactionBytes();
+        if (room < 0 && isLimited(client)) {
+            drop(client, "its transaction broke client-query-buffer-limit");
+        }
+        client.link().setInputLimit(Math.clamp(room, 1, Connection.MAX_INPUT_BYTES));
+    }
+
+    /** Is told that what a client holds may have changed. */
+    void recount(Client client) {
+        if (maxTotalBytes > 0) {
+            count(client);
+            if (countedBytes > maxTotalBytes) {
+                evictLargest();
+            }
+        }
+    }
+
+    void forget(Client client) {
+        softSinceNanos.remove(client);
+        count(client);
+    }
+
+    private void apply() {
+        outputLimits = config.get(Settings.CLIENT_OUTPUT_BUFFER_LIMIT);
+        long given = config.get(Settings.MAXMEMORY_CLIENTS);
+        // A percentage is held as its negative.
+        long bytes = given < 0 ? (long) (config.get(Settings.MAXMEMORY) * (-given / 100.0)) : given;
+        maxTotalBytes = bytes == 0 ? 0 : Math.max(bytes, MIN_TOTAL_BYTES);
+        for (Client client : clients) {
+            limitInput(client);
+            admitsOutput(client, 0);
+        }
+        if (maxTotalBytes > 0) {
+            evictLargest();
+        }
+    }
+
+    private OutputLimit outputLimitOf(Client client) {
+        return client.is(Mode.SUBSCRIBED) ? outputLimits.pubsub() : outputLimits.normal();
+    }
+
+    private boolean hasOverstayed(Client client, OutputLimit limit, long bytes) {
+        if (!limit.reachesSoft(bytes)) {
+            softSinceNanos.remove(client);
+            return false;
+        }
+        long sinceNanos = softSinceNanos.computeIfAbsent(client, _ -> clock.nanos());
+        return clock.nanos() - sinceNanos > TimeUnit.SECONDS.toNanos(limit.softSeconds());
+    }
+
+    private void evictLargest() {
+        clients.forEach(this::count);
+        if (countedBytes <= maxTotalBytes) {
+            return;
+        }
+        List<Client> bySize = new ArrayList<>(clients);
+        bySize.sort(Comparator.comparingLong(client -> client.footprint().countedBytes));
+        while (countedBytes > maxTotalBytes) {
+            Client largest = bySize.removeLast();
+            evictedCount++;
+            drop(
+                    largest,
+                    "its "
+                            + largest.footprint().countedBytes
+                            + " bytes were the most when maxmemory-clients was reached");
+        }
+    }
+
+    private void count(Client client) {
+        boolean spared = client.is(Mode.NO_EVICT) || client.is(Mode.REPLICA);
+        long bytes = isLimited(client) && !spared ? client.footprint().totalBytes() : 0;
+        countedBytes += bytes - client.footprint().countedBytes;
+        client.footprint().countedBytes = bytes;
+    }
+
+    private static boolean isLimited(Client client) {
+        return client.hasSocket() && !client.isDropped() && !client.is(Mode.REPLAYING);
+    }
+
+    private void drop(Client client, String reason) {
+        if (isLimited(client)) {
+            log.warning("Closed " + client + ": " + reason);
+            client.drop();
+            dropped.add(client);
+            forget(client);
+        }
+    }
+}

@@ -1,0 +1,271 @@
+package dev.aeloop.server.dispatch.command;
+
+import dev.aeloop.server.base.resp.Request;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One command or subcommand of one server. A {@link Family} declares it, by the methods that return
+ * it; the dispatcher and COMMAND read the rest.
+ */
+public final class Command {
+    /** Runs a request whose arity has been checked. It writes one reply, or throws an error. */
+    public interface Handler {
+        void run(Call call);
+    }
+
+    /** Finds the keys of a request for which the key specifications are not enough. */
+    public interface KeyFinder {
+        List<KeySpec.Key> find(Request request);
+    }
+
+    /** Finds the flags of a request that has others than its command, as a script's has. */
+    public interface FlagFinder {
+        Set<Flag> find(Request request);
+    }
+
+    final Handler handler;
+    final Names subcommands = new Names();
+    boolean renamed;
+    @Nullable Gate protection;
+
+    /** Is 0 if it names no member. */
+    int memberIndex;
+
+    private final String name;
+    private final String syntax;
+    private final int arity;
+    private final Group group;
+    private final EnumSet<Flag> flags = EnumSet.noneOf(Flag.class);
+    private final EnumSet<Category> categories = EnumSet.noneOf(Category.class);
+    private final List<KeySpec> keySpecs = new ArrayList<>();
+    private final CommandStats stats = new CommandStats();
+    private @Nullable KeyFinder keyFinder;
+    private @Nullable FlagFinder flagFinder;
+    private List<String> tips = List.of();
+    private String summary = "";
+    private int firstKey;
+    private int lastKey;
+    private int keyStep;
+    private boolean movableKeys;
+
+    public Command(String usage, int arity, Group group, Handler handler) {
+        int space = usage.indexOf(' ');
+        name = space < 0 ? usage : usage.substring(0, space);
+        syntax = usage.substring(name.length()).strip();
+        this.arity = arity;
+        this.group = group;
+        this.handler = handler;
+        if (group.category != null) {
+            categories.add(group.category);
+        }
+    }
+
+    public Command is(Flag... more) {
+        Collections.addAll(flags, more);
+        return this;
+    }
+
+    /** Adds ACL categories that neither its group nor its flags imply. */
+    public Command in(Category... more) {
+        Collections.addAll(categories, more);
+        return this;
+    }
+
+    /** Replaces the ACL category of its group. */
+    public Command onlyIn(Category... others) {
+        categories.clear();
+        return in(others);
+    }
+
+    /** Says that the word at an index is a key. */
+    public Command key(int index, KeyUse use) {
+        return keys(index, index, 1, use);
+    }
+
+    /** Says that all words from an index on are keys. */
+    public Command keysFrom(int index, KeyUse use) {
+        return keys(index, -1, 1, use);
+    }
+
+    /** Says which words are keys. A negative {@code last} counts from the end. */
+    public Command keys(int first, int last, int step, KeyUse use) {
+        var range = new KeySpec.Range(last < 0 ? last : last - first, step, 0);
+        keySpecs.add(new KeySpec(new KeySpec.AtIndex(first), range, use));
+        if (firstKey == 0) {
+            firstKey = first;
+            keyStep = step;
+        }
+        lastKey = last;
+        return this;
+    }
+
+    /** Says that the word at an index is the number of the keys that follow it. */
+    public Command countedKeys(int index, KeyUse use) {
+        return keys(new KeySpec(new KeySpec.AtIndex(index), new KeySpec.Counted(), use));
+    }
+
+    /** Adds keys whose places depend on the request. */
+    public Command keys(KeySpec spec) {
+        keySpecs.add(spec);
+        movableKeys = true;
+        return this;
+    }
+
+    /**
+     * Says which word names a member of its one key, for the look-ahead. A negative index counts
+     * from the end.
+     */
+    public Command member(int index) {
+        memberIndex = index;
+        return this;
+    }
+
+    public Command findsKeysBy(KeyFinder finder) {
+        keyFinder = finder;
+        return this;
+    }
+
+    public Command findsFlagsBy(FlagFinder finder) {
+        flagFinder = finder;
+        return this;
+    }
+
+    /** Sets a check that comes before all others but the arity, and may only refuse. */
+    public Command protectedBy(Gate gate) {
+        protection = gate;
+        return this;
+    }
+
+    /** Sets its {@link Tips}. */
+    public Command hints(String... tips) {
+        this.tips = List.of(tips);
+        return this;
+    }
+
+    /** Says in one sentence what it does. */
+    public Command does(String summary) {
+        this.summary = summary;
+        return this;
+    }
+
+    /** Returns its name in lower case: {@code get}, or {@code client|list}. */
+    public String name() {
+        return name;
+    }
+
+    /** Returns its arguments, as the manual writes them. */
+    public String syntax() {
+        return syntax;
+    }
+
+    /** Returns how many words a request has, the name included; if negative, at least so many. */
+    public int arity() {
+        return arity;
+    }
+
+    public boolean accepts(int wordCount) {
+        return arity < 0 ? wordCount >= -arity : wordCount == arity;
+    }
+
+    public Handler handler() {
+        return handler;
+    }
+
+    public Group group() {
+        return group;
+    }
+
+    public String summary() {
+        return summary;
+    }
+
+    public List<String> tips() {
+        return tips;
+    }
+
+    public boolean has(Flag flag) {
+        return flags.contains(flag);
+    }
+
+    /** Tells whether one request of the right arity has a flag. */
+    public boolean has(Flag flag, Request request) {
+        return flagFinder == null ? has(flag) : flagFinder.find(request).contains(flag);
+    }
+
+    /** Tells whether it is EVAL, FCALL or a variant: the scripting commands that take keys. */
+    public boolean runsScript() {
+        return group == Group.SCRIPTING && movableKeys;
+    }
+
+    public Set<Flag> flags() {
+        return Collections.unmodifiableSet(flags);
+    }
+
+    /** Returns its ACL categories, with those that its flags imply. */
+    public Set<Category> categories() {
+        Set<Category> all = EnumSet.copyOf(categories);
+        all.add(has(Flag.FAST) ? Category.FAST : Category.SLOW);
+        for (Flag flag : flags) {
+            switch (flag) {
+                case WRITE -> all.add(Category.WRITE);
+                case READONLY ->
+                        all.add(group == Group.SCRIPTING ? Category.SCRIPTING : Category.READ);
+                case ADMIN -> Collections.addAll(all, Category.ADMIN, Category.DANGEROUS);
+                case PUBSUB -> all.add(Category.PUBSUB);
+                case BLOCKING -> all.add(Category.BLOCKING);
+                default -> {}
+            }
+        }
+        return all;
+    }
+
+    public List<Command> subcommands() {
+        return subcommands.all();
+    }
+
+    public List<KeySpec> keySpecs() {
+        return Collections.unmodifiableList(keySpecs);
+    }
+
+    /** Returns the index of the first key that has a fixed place, or 0. */
+    public int firstKey() {
+        return firstKey;
+    }
+
+    /** Returns the index of the last such key; a negative one counts from the end. */
+    public int lastKey() {
+        return lastKey;
+    }
+
+    /** Returns where that key is in one request, and never an index past its last word. */
+    public int lastKeyIn(Request request) {
+        return lastKey < 0 ? request.count() + lastKey : Math.min(lastKey, request.count() - 1);
+    }
+
+    public int keyStep() {
+        return keyStep;
+    }
+
+    /** Tells whether it has keys that have no fixed place. */
+    public boolean hasMovableKeys() {
+        return movableKeys;
+    }
+
+    /** Returns the keys of a request of the right arity; none if it is malformed. */
+    public List<KeySpec.Key> findKeys(Request request) {
+        if (keyFinder != null) {
+            return keyFinder.find(request);
+        }
+        List<KeySpec.Key> keys = new ArrayList<>();
+        return keySpecs.stream().allMatch(spec -> spec.find(request, keys)) ? keys : List.of();
+    }
+
+    public CommandStats stats() {
+        return stats;
+    }
+}

@@ -1,0 +1,13 @@
+package dev.aeloop.server.dispatch.command;
+
+/** An error reply. It takes the place of anything that the command had replied so far. */
+public final class CommandException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    /**
+     * Takes the reply, which begins with a code such as {@code ERR} and has a byte in each char.
+     */
+    public CommandException(String reply) {
+        super(reply, null, false, false);
+    }
+}

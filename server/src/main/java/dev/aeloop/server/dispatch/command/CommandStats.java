@@ -1,0 +1,55 @@
+package dev.aeloop.server.dispatch.command;
+
+import dev.aeloop.server.base.stats.Fields;
+import dev.aeloop.server.base.stats.Histogram;
+import org.jspecify.annotations.Nullable;
+
+/** How often one command has run, and for how long. */
+public final class CommandStats {
+    long calls;
+    long nanos;
+
+    /** Requests that were refused before they ran. */
+    long rejected;
+
+    long failed;
+
+    private @Nullable Histogram durations;
+
+    CommandStats() {}
+
+    /** Returns null until a duration has been added. */
+    public @Nullable Histogram durations() {
+        return durations;
+    }
+
+    void addDuration(long nanos) {
+        if (durations == null) {
+            durations = new Histogram();
+        }
+        durations.add(nanos);
+    }
+
+    void describe(String name, Fields out) {
+        if (calls + rejected + failed > 0) {
+            String perCall = Fields.fixed(calls == 0 ? 0 : nanos / 1000.0 / calls, 2);
+            out.add(
+                    "cmdstat_" + name,
+                    String.join(
+                            ",",
+                            "calls=" + calls,
+                            "usec=" + nanos / 1000,
+                            "usec_per_call=" + perCall,
+                            "rejected_calls=" + rejected,
+                            "failed_calls=" + failed));
+        }
+    }
+
+    void reset() {
+        calls = 0;
+        nanos = 0;
+        rejected = 0;
+        failed = 0;
+        durations = null;
+    }
+}

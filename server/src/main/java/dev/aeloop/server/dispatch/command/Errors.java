@@ -1,0 +1,65 @@
+package dev.aeloop.server.dispatch.command;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.Request;
+import java.util.Locale;
+
+/** The errors that several families share. */
+public final class Errors {
+    public static final String NOT_AN_INTEGER = "ERR value is not an integer or out of range";
+    public static final String NOT_A_FLOAT = "ERR value is not a valid float";
+
+    private static final int MAX_QUOTED_BYTES = 128;
+
+    private Errors() {}
+
+    public static CommandException syntax() {
+        return new CommandException("ERR syntax error");
+    }
+
+    public static CommandException noSuchKey() {
+        return new CommandException("ERR no such key");
+    }
+
+    public static CommandException arity(Command command) {
+        return new CommandException(
+                "ERR wrong number of arguments for '" + command.name() + "' command");
+    }
+
+    public static CommandException expireTime(Command command) {
+        return new CommandException("ERR invalid expire time in '" + command.name() + "' command");
+    }
+
+    public static CommandException unsupportedOption(Bytes option) {
+        // Redis drops the line breaks that end an error, where it turns the others into spaces.
+        String quoted = option.quotable().replaceFirst("(?<![\r\n])[\r\n]++\\z", "");
+        return new CommandException("ERR Unsupported option " + quoted);
+    }
+
+    /** Is for a known subcommand whose arguments make no sense. */
+    public static CommandException subcommandSyntax(Request request) {
+        return aboutSubcommand("unknown subcommand or wrong number of arguments for", request);
+    }
+
+    static CommandException unknownSubcommand(Request request) {
+        return aboutSubcommand("unknown subcommand", request);
+    }
+
+    static CommandException unknownCommand(Request request) {
+        var arguments = new StringBuilder();
+        for (int i = 1; i < request.count() && arguments.length() < MAX_QUOTED_BYTES; i++) {
+            String quoted = request.get(i).quotable(MAX_QUOTED_BYTES - arguments.length());
+            arguments.append('\'').append(quoted).append("' ");
+        }
+        String name = request.get(0).quotable(MAX_QUOTED_BYTES);
+        return new CommandException(
+                "ERR unknown command '" + name + "', with args beginning with: " + arguments);
+    }
+
+    private static CommandException aboutSubcommand(String problem, Request request) {
+        String subcommand = request.get(1).quotable(MAX_QUOTED_BYTES);
+        String container = request.get(0).toString().toUpperCase(Locale.ROOT);
+        return new CommandException(
+                "ERR " + problem + " '" + subcommand + "'. Try " + container + " HELP.");
+    }
+}

@@ -1,0 +1,70 @@
+package dev.aeloop.server.dispatch.command;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Integers;
+import dev.aeloop.server.base.resp.Request;
+import java.util.List;
+
+/**
+ * Says which of a request's words are keys: where they begin, and how far they go. One that does
+ * not begin {@link AtIndex} is only for COMMAND to show, and its command needs a {@link
+ * Command.KeyFinder}.
+ */
+public record KeySpec(Start start, Extent extent, KeyUse use) {
+    /** One key of a request. */
+    public record Key(int index, KeyUse use) {}
+
+    public sealed interface Start {}
+
+    public record AtIndex(int index) implements Start {}
+
+    /** Follows a keyword, which is sought from an index on. */
+    public record AfterKeyword(String keyword, int searchFrom) implements Start {}
+
+    public sealed interface Extent {}
+
+    /**
+     * Runs to {@code last} words past the start; a negative one counts from the end. With a {@code
+     * share} of 2, only half of the words up to the end are keys.
+     */
+    public record Range(int last, int step, int share) implements Extent {}
+
+    /** Begins with the number of keys, which follow it. */
+    public record Counted() implements Extent {}
+
+    /** Only the command's own {@link Command.KeyFinder} can tell. */
+    public record Unknown() implements Start, Extent {}
+
+    /** Adds the keys, and tells whether the request has all that it should. */
+    boolean find(Request request, List<Key> keys) {
+        if (!(start instanceof AtIndex(int first))) {
+            throw new IllegalStateException("keys with no fixed start need a KeyFinder");
+        }
+        if (use == KeyUse.NOT_A_KEY) {
+            return true;
+        }
+        if (first >= request.count()) {
+            return false;
+        }
+        int step = 1;
+        long last;
+        switch (extent) {
+            case Range range -> {
+                step = range.step;
+                last = range.last + (long) (range.last < 0 ? request.count() : first);
+            }
+            case Counted _ -> {
+                Bytes count = request.get(first++);
+                last = Integers.isLong(count) ? first + Integers.parse(count) - 1 : -1;
+            }
+            case Unknown _ -> last = -1;
+        }
+        if (last < first - 1 || last >= request.count()) {
+            return false;
+        }
+        for (int index = first; index <= last; index += step) {
+            keys.add(new Key(index, use));
+        }
+        return true;
+    }
+}

@@ -1,0 +1,287 @@
+package dev.aeloop.server.dispatch.command;
+
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.resp.Outline;
+import dev.aeloop.server.base.resp.Progress;
+import dev.aeloop.server.base.resp.ProtocolException;
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.base.resp.RequestParser;
+import dev.aeloop.server.base.stats.Traffic;
+import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.client.SocketLink;
+import dev.aeloop.server.storage.keyspace.Prefetcher;
+import java.nio.ByteBuffer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves what a client has sent, a batch at a time: parse, warm the cache, then run the commands in
+ * order. It can stop after any command, and leaves the rest as bytes. One serves all clients, so an
+ * idle client holds no buffer.
+ */
+public final class Pipeline {
+    /** Replies go to the output queue once there are this many bytes, and at the end. */
+    private static final int SEND_BYTES = 64 * 1024;
+
+    private final CommandTable table;
+    private final Dispatcher dispatcher;
+    private final Prefetcher prefetcher;
+    private final Clock clock;
+    private final Traffic traffic;
+    private final Log log;
+    private final RequestParser parser;
+    private final @Nullable Command[] commands = new Command[RequestParser.MAX_BATCH];
+    private final ReplyWriter reply = ReplyWriter.thatBorrows();
+    private final Gathered gathered = new Gathered();
+    private final Call call;
+
+    /** Makes the one that serves the ticks nested in a command of this one's. */
+    private final Supplier<Pipeline> twin;
+
+    private @Nullable Pipeline nested;
+    private boolean serving;
+
+    public Pipeline(
+            CommandTable table,
+            Dispatcher dispatcher,
+            Prefetcher prefetcher,
+            Config config,
+            Clock clock,
+            Traffic traffic,
+            Log log) {
+        this.table = table;
+        this.dispatcher = dispatcher;
+        this.prefetcher = prefetcher;
+        this.clock = clock;
+        this.traffic = traffic;
+        this.log = log;
+        call = dispatcher.newCall(reply);
+        twin = () -> new Pipeline(table, dispatcher, prefetcher, config, clock, traffic, log);
+        parser = new RequestParser(config.get(Settings.PROTO_MAX_BULK_LEN));
+        config.onChange(
+                Settings.PROTO_MAX_BULK_LEN,
+                () -> parser.setMaxBulkBytes(config.get(Settings.PROTO_MAX_BULK_LEN)));
+    }
+
+    /** Serves a client from now on. Its end can come in the same tick as its last request. */
+    public void attach(Client client, SocketLink link) {
+        link.onEnd(() -> {
+            runGathered();
+            client.endInput();
+        });
+        link.onData((input, outline) -> serve(client, input, outline));
+    }
+
+    /** Takes the whole requests that the client may run now. */
+    private void serve(Client client, ByteBuffer input, @Nullable Outline outline) {
+        if (serving) {
+            nested = nested == null ? twin.get() : nested;
+            nested.serve(client, input, outline);
+            return;
+        }
+        Command lone = loneCommand(client, input, outline);
+        if (lone != null) {
+            traffic.countInput(input.remaining());
+            gathered.add(client, lone, parser.request(0), input);
+            if (gathered.isFull()) {
+                runGathered();
+            }
+            return;
+        }
+        runGathered();
+        clock.update();
+        begin(client);
+        try {
+            runAll(client, input, outline);
+            client.send(reply);
+            if (client.hoardsAnonymously(input.remaining())) {
+                log.verbose("Closing " + client + ", whose backlog is too long before AUTH");
+                client.close();
+            }
+        } catch (OutOfMemoryError e) {
+            abandon(client, e);
+        } finally {
+            parser.release();
+            end(client);
+        }
+    }
+
+    /** Runs the lone requests that are waiting. It has to be called before the loop sleeps. */
+    public void runGathered() {
+        int count = gathered.count();
+        if (count == 0 || serving) {
+            return;
+        }
+        int done = 0;
+        try {
+            for (int i = 0; i < count; i++) {
+                noteKeys(gathered.command(i), gathered.request(i));
+            }
+            prefetcher.fetch(gathered.client(0).db());
+            clock.update();
+            for (; done < count; done++) {
+                runLone(gathered.client(done), done);
+            }
+        } finally {
+            gathered.clear(done);
+        }
+    }
+
+    /**
+     * Returns the command if the input is one short request on a key or a shard channel, which is
+     * sure to be answered at once: it cannot block, and no gate is there to postpone it.
+     */
+    private @Nullable Command loneCommand(
+            Client client, ByteBuffer input, @Nullable Outline outline) {
+        if (!Gathered.fits(input)
+                || !client.canRun()
+                || client.mustLogIn()
+                || dispatcher.mayPostpone()) {
+            return null;
+        }
+        try {
+            if (parse(client, input, outline) != 1) {
+                return null;
+            }
+        } catch (ProtocolException _) {
+            return null;
+        }
+        Request request = parser.request(0);
+        Command command = request.count() == 0 ? null : table.find(request);
+        boolean isLone =
+                command != null
+                        && command.firstKey() > 0
+                        && !command.has(Flag.BLOCKING)
+                        && request.end() == input.limit();
+        return isLone ? command : null;
+    }
+
+    private void runLone(Client client, int index) {
+        if (client.isHeld(Hold.CLOSING)) {
+            return;
+        }
+        try {
+            answerLone(client, gathered.command(index), gathered.request(index));
+        } catch (RuntimeException e) {
+            // The loop would do this for a connection's handler, but not for its hook.
+            client.close();
+            log.fault("Closed " + client + ", after a failure", e);
+        }
+    }
+
+    private void answerLone(Client client, Command command, Request request) {
+        begin(client);
+        call.gathered = true;
+        try {
+            dispatcher.dispatch(call, client, command, request);
+            client.endRequest();
+            client.send(reply);
+        } catch (OutOfMemoryError e) {
+            abandon(client, e);
+        } finally {
+            call.gathered = false;
+            end(client);
+        }
+    }
+
+    private void begin(Client client) {
+        serving = true;
+        client.beginServing(reply, clock.nanos());
+        reply.setProtocol(client.protocol());
+    }
+
+    private void end(Client client) {
+        serving = false;
+        reply.clear();
+        client.endServing();
+    }
+
+    /** Outside a command there is no telling which requests have been answered. */
+    private void abandon(Client client, OutOfMemoryError cause) {
+        reply.clear();
+        client.close();
+        log.warning("Closed " + client + ", for want of memory: " + cause.getMessage());
+    }
+
+    private void runAll(Client client, ByteBuffer input, @Nullable Outline outline) {
+        try {
+            while (client.canRun() && input.hasRemaining()) {
+                int count = parse(client, input, outline);
+                if (count == 0) {
+                    return;
+                }
+                lookAhead(client, count);
+                int end = run(client, count, input.position());
+                traffic.countInput(end - input.position());
+                input.position(end);
+            }
+        } catch (ProtocolException e) {
+            log.verbose(e.getMessage() + ", from " + client);
+            dispatcher.error(reply, "ERR " + e.getMessage());
+            client.closeAfterReply();
+        }
+    }
+
+    @SuppressWarnings("ByteBufferBackingArray") // A connection's buffers are whole arrays.
+    private int parse(Client client, ByteBuffer input, @Nullable Outline outline) {
+        byte[] bytes = input.array();
+        Progress progress = client.progress();
+        if (client.mustLogIn()) {
+            return parser.parseBeforeLogin(bytes, input.position(), input.limit(), progress);
+        }
+        int count = outline == null ? 0 : parser.follow(outline, bytes, input.position(), progress);
+        return count > 0 ? count : parser.parse(bytes, input.position(), input.limit(), progress);
+    }
+
+    private void lookAhead(Client client, int count) {
+        for (int i = 0; i < count; i++) {
+            Request request = parser.request(i);
+            Command command = request.count() == 0 ? null : table.find(request);
+            commands[i] = command;
+            if (command != null) {
+                noteKeys(command, request);
+            }
+        }
+        prefetcher.fetch(client.db());
+    }
+
+    private void noteKeys(Command command, Request request) {
+        if (command.firstKey() == 0) {
+            return;
+        }
+        if (command.memberIndex != 0 && command.accepts(request.count()) && !prefetcher.isFull()) {
+            int member = Math.floorMod(command.memberIndex, request.count());
+            prefetcher.add(request.get(command.firstKey()), request.get(member));
+            return;
+        }
+        int last = command.lastKeyIn(request);
+        for (int k = command.firstKey();
+                k <= last && !prefetcher.isFull();
+                k += command.keyStep()) {
+            prefetcher.add(request.get(k));
+        }
+    }
+
+    /** Returns where in the input the first request that has not run begins. */
+    private int run(Client client, int count, int start) {
+        for (int i = 0; ; i++) {
+            Request request = parser.request(i);
+            if (request.count() > 0 && !dispatcher.dispatch(call, client, commands[i], request)) {
+                return i == 0 ? start : parser.request(i - 1).end();
+            }
+            client.endRequest();
+            if (reply.sizeWithLoans() >= SEND_BYTES) {
+                client.send(reply);
+            }
+            // After RESET, the rest is parsed again under the limits of one who is not logged in.
+            if (i == count - 1 || client.mustLogIn() || !client.canRun()) {
+                return request.end();
+            }
+        }
+    }
+}

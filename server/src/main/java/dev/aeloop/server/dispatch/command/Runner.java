@@ -1,0 +1,168 @@
+package dev.aeloop.server.dispatch.command;
+
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.stats.Traffic;
+import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.storage.keyspace.WrongTypeException;
+
+/** Runs a command, and does what no handler should have to: errors, the journal and statistics. */
+final class Runner {
+    private final Keyspace keyspace;
+    private final Clock clock;
+    private final Journal journal;
+    private final Traffic traffic;
+    private final Log log;
+    private CommandListener[] listeners = {};
+    private CommandListener slowListener = new CommandListener() {};
+    private long slowNanos = Long.MAX_VALUE;
+    private boolean keepsHistograms;
+    private long failureCount;
+
+    Runner(Keyspace keyspace, Clock clock, Journal journal, Traffic traffic, Log log) {
+        this.keyspace = keyspace;
+        this.clock = clock;
+        this.journal = journal;
+        this.traffic = traffic;
+        this.log = log;
+    }
+
+    void addListener(CommandListener listener) {
+        listeners = CopyOnWrite.with(listeners, listener);
+    }
+
+    void removeListener(CommandListener listener) {
+        listeners = CopyOnWrite.without(listeners, listener);
+    }
+
+    void reportSlowCommands(long thresholdNanos, CommandListener listener) {
+        slowNanos = thresholdNanos;
+        slowListener = listener;
+    }
+
+    void keepHistograms(boolean keep) {
+        keepsHistograms = keep;
+    }
+
+    long failureCount() {
+        return failureCount;
+    }
+
+    void noteAnswered(Client client) {
+        for (CommandListener listener : listeners) {
+            listener.answered(client);
+        }
+    }
+
+    Call newCall(ReplyWriter reply) {
+        return new Call(reply, clock, journal, traffic);
+    }
+
+    void runWhole(Call call) {
+        runWhole(call, call.command().handler);
+    }
+
+    /** Runs a command as one unit of the journal, and then lets the clock move. */
+    void runWhole(Call call, Command.Handler handler) {
+        long startNanos = clock.nanos();
+        journal.beginUnit();
+        execute(call, handler);
+        // A write that changed nothing still vouches for the earlier ones that it met.
+        if (journal.endUnit() || call.command().has(Flag.WRITE)) {
+            call.client().setLastWrite(journal.writeCount(), journal.replicaOffset());
+        }
+        finish(call, clock.update() - startNanos);
+    }
+
+    void runInner(Call call) {
+        long startNanos = clock.stopwatchNanos();
+        execute(call, call.command().handler);
+        if (call.command().has(Flag.WRITE)) {
+            call.client().setLastWrite(journal.writeCount(), journal.replicaOffset());
+        }
+        finish(call, clock.stopwatchNanos() - startNanos);
+    }
+
+    private void execute(Call call, Command.Handler handler) {
+        for (CommandListener listener : listeners) {
+            listener.started(call);
+        }
+        keyspace.usage().beginCommand();
+        int replyStart = call.reply().size();
+        long changesBefore = keyspace.changeCount();
+        long editsBefore = keyspace.editCount();
+        try {
+            handler.run(call);
+        } catch (RuntimeException | OutOfMemoryError | StackOverflowError failure) {
+            keyspace.dropUnfilledKey();
+            // A refusal comes before any change. Anything else may have left half of one.
+            if (!(failure instanceof CommandException || failure instanceof WrongTypeException)
+                    && (keyspace.changeCount() != changesBefore
+                            || keyspace.editCount() != editsBefore)) {
+                journal.spoilUnit();
+            }
+            call.reply().truncate(replyStart);
+            call.replyError(explain(call.command(), failure), /* isNew= */ true);
+        }
+        if (keyspace.changeCount() != changesBefore && !call.isJournaled()) {
+            try {
+                call.journalAsSent();
+            } catch (OutOfMemoryError _) {
+                journal.spoilUnit();
+            }
+        }
+        keyspace.endCommand();
+    }
+
+    private void finish(Call call, long nanos) {
+        CommandStats stats = call.command().stats();
+        // The tries that blocked count only if the command finishes.
+        long allNanos = call.isRetry() ? nanos + call.client().triedNanos() : nanos;
+        if (call.isBlocked()) {
+            call.client().setTriedNanos(allNanos);
+        } else {
+            stats.nanos += allNanos;
+            stats.calls++;
+            traffic.countCommand();
+            if (keepsHistograms) {
+                stats.addDuration(nanos);
+            }
+            if (nanos >= slowNanos) {
+                slowListener.finished(call, nanos);
+            }
+            for (CommandListener listener : listeners) {
+                listener.finished(call, nanos);
+            }
+        }
+    }
+
+    /** One failure stays one failure, and no Java text reaches the client. */
+    private String explain(Command command, Throwable failure) {
+        String name = "'" + command.name() + "'";
+        return switch (failure) {
+            case CommandException _, WrongTypeException _ -> String.valueOf(failure.getMessage());
+            case OutOfMemoryError e -> {
+                failureCount++;
+                log.warning("The " + name + " command ran out of memory: " + e.getMessage());
+                yield "OOM not enough memory to run " + name;
+            }
+            default -> {
+                failureCount++;
+                if (Redaction.meetsSecrets(command)) {
+                    log.discreetFault("The " + name + " command failed", failure);
+                } else {
+                    log.fault("The " + name + " command failed", failure);
+                }
+                yield "ERR internal error in " + name + ", see the server's log";
+            }
+        };
+    }
+
+    void error(ReplyWriter reply, String text) {
+        traffic.countError(text);
+        reply.error(text);
+    }
+}

@@ -1,0 +1,177 @@
+package dev.aeloop.server.dispatch.transactions;
+
+import static dev.aeloop.server.dispatch.command.Flag.ALLOW_BUSY;
+import static dev.aeloop.server.dispatch.command.Flag.FAST;
+import static dev.aeloop.server.dispatch.command.Flag.LOADING;
+import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.command.Flag.SKIP_SLOWLOG;
+import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
+
+import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.ClientLine;
+import dev.aeloop.server.dispatch.client.Clients;
+import dev.aeloop.server.dispatch.client.Mode;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Dispatcher;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Flag;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.Transactions;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** Queues a client's commands, and runs them with nothing in between. */
+public final class TransactionCommands implements Family, Transactions {
+    private static final Set<String> NEVER_QUEUED =
+            Set.of("multi", "exec", "discard", "watch", "quit", "reset");
+
+    private record Queued(Command command, Request request) {}
+
+    private final Dispatcher dispatcher;
+    private final WatchedKeys watchedKeys;
+    private final Map<Client, List<Queued>> queues = new HashMap<>();
+
+    public TransactionCommands(
+            Keyspace keyspace, Dispatcher dispatcher, Clients clients, ClientLine line) {
+        this.dispatcher = dispatcher;
+        watchedKeys = new WatchedKeys(keyspace);
+        dispatcher.setTransactions(this);
+        clients.onResetOrClose(this::end);
+        line.field("multi", client -> client.is(Mode.MULTI) ? queueOf(client).size() : -1);
+        line.field("multi-mem", client -> client.footprint().transactionBytes());
+    }
+
+    @Override
+    public Group group() {
+        return Group.TRANSACTIONS;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        Flag[] usual = {NOSCRIPT, LOADING, STALE, FAST, ALLOW_BUSY};
+        commands.add("multi", 1, this::multi).is(usual).does("Begins to queue commands.");
+        commands.add("exec", 1, this::exec)
+                .is(NOSCRIPT, LOADING, STALE, SKIP_SLOWLOG)
+                .does("Runs the queued commands, unless a watched key has changed.");
+        commands.add("discard", 1, this::discard).is(usual).does("Drops the queued commands.");
+        commands.add("watch key [key ...]", -2, this::watch)
+                .is(usual)
+                .keysFrom(1, INSPECTS)
+                .does("Makes the next EXEC depend on the keys staying as they are.");
+        commands.add("unwatch", 1, this::unwatch).is(usual).does("Stops watching all keys.");
+    }
+
+    @Override
+    public boolean queue(Call call) {
+        if (NEVER_QUEUED.contains(call.command().name())) {
+            return false;
+        }
+        queueOf(call.client()).add(new Queued(call.command(), call.request().copy()));
+        call.client().footprint().countQueued(call.request());
+        call.reply().status("QUEUED");
+        return true;
+    }
+
+    @Override
+    public String refused(Client client, @Nullable Command command, String error) {
+        if (command != null && command.name().equals("exec")) {
+            end(client);
+            return "EXECABORT Transaction discarded because of: " + error.replaceFirst("^ERR ", "");
+        }
+        if (client.is(Mode.MULTI)) {
+            client.set(Mode.MULTI_FAILED);
+        }
+        return error;
+    }
+
+    /** Tells whether a request has a flag; or for EXEC, whether any that it would run has. */
+    public boolean involves(Call call, Flag flag) {
+        if (!call.command().name().equals("exec")) {
+            return call.has(flag);
+        }
+        return queueOf(call.client()).stream()
+                .anyMatch(queued -> queued.command.has(flag, queued.request));
+    }
+
+    /** Tells whether a request passes a test; or for EXEC, whether any that it would run does. */
+    public boolean involves(Call call, BiPredicate<Command, Request> test) {
+        if (!call.command().name().equals("exec")) {
+            return test.test(call.command(), call.request());
+        }
+        return queueOf(call.client()).stream()
+                .anyMatch(queued -> test.test(queued.command, queued.request));
+    }
+
+    private void multi(Call call) {
+        if (call.client().is(Mode.MULTI)) {
+            throw new CommandException("ERR MULTI calls can not be nested");
+        }
+        queues.put(call.client(), new ArrayList<>());
+        call.client().set(Mode.MULTI);
+        call.reply().ok();
+    }
+
+    private void exec(Call call) {
+        Client client = call.client();
+        if (!client.is(Mode.MULTI)) {
+            throw new CommandException("ERR EXEC without MULTI");
+        }
+        List<Queued> queue = queueOf(client);
+        boolean failed = client.is(Mode.MULTI_FAILED);
+        boolean intact = watchedKeys.areIntact(client);
+        end(client);
+        if (failed) {
+            throw new CommandException(
+                    "EXECABORT Transaction discarded because of previous errors.");
+        }
+        if (!intact) {
+            call.reply().nilArray();
+            return;
+        }
+        call.reply().array(queue.size());
+        queue.forEach(queued -> dispatcher.runInside(call, queued.command, queued.request));
+    }
+
+    private void discard(Call call) {
+        if (!call.client().is(Mode.MULTI)) {
+            throw new CommandException("ERR DISCARD without MULTI");
+        }
+        end(call.client());
+        call.reply().ok();
+    }
+
+    private void watch(Call call) {
+        if (call.client().is(Mode.MULTI)) {
+            throw new CommandException("ERR WATCH inside MULTI is not allowed");
+        }
+        call.argsFrom(1).forEach(key -> watchedKeys.watch(call.client(), key));
+        call.reply().ok();
+    }
+
+    private void unwatch(Call call) {
+        watchedKeys.unwatch(call.client());
+        call.reply().ok();
+    }
+
+    private void end(Client client) {
+        queues.remove(client);
+        client.footprint().clearQueued();
+        client.clear(Mode.MULTI);
+        client.clear(Mode.MULTI_FAILED);
+        watchedKeys.unwatch(client);
+    }
+
+    private List<Queued> queueOf(Client client) {
+        return queues.getOrDefault(client, List.of());
+    }
+}

@@ -1,0 +1,115 @@
+package dev.aeloop.server.dispatch.transactions;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.Mode;
+import dev.aeloop.server.storage.keyspace.Access;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.KeyEvent;
+import dev.aeloop.server.storage.keyspace.KeyName;
+import dev.aeloop.server.storage.keyspace.KeyObserver;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Marks a client as {@link Mode#WATCH_BROKEN} when a key that it watches changes. */
+final class WatchedKeys implements KeyObserver {
+    private record Watch(KeyName name, boolean existed) {}
+
+    private final Keyspace keyspace;
+    private final Map<KeyName, Map<Client, Watch>> watchers = new HashMap<>();
+    private final Map<Client, List<Watch>> watched = new HashMap<>();
+
+    WatchedKeys(Keyspace keyspace) {
+        this.keyspace = keyspace;
+    }
+
+    void watch(Client client, Bytes key) {
+        if (watched.isEmpty()) {
+            keyspace.observe(this);
+        }
+        // A key that has expired already goes now, so that its removal is no change.
+        client.db().expireOrHide(key);
+        KeyName name = client.db().nameOf(key).copy();
+        var watch = new Watch(name, exists(name));
+        if (watchers.computeIfAbsent(name, _ -> new HashMap<>()).putIfAbsent(client, watch)
+                == null) {
+            watched.computeIfAbsent(client, _ -> new ArrayList<>()).add(watch);
+            client.footprint().countName(key);
+        }
+    }
+
+    /** Tells whether no key has changed or expired since the client began to watch it. */
+    boolean areIntact(Client client) {
+        for (Watch watch : watched.getOrDefault(client, List.of())) {
+            watch.name.db().expireOrHide(watch.name.key());
+            if (exists(watch.name) != watch.existed) {
+                return false;
+            }
+        }
+        return !client.is(Mode.WATCH_BROKEN);
+    }
+
+    void unwatch(Client client) {
+        client.clear(Mode.WATCH_BROKEN);
+        List<Watch> watches = watched.remove(client);
+        if (watches == null) {
+            return;
+        }
+        for (Watch watch : watches) {
+            KeyName name = watch.name;
+            Map<Client, Watch> clients = requireNonNull(watchers.get(name));
+            clients.remove(client);
+            client.footprint().forgetName(name.key());
+            if (clients.isEmpty()) {
+                watchers.remove(name);
+            }
+        }
+        if (watched.isEmpty()) {
+            keyspace.stopObserving(this);
+        }
+    }
+
+    @Override
+    public void changed(Database db, Bytes key, KeyEvent event) {
+        Map<Client, Watch> watches = watchers.get(db.nameOf(key));
+        if (watches != null && event.altersContents()) {
+            breakWatches(watches, db.isStored(key));
+        }
+    }
+
+    @Override
+    public void beforeFlush(Database db) {
+        watchers.forEach((name, watches) -> {
+            if (name.db() == db) {
+                breakWatches(watches, /* exists= */ false);
+            }
+        });
+    }
+
+    @Override
+    public void swapped(Database first, Database second) {
+        watchers.forEach((name, watches) -> {
+            if (name.db() == first || name.db() == second) {
+                breakWatches(watches, exists(name));
+            }
+        });
+    }
+
+    /** To a client that saw no key, nothing has changed while there still is none. */
+    private static void breakWatches(Map<Client, Watch> watches, boolean exists) {
+        watches.forEach((client, watch) -> {
+            if (exists || watch.existed) {
+                client.set(Mode.WATCH_BROKEN);
+            }
+        });
+    }
+
+    private static boolean exists(KeyName name) {
+        return name.db().exists(name.key(), Access.PEEK);
+    }
+}

@@ -1,5 +1,0 @@
-/** The commands that carry keys and functions from one server to another. */
-@NullMarked
-package dev.aeloop.server.dump;
-
-import org.jspecify.annotations.NullMarked;

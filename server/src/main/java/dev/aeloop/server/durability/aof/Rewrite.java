@@ -1,0 +1,204 @@
+package dev.aeloop.server.durability.aof;
+
+import dev.aeloop.server.base.files.PortableFiles;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.durability.disk.Damage;
+import dev.aeloop.server.durability.disk.Disk;
+import dev.aeloop.server.durability.disk.SnapshotFile;
+import dev.aeloop.server.durability.disk.Storage;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Replaces the log with a new base, and an increment of what has happened since.
+ *
+ * <p>Both are drafts, and the old log goes on beside them, until one rename of the manifest makes
+ * the switch. So a rewrite that fails or is cut off leaves the old log whole.
+ */
+final class Rewrite {
+    enum Phase {
+        /** The snapshot is on its way to the base. */
+        WRITING,
+        /** The parts get their names, and the increment keeps its commands in memory meanwhile. */
+        NAMING,
+        /** The new manifest takes the old one's place. */
+        SWITCHING
+    }
+
+    final SnapshotFile base;
+
+    /** Is null if the log is off. */
+    final @Nullable Increment increment;
+
+    private final Layout layout;
+    private final boolean hasRdbBase;
+
+    private Phase phase = Phase.WRITING;
+    private volatile Manifest manifest = Manifest.EMPTY;
+    private volatile boolean mayHaveSwitched;
+    private volatile boolean settled;
+    private volatile @Nullable IOException failure;
+
+    Rewrite(Layout layout, boolean logging, boolean hasRdbBase, LongSupplier timestamps)
+            throws IOException {
+        this.layout = layout;
+        this.hasRdbBase = hasRdbBase;
+        Storage storage = layout.storage();
+        layout.claim();
+        Path draft = layout.draftOf(Manifest.Kind.INCREMENT);
+        storage.disk.delete(draft);
+        increment = logging ? new Increment(storage.disk, draft, 0, timestamps) : null;
+        base =
+                new SnapshotFile(
+                        storage.disk, layout.draftOf(Manifest.Kind.BASE), () -> {}, storage::wake);
+    }
+
+    /**
+     * Gives the drafts their lasting names. The increment must not be written until that settles.
+     */
+    void beginNaming(ExecutorService worker) {
+        begin(Phase.NAMING, worker, this::nameParts);
+    }
+
+    /** From now on, a write counts as logged only once it is in both increments. */
+    void beginSwitch(ExecutorService worker) {
+        begin(Phase.SWITCHING, worker, this::switchOver);
+    }
+
+    Phase phase() {
+        return phase;
+    }
+
+    /** Tells whether the worker has done its part of the present phase. */
+    boolean isSettled() {
+        return settled;
+    }
+
+    /** Tells whether the new manifest may be on the disk, even if the switch failed. */
+    boolean mayHaveSwitched() {
+        return mayHaveSwitched;
+    }
+
+    /** Waits for the worker's part of the present phase. */
+    void awaitWorker() throws IOException {
+        while (!settled) {
+            LockSupport.parkNanos(100_000);
+        }
+        IOException cause = failure;
+        if (cause != null) {
+            throw cause;
+        }
+    }
+
+    /** Deletes the drafts. The worker must have settled, or not have begun. */
+    void discard() {
+        base.cancel();
+        if (increment != null) {
+            increment.close();
+        }
+        if (!mayHaveSwitched && !manifest.parts().isEmpty()) {
+            deleteNamedParts();
+        }
+        deleteQuietly(layout.draftOf(Manifest.Kind.BASE));
+        deleteQuietly(layout.draftOf(Manifest.Kind.INCREMENT));
+    }
+
+    /** Deletes the replaced parts, after the switch. They must have been closed, for Windows. */
+    void dropHistory(Log log) {
+        try {
+            layout.dropHistory(manifest);
+        } catch (IOException e) {
+            log.warning("Cannot delete the replaced AOF yet: " + Storage.explain(e));
+        }
+    }
+
+    private void begin(Phase next, ExecutorService worker, PortableFiles.Operation work) {
+        settled = false;
+        worker.execute(() -> run(work));
+        phase = next;
+    }
+
+    private void run(PortableFiles.Operation work) {
+        try {
+            work.run();
+        } catch (IOException e) {
+            failure = e;
+        } catch (RuntimeException | Error e) {
+            failure = new IOException("internal error", e);
+        } finally {
+            settled = true;
+            layout.storage().wake();
+        }
+    }
+
+    private void nameParts() throws IOException {
+        Disk disk = layout.storage().disk;
+        Manifest old = readOld();
+        List<Manifest.Part> parts = new ArrayList<>(List.of(layout.nextBase(old, hasRdbBase)));
+        if (increment != null) {
+            parts.add(layout.nextIncrement(old));
+            increment.sync();
+        }
+        manifest = old.replacedBy(parts);
+        layout.writeDraft(manifest);
+        // The folder may be new; and beside this draft, unlisted parts are known to be unused.
+        disk.syncDirectory(layout.parent());
+        disk.syncDirectory(layout.folder());
+        disk.move(layout.draftOf(Manifest.Kind.BASE), layout.pathOf(parts.get(0)));
+        if (increment != null) {
+            increment.rename(layout.draftOf(Manifest.Kind.INCREMENT), layout.pathOf(parts.get(1)));
+        }
+        disk.syncDirectory(layout.folder());
+    }
+
+    private void switchOver() throws IOException {
+        if (increment != null) {
+            increment.sync();
+        }
+        mayHaveSwitched = true;
+        layout.storage().commit(layout.manifest());
+    }
+
+    /** The files of a manifest that cannot be read are left where they are. */
+    private Manifest readOld() throws IOException {
+        Manifest old;
+        try {
+            old = Manifest.read(layout.manifest());
+        } catch (NoSuchFileException _) {
+            old = Manifest.EMPTY;
+        } catch (Damage _) {
+            return Manifest.EMPTY;
+        }
+        layout.dropUnfinishedSwitch(old);
+        return old;
+    }
+
+    /** The manifest's draft goes last, since only it tells a start that these parts are unused. */
+    private void deleteNamedParts() {
+        Disk disk = layout.storage().disk;
+        try {
+            for (Manifest.Part part : manifest.live()) {
+                disk.delete(layout.pathOf(part));
+            }
+            disk.syncDirectory(layout.folder());
+            disk.delete(Storage.draftOf(layout.manifest()));
+        } catch (IOException _) {
+            // The next rewrite or start deletes what the draft lists.
+        }
+    }
+
+    private void deleteQuietly(Path file) {
+        try {
+            layout.storage().disk.delete(file);
+        } catch (IOException _) {
+            // No manifest lists it, so it can do no harm.
+        }
+    }
+}

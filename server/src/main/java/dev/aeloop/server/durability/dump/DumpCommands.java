@@ -1,0 +1,167 @@
+package dev.aeloop.server.durability.dump;
+
+import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.Flag.WRITE;
+import static dev.aeloop.server.dispatch.command.KeyUse.OVERWRITES;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
+import static java.util.Objects.requireNonNull;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Category;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.storage.keyspace.Access;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.KeyEvent;
+import dev.aeloop.server.storage.keyspace.Type;
+import dev.aeloop.server.storage.keyspace.Usage;
+import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.rdb.Payloads;
+
+/** Turns a key's value into bytes, and back. */
+public final class DumpCommands implements Family {
+    private static final KeyEvent RESTORE = new KeyEvent(KeyEvent.Kind.GENERIC, "restore");
+    private static final int FIRST_OPTION = 4;
+    private static final int NOT_GIVEN = Usage.UNKNOWN;
+
+    private final Dumper dumper;
+
+    private record Options(boolean replace, boolean absolute, long idleSeconds, int frequency) {}
+
+    public DumpCommands(Dumper dumper) {
+        this.dumper = dumper;
+    }
+
+    @Override
+    public Group group() {
+        return Group.GENERIC;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        commands.add("dump key", 2, this::dump)
+                .is(READONLY)
+                .key(1, READS)
+                .hints(RANDOM_OUTPUT)
+                .does("Returns a key's value in the form that RESTORE takes.");
+        String restore =
+                "restore key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds]"
+                        + " [FREQ frequency]";
+        commands.add(restore, -4, this::restore)
+                .is(WRITE, DENYOOM)
+                .in(Category.DANGEROUS)
+                .key(1, OVERWRITES)
+                .does("Makes a key from what DUMP returned.");
+    }
+
+    private void dump(Call call) {
+        boolean exists = call.db().exists(call.arg(1), Access.READ);
+        call.reply().bulkOrNil(exists ? dumper.dump(call.db(), call.arg(1)) : null);
+    }
+
+    private void restore(Call call) {
+        Options options = options(call);
+        Database db = call.db();
+        Bytes key = call.arg(1);
+        if (!options.replace && db.exists(key, Access.WRITE)) {
+            throw new CommandException("BUSYKEY Target key name already exists.");
+        }
+        long deadline = deadline(call, options);
+        Payloads.Content content = dumper.read(call.arg(3));
+        if (deadline != Database.NEVER && db.isDue(deadline)) {
+            if (db.delete(key)) {
+                call.journalAs("DEL").with(key);
+            }
+        } else {
+            store(db, key, content, deadline);
+            db.restoreUse(key, options.idleSeconds, options.frequency);
+            propagate(call, options, deadline);
+        }
+        call.reply().ok();
+    }
+
+    /**
+     * Propagates what this server would write itself, where that matters: a replica may be Redis
+     * 7.2, which reads neither a later version nor the other layout of a stream.
+     */
+    private void propagate(Call call, Options options, long deadline) {
+        Bytes key = call.arg(1);
+        boolean isRelative = deadline != Database.NEVER && !options.absolute;
+        boolean rewrites =
+                call.hasJournalReader()
+                        && (Payloads.isNewer(call.arg(3))
+                                || call.db().type(key, Access.PEEK) == Type.STREAM);
+        if (!isRelative && !rewrites) {
+            return;
+        }
+        Bytes payload = rewrites ? dumper.dump(call.db(), key) : call.arg(3);
+        Journal journal =
+                call.journalAs("RESTORE")
+                        .with(key)
+                        .with(deadline == Database.NEVER ? 0 : deadline)
+                        .with(payload);
+        call.argsFrom(FIRST_OPTION).forEach(journal::with);
+        if (isRelative) {
+            journal.with("ABSTTL");
+        }
+    }
+
+    private static void store(Database db, Bytes key, Payloads.Content content, long deadline) {
+        Value collection = content.collection();
+        db.forgetUse(key);
+        if (collection == null) {
+            db.setString(key, requireNonNull(content.string()), deadline, RESTORE);
+        } else {
+            db.put(key, collection, deadline);
+            db.changed(key, RESTORE);
+        }
+    }
+
+    private static long deadline(Call call, Options options) {
+        long ttl = notNegative(call, 2, "TTL");
+        long deadline = options.absolute ? ttl : call.nowMillis() + ttl;
+        if (deadline < 0) {
+            throw Errors.expireTime(call.command());
+        }
+        return ttl == 0 ? Database.NEVER : deadline;
+    }
+
+    private static Options options(Call call) {
+        boolean replace = false;
+        boolean absolute = false;
+        long idleSeconds = NOT_GIVEN;
+        long frequency = NOT_GIVEN;
+        for (int at = FIRST_OPTION; at < call.count(); at++) {
+            Bytes option = call.arg(at);
+            if (option.is("replace")) {
+                replace = true;
+            } else if (option.is("absttl")) {
+                absolute = true;
+            } else if (option.is("idletime") && frequency == NOT_GIVEN) {
+                idleSeconds = notNegative(call, ++at, "IDLETIME");
+            } else if (option.is("freq") && idleSeconds == NOT_GIVEN) {
+                frequency = call.longArg(++at);
+                if (frequency < 0 || frequency > Usage.MAX_FREQUENCY) {
+                    throw new CommandException("ERR Invalid FREQ value, must be >= 0 and <= 255");
+                }
+            } else {
+                throw Errors.syntax();
+            }
+        }
+        return new Options(replace, absolute, idleSeconds, (int) frequency);
+    }
+
+    private static long notNegative(Call call, int index, String what) {
+        long value = call.longArg(index);
+        if (value < 0) {
+            throw new CommandException("ERR Invalid " + what + " value, must be >= 0");
+        }
+        return value;
+    }
+}

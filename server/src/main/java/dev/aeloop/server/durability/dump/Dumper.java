@@ -1,0 +1,80 @@
+package dev.aeloop.server.durability.dump;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.storage.keyspace.Access;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.Type;
+import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.rdb.Formats;
+import dev.aeloop.server.storage.rdb.ListpackLayout;
+import dev.aeloop.server.storage.rdb.Payloads;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Makes and reads payloads for commands, whose errors it throws. */
+public final class Dumper {
+    private final Payloads payloads;
+    private final BooleanSupplier compresses;
+
+    public Dumper(Formats formats, BooleanSupplier compresses) {
+        payloads = new Payloads(formats);
+        this.compresses = compresses;
+    }
+
+    /** Is for a key that the command has found. */
+    Bytes dump(Database db, Bytes key) {
+        return dump(db, key, null);
+    }
+
+    /** Takes the reader's layout, if that is known. */
+    Bytes dump(Database db, Bytes key, @Nullable ListpackLayout layout) {
+        var content =
+                db.type(key, Access.PEEK) == Type.STRING
+                        ? new Payloads.Content(db.string(key, Access.PEEK), null)
+                        : new Payloads.Content(null, db.value(key, Value.class, Access.PEEK));
+        return payloads.of(content, compresses.getAsBoolean(), layout);
+    }
+
+    /** Returns how many bytes the value of a key, which must exist, takes in a snapshot. */
+    public int serializedLength(Database db, Bytes key) {
+        return dump(db, key).length() - Payloads.FRAME_BYTES;
+    }
+
+    Bytes dump(List<Bytes> libraries) {
+        return Payloads.ofLibraries(libraries, compresses.getAsBoolean());
+    }
+
+    Payloads.Content read(Bytes payload) {
+        try {
+            return payloads.read(sealed(payload));
+        } catch (IOException damage) {
+            throw badFormat(damage);
+        }
+    }
+
+    List<Bytes> readLibraries(Bytes payload) {
+        try {
+            List<Bytes> sources = Payloads.readLibraries(sealed(payload));
+            if (sources == null) {
+                throw new CommandException("ERR given type is not a function");
+            }
+            return sources;
+        } catch (IOException damage) {
+            throw badFormat(damage);
+        }
+    }
+
+    private static Bytes sealed(Bytes payload) {
+        if (!Payloads.isSealed(payload)) {
+            throw new CommandException("ERR DUMP payload version or checksum are wrong");
+        }
+        return payload;
+    }
+
+    private static CommandException badFormat(IOException damage) {
+        return new CommandException("ERR Bad data format: " + damage.getMessage());
+    }
+}

@@ -1,0 +1,77 @@
+package dev.aeloop.server.durability.dump;
+
+import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
+import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.command.Flag.WRITE;
+import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_SHARDS;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.features.scripting.Libraries;
+import dev.aeloop.server.storage.rdb.Payloads;
+import java.util.List;
+import java.util.Locale;
+
+/** Turns all libraries of functions into bytes, and back. */
+public final class FunctionDumpCommands implements Family {
+    private final Dumper dumper;
+    private final Libraries libraries;
+
+    public FunctionDumpCommands(Dumper dumper, Libraries libraries) {
+        this.dumper = dumper;
+        this.libraries = libraries;
+    }
+
+    @Override
+    public Group group() {
+        return Group.SCRIPTING;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        commands.add("function|dump", 2, this::dump)
+                .is(NOSCRIPT)
+                .does("Returns all libraries in the form that FUNCTION RESTORE takes.");
+        commands.add("function|restore serialized-value [FLUSH|APPEND|REPLACE]", -3, this::restore)
+                .is(WRITE, DENYOOM, NOSCRIPT)
+                .hints(TO_ALL_SHARDS, ALL_SUCCEED)
+                .does("Loads the libraries that FUNCTION DUMP returned: all of them, or none.");
+    }
+
+    private void dump(Call call) {
+        call.reply().bulk(dumper.dump(libraries.sources()));
+    }
+
+    private void restore(Call call) {
+        if (call.count() > 4) {
+            throw Errors.subcommandSyntax(call.request());
+        }
+        Libraries.Policy policy = call.count() == 4 ? policy(call.arg(3)) : Libraries.Policy.APPEND;
+        List<Bytes> sources = dumper.readLibraries(call.arg(2));
+        libraries.restore(sources, policy);
+        if (Payloads.isNewer(call.arg(2))) { // A replica may be Redis 7.2, which would refuse it.
+            call.journalAs("FUNCTION")
+                    .with("RESTORE")
+                    .with(dumper.dump(sources))
+                    .with(policy.name());
+        } else {
+            call.journalAsSent();
+        }
+        call.reply().ok();
+    }
+
+    private static Libraries.Policy policy(Bytes word) {
+        for (Libraries.Policy policy : Libraries.Policy.values()) {
+            if (word.is(policy.name().toLowerCase(Locale.ROOT))) {
+                return policy;
+            }
+        }
+        throw new CommandException(
+                "ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.");
+    }
+}

@@ -1,0 +1,68 @@
+package dev.aeloop.server.durability.dump;
+
+import dev.aeloop.server.base.stats.Fields;
+import dev.aeloop.server.base.stats.OpenFiles;
+import dev.aeloop.server.base.time.Clock;
+import java.util.LinkedHashMap;
+import java.util.SequencedMap;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps MIGRATE's connections for a while, since keys are usually moved a few at a time. */
+public final class Peers implements AutoCloseable {
+    private static final int MAX_COUNT = 64;
+    private static final long MAX_IDLE_MILLIS = 10_000;
+
+    private record Idle(Peer peer, long sinceMillis) {}
+
+    private final Clock clock;
+    private @Nullable OpenFiles openFiles;
+
+    /** By address, the longest idle first. */
+    private final SequencedMap<String, Idle> idle = new LinkedHashMap<>();
+
+    public Peers(Clock clock) {
+        this.clock = clock;
+    }
+
+    @Nullable Peer take(String address) {
+        Idle found = idle.remove(address);
+        return found == null ? null : found.peer;
+    }
+
+    /** Closes the connection instead if descriptors are short. */
+    void keep(String address, Peer peer) {
+        if (openFiles == null) {
+            openFiles = new OpenFiles();
+        }
+        if (!openFiles.hasRoomForSocket()) {
+            peer.close();
+            return;
+        }
+        if (idle.size() == MAX_COUNT) {
+            closeFirst();
+        }
+        idle.put(address, new Idle(peer, clock.millis()));
+    }
+
+    public void closeIdle() {
+        while (!idle.isEmpty()
+                && clock.millis() - idle.firstEntry().getValue().sinceMillis > MAX_IDLE_MILLIS) {
+            closeFirst();
+        }
+    }
+
+    public void describe(Fields out) {
+        out.add("migrate_cached_sockets", idle.size());
+    }
+
+    @Override
+    public void close() {
+        while (!idle.isEmpty()) {
+            closeFirst();
+        }
+    }
+
+    private void closeFirst() {
+        idle.pollFirstEntry().getValue().peer.close();
+    }
+}

@@ -1,0 +1,128 @@
+package dev.aeloop.server.durability.persistence;
+
+import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
+import static dev.aeloop.server.dispatch.command.Flag.FAST;
+import static dev.aeloop.server.dispatch.command.Flag.LOADING;
+import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.command.Flag.NO_ASYNC_LOADING;
+import static dev.aeloop.server.dispatch.command.Flag.NO_MULTI;
+import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
+
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Category;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Flag;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.durability.aof.AppendOnlyFile;
+import dev.aeloop.server.durability.snapshot.Snapshots;
+import java.io.IOException;
+
+/** Saves the data, and rewrites the log. */
+final class SaveCommands implements Family {
+    private static final String ALREADY_SAVING = "ERR Background save already in progress";
+
+    private final Saver saver;
+    private final AppendOnlyFile aof;
+    private final Snapshots snapshots;
+
+    SaveCommands(Saver saver, AppendOnlyFile aof, Snapshots snapshots) {
+        this.saver = saver;
+        this.aof = aof;
+        this.snapshots = snapshots;
+    }
+
+    @Override
+    public Group group() {
+        return Group.SERVER;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        Flag[] admin = {ADMIN, NOSCRIPT, NO_ASYNC_LOADING};
+        commands.add("save", 1, this::save)
+                .is(admin)
+                .is(NO_MULTI)
+                .does("Saves a snapshot, while every other client waits.");
+        commands.add("bgsave [SCHEDULE]", -1, this::bgsave)
+                .is(admin)
+                .does("Saves a snapshot in the background.");
+        commands.add("bgrewriteaof", 1, this::bgrewriteaof)
+                .is(admin)
+                .does("Replaces the append-only file with a shorter one, in the background.");
+        commands.add("lastsave", 1, call -> call.reply().integer(saver.lastSaveSeconds()))
+                .is(LOADING, STALE, FAST)
+                .in(Category.ADMIN, Category.DANGEROUS)
+                .hints(RANDOM_OUTPUT)
+                .does("Returns the Unix time of the last snapshot.");
+    }
+
+    private void save(Call call) {
+        if (saver.isSaving()) {
+            throw new CommandException(ALREADY_SAVING);
+        }
+        try {
+            saver.save();
+        } catch (IOException e) {
+            throw failure(e);
+        }
+        call.reply().ok();
+    }
+
+    private void bgsave(Call call) {
+        boolean mayWait = call.count() == 2 && call.arg(1).is("schedule");
+        if (call.count() > 1 && !mayWait) {
+            throw Errors.syntax();
+        }
+        if (saver.isSaving()) {
+            throw new CommandException(ALREADY_SAVING);
+        }
+        if (call.isInner() || (isOccupied() && mayWait)) {
+            saver.schedule();
+            call.reply().status("Background saving scheduled");
+            return;
+        }
+        if (isOccupied() && !aof.isRewriting()) {
+            throw new CommandException(ALREADY_SAVING);
+        }
+        if (isOccupied()) {
+            throw new CommandException(
+                    "ERR Another child process is active (AOF?): can't BGSAVE right now. Use BGSAVE"
+                            + " SCHEDULE in order to schedule a BGSAVE whenever possible.");
+        }
+        try {
+            saver.beginSave();
+        } catch (IOException e) {
+            throw failure(e);
+        }
+        call.reply().status("Background saving started");
+    }
+
+    private void bgrewriteaof(Call call) {
+        if (aof.isRewriting()) {
+            throw new CommandException(
+                    "ERR Background append only file rewriting already in progress");
+        }
+        if (call.isInner() || isOccupied()) {
+            aof.scheduleRewrite();
+            call.reply().status("Background append only file rewriting scheduled");
+            return;
+        }
+        try {
+            aof.beginRewrite();
+        } catch (IOException e) {
+            throw failure(e);
+        }
+        call.reply().status("Background append only file rewriting started");
+    }
+
+    private boolean isOccupied() {
+        return saver.isSaving() || aof.isRewriting() || snapshots.isRunning();
+    }
+
+    private static CommandException failure(IOException cause) {
+        return new CommandException("ERR " + WriteGuard.forClient(cause));
+    }
+}

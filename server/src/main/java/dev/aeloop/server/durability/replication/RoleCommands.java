@@ -1,0 +1,184 @@
+package dev.aeloop.server.durability.replication;
+
+import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
+import static dev.aeloop.server.dispatch.command.Flag.FAST;
+import static dev.aeloop.server.dispatch.command.Flag.LOADING;
+import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.command.Flag.NO_ASYNC_LOADING;
+import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.HostPort;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.stats.Fields;
+import dev.aeloop.server.dispatch.client.Mode;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Category;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Flag;
+import dev.aeloop.server.dispatch.command.Group;
+import java.util.List;
+
+/** Changes and reports the server's role. */
+final class RoleCommands implements Family {
+    private static final int MAX_PORT = 65_535;
+
+    private final Config config;
+    private final History history;
+    private final Replicas replicas;
+    private final Role role;
+    private final Failover failover;
+
+    RoleCommands(Config config, History history, Replicas replicas, Role role, Failover failover) {
+        this.config = config;
+        this.history = history;
+        this.replicas = replicas;
+        this.role = role;
+        this.failover = failover;
+    }
+
+    @Override
+    public Group group() {
+        return Group.SERVER;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        Flag[] admin = {ADMIN, NOSCRIPT, STALE, NO_ASYNC_LOADING};
+        commands.add("replicaof <host port|NO ONE>", 3, this::replicaof)
+                .is(admin)
+                .does("Makes this server a replica of another; or with NO ONE, a primary.");
+        commands.add("slaveof <host port|NO ONE>", 3, this::replicaof)
+                .is(admin)
+                .does("Is the old name of REPLICAOF.");
+        commands.add("role", 1, this::role)
+                .is(NOSCRIPT, LOADING, STALE, FAST)
+                .in(Category.ADMIN, Category.DANGEROUS)
+                .does("Says whether this is a primary or a replica, and how far each has got.");
+    }
+
+    void describe(Fields out) {
+        HostPort primary = role.primary();
+        out.add("role", primary == null ? "master" : "slave");
+        if (primary != null) {
+            describeLink(out, primary);
+        }
+        replicas.describe(out);
+        out.add("master_failover_state", failover.state());
+        history.describe(out, config.get(Settings.REPL_BACKLOG_SIZE));
+    }
+
+    /** A primary's snapshot is loaded as it arrives, while the old data is still served. */
+    void describeLoading(Fields out) {
+        Upstream link = role.upstream();
+        out.add("async_loading", link != null && link.download() != null ? 1 : 0);
+    }
+
+    private void describeLink(Fields out, HostPort primary) {
+        Upstream link = role.upstream();
+        boolean up = link != null && link.isUp();
+        boolean syncing = link != null && link.isSyncing();
+        out.add("master_host", primary.host())
+                .add("master_port", primary.port())
+                .add("master_link_status", up ? "up" : "down")
+                .add("master_last_io_seconds_ago", link != null && up ? link.silentSeconds() : -1)
+                .add("master_sync_in_progress", syncing ? 1 : 0)
+                .add("slave_read_repl_offset", link == null ? history.offset() : link.readOffset())
+                .add("slave_repl_offset", history.offset());
+        if (link != null && syncing) {
+            Download download = link.download();
+            long total = download == null ? -1 : download.form.size();
+            long read = download == null ? 0 : download.receivedBytes();
+            out.add("master_sync_total_bytes", total)
+                    .add("master_sync_read_bytes", read)
+                    .add("master_sync_left_bytes", total < 0 ? -1 : total - read)
+                    .add("master_sync_last_io_seconds_ago", link.silentSeconds());
+        }
+        if (!up) {
+            out.add("master_link_down_since_seconds", role.downSeconds());
+        }
+        role.suspension().describe(out);
+        // Sentinel never promotes a replica whose priority is 0.
+        boolean suspended = role.suspension().reason() != null;
+        out.add("slave_priority", suspended ? 0 : config.get(Settings.REPLICA_PRIORITY))
+                .add("slave_read_only", config.get(Settings.REPLICA_READ_ONLY) ? 1 : 0)
+                .add("replica_announced", config.get(Settings.REPLICA_ANNOUNCED) ? 1 : 0);
+    }
+
+    private void replicaof(Call call) {
+        if (failover.isRunning()) {
+            throw new CommandException("ERR REPLICAOF not allowed while failing over.");
+        }
+        if (call.client().is(Mode.REPLICA) || call.client().is(Mode.REPLAYING)) {
+            throw new CommandException("ERR Command is not valid when client is a replica.");
+        }
+        if (call.arg(1).is("no") && call.arg(2).is("one")) {
+            if (role.isReplica()) {
+                promote(call);
+            }
+            call.reply().ok();
+            return;
+        }
+        int port = (int) call.longArg(2, 0, MAX_PORT, "ERR Invalid master port");
+        var target = new HostPort(new String(call.arg(1).toArray(), UTF_8), port);
+        HostPort present = role.primary();
+        if (present != null && present.isSameAs(target)) {
+            role.retryNow();
+            call.reply().status("OK Already connected to specified master");
+        } else {
+            role.becomeReplicaOf(target, null);
+            call.reply().ok();
+        }
+    }
+
+    /** An operator may promote any replica. Sentinel may have chosen by an INFO that is old. */
+    private void promote(Call call) {
+        if (call.client().name().matches("sentinel-\\p{XDigit}{8}-cmd")) {
+            role.checkFitToTakeOver();
+        } else {
+            role.completeAof();
+        }
+        role.becomePrimary();
+    }
+
+    /** Declares the subcommands of DEBUG. */
+    void declareDebug(Declarer commands) {
+        commands.add("debug|change-repl-id", 2, this::changeId)
+                .does("Takes a new replication ID, and forgets the earlier one.");
+    }
+
+    private void changeId(Call call) {
+        history.changeId();
+        call.reply().ok();
+    }
+
+    private void role(Call call) {
+        ReplyWriter reply = call.reply();
+        HostPort primary = role.primary();
+        if (primary != null) {
+            Upstream link = role.upstream();
+            reply.array(5);
+            reply.bulk("slave");
+            reply.bulk(Bytes.of(primary.host().getBytes(UTF_8)));
+            reply.integer(primary.port());
+            reply.bulk(link == null ? "connect" : link.state());
+            reply.integer(role.isStale() ? -1 : history.offset());
+            return;
+        }
+        List<Replica> online = replicas.all().stream().filter(Replica::isOnline).toList();
+        reply.array(3);
+        reply.bulk("master");
+        reply.integer(history.offset());
+        reply.array(online.size());
+        for (Replica replica : online) {
+            reply.array(3);
+            reply.bulk(replica.host);
+            reply.bulk(replica.port);
+            reply.bulk(Math.max(replica.ackedOffset, 0));
+        }
+    }
+}

@@ -1,0 +1,249 @@
+package dev.aeloop.server.durability.replication;
+
+import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
+import static dev.aeloop.server.dispatch.command.Flag.ALLOW_BUSY;
+import static dev.aeloop.server.dispatch.command.Flag.LOADING;
+import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.command.Flag.NO_ASYNC_LOADING;
+import static dev.aeloop.server.dispatch.command.Flag.NO_MULTI;
+import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Integers;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.base.stats.Fields;
+import dev.aeloop.server.dispatch.client.Mode;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Flag;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.features.scripting.Libraries;
+import dev.aeloop.server.storage.rdb.ListpackLayout;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** Answers what a replica says to its primary. */
+final class SyncCommands implements Family {
+    private static final Pattern HOST = Pattern.compile("[\\w.:%-]{1,255}");
+
+    private final History history;
+    private final Replicas replicas;
+    private final Role role;
+    private final Failover failover;
+    private final Log log;
+    private final Libraries libraries;
+    private long fullCount;
+    private long partialCount;
+    private long refusedPartialCount;
+
+    SyncCommands(
+            Core core,
+            History history,
+            Replicas replicas,
+            Role role,
+            Failover failover,
+            Libraries libraries) {
+        this.history = history;
+        this.replicas = replicas;
+        this.role = role;
+        this.failover = failover;
+        this.libraries = libraries;
+        log = core.log();
+        core.debug().add(SyncCommands::declareDebug);
+    }
+
+    @Override
+    public Group group() {
+        return Group.SERVER;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        Flag[] syncing = {ADMIN, NOSCRIPT, NO_ASYNC_LOADING, NO_MULTI};
+        commands.add("sync", 1, this::sync)
+                .is(syncing)
+                .does("Starts receiving a snapshot, and then every change.");
+        commands.add("psync replicationid offset", -3, this::psync)
+                .is(syncing)
+                .does("Is SYNC, but goes on from an offset if it can.");
+        commands.add("replconf [option value ...]", -1, this::replconf)
+                .is(ADMIN, NOSCRIPT, LOADING, STALE, ALLOW_BUSY)
+                .does("Tells a primary about a replica.");
+    }
+
+    private static void declareDebug(Declarer commands) {
+        commands.add("debug|replicate command [arg ...]", -3, SyncCommands::replicate)
+                .does("Sends a command to the replicas, and does not run it here.");
+    }
+
+    private static void replicate(Call call) {
+        call.relay(Request.of(call.argsFrom(2)));
+        call.reply().ok();
+    }
+
+    void describe(Fields out) {
+        out.add("sync_full", fullCount)
+                .add("sync_partial_ok", partialCount)
+                .add("sync_partial_err", refusedPartialCount);
+    }
+
+    void resetStatistics() {
+        fullCount = 0;
+        partialCount = 0;
+        refusedPartialCount = 0;
+    }
+
+    private void sync(Call call) {
+        if (!call.client().is(Mode.REPLICA)) {
+            syncInFull(call, admit(call));
+        }
+    }
+
+    private void psync(Call call) {
+        if (call.client().is(Mode.REPLICA)) {
+            return;
+        }
+        String id = call.arg(1).toString();
+        if (call.count() > 3 && call.arg(3).is("failover")) {
+            takeOver(id);
+        }
+        if (!Integers.isLong(call.arg(2))) {
+            log.notice(
+                    "Replica %s asks for synchronization but with a wrong offset"
+                            .formatted(call.client().address()));
+        }
+        long offset = call.longArg(2) - 1;
+        Replica replica = admit(call);
+        replica.acknowledges = true;
+        if (history.canContinue(id, offset)
+                && !replica.wantsSnapshotOnly
+                && replica.filter == null) {
+            partialCount++;
+            replica.sentOffset = offset;
+            replicas.enlist(replica, Replica.State.ONLINE);
+            call.keepReply();
+            call.reply().status(replica.takesNewId ? "CONTINUE " + history.id() : "CONTINUE");
+            log.notice(
+                    "Partial resynchronization request from %s accepted: it lacks %s bytes"
+                            .formatted(replica.address(), history.offset() - offset));
+        } else {
+            if (!id.equals("?")) {
+                refusedPartialCount++;
+                log.notice(
+                        "Unable to partial resync with %s: the backlog does not have its place"
+                                .formatted(replica));
+            }
+            syncInFull(call, replica);
+        }
+    }
+
+    private void takeOver(String id) {
+        if (!role.isReplica()) {
+            throw new CommandException("ERR PSYNC FAILOVER can't be sent to a master.");
+        }
+        role.checkFitToTakeOver();
+        if (!id.equalsIgnoreCase(history.id())) {
+            throw new CommandException("ERR PSYNC FAILOVER replid must match my replid.");
+        }
+        role.becomePrimary();
+    }
+
+    private Replica admit(Call call) {
+        if (!call.mayBlock()) {
+            throw new CommandException("ERR SYNC and PSYNC need a connection of their own");
+        }
+        if (failover.isRunning()) {
+            throw new CommandException("NOMASTERLINK Can't SYNC while failing over");
+        }
+        if (role.isStale()) {
+            throw new CommandException(
+                    "NOMASTERLINK Can't SYNC while not connected with my master");
+        }
+        return replicas.of(call.client());
+    }
+
+    private void syncInFull(Call call, Replica replica) {
+        fullCount++;
+        if (replica.filter != null) {
+            sendFiltered(call, replica, replica.filter);
+            return;
+        }
+        replicas.enlist(replica, Replica.State.WAITING);
+        log.notice("Full resynchronization requested by " + replica);
+    }
+
+    /** The stream is of no use without the keys, so the connection ends with the file. */
+    private void sendFiltered(Call call, Replica replica, FilteredSnapshot filter) {
+        Bytes file = filter.encode(libraries);
+        ReplyWriter reply = call.reply();
+        if (replica.acknowledges) {
+            reply.status("FULLRESYNC " + history.newId() + " 0");
+        }
+        byte[] header = ("$" + file.length() + "\r\n").getBytes(US_ASCII);
+        reply.raw(header, 0, header.length);
+        reply.raw(file.array(), file.offset(), file.length());
+        call.client().closeAfterReply();
+    }
+
+    private void replconf(Call call) {
+        if (call.count() % 2 == 0) {
+            throw Errors.syntax();
+        }
+        Replica replica = replicas.of(call.client());
+        for (int i = 1; i < call.count(); i += 2) {
+            if (call.arg(i).is("ack")) {
+                boolean hasSynced = call.count() > i + 3 && call.arg(i + 2).is("fack");
+                replicas.acknowledge(
+                        replica, offsetArg(call, i + 1), hasSynced ? offsetArg(call, i + 3) : -1);
+                return;
+            }
+            if (call.arg(i).is("getack")) {
+                return;
+            }
+            configure(replica, call, i);
+        }
+        call.reply().ok();
+    }
+
+    private static long offsetArg(Call call, int index) {
+        return Integers.isLong(call.arg(index)) ? Integers.parse(call.arg(index)) : -1;
+    }
+
+    private static void configure(Replica replica, Call call, int index) {
+        Bytes value = call.arg(index + 1);
+        switch (call.arg(index).toString().toLowerCase(Locale.ROOT)) {
+            case "listening-port" -> replica.port = (int) call.longArg(index + 1);
+            case "ip-address" -> {
+                // It goes into a line of INFO, which Sentinel trusts.
+                if (!HOST.matcher(value.toString()).matches()) {
+                    throw new CommandException(
+                            "ERR REPLCONF ip-address is no host name or address");
+                }
+                replica.host = value.toString();
+            }
+            case "capa" -> {
+                replica.takesEndMark |= value.is("eof");
+                replica.takesNewId |= value.is("psync2");
+                replica.isRedis8OrLater |= value.is("rdb-channel-repl");
+            }
+            case "version" -> replica.valkeyLayout = ListpackLayout.ofValkey(value.toString());
+            case "rdb-only" -> {
+                boolean only = call.longArg(index + 1, 0, 1) == 1;
+                // Once it is enlisted, the backlog has or has not been kept for it.
+                if (replica.state == Replica.State.INTRODUCING) {
+                    replica.wantsSnapshotOnly = only;
+                }
+            }
+            case "rdb-filter-only" -> replica.filter = FilteredSnapshot.parse(value);
+            default ->
+                    throw new CommandException(
+                            "ERR Unrecognized REPLCONF option: " + call.arg(index).quotable());
+        }
+    }
+}

@@ -1,0 +1,138 @@
+package dev.aeloop.server.durability.replication;
+
+import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.command.Tips.LEAST_REPLY;
+import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_SHARDS;
+
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.dispatch.blocking.Blocking;
+import dev.aeloop.server.dispatch.blocking.Timeouts;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Category;
+import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.durability.persistence.Persistence;
+import java.util.function.BooleanSupplier;
+import java.util.function.IntSupplier;
+
+/** Lets a client wait until its writes have reached replicas, or disks. */
+final class WaitCommands implements Family {
+    private final Blocking blocking;
+    private final Journal journal;
+    private final Persistence persistence;
+    private final Replicas replicas;
+    private final Role role;
+
+    private boolean wantsAcks;
+    private long aofStopCount;
+
+    WaitCommands(Core core, Persistence persistence, Replicas replicas, Role role) {
+        this.persistence = persistence;
+        this.replicas = replicas;
+        this.role = role;
+        blocking = core.blocking();
+        journal = core.journal();
+        Config config = core.config();
+        config.afterChange(
+                Settings.APPENDONLY, () -> aofStopCount += persistence.isLogging() ? 0 : 1);
+    }
+
+    @Override
+    public Group group() {
+        return Group.GENERIC;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        commands.add("wait numreplicas timeout", 3, this::waitForReplicas)
+                .onlyIn(Category.CONNECTION)
+                .hints(TO_ALL_SHARDS, LEAST_REPLY)
+                .does("Waits until so many replicas have this client's writes.");
+        commands.add("waitaof numlocal numreplicas timeout", 4, this::waitForDisks)
+                .is(NOSCRIPT)
+                .onlyIn(Category.CONNECTION)
+                .hints(TO_ALL_SHARDS, LEAST_REPLY)
+                .does("Waits until so many append-only files have synced this client's writes.");
+    }
+
+    /** Ends the waits that are over, and tells, once, whether replicas should be asked. */
+    boolean poll() {
+        blocking.pollConditions();
+        boolean wanted = wantsAcks;
+        wantsAcks = false;
+        return wanted;
+    }
+
+    private void waitForReplicas(Call call) {
+        if (role.isReplica()) {
+            throw new CommandException(
+                    "ERR WAIT cannot be used with replica instances. Please also note that since"
+                            + " Redis 4.0 if a replica is configured to be writable (which is not"
+                            + " the default) writes to replicas are just local and are not"
+                            + " propagated.");
+        }
+        long wanted = call.longArg(1);
+        long offset = call.client().lastWriteOffset();
+        IntSupplier count = () -> replicas.countOnline(replica -> replica.ackedOffset >= offset);
+        await(
+                call,
+                Timeouts.millis(call, 2),
+                () -> count.getAsInt() >= wanted,
+                later -> later.reply().integer(count.getAsInt()));
+    }
+
+    private void waitForDisks(Call call) {
+        long wantedHere = call.longArg(1, 0, 1);
+        long wanted =
+                call.longArg(2, 0, Long.MAX_VALUE, "ERR value is out of range, must be positive");
+        long timeoutMillis = Timeouts.millis(call, 3);
+        if (role.isReplica()) {
+            throw new CommandException(
+                    "ERR WAITAOF cannot be used with replica instances. Please also note that"
+                            + " writes to replicas are just local and are not propagated.");
+        }
+        long stopCount = aofStopCount;
+        // The AOF may be on again by the time that a wait is looked at.
+        BooleanSupplier lacksAof =
+                () -> wantedHere > 0 && (!persistence.isLogging() || aofStopCount != stopCount);
+        long write = call.client().lastWriteCount();
+        // A replica with no AOF says 0, which has to fall short even of a stream that is empty.
+        long offset = Math.max(call.client().lastWriteOffset(), 1);
+        IntSupplier here = () -> persistence.syncedWrites() >= write ? 1 : 0;
+        IntSupplier count = () -> replicas.countOnline(replica -> replica.syncedOffset >= offset);
+        await(
+                call,
+                timeoutMillis,
+                () -> {
+                    // The first replica may come later, and has to be sent something to sync.
+                    wantsAcks |= wanted > 0 && journal.replicaOffset() == 0;
+                    return (here.getAsInt() >= wantedHere && count.getAsInt() >= wanted)
+                            || lacksAof.getAsBoolean();
+                },
+                later -> {
+                    if (lacksAof.getAsBoolean()) {
+                        throw new CommandException(
+                                "ERR WAITAOF cannot be used when numlocal is set but appendonly is"
+                                        + " disabled.");
+                    }
+                    later.reply().array(2);
+                    later.reply().integer(here.getAsInt());
+                    later.reply().integer(count.getAsInt());
+                });
+    }
+
+    private void await(
+            Call call, long timeoutMillis, BooleanSupplier isOver, Command.Handler answer) {
+        if (isOver.getAsBoolean() || !call.mayBlock()) {
+            answer.run(call);
+            return;
+        }
+        blocking.blockUntil(call, timeoutMillis, isOver, answer);
+        wantsAcks = true;
+    }
+}

@@ -1,0 +1,73 @@
+package dev.aeloop.server.features.acl;
+
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.features.pubsub.Broker;
+import java.util.List;
+
+/** Adds users, their rights and protected mode to a server. */
+public final class AccessControl {
+    private static final String DENIED =
+            "DENIED Redis is running in protected mode because protected mode is enabled and no"
+                    + " password is set for the default user. In this mode connections are only"
+                    + " accepted from the loopback interface. To let other machines in, set a"
+                    + " password with requirepass; or, on a network that you trust, set"
+                    + " protected-mode to no. CONFIG SET can do either from the server's machine.";
+
+    private final Core core;
+    private final Users users;
+    private final Logins logins;
+    private final Declarations declarations;
+
+    public AccessControl(Core core, Broker broker) {
+        this.core = core;
+        Config config = core.config();
+        var denials = new DenialLog(config, core.clientLine(), core.info());
+        users = new Users(config, core.commands());
+        logins = new Logins(users, core.clients(), broker, denials);
+        declarations = new Declarations(config, users, core.log());
+        core.commands().add(new AclCommands(users, logins, declarations, denials, core.commands()));
+        core.dispatcher().setAuthority(logins);
+        core.clients().onConnect(this::admit);
+        core.clients().onResetOrClose(logins::reset);
+        config.afterChange(
+                Settings.REQUIREPASS,
+                () -> logins.update(users.withRequiredPassword(users.defaultUser()), null));
+    }
+
+    /**
+     * Makes the declared users, once the table has every command and before any client comes.
+     *
+     * @throws ConfigException if a declaration is faulty
+     */
+    public void load() {
+        declarations.load();
+    }
+
+    /** Returns what puts the present users back, and closes the clients of any others. */
+    public Runnable checkpoint() {
+        List<User> saved = users.all();
+        return () -> {
+            users.replaceAll(saved);
+            logins.dismiss(name -> !logins.hasUser(name), null);
+            saved.forEach(user -> logins.update(user, null));
+        };
+    }
+
+    public Logins logins() {
+        return logins;
+    }
+
+    private void admit(Client client) {
+        logins.reset(client);
+        if (core.config().get(Settings.PROTECTED_MODE)
+                && users.defaultUser().passwords.acceptsAny()
+                && !client.isLocal()) {
+            core.traffic().countRejectedConnection();
+            client.push(reply -> reply.error(DENIED));
+            client.closeAfterReply();
+        }
+    }
+}

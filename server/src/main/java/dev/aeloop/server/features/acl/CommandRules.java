@@ -1,0 +1,127 @@
+package dev.aeloop.server.features.acl;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.dispatch.command.Category;
+import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.CommandTable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The commands that a selector allows. Of the rules that cover a command, the last decides. */
+final class CommandRules {
+    /** Redis's commands that a file may name, though this server lacks them. */
+    private static final Pattern REDIS_ONLY =
+            Pattern.compile("pfdebug|pfselftest|restore-asking|(cluster|module)\\|[a-z-]+");
+
+    private record Rule(
+            boolean allows, Predicate<Command> covers, @Nullable String firstArgument) {}
+
+    /** What the rules come to for one command. */
+    private record Verdict(boolean allowed, Set<String> firstArguments) {}
+
+    private final SequencedMap<String, Rule> rules = new LinkedHashMap<>();
+    private final Map<Command, Verdict> verdicts = new HashMap<>();
+    private boolean allowsTheRest;
+
+    CommandRules() {}
+
+    CommandRules(CommandRules other) {
+        rules.putAll(other.rules);
+        allowsTheRest = other.allowsTheRest;
+    }
+
+    /** Applies a rule's text after its sign, in lower case. */
+    void apply(boolean allows, String name, CommandTable table) {
+        verdicts.clear();
+        if (name.equals("@all")) {
+            rules.clear();
+            allowsTheRest = allows;
+        } else if (name.startsWith("@")) {
+            Category category = Rules.category(name.substring(1)).orElseThrow(() -> unknown());
+            rules.putLast(name, new Rule(allows, c -> c.categories().contains(category), null));
+        } else {
+            Rule rule = ruleFor(allows, name, table);
+            if (name.indexOf('|') < 0) {
+                String prefix = name + "|";
+                rules.keySet().removeIf(earlier -> earlier.startsWith(prefix));
+            }
+            rules.putLast(name, rule);
+        }
+    }
+
+    private static Rule ruleFor(boolean allows, String name, CommandTable table) {
+        Command named = table.named(Bytes.of(name));
+        if (named != null) {
+            return new Rule(allows, c -> c == named || named.subcommands().contains(c), null);
+        }
+        if (REDIS_ONLY.matcher(name).matches()) {
+            return new Rule(allows, _ -> false, null);
+        }
+        int bar = name.lastIndexOf('|');
+        Command parent = allows && bar >= 0 ? table.named(Bytes.of(name.substring(0, bar))) : null;
+        if (parent == null) {
+            throw unknown();
+        }
+        String argument = name.substring(bar + 1);
+        if (parent.name().contains("|")) {
+            throw new RuleException("Allowing first-arg of a subcommand is not supported");
+        }
+        if (argument.isEmpty() || !Rules.isOneWord(argument)) {
+            throw RuleException.syntax();
+        }
+        if (!parent.subcommands().isEmpty()) {
+            throw unknown();
+        }
+        return new Rule(true, c -> c == parent, argument);
+    }
+
+    private static RuleException unknown() {
+        return new RuleException("Unknown command or category name in ACL");
+    }
+
+    boolean allowsAll() {
+        return allowsTheRest && rules.values().stream().allMatch(Rule::allows);
+    }
+
+    boolean allows(Command command, Request request) {
+        Verdict verdict = verdicts.get(command);
+        if (verdict == null) {
+            verdict = judge(command);
+            verdicts.put(command, verdict);
+        }
+        return verdict.allowed
+                || (!verdict.firstArguments.isEmpty()
+                        && request.count() > 1
+                        && verdict.firstArguments.contains(
+                                Rules.lowerCase(request.get(1).toString())));
+    }
+
+    private Verdict judge(Command command) {
+        Set<String> firstArguments = new HashSet<>();
+        for (Rule rule : rules.sequencedValues().reversed()) {
+            if (rule.covers.test(command)) {
+                if (rule.firstArgument == null) {
+                    return new Verdict(rule.allows, firstArguments);
+                }
+                firstArguments.add(rule.firstArgument);
+            }
+        }
+        return new Verdict(allowsTheRest, firstArguments);
+    }
+
+    List<String> describe() {
+        List<String> words = new ArrayList<>(List.of(allowsTheRest ? "+@all" : "-@all"));
+        rules.forEach((name, rule) -> words.add((rule.allows ? "+" : "-") + name));
+        return words;
+    }
+}

@@ -1,0 +1,144 @@
+package dev.aeloop.server.features.acl;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.Clients;
+import dev.aeloop.server.dispatch.client.Mode;
+import dev.aeloop.server.dispatch.client.Standing;
+import dev.aeloop.server.dispatch.command.Authority;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Flag;
+import dev.aeloop.server.features.pubsub.Broker;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who each client is, and what it may do. A client's standing is worked out when it or its user
+ * changes, so that the requests of one with every right are never looked at.
+ */
+public final class Logins implements Authority {
+    private final Users users;
+    private final Clients clients;
+    private final Broker broker;
+    private final DenialLog denials;
+
+    Logins(Users users, Clients clients, Broker broker, DenialLog denials) {
+        this.users = users;
+        this.clients = clients;
+        this.broker = broker;
+        this.denials = denials;
+    }
+
+    /** Makes the caller a user, or else throws and leaves it as it was. */
+    public void logIn(Call call, Bytes name, Bytes password) {
+        // Hashing comes first, so that the time taken does not tell whether the user exists.
+        String hash = Passwords.hash(password.toString());
+        User user = users.named(name.toString());
+        if (user == null || !user.accepts(hash)) {
+            denials.add(call, new Denial(Denial.Reason.AUTH, 0), name);
+            throw new CommandException(
+                    "WRONGPASS invalid username-password pair or user is disabled.");
+        }
+        call.client().setUser(user.name, /* loggedIn= */ true);
+        rate(call.client());
+    }
+
+    /** Is {@link #logIn} for the default user, who has to have a password. */
+    public void logInAsDefault(Call call, Bytes password) {
+        if (users.defaultUser().passwords.acceptsAny()) {
+            throw new CommandException(
+                    "ERR AUTH <password> called without any password configured for the default"
+                            + " user. Are you sure your configuration is correct?");
+        }
+        logIn(call, Bytes.of(User.DEFAULT), password);
+    }
+
+    /** Makes a client what a new one is. */
+    void reset(Client client) {
+        client.setUser(User.DEFAULT, users.defaultUser().isOpenToAll());
+        rate(client);
+    }
+
+    /**
+     * Replaces a user, and closes its clients that are subscribed to what it may no longer hear.
+     */
+    void update(User user, @Nullable Client caller) {
+        boolean existed = hasUser(user.name);
+        users.put(user);
+        for (Client client : existed ? clients.all() : List.<Client>of()) {
+            if (client.user().equals(user.name)) {
+                rate(client);
+                if (client.is(Mode.SUBSCRIBED)
+                        && !broker.hearsOnly(client, user::mayUseChannel, user::mayUsePattern)) {
+                    close(client, caller);
+                }
+            }
+        }
+    }
+
+    /** Closes the clients of users that are gone. */
+    void dismiss(Predicate<String> gone, @Nullable Client caller) {
+        for (Client client : clients.all()) {
+            if (gone.test(client.user())) {
+                // The rest of the caller's transaction still runs.
+                reset(client);
+                close(client, caller);
+            }
+        }
+    }
+
+    private static void close(Client client, @Nullable Client caller) {
+        if (client == caller) {
+            client.closeAfterReply();
+        } else {
+            client.close();
+        }
+    }
+
+    private void rate(Client client) {
+        User user = users.named(client.user());
+        if (!client.hasSocket()) {
+            client.setStanding(Standing.TRUSTED);
+        } else if (user == null || !(client.isLoggedIn() || user.isOpenToAll())) {
+            client.setStanding(Standing.ANONYMOUS);
+        } else {
+            client.setStanding(user.mayDoAnything() ? Standing.TRUSTED : Standing.RESTRICTED);
+        }
+    }
+
+    @Override
+    public void check(Call call) {
+        Client client = call.client();
+        Command command = call.command();
+        if (command.has(Flag.NO_AUTH)) {
+            return;
+        }
+        User user = users.named(client.user());
+        if (user == null || client.mustLogIn()) {
+            throw new CommandException("NOAUTH Authentication required.");
+        }
+        Denial denial = user.refuses(command, call.request());
+        if (denial != null) {
+            denials.add(call, denial, Bytes.of(user.name));
+            throw new CommandException(denial.reply(call));
+        }
+        if (command.hasMovableKeys() && !user.readsAllKeysIn(command, call.request())) {
+            call.keepToNamedKeys();
+        }
+    }
+
+    @Override
+    public boolean permits(Client client, Command command, Request request) {
+        User user = users.named(client.user());
+        return user != null && user.refuses(command, request) == null;
+    }
+
+    @Override
+    public boolean hasUser(String name) {
+        return users.named(name) != null;
+    }
+}

@@ -1,0 +1,130 @@
+package dev.aeloop.server.features.admin;
+
+import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
+import static dev.aeloop.server.dispatch.command.Flag.LOADING;
+import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_NODES;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.ClientLine;
+import dev.aeloop.server.dispatch.client.Clients;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Flag;
+import dev.aeloop.server.dispatch.command.Group;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Names and lists the clients. */
+public final class ClientCommands implements Family {
+    private final Clients clients;
+    private final ClientLine line;
+
+    public ClientCommands(Clients clients, ClientLine line) {
+        this.clients = clients;
+        this.line = line;
+    }
+
+    /** Checks that a client's own text cannot break a line of CLIENT LIST. */
+    static String label(Bytes word, String what) {
+        String label = word.toString();
+        if (label.chars().anyMatch(c -> c < '!' || c > '~')) {
+            throw new CommandException(
+                    "ERR " + what + " cannot contain spaces, newlines or special characters.");
+        }
+        return label;
+    }
+
+    @Override
+    public Group group() {
+        return Group.CONNECTION;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        Flag[] usual = {NOSCRIPT, LOADING, STALE};
+        commands.add("client|id", 2, call -> call.reply().integer(call.client().id()))
+                .is(usual)
+                .does("Returns the connection's number.");
+        commands.add("client|getname", 2, this::getname)
+                .is(usual)
+                .does("Returns the connection's name.");
+        commands.add("client|setname connection-name", 3, this::setname)
+                .is(usual)
+                .hints(TO_ALL_NODES, ALL_SUCCEED)
+                .does("Names the connection.");
+        commands.add("client|setinfo <LIB-NAME libname|LIB-VER libver>", 4, this::setinfo)
+                .is(usual)
+                .hints(TO_ALL_NODES, ALL_SUCCEED)
+                .does("Says which library the client uses.");
+        commands.add("client|info", 2, call -> describe(call, List.of(call.client())))
+                .is(usual)
+                .hints(RANDOM_OUTPUT)
+                .does("Describes this connection.");
+        commands.add(
+                        "client|list [TYPE <NORMAL|MASTER|REPLICA|PUBSUB>] [ID client-id [client-id ...]]",
+                        -2,
+                        call -> describe(call, listed(call)))
+                .is(usual)
+                .is(ADMIN)
+                .hints(RANDOM_OUTPUT)
+                .does("Describes the connections.");
+    }
+
+    private void getname(Call call) {
+        String name = call.client().name();
+        call.reply().bulkOrNil(name.isEmpty() ? null : Bytes.of(name));
+    }
+
+    private void setname(Call call) {
+        call.client().setName(label(call.arg(2), "Client names"));
+        call.reply().ok();
+    }
+
+    private void setinfo(Call call) {
+        Bytes attribute = call.arg(2);
+        if (attribute.is("lib-name")) {
+            call.client().setLibraryName(label(call.arg(3), attribute.toString()));
+        } else if (attribute.is("lib-ver")) {
+            call.client().setLibraryVersion(label(call.arg(3), attribute.toString()));
+        } else {
+            throw new CommandException("ERR Unrecognized option '" + attribute.quotable() + "'");
+        }
+        call.reply().ok();
+    }
+
+    private List<Client> listed(Call call) {
+        if (call.count() == 2) {
+            return clients.all();
+        }
+        if (call.count() == 4 && call.arg(2).is("type")) {
+            return clients.all().stream().filter(ClientFilter.ofType(call.arg(3))).toList();
+        }
+        if (call.count() == 3 || !call.arg(2).is("id")) {
+            throw Errors.syntax();
+        }
+        List<Client> listed = new ArrayList<>();
+        for (int i = 3; i < call.count(); i++) {
+            Client client =
+                    clients.withId(
+                            call.longArg(
+                                    i, Long.MIN_VALUE, Long.MAX_VALUE, "ERR Invalid client ID"));
+            if (client != null) {
+                listed.add(client);
+            }
+        }
+        return listed;
+    }
+
+    private void describe(Call call, List<Client> described) {
+        var lines = new StringBuilder();
+        described.forEach(client -> lines.append(line.describe(client)).append('\n'));
+        call.reply().verbatim(lines.toString());
+    }
+}

@@ -1,0 +1,75 @@
+package dev.aeloop.server.features.admin;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.Mode;
+import dev.aeloop.server.dispatch.command.Authority;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Errors;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Picks clients out, as the arguments of CLIENT KILL and CLIENT LIST say. */
+final class ClientFilter {
+    private ClientFilter() {}
+
+    static Predicate<Client> ofType(Bytes type) {
+        if (Stream.of("normal", "master", "replica", "slave", "pubsub").noneMatch(type::is)) {
+            throw new CommandException("ERR Unknown client type '" + type.quotable() + "'");
+        }
+        return client -> type.is(typeOf(client)) || (type.is("slave") && client.is(Mode.REPLICA));
+    }
+
+    private static String typeOf(Client client) {
+        if (client.is(Mode.REPLAYING)) {
+            return "master";
+        }
+        if (client.is(Mode.REPLICA)) {
+            return "replica";
+        }
+        return client.is(Mode.SUBSCRIBED) ? "pubsub" : "normal";
+    }
+
+    /** Reads pairs of a filter and its value. Of two filters of one kind, the last counts. */
+    static Predicate<Client> parse(Call call, int from, Authority users) {
+        Map<String, Predicate<Client>> filters = new HashMap<>();
+        filters.put("skipme", client -> client != call.client());
+        for (int i = from; i < call.count(); i += 2) {
+            String name = call.arg(i).toString().toLowerCase(Locale.ROOT);
+            filters.put(name, filter(call, name, i + 1, users));
+        }
+        return client -> filters.values().stream().allMatch(filter -> filter.test(client));
+    }
+
+    private static Predicate<Client> filter(Call call, String name, int index, Authority users) {
+        Bytes value = call.requiredArg(index);
+        return switch (name) {
+            case "id" -> {
+                long id =
+                        call.longArg(
+                                index, 1, Long.MAX_VALUE, "ERR client-id should be greater than 0");
+                yield client -> client.id() == id;
+            }
+            case "type" -> ofType(value);
+            case "addr" -> client -> client.address().equals(value.toString());
+            case "laddr" -> client -> client.localAddress().equals(value.toString());
+            case "user" -> {
+                if (!users.hasUser(value.toString())) {
+                    throw new CommandException("ERR No such user '" + value.quotable() + "'");
+                }
+                yield client -> client.user().equals(value.toString());
+            }
+            case "skipme" -> {
+                if (!value.is("yes") && !value.is("no")) {
+                    throw Errors.syntax();
+                }
+                yield client -> value.is("no") || client != call.client();
+            }
+            default -> throw Errors.syntax();
+        };
+    }
+}

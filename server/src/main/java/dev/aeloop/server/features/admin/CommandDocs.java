@@ -1,0 +1,110 @@
+package dev.aeloop.server.features.admin;
+
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.features.admin.Argument.Kind;
+import dev.aeloop.server.features.admin.Argument.Repetition;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/** Writes what commands are for and what they take, as COMMAND DOCS has it. */
+final class CommandDocs {
+    /**
+     * The types that a value's name implies. redis-cli stops hinting after a value that misfits.
+     */
+    private static final Map<String, Pattern> NAMES_BY_TYPE =
+            Map.of(
+                    "key",
+                    Pattern.compile("(new|dest|source)?key\\d?|source|destination|src|dst"),
+                    "integer",
+                    Pattern.compile(
+                            "bits?|client-id|count|cursor|(destination-)?db|decrement|frequency|index\\d?"
+                                    + "|len|limit|(milli)?seconds|min-match-len|num-matches|num(keys|local|replicas)"
+                                    + "|offset|port|protover|rank|ttl|version"),
+                    "double",
+                    Pattern.compile("height|latitude|longitude|radius|score|weight|width"),
+                    "unix-time",
+                    Pattern.compile("unix-time-.*"),
+                    "pattern",
+                    Pattern.compile("pattern"));
+
+    private CommandDocs() {}
+
+    static void write(List<Command> commands, ReplyWriter reply) {
+        reply.map(commands.size());
+        for (Command command : commands) {
+            List<Argument> arguments = UsageParser.parse(command.syntax());
+            reply.field(command.name()).map(2 + countFilled(arguments, command.subcommands()));
+            reply.field("summary").bulk(command.summary());
+            reply.field("group").bulk(command.group().toString());
+            writeArguments(arguments, reply);
+            if (!command.subcommands().isEmpty()) {
+                write(command.subcommands(), reply.field("subcommands"));
+            }
+        }
+    }
+
+    private static void writeArguments(List<Argument> arguments, ReplyWriter reply) {
+        if (!arguments.isEmpty()) {
+            reply.field("arguments").array(arguments.size());
+            arguments.forEach(argument -> writeArgument(argument, reply));
+        }
+    }
+
+    private static void writeArgument(Argument argument, ReplyWriter reply) {
+        List<String> flags = flags(argument);
+        boolean hasToken = !argument.token().isEmpty();
+        // A group has parts where a single word has a text to display.
+        reply.map(3 + (hasToken ? 1 : 0) + countFilled(flags));
+        reply.field("name").bulk(argument.name());
+        reply.field("type").bulk(type(argument));
+        if (argument.parts().isEmpty()) {
+            reply.field("display_text").bulk(argument.name());
+        }
+        if (hasToken) {
+            reply.field("token").bulk(argument.token());
+        }
+        if (!flags.isEmpty()) {
+            CommandInfo.writeStatuses(flags, reply.field("flags"));
+        }
+        writeArguments(argument.parts(), reply);
+    }
+
+    private static String type(Argument argument) {
+        return switch (argument.kind()) {
+            case VALUE ->
+                    NAMES_BY_TYPE.entrySet().stream()
+                            .filter(type -> type.getValue().matcher(argument.name()).matches())
+                            .map(Map.Entry::getKey)
+                            .findAny()
+                            .orElse("string");
+            case KEYWORD -> "pure-token";
+            case BLOCK -> "block";
+            case CHOICE -> "oneof";
+        };
+    }
+
+    private static List<String> flags(Argument argument) {
+        List<String> flags = new ArrayList<>();
+        if (argument.optional()) {
+            flags.add("optional");
+        }
+        if (argument.repetition() != Repetition.ONCE) {
+            flags.add("multiple");
+        }
+        if (argument.repetition() == Repetition.WITH_TOKEN && argument.kind() != Kind.KEYWORD) {
+            flags.add("multiple_token");
+        }
+        return flags;
+    }
+
+    private static int countFilled(List<?>... lists) {
+        int count = 0;
+        for (List<?> list : lists) {
+            count += list.isEmpty() ? 0 : 1;
+        }
+        return count;
+    }
+}

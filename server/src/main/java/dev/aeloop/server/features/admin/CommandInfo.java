@@ -1,0 +1,82 @@
+package dev.aeloop.server.features.admin;
+
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.Flag;
+import dev.aeloop.server.dispatch.command.KeySpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** Writes a command's declaration as COMMAND INFO has it. */
+final class CommandInfo {
+    private CommandInfo() {}
+
+    static void write(Command command, ReplyWriter reply) {
+        List<Object> flags = new ArrayList<>(command.flags());
+        flags.remove(Flag.MAY_REPLICATE);
+        if (command.hasMovableKeys()) {
+            flags.add("movablekeys");
+        }
+        reply.array(10);
+        reply.bulk(command.name());
+        reply.integer(command.arity());
+        writeStatuses(flags, reply);
+        reply.integer(command.firstKey());
+        reply.integer(command.lastKey());
+        reply.integer(command.keyStep());
+        writeStatuses(
+                command.categories().stream().map(category -> "@" + category).toList(), reply);
+        reply.set(command.tips().size());
+        command.tips().forEach(reply::bulk);
+        reply.set(command.keySpecs().size());
+        command.keySpecs().forEach(spec -> write(spec, reply));
+        if (command.subcommands().isEmpty()) {
+            reply.set(0);
+        } else {
+            reply.array(command.subcommands().size());
+            command.subcommands().forEach(subcommand -> write(subcommand, reply));
+        }
+    }
+
+    static void writeStatuses(List<?> words, ReplyWriter reply) {
+        reply.set(words.size());
+        words.forEach(word -> reply.status(word.toString()));
+    }
+
+    private static void write(KeySpec spec, ReplyWriter reply) {
+        reply.map(3);
+        writeStatuses(spec.use().flags(), reply.field("flags"));
+        reply.field("begin_search");
+        switch (spec.start()) {
+            case KeySpec.AtIndex(int index) ->
+                    begin("index", 1, reply).field("index").integer(index);
+            case KeySpec.AfterKeyword(String keyword, int searchFrom) -> {
+                begin("keyword", 2, reply).field("keyword").bulk(keyword.toUpperCase(Locale.ROOT));
+                reply.field("startfrom").integer(searchFrom);
+            }
+            case KeySpec.Unknown _ -> begin("unknown", 0, reply);
+        }
+        reply.field("find_keys");
+        switch (spec.extent()) {
+            case KeySpec.Range(int last, int step, int share) -> {
+                begin("range", 3, reply).field("lastkey").integer(last);
+                reply.field("keystep").integer(step);
+                reply.field("limit").integer(share);
+            }
+            case KeySpec.Counted _ -> {
+                begin("keynum", 3, reply).field("keynumidx").integer(0);
+                reply.field("firstkey").integer(1);
+                reply.field("keystep").integer(1);
+            }
+            case KeySpec.Unknown _ -> begin("unknown", 0, reply);
+        }
+    }
+
+    private static ReplyWriter begin(String type, int fieldCount, ReplyWriter reply) {
+        reply.map(2);
+        reply.field("type").bulk(type);
+        reply.field("spec").map(fieldCount);
+        return reply;
+    }
+}

@@ -1,0 +1,102 @@
+package dev.aeloop.server.features.admin;
+
+import dev.aeloop.server.features.admin.Argument.Kind;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/**
+ * Reads a command's syntax as the manual writes it: {@code [optional]}, {@code <this|that>}, and
+ * {@code key [key ...]} for one or more.
+ */
+final class UsageParser {
+    private static final Pattern SYMBOL = Pattern.compile("[\\[\\]<>|]|[^\\[\\]<>| ]+");
+    private static final List<String> ENDS_OF_SEQUENCE = List.of("]", ">", "|", "...");
+
+    private final String syntax;
+    private final Deque<String> symbols = new ArrayDeque<>();
+
+    private UsageParser(String syntax) {
+        this.syntax = syntax;
+        SYMBOL.matcher(syntax).results().forEach(match -> symbols.add(match.group()));
+    }
+
+    static List<Argument> parse(String syntax) {
+        if (syntax.isEmpty()) {
+            return List.of();
+        }
+        var parser = new UsageParser(syntax);
+        List<List<Argument>> choices = parser.choices();
+        // A bar outside brackets would split the whole syntax, and not only its neighbours.
+        parser.require(parser.symbols.isEmpty() && choices.size() == 1);
+        return joinTokens(choices.getFirst());
+    }
+
+    private List<List<Argument>> choices() {
+        List<List<Argument>> choices = new ArrayList<>();
+        do {
+            List<Argument> sequence = new ArrayList<>();
+            while (!symbols.isEmpty() && !ENDS_OF_SEQUENCE.contains(symbols.peek())) {
+                addNext(sequence);
+            }
+            require(!sequence.isEmpty());
+            choices.add(sequence);
+        } while (take("|"));
+        return choices;
+    }
+
+    private void addNext(List<Argument> sequence) {
+        boolean optional = take("[");
+        if (!optional && !take("<")) {
+            sequence.add(Argument.word(symbols.remove()));
+            return;
+        }
+        List<List<Argument>> choices = choices();
+        boolean repeats = take("...");
+        require(take(optional ? "]" : ">"));
+        Argument argument = repeats ? oneOf(choices).repeated() : oneOf(choices);
+        int length = choices.size() == 1 ? choices.getFirst().size() : 1;
+        List<Argument> last =
+                sequence.subList(Math.max(sequence.size() - length, 0), sequence.size());
+        if (repeats && !last.isEmpty() && oneOf(List.of(last)).equals(oneOf(choices))) {
+            last.clear();
+            sequence.add(argument);
+        } else {
+            sequence.add(optional ? argument.asOptional() : argument);
+        }
+    }
+
+    private static Argument oneOf(List<List<Argument>> choices) {
+        return Argument.group(
+                Kind.CHOICE,
+                choices.stream()
+                        .map(sequence -> Argument.group(Kind.BLOCK, joinTokens(sequence)))
+                        .toList());
+    }
+
+    /** Makes one argument of each keyword and what it introduces. */
+    private static List<Argument> joinTokens(List<Argument> sequence) {
+        List<Argument> joined = new ArrayList<>();
+        for (Argument argument : sequence) {
+            boolean introduced = !joined.isEmpty() && argument.follows(joined.getLast());
+            joined.add(introduced ? argument.withToken(joined.removeLast().token()) : argument);
+        }
+        return joined;
+    }
+
+    private boolean take(String symbol) {
+        boolean found = symbol.equals(symbols.peek());
+        if (found) {
+            symbols.remove();
+        }
+        return found;
+    }
+
+    private void require(boolean wellFormed) {
+        if (!wellFormed) {
+            throw new IllegalArgumentException("Malformed usage: " + syntax);
+        }
+    }
+}

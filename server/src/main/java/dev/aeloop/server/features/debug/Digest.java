@@ -1,0 +1,54 @@
+package dev.aeloop.server.features.debug;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Sha1;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.util.HexFormat;
+
+/** The 20 bytes that DEBUG DIGEST builds up, in steps that either depend on order or do not. */
+final class Digest {
+    private final MessageDigest sha1;
+    private byte[] state = new byte[20];
+
+    Digest() {
+        this(Sha1.newDigest());
+    }
+
+    private Digest(MessageDigest sha1) {
+        this.sha1 = sha1;
+    }
+
+    /** Returns an empty digest for something that will be added to this one. */
+    Digest newPart() {
+        return new Digest(sha1);
+    }
+
+    /** Adds bytes so that their place among their like makes no difference. */
+    void addUnordered(Bytes bytes) {
+        sha1.update(bytes.array(), bytes.offset(), bytes.length());
+        byte[] hash = sha1.digest();
+        for (int i = 0; i < state.length; i++) {
+            state[i] ^= hash[i];
+        }
+    }
+
+    void addUnordered(Digest part) {
+        addUnordered(Bytes.of(part.state));
+    }
+
+    Digest add(Bytes bytes) {
+        addUnordered(bytes);
+        state = sha1.digest(state);
+        return this;
+    }
+
+    void add(int number) {
+        add(Bytes.of(ByteBuffer.allocate(Integer.BYTES).putInt(number).array()));
+    }
+
+    @Override
+    public String toString() {
+        return HexFormat.of().formatHex(state);
+    }
+}

@@ -1,0 +1,51 @@
+package dev.aeloop.server.features.debug;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Family.Declarer;
+import dev.aeloop.server.dispatch.core.Cron;
+import dev.aeloop.server.dispatch.core.DebugCommand;
+import java.util.concurrent.TimeUnit;
+
+/** The subcommands of DEBUG that hold the server up, or mark its log. */
+public final class ServerSubcommands implements DebugCommand.Subcommands {
+    private static final double NANOS_PER_SECOND = 1e9;
+
+    private final Cron cron;
+    private final Log log;
+
+    public ServerSubcommands(Cron cron, Log log) {
+        this.cron = cron;
+        this.log = log;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        commands.add("debug|sleep seconds", 3, ServerSubcommands::sleep)
+                .does("Stops the whole server for so long. Fractions are allowed.");
+        commands.add("debug|pause-cron 0|1", 3, this::pauseCron)
+                .does("With 1, stops the background jobs.");
+        commands.add("debug|log message", 3, this::log).does("Writes a line to the log.");
+    }
+
+    private static void sleep(Call call) {
+        try {
+            TimeUnit.NANOSECONDS.sleep((long) (call.doubleArg(2) * NANOS_PER_SECOND));
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
+        call.reply().ok();
+    }
+
+    private void pauseCron(Call call) {
+        cron.setPaused(call.longArg(2) != 0);
+        call.reply().ok();
+    }
+
+    private void log(Call call) {
+        log.warning("DEBUG LOG: " + new String(call.arg(2).toArray(), UTF_8));
+        call.reply().ok();
+    }
+}

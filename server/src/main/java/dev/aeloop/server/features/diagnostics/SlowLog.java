@@ -1,0 +1,150 @@
+package dev.aeloop.server.features.diagnostics;
+
+import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
+import static dev.aeloop.server.dispatch.command.Flag.LOADING;
+import static dev.aeloop.server.dispatch.command.Flag.SKIP_SLOWLOG;
+import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.command.Tips.SUM_REPLIES;
+import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_NODES;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Flag;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.Redaction;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+
+/** SLOWLOG: the latest commands that took longer than {@code slowlog-log-slower-than}. */
+public final class SlowLog implements Family {
+    private static final int MAX_WORDS = 32;
+    private static final int MAX_WORD_BYTES = 128;
+    private static final int DEFAULT_COUNT = 10;
+
+    private record Entry(
+            long id,
+            long unixSeconds,
+            long micros,
+            List<String> words,
+            String address,
+            String clientName) {}
+
+    private final Config config;
+
+    /** Newest first. */
+    private final Deque<Entry> entries = new ArrayDeque<>();
+
+    private long nextId;
+
+    public SlowLog(Config config) {
+        this.config = config;
+        config.onChange(Settings.SLOWLOG_MAX_LEN, this::trim);
+    }
+
+    @Override
+    public Group group() {
+        return Group.SERVER;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        Flag[] admin = {ADMIN, LOADING, STALE};
+        commands.add("slowlog|get [count]", -2, this::get)
+                .is(admin)
+                .hints(TO_ALL_NODES, RANDOM_OUTPUT)
+                .does("Returns the latest slow commands: ten, so many, or with -1 all.");
+        commands.add("slowlog|len", 2, call -> call.reply().integer(entries.size()))
+                .is(admin)
+                .hints(TO_ALL_NODES, SUM_REPLIES, RANDOM_OUTPUT)
+                .does("Counts the entries of the slow log.");
+        commands.add("slowlog|reset", 2, this::reset)
+                .is(admin)
+                .hints(TO_ALL_NODES, ALL_SUCCEED)
+                .does("Empties the slow log.");
+    }
+
+    long thresholdNanos() {
+        long micros = config.get(Settings.SLOWLOG_LOG_SLOWER_THAN);
+        return micros < 0 ? Long.MAX_VALUE : MICROSECONDS.toNanos(micros);
+    }
+
+    /** Logs a command that has just run, if it was slow. */
+    void consider(Call call, long nanos) {
+        if (nanos < thresholdNanos() || call.command().has(SKIP_SLOWLOG)) {
+            return;
+        }
+        entries.addFirst(
+                new Entry(
+                        nextId++,
+                        MILLISECONDS.toSeconds(call.nowMillis()),
+                        NANOSECONDS.toMicros(nanos),
+                        abridge(Redaction.wordsOf(call)),
+                        call.client().address(),
+                        call.client().name()));
+        trim();
+    }
+
+    private void trim() {
+        while (entries.size() > config.get(Settings.SLOWLOG_MAX_LEN)) {
+            entries.removeLast();
+        }
+    }
+
+    private static List<String> abridge(List<Bytes> words) {
+        int keptCount = words.size() > MAX_WORDS ? MAX_WORDS - 1 : words.size();
+        List<String> kept = new ArrayList<>();
+        for (Bytes word : words.subList(0, keptCount)) {
+            kept.add(
+                    word.prefix(MAX_WORD_BYTES)
+                            + omission(word.length() - MAX_WORD_BYTES, "bytes"));
+        }
+        if (keptCount < words.size()) {
+            kept.add(omission(words.size() - keptCount, "arguments"));
+        }
+        return kept;
+    }
+
+    private static String omission(int count, String unit) {
+        return count > 0 ? "... (" + count + " more " + unit + ")" : "";
+    }
+
+    private void get(Call call) {
+        if (call.count() > 3) {
+            throw Errors.subcommandSyntax(call.request());
+        }
+        String error = "ERR count should be greater than or equal to -1";
+        long wanted =
+                call.count() == 2 ? DEFAULT_COUNT : call.longArg(2, -1, Long.MAX_VALUE, error);
+        long count = wanted < 0 ? entries.size() : Math.min(wanted, entries.size());
+        call.reply().array(count);
+        entries.stream().limit(count).forEach(entry -> write(entry, call.reply()));
+    }
+
+    private static void write(Entry entry, ReplyWriter reply) {
+        reply.array(6);
+        reply.integer(entry.id);
+        reply.integer(entry.unixSeconds);
+        reply.integer(entry.micros);
+        reply.array(entry.words.size());
+        entry.words.forEach(reply::bulk);
+        reply.bulk(entry.address);
+        reply.bulk(entry.clientName);
+    }
+
+    private void reset(Call call) {
+        entries.clear();
+        call.reply().ok();
+    }
+}

@@ -1,0 +1,5 @@
+/** The limits on the data's memory: {@code maxmemory} with its eviction, and the native ceiling. */
+@NullMarked
+package dev.aeloop.server.features.memory;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,55 @@
+package dev.aeloop.server.features.pubsub;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.dispatch.client.Client;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Who is subscribed to what, in one {@link Namespace}, looked up from either side. */
+final class Subscriptions {
+    private final Map<Bytes, Set<Client>> byName = new LinkedHashMap<>();
+    private final Map<Client, Set<Bytes>> byClient = new HashMap<>();
+
+    void add(Client client, Bytes name) {
+        Bytes kept = name.copy();
+        if (byClient.computeIfAbsent(client, _ -> new LinkedHashSet<>()).add(kept)) {
+            client.footprint().countName(kept);
+        }
+        byName.computeIfAbsent(kept, _ -> new LinkedHashSet<>()).add(client);
+    }
+
+    void remove(Client client, Bytes name) {
+        if (namesOf(client).contains(name)) {
+            client.footprint().forgetName(name);
+        }
+        byClient.computeIfPresent(client, (_, names) -> without(names, name));
+        byName.computeIfPresent(name, (_, clients) -> without(clients, client));
+    }
+
+    boolean isEmpty() {
+        return byName.isEmpty();
+    }
+
+    /** Returns the names that have a subscriber. */
+    Set<Bytes> names() {
+        return byName.keySet();
+    }
+
+    Set<Bytes> namesOf(Client client) {
+        return byClient.getOrDefault(client, Set.of());
+    }
+
+    /** Returns them in the order in which they subscribed. */
+    Set<Client> subscribersOf(Bytes name) {
+        return byName.getOrDefault(name, Set.of());
+    }
+
+    private static <T, S extends Set<T>> @Nullable S without(S set, T element) {
+        set.remove(element);
+        return set.isEmpty() ? null : set;
+    }
+}

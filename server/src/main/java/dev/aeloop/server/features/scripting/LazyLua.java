@@ -1,0 +1,55 @@
+package dev.aeloop.server.features.scripting;
+
+import dev.aeloop.lua.Lua;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import org.jspecify.annotations.Nullable;
+
+/** A sandboxed Lua state that is made at its first use, and follows {@code script-max-memory}. */
+final class LazyLua {
+    private final Config config;
+    private final RedisApi api;
+    private final Watchdog watchdog;
+    private final Script.Kind kind;
+    private @Nullable Lua lua;
+
+    LazyLua(Config config, RedisApi api, Watchdog watchdog, Script.Kind kind) {
+        this.config = config;
+        this.api = api;
+        this.watchdog = watchdog;
+        this.kind = kind;
+        config.onChange(Settings.SCRIPT_MAX_MEMORY, this::applyLimit);
+    }
+
+    /** The heap may be an application's, so scripts never get much of it. */
+    static long maxBytes(Config config) {
+        return Math.min(
+                config.get(Settings.SCRIPT_MAX_MEMORY), Runtime.getRuntime().maxMemory() / 4);
+    }
+
+    Lua get() {
+        Lua state = lua;
+        if (state == null) {
+            state = Sandbox.open(api, kind);
+            state.setWatchdog(watchdog::check);
+            lua = state;
+            applyLimit();
+        }
+        return state;
+    }
+
+    /** Lets go of the state, so that the next use gets a new one. */
+    void discard() {
+        lua = null;
+    }
+
+    long usedBytes() {
+        return lua == null ? 0 : lua.usedBytes();
+    }
+
+    private void applyLimit() {
+        if (lua != null) {
+            lua.setMaxBytes(maxBytes(config));
+        }
+    }
+}

@@ -1,0 +1,173 @@
+package dev.aeloop.server.features.scripting;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.aeloop.lua.Args;
+import dev.aeloop.lua.Buffer;
+import dev.aeloop.lua.Lua;
+import dev.aeloop.lua.Table;
+import dev.aeloop.lua.Values;
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Sha1;
+import dev.aeloop.server.base.config.LogLevel;
+import dev.aeloop.server.base.config.Version;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.resp.Protocol;
+import dev.aeloop.server.dispatch.propagation.Audience;
+import dev.aeloop.server.dispatch.propagation.Journal;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Makes the {@code redis} table. */
+final class RedisApi {
+    /** By the numbers that {@code set_repl} takes. */
+    private static final List<Set<Audience>> AUDIENCES =
+            List.of(Set.of(), Set.of(Audience.LOG), Set.of(Audience.REPLICAS), Journal.EVERYONE);
+
+    private static final List<LogLevel> LEVELS =
+            List.of(LogLevel.DEBUG, LogLevel.VERBOSE, LogLevel.NOTICE, LogLevel.WARNING);
+
+    private final CommandBridge bridge;
+    private final Watchdog watchdog;
+    private final Journal journal;
+    private final Log log;
+
+    RedisApi(CommandBridge bridge, Watchdog watchdog, Journal journal, Log log) {
+        this.bridge = bridge;
+        this.watchdog = watchdog;
+        this.journal = journal;
+        this.log = log;
+    }
+
+    /** Returns the part that a library may use while it is being loaded. */
+    Table forLoading(Lua lua) {
+        Table redis = new Table(lua).define("log", this::log);
+        LEVELS.forEach(level -> redis.set("LOG_" + level.name(), (double) LEVELS.indexOf(level)));
+        redis.set("REDIS_VERSION", Version.REDIS);
+        double number = 0;
+        for (String part : Version.REDIS.split("\\.", -1)) {
+            number = number * 256 + Integer.parseInt(part);
+        }
+        redis.set("REDIS_VERSION_NUM", number);
+        return redis;
+    }
+
+    Table forRunning(Lua lua, Script.Kind kind) {
+        Table redis =
+                forLoading(lua)
+                        .define("call", args -> bridge.call(run(), args, /* raises= */ true))
+                        .define("pcall", args -> bridge.call(run(), args, /* raises= */ false))
+                        .define("acl_check_cmd", args -> bridge.isPermitted(run(), args))
+                        .define("error_reply", RedisApi::errorReply)
+                        .define("status_reply", RedisApi::statusReply)
+                        .define("sha1hex", RedisApi::sha1hex)
+                        .define("setresp", this::setProtocol)
+                        .define("set_repl", this::setAudiences);
+        Map.of("NONE", 0.0, "AOF", 1.0, "REPLICA", 2.0, "SLAVE", 2.0, "ALL", 3.0)
+                .forEach((name, number) -> redis.set("REPL_" + name, number));
+        if (kind == Script.Kind.SCRIPT) {
+            // Effects are always what is replicated, and no debugger is ever attached.
+            redis.define("replicate_commands", _ -> true)
+                    .define("breakpoint", _ -> false)
+                    .define("debug", _ -> Values.NONE);
+        }
+        return redis;
+    }
+
+    private Run run() {
+        return requireNonNull(watchdog.run());
+    }
+
+    private static Table errorReply(Args args) {
+        if (args.count() != 1 || !(args.get(1) instanceof String given)) {
+            return wrongArguments(args);
+        }
+        String text = ErrorTables.upToZero(given.startsWith("-") ? given.substring(1) : given);
+        int space = text.indexOf(' ');
+        String code = space < 0 ? "ERR" : text.substring(0, space);
+        return ErrorTables.of(
+                args.lua(),
+                args.lua()
+                        .counted(
+                                code
+                                        + " "
+                                        + ErrorTables.withoutLineEnds(text.substring(space + 1))));
+    }
+
+    private static Table statusReply(Args args) {
+        if (args.count() != 1 || !(args.get(1) instanceof String text)) {
+            return wrongArguments(args);
+        }
+        var table = new Table(args.lua());
+        table.set("ok", text);
+        return table;
+    }
+
+    private static Table wrongArguments(Args args) {
+        return ErrorTables.of(args.lua(), "ERR wrong number or type of arguments");
+    }
+
+    private static String sha1hex(Args args) {
+        if (args.count() != 1) {
+            throw ErrorTables.raise(args, "wrong number of arguments");
+        }
+        String text = Objects.requireNonNullElse(Values.toText(args.get(1)), "");
+        args.lua().allocateString(text.length());
+        return Sha1.hex(Bytes.of(text));
+    }
+
+    private Object setProtocol(Args args) {
+        int version = onlyNumber(args, "setresp");
+        if (version != 2 && version != 3) {
+            throw ErrorTables.raise(args, "RESP version must be 2 or 3.");
+        }
+        run().protocol = version == 2 ? Protocol.RESP2 : Protocol.RESP3;
+        return Values.NONE;
+    }
+
+    private Object setAudiences(Args args) {
+        int number = onlyNumber(args, "set_repl");
+        if (number < 0 || number >= AUDIENCES.size()) {
+            throw ErrorTables.raise(
+                    args,
+                    "Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.");
+        }
+        journal.address(AUDIENCES.get(number));
+        return Values.NONE;
+    }
+
+    private static int onlyNumber(Args args, String function) {
+        if (args.count() != 1) {
+            throw ErrorTables.raise(args, "redis." + function + "() requires one argument.");
+        }
+        return Objects.requireNonNullElse(Values.toNumber(args.get(1)), 0.0).intValue();
+    }
+
+    private Object log(Args args) {
+        if (args.count() < 2) {
+            throw ErrorTables.raise(args, "redis.log() requires two arguments or more.");
+        }
+        Double level = Values.toNumber(args.get(1));
+        if (level == null) {
+            throw ErrorTables.raise(args, "First argument must be a number (log level).");
+        }
+        if (level.intValue() < 0 || level.intValue() >= LEVELS.size()) {
+            throw ErrorTables.raise(args, "Invalid debug level.");
+        }
+        var line = new Buffer(args.lua());
+        for (int i = 2; i <= args.count(); i++) {
+            String word = Values.toText(args.get(i));
+            if (word != null) {
+                line.append(i > 2 ? " " : "").append(word);
+            }
+        }
+        log.write(
+                LEVELS.get(level.intValue()),
+                new String(line.toString().getBytes(ISO_8859_1), UTF_8));
+        return Values.NONE;
+    }
+}

@@ -1,0 +1,76 @@
+package dev.aeloop.server.features.scripting;
+
+import dev.aeloop.lua.Args;
+import dev.aeloop.lua.Lua;
+import dev.aeloop.lua.Table;
+import dev.aeloop.lua.Values;
+import dev.aeloop.lua.library.BaseLibrary;
+import dev.aeloop.lua.library.BitLibrary;
+import dev.aeloop.lua.library.CoroutineLibrary;
+import dev.aeloop.lua.library.JsonLibrary;
+import dev.aeloop.lua.library.MathLibrary;
+import dev.aeloop.lua.library.MessagePackLibrary;
+import dev.aeloop.lua.library.StringLibrary;
+import dev.aeloop.lua.library.StructLibrary;
+import dev.aeloop.lua.library.TableLibrary;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the Lua states in which scripts run: libraries only, and all of them read-only. */
+final class Sandbox {
+    private Sandbox() {}
+
+    static Lua open(RedisApi api, Script.Kind kind) {
+        var lua = new Lua();
+        BaseLibrary.install(lua);
+        Table globals = lua.globals();
+        // With these, one script could change what another's names mean.
+        globals.set("getfenv", null);
+        globals.set("setfenv", null);
+        globals.define("pcall", Sandbox::pcall);
+        add(globals, "coroutine", CoroutineLibrary.create(lua));
+        add(globals, "string", StringLibrary.create(lua));
+        add(globals, "table", TableLibrary.create(lua));
+        add(globals, "math", MathLibrary.create(lua));
+        add(globals, "cjson", JsonLibrary.create(lua));
+        add(globals, "cmsgpack", MessagePackLibrary.create(lua));
+        add(globals, "struct", StructLibrary.create(lua));
+        add(globals, "bit", BitLibrary.create(lua));
+        add(globals, "redis", api.forRunning(lua, kind));
+        lua.stringMetatable().setReadOnly(true);
+        seal(lua, globals);
+        return lua;
+    }
+
+    private static void add(Table globals, String name, Table library) {
+        library.setReadOnly(true);
+        globals.set(name, library);
+    }
+
+    /** Makes a table read-only, and reading what it lacks an error. */
+    static Table seal(Lua lua, Table table) {
+        Table guard = new Table(lua).define("__index", Sandbox::missing);
+        guard.setReadOnly(true);
+        table.setMetatable(guard);
+        table.setReadOnly(true);
+        return table;
+    }
+
+    private static Object missing(Args args) {
+        String name = Values.toText(args.get(2));
+        throw args.error(
+                name == null
+                        ? "Second argument to luaProtectedTableError must be a string or number"
+                        : "Script attempted to access nonexistent global variable '" + name + "'");
+    }
+
+    /** Scripts older than Redis 7 expect a command's error to be a string. */
+    private static Object pcall(Args args) {
+        @Nullable Object[] outcome = BaseLibrary.pcall(args);
+        if (!Values.isTrue(outcome[0])
+                && outcome[1] instanceof Table error
+                && error.get("err") instanceof String text) {
+            outcome[1] = text;
+        }
+        return outcome;
+    }
+}

@@ -1,0 +1,160 @@
+package dev.aeloop.server.features.scripting;
+
+import static dev.aeloop.server.dispatch.command.Flag.ALLOW_BUSY;
+import static dev.aeloop.server.dispatch.command.Flag.MAY_REPLICATE;
+import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.command.Flag.NO_MANDATORY_KEYS;
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.Flag.SKIP_MONITOR;
+import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_UPDATES;
+import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.command.Tips.ALL_TRUE;
+import static dev.aeloop.server.dispatch.command.Tips.ONE_SUCCEEDS;
+import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_NODES;
+import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_SHARDS;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** EVAL in its four forms, and SCRIPT. */
+final class ScriptCommands implements Family {
+    static final String ARGUMENTS = " numkeys [key [key ...]] [arg [arg ...]]";
+    private static final int SHA_LENGTH = 40;
+
+    private final ScriptCache cache;
+    private final ScriptRunner runner;
+    private final Watchdog watchdog;
+
+    ScriptCommands(ScriptCache cache, ScriptRunner runner, Watchdog watchdog) {
+        this.cache = cache;
+        this.runner = runner;
+        this.watchdog = watchdog;
+    }
+
+    @Override
+    public Group group() {
+        return Group.SCRIPTING;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        runs(commands.add("eval script" + ARGUMENTS, -3, this::eval), this::flagsOfSource)
+                .does("Runs a Lua script.");
+        runs(commands.add("eval_ro script" + ARGUMENTS, -3, this::eval), this::flagsOfSource)
+                .does("Runs a Lua script that may not write.");
+        runs(commands.add("evalsha sha1" + ARGUMENTS, -3, this::evalsha), this::flagsOfSha)
+                .does("Runs a script that the server knows by its SHA-1.");
+        runs(commands.add("evalsha_ro sha1" + ARGUMENTS, -3, this::evalsha), this::flagsOfSha)
+                .does("Runs a script by its SHA-1, and does not let it write.");
+        commands.add("script|load script", 3, this::load)
+                .is(NOSCRIPT, STALE)
+                .hints(TO_ALL_NODES, ALL_SUCCEED)
+                .does("Compiles and keeps a script, and returns its SHA-1.");
+        commands.add("script|exists sha1 [sha1 ...]", -3, this::exists)
+                .is(NOSCRIPT)
+                .hints(TO_ALL_SHARDS, ALL_TRUE)
+                .does("Tells which scripts the server knows.");
+        commands.add("script|flush [ASYNC|SYNC]", -2, this::flush)
+                .is(NOSCRIPT)
+                .hints(TO_ALL_NODES, ALL_SUCCEED)
+                .does("Forgets all scripts.");
+        commands.add("script|kill", 2, call -> watchdog.kill(call, Script.Kind.SCRIPT))
+                .is(NOSCRIPT, ALLOW_BUSY)
+                .hints(TO_ALL_SHARDS, ONE_SUCCEEDS)
+                .does("Ends the script that is running, if it has not written.");
+        commands.add("script|debug <YES|SYNC|NO>", 3, ScriptCommands::debug)
+                .is(NOSCRIPT)
+                .does("Takes only NO, since there is no debugger.");
+    }
+
+    /** Declares a command that runs the script which its first argument stands for. */
+    static Command runs(Command command, Function<Bytes, @Nullable Set<ScriptFlag>> declaredBy) {
+        boolean readOnly = command.name().endsWith("_ro");
+        return command.is(NOSCRIPT, STALE, SKIP_MONITOR, NO_MANDATORY_KEYS)
+                .is(readOnly ? READONLY : MAY_REPLICATE)
+                .countedKeys(2, readOnly ? READS : READS_AND_UPDATES)
+                .findsFlagsBy(request -> {
+                    Set<ScriptFlag> declared = declaredBy.apply(request.get(1));
+                    return declared == null
+                            ? command.flags()
+                            : ScriptFlag.asCommandFlags(declared, command);
+                });
+    }
+
+    private @Nullable Set<ScriptFlag> flagsOfSource(Bytes source) {
+        try {
+            return Shebang.scriptFlags(source);
+        } catch (CommandException _) {
+            return null; // The handler will say what is wrong.
+        }
+    }
+
+    private @Nullable Set<ScriptFlag> flagsOfSha(Bytes sha) {
+        Script script = find(sha);
+        return script == null ? null : script.flags();
+    }
+
+    private @Nullable Script find(Bytes sha) {
+        Script script = cache.find(sha.toString());
+        return script != null ? script : cache.find(sha.toString().toLowerCase(Locale.ROOT));
+    }
+
+    private void eval(Call call) {
+        int keyCount = ScriptRunner.keyCount(call, Errors.NOT_AN_INTEGER);
+        runner.run(call, cache.lua(), cache.add(call.arg(1)), keyCount);
+    }
+
+    private void evalsha(Call call) {
+        boolean isSha = call.arg(1).length() == SHA_LENGTH;
+        int keyCount = isSha ? ScriptRunner.keyCount(call, Errors.NOT_AN_INTEGER) : 0;
+        Script script = isSha ? find(call.arg(1)) : null;
+        if (script == null) {
+            throw new CommandException("NOSCRIPT No matching script. Please use EVAL.");
+        }
+        runner.run(call, cache.lua(), script, keyCount);
+    }
+
+    private void load(Call call) {
+        Script script = cache.add(call.arg(2));
+        cache.pin(script);
+        call.reply().bulk(script.name());
+    }
+
+    private void exists(Call call) {
+        call.reply().array(call.count() - 2L);
+        call.argsFrom(2).forEach(sha -> call.reply().integer(find(sha) != null));
+    }
+
+    private void flush(Call call) {
+        if (call.count() > 3 || !hasFlushMode(call)) {
+            throw new CommandException("ERR SCRIPT FLUSH only support SYNC|ASYNC option");
+        }
+        cache.flush();
+        call.reply().ok();
+    }
+
+    static boolean hasFlushMode(Call call) {
+        return call.count() == 2 || call.arg(2).is("sync") || call.arg(2).is("async");
+    }
+
+    private static void debug(Call call) {
+        if (call.arg(2).is("yes") || call.arg(2).is("sync")) {
+            throw new CommandException("ERR This server has no Lua debugger");
+        }
+        if (!call.arg(2).is("no")) {
+            throw new CommandException("ERR Use SCRIPT DEBUG YES/SYNC/NO");
+        }
+        call.reply().ok();
+    }
+}

@@ -1,0 +1,57 @@
+package dev.aeloop.server.features.scripting;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.dispatch.command.CommandTable;
+import dev.aeloop.server.dispatch.command.Dispatcher;
+import dev.aeloop.server.dispatch.propagation.Journal;
+import java.util.function.BooleanSupplier;
+
+/** Puts scripts and functions together. No Lua state is made until a client needs one. */
+public final class Scripting {
+    private final Watchdog watchdog;
+    private final Libraries libraries;
+
+    public Scripting(
+            EventLoop loop,
+            Config config,
+            CommandTable commands,
+            Dispatcher dispatcher,
+            Journal journal,
+            Info info,
+            Log log) {
+        watchdog = new Watchdog(loop, config, dispatcher, journal, log);
+        var api = new RedisApi(new CommandBridge(commands, dispatcher), watchdog, journal, log);
+        var runner = new ScriptRunner(config, watchdog, journal);
+        var cache = new ScriptCache(config, new LazyLua(config, api, watchdog, Script.Kind.SCRIPT));
+        libraries =
+                new Libraries(
+                        new LazyLua(config, api, watchdog, Script.Kind.FUNCTION), api, watchdog);
+        commands.add(new ScriptCommands(cache, runner, watchdog));
+        commands.add(new FunctionCommands(libraries, runner, watchdog));
+        info.add(Info.Section.MEMORY, cache::describe);
+        info.add(Info.Section.MEMORY, libraries::describe);
+    }
+
+    public Libraries libraries() {
+        return libraries;
+    }
+
+    /**
+     * Says that the server wants to stop. A script past its threshold is then killed, unless that
+     * would leave writes half done. May be called from any thread.
+     *
+     * @param mayDropWrites tells, on the server's thread, whether to kill such a script too. The
+     *     data cannot be saved after that.
+     */
+    public void stop(BooleanSupplier mayDropWrites) {
+        watchdog.stop(mayDropWrites);
+    }
+
+    /** Undoes {@link #stop}, for a server that goes on after all. */
+    public void resume() {
+        watchdog.resume();
+    }
+}

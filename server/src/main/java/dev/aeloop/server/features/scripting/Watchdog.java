@@ -1,0 +1,194 @@
+package dev.aeloop.server.features.scripting;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.lua.LuaError;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Dispatcher;
+import dev.aeloop.server.dispatch.command.Flag;
+import dev.aeloop.server.dispatch.command.Gate;
+import dev.aeloop.server.dispatch.command.Stage;
+import dev.aeloop.server.dispatch.core.NestedTick;
+import dev.aeloop.server.dispatch.propagation.Journal;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps the server answering while a script runs for long, and lets it be killed. */
+final class Watchdog {
+    private static final long NANOS_PER_MILLI = 1_000_000;
+    private static final long LOAD_NANOS = 500 * NANOS_PER_MILLI;
+    private static final long STOP_MILLIS = 1_000;
+
+    private final EventLoop loop;
+    private final Config config;
+    private final Dispatcher dispatcher;
+    private final Journal journal;
+    private final Log log;
+    private final Gate busyGate = this::refuse;
+
+    /** Is set while the server wants to stop, and tells whether it may drop a script's writes. */
+    private volatile @Nullable BooleanSupplier stopping;
+
+    private @Nullable Run run;
+    private boolean timed;
+    private boolean delaysStop;
+    private long startNanos;
+    private long nextTickNanos;
+
+    Watchdog(EventLoop loop, Config config, Dispatcher dispatcher, Journal journal, Log log) {
+        this.loop = loop;
+        this.config = config;
+        this.dispatcher = dispatcher;
+        this.journal = journal;
+        this.log = log;
+    }
+
+    /** Begins to watch a run; or with none, a library's loading. */
+    void begin(@Nullable Run watched) {
+        run = watched;
+        timed = false;
+        delaysStop = false;
+    }
+
+    void end() {
+        run = null;
+        if (dispatcher.isBusy()) {
+            dispatcher.removeGate(busyGate);
+            dispatcher.setBusy(false);
+        }
+    }
+
+    @Nullable Run run() {
+        return run;
+    }
+
+    long elapsedMillis() {
+        return timed ? (loop.nanoTime() - startNanos) / NANOS_PER_MILLI : 0;
+    }
+
+    void stop(BooleanSupplier mayDropWrites) {
+        stopping = mayDropWrites;
+    }
+
+    void resume() {
+        stopping = null;
+    }
+
+    /** Is called every so many steps. Most scripts end before the first, and read no clock. */
+    void check() {
+        long now = loop.nanoTime();
+        if (!timed) {
+            timed = true;
+            startNanos = now;
+            nextTickNanos = now;
+        }
+        if (run != null
+                && now - nextTickNanos >= 0
+                && (now - startNanos) / NANOS_PER_MILLI >= thresholdMillis()) {
+            nextTickNanos = now + NANOS_PER_MILLI;
+            serveOthers(run);
+        }
+    }
+
+    /** A setting of 0 lets a script run undisturbed, until the server wants to stop. */
+    private long thresholdMillis() {
+        long millis = config.get(Settings.BUSY_REPLY_THRESHOLD);
+        if (millis > 0) {
+            return millis;
+        }
+        return stopping != null ? STOP_MILLIS : Long.MAX_VALUE;
+    }
+
+    /** Is {@link #check} for a library that a client is loading. */
+    void checkLoad() {
+        check();
+        if (loop.nanoTime() - startNanos > LOAD_NANOS) {
+            throw LuaError.fatal("FUNCTION LOAD timeout");
+        }
+    }
+
+    private void serveOthers(Run slow) {
+        if (!dispatcher.isBusy()) {
+            log.warning(
+                    "Slow script detected: %s has run for %s ms, so other clients now get BUSY"
+                            .formatted(slow.script.name(), elapsedMillis()));
+            dispatcher.setBusy(true);
+            dispatcher.addGate(Stage.BUSY_SCRIPT, busyGate);
+        }
+        NestedTick.run(loop);
+        boolean stopped = endsForStop(slow);
+        if (stopped || slow.killed) {
+            log.warning("The script " + slow.script.name() + " was killed");
+            throw LuaError.fatal(
+                    stopped
+                            ? "Script killed, because the server is stopping"
+                            : "Script killed by user with SCRIPT KILL...");
+        }
+    }
+
+    /** Decides whether a stopping server kills a script, or waits for it. */
+    private boolean endsForStop(Run slow) {
+        BooleanSupplier mayDropWrites = stopping;
+        if (mayDropWrites == null) {
+            return false;
+        }
+        if (slow.leavesNoTrace()) {
+            return true;
+        }
+        if (mayDropWrites.getAsBoolean()) {
+            journal.abandon();
+            return true;
+        }
+        if (!delaysStop) {
+            delaysStop = true;
+            log.warning(
+                    "Shutdown waits for the script "
+                            + slow.script.name()
+                            + " to end, so that the data can be saved; SHUTDOWN NOSAVE stops at"
+                            + " once");
+        }
+        return false;
+    }
+
+    private void refuse(Call call) {
+        Command command = call.command();
+        boolean wouldSave =
+                command.name().equals("shutdown")
+                        && call.argsFrom(1).stream()
+                                .noneMatch(word -> word.is("nosave") || word.is("abort"));
+        if (!command.has(Flag.ALLOW_BUSY) || wouldSave) {
+            throw busy(requireNonNull(run));
+        }
+    }
+
+    /** Is SCRIPT KILL or FUNCTION KILL. */
+    void kill(Call call, Script.Kind kind) {
+        if (run == null) {
+            throw new CommandException("NOTBUSY No scripts in execution right now.");
+        }
+        if (run.written) {
+            throw new CommandException(
+                    "UNKILLABLE Sorry the script already executed write commands against the"
+                            + " dataset. You can either wait the script termination or kill the"
+                            + " server in a hard way using the SHUTDOWN NOSAVE command.");
+        }
+        if (run.script.kind() != kind) {
+            throw busy(run);
+        }
+        run.killed = true;
+        call.reply().ok();
+    }
+
+    static CommandException busy(Run slow) {
+        return new CommandException(
+                "BUSY Redis is busy running a script. You can only call "
+                        + slow.script.kind()
+                        + " KILL or SHUTDOWN NOSAVE.");
+    }
+}

@@ -1,0 +1,67 @@
+package dev.aeloop.server.features.tracking;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.dispatch.client.Client;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.SequencedMap;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Who has read which keys since they last changed. As in Redis, it knows nothing of databases. */
+final class ReadKeys {
+    /** Oldest first. */
+    private SequencedMap<Bytes, Set<Tracker>> readers = new LinkedHashMap<>();
+
+    private long readingCount;
+
+    int size() {
+        return readers.size();
+    }
+
+    /** Counts the pairs of a key and a reader. */
+    long readingCount() {
+        return readingCount;
+    }
+
+    void remember(Bytes key, Tracker reader) {
+        Set<Tracker> known = readers.get(key);
+        if (known == null) {
+            readers.put(key.copy(), reader.alone);
+            readingCount++;
+        } else if (!known.contains(reader)) {
+            readingCount -= known.size();
+            // Dropping ended readers as the set doubles bounds it for a key that never changes.
+            if (Integer.bitCount(known.size()) == 1) {
+                known = new LinkedHashSet<>(known);
+                known.removeIf(tracker -> tracker.ended);
+                readers.replace(key, known);
+            }
+            known.add(reader);
+            readingCount += known.size();
+        }
+    }
+
+    /** Forgets a key, and tells its readers. */
+    void invalidate(Bytes key, @Nullable Client author) {
+        Set<Tracker> known = readers.remove(key);
+        if (known != null) {
+            readingCount -= known.size();
+            for (Tracker reader : known) {
+                if (reader.wantsChangesBy(author)) {
+                    reader.invalidate(List.of(key));
+                }
+            }
+        }
+    }
+
+    void invalidateOldest() {
+        invalidate(readers.sequencedKeySet().getFirst(), null);
+    }
+
+    void clear() {
+        readers = new LinkedHashMap<>();
+        readingCount = 0;
+    }
+}

@@ -1,5 +1,0 @@
-/** Places on the Earth, kept as the scores of a sorted set. */
-@NullMarked
-package dev.aeloop.server.geo;
-
-import org.jspecify.annotations.NullMarked;

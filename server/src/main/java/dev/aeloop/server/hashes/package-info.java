@@ -1,5 +1,0 @@
-/** Hashes and their commands. */
-@NullMarked
-package dev.aeloop.server.hashes;
-
-import org.jspecify.annotations.NullMarked;

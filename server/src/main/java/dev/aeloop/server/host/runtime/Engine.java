@@ -1,0 +1,232 @@
+package dev.aeloop.server.host.runtime;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.config.Version;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.Clients;
+import dev.aeloop.server.dispatch.client.SocketLink;
+import dev.aeloop.server.dispatch.command.Pipeline;
+import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.dispatch.core.Standstill;
+import dev.aeloop.server.durability.dump.Dumper;
+import dev.aeloop.server.durability.dump.Peers;
+import dev.aeloop.server.durability.persistence.Persistence;
+import dev.aeloop.server.durability.replication.Replication;
+import dev.aeloop.server.features.acl.AccessControl;
+import dev.aeloop.server.features.scripting.Scripting;
+import dev.aeloop.server.features.tracking.Tracking;
+import dev.aeloop.server.net.iothreads.IoThreads;
+import dev.aeloop.server.storage.keyspace.Prefetcher;
+import dev.aeloop.server.storage.rdb.Formats;
+import dev.aeloop.server.types.keys.DatabaseCommands;
+import java.io.IOException;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a server's parts and connects them. No part knows of this class. */
+public final class Engine implements AutoCloseable {
+    private final EventLoop loop;
+    private final Log log;
+    private final Core core;
+    private final Clients clients;
+    private final Pipeline pipeline;
+    private final AccessControl access;
+    private final Tracking tracking;
+    private final Persistence persistence;
+    private final Replication replication;
+    private final Peers peers;
+    private final IoThreads threads;
+    private final Listeners listeners;
+    private final Capacity capacity;
+    private final PidFile pidFile;
+    private final Shutdown shutdown;
+    private @Nullable Runnable afterCommands;
+
+    Engine(EventLoop loop, Config config, Environment environment) {
+        this.loop = loop;
+        log = new Log(config, environment.log());
+        core = Core.of(loop, config, log, environment.time(), environment.random());
+        clients = core.clients();
+        pidFile = new PidFile(config, log);
+        capacity = new Capacity(loop, config, log);
+        pipeline =
+                new Pipeline(
+                        core.commands(),
+                        core.dispatcher(),
+                        new Prefetcher(core.keyspace()),
+                        config,
+                        core.clock(),
+                        core.traffic(),
+                        log);
+
+        threads = new IoThreads(loop, log, pipeline::runGathered);
+        listeners =
+                new Listeners(
+                        loop,
+                        config,
+                        log,
+                        environment.embedded(),
+                        clients::count,
+                        threads,
+                        this::accept);
+        Standstill clientPause = Standstill.ofSockets(core);
+        Features.addBasics(core, clientPause);
+        Features.addMemory(
+                core, Features.addDiagnostics(core), this::isLoading, !environment.embedded());
+        access = Features.addAccessControl(core, Features.addPubSub(core));
+        tracking = Features.addTracking(core);
+        var scripting =
+                new Scripting(
+                        loop,
+                        config,
+                        core.commands(),
+                        core.dispatcher(),
+                        core.journal(),
+                        core.info(),
+                        log);
+        Supplier<Formats> formatMaker = DataFamilies.formats(config, core.keyspace());
+        Formats formats = formatMaker.get();
+        persistence =
+                new Persistence(
+                        core,
+                        environment.disk(),
+                        formats,
+                        scripting.libraries(),
+                        environment.embedded());
+        var dumper = new Dumper(formats, () -> config.get(Settings.RDBCOMPRESSION));
+        peers = Features.addDumping(core, dumper, scripting.libraries());
+        Features.addDebug(core, dumper);
+        replication =
+                new Replication(core, persistence, scripting.libraries(), formatMaker, clientPause);
+        shutdown =
+                new Shutdown(
+                        core,
+                        persistence,
+                        replication,
+                        scripting,
+                        listeners,
+                        environment.embedded());
+        core.commands().add(new DatabaseCommands(core.keyspace(), persistence::noteFlushAll));
+        core.commands().add(shutdown);
+        replication.onPanic(shutdown::panic);
+        if (!environment.embedded()) {
+            OomScore.follow(core);
+        }
+        loop.beforeSleep(this::beforeSleep);
+        loop.onError(this::report);
+    }
+
+    /** No command may run after the log is written, since the flush would release its reply. */
+    private void beforeSleep() {
+        if (!core.dispatcher().isBusy()) {
+            pipeline.runGathered();
+            tracking.broadcast();
+        }
+        clients.limits().closeDropped();
+        if (core.journal().isAbandoned()) {
+            // What ran after a script that was cut short has not been logged.
+            clients.all().forEach(Client::close);
+        }
+        persistence.beforeSleep();
+        replication.beforeSleep();
+        if (afterCommands != null) {
+            afterCommands.run();
+        }
+        threads.send();
+    }
+
+    /** Opens the ports, which answer LOADING until {@link #load} is done. */
+    void listen() throws IOException {
+        Renames.apply(core);
+        access.load();
+        capacity.reserve();
+        threads.start(
+                core.config().get(Settings.IO_THREADS) - 1,
+                () -> Loops.openForIoThread(loop.backend(), core.config(), log, EventLoop::open));
+        listeners.onRefusal(core.traffic()::countRejectedConnection);
+        listeners.open();
+        pidFile.write();
+        log.notice(
+                "aeloop "
+                        + Version.AELOOP
+                        + " is on "
+                        + listeners
+                        + ", with the "
+                        + loop.backend()
+                        + " back end");
+        List<String> inert = core.config().inertDirectives();
+        if (!inert.isEmpty()) {
+            log.notice("These directives have no effect here: " + String.join(", ", inert));
+        }
+        log.notice("Server initialized");
+    }
+
+    void load() throws IOException {
+        persistence.load();
+        shutdown.noteStart();
+        replication.start();
+        log.notice("Ready to accept connections");
+    }
+
+    /** Returns the TCP port, or 0. Any thread may ask. */
+    public int port() {
+        return listeners.port();
+    }
+
+    /** Runs a task on the server's thread, between commands. Any thread may ask. */
+    public void execute(Runnable task) {
+        loop.execute(task);
+    }
+
+    /** Returns what an application's own requests need. It is for the server's thread. */
+    Parts parts() {
+        return new Parts(
+                core,
+                persistence,
+                access,
+                pipeline::runGathered,
+                shutdown::isDecided,
+                hook -> afterCommands = hook);
+    }
+
+    Shutdown shutdown() {
+        return shutdown;
+    }
+
+    private boolean isLoading() {
+        return persistence.isLoading();
+    }
+
+    private void accept(SocketLink link) {
+        Client client = clients.admit(link);
+        if (client != null) {
+            pipeline.attach(client, link);
+        }
+    }
+
+    private void report(Exception failure) {
+        if (failure instanceof IOException) {
+            log.warning(String.valueOf(failure.getMessage()));
+        } else {
+            log.fault("A handler failed", failure);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        shutdown.noteEnd();
+        try (pidFile;
+                persistence) {
+            threads.close();
+            replication.close();
+            loop.close();
+        } finally {
+            peers.close();
+            core.keyspace().close();
+        }
+    }
+}

@@ -1,0 +1,170 @@
+package dev.aeloop.server.host.runtime;
+
+import dev.aeloop.server.base.config.Allowance;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.dispatch.blocking.Blocking;
+import dev.aeloop.server.dispatch.client.BufferLimits;
+import dev.aeloop.server.dispatch.client.Clients;
+import dev.aeloop.server.dispatch.command.CommandTable;
+import dev.aeloop.server.dispatch.command.Dispatcher;
+import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.dispatch.core.Standstill;
+import dev.aeloop.server.durability.dump.DumpCommands;
+import dev.aeloop.server.durability.dump.Dumper;
+import dev.aeloop.server.durability.dump.FunctionDumpCommands;
+import dev.aeloop.server.durability.dump.MigrateCommand;
+import dev.aeloop.server.durability.dump.Peers;
+import dev.aeloop.server.features.acl.AccessControl;
+import dev.aeloop.server.features.admin.ClientCommands;
+import dev.aeloop.server.features.admin.ClientControlCommands;
+import dev.aeloop.server.features.admin.CommandCommands;
+import dev.aeloop.server.features.admin.ConnectionCommands;
+import dev.aeloop.server.features.admin.LolwutCommand;
+import dev.aeloop.server.features.admin.Pause;
+import dev.aeloop.server.features.admin.ServerCommands;
+import dev.aeloop.server.features.admin.StandaloneCommands;
+import dev.aeloop.server.features.debug.DigestSubcommands;
+import dev.aeloop.server.features.debug.KeySubcommands;
+import dev.aeloop.server.features.debug.ReplySubcommands;
+import dev.aeloop.server.features.debug.ServerSubcommands;
+import dev.aeloop.server.features.diagnostics.Histograms;
+import dev.aeloop.server.features.diagnostics.LatencyMonitor;
+import dev.aeloop.server.features.diagnostics.Monitors;
+import dev.aeloop.server.features.diagnostics.SlowLog;
+import dev.aeloop.server.features.diagnostics.Timing;
+import dev.aeloop.server.features.memory.MemoryLimit;
+import dev.aeloop.server.features.memory.NativeCeiling;
+import dev.aeloop.server.features.memory.TenuredGarbage;
+import dev.aeloop.server.features.pubsub.Broker;
+import dev.aeloop.server.features.pubsub.KeyspaceNotifier;
+import dev.aeloop.server.features.pubsub.PubSubCommands;
+import dev.aeloop.server.features.scripting.Libraries;
+import dev.aeloop.server.features.tracking.Tracking;
+import dev.aeloop.server.features.tracking.TrackingCommands;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+
+/** Adds the features that nothing else has to know of. */
+final class Features {
+    private Features() {}
+
+    /**
+     * Adds the commands on keys, on clients and on the server, and the work that goes with them.
+     */
+    static void addBasics(Core core, Standstill clientPause) {
+        Config config = core.config();
+        Keyspace keyspace = core.keyspace();
+        Clients clients = core.clients();
+        Dispatcher dispatcher = core.dispatcher();
+        Blocking blocking = core.blocking();
+        var pause = new Pause(core.loop(), clientPause);
+        List.of(
+                        core.transactions(),
+                        new ClientCommands(clients, core.clientLine()),
+                        new ClientControlCommands(keyspace, clients, blocking, pause, dispatcher),
+                        new CommandCommands(core.commands()),
+                        new StandaloneCommands(),
+                        new LolwutCommand(),
+                        new ServerCommands(config, core.info(), core.clock()))
+                .forEach(core.commands()::add);
+        core.commands().addLazily(() -> DataFamilies.of(config, keyspace, blocking));
+        core.cron().inSlices("declaring commands", core.commands()::declareSome);
+        new ServerReport(core.loop(), config, core.clock(), clients, keyspace.random())
+                .addTo(core.info());
+        LoopReport.install(core);
+        core.info().add(Info.Section.CLIENTS, blocking::describe);
+        core.cron().everyBeat("statistics", () -> core.traffic().sample(core.clock().nanos()));
+        core.cron().everySecond("idle clients", clients::closeIdle);
+        core.cron().everySecond("blocking", blocking::rest);
+    }
+
+    /** Adds the counting and the limit of memory, and what frees it. */
+    static void addMemory(
+            Core core, LatencyMonitor latency, BooleanSupplier loading, boolean ownsJvm) {
+        Keyspace keyspace = core.keyspace();
+        var report = new KeyspaceReport(keyspace);
+        report.addTo(core.info());
+        MemoryLimit.install(core, latency, loading);
+        NativeCeiling.install(core.config(), keyspace.budget(), core.info());
+        if (ownsJvm) {
+            var garbage = new TenuredGarbage(keyspace, core.traffic(), latency);
+            core.cron().everySecond("garbage", garbage::collectIfMuch);
+        }
+        BufferLimits buffers = core.clients().limits();
+        buffers.addTo(core.info());
+        core.cron().everyBeat("soft limits", buffers::checkSoftLimits);
+        core.cron().everyBeat("peak memory", report::samplePeak);
+        core.cron().inSlices("expiry", () -> latency.time("expire-cycle", keyspace::expireSome));
+        core.cron().inSlices("compaction", keyspace::tidySome);
+    }
+
+    static LatencyMonitor addDiagnostics(Core core) {
+        var slowLog = new SlowLog(core.config());
+        var latency = new LatencyMonitor(core.config(), core.clock());
+        Timing.install(core.dispatcher(), core.config(), slowLog, latency);
+        CommandTable commands = core.commands();
+        commands.add(slowLog);
+        commands.add(latency);
+        commands.add(new Histograms(commands, core.config(), core.info()));
+        commands.add(new Monitors(core.clients(), core.dispatcher(), core.clock()));
+        return latency;
+    }
+
+    static Broker addPubSub(Core core) {
+        var broker = new Broker(core.clients(), core.dispatcher(), core.clientLine(), core.info());
+        KeyspaceNotifier.install(broker, core.keyspace(), core.config());
+        core.commands().add(new PubSubCommands(broker));
+        return broker;
+    }
+
+    /** Adds users, and the commands by which a client becomes one. */
+    static AccessControl addAccessControl(Core core, Broker broker) {
+        var access = new AccessControl(core, broker);
+        core.commands()
+                .addFirst(
+                        new ConnectionCommands(
+                                core.config(), core.keyspace(), core.clients(), access.logins()));
+        return access;
+    }
+
+    static void addDebug(Core core, Dumper dumper) {
+        core.commands().add(core.debug());
+        if (core.config().get(Settings.ENABLE_DEBUG_COMMAND) != Allowance.NO) {
+            core.debug().add(new DigestSubcommands(core.keyspace()));
+            core.debug()
+                    .add(
+                            new KeySubcommands(
+                                    core.config(), core.keyspace(), dumper::serializedLength));
+            core.debug().add(new ReplySubcommands());
+            core.debug().add(new ServerSubcommands(core.cron(), core.log()));
+        }
+    }
+
+    /** Returns MIGRATE's connections, which have to be closed. */
+    static Peers addDumping(Core core, Dumper dumper, Libraries libraries) {
+        var peers = new Peers(core.clock());
+        core.commands().add(new DumpCommands(dumper));
+        core.commands().add(new FunctionDumpCommands(dumper, libraries));
+        core.commands().add(new MigrateCommand(dumper, peers));
+        core.info().add(Info.Section.STATS, peers::describe);
+        core.cron().everySecond("idle peers", peers::closeIdle);
+        return peers;
+    }
+
+    static Tracking addTracking(Core core) {
+        var tracking =
+                new Tracking(
+                        core.config(),
+                        core.keyspace(),
+                        core.clients(),
+                        core.dispatcher(),
+                        core.clientLine(),
+                        core.info());
+        core.commands().add(new TrackingCommands(tracking, core.clients()));
+        core.cron().inSlices("tracking", tracking::evictSome);
+        return tracking;
+    }
+}

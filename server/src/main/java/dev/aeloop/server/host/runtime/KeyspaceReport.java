@@ -1,0 +1,59 @@
+package dev.aeloop.server.host.runtime;
+
+import dev.aeloop.server.base.stats.Fields;
+import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.base.stats.ProcessUsage;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+
+/** The fields of INFO that are about the keys and their memory. */
+final class KeyspaceReport {
+    private final Keyspace keyspace;
+    private long peakBytes;
+
+    KeyspaceReport(Keyspace keyspace) {
+        this.keyspace = keyspace;
+    }
+
+    void addTo(Info info) {
+        info.add(Info.Section.MEMORY, this::describeMemory);
+        info.add(Info.Section.STATS, this::describeLookUps);
+        info.add(Info.Section.KEYSPACE, this::describeDatabases);
+        info.onReset(keyspace.statistics()::reset);
+    }
+
+    void samplePeak() {
+        peakBytes = Math.max(peakBytes, keyspace.memoryBytes());
+    }
+
+    private void describeMemory(Fields out) {
+        samplePeak();
+        out.addBytes("used_memory", keyspace.memoryBytes());
+        ProcessUsage.describeMemory(out);
+        out.addBytes("used_memory_peak", peakBytes)
+                .addBytes("used_memory_slabs", keyspace.slabBytes())
+                .add("lazyfree_pending_objects", 0);
+    }
+
+    private void describeLookUps(Fields out) {
+        out.add("expired_keys", keyspace.statistics().expiredCount())
+                .add("evicted_keys", keyspace.statistics().evictedCount())
+                .add("keyspace_hits", keyspace.statistics().hits())
+                .add("keyspace_misses", keyspace.statistics().misses());
+    }
+
+    private void describeDatabases(Fields out) {
+        for (Database db : keyspace.databases()) {
+            if (db.size() > 0) {
+                out.add(
+                        "db" + db.id(),
+                        "keys="
+                                + db.size()
+                                + ",expires="
+                                + db.expiringCount()
+                                + ",avg_ttl="
+                                + db.averageTtlMillis());
+            }
+        }
+    }
+}

@@ -1,0 +1,362 @@
+package dev.aeloop.server.host.runtime;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.net.Connection;
+import dev.aeloop.net.Listener;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.ConfigException;
+import dev.aeloop.server.base.config.FileNames;
+import dev.aeloop.server.base.config.Setting;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.stats.OpenFiles;
+import dev.aeloop.server.dispatch.client.Endpoints;
+import dev.aeloop.server.dispatch.client.SocketLink;
+import dev.aeloop.server.net.iothreads.IoThreads;
+import dev.aeloop.server.net.tls.Doorway;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.ConnectException;
+import java.net.Inet4Address;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.IntSupplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Listens where {@code bind}, {@code port}, {@code tls-port} and {@code unixsocket} say, and
+ * follows their changes.
+ */
+final class Listeners {
+    private static final byte[] TOO_MANY =
+            "-ERR max number of clients reached\r\n".getBytes(US_ASCII);
+
+    private final EventLoop loop;
+    private final Config config;
+    private final Log log;
+    private final Consumer<Connection> acceptor;
+    private final Doorway doorway;
+    private final Port plain;
+    private final Port secure;
+    private final OpenFiles openFiles = new OpenFiles();
+    private Runnable refusalCounter = () -> {};
+    private boolean hasReportedShortage;
+    private @Nullable Listener unix;
+    private boolean picksFreePort;
+    private volatile int port;
+
+    Listeners(
+            EventLoop loop,
+            Config config,
+            Log log,
+            boolean picksFreePort,
+            IntSupplier clientCount,
+            IoThreads threads,
+            Consumer<SocketLink> admitter) {
+        this.loop = loop;
+        this.config = config;
+        this.log = log;
+        this.picksFreePort = picksFreePort;
+        acceptor =
+                connection -> {
+                    if (admits(connection, TOO_MANY)) {
+                        admitter.accept(threads.link(connection));
+                    }
+                };
+        doorway = new Doorway(config, log, InstantSource.system(), clientCount, admitter);
+        plain = new Port(Settings.PORT, acceptor);
+        secure =
+                new Port(
+                        Settings.TLS_PORT,
+                        connection -> {
+                            if (admits(connection, new byte[0])) {
+                                doorway.admit(threads.link(connection));
+                            }
+                        });
+        Runnable follower = this::followPorts;
+        config.onChange(Settings.PORT, follower);
+        config.onChange(Settings.TLS_PORT, follower);
+        config.onChange(Settings.BIND, this::followAddresses);
+    }
+
+    /** Sets what counts a connection that is refused for want of descriptors. */
+    void onRefusal(Runnable counter) {
+        refusalCounter = counter;
+    }
+
+    /**
+     * Refuses a connection that would use the reserve of descriptors. {@code maxclients} alone does
+     * not prevent that: closing sockets linger, and the rest of the process opens files too.
+     */
+    private boolean admits(Connection connection, byte[] refusal) {
+        if (openFiles.hasRoomForSocket()) {
+            return true;
+        }
+        connection.refuse(refusal);
+        refusalCounter.run();
+        if (!hasReportedShortage) {
+            hasReportedShortage = true;
+            log.warning("Refusing connections, since the process is near its limit of open files");
+        }
+        return false;
+    }
+
+    /** Returns the plain port, or failing that the TLS one. */
+    int port() {
+        return port;
+    }
+
+    void open() throws IOException {
+        boolean picksTlsPort =
+                picksFreePort
+                        && config.wasGiven(Settings.TLS_PORT)
+                        && !config.get(Settings.TLS_CERT_FILE).isEmpty();
+        boolean hasTlsPort = picksTlsPort || config.get(Settings.TLS_PORT) != 0;
+        picksFreePort &= !hasTlsPort;
+        doorway.load(hasTlsPort);
+        openTcp(picksTlsPort);
+        Path file = config.path(Settings.UNIXSOCKET).orElse(null);
+        if (file != null) {
+            unix = openUnix(file);
+        }
+        if (plain.sockets.isEmpty() && secure.sockets.isEmpty() && unix == null) {
+            throw new ConfigException("nowhere to listen: set port and bind, or unixsocket");
+        }
+    }
+
+    void close() {
+        closeTcp();
+        if (unix != null) {
+            unix.close();
+        }
+    }
+
+    private void closeTcp() {
+        plain.close();
+        secure.close();
+    }
+
+    /** Closes before it opens, since one CONFIG SET may give a port's number to the other. */
+    private void followPorts() {
+        plain.closeIfMoved();
+        secure.closeIfMoved();
+        reopenTcp("Unable to listen on this port. Check server logs.");
+    }
+
+    private void followAddresses() {
+        closeTcp();
+        reopenTcp("Failed to bind to specified addresses.");
+    }
+
+    private void reopenTcp(String refusal) {
+        try {
+            openTcp(false);
+        } catch (IOException e) {
+            log.warning(String.valueOf(e.getMessage()));
+            throw new ConfigException(refusal, e);
+        }
+    }
+
+    /**
+     * Beside a TLS port, {@code port 0} means none even when embedded: it must not open a way in.
+     */
+    private void openTcp(boolean picksTlsPort) throws IOException {
+        secure.open(picksTlsPort);
+        plain.open(picksFreePort && config.get(Settings.TLS_PORT) == 0);
+        port = plain.number != 0 ? plain.number : secure.number;
+    }
+
+    /** The sockets of {@code port} or of {@code tls-port}. */
+    private final class Port {
+        final List<Listener> sockets = new ArrayList<>();
+        private final Setting<Integer> setting;
+        private final Consumer<Connection> handler;
+
+        /** Is 0 unless every address has its socket. */
+        int number;
+
+        Port(Setting<Integer> setting, Consumer<Connection> handler) {
+            this.setting = setting;
+            this.handler = handler;
+        }
+
+        void open(boolean picksFree) throws IOException {
+            if (number != 0 || (config.get(setting) == 0 && !picksFree)) {
+                return;
+            }
+            List<InetAddress> hosts = hosts();
+            InetAddress allIpv6 = InetAddress.ofLiteral("::");
+            if (hosts.contains(allIpv6)) {
+                // This one socket takes IPv4 too, and no other can have its port.
+                listenOn(allIpv6, connection -> acceptIfBound(connection, hosts, handler));
+            } else {
+                for (InetAddress host : hosts) {
+                    listenOn(host, handler);
+                }
+            }
+            number = config.get(setting);
+        }
+
+        private void listenOn(InetAddress host, Consumer<Connection> first) throws IOException {
+            Listener listener;
+            try {
+                listener = listen(new InetSocketAddress(host, config.get(setting)), first);
+            } catch (IOException e) {
+                log.warning(
+                        "Failed listening on port " + config.get(setting) + ": " + e.getMessage());
+                throw e;
+            }
+            sockets.add(listener);
+            config.put(setting, ((InetSocketAddress) listener.address()).getPort());
+        }
+
+        void closeIfMoved() {
+            if (number == 0 || number != config.get(setting)) {
+                close();
+            }
+        }
+
+        void close() {
+            sockets.forEach(Listener::close);
+            sockets.clear();
+            number = 0;
+        }
+    }
+
+    private List<InetAddress> hosts() throws IOException {
+        List<InetAddress> hosts = new ArrayList<>();
+        for (String word : config.get(Settings.BIND)) {
+            boolean optional = word.startsWith("-");
+            String name = optional ? word.substring(1) : word;
+            InetAddress host =
+                    InetAddress.getByName(
+                            switch (name) {
+                                case "*" -> "0.0.0.0";
+                                case "::*" -> "::";
+                                default -> name;
+                            });
+            if (!optional || isOurs(host)) {
+                hosts.add(host);
+            }
+        }
+        return hosts;
+    }
+
+    private static boolean isOurs(InetAddress host) throws IOException {
+        if (host instanceof Inet4Address
+                && (host.isAnyLocalAddress() || host.isLoopbackAddress())) {
+            return true;
+        }
+        return NetworkInterface.networkInterfaces()
+                .flatMap(NetworkInterface::inetAddresses)
+                .anyMatch(ours ->
+                        host.isAnyLocalAddress()
+                                ? ours instanceof Inet6Address
+                                : ours.equals(host));
+    }
+
+    private static void acceptIfBound(
+            Connection connection, List<InetAddress> hosts, Consumer<Connection> handler) {
+        try {
+            InetAddress local = ((InetSocketAddress) connection.localAddress()).getAddress();
+            if (local instanceof Inet6Address
+                    || hosts.contains(local)
+                    || hosts.contains(InetAddress.ofLiteral("0.0.0.0"))) {
+                handler.accept(connection);
+            } else {
+                connection.close();
+            }
+        } catch (IOException _) {
+            connection.close();
+        }
+    }
+
+    /** A socket file that nobody answers on is left from a crash, and is replaced. */
+    private Listener openUnix(Path path) throws IOException {
+        var address = UnixDomainSocketAddress.of(path);
+        if (Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path)) {
+            try {
+                deleteIfUnanswered(address);
+            } catch (IOException e) {
+                throw cannotListen(address, e);
+            }
+        }
+        return listen(address, acceptor);
+    }
+
+    private static void deleteIfUnanswered(UnixDomainSocketAddress address) throws IOException {
+        try {
+            SocketChannel.open(address).close();
+        } catch (ConnectException _) {
+            Files.delete(address.getPath());
+        }
+    }
+
+    private Listener listen(SocketAddress address, Consumer<Connection> handler)
+            throws IOException {
+        var options =
+                Listener.Options.DEFAULT.backlog(Math.max(config.get(Settings.TCP_BACKLOG), 1));
+        int mode = config.get(Settings.UNIXSOCKETPERM);
+        if (mode != 0 && address instanceof UnixDomainSocketAddress) {
+            options = options.permissions(permissionsOf(mode));
+        }
+        try {
+            return Listener.open(loop, address, options, handler);
+        } catch (IOException e) {
+            throw cannotListen(address, e);
+        }
+    }
+
+    private static BindException cannotListen(SocketAddress address, IOException cause) {
+        String reason =
+                cause instanceof FileSystemException
+                        ? ConfigException.reason(cause)
+                        : cause.getMessage();
+        var failure = new BindException("cannot listen on " + print(address) + ": " + reason);
+        failure.initCause(cause);
+        return failure;
+    }
+
+    private static Set<PosixFilePermission> permissionsOf(int mode) {
+        char[] letters = "rwxrwxrwx".toCharArray();
+        for (int i = 0; i < letters.length; i++) {
+            letters[i] = (mode & (0400 >> i)) == 0 ? '-' : letters[i];
+        }
+        return PosixFilePermissions.fromString(new String(letters));
+    }
+
+    private static String print(SocketAddress address) {
+        return address instanceof UnixDomainSocketAddress unix
+                ? FileNames.text(unix.getPath())
+                : Endpoints.print(address);
+    }
+
+    @Override
+    public String toString() {
+        return Stream.of(plain.sockets.stream(), secure.sockets.stream(), Stream.ofNullable(unix))
+                .flatMap(listeners -> listeners)
+                .map(listener ->
+                        print(listener.address())
+                                + (secure.sockets.contains(listener) ? " (TLS)" : ""))
+                .collect(Collectors.joining(" and "));
+    }
+}

@@ -1,0 +1,65 @@
+package dev.aeloop.server.host.runtime;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.LoopStats;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.stats.Fields;
+import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.dispatch.core.Core;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The fields of INFO that are the event loop's own statistics. */
+final class LoopReport {
+    /** SLOWLOG and LATENCY name what is slow, so the loop need not. */
+    private static final Duration NEVER_SLOW = Duration.ofDays(365);
+
+    private final EventLoop loop;
+    private final Config config;
+    private @Nullable LoopStats atReset;
+    private @Nullable LoopStats atLastSample;
+    private @Nullable LoopStats lastSecond;
+
+    private LoopReport(EventLoop loop, Config config) {
+        this.loop = loop;
+        this.config = config;
+    }
+
+    static void install(Core core) {
+        var report = new LoopReport(core.loop(), core.config());
+        core.info().add(Info.Section.STATS, report::describe);
+        core.info().onReset(report::reset);
+        core.cron().everySecond("loop statistics", report::sample);
+    }
+
+    private void reset() {
+        atReset = loop.stats();
+    }
+
+    /** Timing reads the clock around each handler, so it waits for the latency monitor. */
+    private void sample() {
+        boolean timed = config.get(Settings.LATENCY_MONITOR_THRESHOLD) > 0;
+        loop.monitor(timed ? NEVER_SLOW : null);
+        LoopStats now = timed ? loop.stats() : null;
+        lastSecond = now == null || atLastSample == null ? null : now.since(atLastSample);
+        atLastSample = now;
+    }
+
+    private void describe(Fields out) {
+        LoopStats stats = atReset == null ? loop.stats() : loop.stats().since(atReset);
+        out.add("eventloop_cycles", stats.ticks())
+                .add("eventloop_file_events", stats.fileEvents())
+                .add("eventloop_timer_events", stats.timerEvents())
+                .add("eventloop_tasks", stats.tasks());
+        if (lastSecond != null) {
+            out.add(
+                            "instantaneous_eventloop_busy_perc",
+                            Fields.fixed(100 * lastSecond.busyShare(), 2))
+                    .add(
+                            "instantaneous_eventloop_timer_lateness_usec",
+                            TimeUnit.MICROSECONDS.convert(lastSecond.meanTimerLateness()));
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package dev.aeloop.server.host.runtime;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.FileNames;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.config.Version;
+import dev.aeloop.server.base.stats.Fields;
+import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.base.stats.ProcessUsage;
+import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.Clients;
+import dev.aeloop.server.dispatch.client.Mode;
+import java.lang.foreign.ValueLayout;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.Optional;
+import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The fields of INFO that are about the process and its loop. */
+final class ServerReport {
+    private static final int RUN_ID_BYTES = 20;
+
+    private final EventLoop loop;
+    private final Config config;
+    private final Clock clock;
+    private final Clients clients;
+    private final long startNanos;
+    private final String runId;
+
+    ServerReport(
+            EventLoop loop, Config config, Clock clock, Clients clients, RandomGenerator random) {
+        this.loop = loop;
+        this.config = config;
+        this.clock = clock;
+        this.clients = clients;
+        startNanos = clock.nanos();
+        byte[] id = new byte[RUN_ID_BYTES];
+        random.nextBytes(id);
+        runId = HexFormat.of().formatHex(id);
+    }
+
+    void addTo(Info info) {
+        info.add(Info.Section.SERVER, this::describeServer);
+        info.add(Info.Section.CLIENTS, this::describeClients);
+        info.add(Info.Section.MEMORY, ServerReport::describeHeap);
+        info.add(Info.Section.CPU, ProcessUsage::describeCpu);
+        info.add(Info.Section.CLUSTER, out -> out.add("cluster_enabled", 0));
+    }
+
+    private void describeServer(Fields out) {
+        long uptimeSeconds = clock.secondsSince(startNanos);
+        String os =
+                Stream.of("os.name", "os.version", "os.arch")
+                        .map(System::getProperty)
+                        .collect(Collectors.joining(" "));
+        out.add("redis_version", Version.REDIS)
+                .add("aeloop_version", Version.AELOOP)
+                .add("redis_mode", "standalone")
+                // Redisson takes "Windows" to mean that struct's long has 4 bytes, and ours has 8.
+                .add("os", os.replace("Windows", "Win"))
+                .add("arch_bits", ValueLayout.ADDRESS.byteSize() * Byte.SIZE)
+                .add("multiplexing_api", loop.backend())
+                .add("java_version", Runtime.version())
+                .add("process_id", ProcessHandle.current().pid())
+                .add("run_id", runId)
+                .add(
+                        "tcp_port",
+                        config.get(
+                                config.get(Settings.PORT) != 0 ? Settings.PORT : Settings.TLS_PORT))
+                .add("server_time_usec", clock.micros())
+                .add("uptime_in_seconds", uptimeSeconds)
+                .add("uptime_in_days", Duration.ofSeconds(uptimeSeconds).toDays())
+                .add("hz", config.get(Settings.HZ))
+                .add("configured_hz", config.get(Settings.HZ))
+                .add(
+                        "config_file",
+                        Optional.ofNullable(config.file()).map(FileNames::text).orElse(""))
+                .add("io_threads_active", config.get(Settings.IO_THREADS) > 1 ? 1 : 0)
+                .add("eventloop_capacity", loop.capacity());
+    }
+
+    private static void describeHeap(Fields out) {
+        Runtime jvm = Runtime.getRuntime();
+        out.addBytes("jvm_heap_used", jvm.totalMemory() - jvm.freeMemory())
+                .addBytes("jvm_heap_max", jvm.maxMemory());
+    }
+
+    private void describeClients(Fields out) {
+        long replicas = clients.all().stream().filter(client -> client.is(Mode.REPLICA)).count();
+        out.add("connected_clients", clients.count() - replicas)
+                .add("blocked_clients", clients.all().stream().filter(Client::isWaiting).count())
+                .add("maxclients", config.get(Settings.MAXCLIENTS));
+    }
+}

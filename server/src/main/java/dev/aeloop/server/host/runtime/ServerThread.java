@@ -1,0 +1,177 @@
+package dev.aeloop.server.host.runtime;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.server.base.concurrent.Threads;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.durability.disk.Storage;
+import dev.aeloop.server.durability.snapshot.Loading;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A running server, as other threads see it. All of the server's work is done on its one thread.
+ */
+public final class ServerThread {
+    /** Holds the deepest nesting that scripts are allowed, whichever compiler made the frames. */
+    private static final long STACK_BYTES = 8 << 20;
+
+    private final CompletableFuture<Engine> made = new CompletableFuture<>();
+    private final CompletableFuture<Engine> ready = new CompletableFuture<>();
+    private final Thread thread;
+    private final Log log;
+    private volatile boolean crashed;
+
+    /** Is set if the server has crashed while it had data to save. */
+    private volatile @Nullable IOException crashWithData;
+
+    private ServerThread(Config config, Environment environment, Escort escort) {
+        log = new Log(config, environment.log());
+        thread =
+                Thread.ofPlatform()
+                        .name("aeloop-server")
+                        .stackSize(STACK_BYTES)
+                        .daemon(false)
+                        .unstarted(() -> run(config, environment, escort));
+    }
+
+    /**
+     * Returns once the server has loaded its data and is listening. It then owns {@code config}.
+     *
+     * @throws ConfigException if the settings cannot be honoured
+     */
+    public static ServerThread start(Config config, Environment environment, Escort escort)
+            throws IOException {
+        ServerThread server = launch(config, environment, escort);
+        server.awaitReady();
+        return server;
+    }
+
+    /** Is {@link #start} in two steps, so that the server can be stopped while it loads. */
+    public static ServerThread launch(Config config, Environment environment) {
+        return launch(config, environment, Escort.NONE);
+    }
+
+    public static ServerThread launch(Config config, Environment environment, Escort escort) {
+        var server = new ServerThread(config, environment.loggingAsIn(config), escort);
+        server.thread.start();
+        return server;
+    }
+
+    public void awaitReady() throws IOException {
+        try {
+            ready.join();
+        } catch (CompletionException e) {
+            awaitEnd();
+            switch (e.getCause()) {
+                case IOException cause -> throw cause;
+                case RuntimeException cause -> throw cause;
+                case null, default -> throw e;
+            }
+        }
+    }
+
+    private void run(Config config, Environment environment, Escort escort) {
+        boolean listening = false;
+        try (EventLoop loop = Loops.open(config, environment, EventLoop::open);
+                Engine engine = new Engine(loop, config, environment)) {
+            made.complete(engine);
+            escort.beforeStart(engine.parts());
+            engine.listen();
+            listening = true;
+            engine.load();
+            escort.afterStart();
+            ready.complete(engine);
+            try {
+                loop.run();
+            } finally {
+                escort.afterRun();
+            }
+        } catch (Loading.Stopped e) {
+            ready.completeExceptionally(e);
+        } catch (IOException | RuntimeException | Error e) {
+            crashed = true;
+            made.completeExceptionally(e);
+            if (!ready.completeExceptionally(e)) {
+                if (config.get(Settings.APPENDONLY) || !config.get(Settings.SAVE).isEmpty()) {
+                    crashWithData = new IOException("the server has crashed", e);
+                }
+                log.fault("The server has crashed", e);
+            } else if ((listening && !environment.embedded())
+                    || !config.get(Settings.LOGFILE).isEmpty()) {
+                // The caller is told too, but this is where an operator looks.
+                String reason =
+                        e instanceof IOException cause ? Storage.explain(cause) : e.getMessage();
+                log.warning("Cannot start: " + reason);
+            }
+        }
+        if (!crashed) {
+            log.notice(
+                    environment.embedded()
+                            ? "The server has stopped"
+                            : "The server has stopped and is ready to exit, bye bye");
+        }
+    }
+
+    public Engine engine() {
+        return made.join();
+    }
+
+    public Log log() {
+        return log;
+    }
+
+    /** Is {@link #stop(StopRequest)} for good. */
+    public Optional<IOException> stop() {
+        return stop(StopRequest.CLOSE);
+    }
+
+    /**
+     * Stops the server, and waits until it has let go of everything. A standalone server that
+     * cannot save goes on until it can.
+     *
+     * @return why its data could not be saved, if it has stopped all the same
+     */
+    public Optional<IOException> stop(StopRequest request) {
+        stopSoon(request);
+        awaitEnd();
+        return failureToSave();
+    }
+
+    /** Asks the server to stop, and does not wait for that. */
+    public void stopSoon(StopRequest request) {
+        shutdown().ifPresent(shutdown -> shutdown.request(request));
+    }
+
+    /** Tells whether it is still acting on an earlier {@link #stopSoon}. */
+    public boolean isStopping() {
+        return shutdown().filter(Shutdown::isRequested).isPresent();
+    }
+
+    /** Deletes the snapshot that a stop has half written, for a process that exits without it. */
+    public void deleteDraft() {
+        shutdown().ifPresent(Shutdown::deleteDraft);
+    }
+
+    /** Returns why a server that has ended could not save its data. */
+    public Optional<IOException> failureToSave() {
+        return Optional.ofNullable(crashWithData).or(() -> shutdown().map(Shutdown::failure));
+    }
+
+    /** Is empty if the server failed before its parts were made. */
+    private Optional<Shutdown> shutdown() {
+        return made.thenApply(engine -> Optional.of(engine.shutdown()))
+                .exceptionally(_ -> Optional.empty())
+                .join();
+    }
+
+    /** Waits for the end, even if interrupted, and tells whether it was an orderly one. */
+    public boolean awaitEnd() {
+        Threads.join(thread);
+        return !crashed;
+    }
+}

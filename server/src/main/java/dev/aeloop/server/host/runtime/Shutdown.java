@@ -1,0 +1,389 @@
+package dev.aeloop.server.host.runtime;
+
+import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
+import static dev.aeloop.server.dispatch.command.Flag.ALLOW_BUSY;
+import static dev.aeloop.server.dispatch.command.Flag.LOADING;
+import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.command.Flag.NO_MULTI;
+import static dev.aeloop.server.dispatch.command.Flag.STALE;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.Timer;
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.config.ShutdownOption;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.stats.Fields;
+import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.dispatch.blocking.Blocking;
+import dev.aeloop.server.dispatch.blocking.Wait;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.Clients;
+import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Dispatcher;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.dispatch.core.Cron;
+import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.durability.disk.Storage;
+import dev.aeloop.server.durability.persistence.Persistence;
+import dev.aeloop.server.durability.replication.Replication;
+import dev.aeloop.server.features.scripting.Scripting;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Stops a server, once its data is as safe as its settings ask. */
+final class Shutdown implements Family {
+    private static final Duration RETRY = Duration.ofSeconds(5);
+    private static final Duration POLL = Duration.ofMillis(100);
+
+    private final EventLoop loop;
+    private final Config config;
+    private final Log log;
+    private final Clock clock;
+    private final Cron cron;
+    private final Journal journal;
+    private final Clients clients;
+    private final Dispatcher dispatcher;
+    private final Blocking blocking;
+    private final Persistence persistence;
+    private final Scripting scripting;
+    private final Listeners listeners;
+    private final Replication replication;
+    private final boolean embedded;
+    private final List<Client> askers = new ArrayList<>();
+    private volatile @Nullable IOException failure;
+
+    /** The request that is being served. One whose save has failed is null until its retry. */
+    private volatile @Nullable StopRequest requested;
+
+    /** The file that the last save is writing, while it does. */
+    private volatile @Nullable Path draft;
+
+    private volatile boolean started;
+    private @Nullable Timer retry;
+
+    /** Ends the wait for replicas, and is null when there is none. */
+    private @Nullable Timer deadline;
+
+    private long deadlineNanos;
+    private boolean awaitsAof;
+    private boolean decided;
+
+    Shutdown(
+            Core core,
+            Persistence persistence,
+            Replication replication,
+            Scripting scripting,
+            Listeners listeners,
+            boolean embedded) {
+        this.persistence = persistence;
+        this.replication = replication;
+        this.scripting = scripting;
+        this.listeners = listeners;
+        this.embedded = embedded;
+        loop = core.loop();
+        config = core.config();
+        log = core.log();
+        clock = core.clock();
+        cron = core.cron();
+        journal = core.journal();
+        clients = core.clients();
+        dispatcher = core.dispatcher();
+        blocking = core.blocking();
+        core.info().add(Info.Section.SERVER, this::describe);
+    }
+
+    @Override
+    public Group group() {
+        return Group.SERVER;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        commands.add("shutdown [NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", -1, this::shutdown)
+                .is(ADMIN, NOSCRIPT, LOADING, STALE, NO_MULTI, ALLOW_BUSY)
+                .does("Saves the data, and stops the server.");
+    }
+
+    /** Begins to stop, once the running command has ended. May be called from any thread. */
+    void request(StopRequest request) {
+        requested = request;
+        scripting.stop(() -> hasNothingToKeep(request));
+        if (!started) {
+            persistence.stopLoading();
+        }
+        try {
+            loop.execute(this::serveRequest);
+        } catch (RejectedExecutionException _) {
+            // It has stopped already.
+        }
+    }
+
+    /** Tells whether a request is being served. May be called from any thread. */
+    boolean isRequested() {
+        return requested != null;
+    }
+
+    /** Deletes the unfinished snapshot, for a process that exits now. Any thread may call it. */
+    void deleteDraft() {
+        Path file = draft;
+        try {
+            if (file != null) {
+                Files.deleteIfExists(file);
+            }
+        } catch (IOException _) {
+            // The next save replaces it.
+        }
+    }
+
+    /** Stops at once and with no snapshot, since the data may hold half of a transaction. */
+    void panic() {
+        if (!embedded || savesSnapshot(List.of())) {
+            failure = new IOException("a command from the primary has failed");
+        }
+        tryStop(EnumSet.of(ShutdownOption.NOSAVE, ShutdownOption.FORCE));
+    }
+
+    /** Says that the data has been loaded. A later load is not interrupted: its data is saved. */
+    void noteStart() {
+        started = true;
+    }
+
+    /** Returns why the last save failed, if the server had to stop all the same. */
+    @Nullable IOException failure() {
+        return failure;
+    }
+
+    /** Tells whether the server is stopping, so that no command may run. */
+    boolean isDecided() {
+        return decided;
+    }
+
+    /** Says that the loop has ended, so that a request which is still queued does nothing. */
+    void noteEnd() {
+        decided = true;
+    }
+
+    /** Has no reply: the connection's closing is the answer. */
+    private void shutdown(Call call) {
+        if (call.count() == 2 && call.arg(1).is("abort")) {
+            abort();
+            call.reply().ok();
+            return;
+        }
+        Set<ShutdownOption> options = EnumSet.noneOf(ShutdownOption.class);
+        call.argsFrom(1).forEach(word -> options.add(optionOf(word)));
+        if (options.contains(ShutdownOption.SAVE) && options.contains(ShutdownOption.NOSAVE)) {
+            throw Errors.syntax();
+        }
+        log.notice("A client has asked for shutdown");
+        if (call.mayBlock() && !dispatcher.isBusy() && waitsForReplicas(options)) {
+            blocking.block(call, Wait.forTimeout(0, Shutdown::refuse));
+            askers.add(call.client());
+            stopAfterReplicas(options);
+        } else if (!tryStop(options)) {
+            refuse(call);
+        }
+    }
+
+    private static void refuse(Call call) {
+        throw new CommandException("ERR Errors trying to SHUTDOWN. Check logs.");
+    }
+
+    private boolean waitsForReplicas(Collection<ShutdownOption> options) {
+        return !options.contains(ShutdownOption.NOW)
+                && config.get(Settings.SHUTDOWN_TIMEOUT) > 0
+                && replication.hasLaggards();
+    }
+
+    /** Stops once the replicas have every write, or have had their time. */
+    private void stopAfterReplicas(Collection<ShutdownOption> options) {
+        log.notice("Waiting for replicas before shutting down");
+        cancel(deadline);
+        Duration patience = Duration.ofSeconds(config.get(Settings.SHUTDOWN_TIMEOUT));
+        Timer timer = loop.after(patience, () -> tryStop(options));
+        deadline = timer;
+        deadlineNanos = loop.nanoTime() + patience.toNanos();
+        replication.awaitLaggards(() -> {
+            if (timer.cancel()) {
+                tryStop(options);
+            }
+        });
+    }
+
+    private void describe(Fields out) {
+        if (deadline != null) {
+            long left = Math.max(deadlineNanos - loop.nanoTime(), 0);
+            out.add("shutdown_in_milliseconds", TimeUnit.NANOSECONDS.toMillis(left));
+        }
+    }
+
+    private static boolean cancel(@Nullable Timer timer) {
+        return timer != null && timer.cancel();
+    }
+
+    /** Undoes all preparation, and tells the clients that asked that their SHUTDOWN has failed. */
+    private void carryOn() {
+        requested = null;
+        awaitsAof = false;
+        cancel(deadline);
+        deadline = null;
+        scripting.resume();
+        replication.resumeWrites();
+        askers.forEach(client -> blocking.unblock(client, null));
+        askers.clear();
+    }
+
+    private static ShutdownOption optionOf(Bytes word) {
+        for (ShutdownOption option : ShutdownOption.values()) {
+            if (option != ShutdownOption.DEFAULT
+                    && word.is(option.name().toLowerCase(Locale.ROOT))) {
+                return option;
+            }
+        }
+        throw Errors.syntax();
+    }
+
+    private void abort() {
+        if (cannotCarryOn()) {
+            throw new CommandException("ERR This shutdown can no longer be aborted.");
+        }
+        if (!cancel(retry) && requested == null && deadline == null) {
+            throw new CommandException("ERR No shutdown in progress.");
+        }
+        carryOn();
+        log.notice("Shutdown manually aborted");
+    }
+
+    /** The application waits for the end, or the data holds half of a script's writes. */
+    private boolean cannotCarryOn() {
+        return (embedded && requested != null) || journal.isAbandoned();
+    }
+
+    /** Tells whether no file, replica or later server is to get the data as it is now. */
+    private boolean hasNothingToKeep(StopRequest request) {
+        if (!started) {
+            return true;
+        }
+        List<ShutdownOption> options = request.options(config);
+        boolean writesFiles =
+                savesSnapshot(options)
+                        || (persistence.isLogging() && !options.contains(ShutdownOption.NOSAVE));
+        return !writesFiles && request != StopRequest.RESTART && !waitsForReplicas(options);
+    }
+
+    private boolean savesSnapshot(Collection<ShutdownOption> options) {
+        return options.contains(ShutdownOption.SAVE)
+                || (!options.contains(ShutdownOption.NOSAVE)
+                        && !config.get(Settings.SAVE).isEmpty());
+    }
+
+    private void serveRequest() {
+        StopRequest request = requested;
+        if (decided || request == null) {
+            return;
+        }
+        cancel(retry);
+        List<ShutdownOption> options = request.options(config);
+        if (journal.isAbandoned()) {
+            tryStop(options);
+        } else if (!embedded && (cron.isPaused() || waitsForInitialAof(options))) {
+            // In Redis it is the cron that acts on a signal, so DEBUG PAUSE-CRON postpones one.
+            retry = loop.after(POLL, this::serveRequest);
+        } else if (!waitsForReplicas(options)) {
+            tryStop(options);
+        } else if (deadline == null) {
+            stopAfterReplicas(options);
+        }
+    }
+
+    /** Stopping now would begin that rewrite again, and serve no client until its end. */
+    private boolean waitsForInitialAof(Collection<ShutdownOption> options) {
+        boolean waits =
+                persistence.isWritingInitialAof()
+                        && !persistence.aofRewriteFailed()
+                        && !options.contains(ShutdownOption.FORCE);
+        if (waits && !awaitsAof) {
+            log.warning("Writing initial AOF, can't exit until it is complete");
+        }
+        awaitsAof = waits;
+        return waits;
+    }
+
+    /** Saves and stops; or returns false, having logged why the server goes on. */
+    private boolean tryStop(Collection<ShutdownOption> options) {
+        if (decided) {
+            return true;
+        }
+        clock.update();
+        logReplicas();
+        try {
+            save(options);
+        } catch (IOException e) {
+            if (!options.contains(ShutdownOption.FORCE) && !cannotCarryOn()) {
+                refuseToStop(e);
+                return false;
+            }
+            log.warning("Stopping, with data unsaved: " + Storage.explain(e));
+            failure = e;
+        }
+        decided = true;
+        // No command runs from here on, not even one that was read in the same tick.
+        listeners.close();
+        clients.all().forEach(client -> client.hold(Hold.CLOSING));
+        scripting.stop(() -> true);
+        persistence.stopLoading();
+        loop.stop();
+        return true;
+    }
+
+    private void logReplicas() {
+        List<String> laggards = replication.laggards();
+        laggards.forEach(replica -> log.warning("Lagging replica " + replica));
+        int online = replication.onlineReplicaCount();
+        if (online > 0) {
+            int inSync = online - laggards.size();
+            log.notice(inSync + " of " + online + " replicas are in sync when shutting down");
+        }
+    }
+
+    private void save(Collection<ShutdownOption> options) throws IOException {
+        if (savesSnapshot(options)) {
+            draft = config.path(Settings.DBFILENAME).map(Storage::draftOf).orElse(null);
+        }
+        try {
+            persistence.secure(options);
+        } finally {
+            draft = null;
+        }
+    }
+
+    private void refuseToStop(IOException cause) {
+        log.warning("Error trying to save the DB, can't exit: " + Storage.explain(cause));
+        log.warning("Not stopping, since data would be lost; SHUTDOWN NOSAVE stops anyway");
+        StopRequest request = requested;
+        carryOn();
+        if (request != null) {
+            cancel(retry);
+            retry = loop.after(RETRY, () -> request(request));
+        }
+    }
+}

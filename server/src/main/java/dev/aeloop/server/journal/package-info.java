@@ -1,5 +1,0 @@
-/** The one stream of changes, for whatever has to repeat them. */
-@NullMarked
-package dev.aeloop.server.journal;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The commands on keys of any type, and on whole databases. */
-@NullMarked
-package dev.aeloop.server.keys;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The server's log. */
-@NullMarked
-package dev.aeloop.server.log;
-
-import org.jspecify.annotations.NullMarked;

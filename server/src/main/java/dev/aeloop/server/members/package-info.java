@@ -1,5 +1,0 @@
-/** What hashes and sets share: their packed form, sampling and scanning. */
-@NullMarked
-package dev.aeloop.server.members;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The limits on the data's memory: {@code maxmemory} with its eviction, and the native ceiling. */
-@NullMarked
-package dev.aeloop.server.memory;
-
-import org.jspecify.annotations.NullMarked;

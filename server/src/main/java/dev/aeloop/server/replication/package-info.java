@@ -1,5 +1,0 @@
-/** Redis's replication protocol, as a primary, as a replica, and as both in a chain. */
-@NullMarked
-package dev.aeloop.server.replication;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Lua scripts and functions: their commands, their sandbox, and their way back into the server. */
-@NullMarked
-package dev.aeloop.server.scripting;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Writes all of the data in the RDB format while commands go on, and loads it again. */
-@NullMarked
-package dev.aeloop.server.snapshot;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** SORT, which reads lists, sets, sorted sets, strings and hashes. */
-@NullMarked
-package dev.aeloop.server.sort;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What the server counts, and the INFO report. */
-@NullMarked
-package dev.aeloop.server.stats;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,265 @@
+package dev.aeloop.server.storage.index;
+
+import java.util.Arrays;
+import java.util.function.IntConsumer;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table from 32-bit hashes to refs: non-zero numbers by which its owner finds the entries. The
+ * owner compares keys; several refs may share a hash.
+ *
+ * <p>It is extendible hashing. A directory maps a hash's leading bits to a {@link Segment}, and
+ * segments split and merge one at a time, so no change costs more than a few thousand slots. The
+ * whole table is in order of hash, which makes a hash a cursor that survives any growth.
+ */
+public final class HashIndex {
+    /** Stands for no ref. */
+    public static final int NONE = 0;
+
+    /** A smaller table keeps no spare, which would be too large a part of it. */
+    private static final int MIN_DEPTH_WITH_SPARE = 4;
+
+    private static final long MAX_HASH = 0xffff_ffffL;
+
+    private Segment[] directory = {new Segment(0, Segment.MIN_CAPACITY)};
+    private int depth;
+    private int size;
+    private long capacity = Segment.MIN_CAPACITY;
+
+    /** No segment has more slots than this. */
+    private int slotBound = directory[0].slots.length;
+
+    /**
+     * Is the last segment that was replaced. Reusing its slots keeps growth from leaving garbage.
+     */
+    private @Nullable Segment spare;
+
+    public int size() {
+        return size;
+    }
+
+    public long memoryBytes() {
+        return capacity * Long.BYTES + (long) directory.length * Integer.BYTES;
+    }
+
+    /** Gives an empty table at once the segments that so many refs would split it into. */
+    public void expect(int count) {
+        int segments = Math.ceilDiv(count, Segment.MAX_CAPACITY * 4 / 5);
+        if (size > 0 || segments < 2) {
+            return;
+        }
+        int newDepth = Integer.SIZE - Integer.numberOfLeadingZeros(segments - 1);
+        Segment[] filled = new Segment[1 << newDepth];
+        Arrays.setAll(filled, _ -> new Segment(newDepth, Segment.MAX_CAPACITY));
+        directory = filled;
+        depth = newDepth;
+        capacity = (long) filled.length * Segment.MAX_CAPACITY;
+        slotBound = filled[0].slots.length;
+    }
+
+    /** Returns the {@code nth} ref with this hash, counting up from 0, or {@link #NONE}. */
+    public int candidate(int hash, int nth) {
+        Segment segment = segmentOf(hash);
+        long slot = segment.slots[segment.seek(hash) + nth];
+        return Segment.hashOf(slot) == hash ? (int) slot : NONE;
+    }
+
+    /** Reads the first slot that each look-up would, and returns a sum of no meaning. */
+    public long touch(int[] hashes, int count) {
+        long sum = 0;
+        for (int i = 0; i < count; i++) {
+            sum += touch(hashes[i]);
+        }
+        return sum;
+    }
+
+    long touch(int hash) {
+        Segment segment = segmentOf(hash);
+        return segment.slots[segment.home(hash)];
+    }
+
+    public void add(int hash, int ref) {
+        if (segmentOf(hash).isFull()) {
+            grow(hash);
+        }
+        Segment segment = segmentOf(hash);
+        segment.add(hash, ref);
+        slotBound = Math.max(slotBound, segment.slots.length);
+        size++;
+    }
+
+    public void replace(int hash, int oldRef, int newRef) {
+        Segment segment = segmentOf(hash);
+        segment.slots[segment.positionOf(hash, oldRef)] = Segment.slot(hash, newRef);
+    }
+
+    public void remove(int hash, int ref) {
+        segmentOf(hash).remove(hash, ref);
+        size--;
+        try {
+            boolean mayShrink = true;
+            while (mayShrink) {
+                mayShrink = segmentOf(hash).isSparse() && shrink(hash);
+            }
+        } catch (OutOfMemoryError _) {
+            // Deleting is how a full server recovers, and a sparse segment still works.
+        }
+    }
+
+    /**
+     * Visits about {@code count} refs, which must be positive, from a cursor that starts at 0, and
+     * returns the next cursor or else 0. A ref that stays in the table for a whole scan is visited
+     * exactly once. The visitor must not change the table.
+     */
+    public long scan(long cursor, long count, IntConsumer visitor) {
+        long visited = 0;
+        int previousHash = 0;
+        long from = cursor & MAX_HASH;
+        while (from <= MAX_HASH) {
+            Segment segment = segmentOf((int) from);
+            for (int at = segment.seek((int) from); at < segment.slots.length; at++) {
+                long slot = segment.slots[at];
+                if (slot != 0) {
+                    if (visited++ >= count && Segment.hashOf(slot) != previousHash) {
+                        return slot >>> Integer.SIZE;
+                    }
+                    previousHash = Segment.hashOf(slot);
+                    visitor.accept((int) slot);
+                }
+            }
+            from = (from | (MAX_HASH >>> segment.depth)) + 1;
+        }
+        return 0;
+    }
+
+    /** Returns any ref, each with the same chance, or {@link #NONE} if there is none. */
+    public int random(RandomGenerator random) {
+        if (size == 0) {
+            return NONE;
+        }
+        // Blind draws soon hit, unless deleting in a scan's order has left a few segments under a
+        // large directory. So they stop once counting through the segments would be as quick.
+        for (long draws = capacity / Segment.MAX_CAPACITY; draws > 0; draws--) {
+            int index = random.nextInt(directory.length);
+            Segment segment = directory[index];
+            int at = random.nextInt(slotBound);
+            // A segment that fills several places in the directory counts in its first alone.
+            if (index % span(segment) == 0 && at < segment.slots.length && segment.slots[at] != 0) {
+                return (int) segment.slots[at];
+            }
+        }
+        return segmentWithRank(random.nextInt(size)).random(random);
+    }
+
+    /** Returns an equal table that shares nothing with this one. */
+    HashIndex copy() {
+        var copy = new HashIndex();
+        copy.directory = new Segment[directory.length];
+        for (int i = 0; i < directory.length; i += span(directory[i])) {
+            Arrays.fill(copy.directory, i, i + span(directory[i]), directory[i].copy());
+        }
+        copy.depth = depth;
+        copy.size = size;
+        copy.capacity = capacity;
+        copy.slotBound = slotBound;
+        return copy;
+    }
+
+    private Segment segmentOf(int hash) {
+        return directory[directoryIndex(hash)];
+    }
+
+    /** Returns the segment of the ref that has so many before it. */
+    private Segment segmentWithRank(int rank) {
+        int index = 0;
+        for (int rest = rank; rest >= directory[index].size; index += span(directory[index])) {
+            rest -= directory[index].size;
+        }
+        return directory[index];
+    }
+
+    private int directoryIndex(int hash) {
+        return (int) (Integer.toUnsignedLong(hash) >>> (Integer.SIZE - depth));
+    }
+
+    private int span(Segment segment) {
+        return 1 << (depth - segment.depth);
+    }
+
+    private void grow(int hash) {
+        Segment full = segmentOf(hash);
+        if (full.capacity < Segment.MAX_CAPACITY) {
+            resizeOnlySegment(full.capacity * 2);
+            return;
+        }
+        int siblingHash = hash ^ (Integer.MIN_VALUE >>> full.depth);
+        Segment half = emptySegment(full.depth + 1).fill(hash, full);
+        Segment sibling = new Segment(full.depth + 1, full.capacity).fill(siblingHash, full);
+        if (full.depth == depth) {
+            resizeDirectory(depth + 1);
+        }
+        install(hash, half);
+        install(siblingHash, sibling);
+        capacity += full.capacity;
+        keepAsSpare(full);
+    }
+
+    private Segment emptySegment(int segmentDepth) {
+        Segment old = spare;
+        spare = null;
+        return old == null
+                ? new Segment(segmentDepth, Segment.MAX_CAPACITY)
+                : old.emptied(segmentDepth);
+    }
+
+    private void keepAsSpare(Segment replaced) {
+        spare = replaced.depth >= MIN_DEPTH_WITH_SPARE ? replaced : null;
+    }
+
+    private boolean shrink(int hash) {
+        Segment sparse = segmentOf(hash);
+        if (sparse.capacity == Segment.MIN_CAPACITY) {
+            return false;
+        }
+        if (sparse.depth == 0) {
+            resizeOnlySegment(sparse.capacity / 2);
+            return true;
+        }
+        int lastPrefixBit = Integer.MIN_VALUE >>> (sparse.depth - 1);
+        Segment low = segmentOf(hash & ~lastPrefixBit);
+        Segment high = segmentOf(hash | lastPrefixBit);
+        if (low.depth != high.depth || low.size + high.size > sparse.capacity / 2) {
+            return false;
+        }
+        install(hash, emptySegment(sparse.depth - 1).fill(hash, low, high));
+        keepAsSpare(low);
+        capacity -= sparse.capacity;
+        if (Arrays.stream(directory).allMatch(segment -> segment.depth < depth)) {
+            resizeDirectory(depth - 1);
+        }
+        return true;
+    }
+
+    private void resizeOnlySegment(int newCapacity) {
+        // The directory has several places still if there was no memory to halve it.
+        Arrays.fill(directory, new Segment(0, newCapacity).fill(0, directory[0]));
+        capacity = newCapacity;
+        slotBound = directory[0].slots.length;
+    }
+
+    private void resizeDirectory(int newDepth) {
+        Segment[] resized = new Segment[1 << newDepth];
+        for (int i = 0; i < resized.length; i++) {
+            resized[i] = directory[newDepth > depth ? i / 2 : i * 2];
+        }
+        directory = resized;
+        depth = newDepth;
+    }
+
+    private void install(int hash, Segment segment) {
+        int first = directoryIndex(hash) & -span(segment);
+        Arrays.fill(directory, first, first + span(segment), segment);
+        slotBound = Math.max(slotBound, segment.slots.length);
+    }
+}

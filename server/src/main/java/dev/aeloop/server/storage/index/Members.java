@@ -1,0 +1,56 @@
+package dev.aeloop.server.storage.index;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import java.util.function.IntConsumer;
+import java.util.random.RandomGenerator;
+
+/**
+ * Distinct byte strings, in any of the forms that a collection takes. Each is named by a positive
+ * id. Adding a member may change any id, and removing one may change the ids above its own.
+ */
+public interface Members {
+    /** Stands for no member. */
+    int NONE = HashIndex.NONE;
+
+    int size();
+
+    /** Estimates the memory that it holds, in constant time. */
+    long memoryBytes();
+
+    /** Returns a member's id, or {@link #NONE}. */
+    int find(Bytes member);
+
+    /** Returns the next greater id, or {@link #NONE}, which also comes before the first. */
+    int next(int id);
+
+    /** Points a view at a member, until the next is read or any changes, and returns the view. */
+    Bytes member(int id, Bytes view);
+
+    /** Returns any member's id, each with the same chance. There must be one. */
+    int random(RandomGenerator random);
+
+    /** Adds a member that {@link #find} has not found, and returns its id. */
+    int add(Bytes member);
+
+    void remove(int id);
+
+    /** Removes a member, and tells whether it was there. */
+    default boolean remove(Bytes member) {
+        int id = find(member);
+        if (id != NONE) {
+            remove(id);
+        }
+        return id != NONE;
+    }
+
+    /** Visits ids as {@link HashIndex#scan} does. A small form visits all of them in one step. */
+    default long scan(long cursor, long count, IntConsumer visitor) {
+        for (int id = next(NONE); id != NONE; id = next(id)) {
+            visitor.accept(id);
+        }
+        return 0;
+    }
+
+    /** Returns equal members, with the same ids, that share nothing mutable with these. */
+    Members copy();
+}

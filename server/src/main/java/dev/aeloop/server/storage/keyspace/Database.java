@@ -1,0 +1,595 @@
+package dev.aeloop.server.storage.keyspace;
+
+import static dev.aeloop.server.storage.keyspace.KeyTable.NONE;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Integers;
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.storage.index.HashIndex;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One numbered database, and the door that every change goes through.
+ *
+ * <p>A change has two steps. The methods that store or {@linkplain #edit open} something first give
+ * a running {@link Snapshot} the key as it was; when the command is done with the key, it calls
+ * {@link #changed}, which tells the {@linkplain KeyObserver observers} what happened.
+ *
+ * <p>A key whose deadline has passed does not exist, unless a method says otherwise. A method that
+ * meets the wrong type throws {@link WrongTypeException}, and has changed nothing.
+ */
+public final class Database {
+    /** The deadline of a key that does not expire. */
+    public static final long NEVER = KeyTable.NEVER;
+
+    /** In place of a deadline, keeps the one that the key has. */
+    public static final long KEEP_DEADLINE = -2;
+
+    private static final int MAX_EMBSTR_BYTES = 44;
+    private static final int MAX_RANDOM_TRIES = 100;
+    private static final int TTL_SAMPLES = 64;
+
+    KeyTable table;
+    private final int id;
+    private final Keyspace keyspace;
+    private final Clock clock;
+    private final Usage usage;
+    private final ExpiryRules expiry;
+
+    Database(int id, Keyspace keyspace) {
+        this.id = id;
+        this.keyspace = keyspace;
+        table = new KeyTable(keyspace.hasher, keyspace.budget);
+        clock = keyspace.clock;
+        usage = keyspace.usage;
+        expiry = keyspace.expiry;
+    }
+
+    public int id() {
+        return id;
+    }
+
+    /** Counts the keys, with any that have expired but are yet to be removed. */
+    public int size() {
+        return table.index.size();
+    }
+
+    public int expiringCount() {
+        return table.deadlines.size();
+    }
+
+    /** Returns a name that is valid for as long as {@code key} is. */
+    public KeyName nameOf(Bytes key) {
+        return new KeyName(this, key, key.hash(keyspace.hasher));
+    }
+
+    /** Tells whether the key is in the table, even if it has expired. */
+    public boolean isStored(Bytes key) {
+        return table.find(key) != NONE;
+    }
+
+    /**
+     * Removes the key if it has expired, and tells whether it has to {@linkplain
+     * ExpiryRules#keepExpiredKeys stay} instead. That counts as no use of it.
+     */
+    public boolean expireOrHide(Bytes key) {
+        int ref = table.find(key);
+        if (ref == NONE || !hasExpired(ref)) {
+            return false;
+        }
+        if (!expiry.keepsExpiredKeys()) {
+            expire(ref, key);
+        }
+        return expiry.keepsExpiredKeys();
+    }
+
+    public boolean exists(Bytes key, Access access) {
+        return find(key, access) != NONE;
+    }
+
+    public @Nullable Type type(Bytes key, Access access) {
+        int ref = find(key, access);
+        if (ref == NONE) {
+            return null;
+        }
+        FlatKinds.Kind kind = table.flatKind(ref);
+        if (kind != null) {
+            return kind.type();
+        }
+        Value value = table.boxedValue(ref);
+        return value == null ? Type.STRING : value.type();
+    }
+
+    /** Returns a key's string, which is valid until the next string is read or the key changes. */
+    public @Nullable Bytes string(Bytes key, Access access) {
+        int ref = find(key, access);
+        StringWindow window = access == Access.PEEK ? keyspace.peekedStrings : keyspace.strings;
+        return ref == NONE ? null : window.show(table, ref);
+    }
+
+    /** Writes a key's string or nil, with fewer copies than it takes to pass {@link #string} on. */
+    public void writeString(Bytes key, ReplyWriter reply) {
+        int ref = find(key, Access.READ);
+        if (ref == NONE) {
+            reply.nil();
+        } else if (table.holdsString(ref)) {
+            table.writeString(ref, reply);
+        } else {
+            valueOf(ref, StringValue.class).writeTo(reply);
+        }
+    }
+
+    /** Returns a key's collection, which must not be changed. */
+    public <T extends Value> @Nullable T read(Bytes key, Class<T> type) {
+        return value(key, type, Access.READ);
+    }
+
+    /** Is {@link #read} for another reason to look. */
+    public <T extends Value> @Nullable T value(Bytes key, Class<T> type, Access access) {
+        int ref = find(key, access);
+        if (ref != NONE && (access == Access.READ || access == Access.WRITE)) {
+            open(ref, key);
+        }
+        return ref == NONE ? null : valueOf(ref, type);
+    }
+
+    /**
+     * Returns a key's deadline in Unix milliseconds; {@link #NEVER} too if there is no such key.
+     */
+    public long deadline(Bytes key) {
+        int ref = find(key, Access.PEEK);
+        return ref == NONE ? NEVER : table.deadline(ref);
+    }
+
+    /** Tells whether a key that is given this deadline should be deleted instead. */
+    public boolean isDue(long deadline) {
+        return deadline <= expiry.millis();
+    }
+
+    /**
+     * What the store knows of a key, besides its value. One of the two figures of its use is {@link
+     * Usage#UNKNOWN}.
+     */
+    public record Details(String encoding, long idleSeconds, int frequency, long memoryBytes) {}
+
+    public @Nullable Details details(Bytes key, Access access) {
+        int ref = find(key, access);
+        if (ref == NONE) {
+            return null;
+        }
+        int stamp = table.lastUse(ref);
+        return new Details(
+                encodingOf(ref),
+                usage.idleSeconds(stamp),
+                usage.frequency(stamp),
+                table.memoryBytes(ref));
+    }
+
+    /** Stores a string in place of whatever the key held, and ends the change. */
+    public void setString(Bytes key, Bytes string, long deadline, KeyEvent event) {
+        int old = findToChange(key);
+        stored(old, putString(old, key, string, resolve(deadline, old)), key);
+        noteDeadline(key, deadline);
+        keyspace.changeCount++;
+        keyspace.observers.changed(this, key, event);
+    }
+
+    /** Stores a value, which the database now owns, in place of whatever the key held. */
+    public void put(Bytes key, Value value, long deadline) {
+        int old = findToChange(key);
+        stored(old, putValue(old, key, value, resolve(deadline, old)), key);
+        noteDeadline(key, deadline);
+    }
+
+    /** Makes room, if it is empty, for so many keys from a file. */
+    public void expect(int keyCount) {
+        table.index.expect(keyCount);
+    }
+
+    /**
+     * Adds a string from a file, unless its key is there. That is no change, and nobody is told.
+     */
+    public boolean load(Bytes key, Bytes string, long deadline) {
+        boolean isNew = !isStored(key);
+        if (isNew) {
+            stampNew(table.putString(NONE, key, string, deadline), key);
+        }
+        return isNew;
+    }
+
+    /** Is {@link #load(Bytes, Bytes, long)} for an object. */
+    public boolean load(Bytes key, Value value, long deadline) {
+        boolean isNew = !isStored(key);
+        if (isNew) {
+            stampNew(table.addValue(key, value, deadline), key);
+        }
+        return isNew;
+    }
+
+    /** Opens a key's collection for changing, if there is one. */
+    public <T extends Value> @Nullable T edit(Bytes key, Class<T> type) {
+        int ref = find(key, Access.WRITE);
+        if (ref == NONE) {
+            return null;
+        }
+        open(ref, key);
+        T value = valueOf(ref, type);
+        beforeChange(ref);
+        if (keyspace.snapshot != null) {
+            keyspace.snapshot.beforeEdit(value);
+        }
+        if (value instanceof StringValue string) {
+            string.endLoans();
+        }
+        keyspace.editCount++;
+        return value;
+    }
+
+    /** Is {@link #edit}, but gives a missing key an empty value, which the command has to fill. */
+    public <T extends Value> T editOrCreate(Bytes key, Class<T> type, Supplier<T> empty) {
+        T value = edit(key, type);
+        if (value == null) {
+            value = empty.get();
+            keyspace.lastCreated = nameOf(key);
+            keyspace.editCount++;
+            put(key, value, NEVER);
+        }
+        return value;
+    }
+
+    void dropIfExhausted(Bytes key) {
+        int ref = table.find(key);
+        Value value = ref == NONE ? null : table.boxedValue(ref);
+        if (value != null && value.isExhausted()) {
+            table.remove(ref, key);
+        }
+    }
+
+    /** Opens a key's string for changing in place, if there is one. */
+    public @Nullable StringValue editString(Bytes key) {
+        int ref = find(key, Access.WRITE);
+        if (ref == NONE || !table.holdsString(ref)) {
+            return edit(key, StringValue.class);
+        }
+        StringValue string = new StringValue(stringOf(ref));
+        put(key, string, KEEP_DEADLINE);
+        return string;
+    }
+
+    /** Sets or removes the deadline of a key that the command has found. */
+    public void setDeadline(Bytes key, long deadline) {
+        int ref = table.find(key);
+        beforeChange(ref);
+        table.setDeadline(ref, key, deadline);
+        noteDeadline(key, deadline);
+    }
+
+    /** Has a key, if it is there, count as new: it is about to be replaced. */
+    public void forgetUse(Bytes key) {
+        int ref = table.find(key);
+        if (ref != NONE) {
+            stampNew(ref, key);
+        }
+    }
+
+    /** Gives a key that has just been stored its history. Either may be {@link Usage#UNKNOWN}. */
+    public void restoreUse(Bytes key, long idleSeconds, int frequency) {
+        if (idleSeconds != Usage.UNKNOWN || frequency != Usage.UNKNOWN) {
+            int ref = table.find(key);
+            table.setLastUse(ref, usage.restored(table.lastUse(ref), idleSeconds, frequency));
+        }
+    }
+
+    /** Removes a key, ends the change as {@link KeyEvent#DEL}, and tells whether there was one. */
+    public boolean delete(Bytes key) {
+        int ref = find(key, Access.WRITE);
+        if (ref != NONE) {
+            keyspace.changeCount++;
+            remove(ref, key, KeyEvent.DEL);
+        }
+        return ref != NONE;
+    }
+
+    /** Gives another key a copy of the value and deadline of a key that the command has found. */
+    public void copy(Bytes key, Database target, Bytes targetKey) {
+        int ref = table.find(key);
+        Value value = table.value(ref);
+        target.receive(targetKey, value == null ? null : value.copy(), this, ref);
+    }
+
+    /** Is {@link #copy}, but removes the first key and copies no large value. */
+    public void move(Bytes key, Database target, Bytes targetKey) {
+        int ref = table.find(key);
+        beforeChange(ref);
+        target.receive(targetKey, table.value(ref), this, ref);
+        table.remove(ref, key);
+        noteDeadline(key, NEVER);
+    }
+
+    /** A key that is overwritten like this counts as a new one. */
+    private void receive(Bytes key, @Nullable Value value, Database source, int sourceRef) {
+        int old = findToChange(key);
+        long deadline = source.table.deadline(sourceRef);
+        int ref =
+                value == null
+                        ? putString(old, key, source.stringOf(sourceRef), deadline)
+                        : putValue(old, key, value, deadline);
+        stored(NONE, ref, key);
+        noteDeadline(key, deadline);
+    }
+
+    /** Ends one change to a key. A collection that it left empty is deleted. */
+    public void changed(Bytes key, KeyEvent event) {
+        changed(key, event, 1);
+    }
+
+    /** Is {@link #changed(Bytes, KeyEvent)} for a command that changed so many elements. */
+    public void changed(Bytes key, KeyEvent event, long changeCount) {
+        keyspace.changeCount += changeCount;
+        int ref = table.find(key);
+        Value value = ref == NONE ? null : table.boxedValue(ref);
+        if (value != null) {
+            table.recount(ref, value);
+        }
+        keyspace.observers.changed(this, key, event);
+        if (value != null && value.isExhausted()) {
+            remove(ref, key, KeyEvent.DEL);
+        }
+    }
+
+    /**
+     * Ends a change to a collection's bookkeeping, such as a stream's pending entries. It is
+     * journaled, but has no event: nobody who watches the key or waits for it is told.
+     */
+    public void changedQuietly(Bytes key, long changeCount) {
+        keyspace.changeCount += changeCount;
+        int ref = table.find(key);
+        table.recount(ref, valueOf(ref, Value.class));
+    }
+
+    /** Removes every key. */
+    public void flush() {
+        KeyTable empty = new KeyTable(keyspace.hasher, keyspace.budget);
+        keyspace.observers.beforeFlush(this);
+        keyspace.changeCount += size();
+        keyspace.open.forget(table);
+        if (table.creditor == null) {
+            table.close();
+        } else {
+            table.creditor.orphaned = true;
+        }
+        table = empty;
+    }
+
+    /** Exchanges all keys with another database. Clients stay with the number that they chose. */
+    public void swapWith(Database other) {
+        KeyTable mine = table;
+        table = other.table;
+        other.table = mine;
+        keyspace.changeCount++;
+        keyspace.observers.swapped(this, other);
+    }
+
+    /**
+     * Visits about {@code count} keys as {@link HashIndex#scan} does, less the expired ones. The
+     * visitor may keep the keys, and may only {@linkplain Access#PEEK peek}.
+     */
+    public long scan(long cursor, long count, Consumer<Bytes> visitor) {
+        return table.index.scan(
+                cursor,
+                count,
+                ref -> {
+                    if (!hasExpired(ref)) {
+                        visitor.accept(table.key(ref));
+                    }
+                });
+    }
+
+    public @Nullable Bytes randomKey() {
+        for (int tries = 0; size() > 0; tries++) {
+            int ref = table.index.random(keyspace.random);
+            // While expired keys have to stay, all may be such, and then one of them has to do.
+            if (!hasExpired(ref) || (expiry.keepsExpiredKeys() && tries == MAX_RANDOM_TRIES)) {
+                return table.key(ref);
+            }
+            if (!expiry.keepsExpiredKeys()) {
+                expire(ref, table.key(ref));
+            }
+        }
+        return null;
+    }
+
+    /** Estimates, from a sample, how long the keys that expire have left. */
+    public long averageTtlMillis() {
+        int samples = Math.min(expiringCount(), TTL_SAMPLES);
+        long average = 0;
+        for (long i = 0; i < samples; i++) {
+            long deadline = table.deadlines.deadline((int) (i * expiringCount() / samples));
+            average += Math.max(deadline - clock.millis(), 0) / samples;
+        }
+        return average;
+    }
+
+    /** Removes up to so many expired keys, and tells whether more may be waiting. */
+    boolean expireSome(int maxKeys) {
+        for (int i = 0; i < maxKeys; i++) {
+            int position = table.deadlines.nextDue(expiry.millis());
+            if (position == Deadlines.NONE) {
+                return false;
+            }
+            int ref = table.deadlines.ref(position);
+            expire(ref, table.key(ref));
+        }
+        return true;
+    }
+
+    /** Does {@link #expireSome} for the keys whose deadlines a replica's own clients set. */
+    boolean expireLocal(int maxKeys) {
+        for (int i = 0; i < maxKeys; i++) {
+            LocalDeadlines local = table.localDeadlines;
+            Bytes key = local == null ? null : local.firstDue(expiry.millis());
+            if (key == null) {
+                return false;
+            }
+            int ref = table.find(key);
+            if (ref != NONE && hasExpired(ref)) {
+                expire(ref, key);
+            } else {
+                noteDeadline(key, NEVER);
+            }
+        }
+        return true;
+    }
+
+    void evict(int ref, Bytes key) {
+        keyspace.statistics.evictedCount++;
+        remove(ref, key, KeyEvent.EVICTED);
+    }
+
+    private int find(Bytes key, Access access) {
+        int ref = table.find(key);
+        if (ref != NONE && hasExpired(ref)) {
+            if (access == Access.WRITE || (access != Access.PEEK && !expiry.keepsExpiredKeys())) {
+                expire(ref, key);
+            }
+            ref = NONE;
+        }
+        if (ref != NONE
+                && keyspace.stampsUse
+                && (access == Access.READ || access == Access.WRITE)) {
+            table.setLastUse(ref, usage.afterUse(table.lastUse(ref), key.hash(keyspace.hasher)));
+        }
+        if (access != Access.WRITE && access != Access.PEEK) {
+            countRead(key, ref != NONE, access);
+        }
+        return ref;
+    }
+
+    private void countRead(Bytes key, boolean hit, Access access) {
+        if (hit) {
+            keyspace.statistics.hits++;
+        } else {
+            keyspace.statistics.misses++;
+            if (access != Access.INSPECT_QUIETLY) {
+                keyspace.observers.missed(this, key);
+            }
+        }
+    }
+
+    private int findToChange(Bytes key) {
+        int ref = find(key, Access.WRITE);
+        if (ref != NONE) {
+            beforeChange(ref);
+        }
+        return ref;
+    }
+
+    private void beforeChange(int ref) {
+        if (keyspace.snapshot != null) {
+            keyspace.snapshot.settle(table, ref);
+        }
+    }
+
+    private int putString(int ref, Bytes key, Bytes string, long deadline) {
+        // The table would use a long string's array again, which a snapshot may be reading.
+        return keyspace.snapshot != null && string.length() > Header.MAX_STRING_BYTES
+                ? table.putValue(ref, key, new StringValue(string), deadline)
+                : table.putString(ref, key, string, deadline);
+    }
+
+    private int putValue(int ref, Bytes key, Value value, long deadline) {
+        if (value.type() != Type.STRING) {
+            keyspace.open.add(table, key.hash(keyspace.hasher));
+        }
+        return table.putValue(ref, key, value, deadline);
+    }
+
+    /** Makes a flat collection an object, which every look-up in this command then shares. */
+    private void open(int ref, Bytes key) {
+        if (table.flatKind(ref) != null) {
+            keyspace.open.add(table, key.hash(keyspace.hasher));
+            table.open(ref);
+        }
+    }
+
+    private void stored(int oldRef, int ref, Bytes key) {
+        if (oldRef == NONE) {
+            stampNew(ref, key);
+            keyspace.observers.added(this, key);
+        }
+    }
+
+    private long resolve(long deadline, int ref) {
+        if (deadline != KEEP_DEADLINE) {
+            return deadline;
+        }
+        return ref == NONE ? NEVER : table.deadline(ref);
+    }
+
+    private boolean hasExpired(int ref) {
+        long deadline = table.deadline(ref);
+        return deadline != NEVER && deadline < expiry.millis();
+    }
+
+    private void expire(int ref, Bytes key) {
+        keyspace.statistics.expiredCount++;
+        remove(ref, key, KeyEvent.EXPIRED);
+    }
+
+    private void remove(int ref, Bytes key, KeyEvent event) {
+        beforeChange(ref);
+        table.remove(ref, key);
+        noteDeadline(key, NEVER);
+        keyspace.observers.changed(this, key, event);
+    }
+
+    /** Keeps track, on a replica, of the deadlines that its own clients set. */
+    private void noteDeadline(Bytes key, long deadline) {
+        if (!expiry.isReplica() || deadline == KEEP_DEADLINE) {
+            return;
+        }
+        LocalDeadlines local = table.localDeadlines;
+        if (deadline != NEVER && expiry.isLocalWrite()) {
+            local = local == null ? new LocalDeadlines() : local;
+            local.put(key, deadline);
+        } else if (local != null) {
+            local.remove(key);
+        }
+        table.localDeadlines = local == null || local.isEmpty() ? null : local;
+    }
+
+    private void stampNew(int ref, Bytes key) {
+        table.setLastUse(ref, usage.first(key.hash(keyspace.hasher)));
+    }
+
+    private Bytes stringOf(int ref) {
+        return keyspace.strings.show(table, ref);
+    }
+
+    private <T extends Value> T valueOf(int ref, Class<T> type) {
+        Value value = table.value(ref);
+        if (value == null || !type.isInstance(value)) {
+            throw new WrongTypeException();
+        }
+        return type.cast(value);
+    }
+
+    private String encodingOf(int ref) {
+        FlatKinds.Kind kind = table.flatKind(ref);
+        if (kind != null) {
+            return kind.encoding();
+        }
+        Value value = table.boxedValue(ref);
+        if (value != null) {
+            return value.encoding();
+        }
+        Bytes string = keyspace.peekedStrings.show(table, ref);
+        if (Integers.isLong(string)) {
+            return "int";
+        }
+        return string.length() <= MAX_EMBSTR_BYTES ? "embstr" : "raw";
+    }
+}

@@ -1,0 +1,171 @@
+package dev.aeloop.server.storage.keyspace;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import java.util.Arrays;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Chooses the keys that go when memory is full. For each, it looks at a few more keys of every
+ * database, and takes the least valuable of those that it has seen lately.
+ *
+ * <p>It takes its samples by going round each table, not at random. No key is then overlooked for
+ * long, and the samples are neighbours in the index.
+ */
+public final class Evictor {
+    private static final int POOL_SIZE = 16;
+
+    /** Which keys go first. */
+    public enum Order {
+        /** Those that {@link Usage} finds the longest idle, or the least often used. */
+        LEAST_USED,
+        SOONEST_DEADLINE,
+        RANDOM
+    }
+
+    /** A key as it was sampled. It may since have been used, moved or removed. */
+    private static final class Candidate {
+        @Nullable Database db;
+        int hash;
+        int ref;
+        long worth;
+    }
+
+    private final Keyspace keyspace;
+    private final Order order;
+    private final boolean expiringOnly;
+    private final int samples;
+
+    /** The first {@link #pooled} are in use, and the last of those is worth the least. */
+    private final Candidate[] pool = new Candidate[POOL_SIZE];
+
+    private final byte[] keyCopy = new byte[Header.MAX_KEY_BYTES];
+    private final Bytes keyView = new Bytes();
+    private final IntConsumer sampler = this::consider;
+    private @Nullable Database sampled;
+    private int pooled;
+    private int firstSampled;
+
+    public Evictor(Keyspace keyspace, Order order, boolean expiringOnly, int samples) {
+        this.keyspace = keyspace;
+        this.order = order;
+        this.expiringOnly = expiringOnly;
+        this.samples = samples;
+        Arrays.setAll(pool, _ -> new Candidate());
+    }
+
+    /** Evicts a key, and tells whether there was one. No command may be running. */
+    public boolean evictOne() {
+        long total = 0;
+        for (Database db : keyspace.inUse) {
+            total += eligibleCount(db);
+        }
+        if (total == 0) {
+            return false;
+        }
+        if (order == Order.RANDOM) {
+            evictAtRandom(total);
+            return true;
+        }
+        do {
+            // Of equals, the last to be sampled goes, so the databases take turns at that.
+            Database[] all = keyspace.inUse;
+            firstSampled = (firstSampled + 1) % all.length;
+            for (int i = 0; i < all.length; i++) {
+                sample(all[(firstSampled + i) % all.length]);
+            }
+        } while (!evictFromPool());
+        return true;
+    }
+
+    private int eligibleCount(Database db) {
+        return expiringOnly ? db.expiringCount() : db.size();
+    }
+
+    private void evictAtRandom(long total) {
+        long rank = keyspace.random.nextLong(total);
+        for (Database db : keyspace.inUse) {
+            if (rank < eligibleCount(db)) {
+                KeyTable table = db.table;
+                int ref =
+                        expiringOnly
+                                ? table.deadlines.ref((int) rank)
+                                : table.index.random(keyspace.random);
+                db.evict(ref, table.showKey(ref, keyCopy, keyView));
+                return;
+            }
+            rank -= eligibleCount(db);
+        }
+    }
+
+    private void sample(Database db) {
+        KeyTable table = db.table;
+        int count = Math.min(samples, eligibleCount(db));
+        sampled = db;
+        if (expiringOnly) {
+            // Deadlines are listed roughly by age, so a run of them would be no fair sample.
+            for (int i = 0; i < count; i++) {
+                int position = count < samples ? i : keyspace.random.nextInt(db.expiringCount());
+                consider(table.deadlines.ref(position));
+            }
+        } else if (count > 0) {
+            table.sampleCursor = table.index.scan(table.sampleCursor, count, sampler);
+        }
+    }
+
+    private void consider(int ref) {
+        Database db = requireNonNull(sampled);
+        long worth = worth(db.table, ref);
+        if (pooled == POOL_SIZE) {
+            if (worth >= pool[0].worth) {
+                return;
+            }
+            Candidate dropped = pool[0];
+            System.arraycopy(pool, 1, pool, 0, --pooled);
+            pool[pooled] = dropped;
+        }
+        Candidate added = pool[pooled];
+        int at = pooled++;
+        for (; at > 0 && pool[at - 1].worth <= worth; at--) {
+            pool[at] = pool[at - 1];
+        }
+        pool[at] = added;
+        added.db = db;
+        added.hash = db.table.showKey(ref, keyCopy, keyView).hash(keyspace.hasher);
+        added.ref = ref;
+        added.worth = worth;
+    }
+
+    private boolean evictFromPool() {
+        while (pooled > 0) {
+            Candidate least = pool[--pooled];
+            Database db = requireNonNull(least.db);
+            if (stillHolds(least, db.table)) {
+                db.evict(least.ref, db.table.showKey(least.ref, keyCopy, keyView));
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean stillHolds(Candidate candidate, KeyTable table) {
+        for (int nth = 0; ; nth++) {
+            int ref = table.index.candidate(candidate.hash, nth);
+            if (ref == KeyTable.NONE) {
+                return false;
+            }
+            if (ref == candidate.ref) {
+                return (!expiringOnly || table.deadline(ref) != Database.NEVER)
+                        && worth(table, ref) <= candidate.worth;
+            }
+        }
+    }
+
+    private long worth(KeyTable table, int ref) {
+        return order == Order.SOONEST_DEADLINE
+                ? table.deadline(ref)
+                : keyspace.usage.worth(table.lastUse(ref));
+    }
+}

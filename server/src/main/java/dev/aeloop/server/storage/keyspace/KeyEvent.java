@@ -1,0 +1,41 @@
+package dev.aeloop.server.storage.keyspace;
+
+/**
+ * Something that happens to a key, under the name that keyspace notifications give it.
+ *
+ * @param altersContents is false for bookkeeping, which WATCH and client-side caches ignore
+ */
+public record KeyEvent(Kind kind, String name, boolean altersContents) {
+    public static final KeyEvent DEL = new KeyEvent(Kind.GENERIC, "del");
+    public static final KeyEvent EXPIRE = new KeyEvent(Kind.GENERIC, "expire");
+    public static final KeyEvent PERSIST = new KeyEvent(Kind.GENERIC, "persist");
+    public static final KeyEvent EXPIRED = new KeyEvent(Kind.EXPIRED, "expired");
+    public static final KeyEvent EVICTED = new KeyEvent(Kind.EVICTED, "evicted");
+
+    /** A change that no keyspace notification tells of. */
+    public static final KeyEvent UNANNOUNCED = new KeyEvent(Kind.NONE, "");
+
+    public KeyEvent(Kind kind, String name) {
+        this(kind, name, true);
+    }
+
+    /** Tells whether the server removed the key by itself, and no command did. */
+    public boolean isUnasked() {
+        return kind == Kind.EXPIRED || kind == Kind.EVICTED;
+    }
+
+    /** The classes that {@code notify-keyspace-events} chooses among. */
+    public enum Kind {
+        GENERIC,
+        STRING,
+        LIST,
+        SET,
+        HASH,
+        ZSET,
+        STREAM,
+        EXPIRED,
+        EVICTED,
+        /** Cannot be chosen. */
+        NONE
+    }
+}

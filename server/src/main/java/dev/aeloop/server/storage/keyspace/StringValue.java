@@ -1,0 +1,118 @@
+package dev.aeloop.server.storage.keyspace;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.ReplyWriter;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** A string that can be edited in place and can grow. Past its length, its array holds zeros. */
+public final class StringValue implements Value {
+    /** The longest array that every JVM allows. */
+    public static final int MAX_BYTES = Integer.MAX_VALUE - 8;
+
+    private static final int OVERHEAD_BYTES = 40;
+
+    /** A shorter string is copied in less time than sending it apart would take. */
+    private static final int MIN_LENT_BYTES = 64 * 1024;
+
+    private byte[] array;
+    private int length;
+    private @Nullable Borrowers borrowers;
+
+    public StringValue(Bytes content) {
+        array = content.toArray();
+        length = array.length;
+    }
+
+    /** Makes a string of zeros. */
+    public StringValue(int length) {
+        array = new byte[length];
+        this.length = length;
+    }
+
+    /** Returns the bytes, from index 0. Growing may replace the array. */
+    public byte[] array() {
+        return array;
+    }
+
+    public int length() {
+        return length;
+    }
+
+    /** Pads with zeros to at least this length. Spare room keeps a run of appends linear. */
+    public void growTo(int minLength) {
+        if (minLength > array.length) {
+            array = Arrays.copyOf(array, Math.clamp(array.length * 3L / 2, minLength, MAX_BYTES));
+        }
+        length = Math.max(length, minLength);
+    }
+
+    public void write(int offset, Bytes content) {
+        growTo(offset + content.length());
+        System.arraycopy(content.array(), content.offset(), array, offset, content.length());
+    }
+
+    void writeTo(ReplyWriter reply) {
+        if (length < MIN_LENT_BYTES || !reply.borrows()) {
+            reply.bulk(array, 0, length);
+            return;
+        }
+        if (borrowers == null) {
+            borrowers = new Borrowers();
+        }
+        var loan = ByteBuffer.wrap(array, 0, length);
+        borrowers.add(loan);
+        reply.borrowBulk(loan);
+    }
+
+    /** Has to come before an edit. Replies that have yet to leave keep the array as it was. */
+    void endLoans() {
+        if (isLent()) {
+            array = array.clone();
+        }
+        borrowers = null;
+    }
+
+    private boolean isLent() {
+        return borrowers != null && borrowers.hasAny();
+    }
+
+    /** Takes new content if that suits the array, which spares the collector a large object. */
+    boolean tryReplace(Bytes content) {
+        if (isLent()
+                || content.length() > array.length
+                || content.length() < array.length - array.length / 4) {
+            return false;
+        }
+        System.arraycopy(content.array(), content.offset(), array, 0, content.length());
+        Arrays.fill(array, content.length(), Math.max(length, content.length()), (byte) 0);
+        length = content.length();
+        return true;
+    }
+
+    @Override
+    public Type type() {
+        return Type.STRING;
+    }
+
+    @Override
+    public String encoding() {
+        return "raw";
+    }
+
+    @Override
+    public long memoryBytes() {
+        return OVERHEAD_BYTES + (long) array.length;
+    }
+
+    @Override
+    public boolean isExhausted() {
+        return false;
+    }
+
+    @Override
+    public StringValue copy() {
+        return new StringValue(new Bytes().point(array, 0, length));
+    }
+}

@@ -1,0 +1,19 @@
+package dev.aeloop.server.storage.keyspace;
+
+import java.util.Locale;
+
+/** What a key can hold. */
+public enum Type {
+    STRING,
+    LIST,
+    SET,
+    ZSET,
+    HASH,
+    STREAM;
+
+    /** Returns the name that TYPE gives. */
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}

@@ -1,0 +1,145 @@
+package dev.aeloop.server.storage.rdb;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Integers;
+
+/**
+ * Writes {@link Listpack}s whose size is known beforehand. A small one is gathered and compressed,
+ * and a large one goes out as it is made.
+ */
+public final class ListpackWriter {
+    /** The header and the end mark. */
+    public static final int EMPTY_BYTES = 7;
+
+    private static final int PIECE_BYTES = 16 << 10;
+    private static final int COUNT_OFFSET = Integer.BYTES;
+    private static final int INT_13_BITS = 13;
+
+    private final RdbOutput buffer = new RdbOutput(false);
+    private final ListpackLayout layout;
+    private boolean gathers;
+    private long unwrittenBytes;
+    private int count;
+
+    public ListpackWriter(ListpackLayout layout) {
+        this.layout = layout;
+    }
+
+    /** Returns the bytes that an element takes, in the wide layout. */
+    public static int sizeOf(long value) {
+        return encodedBytes(value) + 1;
+    }
+
+    public static long sizeOf(Bytes string) {
+        if (Integers.isLong(string)) {
+            return sizeOf(Integers.parse(string));
+        }
+        long length = encodedBytes(string);
+        return length + ListpackLayout.WIDE.backLengthBytes(length);
+    }
+
+    /** Returns how many bytes less than {@link #sizeOf} a string takes in this writer's layout. */
+    public int savedBytes(Bytes string) {
+        long length = encodedBytes(string);
+        return ListpackLayout.WIDE.backLengthBytes(length) - layout.backLengthBytes(length);
+    }
+
+    public void begin(long totalBytes, Step step) {
+        gathers = totalBytes <= RdbOutput.MAX_COMPRESSED_BYTES;
+        unwrittenBytes = totalBytes;
+        count = 0;
+        if (!gathers) {
+            step.length(totalBytes);
+        }
+        buffer.fixed(totalBytes, Integer.BYTES);
+        buffer.fixed(Blob.UNCOUNTED, Short.BYTES);
+    }
+
+    public void add(long value, Step step) {
+        int length = encodedBytes(value);
+        if (length == 1) {
+            buffer.code((int) value);
+        } else if (length == 2) {
+            buffer.fixed(Listpack.INT_13 | (value >> 8 & 0x1f) | value << 8, 2);
+        } else {
+            int width = length - 1;
+            buffer.code(width == Long.BYTES ? Listpack.INT_64 : Listpack.INT_16 + width - 2);
+            buffer.fixed(value, width);
+        }
+        endElement(length, step);
+    }
+
+    /** The bytes have to last as they do for {@link Step#raw}. */
+    public void add(Bytes string, Step step) {
+        if (Integers.isLong(string)) {
+            add(Integers.parse(string), step);
+            return;
+        }
+        int length = string.length();
+        if (length >> 6 == 0) {
+            buffer.code(Listpack.STRING_6 | length);
+        } else if (length >> 12 == 0) {
+            buffer.fixed(Listpack.STRING_12 | length >> 8 | (long) length << 8, 2);
+        } else {
+            buffer.fixed(Listpack.STRING_32 | (long) length << 8, 1 + Integer.BYTES);
+        }
+        if (gathers || length < PIECE_BYTES) {
+            buffer.raw(string);
+        } else {
+            flush(step);
+            step.raw(string);
+            unwrittenBytes -= length;
+        }
+        endElement(encodedBytes(string), step);
+    }
+
+    public void end(Step step) {
+        buffer.code(Blob.END_MARK);
+        if (gathers && count < Blob.UNCOUNTED) {
+            buffer.bytes()[COUNT_OFFSET] = (byte) count;
+            buffer.bytes()[COUNT_OFFSET + 1] = (byte) (count >> 8);
+        }
+        flush(step);
+        if (unwrittenBytes != 0) {
+            throw new IllegalStateException("a listpack's size is off by " + unwrittenBytes);
+        }
+    }
+
+    private void endElement(long length, Step step) {
+        int shift = 7 * (layout.backLengthBytes(length) - 1);
+        buffer.code((int) (length >> shift));
+        for (shift -= 7; shift >= 0; shift -= 7) {
+            buffer.code((int) (length >> shift) | 0x80);
+        }
+        count++;
+        if (!gathers && buffer.size() >= PIECE_BYTES) {
+            flush(step);
+        }
+    }
+
+    private void flush(Step step) {
+        if (gathers) {
+            step.string(buffer.view());
+        } else {
+            step.raw(buffer.view());
+        }
+        unwrittenBytes -= buffer.size();
+        buffer.clear();
+    }
+
+    private static int encodedBytes(long value) {
+        if (value >= 0 && value <= Byte.MAX_VALUE) {
+            return 1;
+        }
+        int bits = Long.SIZE + 1 - Long.numberOfLeadingZeros(value < 0 ? ~value : value);
+        if (bits <= INT_13_BITS) {
+            return 2;
+        }
+        return 1 + (bits <= Integer.SIZE ? Math.ceilDiv(bits, Byte.SIZE) : Long.BYTES);
+    }
+
+    private static long encodedBytes(Bytes string) {
+        long length = string.length();
+        return length + (length >> 6 == 0 ? 1 : length >> 12 == 0 ? 2 : 1 + Integer.BYTES);
+    }
+}

@@ -1,0 +1,259 @@
+package dev.aeloop.server.storage.rdb;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.storage.keyspace.StringValue;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+
+/**
+ * Reads RDB's notation from a stream, or from a payload. It takes memory only for bytes that are
+ * known to be there, whatever a length claims.
+ */
+public final class RdbInput {
+    private static final int BUFFER_BYTES = 64 << 10;
+    private static final int MAX_READ_BYTES = 1 << 20;
+
+    // Two, so that a field lasts while its value is read.
+    private final Scratch[] scratches = {new Scratch(), new Scratch()};
+    private final Scratch compressed = new Scratch();
+    private final Scratch packed = new Scratch();
+    private final InputStream in;
+    private final long size;
+    private final byte[] buffer;
+    private int position;
+    private int limit;
+    private int turn;
+
+    /** The offset that the buffer's first byte has. */
+    private long base;
+
+    private boolean summing = true;
+
+    /** Covers what came before the buffer. */
+    private long crc;
+
+    /** Reads ahead in the stream, whose size is -1 if it is unknown. */
+    public RdbInput(InputStream in, long size) {
+        this.in = in;
+        this.size = size;
+        buffer = new byte[BUFFER_BYTES];
+    }
+
+    RdbInput(Bytes payload) {
+        in = InputStream.nullInputStream();
+        size = payload.length();
+        buffer = payload.array();
+        position = payload.offset();
+        limit = position + payload.length();
+        base = -position;
+    }
+
+    /** Counts the bytes that have been used, which leaves out those that were read ahead. */
+    public long offset() {
+        return base + position;
+    }
+
+    /** Returns -1 if it is unknown. */
+    public long size() {
+        return size;
+    }
+
+    /** Returns an exception to throw. */
+    public RdbException damage(String cause) {
+        return new RdbException(cause, offset());
+    }
+
+    public int unsignedByte() throws IOException {
+        if (position == limit) {
+            refill();
+        }
+        return buffer[position++] & 0xff;
+    }
+
+    /** Reads 8 bytes, lowest first. */
+    public long word() throws IOException {
+        if (limit - position < Long.BYTES) {
+            return signed(Long.BYTES);
+        }
+        position += Long.BYTES;
+        return LittleEndian.word(buffer, position - Long.BYTES);
+    }
+
+    /** Reads a number in the notation of lengths, with all of its 64 bits. */
+    public long number() throws IOException {
+        return number(unsignedByte());
+    }
+
+    /** Reads how many things follow. Each takes a byte at least, so that can be checked. */
+    public long count() throws IOException {
+        return available(number());
+    }
+
+    /** Reads a string, which lasts until the next but one is read. */
+    public Bytes string() throws IOException {
+        return string(nextScratch());
+    }
+
+    /** Is {@link #string()} for so many bytes as they are. */
+    public Bytes raw(int length) throws IOException {
+        return raw(length, nextScratch());
+    }
+
+    /** Reads a count, and returns the strings that follow, {@code stride} to each. */
+    public Elements strings(int stride) throws IOException {
+        return new Strings(available(count() * stride));
+    }
+
+    /** Reads a string that lasts while its elements take their turns. */
+    Bytes packedString() throws IOException {
+        return string(packed);
+    }
+
+    Scratch nextScratch() {
+        turn ^= 1;
+        return scratches[turn];
+    }
+
+    Bytes string(Scratch scratch) throws IOException {
+        int first = unsignedByte();
+        if (first < Codes.INT_8) {
+            return raw(number(first), scratch);
+        }
+        return switch (first) {
+            case Codes.INT_8 -> scratch.spell(signed(Byte.BYTES));
+            case Codes.INT_16 -> scratch.spell(signed(Short.BYTES));
+            case Codes.INT_32 -> scratch.spell(signed(Integer.BYTES));
+            case Codes.COMPRESSED -> expand(scratch);
+            default -> throw damage("a string has the unknown encoding " + first);
+        };
+    }
+
+    /** Reads a signed number of 1 to 8 bytes, lowest first. */
+    long signed(int width) throws IOException {
+        long value = 0;
+        for (int i = 0; i < width; i++) {
+            value = value >>> Byte.SIZE | (long) unsignedByte() << (Long.SIZE - Byte.SIZE);
+        }
+        return value >> (Long.SIZE - width * Byte.SIZE);
+    }
+
+    void stopSumming() {
+        summing = false;
+    }
+
+    /** Returns the checksum of a stream so far. */
+    long checksum() {
+        return Crc64.update(crc, buffer, 0, position);
+    }
+
+    private long number(int first) throws IOException {
+        if (first < Codes.LENGTH_14) {
+            return first;
+        }
+        if (first < Codes.LENGTH_32) {
+            return (long) (first - Codes.LENGTH_14) << 8 | unsignedByte();
+        }
+        return switch (first) {
+            case Codes.LENGTH_32 -> Long.reverseBytes(signed(Integer.BYTES)) >>> Integer.SIZE;
+            case Codes.LENGTH_64 -> Long.reverseBytes(word());
+            default -> throw damage("a length has the unknown encoding " + first);
+        };
+    }
+
+    private long available(long count) throws RdbException {
+        if (count < 0 || (size >= 0 && count > size - offset())) {
+            throw damage("the data ends within a length of " + Long.toUnsignedString(count));
+        }
+        return count;
+    }
+
+    private int stringLength(long length) throws RdbException {
+        if (length < 0 || length > StringValue.MAX_BYTES) {
+            throw damage("a string of " + Long.toUnsignedString(length) + " bytes is over 2 GB");
+        }
+        return (int) length;
+    }
+
+    private Bytes raw(long length, Scratch scratch) throws IOException {
+        if (length < 0 || length > limit - position) {
+            return gather(stringLength(available(length)), scratch);
+        }
+        int count = (int) length;
+        byte[] array = scratch.room(count);
+        System.arraycopy(buffer, position, array, 0, count);
+        position += count;
+        return scratch.show(array, 0, count);
+    }
+
+    /** Reads what goes beyond the buffer. With no size to check by, the room grows as it comes. */
+    private Bytes gather(int length, Scratch scratch) throws IOException {
+        byte[] array = scratch.room(size >= 0 ? length : Math.min(length, MAX_READ_BYTES));
+        for (int done = 0; done < length; ) {
+            if (position == limit) {
+                refill();
+            }
+            if (done == array.length) {
+                array = Arrays.copyOf(array, (int) Math.min(2L * done, length));
+            }
+            int count = Math.min(limit - position, Math.min(length, array.length) - done);
+            System.arraycopy(buffer, position, array, done, count);
+            position += count;
+            done += count;
+        }
+        return scratch.show(array, 0, length);
+    }
+
+    private Bytes expand(Scratch scratch) throws IOException {
+        long compressedLength = number();
+        int length = stringLength(number());
+        Bytes input = raw(compressedLength, compressed);
+        if (length <= BUFFER_BYTES || Lzf.expandedLength(input) == length) {
+            byte[] array = scratch.room(length);
+            if (Lzf.expand(input, array, length)) {
+                return scratch.show(array, 0, length);
+            }
+        }
+        throw damage("a compressed string is damaged");
+    }
+
+    private void refill() throws IOException {
+        if (offset() != size) {
+            if (summing) {
+                crc = checksum();
+            }
+            base += position;
+            position = 0;
+            int most = size < 0 ? buffer.length : (int) Math.min(buffer.length, size - base);
+            limit = Math.max(in.read(buffer, 0, most), 0);
+        }
+        if (position == limit) {
+            throw damage("the data ends too soon");
+        }
+    }
+
+    private final class Strings implements Elements {
+        private final long count;
+        private long done;
+
+        Strings(long count) {
+            this.count = count;
+        }
+
+        @Override
+        public int expectedCount() {
+            return (int) Math.min(count, Integer.MAX_VALUE);
+        }
+
+        @Override
+        public boolean hasNext() {
+            return done < count;
+        }
+
+        @Override
+        public Bytes next() throws IOException {
+            done++;
+            return string();
+        }
+    }
+}

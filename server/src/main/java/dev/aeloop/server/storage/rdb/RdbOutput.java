@@ -1,0 +1,210 @@
+package dev.aeloop.server.storage.rdb;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Integers;
+import dev.aeloop.server.storage.keyspace.StringValue;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** A growing buffer that is written in RDB's notation. */
+public final class RdbOutput {
+    /** A longer string is not compressed, since that could not be done in steps. */
+    static final int MAX_COMPRESSED_BYTES = 128 << 10;
+
+    private static final int MIN_COMPRESSED_BYTES = 21;
+    private static final int MAX_INT_32_CHARS = 11;
+    private static final int MAX_LENGTH_BYTES = 1 + Long.BYTES;
+
+    private final boolean compress;
+    private @Nullable Lzf lzf;
+    private byte[] bytes = new byte[64];
+    private int size;
+
+    public RdbOutput(boolean compress) {
+        this.compress = compress;
+    }
+
+    /**
+     * Returns the array whose first {@link #size} bytes are the content. Writing may replace it.
+     */
+    public byte[] bytes() {
+        return bytes;
+    }
+
+    public int size() {
+        return size;
+    }
+
+    public Bytes view() {
+        return new Bytes().point(bytes, 0, size);
+    }
+
+    /** Empties the buffer, and keeps its memory. */
+    public void clear() {
+        size = 0;
+    }
+
+    public void append(RdbOutput other) {
+        raw(other.bytes, 0, other.size);
+    }
+
+    public void header() {
+        raw(Bytes.of("REDIS00" + Dialect.WRITTEN_VERSION));
+    }
+
+    public void aux(String name, String value) {
+        code(Codes.AUX);
+        string(Bytes.of(name));
+        string(Bytes.of(value));
+    }
+
+    public void library(Bytes source) {
+        code(Codes.LIBRARY);
+        string(source);
+    }
+
+    public void select(int db) {
+        code(Codes.SELECT);
+        length(db);
+    }
+
+    public void sizeHint(long keys, long expiringKeys) {
+        code(Codes.SIZE_HINT);
+        length(keys);
+        length(expiringKeys);
+    }
+
+    /** Goes before its key, as do {@link #idle} and {@link #frequency}, in that order. */
+    public void deadline(long millis) {
+        code(Codes.DEADLINE_MILLIS);
+        fixed(millis, Long.BYTES);
+    }
+
+    public void idle(long seconds) {
+        code(Codes.IDLE);
+        length(seconds);
+    }
+
+    public void frequency(int frequency) {
+        code(Codes.FREQUENCY);
+        code(frequency);
+    }
+
+    /** Begins an entry, whose value is to follow. */
+    public void key(int type, Bytes key) {
+        code(type);
+        string(key);
+    }
+
+    /** Writes a whole entry for a string. */
+    public void stringEntry(Bytes key, Bytes string) {
+        key(Form.STRING.code(), key);
+        string(string);
+    }
+
+    /** Ends the records. Only the {@link #checksum} follows, which covers this too. */
+    public void end() {
+        code(Codes.END);
+    }
+
+    public void checksum(long crc) {
+        fixed(crc, Long.BYTES);
+    }
+
+    void code(int code) {
+        reserve(1);
+        bytes[size++] = (byte) code;
+    }
+
+    /** Writes the low bytes of a number, lowest first. */
+    void fixed(long value, int width) {
+        reserve(Long.BYTES);
+        LittleEndian.setWord(bytes, size, value);
+        size += width;
+    }
+
+    /** Writes an unsigned number. */
+    void length(long length) {
+        if (length >>> 6 == 0) {
+            code((int) length);
+        } else if (length >>> 14 == 0) {
+            fixed(Codes.LENGTH_14 | length >> 8 | length << 8, 2);
+        } else if (length >>> Integer.SIZE == 0) {
+            code(Codes.LENGTH_32);
+            fixed(Integer.reverseBytes((int) length), Integer.BYTES);
+        } else {
+            code(Codes.LENGTH_64);
+            fixed(Long.reverseBytes(length), Long.BYTES);
+        }
+    }
+
+    void raw(Bytes content) {
+        raw(content.array(), content.offset(), content.length());
+    }
+
+    void raw(byte[] array, int offset, int length) {
+        reserve(length);
+        System.arraycopy(array, offset, bytes, size, length);
+        size += length;
+    }
+
+    void string(Bytes string) {
+        int length = string.length();
+        if (length <= MAX_INT_32_CHARS) {
+            if (Integers.isLong(string) && tryInteger(Integers.parse(string))) {
+                return;
+            }
+        } else if (compress
+                && length >= MIN_COMPRESSED_BYTES
+                && length <= MAX_COMPRESSED_BYTES
+                && tryCompressed(string)) {
+            return;
+        }
+        length(length);
+        raw(string);
+    }
+
+    private boolean tryInteger(long value) {
+        if (value == (byte) value) {
+            fixed(value << 8 | Codes.INT_8, 1 + Byte.BYTES);
+        } else if (value == (short) value) {
+            fixed(value << 8 | Codes.INT_16, 1 + Short.BYTES);
+        } else if (value == (int) value) {
+            fixed(value << 8 | Codes.INT_32, 1 + Integer.BYTES);
+        }
+        return value == (int) value;
+    }
+
+    /** Compresses past the room for the lengths, which are known only afterwards. */
+    private boolean tryCompressed(Bytes string) {
+        if (lzf == null) {
+            lzf = new Lzf();
+        }
+        int headRoom = 1 + 2 * MAX_LENGTH_BYTES;
+        reserve(headRoom + string.length() + Lzf.SLACK_BYTES);
+        int start = size + headRoom;
+        int end = lzf.compress(string, bytes, start, start + string.length() - Integer.BYTES);
+        if (end == Lzf.FAILED) {
+            return false;
+        }
+        code(Codes.COMPRESSED);
+        length(end - start);
+        length(string.length());
+        raw(bytes, start, end - start);
+        return true;
+    }
+
+    private void reserve(int count) {
+        if (count > bytes.length - size) {
+            grow((long) size + count);
+        }
+    }
+
+    private void grow(long needed) {
+        if (needed > StringValue.MAX_BYTES) {
+            throw new OutOfMemoryError("a serialized value cannot be over 2 GB");
+        }
+        long wanted = Math.max(needed + 64, 2L * bytes.length);
+        bytes = Arrays.copyOf(bytes, (int) Math.min(wanted, StringValue.MAX_BYTES));
+    }
+}

@@ -1,0 +1,158 @@
+package dev.aeloop.server.storage.rdb;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.Value;
+import java.io.IOException;
+
+/** Reads a whole RDB file. */
+public final class RdbReader {
+    /** Takes what a file holds. Keys and byte strings are reused after each call. */
+    public interface Target {
+        void aux(String name, String value) throws IOException;
+
+        void library(Bytes source) throws IOException;
+
+        /** Is told how many keys a database claims to have, which may be any number. */
+        default void sizeHint(int database, long keys, long expiringKeys) {}
+
+        void string(Key key, Bytes string) throws IOException;
+
+        void value(Key key, Value value) throws IOException;
+    }
+
+    /** A key, and what the file says about it. */
+    public static final class Key {
+        private Bytes name = new Bytes();
+        private int database;
+        private long deadline = Database.NEVER;
+        private long idleSeconds = -1;
+        private int frequency = -1;
+
+        private Key() {}
+
+        /** Returns a number that is not negative, but may be more than the server has. */
+        public int database() {
+            return database;
+        }
+
+        public Bytes name() {
+            return name;
+        }
+
+        /** Returns Unix milliseconds that are not negative, or {@link Database#NEVER}. */
+        public long deadline() {
+            return deadline;
+        }
+
+        /** Returns -1 if the file has none. */
+        public long idleSeconds() {
+            return idleSeconds;
+        }
+
+        /** Returns -1 if the file has none. */
+        public int frequency() {
+            return frequency;
+        }
+    }
+
+    private static final int HEADER_BYTES = 9;
+    private static final int FIRST_VERSION_WITH_CHECKSUM = 5;
+
+    private final Formats formats;
+
+    public RdbReader(Formats formats) {
+        this.formats = formats;
+    }
+
+    /**
+     * Reads up to the end of the checksum. The target judges database numbers and repeated keys.
+     *
+     * @throws RdbException if the data is damaged or holds what we lack, by when the target may
+     *     have been given some of it
+     */
+    public void read(RdbInput in, Target target, boolean verifyChecksum) throws IOException {
+        if (!verifyChecksum) {
+            in.stopSumming();
+        }
+        int version = readVersion(in);
+        Dialect dialect = Dialect.of(version);
+        if (dialect == null) {
+            throw in.damage("RDB version " + version + " is not supported");
+        }
+        var key = new Key();
+        var names = new Scratch();
+        for (int code = in.unsignedByte(); code != Codes.END; code = in.unsignedByte()) {
+            if (code < Codes.SLOT_SIZES || !readRecord(code, in, key, target)) {
+                Form form = dialect.form(code, in);
+                key.name = in.string(names);
+                readValue(form, in, key, target);
+            }
+        }
+        if (version >= FIRST_VERSION_WITH_CHECKSUM) {
+            long actual = verifyChecksum ? in.checksum() : 0;
+            long stored = in.word();
+            if (verifyChecksum && stored != 0 && stored != actual) {
+                throw in.damage("RDB CRC error: the checksum is wrong");
+            }
+        }
+    }
+
+    private static int readVersion(RdbInput in) throws IOException {
+        String header = in.raw(HEADER_BYTES).toString();
+        if (!header.matches("(REDIS0|VALKEY)\\d{3}")) {
+            throw in.damage("this is not an RDB file");
+        }
+        return Integer.parseInt(header.substring(HEADER_BYTES - 3));
+    }
+
+    /** Reads a record that is no key, and tells whether the code began one. */
+    private static boolean readRecord(int code, RdbInput in, Key key, Target target)
+            throws IOException {
+        switch (code) {
+            case Codes.DEADLINE_MILLIS -> {
+                long millis = in.word();
+                key.deadline = millis == Database.NEVER ? millis : Math.max(millis, 0);
+            }
+            case Codes.DEADLINE_SECONDS ->
+                    key.deadline = Math.max(in.signed(Integer.BYTES) * 1000, 0);
+            case Codes.IDLE -> key.idleSeconds = Math.max(in.number(), -1);
+            case Codes.FREQUENCY -> key.frequency = in.unsignedByte();
+            case Codes.SELECT -> {
+                long number = in.number();
+                if (number < 0 || number > Integer.MAX_VALUE) {
+                    throw in.damage("there is no database " + Long.toUnsignedString(number));
+                }
+                key.database = (int) number;
+            }
+            case Codes.AUX -> target.aux(in.string().toString(), in.string().toString());
+            case Codes.LIBRARY -> target.library(in.string());
+            case Codes.SIZE_HINT -> target.sizeHint(key.database, in.number(), in.number());
+            case Codes.SLOT_SIZES -> skipNumbers(in, 3);
+            default -> {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static void skipNumbers(RdbInput in, int count) throws IOException {
+        for (int i = 0; i < count; i++) {
+            in.number();
+        }
+    }
+
+    private void readValue(Form form, RdbInput in, Key key, Target target) throws IOException {
+        if (form == Form.STRING) {
+            target.string(key, in.string());
+        } else {
+            Value value = formats.read(form, in);
+            if (!value.isExhausted()) {
+                target.value(key, value);
+            }
+        }
+        key.deadline = Database.NEVER;
+        key.idleSeconds = -1;
+        key.frequency = -1;
+    }
+}

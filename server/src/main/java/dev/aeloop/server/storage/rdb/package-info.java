@@ -1,0 +1,5 @@
+/** Redis's RDB format, for files and for DUMP. Each data type brings its own {@link Format}. */
+@NullMarked
+package dev.aeloop.server.storage.rdb;
+
+import org.jspecify.annotations.NullMarked;

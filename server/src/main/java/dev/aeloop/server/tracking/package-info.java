@@ -1,5 +1,0 @@
-/** Tells clients when keys that they have cached change. */
-@NullMarked
-package dev.aeloop.server.tracking;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** MULTI, EXEC and WATCH. */
-@NullMarked
-package dev.aeloop.server.transactions;
-
-import org.jspecify.annotations.NullMarked;

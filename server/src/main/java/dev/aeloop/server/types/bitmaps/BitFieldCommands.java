@@ -1,0 +1,131 @@
+package dev.aeloop.server.types.bitmaps;
+
+import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
+import static dev.aeloop.server.dispatch.command.Flag.FAST;
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.Flag.WRITE;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_UPDATES;
+import static dev.aeloop.server.dispatch.command.KeyUse.VARIES;
+import static java.util.Objects.requireNonNull;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.KeySpec;
+import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.storage.keyspace.Access;
+import dev.aeloop.server.types.bitmaps.FieldSteps.Action;
+import java.util.List;
+
+/** Reads and writes integers of any width, at any bit of a string. */
+public final class BitFieldCommands implements Family {
+    private final FieldSteps steps;
+
+    public BitFieldCommands(Config config) {
+        steps = new FieldSteps(config);
+    }
+
+    @Override
+    public Group group() {
+        return Group.BITMAP;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        commands.add(
+                        "bitfield key [GET encoding offset|[OVERFLOW <WRAP|SAT|FAIL>]"
+                                + " <SET encoding offset value|INCRBY encoding offset increment>"
+                                + " ...]",
+                        -2,
+                        call -> run(call, true))
+                .is(WRITE, DENYOOM)
+                .key(1, VARIES)
+                .findsKeysBy(BitFieldCommands::findKey)
+                .does("Reads, sets and adds to integers of any width within a string.");
+        commands.add("bitfield_ro key [GET encoding offset ...]", -2, call -> run(call, false))
+                .is(READONLY, FAST)
+                .key(1, READS)
+                .does("Reads integers of any width within a string.");
+    }
+
+    /** Goes through the request twice, so that all of it is checked before any of it is done. */
+    private void run(Call call, boolean mayWrite) {
+        int count = 0;
+        long neededBits = 0;
+        for (steps.rewind(); steps.next(call); count++) {
+            if (steps.action() != Action.GET) {
+                neededBits = Math.max(neededBits, steps.endBit());
+            }
+        }
+        if (neededBits > 0 && !mayWrite) {
+            throw new CommandException("ERR BITFIELD_RO only supports the GET subcommand");
+        }
+        call.reply().array(count);
+        steps.rewind();
+        if (neededBits == 0) {
+            read(call);
+        } else {
+            write(call, neededBits);
+        }
+    }
+
+    private void read(Call call) {
+        Bytes string = call.db().string(call.arg(1), Access.READ);
+        while (steps.next(call)) {
+            call.reply().integer(string == null ? 0 : steps.read(string));
+        }
+    }
+
+    private void write(Call call, long neededBits) {
+        Bytes before = call.db().string(call.arg(1), Access.WRITE);
+        boolean grows = before == null || Bits.length(before) < neededBits;
+        byte[] array = Bitmaps.open(call.db(), call.arg(1), neededBits).array();
+        Bytes string = requireNonNull(call.db().string(call.arg(1), Access.WRITE));
+        int changes = 0;
+        boolean saturatedDown = false;
+        while (steps.next(call)) {
+            long old = steps.read(string);
+            if (steps.action() == Action.GET) {
+                call.reply().integer(old);
+            } else if (steps.fails(old)) {
+                call.reply().nil();
+            } else {
+                long value = steps.apply(old);
+                steps.write(array, value);
+                saturatedDown |= steps.saturatesDown();
+                changes += grows || value != old ? 1 : 0;
+                call.reply().integer(steps.action() == Action.SET ? old : value);
+            }
+        }
+        if (grows || changes > 0) {
+            call.db().changed(call.arg(1), Bitmaps.SETBIT, Math.max(changes, 1));
+            if (saturatedDown) {
+                journalFields(call, requireNonNull(call.db().string(call.arg(1), Access.PEEK)));
+            }
+        }
+    }
+
+    private void journalFields(Call call, Bytes string) {
+        Journal journal = call.journalAs("BITFIELD").with(call.arg(1));
+        for (steps.rewind(); steps.next(call); ) {
+            if (steps.action() != Action.GET) {
+                steps.journalField(journal, string);
+            }
+        }
+    }
+
+    /** Only a request that is nothing but GET and OVERFLOW leaves the key alone. */
+    private static List<KeySpec.Key> findKey(Request request) {
+        int at = 2;
+        while (at < request.count()
+                && (request.get(at).is("get") || request.get(at).is("overflow"))) {
+            at += request.get(at).is("get") ? 3 : 2;
+        }
+        return List.of(new KeySpec.Key(1, at == request.count() ? READS : READS_AND_UPDATES));
+    }
+}

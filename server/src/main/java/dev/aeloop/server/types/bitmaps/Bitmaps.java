@@ -1,0 +1,44 @@
+package dev.aeloop.server.types.bitmaps;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Integers;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.KeyEvent;
+import dev.aeloop.server.storage.keyspace.StringValue;
+
+/** What the commands that address bits share: how far an offset may go, and growing to it. */
+final class Bitmaps {
+    static final KeyEvent SETBIT = new KeyEvent(KeyEvent.Kind.STRING, "setbit");
+
+    private Bitmaps() {}
+
+    /** Reads an offset that is given in units of so many bits, and returns it in bits. */
+    static long offset(Call call, Bytes word, int unitBits, Config config) {
+        // A field that begins in the last byte may take 8 more.
+        long maxBytes =
+                Math.min(
+                        call.limitUnlessReplaying(config.get(Settings.PROTO_MAX_BULK_LEN)),
+                        StringValue.MAX_BYTES - Long.BYTES);
+        long units = Integers.isLong(word) ? Integers.parse(word) : -1;
+        if (units < 0 || units > (maxBytes * Byte.SIZE - 1) / unitBits) {
+            throw new CommandException("ERR bit offset is not an integer or out of range");
+        }
+        return units * unitBits;
+    }
+
+    /** Opens a string for changing, which it creates or pads to hold so many bits. */
+    static StringValue open(Database db, Bytes key, long bitCount) {
+        int length = (int) Math.ceilDiv(bitCount, Byte.SIZE);
+        StringValue string = db.editString(key);
+        if (string == null) {
+            string = new StringValue(length);
+            db.put(key, string, Database.NEVER);
+        }
+        string.growTo(length);
+        return string;
+    }
+}

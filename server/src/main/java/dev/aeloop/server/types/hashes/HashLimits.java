@@ -1,0 +1,16 @@
+package dev.aeloop.server.types.hashes;
+
+import dev.aeloop.server.base.bytes.SipHash;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+
+/** How far a server's hashes stay packed, and the hasher for those that do not. */
+record HashLimits(Config config, SipHash hasher) {
+    long maxPackedFields() {
+        return config.get(Settings.HASH_MAX_LISTPACK_ENTRIES);
+    }
+
+    long maxPackedBytes() {
+        return config.get(Settings.HASH_MAX_LISTPACK_VALUE);
+    }
+}

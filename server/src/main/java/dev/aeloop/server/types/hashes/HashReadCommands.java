@@ -1,0 +1,178 @@
+package dev.aeloop.server.types.hashes;
+
+import static dev.aeloop.server.dispatch.command.Flag.FAST;
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.storage.index.Members.NONE;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.Tips;
+import dev.aeloop.server.storage.index.MemberMap;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.types.collections.MemberScan;
+import dev.aeloop.server.types.collections.Sampler;
+import dev.aeloop.server.types.collections.ScratchView;
+import dev.aeloop.server.types.keys.ScanOptions;
+
+/** Reads the fields of hashes. */
+public final class HashReadCommands implements Family {
+    private final Sampler sampler;
+    private final Bytes view = new Bytes();
+
+    /** Stands in for a missing key. */
+    private final HashValue empty = new HashValue();
+
+    public HashReadCommands(Config config, Keyspace keyspace) {
+        sampler = new Sampler(keyspace.random(), config);
+    }
+
+    @Override
+    public Group group() {
+        return Group.HASH;
+    }
+
+    @Override
+    public void declare(Declarer table) {
+        Declarer commands = ScratchView.clearing(view, table);
+        commands.add("hget key field", 3, this::hget)
+                .is(READONLY, FAST)
+                .key(1, READS)
+                .member(2)
+                .does("Returns the value of a field.");
+        commands.add("hmget key field [field ...]", -3, this::hmget)
+                .is(READONLY, FAST)
+                .key(1, READS)
+                .member(2)
+                .does("Returns the values of several fields.");
+        commands.add("hlen key", 2, call -> call.reply().integer(read(call).size()))
+                .is(READONLY, FAST)
+                .key(1, INSPECTS)
+                .does("Counts the fields of a hash.");
+        commands.add("hstrlen key field", 3, this::hstrlen)
+                .is(READONLY, FAST)
+                .key(1, INSPECTS)
+                .member(2)
+                .does("Returns the length of a field's value.");
+        commands.add("hexists key field", 3, this::hexists)
+                .is(READONLY, FAST)
+                .key(1, INSPECTS)
+                .member(2)
+                .does("Tells whether a hash has a field.");
+        listing(commands, "hkeys key", true, false).does("Returns the fields of a hash.");
+        listing(commands, "hvals key", false, true).does("Returns the values of a hash.");
+        listing(commands, "hgetall key", true, true)
+                .does("Returns the fields of a hash with their values.");
+        commands.add("hrandfield key [count [WITHVALUES]]", -2, this::hrandfield)
+                .is(READONLY)
+                .key(1, READS)
+                .hints(Tips.RANDOM_OUTPUT)
+                .does("Returns fields of a hash, chosen at random.");
+        commands.add("hscan key cursor [MATCH pattern] [COUNT count]", -3, this::hscan)
+                .is(READONLY)
+                .key(1, READS)
+                .hints(Tips.RANDOM_OUTPUT)
+                .does("Takes one step through the fields of a hash.");
+    }
+
+    private Command listing(Declarer commands, String usage, boolean names, boolean values) {
+        return commands.add(usage, 2, call -> list(call, names, values))
+                .is(READONLY)
+                .key(1, READS)
+                .hints(Tips.RANDOM_ORDER);
+    }
+
+    private void hget(Call call) {
+        call.reply().bulkOrNil(read(call).get(call.arg(2), view));
+    }
+
+    private void hmget(Call call) {
+        HashValue hash = read(call);
+        call.reply().array(call.count() - 2L);
+        for (int i = 2; i < call.count(); i++) {
+            call.reply().bulkOrNil(hash.get(call.arg(i), view));
+        }
+    }
+
+    private void hstrlen(Call call) {
+        Bytes value = read(call).get(call.arg(2), view);
+        call.reply().integer(value == null ? 0 : value.length());
+    }
+
+    private void hexists(Call call) {
+        call.reply().integer(read(call).fields().find(call.arg(2)) != NONE);
+    }
+
+    private void list(Call call, boolean names, boolean values) {
+        MemberMap fields = read(call).fields();
+        ReplyWriter reply = call.reply();
+        if (names && values) {
+            reply.map(fields.size());
+        } else {
+            reply.array(fields.size());
+        }
+        for (int id = fields.next(NONE); id != NONE; id = fields.next(id)) {
+            write(reply, fields, id, names, values);
+        }
+    }
+
+    private void hrandfield(Call call) {
+        if (call.count() > 2) {
+            sample(call);
+            return;
+        }
+        MemberMap fields = read(call).fields();
+        call.reply()
+                .bulkOrNil(fields.size() == 0 ? null : fields.member(sampler.one(fields), view));
+    }
+
+    private void sample(Call call) {
+        long count = Sampler.countArg(call, 2);
+        boolean values = Sampler.asksForPairs(call, count, "withvalues");
+        MemberMap fields = read(call).fields();
+        ReplyWriter reply = call.reply();
+        if (fields.size() == 0) {
+            reply.array(0);
+            return;
+        }
+        boolean nested = values && reply.isResp3();
+        reply.array(Sampler.replyCount(fields, count) * (values && !nested ? 2 : 1));
+        sampler.reply(
+                reply,
+                fields,
+                count,
+                id -> {
+                    if (nested) {
+                        reply.array(2);
+                    }
+                    write(reply, fields, id, true, values);
+                });
+    }
+
+    private void hscan(Call call) {
+        long cursor = ScanOptions.cursor(call.arg(2));
+        MemberMap fields = read(call).fields();
+        MemberScan.reply(
+                call, fields, cursor, 2, id -> write(call.reply(), fields, id, true, true));
+    }
+
+    private void write(ReplyWriter reply, MemberMap fields, int id, boolean name, boolean value) {
+        if (name) {
+            reply.bulk(fields.member(id, view));
+        }
+        if (value) {
+            reply.bulk(fields.payload(id, view));
+        }
+    }
+
+    private HashValue read(Call call) {
+        return requireNonNullElse(call.db().read(call.arg(1), HashValue.class), empty);
+    }
+}

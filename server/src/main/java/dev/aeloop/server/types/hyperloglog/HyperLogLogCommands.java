@@ -1,0 +1,178 @@
+package dev.aeloop.server.types.hyperloglog;
+
+import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
+import static dev.aeloop.server.dispatch.command.Flag.FAST;
+import static dev.aeloop.server.dispatch.command.Flag.MAY_REPLICATE;
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.Flag.WRITE;
+import static dev.aeloop.server.dispatch.command.KeyUse.INSERTS;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_CACHES;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_INSERTS;
+import static java.util.Objects.requireNonNull;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.storage.keyspace.Access;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.KeyEvent;
+import dev.aeloop.server.storage.keyspace.StringValue;
+import org.jspecify.annotations.Nullable;
+
+/** Counts distinct elements approximately. */
+public final class HyperLogLogCommands implements Family {
+    private static final KeyEvent PFADD = new KeyEvent(KeyEvent.Kind.STRING, "pfadd");
+
+    private final Config config;
+    private final Draft draft = new Draft();
+    private final Union union = new Union();
+
+    public HyperLogLogCommands(Config config) {
+        this.config = config;
+    }
+
+    @Override
+    public Group group() {
+        return Group.HYPERLOGLOG;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        commands.add("pfadd key [element [element ...]]", -2, this::pfadd)
+                .is(WRITE, DENYOOM, FAST)
+                .key(1, INSERTS)
+                .does("Adds elements to a counter, and tells whether that changed it.");
+        commands.add("pfcount key [key ...]", -2, this::pfcount)
+                .is(READONLY, MAY_REPLICATE)
+                .keysFrom(1, READS_AND_CACHES)
+                .does("Estimates how many distinct elements some counters have seen in all.");
+        commands.add("pfmerge destkey [sourcekey [sourcekey ...]]", -2, this::pfmerge)
+                .is(WRITE, DENYOOM)
+                .key(1, READS_AND_INSERTS)
+                .keysFrom(2, READS)
+                .does("Adds to a counter all that others have seen.");
+    }
+
+    private void pfadd(Call call) {
+        Bytes counter = counter(call, 1, Access.WRITE);
+        int changes =
+                counter != null && Format.isDense(counter)
+                        ? addInPlace(call, counter)
+                        : addToDraft(call, counter);
+        if (changes > 0) {
+            call.db().changed(call.arg(1), PFADD, changes);
+        }
+        call.reply().integer(changes > 0);
+    }
+
+    /**
+     * Most elements change nothing in a dense counter, so the key is opened only for one that does.
+     */
+    private static int addInPlace(Call call, Bytes counter) {
+        byte[] opened = null;
+        int changes = 0;
+        for (int i = 2; i < call.count(); i++) {
+            long hash = Murmur64.hash(call.arg(i));
+            int register = Format.register(hash);
+            int rank = Format.rank(hash);
+            if (opened == null && Dense.rank(counter, register) < rank) {
+                opened = open(call);
+                Format.markStale(opened);
+            }
+            if (opened != null && Dense.raise(opened, register, rank)) {
+                changes++;
+            }
+        }
+        return changes;
+    }
+
+    private int addToDraft(Call call, @Nullable Bytes counter) {
+        draft.load(counter, config.get(Settings.HLL_SPARSE_MAX_BYTES));
+        int changes = counter == null ? 1 : 0;
+        for (int i = 2; i < call.count(); i++) {
+            long hash = Murmur64.hash(call.arg(i));
+            if (draft.raise(Format.register(hash), Format.rank(hash))) {
+                changes++;
+            }
+        }
+        if (changes > 0) {
+            storeDraft(call);
+        }
+        return changes;
+    }
+
+    private void pfcount(Call call) {
+        if (call.count() > 2) {
+            unite(call);
+            call.reply().integer(union.estimate());
+            return;
+        }
+        Bytes counter = counter(call, 1, Access.READ);
+        long estimate = counter == null ? 0 : Format.cachedEstimate(counter);
+        if (counter != null && estimate < 0) {
+            union.clear();
+            union.add(counter);
+            estimate = union.estimate();
+            Format.cacheEstimate(open(call), estimate);
+            call.db().changed(call.arg(1), KeyEvent.UNANNOUNCED);
+        }
+        call.reply().integer(estimate);
+    }
+
+    private void pfmerge(Call call) {
+        boolean anyDense = unite(call);
+        draft.load(counter(call, 1, Access.WRITE), config.get(Settings.HLL_SPARSE_MAX_BYTES));
+        if (anyDense) {
+            draft.makeDense();
+        }
+        for (int register = 0; register < Format.REGISTERS; register++) {
+            if (union.rank(register) > 0) {
+                draft.raise(register, union.rank(register));
+            }
+        }
+        storeDraft(call);
+        call.db().changed(call.arg(1), PFADD);
+        call.reply().ok();
+    }
+
+    /** Makes the union of all the request's keys, and tells whether any of them is dense. */
+    private boolean unite(Call call) {
+        union.clear();
+        boolean anyDense = false;
+        for (int i = 1; i < call.count(); i++) {
+            Bytes counter = counter(call, i, Access.READ);
+            if (counter != null) {
+                union.add(counter);
+                anyDense |= Format.isDense(counter);
+            }
+        }
+        return anyDense;
+    }
+
+    private void storeDraft(Call call) {
+        Bytes counter = draft.bytes();
+        Format.markStale(counter.array());
+        StringValue string = call.db().editString(call.arg(1));
+        if (string == null || string.length() > counter.length()) {
+            call.db().put(call.arg(1), new StringValue(counter), Database.KEEP_DEADLINE);
+        } else {
+            string.write(0, counter);
+        }
+    }
+
+    private static @Nullable Bytes counter(Call call, int keyIndex, Access access) {
+        Bytes string = call.db().string(call.arg(keyIndex), access);
+        if (string != null) {
+            Format.check(string);
+        }
+        return string;
+    }
+
+    private static byte[] open(Call call) {
+        return requireNonNull(call.db().editString(call.arg(1))).array();
+    }
+}

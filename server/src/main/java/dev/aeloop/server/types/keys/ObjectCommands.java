@@ -1,0 +1,73 @@
+package dev.aeloop.server.types.keys;
+
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
+import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
+
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.storage.keyspace.Access;
+import dev.aeloop.server.storage.keyspace.Database.Details;
+import dev.aeloop.server.storage.keyspace.Usage;
+import java.util.function.BiConsumer;
+
+/** Tells how a key is stored, without counting as a use of it. */
+public final class ObjectCommands implements Family {
+    @Override
+    public Group group() {
+        return Group.GENERIC;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        add(commands, "encoding", (key, reply) -> reply.bulk(key.encoding()))
+                .does("Names the form in which a value is stored.");
+        add(
+                        commands,
+                        "freq",
+                        (key, reply) ->
+                                reply.integer(
+                                        kept(key.frequency(), "not selected, access frequency")))
+                .does("Returns a key's logarithmic count of uses, under an LFU policy.");
+        add(
+                        commands,
+                        "idletime",
+                        (key, reply) ->
+                                reply.integer(kept(key.idleSeconds(), "selected, idle time")))
+                .does("Returns the seconds since a key was last used.");
+        add(commands, "refcount", (_, reply) -> reply.integer(1))
+                .does("Counts the keys that share a value, which is always 1.");
+    }
+
+    private static Command add(
+            Declarer commands, String name, BiConsumer<Details, ReplyWriter> answer) {
+        return commands.add("object|" + name + " key", 3, call -> inspect(call, answer))
+                .is(READONLY)
+                .key(2, INSPECTS)
+                .hints(RANDOM_OUTPUT);
+    }
+
+    private static void inspect(Call call, BiConsumer<Details, ReplyWriter> answer) {
+        Details details = call.db().details(call.arg(2), Access.INSPECT_QUIETLY);
+        if (details == null) {
+            call.reply().nil();
+        } else {
+            answer.accept(details, call.reply());
+        }
+    }
+
+    private static long kept(long figure, String whyNot) {
+        if (figure == Usage.UNKNOWN) {
+            throw new CommandException(
+                    "ERR An LFU maxmemory policy is "
+                            + whyNot
+                            + " not tracked. Please note that when switching between policies at runtime LRU"
+                            + " and LFU data will take some time to adjust.");
+        }
+        return figure;
+    }
+}

@@ -1,0 +1,59 @@
+package dev.aeloop.server.types.keys;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Glob;
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Errors;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The arguments that SCAN and its kin share.
+ *
+ * @param type the name of the one type that is wanted, which only SCAN may have
+ */
+public record ScanOptions(long count, @Nullable Bytes pattern, @Nullable Bytes type) {
+    private static final int DEFAULT_COUNT = 10;
+
+    public static long cursor(Bytes word) {
+        try {
+            // As in C, nothing at all is 0, and a minus sign wraps around.
+            String text = word.length() == 0 ? "0" : word.toString();
+            return text.startsWith("-") ? Long.parseLong(text) : Long.parseUnsignedLong(text);
+        } catch (NumberFormatException _) {
+            throw new CommandException("ERR invalid cursor");
+        }
+    }
+
+    public static ScanOptions parse(Call call, int from, boolean allowsType) {
+        long count = DEFAULT_COUNT;
+        Bytes pattern = null;
+        Bytes type = null;
+        for (int i = from; i < call.count(); i += 2) {
+            Bytes value = call.requiredArg(i + 1);
+            if (call.arg(i).is("count") && call.longArg(i + 1) > 0) {
+                count = call.longArg(i + 1);
+            } else if (call.arg(i).is("match")) {
+                pattern = value;
+            } else if (call.arg(i).is("type") && allowsType) {
+                type = value;
+            } else {
+                throw Errors.syntax();
+            }
+        }
+        return new ScanOptions(count, pattern, type);
+    }
+
+    public boolean matches(Bytes name) {
+        return pattern == null || Glob.matches(pattern, name, false);
+    }
+
+    /** Writes one step's reply. */
+    public static void reply(ReplyWriter reply, long nextCursor, List<Bytes> found) {
+        reply.array(2);
+        reply.bulk(nextCursor);
+        reply.bulks(found);
+    }
+}

@@ -1,0 +1,216 @@
+package dev.aeloop.server.types.lists;
+
+import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
+import static dev.aeloop.server.dispatch.command.Flag.FAST;
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.Flag.WRITE;
+import static dev.aeloop.server.dispatch.command.KeyUse.DELETES_FROM;
+import static dev.aeloop.server.dispatch.command.KeyUse.INSERTS;
+import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.storage.keyspace.KeyEvent;
+import java.util.function.Supplier;
+
+/** Pushes to a list, and reads and edits it by index or by element. */
+public final class ListCommands implements Family {
+    private static final KeyEvent LINSERT = new KeyEvent(KeyEvent.Kind.LIST, "linsert");
+    private static final KeyEvent LSET = new KeyEvent(KeyEvent.Kind.LIST, "lset");
+    private static final KeyEvent LTRIM = new KeyEvent(KeyEvent.Kind.LIST, "ltrim");
+    private static final KeyEvent LREM = new KeyEvent(KeyEvent.Kind.LIST, "lrem");
+
+    private final Supplier<ListValue> newList;
+
+    public ListCommands(Config config) {
+        var limit = new ChunkLimit(config);
+        newList = () -> new ListValue(limit);
+    }
+
+    @Override
+    public Group group() {
+        return Group.LIST;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        declarePush(commands, "lpush", call -> push(call, End.LEFT))
+                .does("Adds elements at the head of a list.");
+        declarePush(commands, "rpush", call -> push(call, End.RIGHT))
+                .does("Adds elements at the tail of a list.");
+        declarePush(commands, "lpushx", call -> pushIfExists(call, End.LEFT))
+                .does("Adds elements at the head of a list that exists.");
+        declarePush(commands, "rpushx", call -> pushIfExists(call, End.RIGHT))
+                .does("Adds elements at the tail of a list that exists.");
+        commands.add("llen key", 2, this::llen)
+                .is(READONLY, FAST)
+                .key(1, INSPECTS)
+                .does("Counts a list's elements.");
+        commands.add("lindex key index", 3, this::lindex)
+                .is(READONLY)
+                .key(1, READS)
+                .does("Returns the element at an index.");
+        commands.add("lrange key start stop", 4, this::lrange)
+                .is(READONLY)
+                .key(1, READS)
+                .does("Returns the elements between two indexes.");
+        commands.add(
+                        "lpos key element [RANK rank] [COUNT num-matches] [MAXLEN len]",
+                        -3,
+                        this::lpos)
+                .is(READONLY)
+                .key(1, READS)
+                .does("Returns the indexes at which an element is.");
+        commands.add("lset key index element", 4, this::lset)
+                .is(WRITE, DENYOOM)
+                .key(1, UPDATES)
+                .does("Replaces the element at an index.");
+        commands.add("linsert key <BEFORE|AFTER> pivot element", 5, this::linsert)
+                .is(WRITE, DENYOOM)
+                .key(1, INSERTS)
+                .does("Adds an element beside another.");
+        commands.add("ltrim key start stop", 4, this::ltrim)
+                .is(WRITE)
+                .key(1, DELETES_FROM)
+                .does("Keeps only the elements between two indexes.");
+        commands.add("lrem key count element", 4, this::lrem)
+                .is(WRITE)
+                .key(1, DELETES_FROM)
+                .does("Removes the elements that equal a given one.");
+    }
+
+    private static Command declarePush(Declarer commands, String name, Command.Handler handler) {
+        return commands.add(name + " key element [element ...]", -3, handler)
+                .is(WRITE, DENYOOM, FAST)
+                .key(1, INSERTS);
+    }
+
+    private void push(Call call, End end) {
+        pushAll(call, call.db().editOrCreate(call.arg(1), ListValue.class, newList), end);
+    }
+
+    private void pushIfExists(Call call, End end) {
+        ListValue list = call.db().edit(call.arg(1), ListValue.class);
+        if (list == null) {
+            call.reply().integer(0);
+        } else {
+            pushAll(call, list, end);
+        }
+    }
+
+    private static void pushAll(Call call, ListValue list, End end) {
+        for (int i = 2; i < call.count(); i++) {
+            list.push(end, call.arg(i));
+        }
+        call.db().changed(call.arg(1), end.pushed, call.count() - 2);
+        call.reply().integer(list.size());
+    }
+
+    private void llen(Call call) {
+        ListValue list = call.db().read(call.arg(1), ListValue.class);
+        call.reply().integer(list == null ? 0 : list.size());
+    }
+
+    private void lindex(Call call) {
+        ListValue list = call.db().read(call.arg(1), ListValue.class);
+        long index = list == null ? -1 : fromLeft(call.longArg(2), list);
+        if (list == null || index < 0 || index >= list.size()) {
+            call.reply().nil();
+        } else {
+            list.write(index, 1, call.reply());
+        }
+    }
+
+    private void lrange(Call call) {
+        long start = call.longArg(2);
+        long stop = call.longArg(3);
+        ListValue list = call.db().read(call.arg(1), ListValue.class);
+        long count = list == null ? 0 : countBetween(start, stop, list);
+        call.reply().array(count);
+        if (list != null && count > 0) {
+            list.write(firstIndex(start, list), count, call.reply());
+        }
+    }
+
+    private void lpos(Call call) {
+        ElementSearch search = ElementSearch.parse(call);
+        search.answer(call.db().read(call.arg(1), ListValue.class), call.reply());
+    }
+
+    private void lset(Call call) {
+        ListValue list = call.db().edit(call.arg(1), ListValue.class);
+        if (list == null) {
+            throw Errors.noSuchKey();
+        }
+        long index = fromLeft(call.longArg(2), list);
+        if (index < 0 || index >= list.size()) {
+            throw new CommandException("ERR index out of range");
+        }
+        list.set(index, call.arg(3));
+        call.db().changed(call.arg(1), LSET);
+        call.reply().ok();
+    }
+
+    private void linsert(Call call) {
+        boolean before = call.arg(2).is("before");
+        if (!before && !call.arg(2).is("after")) {
+            throw Errors.syntax();
+        }
+        ListValue list = call.db().edit(call.arg(1), ListValue.class);
+        if (list == null) {
+            call.reply().integer(0);
+        } else if (list.insert(call.arg(3), before ? End.LEFT : End.RIGHT, call.arg(4))) {
+            call.db().changed(call.arg(1), LINSERT);
+            call.reply().integer(list.size());
+        } else {
+            call.reply().integer(-1);
+        }
+    }
+
+    private void ltrim(Call call) {
+        long start = call.longArg(2);
+        long stop = call.longArg(3);
+        ListValue list = call.db().edit(call.arg(1), ListValue.class);
+        if (list != null) {
+            long kept = countBetween(start, stop, list);
+            long removed = list.size() - kept;
+            list.drop(End.LEFT, Math.min(firstIndex(start, list), removed));
+            list.drop(End.RIGHT, list.size() - kept);
+            call.db().changed(call.arg(1), LTRIM, removed);
+        }
+        call.reply().ok();
+    }
+
+    private void lrem(Call call) {
+        long count = Math.max(call.longArg(2), -Long.MAX_VALUE);
+        ListValue list = call.db().edit(call.arg(1), ListValue.class);
+        long maxCount = count == 0 ? Long.MAX_VALUE : Math.abs(count);
+        End end = count < 0 ? End.RIGHT : End.LEFT;
+        long removed = list == null ? 0 : list.remove(call.arg(3), end, maxCount);
+        if (removed > 0) {
+            call.db().changed(call.arg(1), LREM, removed);
+        }
+        call.reply().integer(removed);
+    }
+
+    private static long fromLeft(long index, ListValue list) {
+        return index < 0 ? list.size() + index : index;
+    }
+
+    private static long firstIndex(long start, ListValue list) {
+        return Math.max(fromLeft(start, list), 0);
+    }
+
+    private static long countBetween(long start, long stop, ListValue list) {
+        long first = firstIndex(start, list);
+        long last = Math.min(fromLeft(stop, list), list.size() - 1);
+        return first > last ? 0 : last - first + 1;
+    }
+}

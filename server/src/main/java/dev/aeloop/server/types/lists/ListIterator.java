@@ -1,0 +1,29 @@
+package dev.aeloop.server.types.lists;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import java.util.Iterator;
+import java.util.List;
+
+/** Gives each element of a list as RPUSH takes it. The list must not change meanwhile. */
+public final class ListIterator implements Iterator<List<Bytes>> {
+    private final Cursor cursor;
+    private long leftCount;
+
+    public ListIterator(ListValue list) {
+        cursor = list.cursorAt(End.LEFT);
+        leftCount = list.size();
+    }
+
+    @Override
+    public boolean hasNext() {
+        return leftCount > 0;
+    }
+
+    @Override
+    public List<Bytes> next() {
+        Bytes element = cursor.read(new Bytes());
+        cursor.stepAwayFrom(End.LEFT);
+        leftCount--;
+        return List.of(element);
+    }
+}

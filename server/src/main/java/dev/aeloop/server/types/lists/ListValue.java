@@ -1,0 +1,389 @@
+package dev.aeloop.server.types.lists;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.storage.keyspace.Flat;
+import dev.aeloop.server.storage.keyspace.Type;
+import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.packed.Packed;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A list, as linked chunks of packed elements. An element that is over the {@link ChunkLimit} has a
+ * chunk to itself, and only an empty list has an empty chunk.
+ */
+public final class ListValue implements Value {
+    private static final int OBJECT_BYTES = 48;
+    private static final int CHUNK_OVERHEAD_BYTES = 80;
+
+    private final ChunkLimit limit;
+    private Chunk head;
+    private long size;
+    private long chunkBytes;
+
+    /** Is set when the list outgrows one chunk, and cleared when it is down to half of one. */
+    private boolean large;
+
+    /** The last chunk that a large list emptied. Using it again, a queue makes no garbage. */
+    private @Nullable Chunk spare;
+
+    public ListValue(ChunkLimit limit) {
+        this(limit, new Packed());
+    }
+
+    private ListValue(ChunkLimit limit, Packed first) {
+        this.limit = limit;
+        head = new Chunk(first);
+        size = first.count();
+        recount(head);
+    }
+
+    public long size() {
+        return size;
+    }
+
+    /** Shows each element, from the left, in a view that lasts until the list changes. */
+    public void forEach(Consumer<Bytes> visitor) {
+        var cursor = new Cursor(head, 0);
+        var view = new Bytes();
+        for (long i = 0; i < size; i++) {
+            visitor.accept(cursor.read(view));
+            cursor.stepAwayFrom(End.LEFT);
+        }
+    }
+
+    public void push(End end, Bytes element) {
+        Chunk chunk = chunkAt(end);
+        if (!accepts(chunk, element)) {
+            pushPastFullChunk(end, element);
+            return;
+        }
+        chunk.items.insert(end == End.LEFT ? 0 : chunk.items.end(), element);
+        size++;
+        recount(chunk);
+    }
+
+    /** Points {@code view} at the element at one end of a list that is not empty. */
+    Bytes peek(End end, Bytes view) {
+        Chunk chunk = chunkAt(end);
+        return chunk.items.read(chunk.positionAt(end), view);
+    }
+
+    /** Returns a cursor at an index that is in range. */
+    Cursor cursorAt(long index) {
+        Chunk chunk = head;
+        long rest = index;
+        if (index < size / 2) {
+            for (; rest >= chunk.items.count(); chunk = chunk.next) {
+                rest -= chunk.items.count();
+            }
+        } else {
+            for (rest -= size; rest < 0; rest += chunk.items.count()) {
+                chunk = chunk.previous;
+            }
+        }
+        return new Cursor(chunk, chunk.items.seek((int) rest));
+    }
+
+    Cursor cursorAt(End end) {
+        Chunk chunk = chunkAt(end);
+        return new Cursor(chunk, chunk.positionAt(end));
+    }
+
+    /** Writes so many elements as bulk strings, from an index on. All must be in range. */
+    void write(long index, long count, ReplyWriter reply) {
+        Cursor start = cursorAt(index);
+        Chunk chunk = start.chunk;
+        int position = start.position;
+        var view = new Bytes();
+        long rest = count;
+        while (rest > 0) {
+            Packed items = chunk.items;
+            for (; rest > 0 && position < items.end(); rest--) {
+                items.read(position, view);
+                position += Packed.footprint(view.length());
+                reply.bulk(view);
+            }
+            chunk = chunk.next;
+            position = 0;
+        }
+    }
+
+    /** Removes so many elements, at most all, from one end. */
+    void drop(End end, long count) {
+        long rest = count;
+        while (rest > 0) {
+            Chunk chunk = chunkAt(end);
+            Packed items = chunk.items;
+            int taken = (int) Math.min(rest, items.count());
+            if (taken == items.count() && chunk.next != chunk) {
+                retire(chunk);
+            } else if (large) {
+                items.discard(end == End.LEFT ? 0 : items.seek(items.count() - taken), taken);
+            } else {
+                items.remove(end == End.LEFT ? 0 : items.seek(items.count() - taken), taken);
+                recount(chunk);
+            }
+            size -= taken;
+            rest -= taken;
+        }
+        noteShrinking();
+    }
+
+    /** Replaces the element at an index that is in range. */
+    void set(long index, Bytes element) {
+        Cursor cursor = cursorAt(index);
+        Chunk chunk = cursor.chunk;
+        Packed items = chunk.items;
+        int after = items.next(cursor.position);
+        long otherBytes = (long) items.end() - (after - cursor.position);
+        if (limit.allows(items.count(), otherBytes + Packed.footprint(element.length()))
+                && items.end() <= limit.maxBytes()) {
+            items.replace(cursor.position, element);
+            recount(chunk);
+            return;
+        }
+        // A new chunk, because an old one would keep all the room that a huge element took.
+        Chunk added = insertChunk(chunk, after, element);
+        items.remove(cursor.position, 1);
+        recount(chunk);
+        if (items.count() == 0) {
+            unlink(chunk);
+        }
+        mergeAround(added);
+    }
+
+    /** Puts an element beside the first that equals {@code pivot}, and tells whether one does. */
+    boolean insert(Bytes pivot, End side, Bytes element) {
+        Chunk chunk = head;
+        int position;
+        while ((position = chunk.items.find(pivot, 1)) == Packed.NOT_FOUND) {
+            chunk = chunk.next;
+            if (chunk == head) {
+                return false;
+            }
+        }
+        if (side == End.RIGHT) {
+            position = chunk.items.next(position);
+        }
+        if (accepts(chunk, element)) {
+            chunk.items.insert(position, element);
+            size++;
+            recount(chunk);
+        } else {
+            Chunk added = insertChunk(chunk, position, element);
+            size++;
+            mergeAround(added);
+        }
+        return true;
+    }
+
+    /** Removes up to {@code maxCount} equal elements, nearest to an end first, and counts them. */
+    long remove(Bytes element, End end, long maxCount) {
+        long removed = 0;
+        Chunk chunk = chunkAt(end);
+        for (long unseen = size; unseen > 0 && removed < maxCount; ) {
+            Chunk following = chunk.awayFrom(end);
+            unseen -= chunk.items.count();
+            int count = removeFrom(chunk.items, element, end, maxCount - removed);
+            if (count > 0) {
+                removed += count;
+                size -= count;
+                recount(chunk);
+                closeUp(chunk, end);
+            }
+            chunk = following;
+        }
+        noteShrinking();
+        return removed;
+    }
+
+    @Override
+    public @Nullable Flat flat() {
+        return large ? null : new Flat(head.items.bytes(), head.items.count(), makerWith(limit));
+    }
+
+    /** Is static so that the maker, which is kept, holds on to no list. */
+    private static Flat.Maker makerWith(ChunkLimit limit) {
+        return (bytes, count) -> new ListValue(limit, new Packed(bytes, count));
+    }
+
+    @Override
+    public Type type() {
+        return Type.LIST;
+    }
+
+    @Override
+    public String encoding() {
+        return large ? "quicklist" : "listpack";
+    }
+
+    @Override
+    public long memoryBytes() {
+        return OBJECT_BYTES + chunkBytes + (spare == null ? 0 : spare.countedBytes);
+    }
+
+    @Override
+    public boolean isExhausted() {
+        return size == 0;
+    }
+
+    @Override
+    public ListValue copy() {
+        var copy = new ListValue(limit, head.items.copy());
+        for (Chunk chunk = head.next; chunk != head; chunk = chunk.next) {
+            copy.link(new Chunk(chunk.items.copy()), copy.head.previous);
+        }
+        copy.size = size;
+        copy.large = large;
+        return copy;
+    }
+
+    private Chunk chunkAt(End end) {
+        return end == End.LEFT ? head : head.previous;
+    }
+
+    private boolean accepts(Chunk chunk, Bytes element) {
+        long bytes = (long) chunk.items.end() + Packed.footprint(element.length());
+        return limit.allows(chunk.items.count() + 1, bytes);
+    }
+
+    private void pushPastFullChunk(End end, Bytes element) {
+        Chunk full = chunkAt(end);
+        Chunk chunk = emptyChunk(element, full.items.end());
+        chunk.items.append(element);
+        link(chunk, head.previous);
+        if (end == End.LEFT) {
+            head = chunk;
+        }
+        if (size++ == 0) {
+            unlink(full);
+        }
+    }
+
+    /** Expects a chunk to fill as far as its neighbour did, so that it need not grow by steps. */
+    private Chunk emptyChunk(Bytes first, int neighbourBytes) {
+        int maxBytes = limit.maxBytes();
+        if (Packed.footprint(first.length()) > maxBytes / 2 || neighbourBytes > maxBytes) {
+            return new Chunk(new Packed());
+        }
+        Chunk chunk = spare;
+        if (chunk == null) {
+            return new Chunk(new Packed(neighbourBytes > maxBytes / 2 ? maxBytes : neighbourBytes));
+        }
+        spare = null;
+        chunk.items.discard(0, chunk.items.count());
+        return chunk;
+    }
+
+    private void retire(Chunk chunk) {
+        unlink(chunk);
+        if (chunk.items.capacityBytes() <= limit.maxBytes()) {
+            spare = chunk;
+        }
+    }
+
+    /** Puts an element in a chunk of its own, at a position in another, which it may split. */
+    private Chunk insertChunk(Chunk chunk, int position, Bytes element) {
+        var added = new Chunk(new Packed());
+        added.items.append(element);
+        if (position == 0) {
+            link(added, chunk.previous);
+            if (chunk == head) {
+                head = added;
+            }
+            return added;
+        }
+        if (position < chunk.items.end()) {
+            var rest = new Chunk(new Packed(chunk.items.end() - position));
+            rest.items.appendFrom(chunk.items, position);
+            chunk.items.remove(position, rest.items.count());
+            recount(chunk);
+            link(rest, chunk);
+        }
+        link(added, chunk);
+        return added;
+    }
+
+    /** Joins a new chunk, and the halves that it may have made, to whatever has room for them. */
+    private void mergeAround(Chunk added) {
+        if (added.next != head) {
+            mergeIntoPrevious(added.next.next);
+        }
+        if (added != head) {
+            mergeIntoPrevious(added.previous);
+        }
+        Chunk following = added.next;
+        mergeIntoPrevious(added);
+        mergeIntoPrevious(following);
+        noteShrinking();
+    }
+
+    /** Merges a chunk that has lost elements with its neighbour towards an end, if they fit. */
+    private void closeUp(Chunk chunk, End end) {
+        if (chunk.items.count() > 0) {
+            mergeIntoPrevious(end == End.LEFT ? chunk : chunk.next);
+        } else if (size > 0) {
+            unlink(chunk);
+        }
+    }
+
+    private void mergeIntoPrevious(Chunk chunk) {
+        Packed target = chunk.previous.items;
+        long bytes = (long) target.end() + chunk.items.end();
+        if (chunk != head && limit.allows(target.count() + chunk.items.count(), bytes)) {
+            target.appendFrom(chunk.items, 0);
+            recount(chunk.previous);
+            unlink(chunk);
+        }
+    }
+
+    /** Removes from one chunk. A removal moves the rest, but the limit bounds how much that is. */
+    private static int removeFrom(Packed items, Bytes element, End end, long maxCount) {
+        int removed = 0;
+        int position = end == End.LEFT ? 0 : items.end();
+        for (int unseen = items.count(); unseen > 0 && removed < maxCount; unseen--) {
+            if (end == End.RIGHT) {
+                position = items.previous(position);
+            }
+            if (items.matches(position, element)) {
+                items.remove(position, 1);
+                removed++;
+            } else if (end == End.LEFT) {
+                position = items.next(position);
+            }
+        }
+        return removed;
+    }
+
+    private void noteShrinking() {
+        if (large && head.next == head && limit.allows(2 * (int) size, 2L * head.items.end())) {
+            large = false;
+            spare = null;
+            head.items.remove(0, 0); // Gives back the room.
+            recount(head);
+        }
+    }
+
+    private void link(Chunk chunk, Chunk previous) {
+        chunk.linkAfter(previous);
+        chunk.countedBytes = 0;
+        recount(chunk);
+        large = true;
+    }
+
+    private void unlink(Chunk chunk) {
+        if (chunk == head) {
+            head = chunk.next;
+        }
+        chunk.unlink();
+        chunkBytes -= chunk.countedBytes;
+    }
+
+    private void recount(Chunk chunk) {
+        long bytes = (long) CHUNK_OVERHEAD_BYTES + chunk.items.capacityBytes();
+        chunkBytes += bytes - chunk.countedBytes;
+        chunk.countedBytes = bytes;
+    }
+}

@@ -1,0 +1,126 @@
+package dev.aeloop.server.types.sets;
+
+import static dev.aeloop.server.dispatch.command.Flag.FAST;
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.Tips;
+import dev.aeloop.server.storage.index.Members;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.types.collections.MemberScan;
+import dev.aeloop.server.types.collections.Sampler;
+import dev.aeloop.server.types.collections.ScratchView;
+import dev.aeloop.server.types.keys.ScanOptions;
+
+/** Reads the members of one set. */
+public final class SetReadCommands implements Family {
+    private final Sampler sampler;
+    private final Bytes view = new Bytes();
+
+    /** Stands in for a missing key. */
+    private final SetValue empty = new SetValue();
+
+    public SetReadCommands(Config config, Keyspace keyspace) {
+        sampler = new Sampler(keyspace.random(), config);
+    }
+
+    @Override
+    public Group group() {
+        return Group.SET;
+    }
+
+    @Override
+    public void declare(Declarer table) {
+        Declarer commands = ScratchView.clearing(view, table);
+        commands.add("scard key", 2, call -> call.reply().integer(read(call).size()))
+                .is(READONLY, FAST)
+                .key(1, INSPECTS)
+                .does("Counts the members of a set.");
+        commands.add("sismember key member", 3, this::sismember)
+                .is(READONLY, FAST)
+                .key(1, INSPECTS)
+                .member(2)
+                .does("Tells whether a set has a member.");
+        commands.add("smismember key member [member ...]", -3, this::smismember)
+                .is(READONLY, FAST)
+                .key(1, READS)
+                .member(2)
+                .does("Tells which of several members a set has.");
+        commands.add("smembers key", 2, call -> read(call).write(call.reply()))
+                .is(READONLY)
+                .key(1, READS)
+                .hints(Tips.RANDOM_ORDER)
+                .does("Returns the members of a set.");
+        commands.add("srandmember key [count]", -2, this::srandmember)
+                .is(READONLY)
+                .key(1, READS)
+                .hints(Tips.RANDOM_OUTPUT)
+                .does("Returns members of a set, chosen at random.");
+        commands.add("sscan key cursor [MATCH pattern] [COUNT count]", -3, this::sscan)
+                .is(READONLY)
+                .key(1, READS)
+                .hints(Tips.RANDOM_OUTPUT)
+                .does("Takes one step through the members of a set.");
+    }
+
+    private void sismember(Call call) {
+        call.reply().integer(read(call).contains(call.arg(2)));
+    }
+
+    private void smismember(Call call) {
+        SetValue set = read(call);
+        call.reply().array(call.count() - 2L);
+        for (int i = 2; i < call.count(); i++) {
+            call.reply().integer(set.contains(call.arg(i)));
+        }
+    }
+
+    private void srandmember(Call call) {
+        if (call.count() > 3) {
+            throw Errors.syntax();
+        }
+        if (call.count() == 3) {
+            sample(call);
+            return;
+        }
+        Members members = read(call).members();
+        if (members.size() == 0) {
+            call.reply().nil();
+        } else {
+            write(call, members, sampler.one(members));
+        }
+    }
+
+    private void sample(Call call) {
+        long count = Sampler.countArg(call, 2);
+        Members members = read(call).members();
+        if (members.size() == 0) {
+            call.reply().array(0);
+            return;
+        }
+        call.reply().array(Sampler.replyCount(members, count));
+        sampler.reply(call.reply(), members, count, id -> write(call, members, id));
+    }
+
+    private void sscan(Call call) {
+        long cursor = ScanOptions.cursor(call.arg(2));
+        Members members = read(call).members();
+        MemberScan.reply(call, members, cursor, 1, id -> write(call, members, id));
+    }
+
+    private void write(Call call, Members members, int id) {
+        call.reply().bulk(members.member(id, view));
+    }
+
+    private SetValue read(Call call) {
+        return requireNonNullElse(call.db().read(call.arg(1), SetValue.class), empty);
+    }
+}

@@ -1,0 +1,192 @@
+package dev.aeloop.server.types.sets;
+
+import static dev.aeloop.server.storage.index.Members.NONE;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Integers;
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.storage.index.MemberTable;
+import dev.aeloop.server.storage.index.Members;
+import dev.aeloop.server.storage.keyspace.Flat;
+import dev.aeloop.server.storage.keyspace.Type;
+import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.members.PackedMembers;
+import dev.aeloop.server.storage.packed.Packed;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A set. Within its {@link SetLimits} it is sorted integers, or else packed in order of arrival;
+ * once it outgrows them it is a table.
+ */
+public final class SetValue implements Value {
+    private static final int OWN_BYTES = 16;
+
+    private Members members;
+
+    SetValue() {
+        this(new SortedIntegers());
+    }
+
+    SetValue(Members members) {
+        this.members = members;
+    }
+
+    public int size() {
+        return members.size();
+    }
+
+    public boolean contains(Bytes member) {
+        return members.find(member) != NONE;
+    }
+
+    /** Visits the members in the order of SMEMBERS. Each is a view: copy it to keep it. */
+    public void forEach(Consumer<Bytes> visitor) {
+        var view = new Bytes();
+        for (int id = members.next(NONE); id != NONE; id = members.next(id)) {
+            visitor.accept(members.member(id, view));
+        }
+    }
+
+    /** Is {@link #forEach} until the visitor returns false. */
+    public void forEachWhile(Predicate<Bytes> visitor) {
+        var view = new Bytes();
+        int id = members.next(NONE);
+        while (id != NONE && visitor.test(members.member(id, view))) {
+            id = members.next(id);
+        }
+    }
+
+    /** Replies with all of the members. */
+    void write(ReplyWriter reply) {
+        reply.set(size());
+        forEach(reply::bulk);
+    }
+
+    /** Returns the present form, which only {@link #add} may add to. */
+    Members members() {
+        return members;
+    }
+
+    /** Skips a small form if so many members at once, from {@code first} on, would outgrow it. */
+    void expect(int count, Bytes first, SetLimits limits) {
+        boolean integers = holdsIntegers() && (size() > 0 || Integers.isLong(first));
+        if (members instanceof MemberTable || (integers && count <= limits.maxIntegers())) {
+            return;
+        }
+        if (count > limits.maxPackedMembers() || (integers && size() > 0)) {
+            become(new MemberTable(limits.hasher()));
+        } else if (integers) {
+            become(new PackedMembers());
+        }
+    }
+
+    /** Adds a member, and tells whether it is new. */
+    boolean add(Bytes member, SetLimits limits) {
+        if (contains(member)) {
+            return false;
+        }
+        addNew(member, limits);
+        return true;
+    }
+
+    /** Adds what is not yet a member. */
+    void addNew(Bytes member, SetLimits limits) {
+        if (members instanceof SortedIntegers integers && !Integers.isLong(member)) {
+            boolean small = fitsPacked(Math.max(member.length(), integers.longestBytes()), limits);
+            become(small ? new PackedMembers() : new MemberTable(limits.hasher()));
+        }
+        if (isFull(member, limits)) {
+            become(new MemberTable(limits.hasher()));
+        }
+        members.add(member);
+    }
+
+    boolean remove(Bytes member) {
+        return members.remove(member);
+    }
+
+    void clear() {
+        members = new SortedIntegers();
+    }
+
+    boolean holdsIntegers() {
+        return members instanceof SortedIntegers;
+    }
+
+    /** Takes the form of sorted integers if the members allow it. */
+    void sortIfIntegers(SetLimits limits) {
+        if (holdsIntegers() || size() > limits.maxIntegers()) {
+            return;
+        }
+        var view = new Bytes();
+        for (int id = members.next(NONE); id != NONE; id = members.next(id)) {
+            if (!Integers.isLong(members.member(id, view))) {
+                return;
+            }
+        }
+        become(new SortedIntegers());
+    }
+
+    private boolean isFull(Bytes member, SetLimits limits) {
+        if (members instanceof PackedMembers packed) {
+            return !fitsPacked(member.length(), limits) || !packed.hasRoomFor(member.length());
+        }
+        return holdsIntegers() && size() >= limits.maxIntegers();
+    }
+
+    private boolean fitsPacked(int longestBytes, SetLimits limits) {
+        return size() < limits.maxPackedMembers() && longestBytes <= limits.maxPackedBytes();
+    }
+
+    private void become(Members form) {
+        forEach(form::add);
+        members = form;
+    }
+
+    @Override
+    public @Nullable MemberTable memberTable() {
+        return members instanceof MemberTable table ? table : null;
+    }
+
+    @Override
+    public @Nullable Flat flat() {
+        return switch (members) {
+            case SortedIntegers integers ->
+                    integers.flat((bytes, count) -> new SetValue(new SortedIntegers(bytes, count)));
+            case PackedMembers packed ->
+                    packed.flat((bytes, count) ->
+                            new SetValue(new PackedMembers(new Packed(bytes, count))));
+            default -> null;
+        };
+    }
+
+    @Override
+    public Type type() {
+        return Type.SET;
+    }
+
+    @Override
+    public String encoding() {
+        if (holdsIntegers()) {
+            return "intset";
+        }
+        return members instanceof PackedMembers ? "listpack" : "hashtable";
+    }
+
+    @Override
+    public long memoryBytes() {
+        return OWN_BYTES + members.memoryBytes();
+    }
+
+    @Override
+    public boolean isExhausted() {
+        return size() == 0;
+    }
+
+    @Override
+    public SetValue copy() {
+        return new SetValue(members.copy());
+    }
+}

@@ -1,0 +1,177 @@
+package dev.aeloop.server.types.sets;
+
+import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
+import static dev.aeloop.server.dispatch.command.Flag.FAST;
+import static dev.aeloop.server.dispatch.command.Flag.WRITE;
+import static dev.aeloop.server.dispatch.command.KeyUse.DELETES_FROM;
+import static dev.aeloop.server.dispatch.command.KeyUse.INSERTS;
+import static dev.aeloop.server.dispatch.command.KeyUse.TAKES_FROM;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.Tips;
+import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.storage.index.Members;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.KeyEvent;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.types.collections.Sampler;
+import dev.aeloop.server.types.collections.ScratchView;
+import dev.aeloop.server.types.keys.Counts;
+
+/** Adds members to sets, and takes them out. */
+public final class SetWriteCommands implements Family {
+    private static final KeyEvent SADD = new KeyEvent(KeyEvent.Kind.SET, "sadd");
+    private static final KeyEvent SREM = new KeyEvent(KeyEvent.Kind.SET, "srem");
+    private static final KeyEvent SPOP = new KeyEvent(KeyEvent.Kind.SET, "spop");
+
+    /** The most members in one journaled command, so that its replay needs no huge request. */
+    private static final int JOURNAL_BATCH = 1024;
+
+    private final SetLimits limits;
+    private final Sampler sampler;
+    private final Bytes view = new Bytes();
+
+    public SetWriteCommands(Config config, Keyspace keyspace) {
+        limits = new SetLimits(config, keyspace.hasher());
+        sampler = new Sampler(keyspace.random(), config);
+    }
+
+    @Override
+    public Group group() {
+        return Group.SET;
+    }
+
+    @Override
+    public void declare(Declarer table) {
+        Declarer commands = ScratchView.clearing(view, table);
+        commands.add("sadd key member [member ...]", -3, this::sadd)
+                .is(WRITE, DENYOOM, FAST)
+                .key(1, INSERTS)
+                .member(2)
+                .does("Adds members to a set, and counts the new ones.");
+        commands.add("srem key member [member ...]", -3, this::srem)
+                .is(WRITE, FAST)
+                .key(1, DELETES_FROM)
+                .member(2)
+                .does("Removes members from a set.");
+        commands.add("smove source destination member", 4, this::smove)
+                .is(WRITE, FAST)
+                .key(1, TAKES_FROM)
+                .key(2, INSERTS)
+                .does("Moves a member from one set to another.");
+        commands.add("spop key [count]", -2, this::spop)
+                .is(WRITE, FAST)
+                .key(1, TAKES_FROM)
+                .hints(Tips.RANDOM_OUTPUT)
+                .does("Removes and returns members of a set, chosen at random.");
+    }
+
+    private void sadd(Call call) {
+        SetValue set = call.db().editOrCreate(call.arg(1), SetValue.class, SetValue::new);
+        set.expect(call.count() - 2, call.arg(2), limits);
+        int added = 0;
+        for (int i = 2; i < call.count(); i++) {
+            added += set.add(call.arg(i), limits) ? 1 : 0;
+        }
+        replyCount(call, SADD, added);
+    }
+
+    private void srem(Call call) {
+        SetValue set = call.db().edit(call.arg(1), SetValue.class);
+        int removed = 0;
+        for (int i = 2; set != null && i < call.count(); i++) {
+            removed += set.remove(call.arg(i)) ? 1 : 0;
+        }
+        replyCount(call, SREM, removed);
+    }
+
+    private static void replyCount(Call call, KeyEvent event, int count) {
+        if (count > 0) {
+            call.db().changed(call.arg(1), event, count);
+        }
+        call.reply().integer(count);
+    }
+
+    private void smove(Call call) {
+        Database db = call.db();
+        Bytes member = call.arg(3);
+        SetValue source = db.edit(call.arg(1), SetValue.class);
+        SetValue old = source == null ? null : db.edit(call.arg(2), SetValue.class);
+        boolean found = source != null && source.contains(member);
+        call.reply().integer(found);
+        if (source == null || !found || source == old) {
+            return;
+        }
+        // Adding is what can run out of memory, so it comes first, though its event comes last.
+        SetValue target = old == null ? new SetValue() : old;
+        target.expect(1, member, limits);
+        boolean added = target.add(member, limits);
+        source.remove(member);
+        db.changed(call.arg(1), SREM);
+        if (old == null) {
+            db.put(call.arg(2), target, Database.NEVER);
+        }
+        if (added) {
+            db.changed(call.arg(2), SADD);
+        }
+    }
+
+    private void spop(Call call) {
+        if (call.count() > 3) {
+            throw Errors.syntax();
+        }
+        if (call.count() == 3) {
+            popSeveral(call);
+            return;
+        }
+        SetValue set = call.db().edit(call.arg(1), SetValue.class);
+        if (set == null) {
+            call.reply().nil();
+            return;
+        }
+        int id = sampler.one(set.members());
+        call.reply().bulk(set.members().member(id, view));
+        call.journalAs("SREM").with(call.arg(1)).with(view);
+        set.members().remove(id);
+        call.db().changed(call.arg(1), SPOP);
+    }
+
+    private void popSeveral(Call call) {
+        long count = Counts.ofPop(call);
+        SetValue set = call.db().edit(call.arg(1), SetValue.class);
+        if (set == null || count == 0) {
+            call.reply().set(0);
+            return;
+        }
+        Members members = set.members();
+        int[] ids = sampler.distinct(members, count);
+        call.reply().set(ids.length);
+        for (int id : ids) {
+            call.reply().bulk(members.member(id, view));
+        }
+        if (ids.length == members.size()) {
+            set.clear();
+            call.journalAs("DEL").with(call.arg(1));
+        } else {
+            removeAll(call, members, ids);
+        }
+        call.db().changed(call.arg(1), SPOP, ids.length);
+    }
+
+    private void removeAll(Call call, Members members, int[] ids) {
+        int left = ids.length;
+        while (left > 0) {
+            Journal journal = call.journalAs("SREM").with(call.arg(1));
+            for (int i = 0; i < JOURNAL_BATCH && left > 0; i++) {
+                int id = ids[--left];
+                journal.with(members.member(id, view));
+                members.remove(id);
+            }
+        }
+    }
+}

@@ -1,0 +1,129 @@
+package dev.aeloop.server.types.sort;
+
+import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.Flag.WRITE;
+import static dev.aeloop.server.dispatch.command.KeyUse.OVERWRITES;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Category;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.KeySpec;
+import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.KeyEvent;
+import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.types.lists.ChunkLimit;
+import dev.aeloop.server.types.lists.End;
+import dev.aeloop.server.types.lists.ListValue;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Sorts a list, a set or a sorted set, by its elements or by the keys that they name. */
+public final class SortCommands implements Family {
+    private static final KeyEvent SORTSTORE = new KeyEvent(KeyEvent.Kind.LIST, "sortstore");
+    private static final int ELEMENTS_PER_COMMAND = 1024;
+    private static final String ARGUMENTS =
+            "key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC|DESC]"
+                    + " [ALPHA]";
+
+    private final ChunkLimit chunkLimit;
+
+    public SortCommands(Config config) {
+        chunkLimit = new ChunkLimit(config);
+    }
+
+    @Override
+    public Group group() {
+        return Group.GENERIC;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        var anywhere = new KeySpec.Unknown();
+        Category[] categories = {
+            Category.SET, Category.SORTEDSET, Category.LIST, Category.DANGEROUS
+        };
+        commands.add("sort " + ARGUMENTS + " [STORE destination]", -2, call -> sort(call, true))
+                .is(WRITE, DENYOOM)
+                .onlyIn(categories)
+                .key(1, READS)
+                .keys(new KeySpec(anywhere, anywhere, READS))
+                .keys(new KeySpec(anywhere, anywhere, OVERWRITES))
+                .findsKeysBy(SortOptions::findKeys)
+                .does("Returns a collection's elements in order, or stores them as a list.");
+        commands.add("sort_ro " + ARGUMENTS, -2, call -> sort(call, false))
+                .is(READONLY)
+                .onlyIn(categories)
+                .key(1, READS)
+                .keys(new KeySpec(anywhere, anywhere, READS))
+                .findsKeysBy(_ -> List.of(new KeySpec.Key(1, READS)))
+                .does("Returns a collection's elements in order.");
+    }
+
+    private void sort(Call call, boolean mayStore) {
+        var options = new SortOptions(call, mayStore);
+        Database db = call.db();
+        Value collection = db.read(call.arg(1), Value.class);
+        List<byte[]> elements =
+                collection == null ? List.of() : new Ordering(call, options).of(collection);
+        Bytes destination = options.destination;
+        if (destination == null) {
+            call.reply().array((long) elements.size() * Math.max(options.gets.size(), 1));
+            forEachResult(db, elements, options.gets, call.reply()::bulkOrNil);
+            return;
+        }
+        var list = new ListValue(chunkLimit);
+        var empty = new Bytes();
+        forEachResult(
+                db,
+                elements,
+                options.gets,
+                result -> list.push(End.RIGHT, result == null ? empty : result));
+        if (list.isExhausted()) {
+            db.delete(destination);
+        } else {
+            db.put(destination, list, Database.NEVER);
+            db.changed(destination, SORTSTORE, list.size());
+            // Redis leaves elements whose weights are the same text in no particular order.
+            boolean mayTie = options.alphabetical && options.by != null && !options.unsorted;
+            if (mayTie && call.hasJournalReader()) {
+                journalElements(call, destination, list);
+            }
+        }
+        call.reply().integer(list.size());
+    }
+
+    private static void journalElements(Call call, Bytes key, ListValue list) {
+        Journal journal = call.journalAs("DEL").with(key);
+        long[] count = {0};
+        list.forEach(element -> {
+            if (count[0]++ % ELEMENTS_PER_COMMAND == 0) {
+                call.journalAs("RPUSH").with(key);
+            }
+            journal.with(element);
+        });
+    }
+
+    private static void forEachResult(
+            Database db,
+            List<byte[]> elements,
+            List<KeyPattern> gets,
+            Consumer<@Nullable Bytes> results) {
+        var element = new Bytes();
+        for (byte[] bytes : elements) {
+            element.point(bytes, 0, bytes.length);
+            if (gets.isEmpty()) {
+                results.accept(element);
+            }
+            for (KeyPattern get : gets) {
+                results.accept(get.lookUp(db, element));
+            }
+        }
+    }
+}

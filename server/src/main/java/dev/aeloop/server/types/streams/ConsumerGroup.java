@@ -1,0 +1,114 @@
+package dev.aeloop.server.types.streams;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import java.util.Collection;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** How far a group has read, its consumers, and what they have yet to acknowledge. */
+final class ConsumerGroup {
+    private static final int GROUP_BYTES = 280;
+    private static final int CONSUMER_BYTES = 176;
+    private static final int PENDING_BYTES = 152;
+
+    final Bytes name;
+    final Footprint footprint;
+
+    /** The pending entries of all its consumers. Only this class changes it. */
+    final NavigableMap<StreamId, Pending> pending = new TreeMap<>();
+
+    StreamId lastDeliveredId = StreamId.MIN;
+
+    /** How many entries were ever added up to {@link #lastDeliveredId}; may be unknown. */
+    long readCount;
+
+    private final NavigableMap<Bytes, Consumer> consumers = new TreeMap<>();
+
+    ConsumerGroup(Bytes name, Footprint footprint) {
+        this.name = name;
+        this.footprint = footprint;
+        footprint.add((long) GROUP_BYTES + name.length());
+    }
+
+    /** Returns its consumers in order of name. */
+    Collection<Consumer> consumers() {
+        return consumers.values();
+    }
+
+    @Nullable Consumer consumer(Bytes consumerName) {
+        return consumers.get(consumerName);
+    }
+
+    Consumer addConsumer(Bytes consumerName, long nowMillis) {
+        var consumer = new Consumer(consumerName.copy(), nowMillis);
+        consumers.put(consumer.name, consumer);
+        footprint.add((long) CONSUMER_BYTES + consumerName.length());
+        return consumer;
+    }
+
+    /** Removes a consumer, and with it its pending entries. */
+    void removeConsumer(Consumer consumer) {
+        consumer.pending.keySet().forEach(pending::remove);
+        consumers.remove(consumer.name);
+        long pendingBytes = (long) PENDING_BYTES * consumer.pending.size();
+        footprint.add(-(pendingBytes + CONSUMER_BYTES + consumer.name.length()));
+    }
+
+    /** Makes an entry pending for this consumer, whoever had it before. */
+    Pending assign(StreamId id, Consumer owner, long deliveryMillis) {
+        Pending entry = pending.get(id);
+        if (entry == null) {
+            entry = new Pending(id, owner);
+            pending.put(id, entry);
+            footprint.add(PENDING_BYTES);
+        } else {
+            entry.owner.pending.remove(id);
+            entry.owner = owner;
+        }
+        owner.pending.put(entry.id, entry);
+        entry.deliveryMillis = deliveryMillis;
+        return entry;
+    }
+
+    /** Tells whether the entry was pending. */
+    boolean acknowledge(StreamId id) {
+        Pending entry = pending.remove(id);
+        if (entry != null) {
+            entry.owner.pending.remove(id);
+            footprint.add(-PENDING_BYTES);
+        }
+        return entry != null;
+    }
+
+    /** Moves on to the stream's next entry. */
+    void advanceTo(StreamId id, Stream stream) {
+        long count = isReadCountValid(stream) ? readCount + 1 : stream.addedUpTo(id);
+        // A client can set the counts so high that they overflow.
+        readCount = Math.max(count, Stream.UNKNOWN);
+        lastDeliveredId = id;
+    }
+
+    /** Returns how many entries it has yet to be given, or null if only counting could tell. */
+    @Nullable Long lag(Stream stream) {
+        if (stream.addedCount == 0 || stream.entries.count() == 0) {
+            return 0L;
+        }
+        long read = isReadCountValid(stream) ? readCount : stream.addedUpTo(lastDeliveredId);
+        return read == Stream.UNKNOWN ? null : stream.addedCount - read;
+    }
+
+    private boolean isReadCountValid(Stream stream) {
+        return readCount != Stream.UNKNOWN && stream.isWholeFrom(lastDeliveredId);
+    }
+
+    void addCopiesOf(ConsumerGroup other) {
+        for (Consumer theirs : other.consumers()) {
+            Consumer mine = addConsumer(theirs.name, theirs.seenMillis);
+            mine.activeMillis = theirs.activeMillis;
+            for (Pending entry : theirs.pending.values()) {
+                assign(entry.id, mine, entry.deliveryMillis).deliveryCount = entry.deliveryCount;
+            }
+        }
+    }
+}

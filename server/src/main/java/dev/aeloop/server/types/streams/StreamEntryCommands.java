@@ -1,0 +1,255 @@
+package dev.aeloop.server.types.streams;
+
+import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
+import static dev.aeloop.server.dispatch.command.Flag.FAST;
+import static dev.aeloop.server.dispatch.command.Flag.WRITE;
+import static dev.aeloop.server.dispatch.command.KeyUse.DELETES_FROM;
+import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.Tips;
+import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.KeyEvent;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds and removes a stream's entries.
+ *
+ * <p>Where nodes end depends on settings and history that a replay need not share, so every trim is
+ * journaled as the exact length that it left.
+ */
+public final class StreamEntryCommands implements Family {
+    private static final KeyEvent XADD = new KeyEvent(KeyEvent.Kind.STREAM, "xadd");
+    private static final KeyEvent XTRIM = new KeyEvent(KeyEvent.Kind.STREAM, "xtrim");
+    private static final KeyEvent XDEL = new KeyEvent(KeyEvent.Kind.STREAM, "xdel");
+    private static final KeyEvent XSETID = new KeyEvent(KeyEvent.Kind.STREAM, "xsetid", false);
+    private static final String TRIM = "<MAXLEN | MINID> [= | ~] threshold [LIMIT count]";
+
+    private final IdText ids = new IdText();
+    private final TrimOptions trim = new TrimOptions();
+    private NodeLimits limits;
+
+    public StreamEntryCommands(Config config) {
+        limits = limitsOf(config);
+        config.onChange(Settings.STREAM_NODE_MAX_ENTRIES, () -> limits = limitsOf(config));
+        config.onChange(Settings.STREAM_NODE_MAX_BYTES, () -> limits = limitsOf(config));
+    }
+
+    private static NodeLimits limitsOf(Config config) {
+        return NodeLimits.of(
+                config.get(Settings.STREAM_NODE_MAX_ENTRIES),
+                config.get(Settings.STREAM_NODE_MAX_BYTES));
+    }
+
+    @Override
+    public Group group() {
+        return Group.STREAM;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        String xadd = "xadd key [NOMKSTREAM] [" + TRIM + "] <* | id> field value [field value ...]";
+        commands.add(xadd, -5, this::xadd)
+                .is(WRITE, DENYOOM, FAST)
+                .key(1, UPDATES)
+                .hints(Tips.RANDOM_OUTPUT)
+                .does("Adds an entry to the end of a stream, and returns its ID.");
+        commands.add("xtrim key " + TRIM, -4, this::xtrim)
+                .is(WRITE)
+                .key(1, DELETES_FROM)
+                .hints(Tips.RANDOM_OUTPUT)
+                .does("Removes a stream's oldest entries.");
+        commands.add("xdel key id [id ...]", -3, StreamEntryCommands::xdel)
+                .is(WRITE, FAST)
+                .key(1, DELETES_FROM)
+                .does("Removes entries from a stream by ID.");
+        String xsetid = "xsetid key last-id [ENTRIESADDED count] [MAXDELETEDID id]";
+        commands.add(xsetid, -3, StreamEntryCommands::xsetid)
+                .is(WRITE, DENYOOM, FAST)
+                .key(1, UPDATES)
+                .does("Sets what a stream remembers of its past entries.");
+    }
+
+    private void xadd(Call call) {
+        trim.clear();
+        boolean mayCreate = true;
+        int at = 2;
+        while (at < call.count() && !call.arg(at).is("*")) {
+            int next = trim.read(call, at);
+            if (next > at) {
+                at = next;
+            } else if (call.arg(at).is("nomkstream")) {
+                mayCreate = false;
+                at++;
+            } else {
+                break;
+            }
+        }
+        StreamId open = null;
+        StreamId exact = null;
+        if (at < call.count() && !call.arg(at).is("*")) {
+            open = Ids.withOpenSequence(call.arg(at));
+            exact = open == null ? Ids.exact(call.arg(at)) : null;
+        }
+        trim.check(false);
+        int from = at + 1;
+        if (from >= call.count() || (call.count() - from) % 2 != 0) {
+            throw Errors.arity(call.command());
+        }
+        if (StreamId.MIN.equals(exact)) {
+            throw new CommandException("ERR The ID specified in XADD must be greater than 0-0");
+        }
+        Stream found = call.db().edit(call.arg(1), Stream.class);
+        if (found == null && !mayCreate) {
+            call.reply().nil();
+            return;
+        }
+        Stream stream = found == null ? new Stream() : found;
+        append(call, from, stream, open, exact);
+        if (found == null) {
+            call.db().put(call.arg(1), stream, Database.NEVER);
+        }
+        finishAdding(call, from, stream);
+    }
+
+    /** Chooses whatever parts of the ID the request left open. */
+    private void append(
+            Call call, int from, Stream stream, @Nullable StreamId open, @Nullable StreamId exact) {
+        long millis = stream.lastMillis();
+        long sequence = stream.lastSequence();
+        if (StreamId.MAX.compareTo(millis, sequence) == 0) {
+            throw new CommandException(
+                    "ERR The stream has exhausted the last possible ID, unable to add more items");
+        }
+        long wanted = open == null ? call.nowMillis() : open.millis();
+        if (exact != null) {
+            requireNewer(exact.compareTo(millis, sequence) > 0);
+            millis = exact.millis();
+            sequence = exact.sequence();
+        } else if (Long.compareUnsigned(wanted, millis) > 0) {
+            millis = wanted;
+            sequence = 0;
+        } else {
+            sequence++;
+            millis += sequence == 0 ? 1 : 0;
+            requireNewer(open == null || (wanted == millis && sequence != 0));
+        }
+        if (Entries.stringBytes(call.request(), from) > Node.MAX_BYTES) {
+            throw new CommandException("ERR Elements are too large to be stored");
+        }
+        stream.append(millis, sequence, call.request(), from, limits);
+    }
+
+    private static void requireNewer(boolean newer) {
+        if (!newer) {
+            throw new CommandException(
+                    "ERR The ID specified in XADD is equal or smaller than the target stream top"
+                            + " item");
+        }
+    }
+
+    private void finishAdding(Call call, int from, Stream stream) {
+        Bytes key = call.arg(1);
+        boolean trimmed = trim.trim(stream.entries, limits) > 0;
+        call.db().changed(key, XADD);
+        if (trimmed) {
+            call.db().changed(key, XTRIM, 0);
+        }
+        Bytes id = ids.of(stream.lastMillis(), stream.lastSequence());
+        Journal journal = call.journalAs("XADD").with(key);
+        if (trimmed) {
+            journal.with("MAXLEN").with("=").with(stream.entries.count());
+        }
+        journal.with(id);
+        for (int i = from; i < call.count(); i++) {
+            journal.with(call.arg(i));
+        }
+        call.reply().bulk(id);
+    }
+
+    private void xtrim(Call call) {
+        trim.clear();
+        for (int at = 2; at < call.count(); ) {
+            int next = trim.read(call, at);
+            if (next == at) {
+                throw Errors.syntax();
+            }
+            at = next;
+        }
+        trim.check(true);
+        Bytes key = call.arg(1);
+        Stream stream = call.db().edit(key, Stream.class);
+        long removed = stream == null ? 0 : trim.trim(stream.entries, limits);
+        if (stream != null && removed > 0) {
+            call.db().changed(key, XTRIM, removed);
+            call.journalAs("XTRIM").with(key).with("MAXLEN").with("=").with(stream.entries.count());
+        }
+        call.reply().integer(removed);
+    }
+
+    private static void xdel(Call call) {
+        Stream stream = call.db().edit(call.arg(1), Stream.class);
+        long removed = 0;
+        if (stream != null) {
+            for (StreamId id : Ids.allExact(call.argsFrom(2))) {
+                removed += stream.delete(id) ? 1 : 0;
+            }
+        }
+        if (removed > 0) {
+            call.db().changed(call.arg(1), XDEL, removed);
+        }
+        call.reply().integer(removed);
+    }
+
+    private static void xsetid(Call call) {
+        StreamId id = Ids.exact(call.arg(2));
+        long addedCount = Stream.UNKNOWN;
+        StreamId maxDeletedId = StreamId.MIN;
+        for (int i = 3; i < call.count(); i += 2) {
+            Bytes value = call.requiredArg(i + 1);
+            if (call.arg(i).is("entriesadded")) {
+                addedCount = call.longArg(i + 1);
+                if (addedCount < 0) {
+                    throw new CommandException("ERR entries_added must be positive");
+                }
+            } else if (call.arg(i).is("maxdeletedid")) {
+                maxDeletedId = Ids.exact(value);
+                refuseIf(id.isBefore(maxDeletedId), "ID", "the provided max_deleted_entry_id");
+            } else {
+                throw Errors.syntax();
+            }
+        }
+        Stream stream = call.db().edit(call.arg(1), Stream.class);
+        if (stream == null) {
+            throw Errors.noSuchKey();
+        }
+        refuseIf(id.isBefore(stream.maxDeletedId), "ID", "current max_deleted_entry_id");
+        refuseIf(stream.entries.hasAfter(id), "ID", "the target stream top item");
+        if (addedCount != Stream.UNKNOWN) {
+            boolean tooFew = addedCount < stream.entries.count();
+            refuseIf(tooFew, "entries_added", "the target stream length");
+            stream.addedCount = addedCount;
+        }
+        if (!maxDeletedId.equals(StreamId.MIN)) {
+            stream.maxDeletedId = maxDeletedId;
+        }
+        stream.setLastId(id);
+        call.db().changed(call.arg(1), XSETID);
+        call.reply().ok();
+    }
+
+    private static void refuseIf(boolean smaller, String what, String bound) {
+        if (smaller) {
+            throw new CommandException(
+                    "ERR The " + what + " specified in XSETID is smaller than " + bound);
+        }
+    }
+}

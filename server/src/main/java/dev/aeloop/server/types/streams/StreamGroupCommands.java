@@ -1,0 +1,161 @@
+package dev.aeloop.server.types.streams;
+
+import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
+import static dev.aeloop.server.dispatch.command.Flag.WRITE;
+import static dev.aeloop.server.dispatch.command.KeyUse.DELETES_FROM;
+import static dev.aeloop.server.dispatch.command.KeyUse.INSERTS;
+import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.KeyEvent;
+
+/** Makes, moves and removes consumer groups and their consumers. */
+public final class StreamGroupCommands implements Family {
+    private static final KeyEvent CREATE = event("create");
+    private static final KeyEvent SETID = event("setid");
+    private static final KeyEvent DESTROY = event("destroy");
+    private static final KeyEvent DELCONSUMER = event("delconsumer");
+    private static final int MAX_CREATE_WORDS = 8;
+    private static final int MAX_SETID_WORDS = 7;
+
+    private record Options(boolean makeStream, long readCount) {}
+
+    private static KeyEvent event(String subcommand) {
+        return new KeyEvent(KeyEvent.Kind.STREAM, "xgroup-" + subcommand, false);
+    }
+
+    @Override
+    public Group group() {
+        return Group.STREAM;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        String create = "xgroup|create key group <id | $> [MKSTREAM] [ENTRIESREAD count]";
+        commands.add(create, -5, StreamGroupCommands::create)
+                .is(WRITE, DENYOOM)
+                .key(2, INSERTS)
+                .does("Makes a consumer group that reads on from an ID.");
+        String setid = "xgroup|setid key group <id | $> [ENTRIESREAD count]";
+        commands.add(setid, -5, StreamGroupCommands::setid)
+                .is(WRITE)
+                .key(2, UPDATES)
+                .does("Sets the ID that a group reads on from.");
+        commands.add("xgroup|destroy key group", 4, StreamGroupCommands::destroy)
+                .is(WRITE)
+                .key(2, DELETES_FROM)
+                .does("Removes a group, with its consumers and pending entries.");
+        commands.add(
+                        "xgroup|createconsumer key group consumer",
+                        5,
+                        StreamGroupCommands::createConsumer)
+                .is(WRITE, DENYOOM)
+                .key(2, INSERTS)
+                .does("Adds a consumer to a group.");
+        commands.add(
+                        "xgroup|delconsumer key group consumer",
+                        5,
+                        StreamGroupCommands::deleteConsumer)
+                .is(WRITE)
+                .key(2, DELETES_FROM)
+                .does("Removes a consumer, and counts the pending entries that go with it.");
+    }
+
+    private static void create(Call call) {
+        Options options = options(call, true);
+        Stream found =
+                options.makeStream ? call.db().edit(call.arg(2), Stream.class) : stream(call);
+        if (call.count() > MAX_CREATE_WORDS) {
+            throw Errors.subcommandSyntax(call.request());
+        }
+        Stream stream = found == null ? new Stream() : found;
+        StreamId id = call.arg(4).is("$") ? stream.lastId() : Ids.exact(call.arg(4));
+        if (stream.group(call.arg(3)) != null) {
+            throw new CommandException("BUSYGROUP Consumer Group name already exists");
+        }
+        stream.addGroup(call.arg(3), id, options.readCount);
+        if (found == null) {
+            call.db().put(call.arg(2), stream, Database.NEVER);
+            call.db().changed(call.arg(2), KeyEvent.UNANNOUNCED, 0);
+        }
+        call.db().changed(call.arg(2), CREATE);
+        call.reply().ok();
+    }
+
+    private static void setid(Call call) {
+        Options options = options(call, false);
+        Stream stream = stream(call);
+        ConsumerGroup group = OpenGroup.ofSubcommand(call, stream);
+        if (call.count() > MAX_SETID_WORDS) {
+            throw Errors.subcommandSyntax(call.request());
+        }
+        group.lastDeliveredId = call.arg(4).is("$") ? stream.lastId() : Ids.orExtreme(call.arg(4));
+        group.readCount = options.readCount;
+        call.db().changed(call.arg(2), SETID);
+        call.reply().ok();
+    }
+
+    private static void destroy(Call call) {
+        Stream stream = stream(call);
+        ConsumerGroup group = stream.group(call.arg(3));
+        if (group != null) {
+            stream.removeGroup(group);
+            call.db().changed(call.arg(2), DESTROY);
+        }
+        call.reply().integer(group != null);
+    }
+
+    private static void createConsumer(Call call) {
+        ConsumerGroup group = OpenGroup.ofSubcommand(call, stream(call));
+        boolean isNew = group.consumer(call.arg(4)) == null;
+        if (isNew) {
+            group.addConsumer(call.arg(4), call.nowMillis());
+            call.db().changed(call.arg(2), OpenGroup.CREATECONSUMER);
+        }
+        call.reply().integer(isNew);
+    }
+
+    private static void deleteConsumer(Call call) {
+        ConsumerGroup group = OpenGroup.ofSubcommand(call, stream(call));
+        Consumer consumer = group.consumer(call.arg(4));
+        if (consumer != null) {
+            group.removeConsumer(consumer);
+            call.db().changed(call.arg(2), DELCONSUMER);
+        }
+        call.reply().integer(consumer == null ? 0 : consumer.pending.size());
+    }
+
+    private static Options options(Call call, boolean creating) {
+        boolean makeStream = false;
+        long readCount = Stream.UNKNOWN;
+        for (int at = 5; at < call.count(); at++) {
+            if (creating && call.arg(at).is("mkstream")) {
+                makeStream = true;
+            } else if (call.arg(at).is("entriesread") && at + 1 < call.count()) {
+                readCount = call.longArg(++at);
+                if (readCount < Stream.UNKNOWN) {
+                    throw new CommandException("ERR value for ENTRIESREAD must be positive or -1");
+                }
+            } else {
+                throw Errors.subcommandSyntax(call.request());
+            }
+        }
+        return new Options(makeStream, readCount);
+    }
+
+    private static Stream stream(Call call) {
+        Stream stream = call.db().edit(call.arg(2), Stream.class);
+        if (stream == null) {
+            throw new CommandException(
+                    "ERR The XGROUP subcommand requires the key to exist. Note that for CREATE you"
+                            + " may want to use the MKSTREAM option to create an empty stream"
+                            + " automatically.");
+        }
+        return stream;
+    }
+}

@@ -1,0 +1,40 @@
+package dev.aeloop.server.types.streams;
+
+/** An entry's place in a stream. Both parts are unsigned. */
+record StreamId(long millis, long sequence) implements Comparable<StreamId> {
+    /** The largest value of either part. */
+    static final long MAX_PART = -1;
+
+    static final StreamId MIN = new StreamId(0, 0);
+    static final StreamId MAX = new StreamId(MAX_PART, MAX_PART);
+
+    @Override
+    public int compareTo(StreamId other) {
+        return compareTo(other.millis, other.sequence);
+    }
+
+    int compareTo(long otherMillis, long otherSequence) {
+        return millis == otherMillis
+                ? Long.compareUnsigned(sequence, otherSequence)
+                : Long.compareUnsigned(millis, otherMillis);
+    }
+
+    boolean isBefore(StreamId other) {
+        return compareTo(other) < 0;
+    }
+
+    /** Wraps around from {@link #MAX}. */
+    StreamId next() {
+        return new StreamId(sequence == MAX_PART ? millis + 1 : millis, sequence + 1);
+    }
+
+    /** Wraps around from {@link #MIN}. */
+    StreamId previous() {
+        return new StreamId(sequence == 0 ? millis - 1 : millis, sequence - 1);
+    }
+
+    @Override
+    public String toString() {
+        return Long.toUnsignedString(millis) + "-" + Long.toUnsignedString(sequence);
+    }
+}

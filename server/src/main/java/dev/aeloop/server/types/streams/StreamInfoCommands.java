@@ -1,0 +1,184 @@
+package dev.aeloop.server.types.streams;
+
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.Tips;
+import java.util.Collection;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+
+/** Describes streams, their groups and their consumers. */
+public final class StreamInfoCommands implements Family {
+    private static final long DEFAULT_COUNT = 10;
+    private static final int SHARED_FIELDS = 7;
+
+    private final IdText ids = new IdText();
+
+    @Override
+    public Group group() {
+        return Group.STREAM;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        commands.add("xinfo|stream key [FULL [COUNT count]]", -3, this::describeStream)
+                .is(READONLY)
+                .key(2, READS)
+                .does("Describes a stream; with FULL, its entries, groups and consumers too.");
+        commands.add("xinfo|groups key", 3, this::describeGroups)
+                .is(READONLY)
+                .key(2, READS)
+                .does("Describes a stream's consumer groups.");
+        commands.add("xinfo|consumers key group", 4, StreamInfoCommands::describeConsumers)
+                .is(READONLY)
+                .key(2, READS)
+                .hints(Tips.RANDOM_OUTPUT)
+                .does("Describes a group's consumers.");
+    }
+
+    private void describeStream(Call call) {
+        Stream stream = stream(call);
+        Entries entries = stream.entries;
+        ReplyWriter reply = call.reply();
+        if (call.count() == 3) {
+            reply.map(SHARED_FIELDS + 3);
+            writeSharedFields(stream, reply);
+            reply.field("groups").integer(stream.groups().size());
+            writeFirst(entries.forward(StreamId.MIN, StreamId.MAX), reply.field("first-entry"));
+            writeFirst(entries.backward(StreamId.MIN, StreamId.MAX), reply.field("last-entry"));
+            return;
+        }
+        long maxCount = fullCount(call);
+        reply.map(SHARED_FIELDS + 2);
+        writeSharedFields(stream, reply);
+        reply.field("entries");
+        entries.forward(StreamId.MIN, StreamId.MAX).writeUpTo(maxCount, reply, ids);
+        reply.field("groups").array(stream.groups().size());
+        for (ConsumerGroup group : stream.groups()) {
+            writeInFull(stream, group, maxCount, reply);
+        }
+    }
+
+    private static long fullCount(Call call) {
+        boolean counted = call.count() == 6 && call.arg(4).is("count");
+        if (!call.arg(3).is("full") || (call.count() > 4 && !counted)) {
+            throw Errors.subcommandSyntax(call.request());
+        }
+        long count = counted ? call.longArg(5) : DEFAULT_COUNT;
+        if (count < 0) {
+            return DEFAULT_COUNT;
+        }
+        return count == 0 ? Long.MAX_VALUE : count;
+    }
+
+    private void writeSharedFields(Stream stream, ReplyWriter reply) {
+        reply.field("length").integer(stream.entries.count());
+        // Our tree is binary, and has one node for each key.
+        reply.field("radix-tree-keys").integer(stream.entries.nodeCount());
+        reply.field("radix-tree-nodes").integer(stream.entries.nodeCount());
+        reply.field("last-generated-id").bulk(ids.of(stream.lastId()));
+        reply.field("max-deleted-entry-id").bulk(ids.of(stream.maxDeletedId));
+        reply.field("entries-added").integer(stream.addedCount);
+        reply.field("recorded-first-entry-id").bulk(ids.of(stream.entries.firstId()));
+    }
+
+    private void writeFirst(Cursor cursor, ReplyWriter reply) {
+        if (cursor.next()) {
+            cursor.write(reply, ids);
+        } else {
+            reply.nil();
+        }
+    }
+
+    private void writeInFull(Stream stream, ConsumerGroup group, long maxCount, ReplyWriter reply) {
+        reply.map(7);
+        reply.field("name").bulk(group.name);
+        writeProgress(stream, group, reply);
+        writePending(group.pending.values(), true, maxCount, reply);
+        reply.field("consumers").array(group.consumers().size());
+        for (Consumer consumer : group.consumers()) {
+            reply.map(5);
+            reply.field("name").bulk(consumer.name);
+            reply.field("seen-time").integer(consumer.seenMillis);
+            reply.field("active-time").integer(consumer.activeMillis);
+            writePending(consumer.pending.values(), false, maxCount, reply);
+        }
+    }
+
+    private void writePending(
+            Collection<Pending> pending, boolean withOwner, long maxCount, ReplyWriter reply) {
+        long count = Math.min(pending.size(), maxCount);
+        reply.field("pel-count").integer(pending.size());
+        reply.field("pending").array(count);
+        Iterator<Pending> entries = pending.iterator();
+        for (long i = 0; i < count; i++) {
+            Pending entry = entries.next();
+            reply.array(withOwner ? 4 : 3);
+            reply.bulk(ids.of(entry.id));
+            if (withOwner) {
+                reply.bulk(entry.owner.name);
+            }
+            reply.integer(entry.deliveryMillis);
+            reply.integer(entry.deliveryCount);
+        }
+    }
+
+    private void describeGroups(Call call) {
+        Stream stream = stream(call);
+        ReplyWriter reply = call.reply();
+        reply.array(stream.groups().size());
+        for (ConsumerGroup group : stream.groups()) {
+            reply.map(6);
+            reply.field("name").bulk(group.name);
+            reply.field("consumers").integer(group.consumers().size());
+            reply.field("pending").integer(group.pending.size());
+            writeProgress(stream, group, reply);
+        }
+    }
+
+    private void writeProgress(Stream stream, ConsumerGroup group, ReplyWriter reply) {
+        reply.field("last-delivered-id").bulk(ids.of(group.lastDeliveredId));
+        writeCount(
+                group.readCount == Stream.UNKNOWN ? null : group.readCount,
+                reply.field("entries-read"));
+        writeCount(group.lag(stream), reply.field("lag"));
+    }
+
+    private static void writeCount(@Nullable Long count, ReplyWriter reply) {
+        if (count == null) {
+            reply.nil();
+        } else {
+            reply.integer(count.longValue());
+        }
+    }
+
+    private static void describeConsumers(Call call) {
+        ConsumerGroup group = OpenGroup.ofSubcommand(call, stream(call));
+        ReplyWriter reply = call.reply();
+        long nowMillis = call.nowMillis();
+        reply.array(group.consumers().size());
+        for (Consumer consumer : group.consumers()) {
+            boolean wasActive = consumer.activeMillis != Consumer.NEVER;
+            reply.map(4);
+            reply.field("name").bulk(consumer.name);
+            reply.field("pending").integer(consumer.pending.size());
+            reply.field("idle").integer(Math.max(nowMillis - consumer.seenMillis, 0));
+            reply.field("inactive")
+                    .integer(wasActive ? Math.max(nowMillis - consumer.activeMillis, 0) : -1);
+        }
+    }
+
+    private static Stream stream(Call call) {
+        Stream stream = call.db().read(call.arg(2), Stream.class);
+        if (stream == null) {
+            throw Errors.noSuchKey();
+        }
+        return stream;
+    }
+}

@@ -1,0 +1,125 @@
+package dev.aeloop.server.types.streams;
+
+import static dev.aeloop.server.dispatch.command.Flag.FAST;
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.Flag.WRITE;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.Tips;
+import java.util.Collections;
+import java.util.List;
+import java.util.NavigableMap;
+
+/** Lists and acknowledges the entries that a group has delivered. */
+public final class StreamPendingCommands implements Family {
+    private static final int SUMMARY_WORDS = 3;
+    private static final int MIN_RANGE_WORDS = 6;
+    private static final int MAX_RANGE_WORDS = 9;
+
+    private final IdText ids = new IdText();
+
+    @Override
+    public Group group() {
+        return Group.STREAM;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        commands.add("xack key group id [id ...]", -4, StreamPendingCommands::xack)
+                .is(WRITE, FAST)
+                .key(1, UPDATES)
+                .does("Marks pending entries as dealt with.");
+        String xpending = "xpending key group [[IDLE min-idle-time] start end count [consumer]]";
+        commands.add(xpending, -3, this::xpending)
+                .is(READONLY)
+                .key(1, READS)
+                .hints(Tips.RANDOM_OUTPUT)
+                .does("Sums up or lists the entries that a group has yet to acknowledge.");
+    }
+
+    private static void xack(Call call) {
+        Stream stream = call.db().read(call.arg(1), Stream.class);
+        ConsumerGroup group = stream == null ? null : stream.group(call.arg(2));
+        long count = 0;
+        if (group != null) {
+            List<StreamId> acknowledged = Ids.allExact(call.argsFrom(3));
+            call.db().edit(call.arg(1), Stream.class);
+            for (StreamId id : acknowledged) {
+                count += group.acknowledge(id) ? 1 : 0;
+            }
+            call.db().changedQuietly(call.arg(1), count);
+        }
+        call.reply().integer(count);
+    }
+
+    private void xpending(Call call) {
+        if (call.count() == SUMMARY_WORDS) {
+            summarize(OpenGroup.read(call), call.reply());
+            return;
+        }
+        if (call.count() < MIN_RANGE_WORDS || call.count() > MAX_RANGE_WORDS) {
+            throw Errors.syntax();
+        }
+        boolean hasIdle = call.arg(3).is("idle");
+        long minIdleMillis = hasIdle ? call.longArg(4) : 0;
+        int at = hasIdle ? 5 : 3;
+        long maxCount = call.longArg(at + 2);
+        StreamId low = Ids.rangeStart(call.arg(at));
+        StreamId high = Ids.rangeEnd(call.arg(at + 1));
+        ConsumerGroup group = OpenGroup.read(call);
+        NavigableMap<StreamId, Pending> pending = group.pending;
+        if (at + 3 < call.count()) {
+            Consumer consumer = group.consumer(call.arg(at + 3));
+            pending = consumer == null ? Collections.emptyNavigableMap() : consumer.pending;
+        }
+
+        ReplyWriter reply = call.reply();
+        int mark = reply.size();
+        long count = 0;
+        for (Pending entry : pending.tailMap(low, true).values()) {
+            if (count >= maxCount || high.isBefore(entry.id)) {
+                break;
+            }
+            long idleMillis = entry.idleMillis(call.nowMillis());
+            if (idleMillis >= minIdleMillis) {
+                reply.array(4);
+                reply.bulk(ids.of(entry.id));
+                reply.bulk(entry.owner.name);
+                reply.integer(idleMillis);
+                reply.integer(entry.deliveryCount);
+                count++;
+            }
+        }
+        reply.arrayAt(mark, count);
+    }
+
+    private void summarize(ConsumerGroup group, ReplyWriter reply) {
+        reply.array(4);
+        reply.integer(group.pending.size());
+        if (group.pending.isEmpty()) {
+            reply.nil();
+            reply.nil();
+            reply.nilArray();
+            return;
+        }
+        reply.bulk(ids.of(group.pending.firstKey()));
+        reply.bulk(ids.of(group.pending.lastKey()));
+        int mark = reply.size();
+        int count = 0;
+        for (Consumer consumer : group.consumers()) {
+            if (!consumer.pending.isEmpty()) {
+                reply.array(2);
+                reply.bulk(consumer.name);
+                reply.bulk(consumer.pending.size());
+                count++;
+            }
+        }
+        reply.arrayAt(mark, count);
+    }
+}

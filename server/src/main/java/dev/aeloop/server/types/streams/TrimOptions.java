@@ -1,0 +1,96 @@
+package dev.aeloop.server.types.streams;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.dispatch.client.Mode;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import org.jspecify.annotations.Nullable;
+
+/** The options that XADD and XTRIM share. One is reused for every request. */
+final class TrimOptions {
+    private static final long NOT_GIVEN = -1;
+
+    private long maxLength;
+    private @Nullable StreamId minId;
+    private long limit;
+    private boolean approximate;
+
+    void clear() {
+        maxLength = NOT_GIVEN;
+        minId = null;
+        limit = NOT_GIVEN;
+        approximate = false;
+    }
+
+    /** Reads the option at an index, if it is one of these, and returns the index after it. */
+    int read(Call call, int index) {
+        if (index + 1 >= call.count()) {
+            return index;
+        }
+        Bytes option = call.arg(index);
+        int at = index + 1;
+        if (option.is("limit")) {
+            long given = notNegative(call.longArg(at), "LIMIT");
+            // Redis records a rough trim as an exact one, and leaves its LIMIT standing.
+            limit = call.client().is(Mode.REPLAYING) ? NOT_GIVEN : given;
+            return at + 1;
+        }
+        boolean byLength = option.is("maxlen");
+        if (!byLength && !option.is("minid")) {
+            return index;
+        }
+        if (hasThreshold()) {
+            throw syntax("MAXLEN and MINID options at the same time are not compatible");
+        }
+        if (at + 1 < call.count() && (call.arg(at).is("~") || call.arg(at).is("="))) {
+            approximate = call.arg(at++).is("~");
+        }
+        if (byLength) {
+            maxLength = notNegative(call.longArg(at), "MAXLEN");
+        } else {
+            minId = Ids.exact(call.arg(at));
+        }
+        return at + 1;
+    }
+
+    /** Checks that the options make sense together. */
+    void check(boolean needsThreshold) {
+        if (limit > 0 && !hasThreshold()) {
+            throw syntax("LIMIT cannot be used without specifying a trimming strategy");
+        }
+        if (needsThreshold && !hasThreshold()) {
+            throw syntax("XTRIM must be called with a trimming strategy");
+        }
+        if (limit != NOT_GIVEN && !approximate) {
+            throw syntax("LIMIT cannot be used without the special ~ option");
+        }
+    }
+
+    /** Returns how many entries it removed. */
+    long trim(Entries entries, NodeLimits limits) {
+        if (!hasThreshold()) {
+            return 0;
+        }
+        long minCount = Math.max(maxLength, 0);
+        if (!approximate) {
+            return entries.trimExactly(minCount, minId);
+        }
+        long most = limit == NOT_GIVEN ? limits.defaultTrimLimit() : limit;
+        return entries.trimNodes(minCount, minId, most == 0 ? Long.MAX_VALUE : most);
+    }
+
+    private boolean hasThreshold() {
+        return maxLength != NOT_GIVEN || minId != null;
+    }
+
+    private static long notNegative(long value, String option) {
+        if (value < 0) {
+            throw new CommandException("ERR The " + option + " argument must be >= 0.");
+        }
+        return value;
+    }
+
+    private static CommandException syntax(String problem) {
+        return new CommandException("ERR syntax error, " + problem);
+    }
+}

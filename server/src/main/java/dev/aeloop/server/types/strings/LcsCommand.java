@@ -1,0 +1,125 @@
+package dev.aeloop.server.types.strings;
+
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.storage.keyspace.Access;
+import dev.aeloop.server.storage.keyspace.WrongTypeException;
+
+/** Compares two strings. */
+public final class LcsCommand implements Family {
+    private final Config config;
+
+    public LcsCommand(Config config) {
+        this.config = config;
+    }
+
+    private static final class Options {
+        boolean length;
+        boolean indexes;
+        boolean matchLengths;
+        long minMatchLength;
+
+        Options(Call call) {
+            int next = 3;
+            while (next < call.count()) {
+                Bytes word = call.arg(next++);
+                if (word.is("len")) {
+                    length = true;
+                } else if (word.is("idx")) {
+                    indexes = true;
+                } else if (word.is("withmatchlen")) {
+                    matchLengths = true;
+                } else if (word.is("minmatchlen")) {
+                    minMatchLength = call.longArg(next++);
+                } else {
+                    throw Errors.syntax();
+                }
+            }
+            if (length && indexes) {
+                throw new CommandException(
+                        "ERR If you want both the length and indexes, please just use IDX.");
+            }
+        }
+    }
+
+    @Override
+    public Group group() {
+        return Group.STRING;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        commands.add(
+                        "lcs key1 key2 [LEN] [IDX] [MINMATCHLEN min-match-len] [WITHMATCHLEN]",
+                        -3,
+                        this::lcs)
+                .is(READONLY)
+                .keys(1, 2, 1, READS)
+                .does("Finds the longest subsequence that two strings share.");
+    }
+
+    private void lcs(Call call) {
+        long rows = string(call, 1, Access.READ).length() + 1L;
+        long columns = string(call, 2, Access.READ).length() + 1L;
+        var options = new Options(call);
+        // Redis's limit, which is on a table of 4-byte cells, also bounds the time.
+        long maxCells = Math.min(config.get(Settings.PROTO_MAX_BULK_LEN) / 4, Integer.MAX_VALUE);
+        if (rows * columns > maxCells) {
+            throw new CommandException(
+                    "ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len");
+        }
+        // Reading the second string may reuse the first one's view.
+        Bytes first = string(call, 1, Access.PEEK).copy();
+        var common = CommonSubsequence.of(first, string(call, 2, Access.PEEK));
+        if (options.indexes) {
+            replyWithMatches(call.reply(), common, options);
+        } else if (options.length) {
+            call.reply().integer(common.text().length());
+        } else {
+            call.reply().bulk(common.text());
+        }
+    }
+
+    private static Bytes string(Call call, int index, Access access) {
+        try {
+            Bytes value = call.db().string(call.arg(index), access);
+            return value == null ? new Bytes() : value;
+        } catch (WrongTypeException _) {
+            throw new CommandException("ERR The specified keys must contain string values");
+        }
+    }
+
+    private static void replyWithMatches(
+            ReplyWriter reply, CommonSubsequence common, Options options) {
+        var matches =
+                common.matches().stream()
+                        .filter(match -> match.length() >= options.minMatchLength)
+                        .toList();
+        reply.map(2);
+        reply.bulk("matches");
+        reply.array(matches.size());
+        for (CommonSubsequence.Match match : matches) {
+            reply.array(options.matchLengths ? 3 : 2);
+            for (int start : new int[] {match.firstStart(), match.secondStart()}) {
+                reply.array(2);
+                reply.integer(start);
+                reply.integer(start + match.length() - 1L);
+            }
+            if (options.matchLengths) {
+                reply.integer(match.length());
+            }
+        }
+        reply.bulk("len");
+        reply.integer(common.text().length());
+    }
+}

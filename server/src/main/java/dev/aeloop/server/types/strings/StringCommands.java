@@ -1,0 +1,228 @@
+package dev.aeloop.server.types.strings;
+
+import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
+import static dev.aeloop.server.dispatch.command.Flag.FAST;
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.Flag.WRITE;
+import static dev.aeloop.server.dispatch.command.KeyUse.CREATES;
+import static dev.aeloop.server.dispatch.command.KeyUse.OVERWRITES;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_UPDATES;
+import static dev.aeloop.server.dispatch.command.KeyUse.TAKES_FROM;
+import static dev.aeloop.server.dispatch.command.KeyUse.VARIES;
+import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.command.Tips.TO_KEY_SHARDS;
+import static dev.aeloop.server.types.strings.SetOptions.has;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.KeySpec;
+import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.storage.keyspace.Access;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.KeyEvent;
+import dev.aeloop.server.storage.keyspace.WrongTypeException;
+import dev.aeloop.server.types.keys.Expiry;
+import java.util.List;
+
+/** Reads and replaces whole strings. */
+public final class StringCommands implements Family {
+    private static final KeyEvent SET = new KeyEvent(KeyEvent.Kind.STRING, "set");
+    private static final String TIMES =
+            "EX seconds|PX milliseconds|EXAT unix-time-seconds|PXAT unix-time-milliseconds";
+
+    @Override
+    public Group group() {
+        return Group.STRING;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        commands.add("get key", 2, this::get)
+                .is(READONLY, FAST)
+                .key(1, READS)
+                .does("Returns a key's string.");
+        commands.add("set key value [NX|XX] [GET] [" + TIMES + "|KEEPTTL]", -3, this::set)
+                .is(WRITE, DENYOOM)
+                .key(1, VARIES)
+                .findsKeysBy(StringCommands::keyOfSet)
+                .does("Stores a string, in place of whatever the key held.");
+        commands.add("setnx key value", 3, this::setnx)
+                .is(WRITE, DENYOOM, FAST)
+                .key(1, CREATES)
+                .does("Stores a string, unless the key exists.");
+        commands.add("setex key seconds value", 4, call -> setex(call, SetOptions.EX))
+                .is(WRITE, DENYOOM)
+                .key(1, OVERWRITES)
+                .does("Stores a string that expires after so many seconds.");
+        commands.add("psetex key milliseconds value", 4, call -> setex(call, SetOptions.PX))
+                .is(WRITE, DENYOOM)
+                .key(1, OVERWRITES)
+                .does("Stores a string that expires after so many milliseconds.");
+        commands.add("getset key value", 3, this::getset)
+                .is(WRITE, DENYOOM, FAST)
+                .key(1, READS_AND_UPDATES)
+                .does("Stores a string, and returns the one before it.");
+        commands.add("getex key [" + TIMES + "|PERSIST]", -2, this::getex)
+                .is(WRITE, FAST)
+                .key(1, READS_AND_UPDATES)
+                .does("Returns a key's string, and changes when it expires.");
+        commands.add("getdel key", 2, this::getdel)
+                .is(WRITE, FAST)
+                .key(1, TAKES_FROM)
+                .does("Returns a key's string, and deletes the key.");
+        commands.add("mget key [key ...]", -2, this::mget)
+                .is(READONLY, FAST)
+                .keysFrom(1, READS)
+                .hints(TO_KEY_SHARDS)
+                .does("Returns the strings of several keys.");
+        commands.add("mset key value [key value ...]", -3, this::mset)
+                .is(WRITE, DENYOOM)
+                .keys(1, -1, 2, OVERWRITES)
+                .hints(TO_KEY_SHARDS, ALL_SUCCEED)
+                .does("Stores several strings at once.");
+        commands.add("msetnx key value [key value ...]", -3, this::msetnx)
+                .is(WRITE, DENYOOM)
+                .keys(1, -1, 2, CREATES)
+                .does("Stores several strings at once, unless any of the keys exists.");
+    }
+
+    private void get(Call call) {
+        call.db().writeString(call.arg(1), call.reply());
+    }
+
+    private void set(Call call) {
+        long options = SetOptions.parse(call, 3, SetOptions.OF_SET);
+        long deadline = SetOptions.deadline(call, options);
+        boolean repliesWithOld = has(options, SetOptions.GET);
+        if (repliesWithOld) {
+            get(call);
+        }
+        boolean allowed =
+                !has(options, SetOptions.NX | SetOptions.XX)
+                        || call.db().exists(call.arg(1), Access.WRITE)
+                                == has(options, SetOptions.XX);
+        if (allowed) {
+            store(call, call.arg(2), deadline);
+            if (repliesWithOld && !has(options, SetOptions.TIMES)) {
+                // A replica has no use for the old value.
+                Journal journal = call.journalAs("SET").with(call.arg(1)).with(call.arg(2));
+                for (int i = 3; i < call.count(); i++) {
+                    if (!call.arg(i).is("get")) {
+                        journal.with(call.arg(i));
+                    }
+                }
+            }
+        }
+        if (!repliesWithOld) {
+            if (allowed) {
+                call.reply().ok();
+            } else {
+                call.reply().nil();
+            }
+        }
+    }
+
+    private static List<KeySpec.Key> keyOfSet(Request request) {
+        boolean reads = request.from(3).stream().anyMatch(word -> word.is("get"));
+        return List.of(new KeySpec.Key(1, reads ? READS_AND_UPDATES : OVERWRITES));
+    }
+
+    private void setnx(Call call) {
+        boolean absent = !call.db().exists(call.arg(1), Access.WRITE);
+        if (absent) {
+            store(call, call.arg(2), Database.NEVER);
+        }
+        call.reply().integer(absent);
+    }
+
+    private void setex(Call call, long unit) {
+        store(call, call.arg(3), SetOptions.deadline(call, SetOptions.timeAt(2, unit)));
+        call.reply().ok();
+    }
+
+    private void getset(Call call) {
+        get(call);
+        store(call, call.arg(2), Database.NEVER);
+        call.journalAs("SET").with(call.arg(1)).with(call.arg(2));
+    }
+
+    private static void store(Call call, Bytes value, long deadline) {
+        Bytes key = call.arg(1);
+        call.db().setString(key, value, deadline, SET);
+        if (deadline != Database.NEVER && deadline != Database.KEEP_DEADLINE) {
+            call.db().changed(key, KeyEvent.EXPIRE, 0);
+            if (!isSetWithPxat(call)) {
+                call.journalAs("SET").with(key).with(value).with("PXAT").with(deadline);
+            }
+        }
+    }
+
+    /** Tells whether the request already is what would be journaled in its place. */
+    private static boolean isSetWithPxat(Call call) {
+        return call.count() == 5 && call.arg(3).is("pxat");
+    }
+
+    private void getex(Call call) {
+        long options = SetOptions.parse(call, 2, SetOptions.OF_GETEX);
+        Bytes value = call.db().string(call.arg(1), Access.READ);
+        call.reply().bulkOrNil(value);
+        if (value != null && has(options, SetOptions.TIMES)) {
+            Expiry.set(call, call.arg(1), SetOptions.deadline(call, options));
+        } else if (value != null && has(options, SetOptions.PERSIST)) {
+            Expiry.remove(call, call.arg(1));
+        }
+    }
+
+    private void getdel(Call call) {
+        get(call);
+        if (call.db().delete(call.arg(1))) {
+            call.journalAs("DEL").with(call.arg(1));
+        }
+    }
+
+    private void mget(Call call) {
+        call.reply().array(call.count() - 1);
+        for (int i = 1; i < call.count(); i++) {
+            try {
+                call.db().writeString(call.arg(i), call.reply());
+            } catch (WrongTypeException _) {
+                call.reply().nil();
+            }
+        }
+    }
+
+    private void mset(Call call) {
+        requirePairs(call);
+        storePairs(call);
+        call.reply().ok();
+    }
+
+    private void msetnx(Call call) {
+        requirePairs(call);
+        for (int i = 1; i < call.count(); i += 2) {
+            if (call.db().exists(call.arg(i), Access.WRITE)) {
+                call.reply().integer(false);
+                return;
+            }
+        }
+        storePairs(call);
+        call.reply().integer(true);
+    }
+
+    private static void requirePairs(Call call) {
+        if (call.count() % 2 == 0) {
+            throw Errors.arity(call.command());
+        }
+    }
+
+    private static void storePairs(Call call) {
+        for (int i = 1; i < call.count(); i += 2) {
+            call.db().setString(call.arg(i), call.arg(i + 1), Database.NEVER, SET);
+        }
+    }
+}

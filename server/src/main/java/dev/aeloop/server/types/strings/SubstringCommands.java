@@ -1,0 +1,125 @@
+package dev.aeloop.server.types.strings;
+
+import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
+import static dev.aeloop.server.dispatch.command.Flag.FAST;
+import static dev.aeloop.server.dispatch.command.Flag.READONLY;
+import static dev.aeloop.server.dispatch.command.Flag.WRITE;
+import static dev.aeloop.server.dispatch.command.KeyUse.INSERTS;
+import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
+import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Family;
+import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.storage.keyspace.Access;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.KeyEvent;
+import dev.aeloop.server.storage.keyspace.StringValue;
+
+/** Reads and edits parts of strings. */
+public final class SubstringCommands implements Family {
+    private static final KeyEvent APPEND = new KeyEvent(KeyEvent.Kind.STRING, "append");
+    private static final KeyEvent SETRANGE = new KeyEvent(KeyEvent.Kind.STRING, "setrange");
+
+    private final Config config;
+
+    public SubstringCommands(Config config) {
+        this.config = config;
+    }
+
+    @Override
+    public Group group() {
+        return Group.STRING;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        commands.add("strlen key", 2, this::strlen)
+                .is(READONLY, FAST)
+                .key(1, INSPECTS)
+                .does("Returns a string's length.");
+        commands.add("getrange key start end", 4, this::getrange)
+                .is(READONLY)
+                .key(1, READS)
+                .does("Returns a part of a string.");
+        commands.add("substr key start end", 4, this::getrange)
+                .is(READONLY)
+                .key(1, READS)
+                .does("Is the old name of GETRANGE.");
+        commands.add("append key value", 3, this::append)
+                .is(WRITE, DENYOOM, FAST)
+                .key(1, INSERTS)
+                .does("Adds to the end of a string.");
+        commands.add("setrange key offset value", 4, this::setrange)
+                .is(WRITE, DENYOOM)
+                .key(1, UPDATES)
+                .does("Overwrites a part of a string, padding it with zeros if need be.");
+    }
+
+    private void strlen(Call call) {
+        Bytes value = call.db().string(call.arg(1), Access.READ);
+        call.reply().integer(value == null ? 0 : value.length());
+    }
+
+    private void getrange(Call call) {
+        long start = call.longArg(2);
+        long end = call.longArg(3);
+        Bytes value = call.db().string(call.arg(1), Access.READ);
+        if (value == null || (end < start && start < 0)) {
+            call.reply().bulk("");
+            return;
+        }
+        int length = value.length();
+        int from = Math.clamp(start < 0 ? start + length : start, 0, length);
+        int last = Math.clamp(end < 0 ? end + length : end, 0, length);
+        int count = Math.max(Math.min(last + 1, length) - from, 0);
+        call.reply().bulk(value.array(), value.offset() + from, count);
+    }
+
+    private void append(Call call) {
+        Bytes old = call.db().string(call.arg(1), Access.WRITE);
+        if (old == null) {
+            call.db().setString(call.arg(1), call.arg(2), Database.NEVER, APPEND);
+            call.reply().integer(call.arg(2).length());
+        } else {
+            write(call, old.length(), call.arg(2), APPEND);
+        }
+    }
+
+    private void setrange(Call call) {
+        long offset = call.longArg(2);
+        if (offset < 0) {
+            throw new CommandException("ERR offset is out of range");
+        }
+        Bytes old = call.db().string(call.arg(1), Access.WRITE);
+        if (call.arg(3).length() == 0) {
+            call.reply().integer(old == null ? 0 : old.length());
+        } else {
+            write(call, offset, call.arg(3), SETRANGE);
+        }
+    }
+
+    private void write(Call call, long offset, Bytes content, KeyEvent event) {
+        long maxBytes =
+                Math.min(
+                        call.limitUnlessReplaying(config.get(Settings.PROTO_MAX_BULK_LEN)),
+                        StringValue.MAX_BYTES);
+        if (offset > maxBytes - content.length()) {
+            throw new CommandException(
+                    "ERR string exceeds maximum allowed size (proto-max-bulk-len)");
+        }
+        StringValue string = call.db().editString(call.arg(1));
+        if (string == null) {
+            string = new StringValue((int) offset + content.length());
+            call.db().put(call.arg(1), string, Database.NEVER);
+        }
+        string.write((int) offset, content);
+        call.db().changed(call.arg(1), event);
+        call.reply().integer(string.length());
+    }
+}

@@ -1,9 +1,0 @@
-package dev.aeloop.server.zsets;
-
-import dev.aeloop.server.bytes.Bytes;
-
-/** Is shown members of a sorted set, which it must not change. */
-public interface ScoreVisitor {
-    /** Tells whether to go on. The member is a view, valid only until this returns. */
-    boolean visit(Bytes member, double score);
-}

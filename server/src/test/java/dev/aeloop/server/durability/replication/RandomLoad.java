@@ -1,0 +1,106 @@
+package dev.aeloop.server.durability.replication;
+
+import dev.aeloop.server.testing.Loopback;
+import dev.aeloop.server.testing.RespClient;
+import dev.aeloop.server.wire.commands.Grammar;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Random commands of every family: alone, in transactions and in scripts. */
+final class RandomLoad {
+    private static final String SCRIPT = "return redis.pcall(unpack(ARGV))";
+    private static final int UNTRIED_DRAWS = 5000;
+    private static final Pattern STATS =
+            Pattern.compile("cmdstat_(.+):calls=(\\d+),.*failed_calls=(\\d+)");
+
+    private final Random random;
+    private final Grammar usual;
+    private final Grammar unpredictable;
+    private final Node target;
+    private final Node sink;
+
+    /**
+     * @param sink is one of ours, and takes the keys that migrate
+     */
+    RandomLoad(Random random, Node target, Node sink) throws IOException {
+        this.random = random;
+        this.target = target;
+        this.sink = sink;
+        usual = new Grammar("grammar", random);
+        unpredictable = new Grammar("grammar-unpredictable", random);
+    }
+
+    void send(int steps) {
+        List<List<String>> batch = new ArrayList<>();
+        while (batch.size() < steps) {
+            switch (random.nextInt(20)) {
+                case 0 -> {
+                    batch.add(List.of("MULTI"));
+                    Stream.generate(this::next).limit(random.nextInt(6)).forEach(batch::add);
+                    batch.add(List.of("EXEC"));
+                }
+                case 1 ->
+                        batch.add(
+                                Stream.concat(Stream.of("EVAL", SCRIPT, "0"), next().stream())
+                                        .toList());
+                default -> batch.add(next());
+            }
+        }
+        String key = "k" + random.nextInt(10);
+        batch.add(
+                List.of("MIGRATE", Loopback.HOST, "" + sink.port(), key, "0", "20000", "REPLACE"));
+        batch.add(
+                List.of(
+                        "FUNCTION",
+                        "RESTORE",
+                        target.client.call("FUNCTION", "DUMP").text(),
+                        "REPLACE"));
+        run(batch);
+    }
+
+    /** Sends only the write commands that have yet to succeed, some of which are rare. */
+    void sendUntried() {
+        Set<String> wanted =
+                untried().stream().map(name -> name.split("\\|")[0]).collect(Collectors.toSet());
+        if (!wanted.isEmpty()) {
+            run(
+                    Stream.generate(this::next)
+                            .limit(UNTRIED_DRAWS)
+                            .filter(words ->
+                                    wanted.contains(words.getFirst().toLowerCase(Locale.ROOT)))
+                            .limit(100)
+                            .toList());
+        }
+    }
+
+    private void run(List<List<String>> batch) {
+        target.client.sendRaw(batch.stream().map(RespClient::encode).collect(Collectors.joining()));
+        target.client.read(batch.size());
+    }
+
+    /** Returns the write commands that have yet to succeed. */
+    Set<String> untried() {
+        Set<String> writes = new TreeSet<>(sink.client.call("ACL", "CAT", "write").texts());
+        STATS.matcher(target.client.call("INFO", "commandstats").text())
+                .results()
+                .filter(stats -> !stats.group(2).equals(stats.group(3)))
+                .forEach(stats -> writes.remove(stats.group(1)));
+        return writes;
+    }
+
+    private List<String> next() {
+        List<String> words = (random.nextInt(6) == 0 ? unpredictable : usual).next().words();
+        // Redis tells no replica, not even its own, of a string that a failed BITFIELD has padded.
+        boolean unreplicated =
+                target instanceof RedisNode && words.stream().anyMatch("FAIL"::equalsIgnoreCase);
+        return unreplicated ? next() : words;
+    }
+}

@@ -1,0 +1,73 @@
+package dev.aeloop.server.durability.replication;
+
+import dev.aeloop.server.durability.disk.Disk;
+import dev.aeloop.server.durability.disk.SystemDisk;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** A disk that notes the steps of saving a received snapshot, and can be full for that file. */
+final class SyncDisk implements Disk {
+    final List<String> steps = new CopyOnWriteArrayList<>();
+    volatile boolean full;
+
+    private final Disk real = new SystemDisk();
+
+    @Override
+    public File open(Path path) throws IOException {
+        File file = real.open(path);
+        if (!path.endsWith("temp-received-dump.rdb")) {
+            return file;
+        }
+        return new File() {
+            @Override
+            public void write(long position, byte[] bytes, int length) throws IOException {
+                if (full) {
+                    throw new IOException("No space left on device");
+                }
+                file.write(position, bytes, length);
+                steps.add("write");
+            }
+
+            @Override
+            public void truncate(long size) throws IOException {
+                file.truncate(size);
+            }
+
+            @Override
+            public void sync() throws IOException {
+                file.sync();
+                steps.add("sync");
+            }
+
+            @Override
+            public void close() throws IOException {
+                file.close();
+                steps.add("close");
+            }
+        };
+    }
+
+    @Override
+    public void move(Path from, Path to) throws IOException {
+        real.move(from, to);
+        steps.add("rename");
+    }
+
+    @Override
+    public void delete(Path path) throws IOException {
+        real.delete(path);
+    }
+
+    @Override
+    public void createDirectory(Path path) throws IOException {
+        real.createDirectory(path);
+    }
+
+    @Override
+    public void syncDirectory(Path path) throws IOException {
+        real.syncDirectory(path);
+        steps.add("sync the folder");
+    }
+}

@@ -1,0 +1,69 @@
+package dev.aeloop.server.durability.replication;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.aeloop.server.base.time.ManualTime;
+import dev.aeloop.server.host.runtime.LocalServer;
+import dev.aeloop.server.testing.Await;
+import dev.aeloop.server.testing.Loopback;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.net.Socket;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Each replica gets streams in the layout that its handshake shows it to read. */
+class SyncLayoutTest {
+    private static final List<String> HANDSHAKES =
+            List.of(
+                    "REPLCONF capa psync2\r\nPSYNC ? -1",
+                    "REPLCONF version 9.1.0\r\nPSYNC ? -1",
+                    "REPLCONF version 9.0.3\r\nPSYNC ? -1",
+                    "REPLCONF capa rdb-channel-repl\r\nPSYNC ? -1",
+                    "REPLCONF rdb-only 1\r\nSYNC");
+
+    @ParameterizedTest
+    @ValueSource(strings = {"wide", "narrow"})
+    void replicasThatWaitTogetherEachGetTheirOwn(String setting) throws IOException {
+        List<Socket> replicas = new ArrayList<>();
+        try (var server = new LocalServer(new ManualTime(), "--rdb-listpack-layout", setting)) {
+            server.client.ok(
+                    "CONFIG", "SET", "rdbcompression", "no", "repl-diskless-sync-delay", "3600");
+            server.client.ok("CONFIG", "SET", "shutdown-timeout", "0"); // They never acknowledge.
+            server.client.call("XADD", "s", "1", "name", "x".repeat(16_378));
+            int port = Integer.parseInt(server.client.info("tcp_port"));
+            for (String handshake : HANDSHAKES) {
+                var replica = new Socket(Loopback.ADDRESS, port);
+                replicas.add(replica);
+                replica.setSoTimeout((int) Await.PATIENCE.toMillis());
+                replica.getOutputStream()
+                        .write(("REPLCONF capa eof\r\n" + handshake + "\r\n").getBytes(ISO_8859_1));
+            }
+            Await.untilEquals("5", () -> server.client.info("sync_full"));
+            server.client.ok("CONFIG", "SET", "repl-diskless-sync-delay", "0");
+            List<String> layouts = new ArrayList<>();
+            for (Socket replica : replicas) {
+                layouts.add(layoutSentTo(replica));
+            }
+            assertThat(layouts).containsExactly("wide", "narrow", "wide", setting, setting);
+        } finally {
+            for (Socket replica : replicas) {
+                replica.close();
+            }
+        }
+    }
+
+    /** Looks at the byte that follows the long value. */
+    private static String layoutSentTo(Socket replica) throws IOException {
+        var in = new BufferedInputStream(replica.getInputStream());
+        for (int run = 0; run < 16_378; ) {
+            int next = in.read();
+            assertThat(next).isNotNegative();
+            run = next == 'x' ? run + 1 : 0;
+        }
+        return in.read() == 0x7f ? "narrow" : "wide";
+    }
+}

@@ -1,0 +1,79 @@
+package dev.aeloop.server.durability.replication;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.aeloop.server.testing.Loopback;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** A writable replica removes the keys that its own clients gave a TTL, and no others. */
+class WritableReplicaTest extends Fleet {
+    private OurNode primary;
+    private OurNode replica;
+
+    @BeforeEach
+    void startPair() throws IOException {
+        primary = ours();
+        replica = ours("--replica-read-only no");
+        replica.follow(primary);
+    }
+
+    @Test
+    void itRemovesThemHoweverTheyGotTheirDeadlines() {
+        primary.ok("SET theirs 1 EX 600");
+        primary.ok("SET shortened 1");
+        replica.catchUpWith(primary);
+        Stream.of(
+                        "SET set 1 EX 600",
+                        "APPEND set 2",
+                        "EXPIRE shortened 600",
+                        "SADD collection a",
+                        "EXPIRE collection 600",
+                        "COPY collection copied",
+                        "COPY theirs copiedFromTheirs",
+                        "SET first 1 EX 600",
+                        "RENAME first renamed",
+                        "SET moved 1 EX 600",
+                        "MOVE moved 1",
+                        "SWAPDB 1 2")
+                .forEach(line -> assertThat(replica.call(line)).doesNotStartWith("-"));
+
+        replica.advanceDate(Duration.ofHours(1));
+
+        replica.awaitInfo("expired_keys", "7");
+        assertThat(replica.call("DBSIZE")).isEqualTo(":1");
+        assertThat(replica.info("db2")).isNull();
+    }
+
+    @Test
+    void aLaterChangeOfTheDeadlineCounts() {
+        Stream.of("persisted", "extended", "replaced", "due")
+                .forEach(key -> replica.ok("SET " + key + " 1 EX 600"));
+        replica.call("PERSIST persisted");
+        replica.call("EXPIRE extended 7200");
+        primary.ok("SET replaced 2 EX 300");
+        replica.catchUpWith(primary);
+
+        replica.advanceDate(Duration.ofHours(1));
+        replica.await(":3", () -> replica.call("DBSIZE"));
+        replica.advanceDate(Duration.ofHours(2));
+        replica.await(":2", () -> replica.call("DBSIZE"));
+
+        primary.call("PERSIST replaced");
+        replica.catchUpWith(primary);
+        assertThat(replica.call("MGET persisted replaced")).isEqualTo("[\"1\" \"2\"]");
+    }
+
+    @Test
+    void aRestartDoesNotKeepThemForEver() throws IOException {
+        replica.ok("SET local 1 EX 600");
+        replica.ok("SAVE");
+        replica.close();
+
+        assertLevel(
+                ours(replica.dir, "--replicaof " + Loopback.HOST + " " + primary.port()), primary);
+    }
+}

@@ -1,0 +1,177 @@
+package dev.aeloop.server.durability.snapshot;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandListener;
+import dev.aeloop.server.testing.Await;
+import dev.aeloop.server.testing.Reply;
+import dev.aeloop.server.testing.RespClient;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What happens to clients when the disk is slower than they are. */
+class BackPressureTest {
+    private static final int BALLAST_KEYS = 450;
+    private static final long MOST_QUEUED_BYTES = (8 << 20) + (256 << 10);
+
+    private SavingServer server;
+
+    @BeforeEach
+    void start(@TempDir Path dir) throws IOException {
+        server = new SavingServer(dir);
+        server.addBallast(BALLAST_KEYS);
+    }
+
+    @AfterEach
+    void stop() {
+        server.close();
+    }
+
+    @Test
+    void theQueueIsBoundedWithinOneBatchAndReadersGoOn() throws IOException {
+        server.beginStalledSave();
+        assertThat(queuedBytes()).isLessThan(3 << 20);
+        RespClient flooder = flood();
+
+        assertThat(queuedBytes()).isLessThan(MOST_QUEUED_BYTES);
+        assertThat(server.run("EXISTS ballast" + (BALLAST_KEYS - 1), "PING"))
+                .containsExactly(":1", "+PONG");
+        server.finishAndCheck();
+        assertThat(flooder.read(BALLAST_KEYS)).containsOnly(":1");
+    }
+
+    @Test
+    void writersResumeInOrderEvenIfTheyHaveFinishedSending() throws IOException {
+        server.beginStalledSave();
+        flood();
+        List<RespClient> writers = new ArrayList<>();
+        for (int i = 0; i < 6; i++) {
+            RespClient writer = server.connect();
+            writer.sendRaw("RPUSH order " + i + "\nECHO more\n");
+            if (i % 2 == 0) {
+                writer.halfClose();
+            }
+            writers.add(writer);
+            server.awaitWaitingClients(2 + i);
+        }
+        server.finishAndCheck();
+        for (int i = 0; i < writers.size(); i++) {
+            assertThat(writers.get(i).read(2)).containsExactly(":" + (i + 1), "\"more\"");
+        }
+        assertThat(writers.getFirst().read()).isEqualTo(Reply.CLOSED);
+    }
+
+    @Test
+    void aWriteThatComesJustAsTheDiskCatchesUpOvertakesNoWriter() {
+        server.beginStalledSave();
+        flood();
+        RespClient first = server.connect();
+        first.send("RPUSH", "order", "first");
+        server.awaitWaitingClients(2);
+        var catchUpAtEcho =
+                new CommandListener() {
+                    @Override
+                    public void started(Call call) {
+                        if (call.command().name().equals("echo")) {
+                            server.disk.allow(8);
+                            server.disk.awaitStalledWrite();
+                        }
+                    }
+                };
+        server.local.inside(core -> core.dispatcher().addListener(catchUpAtEcho));
+
+        RespClient second = server.connect();
+        second.sendRaw("ECHO now\nRPUSH order second\n");
+
+        assertThat(second.read(1)).containsExactly("\"now\"");
+        server.awaitSave("ok");
+        assertThat(first.read(1)).containsExactly(":1");
+        assertThat(second.read(1)).containsExactly(":2");
+    }
+
+    @Test
+    void aBusyWriterDoesNotStarveAnother() {
+        server.beginStalledSave();
+        flood();
+        RespClient modest = server.connect();
+        modest.send("SET", "k", "v");
+        server.awaitWaitingClients(2);
+        for (int i = 0; i < 3; i++) {
+            long taken = server.takenKeys();
+            server.disk.allow(4);
+            assertThat(Await.poll(server::takenKeys, now -> now > taken)).isGreaterThan(taken);
+        }
+        assertThat(modest.read(1)).containsExactly("+OK");
+    }
+
+    @Test
+    void aWaitingWriterIsNotReadAnyFurther() {
+        server.run("CONFIG SET client-query-buffer-limit 1mb");
+        server.beginStalledSave();
+        flood();
+        RespClient writer = server.connect();
+        String write = RespClient.encode("SET", "k", "v".repeat(10_000));
+        var sending = CompletableFuture.runAsync(() -> writer.sendRaw(write.repeat(300)));
+        server.awaitWaitingClients(2);
+        // These take as many ticks as the server would need to read past the limit.
+        IntStream.range(0, 200).forEach(_ -> server.run("PING"));
+        server.awaitSave("ok");
+        assertThat(writer.read(300)).containsOnly("+OK");
+        sending.join();
+    }
+
+    @Test
+    void loneRequestsThatTheGateOvertakesAreAnswered() {
+        server.beginStalledSave();
+        List<RespClient> writers = IntStream.range(0, 25).mapToObj(_ -> server.connect()).toList();
+        writers.forEach(writer -> writer.call("PING"));
+        for (int first = 0; first < BALLAST_KEYS; first += writers.size()) {
+            int start = first;
+            // Sent from the loop, they arrive in one tick and so run together.
+            server.local.inside(_ -> {
+                for (int i = 0; i < writers.size(); i++) {
+                    writers.get(i).send("DEL", "ballast" + (start + i));
+                }
+            });
+            Await.untilEquals(
+                    true,
+                    () ->
+                            server.client.call("DBSIZE").integer()
+                                            == BALLAST_KEYS - start - writers.size()
+                                    || !server.info("blocked_clients").equals("0"));
+        }
+        server.awaitSave("ok");
+        for (RespClient writer : writers) {
+            assertThat(writer.read(BALLAST_KEYS / writers.size())).containsOnly(":1");
+        }
+    }
+
+    @Test
+    void aFailureFreesTheWriters() {
+        server.beginStalledSave();
+        RespClient flooder = flood();
+        server.disk.full = true;
+        server.awaitSave("err");
+        assertThat(flooder.read(BALLAST_KEYS)).containsOnly(":1");
+    }
+
+    private RespClient flood() {
+        RespClient flooder = server.connect();
+        flooder.sendRaw(String.join("", SavingServer.numbered("DEL ballast%d\n", BALLAST_KEYS)));
+        server.awaitWaitingClients(1);
+        return flooder;
+    }
+
+    private long queuedBytes() {
+        return server.takenKeys() * SavingServer.BALLAST_BYTES;
+    }
+}

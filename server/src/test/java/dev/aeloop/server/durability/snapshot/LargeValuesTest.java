@@ -1,0 +1,184 @@
+package dev.aeloop.server.durability.snapshot;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.aeloop.server.testing.RespClient;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Values that a snapshot saves in steps. */
+class LargeValuesTest {
+    /** In items of 1 KB: more than the 2 MB at which a paused disk stalls the walk. */
+    private static final int STALLING = 2500;
+
+    /** More than the 4 MB that the walk gets through once a writer waits for the value. */
+    private static final int STALLING_WHEN_AWAITED = 4500;
+
+    enum Kind {
+        STRING("'APPEND', key, item", "SETRANGE big 2400000 new", "STRLEN big"),
+        LIST("'RPUSH', key, item", "LSET big -1 new", "LINDEX big 1500"),
+        HASH("'HSET', key, i, item", "HSET big 1 a 2 b 3 c 4 d 5 e 6 f 7 g 8 h", "HRANDFIELD big"),
+        SET("'SADD', key, item", "SPOP big 50", "SRANDMEMBER big"),
+        SORTED_SET("'ZADD', key, i, item", "ZREMRANGEBYRANK big 100 -100", "ZRANGE big 9 9"),
+        STREAM("'XADD', key, i, 'f', item", "XGROUP CREATE big g 0", "XRANGE big 2999 +");
+
+        final String adding;
+        final String write;
+        final String read;
+
+        Kind(String adding, String write, String read) {
+            this.adding = adding;
+            this.write = write;
+            this.read = read;
+        }
+    }
+
+    private SavingServer server;
+
+    @BeforeEach
+    void start(@TempDir Path dir) throws IOException {
+        server = new SavingServer(dir);
+    }
+
+    @AfterEach
+    void stop() {
+        server.close();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aWriterWaitsWhileOthersGoOn(Kind kind) throws IOException {
+        fill(kind, "big", STALLING_WHEN_AWAITED);
+        server.run("SELECT 1", "MSET a 1 b 2", "SELECT 0");
+        server.beginStalledSave();
+        RespClient writer = server.connect();
+        writer.sendRaw(kind.write + "\n");
+        server.awaitWaitingClients(1);
+
+        server.run(kind.read, "COPY big twin", "SELECT 1", "INCR a", "DEL b");
+        assertThat(server.info("blocked_clients")).isEqualTo("1");
+        server.finishAndCheck();
+        assertThat(writer.read().toString()).doesNotStartWith("-");
+    }
+
+    @Test
+    void aValueThatFitsTheQueueDoesNotMakeItsWriterWaitForTheDisk() throws IOException {
+        fill(Kind.LIST, "big", STALLING);
+        server.beginStalledSave();
+        server.run(Kind.LIST.write);
+        server.finishAndCheck();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aScriptsUndeclaredKeyIsSavedAtOnce(Kind kind) throws IOException {
+        fill(kind, "big", STALLING);
+        server.run("SELECT 1");
+        fill(kind, "big", 200);
+        fill(kind, "other", 200);
+        server.beginStalledSave();
+
+        // One that is kept and renamed, one that is still owed, and the one that is half saved.
+        undeclared("RENAME other renamed");
+        undeclared(kind.write.replace("big", "renamed"));
+        undeclared(kind.write);
+        server.run("SELECT 0");
+        undeclared(kind.write);
+        server.finishAndCheck();
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "DEL big",
+                "SET big small",
+                "PEXPIRE big 1",
+                "MOVE big 1",
+                "FLUSHDB",
+                "SWAPDB 0 1"
+            })
+    void aHalfSavedValueOutlivesItsKey(String command) throws IOException {
+        fill(Kind.STRING, "big", STALLING);
+        server.beginStalledSave();
+        undeclared(command);
+        server.time.advanceMillis(2);
+        server.run("GET big");
+        server.finishAndCheck();
+    }
+
+    @Test
+    void aLongStringIsNotOverwrittenInPlace() throws IOException {
+        fill(Kind.STRING, "big", STALLING);
+        server.beginStalledSave();
+        server.client.call(
+                "EVAL", "redis.call('SET', 'big', ARGV[1])", "0", "y".repeat(STALLING * 1000));
+        server.finishAndCheck();
+    }
+
+    @Test
+    void transactionsAndDeclaredKeysWaitButSourcesDoNot() throws IOException {
+        fill(Kind.SET, "big", STALLING_WHEN_AWAITED);
+        RespClient transaction = server.connect();
+        transaction.sendRaw("MULTI\nSADD big a\n");
+        transaction.read(2);
+        server.beginStalledSave();
+        transaction.send("EXEC");
+        RespClient script = server.connect();
+        script.send("EVAL", "return redis.call('SADD', KEYS[1], 'b')", "1", "big");
+        server.awaitWaitingClients(2);
+
+        assertThat(server.run("SUNIONSTORE all big")).containsExactly(":" + STALLING_WHEN_AWAITED);
+        server.finishAndCheck();
+        assertThat(transaction.read(1)).containsExactly("[:1]");
+        assertThat(script.read(1)).containsExactly(":1");
+    }
+
+    @Test
+    void aBlockedClientIsServedIntoAHalfSavedList() throws IOException {
+        fill(Kind.LIST, "big", STALLING);
+        RespClient mover = server.connect();
+        mover.send("BLMOVE", "queue", "big", "LEFT", "RIGHT", "0");
+        server.awaitWaitingClients(1);
+        server.beginStalledSave();
+        server.run("RPUSH queue job");
+        assertThat(mover.read().text()).isEqualTo("job");
+        server.finishAndCheck();
+    }
+
+    @Test
+    void manyEntriesWaitBehindAValue() throws IOException {
+        fill(Kind.LIST, "big", STALLING);
+        server.run("SELECT 1");
+        server.addBallast(50);
+        server.run("SELECT 2");
+        server.addBallast(50);
+        server.run("SELECT 1");
+        server.beginStalledSave();
+        for (int i = 0; i < 50; i++) {
+            server.run("SELECT 1", "DEL ballast" + i, "SELECT 2", "APPEND ballast" + i + " y");
+            server.disk.allow(i % 3 == 0 ? 1 : 0);
+        }
+        server.finishAndCheck();
+    }
+
+    private void fill(Kind kind, String key, int count) {
+        String script =
+                """
+                local key, padding = KEYS[1], string.rep('x', 1000)
+                for i = 1, ARGV[1] do local item = i .. padding; redis.call(%s) end
+                return redis.status_reply('OK')
+                """;
+        server.client.ok("EVAL", script.formatted(kind.adding), "1", key, String.valueOf(count));
+    }
+
+    private void undeclared(String command) {
+        server.run("EVAL \"redis.call(unpack(ARGV))\" 0 " + command);
+    }
+}

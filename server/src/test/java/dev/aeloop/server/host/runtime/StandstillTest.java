@@ -1,0 +1,32 @@
+package dev.aeloop.server.host.runtime;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.aeloop.server.base.time.ManualTime;
+import dev.aeloop.server.dispatch.core.Standstill;
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.Test;
+
+class StandstillTest {
+
+    /** A signal's shutdown begins one in a task, which runs after the tick's reads. */
+    @Test
+    void aWriteThatWasReadInTheSameTickIsNotLost() throws IOException {
+        try (var server = new LocalServer(new ManualTime())) {
+            server.client.ok("SET", "k", "old");
+            var standstill = new AtomicReference<Standstill>();
+            server.inside(core -> {
+                standstill.set(Standstill.ofEveryone(core));
+                server.client.send("SET", "k", "new");
+                core.loop().execute(standstill.get()::begin);
+            });
+            server.inside(_ -> {}); // Shares the tick of that task, or follows it.
+            server.inside(_ -> standstill.get().end());
+
+            server.client.send("GET", "k");
+            assertThat(server.client.read().text()).isEqualTo("OK");
+            assertThat(server.client.read().text()).isEqualTo("new");
+        }
+    }
+}

@@ -1,0 +1,258 @@
+package dev.aeloop.server.storage.keyspace;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.SipHash;
+import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.base.time.ManualTime;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Runs random operations on two databases, and on two maps. */
+class DatabasePropertyTest {
+    private static final KeyEvent EVENT = new KeyEvent(KeyEvent.Kind.STRING, "test");
+    private static final int KEYS = 150;
+
+    private final ManualTime time = new ManualTime();
+    private final Clock clock = new Clock(time);
+    private final Random random = new Random();
+    private final Keyspace keyspace = new Keyspace(2, clock, new Random(1), new SipHash(1, 2));
+    private final List<Database> databases = List.of(keyspace.database(0), keyspace.database(1));
+    private final List<Map<String, Held>> models = Arrays.asList(new HashMap<>(), new HashMap<>());
+
+    /** The content is a string, or the count of a {@link Tally}. */
+    private record Held(Object content, long deadline) {}
+
+    @AfterEach
+    void close() {
+        keyspace.close();
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3})
+    void behavesAsAMapAndItsMemoryCountReturns(long seed) {
+        random.setSeed(seed);
+        long emptyBytes = keyspace.memoryBytes();
+        for (int round = 0; round < 20; round++) {
+            run(400);
+            databases.forEach(db -> assertEquals(models.get(db.id()), contents(db)));
+        }
+        for (Database db : databases) {
+            for (int i = 0; i < KEYS; i++) {
+                db.delete(Bytes.of(key(i)));
+            }
+            assertThat(db.expiringCount()).isZero();
+        }
+        assertThat(keyspace.memoryBytes()).isEqualTo(emptyBytes);
+    }
+
+    @Test
+    void aSnapshotShowsEachKeyOnceAsItWasWhateverChangesMeanwhile() {
+        random.setSeed(4);
+        for (int round = 0; round < 100; round++) {
+            List<Map<String, Held>> earlier =
+                    models.stream().<Map<String, Held>>map(HashMap::new).toList();
+            var taker = new LateTaker();
+            Snapshot snapshot = keyspace.beginSnapshot(taker);
+            do {
+                run(random.nextInt(60));
+            } while (snapshot.step());
+            run(20);
+            List.copyOf(taker.kept.keySet()).forEach(taker::release);
+            snapshot.end();
+            earlier.forEach(this::dropExpired);
+            taker.saved.forEach(this::dropExpired);
+            assertEquals(earlier, taker.saved);
+            run(50);
+        }
+    }
+
+    /** Reads each object as late as it may. */
+    private static final class LateTaker implements Snapshot.Taker {
+        final List<Map<String, Held>> saved = List.of(new HashMap<>(), new HashMap<>());
+        final Map<Value, Consumer<Object>> kept = new IdentityHashMap<>();
+
+        @Override
+        public void take(Entry entry) {
+            Map<String, Held> entries = saved.get(entry.database());
+            String key = entry.key().toString();
+            long deadline = entry.deadline();
+            Consumer<Object> save =
+                    content -> assertEquals(null, entries.put(key, new Held(content, deadline)));
+            if (entry.value() == null) {
+                save.accept(entry.string().toString());
+            } else {
+                assertEquals(null, kept.put(entry.value(), save));
+            }
+        }
+
+        @Override
+        public void release(Value value) {
+            Consumer<Object> save = kept.remove(value);
+            if (save != null && value instanceof StringValue string) {
+                save.accept(new String(string.array(), 0, string.length(), ISO_8859_1));
+            } else if (save != null) {
+                save.accept(((Tally) value).count);
+            }
+        }
+    }
+
+    private void run(int operations) {
+        for (int i = 0; i < operations; i++) {
+            Database db = databases.get(random.nextInt(2));
+            String name = key(random.nextInt(KEYS));
+            Map<String, Held> model = models.get(db.id());
+            Held old = model.get(name);
+            assertEquals(old, peek(db, Bytes.of(name)));
+            switch (random.nextInt(12)) {
+                case 0, 1, 2, 3 -> model.put(name, store(db, Bytes.of(name), old));
+                case 4, 5 -> model.compute(name, (_, _) -> edit(db, Bytes.of(name), old));
+                case 6 -> assertEquals(model.remove(name) != null, db.delete(Bytes.of(name)));
+                case 7 -> model.computeIfPresent(name, (_, _) -> redate(db, Bytes.of(name), old));
+                case 8, 9 -> transfer(db, name);
+                case 10 -> passTime();
+                default -> touchWhole(db);
+            }
+            keyspace.endCommand();
+        }
+    }
+
+    private Held store(Database db, Bytes key, Held old) {
+        long deadline = random.nextInt(4) == 0 ? Database.KEEP_DEADLINE : deadline();
+        long kept = old == null ? Database.NEVER : old.deadline;
+        Object content = random.nextInt(3) == 0 ? (Object) (1 + random.nextInt(3)) : string();
+        if (content instanceof Integer count) {
+            db.put(key, new Tally(count), deadline);
+            db.changed(key, EVENT);
+        } else {
+            db.setString(key, Bytes.of((String) content), deadline, EVENT);
+        }
+        return new Held(content, deadline == Database.KEEP_DEADLINE ? kept : deadline);
+    }
+
+    private Held edit(Database db, Bytes key, Held old) {
+        if (old == null) {
+            assertEquals(null, db.editString(key));
+            return null;
+        }
+        if (old.content instanceof Integer count) {
+            int changed = count + (random.nextInt(3) == 0 ? 1 : -1);
+            db.edit(key, Tally.class).count = changed;
+            db.changed(key, EVENT);
+            return changed == 0 ? null : new Held(changed, old.deadline);
+        }
+        int gap = random.nextInt(20);
+        StringValue string = db.editString(key);
+        string.write(string.length() + gap, Bytes.of("more"));
+        db.changed(key, EVENT);
+        return new Held(old.content + "\0".repeat(gap) + "more", old.deadline);
+    }
+
+    private Held redate(Database db, Bytes key, Held old) {
+        long deadline = deadline();
+        db.setDeadline(key, deadline);
+        db.changed(key, EVENT);
+        return new Held(old.content, deadline);
+    }
+
+    private void transfer(Database db, String name) {
+        Database target = databases.get(random.nextInt(2));
+        String targetName = key(random.nextInt(KEYS));
+        Held entry = models.get(db.id()).get(name);
+        if (entry == null || (db == target && name.equals(targetName))) {
+            return;
+        }
+        if (random.nextBoolean()) {
+            db.copy(Bytes.of(name), target, Bytes.of(targetName));
+        } else {
+            db.move(Bytes.of(name), target, Bytes.of(targetName));
+            db.changed(Bytes.of(name), EVENT);
+            models.get(db.id()).remove(name);
+        }
+        target.changed(Bytes.of(targetName), EVENT);
+        models.get(target.id()).put(targetName, entry);
+    }
+
+    private void passTime() {
+        time.advanceMillis(random.nextInt(4));
+        clock.update();
+        models.forEach(this::dropExpired);
+        keyspace.tidySome();
+        if (random.nextInt(10) == 0) {
+            keyspace.expireSome();
+        }
+    }
+
+    private void touchWhole(Database db) {
+        Map<String, Held> model = models.get(db.id());
+        int choice = random.nextInt(100);
+        if (choice == 0) {
+            db.flush();
+            model.clear();
+        } else if (choice < 10) {
+            db.swapWith(databases.getFirst());
+            Collections.swap(models, db.id(), 0);
+        } else {
+            Bytes key = db.randomKey();
+            assertTrue(key == null ? model.isEmpty() : model.containsKey(key.toString()));
+        }
+    }
+
+    /** One in five is about as long as a key in an entry can be. */
+    private static String key(int number) {
+        int length = number % 5 == 0 ? Header.MAX_KEY_BYTES - 1 + number % 3 : 3 + number % 20;
+        return number == 0
+                ? ""
+                : ("k".repeat(length) + number).substring(String.valueOf(number).length());
+    }
+
+    private String string() {
+        int length =
+                switch (random.nextInt(10)) {
+                    case 0 -> Header.MAX_STRING_BYTES - 1 + random.nextInt(3);
+                    case 1 -> random.nextInt(45_000);
+                    default -> random.nextInt(40);
+                };
+        return Long.toHexString(random.nextLong() | Long.MIN_VALUE)
+                .repeat(length / 16 + 1)
+                .substring(0, length);
+    }
+
+    private long deadline() {
+        return random.nextBoolean() ? Database.NEVER : clock.millis() + random.nextInt(60);
+    }
+
+    private void dropExpired(Map<String, Held> entries) {
+        entries.values()
+                .removeIf(entry ->
+                        entry.deadline != Database.NEVER && entry.deadline < clock.millis());
+    }
+
+    private static Map<String, Held> contents(Database db) {
+        Map<String, Held> entries = new HashMap<>();
+        db.scan(0, Long.MAX_VALUE, key -> entries.put(key.toString(), peek(db, key)));
+        return entries;
+    }
+
+    private static Held peek(Database db, Bytes key) {
+        return switch (db.type(key, Access.PEEK)) {
+            case null -> null;
+            case STRING -> new Held(db.string(key, Access.PEEK).toString(), db.deadline(key));
+            default -> new Held(db.value(key, Tally.class, Access.PEEK).count, db.deadline(key));
+        };
+    }
+}
