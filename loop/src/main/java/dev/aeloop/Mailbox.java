@@ -93,7 +93,7 @@ final class Mailbox {
             try {
                 end(true);
                 return isOpen();
-            } catch (AsynchronousCloseException _) {
+            } catch (AsynchronousCloseException e) {
                 return false;
             }
         }

@@ -62,14 +62,14 @@ final class Workers {
     private Thread newThread(Runnable body) {
         threads.removeIf(thread -> !thread.isAlive());
         threads.add(Thread.ofPlatform().name("aeloop-worker").daemon().unstarted(body));
-        return threads.getLast();
+        return threads.get(threads.size() - 1);
     }
 
     private boolean post(Runnable task) {
         try {
             loop.execute(task);
             return true;
-        } catch (RejectedExecutionException _) {
+        } catch (RejectedExecutionException e) {
             return false;
         }
     }
@@ -133,9 +133,9 @@ final class Workers {
         boolean interrupted = false;
         while (!threads.isEmpty()) {
             try {
-                threads.getLast().join(maxWait.minusNanos(System.nanoTime() - start));
-                threads.removeLast();
-            } catch (InterruptedException _) {
+                threads.get(threads.size() - 1).join(maxWait.minusNanos(System.nanoTime() - start));
+                threads.remove(threads.size() - 1);
+            } catch (InterruptedException e) {
                 interrupted = true;
             }
         }

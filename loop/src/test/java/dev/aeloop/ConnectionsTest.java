@@ -201,7 +201,7 @@ class ConnectionsTest extends OnEveryBackend {
         List<byte[]> arrays = new ArrayList<>();
         long[] copied = {0};
         near.onData(bytes -> {
-            if (arrays.isEmpty() || arrays.getLast() != bytes.array()) {
+            if (arrays.isEmpty() || arrays.get(arrays.size() - 1) != bytes.array()) {
                 arrays.add(bytes.array());
                 copied[0] += bytes.remaining();
             }
@@ -209,6 +209,6 @@ class ConnectionsTest extends OnEveryBackend {
         far.write(new byte[size]);
         tickUntil(() -> near.unreadBytes() == size);
         assertThat(copied[0]).isLessThan(4L * size);
-        assertThat(arrays.getLast().length).isLessThanOrEqualTo(2 * size);
+        assertThat(arrays.get(arrays.size() - 1).length).isLessThanOrEqualTo(2 * size);
     }
 }

@@ -237,7 +237,7 @@ class DescriptorsTest extends OnEveryBackend {
     @Test
     void rule5GrowingInAHandlerLosesNoEvent() throws IOException {
         for (int i = 0; i < 5; i++) {
-            readySocket().watch(READABLE, (_, _) -> loop.resize(2 * loop.capacity()));
+            readySocket().watch(READABLE, (descriptor, mask) -> loop.resize(2 * loop.capacity()));
         }
         assertThat(tickNow()).isEqualTo(5);
     }
@@ -248,7 +248,7 @@ class DescriptorsTest extends OnEveryBackend {
         for (Descriptor socket : sockets) {
             socket.watch(
                     READABLE | WRITABLE,
-                    (_, _) -> {
+                    (descriptor, mask) -> {
                         sockets.forEach(Descriptor::close);
                         loop.resize(1);
                     });
@@ -261,7 +261,7 @@ class DescriptorsTest extends OnEveryBackend {
     void rule6ClosingTheLoopClosesWhatItOpened() throws IOException {
         Descriptor.pipe(loop).first().watch(READABLE, noteEvent("read"));
         Descriptor.socketPair(loop);
-        Listener.open(loop, ANY_PORT, _ -> {});
+        Listener.open(loop, ANY_PORT, unused -> {});
         Link link = link();
         link.near().onClose(note("near closed"));
         link.far().onClose(note("far closed"));

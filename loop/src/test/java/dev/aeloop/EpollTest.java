@@ -69,9 +69,9 @@ class EpollTest {
         Descriptor socket = Descriptor.socketPair(loop).first();
         observe(
                 Call.EPOLL_CTL,
-                (_, _, operation, _, event, _, _) -> operation << 4 | Memory.getInt(event));
-        socket.watch(READABLE, (_, _) -> {});
-        socket.watch(WRITABLE, (_, _) -> {});
+                (call, a, operation, c, event, e, f) -> operation << 4 | Memory.getInt(event));
+        socket.watch(READABLE, (descriptor, mask) -> {});
+        socket.watch(WRITABLE, (descriptor, mask) -> {});
         socket.unwatch(READABLE);
         socket.unwatch(WRITABLE);
         assertThat(seen).containsExactly(0x11L, 0x35L, 0x34L, 0x20L);
@@ -103,7 +103,7 @@ class EpollTest {
     @Test
     void rule3TheKernelsRefusalNamesTheCallAndTheCause() {
         Descriptor notOpen = Descriptor.wrap(loop, 1_000_000);
-        assertThatThrownBy(() -> notOpen.watch(READABLE, (_, _) -> {}))
+        assertThatThrownBy(() -> notOpen.watch(READABLE, (descriptor, mask) -> {}))
                 .hasMessageMatching("epoll_ctl: .+ \\(errno 9\\)");
         assertThat(notOpen.watched()).isEqualTo(NONE);
         assertThat(loop.capacity()).isEqualTo(16);
@@ -116,7 +116,7 @@ class EpollTest {
         probe.freezeClock();
         probe.replace(
                 Call.EPOLL_PWAIT2,
-                (_, _, _, _, timespec, _, _) -> {
+                (call, a, b, c, timespec, e, f) -> {
                     seen.addAll(List.of(Memory.getLong(timespec), Memory.getLong(timespec + 8)));
                     return 0;
                 });
@@ -129,8 +129,8 @@ class EpollTest {
     @ValueSource(ints = {ENOSYS, EPERM})
     void rule17WithoutThePreciseCallAWaitIsRoundedUp(int errno) {
         probe.freezeClock();
-        probe.replace(Call.EPOLL_PWAIT2, (_, _, _, _, _, _, _) -> -errno);
-        observe(Call.EPOLL_WAIT, (_, _, _, _, millis, _, _) -> millis);
+        probe.replace(Call.EPOLL_PWAIT2, (call, a, b, c, d, e, f) -> -errno);
+        observe(Call.EPOLL_WAIT, (call, a, b, c, millis, e, f) -> millis);
         loop.after(Duration.ofNanos(1_000_001), () -> {});
         loop.tick(ALL_EVENTS);
         loop.tick(ALL_EVENTS);
@@ -141,7 +141,7 @@ class EpollTest {
     @Test
     void rule30ItsOwnDescriptorsAreCloseOnExec() throws IOException {
         Map<Integer, String> before = ProcessDescriptors.list();
-        try (var _ = EventLoop.open(Backend.EPOLL)) {
+        try (var unused = EventLoop.open(Backend.EPOLL)) {
             Map<Integer, String> opened = ProcessDescriptors.list();
             opened.entrySet().removeAll(before.entrySet());
             assertThat(opened.values())
@@ -157,7 +157,7 @@ class EpollTest {
     void anOpeningThatFailsLeavesNothingOpen(Call failing) throws IOException {
         Map<Integer, String> before = ProcessDescriptors.list();
         Probe refusing = new Probe();
-        refusing.replace(failing, (_, _, _, _, _, _, _) -> -EMFILE);
+        refusing.replace(failing, (call, a, b, c, d, e, f) -> -EMFILE);
         assertThatThrownBy(() -> Fixture.EPOLL.open(refusing, 16))
                 .isInstanceOf(IOException.class)
                 .hasMessageStartingWith(failing + ": ");
@@ -166,7 +166,8 @@ class EpollTest {
 
     @Test
     void tcpOptionsReachTheKernel() throws IOException {
-        Listener listener = Listener.open(loop, new InetSocketAddress("127.0.0.1", 0), _ -> {});
+        Listener listener =
+                Listener.open(loop, new InetSocketAddress("127.0.0.1", 0), unused -> {});
         var attempt = Connection.connect(loop, listener.address(), Duration.ofSeconds(20));
         while (!attempt.isDone()) {
             loop.tick(ALL_EVENTS);

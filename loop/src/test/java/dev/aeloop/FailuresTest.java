@@ -40,12 +40,12 @@ class FailuresTest extends OnEveryBackend {
     void rule28AFailingDescriptorIsUnwatchedAndTheTickGoesOn() throws IOException {
         IOException checked = new IOException("a checked one");
         Descriptor first = readySocket();
-        first.watch(READABLE, (_, _) -> fail());
+        first.watch(READABLE, (descriptor, mask) -> fail());
         first.watch(WRITABLE, noteEvent("never"));
         Descriptor second = readySocket();
         second.watch(
                 READABLE,
-                (_, _) -> {
+                (descriptor, mask) -> {
                     throw checked;
                 });
         readySocket().watch(READABLE, noteEvent("read"));
@@ -89,7 +89,7 @@ class FailuresTest extends OnEveryBackend {
     @Test
     void rule28AConnectionIsClosedWhicheverOfItsHandlersFails() throws IOException {
         Link data = link();
-        data.near().onData(_ -> fail());
+        data.near().onData(unused -> fail());
         data.far().write(bytes("x"));
         Link end = link();
         collect(end.near());
@@ -107,7 +107,7 @@ class FailuresTest extends OnEveryBackend {
 
     @Test
     void rule28AFailingAcceptHandlerClosesItsConnectionAndTheListenerGoesOn() throws IOException {
-        Listener listener = Listener.open(loop, ANY_PORT, _ -> fail());
+        Listener listener = Listener.open(loop, ANY_PORT, unused -> fail());
         for (int i = 0; i < 2; i++) {
             Connection client = connect(listener.address());
             collect(client);
@@ -149,7 +149,7 @@ class FailuresTest extends OnEveryBackend {
         readySocket()
                 .watch(
                         READABLE,
-                        (socket, _) -> {
+                        (socket, unused) -> {
                             readByte(socket);
                             crash.run();
                         });
@@ -169,11 +169,11 @@ class FailuresTest extends OnEveryBackend {
         AtomicInteger attempts = new AtomicInteger();
         probe.intercept(
                 "accept",
-                _ -> {
+                unused -> {
                     attempts.incrementAndGet();
                     throw new IOException("Too many open files");
                 });
-        Listener listener = Listener.open(loop, ANY_PORT, _ -> log.add("accepted"));
+        Listener listener = Listener.open(loop, ANY_PORT, unused -> log.add("accepted"));
         connect(listener.address());
         Duration pause = Duration.ofMillis(100);
         for (int i = 1; i <= 3; i++) {
@@ -193,8 +193,8 @@ class FailuresTest extends OnEveryBackend {
     @Test
     void rule29APausedListenerThatIsClosedStaysClosed() throws IOException {
         probe.refuse("accept", "Too many open files");
-        Listener listener = Listener.open(loop, ANY_PORT, _ -> {});
-        loop.onError(_ -> log.add("paused"));
+        Listener listener = Listener.open(loop, ANY_PORT, unused -> {});
+        loop.onError(unused -> log.add("paused"));
         connect(listener.address());
         tickUntil(() -> !log.isEmpty());
         listener.close();
@@ -204,7 +204,8 @@ class FailuresTest extends OnEveryBackend {
 
     @Test
     void rule29AcceptsAreBoundedInATick() throws IOException {
-        Listener listener = Listener.open(loop, ANY_PORT, _ -> log.add("" + loop.stats().ticks()));
+        Listener listener =
+                Listener.open(loop, ANY_PORT, unused -> log.add("" + loop.stats().ticks()));
         for (int i = 0; i < 100; i++) {
             Connection.connect(loop, listener.address(), PATIENCE);
         }
@@ -239,7 +240,7 @@ class FailuresTest extends OnEveryBackend {
     void rule30ADescriptorIsUnwatchedBeforeItIsClosed() throws IOException {
         Descriptor socket = idleSocket();
         socket.watch(READABLE | WRITABLE, noteEvent("event"));
-        Listener listener = Listener.open(loop, ANY_PORT, _ -> {});
+        Listener listener = Listener.open(loop, ANY_PORT, unused -> {});
         Connection connection = link().near();
         collect(connection);
         List<Integer> masksAtClose = new ArrayList<>();
@@ -259,7 +260,7 @@ class FailuresTest extends OnEveryBackend {
         assume(REAL_SOCKETS);
         Descriptor.pipe(loop);
         Descriptor.socketPair(loop);
-        Listener.open(loop, ANY_PORT, _ -> {});
+        Listener.open(loop, ANY_PORT, unused -> {});
         link();
         assertThat(probe.openDescriptors).hasSize(7);
         for (int number : probe.openDescriptors) {

@@ -41,9 +41,10 @@ public enum Fixture {
     MACOS_STAND_IN(Backend.KQUEUE, Call.KEVENT, Platform.MACOS_AARCH64),
     FREEBSD_STAND_IN(Backend.KQUEUE, Call.KEVENT, Platform.FREEBSD_X86_64),
     ILLUMOS_STAND_IN(Backend.EVPORT, Call.PORT_GETN, Platform.ILLUMOS_X86_64),
-    SIMULATED(Backend.SIMULATED, _ -> Backend.SIMULATED.open(), List.of()),
-    SIMULATED_WITH_FAULTS(Backend.SIMULATED, _ -> SimulationTest.withHarmlessFaults(), List.of()),
-    JDK(Backend.JDK, _ -> Backend.JDK.open(), List.of(), REAL_TIME, REAL_SOCKETS);
+    SIMULATED(Backend.SIMULATED, unused -> Backend.SIMULATED.open(), List.of()),
+    SIMULATED_WITH_FAULTS(
+            Backend.SIMULATED, unused -> SimulationTest.withHarmlessFaults(), List.of()),
+    JDK(Backend.JDK, unused -> Backend.JDK.open(), List.of(), REAL_TIME, REAL_SOCKETS);
 
     /** What a test may need beyond the contract. Without it, the test is skipped. */
     public enum Ability {

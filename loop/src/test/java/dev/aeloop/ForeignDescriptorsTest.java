@@ -63,7 +63,7 @@ class ForeignDescriptorsTest extends OnEveryBackend {
         StringBuilder text = new StringBuilder();
         input.watch(
                 READABLE,
-                (_, _) -> {
+                (descriptor, mask) -> {
                     ByteBuffer buffer = ByteBuffer.allocate(4);
                     if (input.read(buffer) < 0) {
                         input.close();
@@ -110,7 +110,9 @@ class ForeignDescriptorsTest extends OnEveryBackend {
             throws Throwable {
         Path path = Files.createFile(folder.resolve("output"));
         try (Descriptor file = open(path)) {
-            file.watch(READABLE | WRITABLE, (_, _) -> file.write(ByteBuffer.wrap(bytes("x"))));
+            file.watch(
+                    READABLE | WRITABLE,
+                    (descriptor, mask) -> file.write(ByteBuffer.wrap(bytes("x"))));
             tickUntil(() -> loop.stats().fileEvents() == 1);
             file.unwatch(READABLE);
             tickUntil(() -> loop.stats().fileEvents() == 2);

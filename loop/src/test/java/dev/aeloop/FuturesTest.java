@@ -67,7 +67,9 @@ class FuturesTest extends OnEveryBackend {
     @Test
     void asynchronousStagesRunOnTheLoop() {
         var stage =
-                loop.submit(() -> 1).thenApply(n -> n).thenApplyAsync(_ -> Thread.currentThread());
+                loop.submit(() -> 1)
+                        .thenApply(n -> n)
+                        .thenApplyAsync(unused -> Thread.currentThread());
         assertThat(await(stage)).isSameAs(Thread.currentThread());
     }
 
@@ -85,7 +87,7 @@ class FuturesTest extends OnEveryBackend {
     void offloadedWorkBlocksElsewhereAndItsResultComesBack() {
         assume(REAL_TIME);
         var gate = new CompletableFuture<String>();
-        var completer = offloadUntil(gate).thenApply(_ -> Thread.currentThread());
+        var completer = offloadUntil(gate).thenApply(unused -> Thread.currentThread());
         loop.after(Duration.ofMillis(1), () -> gate.complete("open"));
         assertThat(await(completer)).isSameAs(Thread.currentThread());
         assertThat(workers).hasSize(1).doesNotContain(Thread.currentThread());
@@ -109,7 +111,7 @@ class FuturesTest extends OnEveryBackend {
     void workBeyondTheLimitWaitsAndCanBeCancelled() {
         assumeOneBackend();
         var gate = new CompletableFuture<String>();
-        var first = IntStream.range(0, 64).mapToObj(_ -> offloadUntil(gate)).toList();
+        var first = IntStream.range(0, 64).mapToObj(unused -> offloadUntil(gate)).toList();
         AtomicInteger runs = new AtomicInteger();
         loop.offload(runs::incrementAndGet).cancel(false);
         var last = loop.offload(runs::incrementAndGet);
@@ -126,10 +128,11 @@ class FuturesTest extends OnEveryBackend {
     void closingEndsEveryThreadAndFutureEvenAfterAnInterrupt() {
         assumeOneBackend();
         var gate = new CompletableFuture<String>();
-        var running = IntStream.range(0, 64).mapToObj(_ -> offloadUntil(gate)).toList();
+        var running = IntStream.range(0, 64).mapToObj(unused -> offloadUntil(gate)).toList();
         var waiting = loop.offload(() -> log.add("ran"));
-        var completer = running.getFirst().handle((_, _) -> Thread.currentThread());
-        var late = waiting.exceptionallyCompose(_ -> loop.offload(() -> log.add("ran")));
+        var completer =
+                running.get(0).handle((unusedString, unusedThrowable) -> Thread.currentThread());
+        var late = waiting.exceptionallyCompose(unused -> loop.offload(() -> log.add("ran")));
         Thread.currentThread().interrupt();
         loop.close();
         assertThat(Thread.interrupted()).isTrue();
@@ -150,7 +153,7 @@ class FuturesTest extends OnEveryBackend {
                     started.complete(true);
                     try {
                         return new CompletableFuture<String>().get();
-                    } catch (InterruptedException _) {
+                    } catch (InterruptedException e) {
                         return "saved";
                     }
                 });

@@ -18,7 +18,8 @@ class JdkTest {
     @Test
     void tcpOptionsReachTheChannel() throws IOException {
         try (EventLoop loop = EventLoop.open(Backend.JDK)) {
-            Listener listener = Listener.open(loop, new InetSocketAddress("127.0.0.1", 0), _ -> {});
+            Listener listener =
+                    Listener.open(loop, new InetSocketAddress("127.0.0.1", 0), unused -> {});
             var attempt = Connection.connect(loop, listener.address(), Duration.ofSeconds(20));
             while (!attempt.isDone()) {
                 loop.tick(EventLoop.ALL_EVENTS);

@@ -25,8 +25,9 @@ class LeakTest extends OnEveryBackend {
         loop = fixture.open(new Probe(), 16);
         Descriptor.pipe(loop);
         Descriptor.socketPair(loop).first().await(Descriptor.WRITABLE, PATIENCE);
-        Listener listener = Listener.open(loop, ANY_PORT, _ -> {});
-        assertThatIOException().isThrownBy(() -> Listener.open(loop, listener.address(), _ -> {}));
+        Listener listener = Listener.open(loop, ANY_PORT, unused -> {});
+        assertThatIOException()
+                .isThrownBy(() -> Listener.open(loop, listener.address(), unused -> {}));
         Connection.connect(loop, listener.address(), PATIENCE);
         loop.close();
         assertThat(before).containsAllEntriesOf(ProcessDescriptors.list());

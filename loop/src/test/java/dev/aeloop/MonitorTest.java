@@ -59,9 +59,9 @@ class MonitorTest extends OnEveryBackend {
     void aSlowTaskOrTimerIsNamed() {
         loop.execute(new Backup());
         expectWarning("task: dev.aeloop.MonitorTest$Backup");
-        var _ = loop.submit(() -> 1).thenRun(this::block);
+        var unused = loop.submit(() -> 1).thenRun(this::block);
         expectWarning("task" + LAMBDA);
-        var _ = loop.offload(() -> 1).thenRun(this::block);
+        var unusedCompletableFuture = loop.offload(() -> 1).thenRun(this::block);
         expectWarning("task" + LAMBDA);
         Timer timer = loop.after(Duration.ZERO, this::block);
         expectWarning("handler of " + timer + LAMBDA);
@@ -86,7 +86,7 @@ class MonitorTest extends OnEveryBackend {
         Descriptor socket = readySocket();
         socket.watch(
                 READABLE,
-                (_, _) -> {
+                (descriptor, mask) -> {
                     block();
                     throw new IOException("too slow");
                 });
@@ -97,14 +97,14 @@ class MonitorTest extends OnEveryBackend {
     @Test
     void aSlowSocketHandlerIsNamedWithItsSocket() throws IOException {
         UdpSocket udp = UdpSocket.open(loop, (InetSocketAddress) ANY_PORT);
-        udp.onData((_, _) -> block());
+        udp.onData((unusedByteBuffer, unusedInetSocketAddress) -> block());
         udp.send(bytes("x"), udp.address());
         expectWarning("data handler of " + udp + LAMBDA);
 
         Link link = link();
         link.near().onClose(() -> work(40));
         link.near()
-                .onData(_ -> {
+                .onData(unused -> {
                     work(30);
                     link.near().close();
                 });
@@ -114,7 +114,7 @@ class MonitorTest extends OnEveryBackend {
 
     @Test
     void quickHandlersDoNotAddUp() {
-        IntStream.range(0, 3).forEach(_ -> loop.execute(() -> work(49)));
+        IntStream.range(0, 3).forEach(unused -> loop.execute(() -> work(49)));
         tickNow();
         assertThat(log).isEmpty();
     }
@@ -138,7 +138,7 @@ class MonitorTest extends OnEveryBackend {
 
     @Test
     void theBusyShareLeavesOutWaitsAndTheTimeBetweenTicks() {
-        probe.intercept("poll", _ -> work(30));
+        probe.intercept("poll", unused -> work(30));
         loop.afterSleep(() -> work(10));
         timeoutOfTick(FULL_TICK);
         work(1000);
@@ -171,9 +171,9 @@ class MonitorTest extends OnEveryBackend {
     void turnedOffItReadsNoClock() throws IOException {
         loop.execute(() -> loop.monitor(null));
         tickNow();
-        readySocket().watch(READABLE, (_, _) -> block());
+        readySocket().watch(READABLE, (descriptor, mask) -> block());
         loop.execute(this::block);
-        probe.intercept("nanoTime", _ -> log.add("read the clock"));
+        probe.intercept("nanoTime", unused -> log.add("read the clock"));
         assertThat(tickNow()).isOne();
         assertThat(log).isEmpty();
         assertThat(loop.stats().busyShare()).isZero();

@@ -20,7 +20,7 @@ class NestedTickTest extends OnEveryBackend {
             readySocket()
                     .watch(
                             READABLE,
-                            (socket, _) -> {
+                            (socket, unused) -> {
                                 readByte(socket);
                                 log.add(name);
                                 if (log.size() == 2) {
@@ -37,7 +37,7 @@ class NestedTickTest extends OnEveryBackend {
     @Test
     void rule19ANestedTickForTimersLeavesTheOuterTicksEvents() throws IOException {
         for (int i = 0; i < 3; i++) {
-            readySocket().watch(READABLE, (_, _) -> loop.tick(EventLoop.TIME_EVENTS));
+            readySocket().watch(READABLE, (descriptor, mask) -> loop.tick(EventLoop.TIME_EVENTS));
         }
         loop.every(ZERO, note("timer"));
         assertThat(loop.tick(EventLoop.FILE_EVENTS)).isEqualTo(3);
@@ -46,7 +46,7 @@ class NestedTickTest extends OnEveryBackend {
     @Test
     void rule19TheOtherDirectionRunsOnceAfterTheNestingHandler() throws IOException {
         Descriptor socket = readySocket();
-        socket.watch(READABLE, (_, _) -> log.add("nested served " + tickNow()));
+        socket.watch(READABLE, (descriptor, mask) -> log.add("nested served " + tickNow()));
         socket.watch(WRITABLE, noteEvent("write"));
         tickNow();
         assertThat(log).containsExactly("nested served 0", "write");
@@ -72,7 +72,7 @@ class NestedTickTest extends OnEveryBackend {
         readySocket()
                 .watch(
                         READABLE | WRITABLE,
-                        (_, _) -> {
+                        (descriptor, mask) -> {
                             loop.after(Duration.ofMillis(3), note("timer"));
                             log.add("nested served " + loop.tick(FULL_TICK));
                         });
@@ -86,7 +86,7 @@ class NestedTickTest extends OnEveryBackend {
         readySocket()
                 .watch(
                         READABLE,
-                        (socket, _) -> {
+                        (socket, unused) -> {
                             tickNow();
                             socket.unwatch(READABLE);
                             socket.watch(WRITABLE, noteEvent("write"));
@@ -101,7 +101,7 @@ class NestedTickTest extends OnEveryBackend {
         readySocket()
                 .watch(
                         READABLE,
-                        (socket, _) -> {
+                        (socket, unused) -> {
                             loop.after(ZERO, socket::close);
                             tickNow();
                             readySocket().watch(READABLE, noteEvent("successor"));
@@ -117,7 +117,7 @@ class NestedTickTest extends OnEveryBackend {
                 Listener.open(
                         loop,
                         ANY_PORT,
-                        _ -> {
+                        unused -> {
                             log.add("begins");
                             settle();
                             log.add("ends");

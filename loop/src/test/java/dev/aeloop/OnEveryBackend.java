@@ -145,7 +145,7 @@ public abstract class OnEveryBackend {
     }
 
     protected FileHandler noteEvent(String entry) {
-        return (_, _) -> log.add(entry);
+        return (descriptor, mask) -> log.add(entry);
     }
 
     /** Returns a socket that is neither readable nor hung up, but writable. */

@@ -65,7 +65,7 @@ class PortablePollersTest {
     }
 
     private FileHandler note(String entry) {
-        return (_, _) -> log.add(entry);
+        return (descriptor, mask) -> log.add(entry);
     }
 
     private int tickNow() {
@@ -130,8 +130,8 @@ class PortablePollersTest {
             open(fixture);
             probe.freezeClock();
             probe.replace(
-                    fixture.waits.getFirst(),
-                    (call, _, _, _, _, e, f) -> {
+                    fixture.waits.get(0),
+                    (call, a, b, c, d, e, f) -> {
                         long timespec = call == Call.KEVENT ? f : e;
                         log.add(Memory.getLong(timespec) + "s " + Memory.getLong(timespec + 8));
                         return -kernel.value(Constant.EINTR);
@@ -149,7 +149,7 @@ class PortablePollersTest {
             for (int i = 0; i < 1000; i++) {
                 loop.reactor().poller.wakeUp();
             }
-            loop.reactor().poller.poll(0, (_, _) -> {});
+            loop.reactor().poller.poll(0, (descriptor, mask) -> {});
             loop.after(Duration.ofMillis(20), () -> {});
             assertThat(loop.tick(ALL_EVENTS)).isOne();
         }
@@ -173,7 +173,7 @@ class PortablePollersTest {
             for (Call failing : probe.systemCalls) {
                 if (failing != Call.FCNTL) {
                     Probe refusing = new Probe();
-                    refusing.replace(failing, (_, _, _, _, _, _, _) -> -EMFILE);
+                    refusing.replace(failing, (call, a, b, c, d, e, f) -> -EMFILE);
                     assertThatThrownBy(() -> fixture.open(refusing, 16))
                             .isInstanceOf(IOException.class)
                             .hasMessageStartingWith(failing + ": ");
@@ -224,7 +224,7 @@ class PortablePollersTest {
         assertThatIOException()
                 .isThrownBy(() -> pipe.second().watch(READABLE | WRITABLE, note("event")))
                 .withMessageMatching("kevent: .+ \\(errno 32\\)");
-        loop.reactor().poller.poll(0, (descriptor, _) -> log.add("left over: " + descriptor));
+        loop.reactor().poller.poll(0, (descriptor, unused) -> log.add("left over: " + descriptor));
         assertThat(log).isEmpty();
     }
 
@@ -233,9 +233,9 @@ class PortablePollersTest {
         open(Fixture.ILLUMOS_STAND_IN);
         Descriptor narrowed = readySocket();
         narrowed.watch(READABLE, note("read"));
-        narrowed.watch(WRITABLE, (_, _) -> narrowed.unwatch(WRITABLE));
+        narrowed.watch(WRITABLE, (descriptor, mask) -> narrowed.unwatch(WRITABLE));
         Descriptor dropped = readySocket();
-        dropped.watch(READABLE, (_, _) -> dropped.unwatch(READABLE));
+        dropped.watch(READABLE, (descriptor, mask) -> dropped.unwatch(READABLE));
         tickNow();
         tickNow();
         probe.systemCalls.clear();
@@ -262,7 +262,8 @@ class PortablePollersTest {
         open(Fixture.ILLUMOS_STAND_IN);
         readySocket().watch(READABLE, note("read"));
         tickNow();
-        probe.replace(Call.PORT_ASSOCIATE, (_, _, _, _, _, _, _) -> -kernel.value(Constant.EAGAIN));
+        probe.replace(
+                Call.PORT_ASSOCIATE, (call, a, b, c, d, e, f) -> -kernel.value(Constant.EAGAIN));
         assertThatThrownBy(this::tickNow).hasMessageContaining("port_associate: ");
         probe.restore(Call.PORT_ASSOCIATE);
         assertThat(tickNow()).isOne();

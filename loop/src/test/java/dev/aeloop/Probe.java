@@ -71,7 +71,7 @@ public final class Probe {
     public void refuse(String method, String message) {
         intercept(
                 method,
-                _ -> {
+                unused -> {
                     throw new IOException(message);
                 });
     }
@@ -144,8 +144,10 @@ public final class Probe {
                 Proxy.newProxyInstance(
                         seam.getClassLoader(),
                         new Class<?>[] {seam},
-                        (_, method, arguments) -> {
-                            interceptions.getOrDefault(method.getName(), _ -> {}).before(arguments);
+                        (unused, method, arguments) -> {
+                            interceptions
+                                    .getOrDefault(method.getName(), unusedObject -> {})
+                                    .before(arguments);
                             try {
                                 return forwarder.call(method, arguments);
                             } catch (InvocationTargetException e) {

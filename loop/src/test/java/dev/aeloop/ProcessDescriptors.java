@@ -24,7 +24,7 @@ final class ProcessDescriptors {
                     if (!target.isAbsolute()) {
                         kinds.put(Integer.valueOf("" + link.getFileName()), "" + target);
                     }
-                } catch (NoSuchFileException _) {
+                } catch (NoSuchFileException ignored) {
                     // Another thread has closed it meanwhile.
                 }
             }

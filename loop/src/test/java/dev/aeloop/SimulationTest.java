@@ -179,7 +179,7 @@ class SimulationTest {
 
     @Test
     void shortReadsAndShortWritesEachCutTheStreamAndLoseNothing() throws IOException {
-        int whole = echoRun(1, _ -> {}).size();
+        int whole = echoRun(1, unused -> {}).size();
         assertThat(echoRun(1, run -> run.setShortReads(1))).hasSizeGreaterThan(2 * whole);
         assertThat(echoRun(1, run -> run.setShortWrites(1))).hasSizeGreaterThan(2 * whole);
     }
@@ -193,7 +193,7 @@ class SimulationTest {
                 .thenAccept(client -> {
                     millis.add(loop.nanoTime() / 1_000_000);
                     client.write(new byte[1]);
-                    client.onData(_ -> millis.add(loop.nanoTime() / 1_000_000));
+                    client.onData(unused -> millis.add(loop.nanoTime() / 1_000_000));
                 });
         simulation.runFor(HOUR);
         assertThat(millis).containsExactly(100L, 200L);
@@ -206,10 +206,10 @@ class SimulationTest {
         Listener.open(loop, SERVER, accepted::add);
         var attempt = Connection.connect(loop, SERVER, ofSeconds(5));
         simulation.runFor(ofSeconds(4));
-        drain(accepted.getFirst());
+        drain(accepted.get(0));
         simulation.runFor(HOUR);
         assertThat(attempt.exceptionNow()).hasMessageContaining("within 5000 ms");
-        assertThat(accepted.getFirst().isOpen()).isFalse();
+        assertThat(accepted.get(0).isOpen()).isFalse();
     }
 
     @Test
@@ -229,7 +229,7 @@ class SimulationTest {
 
     @Test
     void aConnectionHoldsSixtyFourKibibytes() throws IOException {
-        Listener.open(loop, SERVER, _ -> {});
+        Listener.open(loop, SERVER, unused -> {});
         Connection client = connect(SERVER);
         client.write(new byte[64 * 1024 + 7]);
         simulation.runFor(HOUR);
@@ -240,7 +240,8 @@ class SimulationTest {
     void clientsBeyondTheBacklogGetInASecondLater() throws IOException {
         List<Long> seconds = new ArrayList<>();
         var options = Listener.Options.DEFAULT.backlog(2);
-        Listener.open(loop, SERVER, options, _ -> seconds.add(loop.nanoTime() / 1_000_000_000));
+        Listener.open(
+                loop, SERVER, options, unused -> seconds.add(loop.nanoTime() / 1_000_000_000));
         for (int i = 0; i < 5; i++) {
             Connection.connect(loop, SERVER, HOUR);
         }
@@ -253,7 +254,7 @@ class SimulationTest {
         List<Byte> arrived = new ArrayList<>();
         var anyPort = new InetSocketAddress("127.0.0.1", 0);
         UdpSocket receiver = UdpSocket.open(loop, anyPort);
-        receiver.onData((bytes, _) -> arrived.add(bytes.get()));
+        receiver.onData((bytes, unused) -> arrived.add(bytes.get()));
         UdpSocket sender = UdpSocket.open(loop, anyPort);
         for (int i = 0; i < count; i++) {
             sender.send(Arrays.copyOf(new byte[] {(byte) i}, bytesEach), receiver.address());
@@ -289,19 +290,19 @@ class SimulationTest {
 
     @Test
     void aWildcardTakesEveryAddressOfItsFamily() throws IOException {
-        Listener.open(loop, new InetSocketAddress("0.0.0.0", 80), _ -> {});
-        Listener.open(loop, new InetSocketAddress("::1", 80), _ -> {});
-        Listener.open(loop, new InetSocketAddress("::", 81), _ -> {});
+        Listener.open(loop, new InetSocketAddress("0.0.0.0", 80), unused -> {});
+        Listener.open(loop, new InetSocketAddress("::1", 80), unused -> {});
+        Listener.open(loop, new InetSocketAddress("::", 81), unused -> {});
         assertThat(connect(SERVER).isOpen()).isTrue();
         assertThat(connect(new InetSocketAddress("192.0.2.9", 81)).isOpen()).isTrue();
-        assertThatThrownBy(() -> Listener.open(loop, SERVER, _ -> {}))
+        assertThatThrownBy(() -> Listener.open(loop, SERVER, unused -> {}))
                 .isInstanceOf(BindException.class);
     }
 
     @Test
     void aUnixListenerLeavesARealFileAlone(@TempDir Path folder) throws IOException {
         Path path = Files.writeString(folder.resolve("s"), "precious");
-        Listener.open(loop, UnixDomainSocketAddress.of(path), _ -> {}).close();
+        Listener.open(loop, UnixDomainSocketAddress.of(path), unused -> {}).close();
         assertThat(path).hasContent("precious");
     }
 

@@ -40,7 +40,7 @@ class ThreadsTest extends OnEveryBackend {
     private void duringNextWait(Runnable action) {
         probe.intercept(
                 "poll",
-                _ -> {
+                unused -> {
                     probe.restore("poll");
                     Thread.ofPlatform()
                             .start(() -> {
@@ -71,7 +71,7 @@ class ThreadsTest extends OnEveryBackend {
     void rule26MisuseFailsAtOnceAndNamesBothThreads() throws IOException {
         Descriptor socket = idleSocket();
         Timer timer = loop.after(HOUR, note("timer"));
-        Listener listener = Listener.open(loop, ANY_PORT, _ -> {});
+        Listener listener = Listener.open(loop, ANY_PORT, unused -> {});
         Connection connection = link().near();
         List<ThrowingCallable> misuses =
                 List.of(
@@ -85,7 +85,7 @@ class ThreadsTest extends OnEveryBackend {
                         () -> loop.setCapacityFixed(true),
                         () -> loop.beforeSleep(null),
                         () -> loop.afterSleep(null),
-                        () -> loop.onError(_ -> {}),
+                        () -> loop.onError(unused -> {}),
                         () -> loop.after(ZERO, () -> {}),
                         () -> loop.cancelTimer(0),
                         timer::cancel,
@@ -97,11 +97,11 @@ class ThreadsTest extends OnEveryBackend {
                         () -> socket.write(ByteBuffer.allocate(1)),
                         socket::watched,
                         socket::close,
-                        () -> Listener.open(loop, ANY_PORT, _ -> {}),
+                        () -> Listener.open(loop, ANY_PORT, unused -> {}),
                         listener::close,
                         () -> Connection.connect(loop, listener.address(), HOUR),
                         () -> connection.write(bytes("x")),
-                        () -> connection.onData(_ -> {}),
+                        () -> connection.onData(unused -> {}),
                         () -> connection.holdOutput(true),
                         () -> connection.setNoDelay(false),
                         connection::pauseReading,
@@ -185,7 +185,7 @@ class ThreadsTest extends OnEveryBackend {
 
     @Test
     void rule27AWakeUpSentJustBeforeThePollIsNotLostAndIsThenUsedUp() {
-        probe.intercept("poll", _ -> elsewhere(loop::stop));
+        probe.intercept("poll", unused -> elsewhere(loop::stop));
         runUntilStopped();
 
         probe.restore("poll");
@@ -243,13 +243,13 @@ class ThreadsTest extends OnEveryBackend {
         Semaphore decided = new Semaphore(0);
         probe.intercept(
                 "wakeUp",
-                _ -> {
+                unused -> {
                     decided.release();
                     LockSupport.parkNanos(30_000_000);
                 });
         probe.intercept(
                 "poll",
-                _ -> {
+                unused -> {
                     sender.start();
                     decided.acquireUninterruptibly();
                 });

@@ -30,7 +30,7 @@ class TickTest extends OnEveryBackend {
 
     private void noteHooksAndPoll() {
         loop.beforeSleep(note("before"));
-        probe.intercept("poll", _ -> log.add("poll"));
+        probe.intercept("poll", unused -> log.add("poll"));
         loop.afterSleep(note("after"));
     }
 
@@ -67,7 +67,7 @@ class TickTest extends OnEveryBackend {
 
     @Test
     void rule8AListenerCountsAsWatched() throws IOException {
-        checkPolledUntil(Listener.open(loop, ANY_PORT, _ -> {})::close);
+        checkPolledUntil(Listener.open(loop, ANY_PORT, unused -> {})::close);
     }
 
     @Test
@@ -92,7 +92,7 @@ class TickTest extends OnEveryBackend {
         loop.execute(note("task"));
         readySocket().watch(READABLE, noteEvent("file"));
         link.near().write(bytes("x"));
-        probe.intercept("send", _ -> log.add("flush"));
+        probe.intercept("send", unused -> log.add("flush"));
         noteHooksAndPoll();
 
         loop.tick(FULL_TICK);
@@ -115,7 +115,7 @@ class TickTest extends OnEveryBackend {
         readySocket()
                 .watch(
                         READABLE,
-                        (socket, _) -> {
+                        (socket, unused) -> {
                             readByte(socket);
                             loop.execute(note("from a handler"));
                         });
@@ -173,7 +173,7 @@ class TickTest extends OnEveryBackend {
     @Test
     void rule10BufferedInputMakesTheTimeoutZeroOnceItIsToBeOfferedAgain() throws IOException {
         Link link = link();
-        link.near().onData(_ -> log.add("offered"));
+        link.near().onData(unused -> log.add("offered"));
         link.far().write(bytes("x"));
         tickUntil(() -> !log.isEmpty());
         assertThat(timeoutOfTick(FULL_TICK)).isEqualTo(FOREVER);
@@ -254,7 +254,7 @@ class TickTest extends OnEveryBackend {
         Descriptor socket = readySocket();
         socket.watch(
                 READABLE,
-                (_, _) -> {
+                (descriptor, mask) -> {
                     readByte(socket);
                     log.add("read");
                 });
@@ -266,7 +266,7 @@ class TickTest extends OnEveryBackend {
 
     @Test
     void rule14OneHandlerOfBothDirectionsIsCalledOnceWithTheWholeMask() throws IOException {
-        FileHandler handler = (_, mask) -> log.add("mask " + mask);
+        FileHandler handler = (unused, mask) -> log.add("mask " + mask);
         Descriptor socket = readySocket();
         socket.watch(READABLE, handler);
         socket.watch(WRITABLE, handler);
@@ -334,7 +334,7 @@ class TickTest extends OnEveryBackend {
         for (Descriptor socket : sockets) {
             socket.watch(
                     READABLE,
-                    (_, _) -> {
+                    (descriptor, mask) -> {
                         log.add("read");
                         sockets.forEach(each -> each.unwatch(READABLE));
                     });
@@ -346,11 +346,11 @@ class TickTest extends OnEveryBackend {
     @Test
     void rule16ADirectionUnwatchedByTheOthersHandlerDoesNotFire() throws IOException {
         Descriptor plain = readySocket();
-        plain.watch(READABLE, (_, _) -> plain.unwatch(WRITABLE));
+        plain.watch(READABLE, (descriptor, mask) -> plain.unwatch(WRITABLE));
         plain.watch(WRITABLE, noteEvent("write"));
         Descriptor barred = readySocket();
         barred.watch(READABLE, noteEvent("read"));
-        barred.watch(WRITABLE | BARRIER, (_, _) -> barred.unwatch(READABLE));
+        barred.watch(WRITABLE | BARRIER, (descriptor, mask) -> barred.unwatch(READABLE));
         assertThat(tickNow()).isEqualTo(2);
         assertThat(log).isEmpty();
     }
@@ -368,8 +368,8 @@ class TickTest extends OnEveryBackend {
     void rule16AnOldEventDoesNotReachANewUserOfItsNumber() throws IOException {
         Descriptor one = readySocket();
         Descriptor two = readySocket();
-        one.watch(READABLE, (_, _) -> replace(two));
-        two.watch(READABLE, (_, _) -> replace(one));
+        one.watch(READABLE, (descriptor, mask) -> replace(two));
+        two.watch(READABLE, (descriptor, mask) -> replace(one));
         assertThat(tickNow()).isOne();
         assertThat(log).isEmpty();
     }
@@ -403,9 +403,9 @@ class TickTest extends OnEveryBackend {
 
         loop.after(HOUR, note("timer"));
         loop.afterSleep(note("after"));
-        probe.intercept("poll", _ -> probe.advanceClock(HOUR.dividedBy(2)));
+        probe.intercept("poll", unused -> probe.advanceClock(HOUR.dividedBy(2)));
         for (Call wait : fixture.waits) {
-            probe.replace(wait, (_, _, _, _, _, _, _) -> -probe.kernel().value(Constant.EINTR));
+            probe.replace(wait, (call, a, b, c, d, e, f) -> -probe.kernel().value(Constant.EINTR));
         }
         assertThat(loop.tick(FULL_TICK)).isZero();
         assertThat(loop.tick(FULL_TICK)).isOne();

@@ -88,7 +88,9 @@ class TimersPropertyTest extends OnEveryBackend {
                         .toList();
         for (int index : due) {
             long period = periods.get(index);
-            deadlines.compute(index, (_, _) -> period == Timer.NO_MORE ? null : now + period);
+            deadlines.compute(
+                    index,
+                    (unusedInteger, unusedLong) -> period == Timer.NO_MORE ? null : now + period);
         }
 
         ran.clear();

@@ -59,7 +59,7 @@ class TimersTest extends OnEveryBackend {
                     delay,
                     () -> {
                         times.add(loop.nanoTime());
-                        assertThat(times.getLast()).isGreaterThanOrEqualTo(earliest);
+                        assertThat(times.get(times.size() - 1)).isGreaterThanOrEqualTo(earliest);
                     });
         }
         tickUntil(() -> times.size() == 51);
@@ -230,14 +230,14 @@ class TimersTest extends OnEveryBackend {
     @Test
     void rule25AFinalizerRunsBeforeTheLoopNextSleeps() {
         loop.beforeSleep(loop.schedule(HOUR, () -> 0, note("finalizer"))::cancel);
-        probe.intercept("poll", _ -> log.add("poll"));
+        probe.intercept("poll", unused -> log.add("poll"));
         timeoutOfTick(FULL_TICK);
         assertThat(log).containsExactly("finalizer", "poll");
     }
 
     @Test
     void rule25AFinalizerThatIsStillOwedRunsAsTheLoopCloses() {
-        eager(_ -> {}).cancel();
+        eager(unused -> {}).cancel();
         loop.close();
         assertThat(log).containsExactly("finalizer");
     }

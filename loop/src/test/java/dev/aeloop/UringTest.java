@@ -128,7 +128,7 @@ class UringTest extends OnEveryBackend {
     @Test
     void aPortIsFreeOnceItsSocketIsClosedHoweverBusyTheRingIs() throws IOException {
         UdpSocket socket = UdpSocket.open(loop, new InetSocketAddress("127.0.0.1", 0));
-        socket.onData((_, _) -> {});
+        socket.onData((unusedByteBuffer, unusedInetSocketAddress) -> {});
         crowdWithInputOnItsWay();
         socket.close();
         assertThat(UdpSocket.open(loop, socket.address()).address()).isEqualTo(socket.address());
@@ -139,7 +139,7 @@ class UringTest extends OnEveryBackend {
         Link link = warmLink();
         settle();
         link.near().onClose(note("closed"));
-        probe.replace(Call.IO_URING_ENTER, (_, _, _, _, _, _, _) -> -EPERM);
+        probe.replace(Call.IO_URING_ENTER, (call, a, b, c, d, e, f) -> -EPERM);
         link.near().close();
         assertThat(log).containsExactly("closed");
 
@@ -151,7 +151,7 @@ class UringTest extends OnEveryBackend {
     @Test
     void aRefusalNamesTheCallAndTheCause() {
         Probe refusing = new Probe();
-        refusing.replace(Call.IO_URING_SETUP, (_, _, _, _, _, _, _) -> -EPERM);
+        refusing.replace(Call.IO_URING_SETUP, (call, a, b, c, d, e, f) -> -EPERM);
         assertThatThrownBy(() -> fixture.open(refusing, 16))
                 .isInstanceOf(IOException.class)
                 .hasMessage("io_uring_setup: Operation not permitted (errno 1)");

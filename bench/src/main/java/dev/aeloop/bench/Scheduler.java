@@ -80,7 +80,7 @@ interface Scheduler<T> {
     }
 
     final class NettyWheel implements Scheduler<Timeout> {
-        private static final TimerTask NOTHING = _ -> {};
+        private static final TimerTask NOTHING = unused -> {};
 
         private final HashedWheelTimer wheel =
                 new HashedWheelTimer(10, TimeUnit.MILLISECONDS, 1 << 16);

@@ -67,7 +67,7 @@ final class SelectorEcho implements Consumer<SelectionKey> {
                     key.interestOps(SelectionKey.OP_WRITE).attach(unsent);
                 }
             }
-        } catch (IOException _) {
+        } catch (IOException e) {
             client.close();
         }
     }

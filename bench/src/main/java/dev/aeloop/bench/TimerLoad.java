@@ -74,8 +74,8 @@ final class TimerLoad<T> {
 
     private void cancel(int count) {
         for (int i = 0; i < count; i++) {
-            T timer = pending.set(random.nextInt(pending.size()), pending.getLast());
-            pending.removeLast();
+            T timer = pending.set(random.nextInt(pending.size()), pending.get(pending.size() - 1));
+            pending.remove(pending.size() - 1);
             Scheduler.requirePending(scheduler.cancel(timer));
         }
     }

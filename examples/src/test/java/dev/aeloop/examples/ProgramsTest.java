@@ -35,7 +35,7 @@ class ProgramsTest {
             assertThat(client.getInputStream().read()).isEqualTo('x');
 
             List<String> phases = new ArrayList<>();
-            while (!phases.contains("flush") || !phases.getLast().equals("timer")) {
+            while (!phases.contains("flush") || !phases.get(phases.size() - 1).equals("timer")) {
                 phases.add(tracer.nextLine().strip().replaceFirst(" .*", ""));
             }
             assertThat(String.join(" ", phases))

@@ -41,7 +41,7 @@ final class SharedServer implements AutoCloseable {
             if (server != null) {
                 server.reset();
             }
-        } catch (IllegalStateException _) {
+        } catch (IllegalStateException e) {
             stop();
         }
     }

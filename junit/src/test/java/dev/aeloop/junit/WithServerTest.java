@@ -52,7 +52,7 @@ class WithServerTest {
         assertThat(server.call("DBSIZE").integer()).isZero();
         assertThat(server.call("FUNCTION", "LIST").items()).isEmpty();
         assertThat(setting(server, "maxclients")).isEqualTo("77");
-        assertThat(Instant.ofEpochSecond(server.call("TIME").items().getFirst().integer()))
+        assertThat(Instant.ofEpochSecond(server.call("TIME").items().get(0).integer()))
                 .isBefore(Instant.now().plusSeconds(60));
         try (var socket = new Socket(server.host(), server.port())) {
             assertThat(ping(socket)).isEqualTo("+PONG\r\n");

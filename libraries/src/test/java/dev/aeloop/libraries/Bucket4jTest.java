@@ -36,7 +36,7 @@ class Bucket4jTest {
         List<Boolean> granted =
                 Threads.race(
                         4,
-                        _ -> {
+                        unused -> {
                             Bucket bucket = bucket(50, Duration.ofHours(1));
                             return Threads.repeat(20, () -> bucket.tryConsume(1));
                         });

@@ -73,7 +73,7 @@ class JedisTest {
         List<Long> written =
                 Threads.race(
                         4,
-                        _ -> {
+                        unused -> {
                             try (var own = connect()) {
                                 return Threads.repeat(25, () -> incrementOptimistically(own));
                             }

@@ -80,7 +80,7 @@ class SentinelTest {
             awaitValue(server, "before");
             awaitValue(server, "last");
         }
-        eventually(() -> assertThat(ask(old, Jedis::role).getFirst()).isEqualTo("slave"));
+        eventually(() -> assertThat(ask(old, Jedis::role).get(0)).isEqualTo("slave"));
     }
 
     @AfterEach

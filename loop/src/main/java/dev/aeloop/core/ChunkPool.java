@@ -101,7 +101,7 @@ public final class ChunkPool {
                 surplus = new SoftReference<>(spare);
             }
             spare.push(sizeIndex(bytes), chunk);
-        } catch (OutOfMemoryError _) {
+        } catch (OutOfMemoryError ignored) {
             // Giving back is how a full heap recovers.
         }
     }

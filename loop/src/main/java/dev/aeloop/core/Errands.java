@@ -82,7 +82,7 @@ public final class Errands {
         while (running.size() < MAX_RUNNING && !waiting.isEmpty()) {
             Errand errand = waiting.removeFirst();
             running.add(errand);
-            var _ =
+            var unused =
                     errand.workers
                             .offload(Executors.callable(errand.task))
                             .thenRun(() -> endIfDone(errand));

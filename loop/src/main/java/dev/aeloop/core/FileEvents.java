@@ -16,7 +16,7 @@ public final class FileEvents {
     /** The largest capacity, which is far above any system's default limit on descriptors. */
     public static final int MAX_CAPACITY = 1 << 26;
 
-    private static final Poller.Sink DISCARD = (_, _) -> {};
+    private static final Poller.Sink DISCARD = (descriptor, mask) -> {};
 
     private final Poller poller;
     private final Monitor monitor;
@@ -121,7 +121,7 @@ public final class FileEvents {
     private void narrow(Registration registration, int mask) {
         try {
             poller.change(registration.descriptor, registration.mask, mask);
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // Its owner has closed it behind our back, and so the kernel has forgotten it.
         }
     }
@@ -188,7 +188,7 @@ public final class FileEvents {
         } catch (Exception e) {
             fail(registration, e);
         } finally {
-            running.removeLast();
+            running.remove(running.size() - 1);
             registration.running = false;
             if (registration.suspended) {
                 resume(registration);

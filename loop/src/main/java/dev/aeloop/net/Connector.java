@@ -65,7 +65,7 @@ final class Connector implements Reactor.Resource {
     private void resolve(String host, int port) {
         var addresses = loop.offload(() -> reactor.transport.resolve(host));
         lookUp = addresses;
-        var _ = addresses.whenComplete((found, failure) -> resolved(found, port, failure));
+        var unused = addresses.whenComplete((found, failure) -> resolved(found, port, failure));
     }
 
     private void resolved(@Nullable List<InetAddress> found, int port, @Nullable Throwable cause) {

@@ -25,7 +25,7 @@ record Handover(
         try {
             target.execute(this);
             return true;
-        } catch (RejectedExecutionException _) {
+        } catch (RejectedExecutionException e) {
             parcel.discard();
             return false;
         }

@@ -56,8 +56,8 @@ final class Handshake {
         reactor = Reactors.of(loop);
         result = new LoopFuture<>(loop, reactor.owner);
         deadline = loop.after(timeout, () -> fail.accept(lateness(timeout)));
-        var _ =
-                result.whenComplete((_, _) -> {
+        var unused =
+                result.whenComplete((unusedSSLSession, unusedThrowable) -> {
                     if (result.isCancelled()) {
                         loop.execute(() -> fail.accept(new ClosedChannelException()));
                     }

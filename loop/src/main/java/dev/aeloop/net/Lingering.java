@@ -35,7 +35,7 @@ final class Lingering implements Registration.Handler, Reactor.Resource {
         lingering.reactor.keepSocket(lingering);
         try {
             lingering.reactor.files.watch(lingering.registration, Mask.READABLE);
-        } catch (IOException _) {
+        } catch (IOException e) {
             lingering.close();
         }
     }
@@ -48,7 +48,7 @@ final class Lingering implements Registration.Handler, Reactor.Resource {
             if (reactor.transport.receive(socket, sink.bytes().clear()) == Transport.END) {
                 close();
             }
-        } catch (IOException _) {
+        } catch (IOException e) {
             close();
         } finally {
             reactor.chunks.give(sink);

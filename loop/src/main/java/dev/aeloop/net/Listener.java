@@ -198,7 +198,7 @@ public final class Listener implements AutoCloseable {
         try {
             SocketAddress peer = PackedAddress.pack(reactor.transport.remoteAddress(accepted));
             connection = new Connection(loop, accepted, peer);
-        } catch (IOException _) {
+        } catch (IOException e) {
             reactor.transport.close(accepted); // The peer has reset it already.
             return;
         }

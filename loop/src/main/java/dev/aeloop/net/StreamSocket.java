@@ -128,7 +128,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         if (!closed && !(remoteAddress instanceof UnixDomainSocketAddress)) {
             try {
                 reactor.transport.setOption(socket, option, value);
-            } catch (IOException _) {
+            } catch (IOException ignored) {
                 // Some systems refuse once the peer has reset, which the next read reports.
             }
         }

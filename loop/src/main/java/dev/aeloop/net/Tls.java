@@ -258,7 +258,7 @@ final class Tls implements Wire {
             if (!isWorking() && (hasAlert() || (whole && handshake == null))) {
                 endOutput();
             }
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // The peer learns of the end from the socket.
         }
     }

@@ -67,7 +67,7 @@ public final class JdkPoller implements Poller {
         // A registered channel really closes at the next selection. That is soon enough for
         // connections, which close in thousands, but a listener's port must be free at once.
         if (!(channel instanceof SocketChannel)) {
-            selector.selectNow(_ -> {});
+            selector.selectNow(unused -> {});
         }
     }
 
@@ -76,7 +76,7 @@ public final class JdkPoller implements Poller {
         SelectableChannel channel = channel(number);
         try (Selector alone = Selector.open()) {
             SelectionKey key = channel.register(alone, toOperations(channel, mask));
-            select(alone, timeoutNanos, _ -> {});
+            select(alone, timeoutNanos, unused -> {});
             return toMask(key.readyOps());
         }
     }
@@ -91,7 +91,8 @@ public final class JdkPoller implements Poller {
         SelectableChannel channel = channel(descriptor);
         SelectionKey key = channel.keyFor(selector);
         if (key != null && !key.isValid()) {
-            selector.selectNow(_ -> {}); // It was detached and came back; this drops the old key.
+            selector.selectNow(
+                    unused -> {}); // It was detached and came back; this drops the old key.
         }
         channel.register(selector, toOperations(channel, newMask), descriptor);
     }

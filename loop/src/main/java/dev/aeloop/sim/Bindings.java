@@ -36,9 +36,10 @@ final class Bindings<E extends Endpoint> {
             throws BindException {
         SocketAddress address =
                 wanted instanceof InetSocketAddress inet && inet.getPort() == 0
-                        ? freePort(inet.getAddress(), _ -> true)
+                        ? freePort(inet.getAddress(), unused -> true)
                         : wanted;
-        List<Binding<E>> rivals = bindings.computeIfAbsent(key(address), _ -> new ArrayList<>());
+        List<Binding<E>> rivals =
+                bindings.computeIfAbsent(key(address), unused -> new ArrayList<>());
         for (Binding<E> rival : rivals) {
             SocketAddress taken = rival.endpoint().localAddress;
             if ((covers(taken, address) || covers(address, taken)) && !(shared && rival.shared())) {
@@ -53,7 +54,7 @@ final class Bindings<E extends Endpoint> {
     void unbind(E endpoint) {
         bindings.computeIfPresent(
                 key(endpoint.localAddress),
-                (_, sharers) -> {
+                (unused, sharers) -> {
                     sharers.removeIf(binding -> binding.endpoint() == endpoint);
                     return sharers.isEmpty() ? null : sharers;
                 });

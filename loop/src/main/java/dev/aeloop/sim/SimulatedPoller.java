@@ -177,7 +177,7 @@ public final class SimulatedPoller implements Poller {
     private void awaitWakeUp() {
         try {
             wakeUps.acquire();
-        } catch (InterruptedException _) {
+        } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
     }

@@ -67,7 +67,7 @@ public final class SimulatedTransport implements Transport {
         }
         try {
             return List.of(InetAddress.ofLiteral(host));
-        } catch (IllegalArgumentException _) {
+        } catch (IllegalArgumentException e) {
             return List.of(InetAddress.getByAddress(host, IPV4_LOOPBACK.getAddress()));
         }
     }

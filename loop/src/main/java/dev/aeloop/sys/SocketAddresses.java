@@ -109,7 +109,7 @@ public final class SocketAddresses {
     private static Path pathOf(String text) {
         try {
             return Path.of(text);
-        } catch (InvalidPathException _) {
+        } catch (InvalidPathException e) {
             String escaped = HexFormat.of().withPrefix("%").formatHex(text.getBytes(UTF_8));
             return Path.of(URI.create("file:///" + escaped.replace("%2f", "/"))).normalize();
         }

@@ -36,7 +36,7 @@ public final class JdkTransport implements Transport {
         public void discard() {
             try {
                 channel.close();
-            } catch (IOException _) {
+            } catch (IOException ignored) {
                 // As with close(2), the descriptor is gone whatever the result.
             }
         }
@@ -262,7 +262,7 @@ public final class JdkTransport implements Transport {
     public void close(int descriptor) {
         try {
             channels.remove(descriptor);
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // As with close(2), the descriptor is gone whatever the result.
         }
     }

@@ -90,7 +90,7 @@ final class Requests implements AutoCloseable {
         } else if (needed && watch.proxyMask == Mask.NONE) {
             try {
                 proxies.open(watch, Mask.WRITABLE);
-            } catch (IOException _) {
+            } catch (IOException ignored) {
                 // Out of descriptors: polling again and again costs time, but loses nothing.
             }
         }

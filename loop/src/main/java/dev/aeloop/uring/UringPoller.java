@@ -42,7 +42,7 @@ public final class UringPoller implements Poller {
             trial.ring.enable();
             trial.enter(0);
             return true;
-        } catch (IOException _) {
+        } catch (IOException e) {
             return false;
         }
     }

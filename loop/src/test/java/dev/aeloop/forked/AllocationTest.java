@@ -158,9 +158,11 @@ class AllocationTest {
             Descriptor.Pair pipe = Descriptor.pipe(loop);
             ByteBuffer token = ByteBuffer.allocate(1);
             pipe.first()
-                    .watch(Descriptor.READABLE, (end, _) -> pipeReads += end.read(token.clear()));
+                    .watch(
+                            Descriptor.READABLE,
+                            (end, unused) -> pipeReads += end.read(token.clear()));
             FileHandler writeOnce =
-                    (end, _) -> {
+                    (end, unused) -> {
                         end.write(token.clear());
                         end.unwatch(Descriptor.WRITABLE);
                     };

@@ -23,7 +23,7 @@ class NativeAccessTest {
     void withoutTheFlagAutoTakesTheJdkAndNothingWarns() throws IOException, InterruptedException {
         List<String> lines = Jvm.run(JAVA, "-cp", Jvm.pathOf(EventLoop.class, Program.class), MAIN);
         assertThat(lines).hasSize(2).startsWith("echoed on jdk");
-        assertThat(lines.getLast())
+        assertThat(lines.get(lines.size() - 1))
                 .startsWith("the epoll back end is not available; this system has [jdk]");
     }
 
@@ -32,7 +32,7 @@ class NativeAccessTest {
     void asAModuleItAsksForTheFlagByItsOwnName() throws IOException, InterruptedException {
         List<String> lines = runAsModule(Jvm.NATIVE_ACCESS);
         assertThat(lines).hasSize(2).startsWith("echoed on jdk");
-        assertThat(lines.getLast()).contains("--enable-native-access=dev.aeloop");
+        assertThat(lines.get(lines.size() - 1)).contains("--enable-native-access=dev.aeloop");
 
         assertThat(runAsModule("--enable-native-access=dev.aeloop"))
                 .containsExactly("echoed on epoll", "opened epoll");
@@ -56,7 +56,7 @@ class NativeAccessTest {
                 Connection.connect(loop, listener.address(), Duration.ofSeconds(20))
                         .thenAccept(client -> {
                             client.write(new byte[1]);
-                            client.onData(_ -> loop.stop());
+                            client.onData(unused -> loop.stop());
                         });
                 loop.run();
                 IO.println("echoed on " + loop.backend());

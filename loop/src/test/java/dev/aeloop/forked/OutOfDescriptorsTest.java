@@ -69,8 +69,8 @@ class OutOfDescriptorsTest {
         void main(String[] arguments) throws IOException {
             try (EventLoop loop = EventLoop.open(Backend.named(arguments[0]))) {
                 var address = new InetSocketAddress("127.0.0.1", 0);
-                Listener listener = Listener.open(loop, address, _ -> accepted = true);
-                try (var _ = SocketChannel.open(listener.address())) {
+                Listener listener = Listener.open(loop, address, unused -> accepted = true);
+                try (var unused = SocketChannel.open(listener.address())) {
                     takeEveryDescriptor();
                     loop.tick(EventLoop.ALL_EVENTS);
                     for (FileInputStream file : hoard) {
@@ -89,7 +89,7 @@ class OutOfDescriptorsTest {
                 while (hoard.size() < 64) {
                     hoard.add(new FileInputStream("/dev/null"));
                 }
-            } catch (FileNotFoundException _) {
+            } catch (FileNotFoundException ignored) {
                 // None is left.
             }
         }

@@ -24,14 +24,14 @@ class AcceptTest extends OnEveryBackend {
         int[] calls = {0};
         probe.intercept(
                 "accept",
-                _ -> {
+                unused -> {
                     if (++calls[0] % 4 != 0) {
                         throw new IOException("Software caused connection abort");
                     }
                 });
         var listener = Listener.open(loop, ANY_PORT, accepted::add);
         for (int i = 0; i < 20; i++) {
-            var _ = Connection.connect(loop, listener.address(), PATIENCE);
+            var unused = Connection.connect(loop, listener.address(), PATIENCE);
         }
         tickUntil(() -> accepted.size() == 20);
         assertThat(takeErrors()).as("a pause is reported").isEmpty();
@@ -70,7 +70,7 @@ class AcceptTest extends OnEveryBackend {
         assumeTrue(OS.LINUX.isCurrentOs() || !fixture.has(Ability.REAL_SOCKETS));
         var target = (InetSocketAddress) Listener.open(loop, ANY_PORT, accepted::add).address();
         InetAddress source = InetAddress.getByName("127.0.0.2");
-        var _ = Connection.connect(loop, target, source, PATIENCE);
+        var unused = Connection.connect(loop, target, source, PATIENCE);
         tickUntil(() -> !accepted.isEmpty());
         assertThat(((InetSocketAddress) accepted.get(0).remoteAddress()).getAddress())
                 .isEqualTo(source);

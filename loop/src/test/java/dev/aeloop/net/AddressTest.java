@@ -92,8 +92,8 @@ class AddressTest extends OnEveryBackend {
 
     @Test
     void anAddressInUseIsRefused() throws IOException {
-        SocketAddress taken = Listener.open(loop, ANY_PORT, _ -> {}).address();
-        assertThatThrownBy(() -> Listener.open(loop, taken, _ -> {}))
+        SocketAddress taken = Listener.open(loop, ANY_PORT, unused -> {}).address();
+        assertThatThrownBy(() -> Listener.open(loop, taken, unused -> {}))
                 .isInstanceOf(BindException.class);
     }
 
@@ -105,7 +105,7 @@ class AddressTest extends OnEveryBackend {
         tickUntil(() -> !client.isOpen());
 
         first.close();
-        assertThat(Listener.open(loop, first.address(), _ -> {}).address())
+        assertThat(Listener.open(loop, first.address(), unused -> {}).address())
                 .isEqualTo(first.address());
     }
 
@@ -114,14 +114,14 @@ class AddressTest extends OnEveryBackend {
         assume(REAL_SOCKETS);
         Path path = folder.resolve("s");
         SocketAddress address = UnixDomainSocketAddress.of(path);
-        Listener listener = Listener.open(loop, address, _ -> {});
+        Listener listener = Listener.open(loop, address, unused -> {});
         assertThat(path).exists();
         listener.close();
         assertThat(path).doesNotExist();
 
         Files.writeString(path, "precious");
         listener.close();
-        assertThatThrownBy(() -> Listener.open(loop, address, _ -> {}))
+        assertThatThrownBy(() -> Listener.open(loop, address, unused -> {}))
                 .isInstanceOf(BindException.class);
         assertThat(path).hasContent("precious");
     }
@@ -136,11 +136,12 @@ class AddressTest extends OnEveryBackend {
         try (var early = SocketChannel.open(StandardProtocolFamily.UNIX)) {
             probe.intercept(
                     "accept",
-                    _ -> {
+                    unused -> {
                         probe.restore("accept");
                         early.connect(address);
                     });
-            try (var _ = Listener.open(loop, address, options, _ -> log.add("served"))) {
+            try (var unused =
+                    Listener.open(loop, address, options, unusedConnection -> log.add("served"))) {
                 assertThat(Files.getPosixFilePermissions(address.getPath())).isEqualTo(permissions);
                 early.configureBlocking(false);
                 assertThat(early.read(ByteBuffer.allocate(1))).isEqualTo(-1);
@@ -156,7 +157,7 @@ class AddressTest extends OnEveryBackend {
     void aUnixPathThatIsTooLongIsRefused(@TempDir Path folder) {
         assume(REAL_SOCKETS);
         SocketAddress address = UnixDomainSocketAddress.of(folder.resolve("s".repeat(200)));
-        assertThatThrownBy(() -> Listener.open(loop, address, _ -> {}))
+        assertThatThrownBy(() -> Listener.open(loop, address, unused -> {}))
                 .isInstanceOf(SocketException.class)
                 .hasMessageContaining("too long");
     }
@@ -164,7 +165,7 @@ class AddressTest extends OnEveryBackend {
     @Test
     void anEmptyUnixPathIsRefused() {
         SocketAddress address = UnixDomainSocketAddress.of("");
-        assertThatThrownBy(() -> Listener.open(loop, address, _ -> {}))
+        assertThatThrownBy(() -> Listener.open(loop, address, unused -> {}))
                 .isInstanceOf(SocketException.class)
                 .hasMessageContaining("empty");
     }
@@ -172,7 +173,7 @@ class AddressTest extends OnEveryBackend {
     @Test
     void aListenerRefusesAnUnresolvedName() {
         SocketAddress address = InetSocketAddress.createUnresolved("localhost", 0);
-        assertThatThrownBy(() -> Listener.open(loop, address, _ -> {}))
+        assertThatThrownBy(() -> Listener.open(loop, address, unused -> {}))
                 .isInstanceOf(UnknownHostException.class);
     }
 
@@ -240,7 +241,7 @@ class AddressTest extends OnEveryBackend {
 
     @Test
     void closingTheLoopFailsAnAttempt() throws IOException {
-        Listener listener = Listener.open(loop, ANY_PORT, _ -> {});
+        Listener listener = Listener.open(loop, ANY_PORT, unused -> {});
         var result = Connection.connect(loop, listener.address(), PATIENCE);
         loop.close();
         assertThat(result.exceptionNow()).hasMessageContaining("the loop closed");

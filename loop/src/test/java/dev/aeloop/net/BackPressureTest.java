@@ -57,7 +57,7 @@ class BackPressureTest extends OnEveryBackend {
     @Test
     void aPipeStaysOnOneLoop() throws IOException {
         try (EventLoop other = openAnotherLoop(new Probe())) {
-            var address = Listener.open(other, ANY_PORT, _ -> {}).address();
+            var address = Listener.open(other, ANY_PORT, unused -> {}).address();
             var attempt = Connection.connect(other, address, PATIENCE);
             while (!attempt.isDone()) {
                 other.tick(FULL_TICK);
@@ -68,7 +68,7 @@ class BackPressureTest extends OnEveryBackend {
 
     @Test
     void resumingOffersWhatWasLeftThoughNothingMoreArrives() {
-        near.onData(_ -> near.pauseReading());
+        near.onData(unused -> near.pauseReading());
         far.write(bytes("x"));
         tickUntil(() -> near.unreadBytes() == 1);
 
@@ -82,7 +82,7 @@ class BackPressureTest extends OnEveryBackend {
 
     @Test
     void aHandlerThatAsksForRedeliveryIsCalledOnceATick() {
-        near.onData(_ -> {
+        near.onData(unused -> {
             log.add("offered");
             near.redeliver();
         });
@@ -143,7 +143,7 @@ class BackPressureTest extends OnEveryBackend {
     @Test
     void writableIsWatchedOnlyWhileBytesRemain() {
         int number = near.descriptorNumber();
-        probe.intercept("change", _ -> log.add("change"));
+        probe.intercept("change", unused -> log.add("change"));
         near.write(bytes("x"));
         tickNow();
         assertThat(log).isEmpty();
@@ -157,7 +157,7 @@ class BackPressureTest extends OnEveryBackend {
 
     @Test
     void aTicksWritesLeaveInOneSend() {
-        probe.intercept("send", _ -> log.add("send"));
+        probe.intercept("send", unused -> log.add("send"));
         for (int i = 0; i < 100; i++) {
             near.write(bytes("+PONG\r\n"));
         }
@@ -168,7 +168,7 @@ class BackPressureTest extends OnEveryBackend {
     @Test
     void oneByteOverTheInputLimitFailsTheConnection() {
         near.setInputLimit(100_000);
-        near.onData(_ -> {});
+        near.onData(unused -> {});
         far.write(new byte[100_000]);
         tickUntil(() -> near.unreadBytes() == 100_000);
         assertThat(near.isOpen()).isTrue();

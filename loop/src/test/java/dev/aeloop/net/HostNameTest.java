@@ -30,7 +30,9 @@ class HostNameTest extends OnEveryBackend {
 
     @BeforeEach
     void listen() throws IOException {
-        port = ((InetSocketAddress) Listener.open(loop, ANY_PORT, _ -> {}).address()).getPort();
+        port =
+                ((InetSocketAddress) Listener.open(loop, ANY_PORT, unused -> {}).address())
+                        .getPort();
         probe.intercept(
                 "connect",
                 arguments -> {
@@ -63,7 +65,7 @@ class HostNameTest extends OnEveryBackend {
     void anAddressThatFailsLateIsPassedOverToo() {
         probe.intercept(
                 "finishConnect",
-                _ -> {
+                unused -> {
                     probe.restore("finishConnect");
                     throw new ConnectException("refused");
                 });
@@ -108,7 +110,7 @@ class HostNameTest extends OnEveryBackend {
         Semaphore gate = new Semaphore(0);
         probe.intercept(
                 "resolve",
-                _ -> {
+                unused -> {
                     try {
                         gate.acquire();
                     } catch (InterruptedException e) {
@@ -152,9 +154,9 @@ class HostNameTest extends OnEveryBackend {
     void theSystemsResolverFindsLocalhost() throws IOException {
         assumeTrue(Backend.available().contains(loop.backend()), "it opens the real back end");
         try (EventLoop real = EventLoop.open(loop.backend())) {
-            var own = (InetSocketAddress) Listener.open(real, ANY_PORT, _ -> {}).address();
+            var own = (InetSocketAddress) Listener.open(real, ANY_PORT, unused -> {}).address();
             var result = Connection.connect(real, "localhost", own.getPort(), PATIENCE);
-            var _ = result.whenComplete((_, _) -> real.stop());
+            var unused = result.whenComplete((unusedConnection, unusedThrowable) -> real.stop());
             real.run();
             assertThat(result.join().remoteAddress()).isEqualTo(own);
         }

@@ -79,7 +79,7 @@ class LargeMessagesTest extends OnEveryBackend {
     @Test
     void lentViewsOfADatagramOutliveTheLoopsBuffer() throws IOException {
         UdpSocket socket = UdpSocket.open(loop, (InetSocketAddress) ANY_PORT);
-        socket.onData((datagram, _) -> {
+        socket.onData((datagram, unused) -> {
             lendViews(datagram);
             log.add(take(datagram));
         });
@@ -140,7 +140,7 @@ class LargeMessagesTest extends OnEveryBackend {
         far.write(new byte[total]);
         assertThat(largestStepTo(total, () -> taken[0])).isLessThanOrEqualTo(256 * KIB);
 
-        near.onData(_ -> {});
+        near.onData(unused -> {});
         far.write(new byte[total]);
         assertThat(largestStepTo(total, near::unreadBytes)).isLessThanOrEqualTo(1536 * KIB);
     }

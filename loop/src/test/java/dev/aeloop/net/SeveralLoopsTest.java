@@ -63,7 +63,7 @@ class SeveralLoopsTest extends OnEveryBackend {
         var shared = Listener.Options.DEFAULT.reusePort(true).backlog(128);
         SocketAddress address =
                 Listener.open(loop, ANY_PORT, shared, c -> c.write(bytes("a"))).address();
-        assertThatThrownBy(() -> Listener.open(other, address, _ -> {}))
+        assertThatThrownBy(() -> Listener.open(other, address, unused -> {}))
                 .isInstanceOf(BindException.class);
         Listener.open(other, address, shared, c -> c.write(bytes("b")));
         runOtherLoopDuring(() -> {
@@ -80,7 +80,7 @@ class SeveralLoopsTest extends OnEveryBackend {
     void aUnixSocketHasNoPortToShare(@TempDir Path folder) {
         var path = UnixDomainSocketAddress.of(folder.resolve("s"));
         var shared = Listener.Options.DEFAULT.reusePort(true);
-        assertThatThrownBy(() -> Listener.open(loop, path, shared, _ -> {}))
+        assertThatThrownBy(() -> Listener.open(loop, path, shared, unused -> {}))
                 .hasMessage("a Unix socket has no port to share");
     }
 
@@ -123,7 +123,7 @@ class SeveralLoopsTest extends OnEveryBackend {
     void movingToAClosedLoopClosesTheSocket() throws IOException {
         Link link = link();
         other.close();
-        assertThat(link.near().moveTo(other, _ -> log.add("arrived"))).isFalse();
+        assertThat(link.near().moveTo(other, unused -> log.add("arrived"))).isFalse();
         awaitDisconnect(link.far());
         assertThat(log).isEmpty();
     }
@@ -144,7 +144,7 @@ class SeveralLoopsTest extends OnEveryBackend {
         link.near()
                 .moveTo(
                         other,
-                        _ -> {
+                        unused -> {
                             throw new IllegalStateException("no room");
                         });
         other.tick(FULL_TICK | EventLoop.DONT_WAIT);
@@ -159,12 +159,12 @@ class SeveralLoopsTest extends OnEveryBackend {
         link.far().write(bytes("x"));
         awaitText(received, "x");
         for (Connection used : List.of(link.near(), link.far())) {
-            assertThatThrownBy(() -> used.moveTo(other, _ -> {}))
+            assertThatThrownBy(() -> used.moveTo(other, unused -> {}))
                     .hasMessageContaining("only before");
             assertThat(used.isOpen()).isTrue();
         }
         link.near().close();
-        assertThat(link.near().moveTo(other, _ -> {})).isFalse();
+        assertThat(link.near().moveTo(other, unused -> {})).isFalse();
     }
 
     @Test
@@ -172,7 +172,7 @@ class SeveralLoopsTest extends OnEveryBackend {
         assumeTrue(loop.backend() != Backend.JDK);
         Connection connection = link().near();
         try (EventLoop jdk = EventLoop.open(Backend.JDK)) {
-            assertThatThrownBy(() -> connection.moveTo(jdk, _ -> {}))
+            assertThatThrownBy(() -> connection.moveTo(jdk, unused -> {}))
                     .hasMessageEndingWith("to jdk");
         }
         assertThat(connection.isOpen()).isTrue();

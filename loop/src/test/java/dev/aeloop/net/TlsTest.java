@@ -87,10 +87,10 @@ class TlsTest extends OnEveryBackend {
                 });
         server.setNeedClientAuth(true);
         var accepted = near.startTls(server, PATIENCE);
-        var _ = accepted.thenRun(note("secure"));
+        var unused = accepted.thenRun(note("secure"));
         near.onData(bytes -> log.add(take(bytes)));
         near.onEnd(() -> log.add("end " + server.isInboundDone()));
-        var _ = far.startTls(client, PATIENCE);
+        var unusedCompletableFuture = far.startTls(client, PATIENCE);
         far.write(bytes("secret"));
         far.shutdownOutput();
         tickUntil(() -> log.size() == 3);
@@ -134,12 +134,12 @@ class TlsTest extends OnEveryBackend {
             if (bytes.remaining() > "STARTTLS".length()) {
                 log.add(take(bytes.slice(bytes.position(), "STARTTLS".length())));
                 bytes.position(bytes.position() + "STARTTLS".length());
-                var _ = near.startTls(server, PATIENCE);
+                var unused = near.startTls(server, PATIENCE);
                 near.onData(text -> requests.append(take(text)));
             }
         });
         far.write(bytes("STARTTLS"));
-        var _ = far.startTls(client, PATIENCE);
+        var unused = far.startTls(client, PATIENCE);
         far.write(bytes("secret"));
         awaitText(requests, "secret");
         assertThat(log).containsExactly("STARTTLS");
@@ -197,7 +197,7 @@ class TlsTest extends OnEveryBackend {
     void anIdleConnectionSleepsAndTheInputLimitCountsText() {
         shakeHands();
         near.setInputLimit(4);
-        near.onData(_ -> {});
+        near.onData(unused -> {});
         collect(far);
         far.write(bytes("four"));
         tickUntil(() -> near.unreadBytes() == 4);
@@ -212,7 +212,7 @@ class TlsTest extends OnEveryBackend {
     @Test
     void rule19AHandshakeGoesOnInNestedTicks() {
         var accepted = near.startTls(server, PATIENCE);
-        var _ = far.startTls(client, PATIENCE);
+        var unused = far.startTls(client, PATIENCE);
         far.write(bytes("kill"));
         StringBuilder received = collect(near);
         await(
@@ -246,7 +246,7 @@ class TlsTest extends OnEveryBackend {
                 };
         var context = SSLContext.getInstance("TLS");
         context.init(null, new TrustManager[] {slow}, null);
-        var _ = near.startTls(server, PATIENCE);
+        var unused = near.startTls(server, PATIENCE);
         var connected = far.startTls(engine(context, true), PATIENCE);
         await(asked);
         far.write(bytes("waits"));
@@ -271,7 +271,7 @@ class TlsTest extends OnEveryBackend {
         assume(Ability.REAL_SOCKETS); // An alert gets one send, which a simulation may cut short.
         server.setEnabledProtocols(new String[] {"TLSv1.3"});
         client.setEnabledProtocols(new String[] {"TLSv1.2"});
-        var _ = near.startTls(server, PATIENCE);
+        var unused = near.startTls(server, PATIENCE);
         assertThat(failureOf(far.startTls(client, PATIENCE)))
                 .hasMessageContaining("protocol_version");
     }

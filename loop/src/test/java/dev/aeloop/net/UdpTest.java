@@ -36,7 +36,7 @@ class UdpTest extends OnEveryBackend {
     void openSockets() throws IOException {
         server = UdpSocket.open(loop, ANY);
         client = UdpSocket.open(loop, ANY);
-        server.onData((datagram, _) -> log.add(take(datagram)));
+        server.onData((datagram, unused) -> log.add(take(datagram)));
     }
 
     private void send(String text) {
@@ -73,7 +73,7 @@ class UdpTest extends OnEveryBackend {
         for (int i = 0; i < 100; i++) {
             UdpSocket peer = UdpSocket.open(loop, ANY);
             String name = "peer " + i;
-            peer.onData((datagram, _) -> log.add("" + take(datagram).equals(name)));
+            peer.onData((datagram, unused) -> log.add("" + take(datagram).equals(name)));
             peer.send(bytes(name), server.address());
             peer.send(bytes(name), server.address());
             tickUntil(() -> log.size() == 2);
@@ -117,7 +117,7 @@ class UdpTest extends OnEveryBackend {
         assume(SYSTEM_CALLS);
         loop.beforeSleep(() -> {});
         int full = -probe.kernel().value(Constant.EAGAIN);
-        probe.replace(Call.SENDTO, (_, _, _, _, _, _, _) -> full);
+        probe.replace(Call.SENDTO, (call, a, b, c, d, e, f) -> full);
         send("released");
         settle();
         send("held");
@@ -146,7 +146,7 @@ class UdpTest extends OnEveryBackend {
     void aFailedSendCostsOneDatagram() {
         probe.intercept(
                 "sendTo",
-                _ -> {
+                unused -> {
                     probe.restore("sendTo");
                     throw new IOException("no route");
                 });
@@ -161,7 +161,7 @@ class UdpTest extends OnEveryBackend {
 
     @Test
     void aHandlerThatThrowsCostsOneDatagram() {
-        server.onData((datagram, _) -> log.add("" + Integer.parseInt(take(datagram))));
+        server.onData((datagram, unused) -> log.add("" + Integer.parseInt(take(datagram))));
         send("junk");
         send("7");
         expect("7");
@@ -170,8 +170,9 @@ class UdpTest extends OnEveryBackend {
 
     @Test
     void rule29ATickTakesABoundedNumberOfDatagrams() {
-        server.onData((_, _) -> log.add("" + loop.stats().ticks()));
-        IntStream.range(0, 100).forEach(_ -> send("x"));
+        server.onData(
+                (unusedByteBuffer, unusedInetSocketAddress) -> log.add("" + loop.stats().ticks()));
+        IntStream.range(0, 100).forEach(unused -> send("x"));
         tickUntil(() -> log.size() == 100);
         assertThat(log).allMatch(tick -> Collections.frequency(log, tick) <= 64);
     }
@@ -179,8 +180,8 @@ class UdpTest extends OnEveryBackend {
     @Test
     void rule19ADatagramOutlastsANestedTick() throws IOException {
         UdpSocket other = UdpSocket.open(loop, ANY);
-        other.onData((datagram, _) -> log.add(take(datagram)));
-        server.onData((datagram, _) -> {
+        other.onData((datagram, unused) -> log.add(take(datagram)));
+        server.onData((datagram, unused) -> {
             client.send(bytes("inner"), other.address());
             tickUntil(() -> !log.isEmpty());
             log.add(take(datagram));
@@ -205,7 +206,7 @@ class UdpTest extends OnEveryBackend {
 
     @Test
     void aHandlerThatClosesItsSocketHearsNoMore() {
-        server.onData((_, _) -> {
+        server.onData((unusedByteBuffer, unusedInetSocketAddress) -> {
             log.add("heard");
             server.close();
         });

@@ -143,9 +143,9 @@ class ForeignSocketsTest {
         List<Integer> found = new ArrayList<>();
         try (SelectPoller poller = new SelectPoller(kernel)) {
             poller.wakeUp();
-            poller.poll(Long.MAX_VALUE - 1, (descriptor, _) -> found.add(descriptor));
+            poller.poll(Long.MAX_VALUE - 1, (descriptor, unused) -> found.add(descriptor));
             poller.change(keep(pipe.second()), Mask.NONE, Mask.WRITABLE);
-            poller.poll(PATIENCE_NANOS, (descriptor, _) -> found.add(descriptor));
+            poller.poll(PATIENCE_NANOS, (descriptor, unused) -> found.add(descriptor));
         }
         assertThat(found).containsExactly(pipe.second());
     }

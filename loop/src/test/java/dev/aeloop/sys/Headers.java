@@ -39,7 +39,7 @@ record Headers(Map<String, Integer> facts) {
                 for (int i = 1; i < cells.length && !line.startsWith("#"); i++) {
                     if (!cells[i].equals("-")) {
                         Platform platform = Platform.valueOf(columns[i]);
-                        all.computeIfAbsent(platform, _ -> new Headers(new HashMap<>()))
+                        all.computeIfAbsent(platform, unused -> new Headers(new HashMap<>()))
                                 .facts
                                 .put(cells[0], Integer.decode(cells[i]));
                     }

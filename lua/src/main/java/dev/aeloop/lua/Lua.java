@@ -101,10 +101,10 @@ public final class Lua {
             return call(function, arguments);
         } catch (LuaError error) {
             throw error.at(position());
-        } catch (OutOfMemoryError _) {
+        } catch (OutOfMemoryError e) {
             top = null;
             throw LuaError.outOfMemory();
-        } catch (StackOverflowError _) {
+        } catch (StackOverflowError e) {
             throw LuaError.fatal("stack overflow").at(position());
         } finally {
             top = null;

@@ -68,12 +68,12 @@ public final class Values {
     public static String typeOf(@Nullable Object value) {
         return switch (value) {
             case null -> "nil";
-            case String _ -> "string";
-            case Double _ -> "number";
-            case Table _ -> "table";
-            case Boolean _ -> "boolean";
-            case Coroutine _ -> "thread";
-            case Userdata _ -> "userdata";
+            case String unused -> "string";
+            case Double unused -> "number";
+            case Table unused -> "table";
+            case Boolean unused -> "boolean";
+            case Coroutine unused -> "thread";
+            case Userdata unused -> "userdata";
             default -> "function";
         };
     }

@@ -234,7 +234,7 @@ class InterpreterLimitsTest {
 
     @Test
     void aConcatenationLetsGoOfWhatItHasJoined() {
-        var meta = new Table(lua).define("__concat", _ -> "result");
+        var meta = new Table(lua).define("__concat", unused -> "result");
         var object = new Table(lua);
         object.setMetatable(meta);
         Object[] operands = {object, object, object, "a", "b"};

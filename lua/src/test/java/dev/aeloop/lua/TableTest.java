@@ -44,9 +44,10 @@ class TableTest {
             case 0 -> IntStream.range(0, count).forEach(i -> set(i + 1.0, value));
             case 1 -> IntStream.range(0, count).forEach(i -> set((double) first + i, value));
             case 2 -> IntStream.range(0, count).forEach(i -> set((double) first - i, value));
-            case 3 -> IntStream.range(0, count).forEach(_ -> set(table.length() + 1.0, value));
-            case 4 -> IntStream.range(0, count).forEach(_ -> set(anyKey(random, range), value));
-            case 5 -> IntStream.range(0, count).forEach(_ -> removeFirst());
+            case 3 -> IntStream.range(0, count).forEach(unused -> set(table.length() + 1.0, value));
+            case 4 ->
+                    IntStream.range(0, count).forEach(unused -> set(anyKey(random, range), value));
+            case 5 -> IntStream.range(0, count).forEach(unused -> removeFirst());
             default -> changeWhileTraversing(random);
         }
     }
@@ -63,7 +64,7 @@ class TableTest {
 
     private void set(Object key, Object value) {
         table.set(key, value);
-        model.compute(key.equals(-0.0) ? (Object) 0.0 : key, (_, _) -> value);
+        model.compute(key.equals(-0.0) ? (Object) 0.0 : key, (unusedObject, unusedToo) -> value);
         assertThat(Objects.equals(table.get(key), value)).isTrue();
     }
 

@@ -96,7 +96,7 @@ public final class Fault {
                 switch (rule.effect()) {
                     case Rule.Refusal(String text) -> "error(" + rule.command() + ", " + text + ")";
                     case Rule.Delay(Duration time) -> "delay(" + rule.command() + ", " + time + ")";
-                    case Rule.Disconnection _ -> "disconnect(" + rule.command() + ")";
+                    case Rule.Disconnection unused -> "disconnect(" + rule.command() + ")";
                 };
         return rule.times() == Rule.ALWAYS ? fault : fault + ".times(" + rule.times() + ")";
     }

@@ -38,7 +38,7 @@ class CallTest {
         assertThat(server.call("GET", "n").integer()).isEqualTo(1);
         Reply nested = server.call("EVAL", "return {'a\\n', {1, false}, {}}", "0");
         assertThat(nested).hasToString("[\"a\\n\", [1, null], []]");
-        assertThat(nested.items().getFirst())
+        assertThat(nested.items().get(0))
                 .isEqualTo(server.call("ECHO", "a\n"))
                 .hasSameHashCodeAs(server.call("ECHO", "a\n"))
                 .isNotEqualTo(server.call("ECHO", "b"));
@@ -81,13 +81,14 @@ class CallTest {
         List<Reply> replies = server.call("EXEC").items();
         assertThat(replies)
                 .hasToString("[\"OK\", (error) ERR value is not an integer or out of range]");
-        assertThatThrownBy(replies.getLast()::integer).isInstanceOf(ReplyException.class);
+        assertThatThrownBy(replies.get(replies.size() - 1)::integer)
+                .isInstanceOf(ReplyException.class);
     }
 
     @Test
     void callersShareOneUnlistedConnection() {
         CompletableFuture.runAsync(() -> server.call("SELECT", "3")).join();
-        IntStream.range(0, 400).parallel().forEach(_ -> server.call("INCR", "n"));
+        IntStream.range(0, 400).parallel().forEach(unused -> server.call("INCR", "n"));
         client.ok("SELECT", "3");
         assertThat(client.call("GET", "n").text()).isEqualTo("400");
         assertThat(server.call("CLIENT", "LIST").text().lines()).hasSize(1);
@@ -187,8 +188,8 @@ class CallTest {
     @Test
     void closingLeavesNoCallerWaiting() {
         var caller =
-                CompletableFuture.runAsync(
-                        () -> Stream.generate(() -> server.call("INCR", "n")).forEach(_ -> {}));
+                CompletableFuture.runAsync(() ->
+                        Stream.generate(() -> server.call("INCR", "n")).forEach(unused -> {}));
         Await.untilEquals(false, () -> server.call("GET", "n").isNull());
         server.close();
         assertThatThrownBy(caller::join).hasCauseInstanceOf(IllegalStateException.class);

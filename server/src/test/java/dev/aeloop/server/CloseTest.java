@@ -148,7 +148,7 @@ class CloseTest {
         awaitLog("begun");
         CompletableFuture<Void> stopping = stopInBackground(stop);
         awaitLog("Shutdown waits");
-        try (var _ = RespClient.connect(port)) {
+        try (var unused = RespClient.connect(port)) {
             stopping.join();
         }
     }

@@ -115,7 +115,7 @@ class RestartTest {
     void takenPortLosesNothing() throws IOException {
         server.call("SET", "k", "v");
         server.call("SHUTDOWN");
-        try (var _ = new ServerSocket(server.port(), 1, Loopback.ADDRESS)) {
+        try (var unused = new ServerSocket(server.port(), 1, Loopback.ADDRESS)) {
             assertThatThrownBy(server::restart).isInstanceOf(UncheckedIOException.class);
         }
         server.restart();
@@ -149,7 +149,7 @@ class RestartTest {
         try (Server primary = Server.start()) {
             server.call("REPLICAOF", primary.host(), "" + primary.port());
             server.reset();
-            assertThat(server.call("ROLE").items().getFirst().text()).isEqualTo("master");
+            assertThat(server.call("ROLE").items().get(0).text()).isEqualTo("master");
             server.call("SET", "k", "v");
         }
     }

@@ -54,7 +54,7 @@ final class Assembler {
     }
 
     Instruction last() {
-        return instructions.getLast();
+        return instructions.get(instructions.size() - 1);
     }
 
     /** Emits a jump, whose target is yet to be set. */

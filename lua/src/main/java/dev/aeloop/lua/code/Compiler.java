@@ -78,7 +78,7 @@ public final class Compiler {
             case Statement.Count loop -> breakable(() -> countingLoop(loop));
             case Statement.Iterate loop -> breakable(() -> iteratingLoop(loop));
             case Statement.Return(var values) -> returnStatement(values);
-            case Statement.Break _ -> breaks.add(code.jump());
+            case Statement.Break unused -> breaks.add(code.jump());
         }
         code.setTop(top);
     }
@@ -96,7 +96,7 @@ public final class Compiler {
             stores.add(storeTo(target, assigned, assignment.line()));
         }
         if (isSingle) {
-            stores.getFirst().accept(expressions.operand(assignment.values().getFirst()));
+            stores.get(0).accept(expressions.operand(assignment.values().get(0)));
             return;
         }
         int first = code.top();
@@ -141,7 +141,8 @@ public final class Compiler {
         for (Statement.Branch branch : conditional.branches()) {
             List<Instruction> skips = expressions.jumpsIf(branch.condition(), false);
             block(branch.body());
-            if (branch != conditional.branches().getLast() || !conditional.otherwise().isEmpty()) {
+            if (branch != conditional.branches().get(conditional.branches().size() - 1)
+                    || !conditional.otherwise().isEmpty()) {
                 done.add(code.jump());
             }
             code.land(skips);
@@ -202,7 +203,7 @@ public final class Compiler {
     private void returnStatement(List<Expression> values) {
         int first = code.top();
         int count = expressions.pushAll(values);
-        if (values.size() == 1 && values.getFirst() instanceof Expression.Call) {
+        if (values.size() == 1 && values.get(0) instanceof Expression.Call) {
             code.last().op = Op.TAIL_CALL;
         }
         code.emit(Op.RETURN, first, at(count));

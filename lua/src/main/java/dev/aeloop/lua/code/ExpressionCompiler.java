@@ -51,7 +51,7 @@ final class ExpressionCompiler {
         int target = code.top();
         switch (expression) {
             case Expression.Constant(var value) -> code.emit(Op.MOVE, target, constant(value));
-            case Expression.Varargs _ -> code.emit(Op.VARARGS, target, Operand.NIL, at(1));
+            case Expression.Varargs unused -> code.emit(Op.VARARGS, target, Operand.NIL, at(1));
             case Expression.Local(var variable) ->
                     code.emit(
                             variable.isCaptured() ? Op.GET_CELL : Op.MOVE,
@@ -75,11 +75,11 @@ final class ExpressionCompiler {
 
     /** Pushes all values of a list, and returns its length as {@link Op} describes it. */
     int pushAll(List<Expression> list) {
-        boolean isOpen = !list.isEmpty() && isMultiple(list.getLast());
+        boolean isOpen = !list.isEmpty() && isMultiple(list.get(list.size() - 1));
         int fixed = isOpen ? list.size() - 1 : list.size();
         list.subList(0, fixed).forEach(this::push);
         if (isOpen) {
-            pushMultiple(list.getLast(), Instruction.ALL);
+            pushMultiple(list.get(list.size() - 1), Instruction.ALL);
         }
         return isOpen ? ~fixed : fixed;
     }
@@ -138,7 +138,8 @@ final class ExpressionCompiler {
         for (Expression operand : logical.operands().subList(0, logical.operands().size() - 1)) {
             early.addAll(jumpsIf(operand, deciding));
         }
-        List<Instruction> last = jumpsIf(logical.operands().getLast(), sense);
+        List<Instruction> last =
+                jumpsIf(logical.operands().get(logical.operands().size() - 1), sense);
         if (deciding != sense) {
             code.land(early);
             return last;
@@ -179,7 +180,7 @@ final class ExpressionCompiler {
             decided.add(code.jump(Op.JUMP_IF, !logical.isAnd(), push(operand), Operand.NIL));
             code.setTop(target);
         }
-        push(logical.operands().getLast());
+        push(logical.operands().get(logical.operands().size() - 1));
         code.land(decided);
     }
 
@@ -195,8 +196,8 @@ final class ExpressionCompiler {
         int positions = (int) fields.stream().filter(field -> field.key() == null).count();
         boolean isOpen =
                 positions > 0
-                        && fields.getLast().key() == null
-                        && isMultiple(fields.getLast().value());
+                        && fields.get(fields.size() - 1).key() == null
+                        && isMultiple(fields.get(fields.size() - 1).value());
         code.emit(Op.NEW_TABLE, code.reserve(), at(isOpen ? positions - 1 : positions));
         int stored = 0;
         int waiting = 0;
@@ -210,7 +211,7 @@ final class ExpressionCompiler {
             if (field.key() != null) {
                 code.emit(Op.SET_INDEX, table, operand(field.key()), operand(field.value()))
                         .blame(field.line());
-            } else if (isOpen && field == fields.getLast()) {
+            } else if (isOpen && field == fields.get(fields.size() - 1)) {
                 pushMultiple(field.value(), Instruction.ALL);
                 waiting = ~waiting;
             } else {

@@ -11,7 +11,7 @@ public record Name(String kind, String text) {
             case Expression.Upvalue upvalue -> new Name("upvalue", upvalue.name());
             case Expression.Global global -> new Name("global", global.name());
             case Expression.Index(_, Expression.Constant(String key), _) -> new Name("field", key);
-            case Expression.Index _ -> new Name("field", "?");
+            case Expression.Index unused -> new Name("field", "?");
             case Expression.Group group -> of(group.inner());
             default -> null;
         };

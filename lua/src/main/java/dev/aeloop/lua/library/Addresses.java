@@ -12,6 +12,6 @@ final class Addresses {
     private long next = FIRST;
 
     String of(Object value) {
-        return "0x" + Long.toHexString(given.computeIfAbsent(value, _ -> next += SPACING));
+        return "0x" + Long.toHexString(given.computeIfAbsent(value, unused -> next += SPACING));
     }
 }

@@ -29,7 +29,7 @@ public final class BaseLibrary {
         globals.define("assert", BaseLibrary::check)
                 .define("collectgarbage", BaseLibrary::collectGarbage)
                 .define("error", BaseLibrary::error)
-                .define("gcinfo", _ -> Math.floor(usedKilobytes(lua)))
+                .define("gcinfo", unused -> Math.floor(usedKilobytes(lua)))
                 .define("getfenv", BaseLibrary::getEnvironment)
                 .define("getmetatable", BaseLibrary::getMetatable)
                 .define("ipairs", args -> Values.of(nextPosition, args.table(1), 0.0))
@@ -261,7 +261,7 @@ public final class BaseLibrary {
             case String text -> text;
             case Boolean truth -> truth.toString();
             case Double number -> args.lua().counted(Numbers.print(number));
-            case Userdata _ -> "userdata: (nil)";
+            case Userdata unused -> "userdata: (nil)";
             default -> args.lua().counted(Values.typeOf(value) + ": " + addresses.of(value));
         };
     }

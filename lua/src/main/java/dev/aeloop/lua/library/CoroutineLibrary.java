@@ -20,7 +20,7 @@ public final class CoroutineLibrary {
         return new Table(lua)
                 .define("create", CoroutineLibrary::newCoroutine)
                 .define("resume", args -> coroutine(args).resume(args.from(2)))
-                .define("running", _ -> lua.runningCoroutine())
+                .define("running", unused -> lua.runningCoroutine())
                 .define("status", args -> coroutine(args).status())
                 .define("wrap", CoroutineLibrary::wrap)
                 .define("yield", Coroutine::yieldFrom);

@@ -16,7 +16,7 @@ public final class JsonLibrary {
         library.set("_VERSION", "2.1.0");
         library.set("null", Userdata.NULL);
         settings.defineIn(library);
-        return library.define("new", _ -> create(lua))
+        return library.define("new", unused -> create(lua))
                 .define(
                         "encode",
                         args -> new JsonWriter(single(args), settings).encode(args.get(1)))

@@ -70,7 +70,7 @@ public final class MessagePackLibrary {
             values.add(reader.read());
         }
         if (!all) {
-            values.addFirst(reader.atEnd() ? -1.0 : reader.position());
+            values.add(0, reader.atEnd() ? -1.0 : reader.position());
         }
         return values.toArray();
     }

@@ -67,7 +67,7 @@ final class StructReader {
     }
 
     private long previousSize() {
-        Double size = values.isEmpty() ? null : Values.toNumber(values.removeLast());
+        Double size = values.isEmpty() ? null : Values.toNumber(values.remove(values.size() - 1));
         if (size == null) {
             throw args.error("format 'c0' needs a previous size");
         }

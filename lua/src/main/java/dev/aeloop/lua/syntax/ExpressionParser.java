@@ -20,7 +20,7 @@ final class ExpressionParser {
         var list = new ArrayList<Expression>();
         list.add(one());
         while (tokens.skip(",")) {
-            list.add(usedHere(list.removeLast()));
+            list.add(usedHere(list.remove(list.size() - 1)));
             list.add(one());
         }
         return list;
@@ -92,7 +92,7 @@ final class ExpressionParser {
         var operands = new ArrayList<>(List.of(first));
         operands.add(tighterThan(precedence(operator)));
         while (tokens.skip(operator)) {
-            operands.add(usedHere(operands.removeLast()));
+            operands.add(usedHere(operands.remove(operands.size() - 1)));
             operands.add(tighterThan(precedence(operator)));
         }
         return operands;
@@ -189,7 +189,7 @@ final class ExpressionParser {
         List<Expression> arguments = tokens.at(")") ? List.of() : list();
         tokens.expectClosing(")", "(", line);
         if (!arguments.isEmpty()) {
-            arguments.add(usedHere(arguments.removeLast()));
+            arguments.add(usedHere(arguments.remove(arguments.size() - 1)));
         }
         return new Expression.Call(callee, method, methodLine, arguments, line);
     }
@@ -214,10 +214,12 @@ final class ExpressionParser {
     }
 
     private void useLastItem(List<Expression.Field> fields) {
-        if (!fields.isEmpty() && fields.getLast().key() == null) {
+        if (!fields.isEmpty() && fields.get(fields.size() - 1).key() == null) {
             fields.add(
                     new Expression.Field(
-                            null, usedHere(fields.removeLast().value()), tokens.lastLine()));
+                            null,
+                            usedHere(fields.remove(fields.size() - 1).value()),
+                            tokens.lastLine()));
         }
     }
 

@@ -191,7 +191,7 @@ public final class Parser {
         List<String> names = names();
         Statement loop =
                 names.size() == 1 && !tokens.at("in")
-                        ? countingLoop(names.getFirst(), line)
+                        ? countingLoop(names.get(0), line)
                         : iteratingLoop(names, line);
         scope.endBlock(begun);
         return loop;

@@ -34,8 +34,8 @@ final class Scope {
     Variable declare(String name) {
         checkRoom(locals, MAX_LOCALS, "local variables");
         locals.add(new Variable(name, visible.get(name)));
-        visible.put(name, locals.getLast());
-        return locals.getLast();
+        visible.put(name, locals.get(locals.size() - 1));
+        return locals.get(locals.size() - 1);
     }
 
     int beginBlock() {
@@ -44,8 +44,8 @@ final class Scope {
 
     void endBlock(int begun) {
         while (locals.size() > begun) {
-            Variable ended = locals.removeLast();
-            visible.compute(ended.name(), (_, _) -> ended.hidden);
+            Variable ended = locals.remove(locals.size() - 1);
+            visible.compute(ended.name(), (unusedString, unusedVariable) -> ended.hidden);
         }
     }
 

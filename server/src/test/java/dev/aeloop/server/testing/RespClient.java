@@ -123,7 +123,7 @@ public final class RespClient implements AutoCloseable {
 
     /** Returns the next replies, each in the notation of {@link Reply#toString}. */
     public List<String> read(int count) {
-        return IntStream.range(0, count).mapToObj(_ -> read().toString()).toList();
+        return IntStream.range(0, count).mapToObj(unused -> read().toString()).toList();
     }
 
     @Override
@@ -138,7 +138,7 @@ public final class RespClient implements AutoCloseable {
     private int readMarker() throws IOException {
         try {
             return in.read();
-        } catch (SocketException _) {
+        } catch (SocketException e) {
             return -1;
         }
     }

@@ -55,8 +55,8 @@ class LargeRepliesTest {
             client.call(edit.toArray(String[]::new));
             client.call("GET", "k");
             List<Reply> replies = client.call("EXEC").items();
-            assertTrue(OLD.equals(replies.getFirst().text()), edit.getFirst());
-            assertTrue(!OLD.equals(replies.getLast().text()), edit.getFirst());
+            assertTrue(OLD.equals(replies.get(0).text()), edit.get(0));
+            assertTrue(!OLD.equals(replies.get(replies.size() - 1).text()), edit.get(0));
         }
     }
 
@@ -72,7 +72,7 @@ class LargeRepliesTest {
                 client.call(edit.toArray(String[]::new));
                 assertTrue(
                         slow.read().items().stream().allMatch(item -> OLD.equals(item.text())),
-                        edit.getFirst());
+                        edit.get(0));
             }
         }
     }

@@ -81,7 +81,7 @@ class LauncherIT {
     @Test
     void aKilledServersPortIsFreeAtOnce() throws IOException {
         for (int round = 0; round < 3; round++) {
-            try (var _ = serve(LAUNCHER, "--port", port);
+            try (var unused = serve(LAUNCHER, "--port", port);
                     var client = connect()) {
                 assertEquals(port, client.info("tcp_port"));
             }
@@ -222,7 +222,7 @@ class LauncherIT {
     void redisCliAndRedisBenchmarkWorkWithNoWarning() throws IOException {
         String cli = RealRedis.program("redis-cli");
         String benchmark = RealRedis.program("redis-benchmark");
-        try (var _ = serve(LAUNCHER, "--port", port)) {
+        try (var unused = serve(LAUNCHER, "--port", port)) {
             assertEquals("OK\n", outputOf(cli, "-p", port, "SET", "k", "a b"));
             assertEquals("k\n", outputOf(cli, "-p", port, "--scan"));
             assertEquals(

@@ -147,7 +147,7 @@ class ListeningTest {
         try (var server = Server.start();
                 var client = RespClient.connect(server.port())) {
             int port = server.port();
-            try (var _ = new ServerSocket(port, 1, second)) {
+            try (var unused = new ServerSocket(port, 1, second)) {
                 assertEquals(
                         "-ERR CONFIG SET failed (possibly related to argument 'bind') - Failed to bind to specified addresses.",
                         client.call("CONFIG", "SET", "bind", "127.0.0.1 127.0.0.2").toString());

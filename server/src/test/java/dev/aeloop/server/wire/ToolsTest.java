@@ -124,7 +124,7 @@ class ToolsTest {
         try (InputStream page =
                 URI.create(url).toURL().openConnection(Proxy.NO_PROXY).getInputStream()) {
             return new String(page.readAllBytes(), UTF_8);
-        } catch (IOException _) {
+        } catch (IOException e) {
             return "";
         }
     }

@@ -10,7 +10,7 @@ public final class Threads {
         while (thread.isAlive()) {
             try {
                 thread.join();
-            } catch (InterruptedException _) {
+            } catch (InterruptedException e) {
                 interrupted = true;
             }
         }

@@ -93,7 +93,7 @@ public final class CommandLine {
         List<Bytes> words = new ArrayList<>(ConfigFile.split(APPLICATION, Utf8.encode(line)));
         values.forEach(value -> words.add(Utf8.encode(value)));
         if (!words.isEmpty()) {
-            Setting<?> setting = Directives.named(words.getFirst());
+            Setting<?> setting = Directives.named(words.get(0));
             String subject = setting == null ? "a directive" : setting.name();
             requireIntact(APPLICATION, subject, line + String.join("", values));
             new ConfigFile(config).apply(APPLICATION, words);
@@ -151,7 +151,7 @@ public final class CommandLine {
         }
         if (words.size() == 1) {
             // The first value may itself begin with "--", except that a bare --save means none.
-            if (words.getFirst().is("save") && (rest.isEmpty() || isOption(rest.getFirst()))) {
+            if (words.get(0).is("save") && (rest.isEmpty() || isOption(rest.getFirst()))) {
                 words.add(new Bytes());
             } else if (!rest.isEmpty()) {
                 words.add(Utf8.encode(rest.removeFirst()));

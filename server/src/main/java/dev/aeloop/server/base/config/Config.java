@@ -163,14 +163,14 @@ public final class Config {
      * and every listener that has run, the refusing one too, runs again.
      */
     public void onChange(Setting<?> setting, Runnable listener) {
-        listeners.computeIfAbsent(setting, _ -> new ArrayList<>()).add(listener);
+        listeners.computeIfAbsent(setting, unused -> new ArrayList<>()).add(listener);
     }
 
     /**
      * Is {@link #onChange} for what cannot be undone: it runs once nothing can refuse the change.
      */
     public void afterChange(Setting<?> setting, Runnable follower) {
-        followers.computeIfAbsent(setting, _ -> new ArrayList<>()).add(follower);
+        followers.computeIfAbsent(setting, unused -> new ArrayList<>()).add(follower);
     }
 
     /** Has a feature {@link #put} a value that it keeps itself, before CONFIG REWRITE reads it. */

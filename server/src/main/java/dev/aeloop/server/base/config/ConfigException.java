@@ -29,11 +29,11 @@ public final class ConfigException extends RuntimeException {
     /** Returns the system's own words, which the JDK drops for the two commonest failures. */
     public static String reason(IOException failure) {
         return switch (failure) {
-            case NoSuchFileException _ -> "No such file or directory";
-            case AccessDeniedException _ -> "Permission denied";
-            case FileAlreadyExistsException _ -> "File exists";
-            case DirectoryNotEmptyException _ -> "Directory not empty";
-            case NotDirectoryException _ -> "Not a directory";
+            case NoSuchFileException unused -> "No such file or directory";
+            case AccessDeniedException unused -> "Permission denied";
+            case FileAlreadyExistsException unused -> "File exists";
+            case DirectoryNotEmptyException unused -> "Directory not empty";
+            case NotDirectoryException unused -> "Not a directory";
             case FileSystemException e -> String.valueOf(e.getReason());
             default -> String.valueOf(failure.getMessage());
         };

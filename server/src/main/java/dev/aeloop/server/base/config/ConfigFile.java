@@ -59,7 +59,7 @@ final class ConfigFile {
 
     /** Applies a directive: a name and its arguments. */
     void apply(String place, List<Bytes> words) {
-        Bytes name = words.getFirst();
+        Bytes name = words.get(0);
         List<Bytes> arguments = words.subList(1, words.size());
         if (name.is("include")) {
             for (Path file : included(place, arguments)) {

@@ -64,7 +64,7 @@ public final class ConfigRewriter {
         // The next start depends on this file, so it is tried first.
         List<Setting<?>> lost = differencesFrom(load(edited.toString()));
         if (!lost.isEmpty()) {
-            throw new ConfigException(lost.getFirst() + " would not be read back as it is now");
+            throw new ConfigException(lost.get(0) + " would not be read back as it is now");
         }
         TextFiles.replace(file, edited.toString().getBytes(ISO_8859_1));
     }
@@ -72,7 +72,7 @@ public final class ConfigRewriter {
     private String read() throws IOException {
         try (var input = Files.newInputStream(file)) {
             return new String(input.readNBytes(TextFiles.MAX_BYTES + 1), ISO_8859_1);
-        } catch (NoSuchFileException _) {
+        } catch (NoSuchFileException e) {
             return "";
         }
     }
@@ -112,6 +112,6 @@ public final class ConfigRewriter {
     /** Is empty for a blank line or a comment. */
     private static Bytes directiveOf(String line) {
         String text = ConfigFile.directiveIn(line);
-        return text.isEmpty() ? new Bytes() : ValueType.split(Bytes.of(text)).getFirst();
+        return text.isEmpty() ? new Bytes() : ValueType.split(Bytes.of(text)).get(0);
     }
 }

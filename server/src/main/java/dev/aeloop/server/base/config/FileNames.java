@@ -47,7 +47,7 @@ public final class FileNames {
     static void requireEncodable(String name) {
         try {
             // Wildcards and other ASCII are not for the locale to judge.
-            var _ = Path.of(name.replaceAll("\\p{ASCII}", "a"));
+            var unused = Path.of(name.replaceAll("\\p{ASCII}", "a"));
         } catch (InvalidPathException e) {
             throw new ConfigException(
                     "the locale cannot encode this file name; " + LOCALE_ADVICE, e);

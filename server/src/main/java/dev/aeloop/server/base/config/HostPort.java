@@ -18,7 +18,7 @@ public record HostPort(String host, int port) {
         if (!words.get(1).matches("\\d{1,5}") || Integer.parseInt(words.get(1)) > MAX_PORT) {
             throw new ConfigException("Invalid master port");
         }
-        return Optional.of(new HostPort(words.getFirst(), Integer.parseInt(words.get(1))));
+        return Optional.of(new HostPort(words.get(0), Integer.parseInt(words.get(1))));
     }
 
     static String print(Optional<HostPort> address) {

@@ -74,7 +74,7 @@ public final class TextFiles {
         try {
             to.setGroup(from.group());
             to.setOwner(from.owner());
-        } catch (FileSystemException _) {
+        } catch (FileSystemException ignored) {
             // Only root can give a file away.
         }
         to.setPermissions(from.permissions());

@@ -14,11 +14,11 @@ public record UserLine(String name, List<String> rules) implements Declaration {
         // As with any list, all of the words may come as one argument.
         List<String> words =
                 arguments.size() == 1
-                        ? List.of(arguments.getFirst().toString().strip().split("\\s+"))
+                        ? List.of(arguments.get(0).toString().strip().split("\\s+"))
                         : arguments.stream().map(Bytes::toString).toList();
         return words.equals(List.of(""))
                 ? List.of()
-                : List.of(new UserLine(words.getFirst(), words.subList(1, words.size())));
+                : List.of(new UserLine(words.get(0), words.subList(1, words.size())));
     }
 
     static List<UserLine> merge(List<UserLine> earlier, List<UserLine> later) {

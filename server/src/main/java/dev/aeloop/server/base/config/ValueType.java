@@ -259,7 +259,7 @@ abstract class ValueType<T> {
 
     static Bytes onlyArgument(List<Bytes> arguments) {
         if (arguments.size() == 1) {
-            return arguments.getFirst();
+            return arguments.get(0);
         }
         boolean comment = arguments.stream().anyMatch(word -> word.prefix(1).equals("#"));
         throw new ConfigException(
@@ -308,7 +308,7 @@ abstract class ValueType<T> {
         try {
             // As in Redis, no digits at all mean zero.
             return within(Math.multiplyExact(Long.parseLong("0" + parts.group(1)), unit), min, max);
-        } catch (NumberFormatException | ArithmeticException _) {
+        } catch (NumberFormatException | ArithmeticException e) {
             throw outOfRange(min, max);
         }
     }
@@ -375,7 +375,7 @@ abstract class ValueType<T> {
 
     /** A list may come as one argument, which is the only way in CONFIG SET. */
     private static List<String> words(List<Bytes> arguments) {
-        List<Bytes> words = arguments.size() == 1 ? split(arguments.getFirst()) : arguments;
+        List<Bytes> words = arguments.size() == 1 ? split(arguments.get(0)) : arguments;
         return words.stream().map(Utf8::decode).toList();
     }
 

@@ -50,7 +50,7 @@ public final class FileSink implements Log.Sink {
     public void write(LogLevel level, String line, @Nullable Throwable cause) {
         try {
             append(Lines.entry(config, level, line, cause));
-        } catch (IOException _) {
+        } catch (IOException e) {
             fallback.write(level, line, cause);
         }
     }

@@ -41,7 +41,7 @@ public final class Outline {
                 }
             }
             return to;
-        } catch (ProtocolException _) {
+        } catch (ProtocolException e) {
             return to;
         } finally {
             parser.release();

@@ -34,7 +34,7 @@ public final class RequestParser {
 
     public RequestParser(long maxBulkBytes) {
         this.maxBulkBytes = maxBulkBytes;
-        Arrays.setAll(batch, _ -> new Request());
+        Arrays.setAll(batch, unused -> new Request());
     }
 
     public void setMaxBulkBytes(long bytes) {

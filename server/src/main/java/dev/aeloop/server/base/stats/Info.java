@@ -45,7 +45,7 @@ public final class Info {
     private final List<Runnable> resets = new ArrayList<>();
 
     public void add(Section section, Source source) {
-        sources.computeIfAbsent(section, _ -> new ArrayList<>()).add(source);
+        sources.computeIfAbsent(section, unused -> new ArrayList<>()).add(source);
     }
 
     /** Adds what CONFIG RESETSTAT has to do. */

@@ -37,7 +37,7 @@ public final class OpenFiles {
                 String text = new String(in.readAllBytes(), ISO_8859_1);
                 String rest = text.substring(text.indexOf(LIMIT_LABEL) + LIMIT_LABEL.length());
                 return Long.parseLong(new StringTokenizer(rest).nextToken());
-            } catch (IOException | NumberFormatException _) {
+            } catch (IOException | NumberFormatException e) {
                 return Long.MAX_VALUE;
             }
         }

@@ -50,11 +50,11 @@ public final class ProcessUsage {
      */
     public static boolean hasSpareDescriptors() {
         String file = System.getProperty("java.home") + "/lib/modules";
-        try (var _ = new FileInputStream(file);
-                var _ = new FileInputStream(file);
-                var _ = new FileInputStream(file)) {
+        try (var unused = new FileInputStream(file);
+                var unusedFileInputStream = new FileInputStream(file);
+                var unusedToo = new FileInputStream(file)) {
             return true;
-        } catch (IOException _) {
+        } catch (IOException e) {
             return false;
         }
     }
@@ -74,7 +74,7 @@ public final class ProcessUsage {
     private static @Nullable String read(String file) {
         try {
             return Files.readString(PROC.resolve(file), ISO_8859_1);
-        } catch (IOException _) {
+        } catch (IOException e) {
             return null;
         }
     }

@@ -163,7 +163,7 @@ public final class BufferLimits {
             softSinceNanos.remove(client);
             return false;
         }
-        long sinceNanos = softSinceNanos.computeIfAbsent(client, _ -> clock.nanos());
+        long sinceNanos = softSinceNanos.computeIfAbsent(client, unused -> clock.nanos());
         return clock.nanos() - sinceNanos > TimeUnit.SECONDS.toNanos(limit.softSeconds());
     }
 
@@ -175,7 +175,7 @@ public final class BufferLimits {
         List<Client> bySize = new ArrayList<>(clients);
         bySize.sort(Comparator.comparingLong(client -> client.footprint().countedBytes));
         while (countedBytes > maxTotalBytes) {
-            Client largest = bySize.removeLast();
+            Client largest = bySize.remove(bySize.size() - 1);
             evictedCount++;
             drop(
                     largest,

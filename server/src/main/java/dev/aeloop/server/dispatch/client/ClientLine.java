@@ -62,7 +62,7 @@ public final class ClientLine {
 
     private void constants(Object value, String... names) {
         for (String name : names) {
-            fields.put(name, _ -> value);
+            fields.put(name, unused -> value);
         }
     }
 

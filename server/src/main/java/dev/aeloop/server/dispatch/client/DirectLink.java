@@ -138,7 +138,7 @@ public record DirectLink(Connection connection) implements SocketLink {
     public String localAddress() {
         try {
             return Endpoints.print(connection.localAddress());
-        } catch (IOException _) {
+        } catch (IOException e) {
             return "?:0";
         }
     }

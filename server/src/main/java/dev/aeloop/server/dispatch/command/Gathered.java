@@ -19,7 +19,7 @@ final class Gathered {
     private int usedBytes;
 
     Gathered() {
-        Arrays.setAll(requests, _ -> new Request());
+        Arrays.setAll(requests, unused -> new Request());
     }
 
     /** An inline request does not fit, since its words are not in the input. */

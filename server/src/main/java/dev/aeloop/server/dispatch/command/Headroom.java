@@ -63,7 +63,7 @@ final class Headroom {
             reserve = new SoftReference<>(new byte[RESERVE_BYTES]);
             changeCountAtFailure = NO_FAILURE;
             return true;
-        } catch (OutOfMemoryError _) {
+        } catch (OutOfMemoryError e) {
             changeCountAtFailure = keyspace.changeCount();
             failureNanos = clock.stopwatchNanos();
             return false;

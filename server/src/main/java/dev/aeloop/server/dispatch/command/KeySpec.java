@@ -53,11 +53,11 @@ public record KeySpec(Start start, Extent extent, KeyUse use) {
                 step = range.step;
                 last = range.last + (long) (range.last < 0 ? request.count() : first);
             }
-            case Counted _ -> {
+            case Counted unused -> {
                 Bytes count = request.get(first++);
                 last = Integers.isLong(count) ? first + Integers.parse(count) - 1 : -1;
             }
-            case Unknown _ -> last = -1;
+            case Unknown unused -> last = -1;
         }
         if (last < first - 1 || last >= request.count()) {
             return false;

@@ -148,7 +148,7 @@ public final class Pipeline {
             if (parse(client, input, outline) != 1) {
                 return null;
             }
-        } catch (ProtocolException _) {
+        } catch (ProtocolException e) {
             return null;
         }
         Request request = parser.request(0);

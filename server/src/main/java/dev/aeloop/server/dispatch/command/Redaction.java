@@ -53,14 +53,15 @@ public final class Redaction {
 
     private static @Nullable Rule ruleOf(String command) {
         return switch (command) {
-            case "auth" -> (_, _) -> ALL;
-            case "acl|setuser", "acl|getuser", "acl|deluser" -> (index, _) -> index > 0 ? ALL : 0;
-            case "hello" -> (_, word) -> word.is("auth") ? 2 : 0;
+            case "auth" -> (index, word) -> ALL;
+            case "acl|setuser", "acl|getuser", "acl|deluser" ->
+                    (index, unused) -> index > 0 ? ALL : 0;
+            case "hello" -> (unused, word) -> word.is("auth") ? 2 : 0;
             case "migrate" -> Redaction::secretsOfMigrate;
-            case "config|set" -> (_, word) -> isSecretSetting(word) ? 1 : 0;
+            case "config|set" -> (unused, word) -> isSecretSetting(word) ? 1 : 0;
             // These quote another request.
             case "acl|dryrun", "command|getkeys", "command|getkeysandflags" ->
-                    (_, word) -> mayLeadToSecret(word) ? ALL : 0;
+                    (unused, word) -> mayLeadToSecret(word) ? ALL : 0;
             default -> null;
         };
     }

@@ -110,7 +110,7 @@ final class Runner {
         if (keyspace.changeCount() != changesBefore && !call.isJournaled()) {
             try {
                 call.journalAsSent();
-            } catch (OutOfMemoryError _) {
+            } catch (OutOfMemoryError e) {
                 journal.spoilUnit();
             }
         }
@@ -143,7 +143,8 @@ final class Runner {
     private String explain(Command command, Throwable failure) {
         String name = "'" + command.name() + "'";
         return switch (failure) {
-            case CommandException _, WrongTypeException _ -> String.valueOf(failure.getMessage());
+            case CommandException unused, WrongTypeException unused ->
+                    String.valueOf(failure.getMessage());
             case OutOfMemoryError e -> {
                 failureCount++;
                 log.warning("The " + name + " command ran out of memory: " + e.getMessage());

@@ -10,7 +10,7 @@ public final class Sums {
     public static long ofIntegers(long value, long increment) {
         try {
             return Math.addExact(value, increment);
-        } catch (ArithmeticException _) {
+        } catch (ArithmeticException e) {
             throw new CommandException("ERR increment or decrement would overflow");
         }
     }

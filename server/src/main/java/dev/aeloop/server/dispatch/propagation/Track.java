@@ -131,7 +131,7 @@ final class Track {
             if (wraps) {
                 sink.append(exec, exec.length);
             }
-        } catch (OutOfMemoryError _) {
+        } catch (OutOfMemoryError e) {
             drop();
         } finally {
             clear();

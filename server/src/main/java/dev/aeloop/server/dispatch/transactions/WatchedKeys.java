@@ -36,9 +36,9 @@ final class WatchedKeys implements KeyObserver {
         client.db().expireOrHide(key);
         KeyName name = client.db().nameOf(key).copy();
         var watch = new Watch(name, exists(name));
-        if (watchers.computeIfAbsent(name, _ -> new HashMap<>()).putIfAbsent(client, watch)
+        if (watchers.computeIfAbsent(name, unused -> new HashMap<>()).putIfAbsent(client, watch)
                 == null) {
-            watched.computeIfAbsent(client, _ -> new ArrayList<>()).add(watch);
+            watched.computeIfAbsent(client, unused -> new ArrayList<>()).add(watch);
             client.footprint().countName(key);
         }
     }

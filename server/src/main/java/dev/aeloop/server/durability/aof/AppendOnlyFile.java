@@ -330,7 +330,7 @@ public final class AppendOnlyFile {
         earlierBytes = baseBytes;
         replaceCurrent(running.increment);
         tidying = CompletableFuture.runAsync(() -> running.dropHistory(log), writer.worker());
-        var _ = tidying.thenRun(storage::wake);
+        var unused = tidying.thenRun(storage::wake);
         if (running.increment != null) {
             writer.noteSynced(writesAtSwitch);
         }

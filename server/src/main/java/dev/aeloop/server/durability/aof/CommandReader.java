@@ -102,7 +102,7 @@ final class CommandReader {
     private boolean isCommandUpToEnd(int from) {
         try {
             return command(from) == limit;
-        } catch (Malformed _) {
+        } catch (Malformed e) {
             return false;
         }
     }

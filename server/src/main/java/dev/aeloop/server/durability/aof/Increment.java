@@ -144,7 +144,7 @@ final class Increment implements Journal.Sink {
     void close() {
         try {
             file.close();
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // Whatever had to last was synced, and a failure would have shown then.
         }
     }

@@ -111,7 +111,7 @@ record Layout(Storage storage, Path folder, String name) {
             return Manifest.read(Storage.draftOf(manifest())).live().stream()
                     .map(this::pathOf)
                     .toList();
-        } catch (NoSuchFileException | Damage _) {
+        } catch (NoSuchFileException | Damage e) {
             // No part gets its name until the draft is whole.
             return List.of();
         }

@@ -195,7 +195,7 @@ public final class LogWriter {
             if (draft != null) {
                 draft.sync();
             }
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // The increment is broken now, which its next write reports.
         }
         storage.wake();
@@ -204,7 +204,7 @@ public final class LogWriter {
     private void sleepBeforeWrite() {
         try {
             TimeUnit.MICROSECONDS.sleep(flushSleepMicros);
-        } catch (InterruptedException _) {
+        } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
     }

@@ -128,7 +128,7 @@ record Manifest(List<Part> parts) {
     private static boolean isFileName(String name) {
         try {
             return Settings.isPlainName(name) && Path.of(name).getNameCount() == 1;
-        } catch (InvalidPathException _) {
+        } catch (InvalidPathException e) {
             return false;
         }
     }

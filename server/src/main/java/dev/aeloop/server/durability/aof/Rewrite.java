@@ -171,9 +171,9 @@ final class Rewrite {
         Manifest old;
         try {
             old = Manifest.read(layout.manifest());
-        } catch (NoSuchFileException _) {
+        } catch (NoSuchFileException e) {
             old = Manifest.EMPTY;
-        } catch (Damage _) {
+        } catch (Damage e) {
             return Manifest.EMPTY;
         }
         layout.dropUnfinishedSwitch(old);
@@ -189,7 +189,7 @@ final class Rewrite {
             }
             disk.syncDirectory(layout.folder());
             disk.delete(Storage.draftOf(layout.manifest()));
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // The next rewrite or start deletes what the draft lists.
         }
     }
@@ -197,7 +197,7 @@ final class Rewrite {
     private void deleteQuietly(Path file) {
         try {
             layout.storage().disk.delete(file);
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // No manifest lists it, so it can do no harm.
         }
     }

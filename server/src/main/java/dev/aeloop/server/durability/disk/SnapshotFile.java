@@ -170,7 +170,7 @@ public final class SnapshotFile implements Destination {
         full.clear();
         try {
             disk.delete(draft);
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // The next draft has the same name, and replaces it.
         }
     }

@@ -57,7 +57,7 @@ public final class Storage {
     public void wake() {
         try {
             loop.execute(() -> {});
-        } catch (RejectedExecutionException _) {
+        } catch (RejectedExecutionException ignored) {
             // The loop has closed, and whoever closed it waits for the work.
         }
     }

@@ -103,7 +103,7 @@ public final class MigrateCommand implements Family {
             peers.keep(address, peer);
             peer = null;
             return error;
-        } catch (IOException _) {
+        } catch (IOException e) {
             return ioError(phase);
         } finally {
             if (peer != null) {
@@ -134,7 +134,7 @@ public final class MigrateCommand implements Family {
         try {
             if (!options.credentials().isEmpty()) {
                 List<Bytes> auth = new ArrayList<>(options.credentials());
-                auth.addFirst(Bytes.of("AUTH"));
+                auth.add(0, Bytes.of("AUTH"));
                 require(peer, auth);
             }
             require(peer, List.of(Bytes.of("SELECT"), number(options.database())));

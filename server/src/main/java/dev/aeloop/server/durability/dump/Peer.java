@@ -146,7 +146,7 @@ final class Peer {
     private void await(int operation) throws IOException {
         try (Selector selector = Selector.open()) {
             channel.register(selector, operation);
-            if (selector.select(_ -> {}, timeoutMillis) == 0) {
+            if (selector.select(unused -> {}, timeoutMillis) == 0) {
                 throw new SocketTimeoutException();
             }
         }
@@ -155,7 +155,7 @@ final class Peer {
     void close() {
         try {
             channel.close();
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // Nothing that is still unsent counts as moved.
         }
     }

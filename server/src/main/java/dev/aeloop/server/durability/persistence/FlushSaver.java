@@ -50,7 +50,7 @@ final class FlushSaver implements CommandListener {
             if (saver.hasSavePoints()) {
                 saver.save();
             }
-        } catch (IOException _) {
+        } catch (IOException e) {
             // A background save is tried until it works, and counts if it fails.
             saver.schedule();
         }
@@ -59,7 +59,7 @@ final class FlushSaver implements CommandListener {
             if (!aof.isEstablished()) {
                 aof.secure();
             }
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // It has been logged, and is tried again after a pause.
         }
     }

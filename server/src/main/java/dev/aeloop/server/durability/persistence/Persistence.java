@@ -384,7 +384,7 @@ public final class Persistence implements Closeable {
             } else if (saver.wantsSave()) {
                 saver.beginSave();
             }
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // It has been logged, and is tried again after a pause.
         }
     }

@@ -62,7 +62,7 @@ final class FullSyncs {
         }
         // Others may come meanwhile, and none can join once it has begun.
         int enough = config.get(Settings.REPL_DISKLESS_SYNC_MAX_REPLICAS);
-        long waitedSeconds = replicas.secondsSince(waiting.getFirst().aliveNanos);
+        long waitedSeconds = replicas.secondsSince(waiting.get(0).aliveNanos);
         return waitedSeconds >= config.get(Settings.REPL_DISKLESS_SYNC_DELAY)
                         || (enough > 0 && all.size() >= enough)
                 ? waiting

@@ -83,7 +83,7 @@ final class Handshake {
             long size = header.group(2) == null ? -1 : Long.parseLong(header.group(2));
             return new Full(full.group(1), Long.parseLong(full.group(2)), header.group(1), size);
         }
-        String question = questions.remove().getFirst();
+        String question = questions.remove().get(0);
         if (question.equals("PSYNC")) {
             if (line.startsWith("+CONTINUE")) {
                 return new Continue(require(CONTINUE, line).group(1));

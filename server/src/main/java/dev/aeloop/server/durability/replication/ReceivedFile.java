@@ -80,7 +80,7 @@ final class ReceivedFile {
         try {
             closeFile();
             disk.delete(draft);
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // The next draft has the same name, and replaces it.
         }
     }

@@ -37,7 +37,7 @@ final class Recorder implements Journal.Sink {
         byte[] command = Wire.command(words);
         try {
             append(command, command.length);
-        } catch (OutOfMemoryError _) {
+        } catch (OutOfMemoryError e) {
             missedChange();
         }
     }

@@ -85,7 +85,7 @@ final class Spool implements Destination {
     void close() {
         FileChannel open = giveUp();
         if (open != null) {
-            var _ = loop.offload(() -> close(open));
+            var unused = loop.offload(() -> close(open));
         }
     }
 
@@ -156,13 +156,13 @@ final class Spool implements Destination {
 
     private <T> void offload(Callable<T> work, Consumer<T> then) {
         busy = true;
-        var _ =
+        var unused =
                 loop.offload(work)
                         .thenAccept(result -> {
                             busy = false;
                             then.accept(result);
                         })
-                        .whenComplete((_, wrapped) -> {
+                        .whenComplete((unusedVoid, wrapped) -> {
                             if (wrapped != null) {
                                 fail(
                                         wrapped.getCause() instanceof IOException cause
@@ -183,7 +183,7 @@ final class Spool implements Destination {
         try {
             open.close();
             return true;
-        } catch (IOException _) {
+        } catch (IOException e) {
             return false; // Nothing will read the file again, so nothing is lost.
         }
     }

@@ -148,7 +148,7 @@ final class Staging implements RdbReader.Target {
                     whenDone.accept(failure);
                 }
             });
-        } catch (RejectedExecutionException _) {
+        } catch (RejectedExecutionException ignored) {
             // The server has stopped.
         }
     }

@@ -118,7 +118,7 @@ final class Upstream {
 
     void start(CompletableFuture<Connection> connecting, boolean failingOver) {
         dialing = connecting;
-        var _ =
+        var unused =
                 connecting.whenComplete((made, failure) -> {
                     if (made == null) {
                         Throwable cause =

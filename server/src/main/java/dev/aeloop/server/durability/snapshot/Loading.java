@@ -158,7 +158,7 @@ public final class Loading {
     }
 
     private void refuse(Call call) {
-        if (transactions.involves(call, (command, _) -> !command.has(Flag.LOADING))) {
+        if (transactions.involves(call, (command, unused) -> !command.has(Flag.LOADING))) {
             throw new CommandException(REFUSAL);
         }
     }

@@ -78,7 +78,7 @@ public final class SnapshotLoader implements RdbReader.Target {
         db = keyspace.database(0);
         believableKeys = Math.clamp(input.size() / BYTES_PER_HINTED_KEY, 0, Integer.MAX_VALUE);
         prefetcher = new Prefetcher(keyspace);
-        Arrays.setAll(batch, _ -> new Pending());
+        Arrays.setAll(batch, unused -> new Pending());
     }
 
     public void beforeEachKey(KeyDelay.Interlude listener) {

@@ -107,10 +107,10 @@ final class AclCommands implements Family {
             throw new CommandException("ERR " + e.getMessage());
         }
         List<String> rules = Rules.joinSelectors(texts(call.argsFrom(3)));
-        if (!rules.isEmpty() && Rules.isOpenSelector(rules.getLast())) {
+        if (!rules.isEmpty() && Rules.isOpenSelector(rules.get(rules.size() - 1))) {
             throw new CommandException(
                     "ERR Unmatched parenthesis in acl selector starting at '"
-                            + Rules.split(rules.getLast()).getFirst()
+                            + Rules.split(rules.get(rules.size() - 1)).get(0)
                             + "'.");
         }
         for (String rule : rules) {
@@ -149,7 +149,7 @@ final class AclCommands implements Family {
         reply.field("flags").set(user.flags().size());
         user.flags().forEach(reply::bulk);
         write(user.passwords.hashes(), reply.field("passwords"));
-        write(user.selectors.getFirst(), reply);
+        write(user.selectors.get(0), reply);
         reply.field("selectors").array(user.selectors.size() - 1);
         for (Selector selector : user.selectors.subList(1, user.selectors.size())) {
             reply.map(3);

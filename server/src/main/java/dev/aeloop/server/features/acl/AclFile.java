@@ -39,7 +39,7 @@ final class AclFile {
         for (int i = 0; i < lines.size() && errors.size() < MAX_REPORTED_ERRORS; i++) {
             List<String> words = Rules.split(lines.get(i));
             try {
-                if (!words.isEmpty() && !words.getFirst().startsWith("#")) {
+                if (!words.isEmpty() && !words.get(0).startsWith("#")) {
                     User user = users.declare(lineOf(words));
                     if (declared.put(user.name, user) != null) {
                         throw new RuleException("Duplicate user '" + printable(user) + "' found");
@@ -66,7 +66,7 @@ final class AclFile {
     }
 
     private static UserLine lineOf(List<String> words) {
-        if (words.size() < 2 || !Bytes.of(words.getFirst()).is("user")) {
+        if (words.size() < 2 || !Bytes.of(words.get(0)).is("user")) {
             throw new RuleException("should start with user keyword followed by the username");
         }
         return new UserLine(words.get(1), words.subList(2, words.size()));

@@ -65,7 +65,7 @@ final class CommandRules {
             return new Rule(allows, c -> c == named || named.subcommands().contains(c), null);
         }
         if (REDIS_ONLY.matcher(name).matches()) {
-            return new Rule(allows, _ -> false, null);
+            return new Rule(allows, unused -> false, null);
         }
         int bar = name.lastIndexOf('|');
         Command parent = allows && bar >= 0 ? table.named(Bytes.of(name.substring(0, bar))) : null;

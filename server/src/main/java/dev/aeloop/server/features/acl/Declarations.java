@@ -63,7 +63,7 @@ final class Declarations {
 
     /** Does ACL LOAD. */
     void reload() {
-        AclFile _ = file();
+        AclFile unused = file();
         try {
             load();
         } catch (ConfigException e) {

@@ -62,7 +62,7 @@ final class User {
                     case '#' -> passwords.add(Passwords.checkedHash(rest));
                     case '!' -> passwords.remove(Passwords.checkedHash(rest));
                     case '(' -> selectors.add(selectorOf(rule, table, allChannels));
-                    default -> selectors.getFirst().apply(rule, table);
+                    default -> selectors.get(0).apply(rule, table);
                 }
             }
         }
@@ -138,7 +138,7 @@ final class User {
     UserLine line() {
         List<String> rules = flags();
         passwords.hashes().forEach(hash -> rules.add("#" + hash));
-        rules.addAll(selectors.getFirst().rules());
+        rules.addAll(selectors.get(0).rules());
         for (Selector selector : selectors.subList(1, selectors.size())) {
             rules.add("(" + String.join(" ", selector.rules()) + ")");
         }

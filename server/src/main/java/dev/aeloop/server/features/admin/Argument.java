@@ -39,9 +39,9 @@ record Argument(
     /** Makes a block or a choice, unless there is only one part. */
     static Argument group(Kind kind, List<Argument> parts) {
         if (parts.size() == 1) {
-            return parts.getFirst();
+            return parts.get(0);
         }
-        String name = parts.getFirst().name + (kind == Kind.BLOCK ? "-block" : "-choice");
+        String name = parts.get(0).name + (kind == Kind.BLOCK ? "-block" : "-choice");
         return plain(kind, name, "", List.copyOf(parts));
     }
 

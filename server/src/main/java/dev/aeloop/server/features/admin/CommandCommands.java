@@ -99,7 +99,7 @@ public final class CommandCommands implements Family {
     }
 
     private void list(Call call) {
-        Predicate<Command> wanted = call.count() == 2 ? _ -> true : filter(call);
+        Predicate<Command> wanted = call.count() == 2 ? unused -> true : filter(call);
         call.reply()
                 .bulks(
                         table.withSubcommands().stream()
@@ -112,7 +112,7 @@ public final class CommandCommands implements Family {
         if (call.count() == 5 && call.arg(2).is("filterby")) {
             Bytes value = call.arg(4);
             if (call.arg(3).is("module")) {
-                return _ -> false;
+                return unused -> false;
             } else if (call.arg(3).is("aclcat")) {
                 return command ->
                         command.categories().stream().map(Category::toString).anyMatch(value::is);

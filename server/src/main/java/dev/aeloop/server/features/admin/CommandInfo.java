@@ -55,7 +55,7 @@ final class CommandInfo {
                 begin("keyword", 2, reply).field("keyword").bulk(keyword.toUpperCase(Locale.ROOT));
                 reply.field("startfrom").integer(searchFrom);
             }
-            case KeySpec.Unknown _ -> begin("unknown", 0, reply);
+            case KeySpec.Unknown unused -> begin("unknown", 0, reply);
         }
         reply.field("find_keys");
         switch (spec.extent()) {
@@ -64,12 +64,12 @@ final class CommandInfo {
                 reply.field("keystep").integer(step);
                 reply.field("limit").integer(share);
             }
-            case KeySpec.Counted _ -> {
+            case KeySpec.Counted unused -> {
                 begin("keynum", 3, reply).field("keynumidx").integer(0);
                 reply.field("firstkey").integer(1);
                 reply.field("keystep").integer(1);
             }
-            case KeySpec.Unknown _ -> begin("unknown", 0, reply);
+            case KeySpec.Unknown unused -> begin("unknown", 0, reply);
         }
     }
 

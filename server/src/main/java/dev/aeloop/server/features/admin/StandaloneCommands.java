@@ -46,7 +46,7 @@ public final class StandaloneCommands implements Family {
     /** Libraries tell a standalone server from a cluster by this error. */
     private static Command clusterOnly(Declarer commands, String usage, int arity) {
         Command.Handler refuse =
-                _ -> {
+                unused -> {
                     throw new CommandException("ERR This instance has cluster support disabled");
                 };
         return commands.add(usage, arity, refuse).does("Is refused, since this is no cluster.");

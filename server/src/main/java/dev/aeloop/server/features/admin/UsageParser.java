@@ -31,7 +31,7 @@ final class UsageParser {
         List<List<Argument>> choices = parser.choices();
         // A bar outside brackets would split the whole syntax, and not only its neighbours.
         parser.require(parser.symbols.isEmpty() && choices.size() == 1);
-        return joinTokens(choices.getFirst());
+        return joinTokens(choices.get(0));
     }
 
     private List<List<Argument>> choices() {
@@ -57,7 +57,7 @@ final class UsageParser {
         boolean repeats = take("...");
         require(take(optional ? "]" : ">"));
         Argument argument = repeats ? oneOf(choices).repeated() : oneOf(choices);
-        int length = choices.size() == 1 ? choices.getFirst().size() : 1;
+        int length = choices.size() == 1 ? choices.get(0).size() : 1;
         List<Argument> last =
                 sequence.subList(Math.max(sequence.size() - length, 0), sequence.size());
         if (repeats && !last.isEmpty() && oneOf(List.of(last)).equals(oneOf(choices))) {
@@ -80,8 +80,12 @@ final class UsageParser {
     private static List<Argument> joinTokens(List<Argument> sequence) {
         List<Argument> joined = new ArrayList<>();
         for (Argument argument : sequence) {
-            boolean introduced = !joined.isEmpty() && argument.follows(joined.getLast());
-            joined.add(introduced ? argument.withToken(joined.removeLast().token()) : argument);
+            boolean introduced =
+                    !joined.isEmpty() && argument.follows(joined.get(joined.size() - 1));
+            joined.add(
+                    introduced
+                            ? argument.withToken(joined.remove(joined.size() - 1).token())
+                            : argument);
         }
         return joined;
     }

@@ -33,7 +33,7 @@ public final class ServerSubcommands implements DebugCommand.Subcommands {
     private static void sleep(Call call) {
         try {
             TimeUnit.NANOSECONDS.sleep((long) (call.doubleArg(2) * NANOS_PER_SECOND));
-        } catch (InterruptedException _) {
+        } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
         call.reply().ok();

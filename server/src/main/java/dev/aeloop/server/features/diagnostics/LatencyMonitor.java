@@ -80,7 +80,7 @@ public final class LatencyMonitor implements Family {
     /** Records an event that has just ended, if it was slow. */
     void consider(String event, long nanos) {
         if (nanos >= thresholdNanos()) {
-            events.computeIfAbsent(event, _ -> new Spikes())
+            events.computeIfAbsent(event, unused -> new Spikes())
                     .add(nowSeconds(), NANOSECONDS.toMillis(nanos));
         }
     }

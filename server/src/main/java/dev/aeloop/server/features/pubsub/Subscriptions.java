@@ -16,18 +16,18 @@ final class Subscriptions {
 
     void add(Client client, Bytes name) {
         Bytes kept = name.copy();
-        if (byClient.computeIfAbsent(client, _ -> new LinkedHashSet<>()).add(kept)) {
+        if (byClient.computeIfAbsent(client, unused -> new LinkedHashSet<>()).add(kept)) {
             client.footprint().countName(kept);
         }
-        byName.computeIfAbsent(kept, _ -> new LinkedHashSet<>()).add(client);
+        byName.computeIfAbsent(kept, unused -> new LinkedHashSet<>()).add(client);
     }
 
     void remove(Client client, Bytes name) {
         if (namesOf(client).contains(name)) {
             client.footprint().forgetName(name);
         }
-        byClient.computeIfPresent(client, (_, names) -> without(names, name));
-        byName.computeIfPresent(name, (_, clients) -> without(clients, client));
+        byClient.computeIfPresent(client, (unused, names) -> without(names, name));
+        byName.computeIfPresent(name, (unused, clients) -> without(clients, client));
     }
 
     boolean isEmpty() {

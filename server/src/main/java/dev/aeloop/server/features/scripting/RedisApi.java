@@ -71,9 +71,9 @@ final class RedisApi {
                 .forEach((name, number) -> redis.set("REPL_" + name, number));
         if (kind == Script.Kind.SCRIPT) {
             // Effects are always what is replicated, and no debugger is ever attached.
-            redis.define("replicate_commands", _ -> true)
-                    .define("breakpoint", _ -> false)
-                    .define("debug", _ -> Values.NONE);
+            redis.define("replicate_commands", unused -> true)
+                    .define("breakpoint", unused -> false)
+                    .define("debug", unused -> Values.NONE);
         }
         return redis;
     }

@@ -95,7 +95,7 @@ final class ScriptCommands implements Family {
     private @Nullable Set<ScriptFlag> flagsOfSource(Bytes source) {
         try {
             return Shebang.scriptFlags(source);
-        } catch (CommandException _) {
+        } catch (CommandException e) {
             return null; // The handler will say what is wrong.
         }
     }

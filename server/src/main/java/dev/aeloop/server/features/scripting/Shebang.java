@@ -29,8 +29,8 @@ final class Shebang {
         }
         List<String> words =
                 words(source, "Invalid script shebang", "Invalid engine in script shebang");
-        if (!words.getFirst().equals("#!lua")) {
-            throw error("Unexpected engine in script shebang: " + words.getFirst());
+        if (!words.get(0).equals("#!lua")) {
+            throw error("Unexpected engine in script shebang: " + words.get(0));
         }
         Set<ScriptFlag> flags = EnumSet.noneOf(ScriptFlag.class);
         for (String option : words.subList(1, words.size())) {
@@ -70,8 +70,8 @@ final class Shebang {
         if (!Library.isName(name)) {
             throw error(Library.BAD_NAME);
         }
-        if (!words.getFirst().equalsIgnoreCase("#!lua")) {
-            throw error("Engine '" + words.getFirst().substring(2) + "' not found");
+        if (!words.get(0).equalsIgnoreCase("#!lua")) {
+            throw error("Engine '" + words.get(0).substring(2) + "' not found");
         }
         return name;
     }

@@ -31,7 +31,7 @@ final class Broadcasts {
         if (tracker.prefixes.add(prefix)) {
             tracker.client.footprint().countName(prefix);
         }
-        prefixes.computeIfAbsent(prefix, _ -> new Prefix()).followers.add(tracker);
+        prefixes.computeIfAbsent(prefix, unused -> new Prefix()).followers.add(tracker);
     }
 
     void remove(Tracker tracker) {

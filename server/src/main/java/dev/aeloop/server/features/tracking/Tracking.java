@@ -86,7 +86,7 @@ public final class Tracking {
             dispatcher.addListener(watcher);
         }
         Tracker tracker =
-                trackers.computeIfAbsent(client, _ -> new Tracker(client, options, clients));
+                trackers.computeIfAbsent(client, unused -> new Tracker(client, options, clients));
         tracker.options = options;
         client.set(Mode.TRACKING);
         client.clear(Mode.TRACKING_BROKEN);

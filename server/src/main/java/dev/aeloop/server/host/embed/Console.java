@@ -105,7 +105,7 @@ final class Console {
 
     /** Is {@link #order} for a command that fails if it has nothing to do. */
     void attempt(String command) {
-        var _ = replyTo(client, command);
+        var unused = replyTo(client, command);
     }
 
     /** Is {@link #order} past every gate, such as those that refuse writes. */

@@ -65,7 +65,7 @@ final class Errands {
         waiting.add(errand);
         try {
             loop.execute(this::runWaiting);
-        } catch (RejectedExecutionException _) {
+        } catch (RejectedExecutionException e) {
             waiting.remove(errand);
             throw new Stopped();
         }

@@ -81,7 +81,7 @@ final class FaultGate implements Gate, CommandListener {
                 client.hold(Hold.PAUSED);
                 delayed.put(client, loop.after(time, () -> client.release(Hold.PAUSED)));
             }
-            case Rule.Disconnection _ -> {
+            case Rule.Disconnection unused -> {
                 client.hold(Hold.PAUSED);
                 client.closeAfterReply();
             }

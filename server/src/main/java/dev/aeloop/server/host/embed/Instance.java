@@ -57,7 +57,7 @@ public final class Instance {
 
     /** Prefers an address that cannot be missing, and reaches a wildcard by loopback. */
     private static String hostOf(List<String> addresses) {
-        String chosen = addresses.isEmpty() ? "*" : addresses.getFirst();
+        String chosen = addresses.isEmpty() ? "*" : addresses.get(0);
         for (String address : addresses.reversed()) {
             chosen = address.startsWith("-") ? chosen : address;
         }
@@ -92,7 +92,7 @@ public final class Instance {
     public void advanceTime(Duration by) {
         try {
             current().controls().advanceTime(by);
-        } catch (Errands.Stopped _) {
+        } catch (Errands.Stopped e) {
             whileDown(() -> time.advance(by), () -> advanceTime(by));
         }
     }
@@ -101,7 +101,7 @@ public final class Instance {
         Controls controls = current().controls();
         try {
             controls.inject(rule);
-        } catch (Errands.Stopped _) {
+        } catch (Errands.Stopped e) {
             whileDown(() -> controls.add(rule), () -> inject(rule));
         }
     }
@@ -109,7 +109,7 @@ public final class Instance {
     public void clearFaults() {
         try {
             current().controls().clearFaults();
-        } catch (Errands.Stopped _) {
+        } catch (Errands.Stopped e) {
             whileDown(rules::clear, this::clearFaults);
         }
     }
@@ -139,7 +139,7 @@ public final class Instance {
             failureToSave = current().stop(/* keepingData= */ true);
             restarting = true;
         }
-        try (Closeable _ = this::startAgain) {
+        try (Closeable unused = this::startAgain) {
             whileDown.run();
         }
         if (failureToSave.isPresent()) {

@@ -285,7 +285,7 @@ final class Listeners {
             } else {
                 connection.close();
             }
-        } catch (IOException _) {
+        } catch (IOException e) {
             connection.close();
         }
     }
@@ -306,7 +306,7 @@ final class Listeners {
     private static void deleteIfUnanswered(UnixDomainSocketAddress address) throws IOException {
         try {
             SocketChannel.open(address).close();
-        } catch (ConnectException _) {
+        } catch (ConnectException e) {
             Files.delete(address.getPath());
         }
     }

@@ -165,7 +165,7 @@ public final class ServerThread {
     /** Is empty if the server failed before its parts were made. */
     private Optional<Shutdown> shutdown() {
         return made.thenApply(engine -> Optional.of(engine.shutdown()))
-                .exceptionally(_ -> Optional.empty())
+                .exceptionally(unused -> Optional.empty())
                 .join();
     }
 

@@ -132,7 +132,7 @@ final class Shutdown implements Family {
         }
         try {
             loop.execute(this::serveRequest);
-        } catch (RejectedExecutionException _) {
+        } catch (RejectedExecutionException ignored) {
             // It has stopped already.
         }
     }
@@ -149,7 +149,7 @@ final class Shutdown implements Family {
             if (file != null) {
                 Files.deleteIfExists(file);
             }
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // The next save replaces it.
         }
     }

@@ -63,7 +63,7 @@ final class IoThread {
                 Thread.ofPlatform()
                         .name(name)
                         .daemon(false)
-                        .uncaughtExceptionHandler((_, cause) -> onCrash.accept(cause))
+                        .uncaughtExceptionHandler((unused, cause) -> onCrash.accept(cause))
                         .unstarted(this::run);
     }
 
@@ -85,7 +85,7 @@ final class IoThread {
                 try {
                     loop.run();
                     return;
-                } catch (OutOfMemoryError _) {
+                } catch (OutOfMemoryError e) {
                     LockSupport.parkNanos(FULL_HEAP_PAUSE_NANOS);
                 }
             }
@@ -98,7 +98,7 @@ final class IoThread {
             try {
                 inbound.filling().add(link, news);
                 break;
-            } catch (OutOfMemoryError _) {
+            } catch (OutOfMemoryError e) {
                 LockSupport.parkNanos(FULL_HEAP_PAUSE_NANOS);
             }
         }
@@ -112,7 +112,7 @@ final class IoThread {
     private void execute(Runnable task) {
         try {
             loop.execute(task);
-        } catch (RejectedExecutionException _) {
+        } catch (RejectedExecutionException ignored) {
             // It has crashed, which the command thread is about to hear.
         }
     }

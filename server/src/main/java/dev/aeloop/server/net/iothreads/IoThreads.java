@@ -67,7 +67,7 @@ public final class IoThreads implements AutoCloseable {
         loop.afterSleep(this::receive);
         // It skips its hooks too if the loop has no descriptor. The clients' are on other loops,
         // and the listeners can be closed, so a pipe that nothing writes to stands in.
-        Descriptor.pipe(loop).first().watch(Descriptor.READABLE, (_, _) -> {});
+        Descriptor.pipe(loop).first().watch(Descriptor.READABLE, (descriptor, mask) -> {});
     }
 
     /**
@@ -87,7 +87,7 @@ public final class IoThreads implements AutoCloseable {
             for (int i = 0; i < threads.size(); i++) {
                 threads.get(i).outbound.send();
             }
-        } catch (OutOfMemoryError _) {
+        } catch (OutOfMemoryError e) {
             ring(); // The next tick tries again.
         }
     }
@@ -106,7 +106,7 @@ public final class IoThreads implements AutoCloseable {
         if (!ringing.getAndSet(true)) {
             try {
                 loop.execute(answer);
-            } catch (RejectedExecutionException _) {
+            } catch (RejectedExecutionException ignored) {
                 // The server has stopped.
             }
         }

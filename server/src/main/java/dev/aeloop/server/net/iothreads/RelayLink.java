@@ -128,7 +128,7 @@ final class RelayLink implements SocketLink, Batch.Target {
     }
 
     void orderPause(boolean pause) {
-        order(_ -> end.setPaused(pause));
+        order(unused -> end.setPaused(pause));
     }
 
     @Override

@@ -66,10 +66,10 @@ final class SocketEnd implements Batch.Target {
     }
 
     void startTls(Connection plain, SSLEngine engine, Duration timeout) {
-        var _ =
+        var unused =
                 plain.startTls(engine, timeout)
-                        .whenComplete(
-                                (_, cause) -> thread.tell(link, () -> link.noteHandshake(cause)));
+                        .whenComplete((unusedSSLSession, cause) ->
+                                thread.tell(link, () -> link.noteHandshake(cause)));
     }
 
     void startReading(Connection source) {

@@ -90,7 +90,7 @@ final class ChainSearch {
         try {
             subject.verify(issuer.getPublicKey());
             return true;
-        } catch (GeneralSecurityException _) {
+        } catch (GeneralSecurityException e) {
             return false;
         }
     }

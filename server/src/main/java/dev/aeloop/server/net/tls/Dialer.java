@@ -66,7 +66,7 @@ public final class Dialer {
             open(connection ->
                     then(
                             connection.startTls(engines.create(), timeLeft()),
-                            _ -> result.complete(connection)));
+                            unused -> result.complete(connection)));
         }
 
         private void open(Consumer<Connection> next) {
@@ -83,10 +83,11 @@ public final class Dialer {
         }
 
         private <T> void then(CompletableFuture<T> step, Consumer<T> next) {
-            var _ = result.whenComplete((_, _) -> step.cancel(false));
-            var _ =
+            var unused =
+                    result.whenComplete((unusedConnection, unusedThrowable) -> step.cancel(false));
+            var unusedCompletableFuture =
                     step.thenAccept(next)
-                            .whenComplete((_, failure) -> {
+                            .whenComplete((unusedVoid, failure) -> {
                                 if (failure != null) {
                                     fail(Objects.requireNonNullElse(failure.getCause(), failure));
                                 }

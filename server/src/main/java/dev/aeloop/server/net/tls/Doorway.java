@@ -59,7 +59,7 @@ public final class Doorway {
     public void load(boolean listening) {
         Engines loaded = listening ? Engines.Plan.ofServer(config).load(time) : null;
         if (config.get(Settings.TLS_REPLICATION)) {
-            var _ = Engines.Plan.ofClient(config).load();
+            var unused = Engines.Plan.ofClient(config).load();
         }
         engines = loaded;
         if (listening) {
@@ -91,9 +91,9 @@ public final class Doorway {
         waiting.add(link);
         Engines current = requireNonNull(engines);
         SSLEngine engine = current.create();
-        var _ =
+        var unused =
                 link.startTls(engine, MAX_WAIT)
-                        .whenComplete((_, failure) ->
+                        .whenComplete((unusedObject, failure) ->
                                 leave(
                                         link,
                                         failure != null ? failure : objection(current, engine)));

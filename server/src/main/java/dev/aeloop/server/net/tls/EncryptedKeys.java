@@ -70,7 +70,7 @@ final class EncryptedKeys {
         Der parameters = derivation.item(1);
         byte[] salt = parameters.item(0).content;
         int rounds = new BigInteger(parameters.item(1).content).intValue();
-        Der last = parameters.items().getLast();
+        Der last = parameters.items().get(parameters.items().size() - 1);
         String hash = last.tag == Der.SEQUENCE ? HASHES.get(last.algorithm()) : "SHA1";
         if (hash == null) {
             throw new NoSuchAlgorithmException();

@@ -40,9 +40,9 @@ final class IdentityFiles {
     /** As with OpenSSL, a lone certificate gets the rest of its chain from the authorities. */
     Identity load(List<X509Certificate> authorities) {
         List<X509Certificate> chain = new ArrayList<>(certificateFile.certificates());
-        PrivateKey key = readKey(chain.getFirst().getPublicKey());
+        PrivateKey key = readKey(chain.get(0).getPublicKey());
         for (boolean growing = chain.size() == 1; growing; ) {
-            X509Certificate last = chain.getLast();
+            X509Certificate last = chain.get(chain.size() - 1);
             growing =
                     authorities.stream()
                             .filter(issuer ->
@@ -73,7 +73,7 @@ final class IdentityFiles {
             if (arePair(key, certified, Signature.getInstance(signature))) {
                 return key;
             }
-        } catch (GeneralSecurityException _) {
+        } catch (GeneralSecurityException ignored) {
             // A key of another kind fails to parse, where one of the same kind fails to match.
         }
         throw keyFile.refusal(
@@ -93,12 +93,13 @@ final class IdentityFiles {
                     isPkcs8
                             ? EncryptedKeys.openPkcs8(block.bytes(), passphrase)
                             : EncryptedKeys.openTraditional(block, passphrase);
-            var _ = Der.parse(plain).items(); // One wrong passphrase in 256 gives valid padding.
+            var unused =
+                    Der.parse(plain).items(); // One wrong passphrase in 256 gives valid padding.
             return plain;
-        } catch (NoSuchAlgorithmException _) {
+        } catch (NoSuchAlgorithmException e) {
             throw keyFile.refusal(
                     "its encryption is not supported; convert it with openssl pkcs8 -topk8");
-        } catch (GeneralSecurityException | IllegalArgumentException _) {
+        } catch (GeneralSecurityException | IllegalArgumentException e) {
             throw keyFile.refusal(keyFile.directive() + "-pass does not open it");
         }
     }

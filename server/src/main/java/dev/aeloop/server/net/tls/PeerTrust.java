@@ -53,13 +53,13 @@ final class PeerTrust extends X509ExtendedTrustManager {
         Certificate[] sent;
         try {
             sent = session.getPeerCertificates();
-        } catch (SSLPeerUnverifiedException _) {
+        } catch (SSLPeerUnverifiedException e) {
             return; // The handshake has allowed it to have none.
         }
         check(
                 Stream.of(sent).map(X509Certificate.class::cast).toArray(X509Certificate[]::new),
                 Purpose.CLIENT,
-                _ -> {});
+                unused -> {});
     }
 
     private void check(X509Certificate[] sent, Purpose purpose, JdkCheck jdkCheck)

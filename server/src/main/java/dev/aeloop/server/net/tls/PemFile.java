@@ -57,7 +57,7 @@ record PemFile(String directive, Path path) {
                     found.add((X509Certificate) factory.generateCertificate(in));
                 }
             }
-        } catch (CertificateException _) {
+        } catch (CertificateException e) {
             throw refusal("certificate " + (found.size() + 1) + " is damaged");
         }
         if (found.isEmpty()) {
@@ -93,7 +93,7 @@ record PemFile(String directive, Path path) {
         }
         try {
             return new Block(label, cipher, Base64.getDecoder().decode(base64.toString()));
-        } catch (IllegalArgumentException _) {
+        } catch (IllegalArgumentException e) {
             throw refusal("its " + label + " is not valid Base64");
         }
     }

@@ -52,7 +52,7 @@ final class EntryPage {
         try {
             boolean isSparse = growth < 0 && used + growth < target.length / 2;
             return isSparse ? copyFor(target, used + growth) : target;
-        } catch (OutOfMemoryError _) {
+        } catch (OutOfMemoryError e) {
             return target;
         }
     }

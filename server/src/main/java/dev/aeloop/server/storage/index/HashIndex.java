@@ -51,7 +51,7 @@ public final class HashIndex {
         }
         int newDepth = Integer.SIZE - Integer.numberOfLeadingZeros(segments - 1);
         Segment[] filled = new Segment[1 << newDepth];
-        Arrays.setAll(filled, _ -> new Segment(newDepth, Segment.MAX_CAPACITY));
+        Arrays.setAll(filled, unused -> new Segment(newDepth, Segment.MAX_CAPACITY));
         directory = filled;
         depth = newDepth;
         capacity = (long) filled.length * Segment.MAX_CAPACITY;
@@ -102,7 +102,7 @@ public final class HashIndex {
             while (mayShrink) {
                 mayShrink = segmentOf(hash).isSparse() && shrink(hash);
             }
-        } catch (OutOfMemoryError _) {
+        } catch (OutOfMemoryError ignored) {
             // Deleting is how a full server recovers, and a sparse segment still works.
         }
     }

@@ -72,7 +72,7 @@ final class Deadlines {
         int movedRef = ref(last);
         set(position, movedRef, deadline(last));
         if (size < (pages.size() - 2) * PAGE_SIZE) {
-            pages.removeLast();
+            pages.remove(pages.size() - 1);
         }
         return movedRef;
     }

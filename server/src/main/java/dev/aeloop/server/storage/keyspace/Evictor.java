@@ -53,7 +53,7 @@ public final class Evictor {
         this.order = order;
         this.expiringOnly = expiringOnly;
         this.samples = samples;
-        Arrays.setAll(pool, _ -> new Candidate());
+        Arrays.setAll(pool, unused -> new Candidate());
     }
 
     /** Evicts a key, and tells whether there was one. No command may be running. */

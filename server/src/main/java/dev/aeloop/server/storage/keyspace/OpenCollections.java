@@ -59,7 +59,7 @@ final class OpenCollections {
         Key key = unlink();
         try {
             key.table.flatten(key.hash);
-        } catch (OutOfMemoryError _) {
+        } catch (OutOfMemoryError ignored) {
             // It stays an object, which serves as well.
         }
     }

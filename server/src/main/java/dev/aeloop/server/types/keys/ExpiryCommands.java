@@ -124,7 +124,7 @@ public final class ExpiryCommands implements Family {
                     Math.addExact(
                             Math.multiplyExact(call.longArg(2), scale.unitMillis),
                             scale.origin(call));
-        } catch (ArithmeticException _) {
+        } catch (ArithmeticException e) {
             throw Errors.expireTime(call.command());
         }
         Bytes key = call.arg(1);

@@ -39,7 +39,7 @@ public final class ObjectCommands implements Family {
                         (key, reply) ->
                                 reply.integer(kept(key.idleSeconds(), "selected, idle time")))
                 .does("Returns the seconds since a key was last used.");
-        add(commands, "refcount", (_, reply) -> reply.integer(1))
+        add(commands, "refcount", (unused, reply) -> reply.integer(1))
                 .does("Counts the keys that share a value, which is always 1.");
     }
 

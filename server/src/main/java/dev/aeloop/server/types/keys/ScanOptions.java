@@ -22,7 +22,7 @@ public record ScanOptions(long count, @Nullable Bytes pattern, @Nullable Bytes t
             // As in C, nothing at all is 0, and a minus sign wraps around.
             String text = word.length() == 0 ? "0" : word.toString();
             return text.startsWith("-") ? Long.parseLong(text) : Long.parseUnsignedLong(text);
-        } catch (NumberFormatException _) {
+        } catch (NumberFormatException e) {
             throw new CommandException("ERR invalid cursor");
         }
     }

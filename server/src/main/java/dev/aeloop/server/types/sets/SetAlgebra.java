@@ -24,7 +24,7 @@ final class SetAlgebra {
         // The smaller a set is, the likelier it is to rule a member out.
         List<SetValue> sorted =
                 sets.stream().distinct().sorted(comparingInt(SetValue::size)).toList();
-        Members smallest = sorted.getFirst().members();
+        Members smallest = sorted.get(0).members();
         var view = new Bytes();
         int count = 0;
         for (int id = smallest.next(NONE); id != NONE && count < maxCount; id = smallest.next(id)) {
@@ -51,7 +51,7 @@ final class SetAlgebra {
     }
 
     SetValue difference(List<SetValue> operands) {
-        SetValue first = operands.getFirst();
+        SetValue first = operands.get(0);
         var result = new SetValue();
         if (first.size() == 0 || operands.lastIndexOf(first) > 0) {
             return result;

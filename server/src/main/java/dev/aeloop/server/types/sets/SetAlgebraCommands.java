@@ -97,7 +97,8 @@ public final class SetAlgebraCommands implements Family {
         }
         int end = 2 + (int) keyCount;
         long maxCount = Counts.ofIntersection(call, end);
-        call.reply().integer(SetAlgebra.visitCommon(operands(call, 2, end), maxCount, _ -> {}));
+        call.reply()
+                .integer(SetAlgebra.visitCommon(operands(call, 2, end), maxCount, unused -> {}));
     }
 
     private static void store(Call call, SetValue result, KeyEvent event) {

@@ -75,7 +75,7 @@ final class Ordering {
                 from + count,
                 options.descending,
                 new Bytes(),
-                (member, _) -> page.add(member.toArray()));
+                (member, unused) -> page.add(member.toArray()));
         return page;
     }
 
@@ -84,7 +84,7 @@ final class Ordering {
         switch (collection) {
             case ListValue list -> list.forEach(element -> elements.add(element.toArray()));
             case SetValue set -> set.forEach(member -> elements.add(member.toArray()));
-            case SortedSet set -> set.visit((member, _) -> elements.add(member.toArray()));
+            case SortedSet set -> set.visit((member, unused) -> elements.add(member.toArray()));
             default -> throw new WrongTypeException();
         }
         return elements;

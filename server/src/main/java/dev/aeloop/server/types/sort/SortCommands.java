@@ -62,7 +62,7 @@ public final class SortCommands implements Family {
                 .onlyIn(categories)
                 .key(1, READS)
                 .keys(new KeySpec(anywhere, anywhere, READS))
-                .findsKeysBy(_ -> List.of(new KeySpec.Key(1, READS)))
+                .findsKeysBy(unused -> List.of(new KeySpec.Key(1, READS)))
                 .does("Returns a collection's elements in order.");
     }
 

@@ -88,7 +88,7 @@ final class NodeReader {
         long count = listpack.nextInteger();
         require(count > 0 && count <= listpack.remainingBytes() / 2, "miscounts its fields");
         var words = new Bytes[2 * (int) count];
-        Arrays.setAll(words, _ -> new Bytes());
+        Arrays.setAll(words, unused -> new Bytes());
         return Request.of(words);
     }
 

@@ -94,7 +94,7 @@ public final class LcsCommand implements Family {
         try {
             Bytes value = call.db().string(call.arg(index), access);
             return value == null ? new Bytes() : value;
-        } catch (WrongTypeException _) {
+        } catch (WrongTypeException e) {
             throw new CommandException("ERR The specified keys must contain string values");
         }
     }

@@ -190,7 +190,7 @@ public final class StringCommands implements Family {
         for (int i = 1; i < call.count(); i++) {
             try {
                 call.db().writeString(call.arg(i), call.reply());
-            } catch (WrongTypeException _) {
+            } catch (WrongTypeException e) {
                 call.reply().nil();
             }
         }

@@ -47,7 +47,7 @@ final class Algebra {
     /** Shows the members that all operands have, in no order. */
     static void intersection(List<Operand> operands, Aggregate aggregate, ScoreVisitor visitor) {
         List<Operand> sorted = smallestFirst(operands);
-        Operand smallest = sorted.getFirst();
+        Operand smallest = sorted.get(0);
         smallest.visit((member, score) -> {
             double soFar = orZero(score * smallest.weight());
             for (int i = 1; i < sorted.size(); i++) {
@@ -63,12 +63,12 @@ final class Algebra {
 
     /** Walks the smaller side of each subtraction, so the time is linear however they compare. */
     static void difference(List<Operand> operands, MemberTable result) {
-        operands.getFirst().visit(addingTo(result));
+        operands.get(0).visit(addingTo(result));
         var view = new Bytes();
         for (int i = 1; i < operands.size() && result.size() > 0; i++) {
             Operand operand = operands.get(i);
-            if (operand.size() < operands.getFirst().size()) {
-                operand.visit((member, _) -> {
+            if (operand.size() < operands.get(0).size()) {
+                operand.visit((member, unused) -> {
                     result.remove(member);
                     return result.size() > 0;
                 });

@@ -99,7 +99,7 @@ public final class AlgebraCommands implements Family {
         List<Operand> operands = operands(call, 1);
         long enough = Counts.ofIntersection(call, 2 + operands.size());
         long[] count = {0};
-        Algebra.intersection(operands, Aggregate.SUM, (_, _) -> ++count[0] != enough);
+        Algebra.intersection(operands, Aggregate.SUM, (member, score) -> ++count[0] != enough);
         call.reply().integer(count[0]);
     }
 

@@ -110,7 +110,7 @@ public final class SortedSet implements Value {
     /** Tells whether scores differ, so that servers may disagree on a range of strings. */
     boolean hasMixedScores() {
         double[] first = {0};
-        visit((_, score) -> {
+        visit((unused, score) -> {
             first[0] = score;
             return false;
         });
@@ -125,7 +125,7 @@ public final class SortedSet implements Value {
                 countBelow(0.0, true),
                 false,
                 new Bytes(),
-                (_, score) -> {
+                (unused, score) -> {
                     found[0] = isNegativeZero(score);
                     return !found[0];
                 });

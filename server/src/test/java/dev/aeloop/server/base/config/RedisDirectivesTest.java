@@ -157,7 +157,7 @@ class RedisDirectivesTest {
             var trial = new Config();
             try {
                 trial.apply(setting.name(), List.of(value));
-            } catch (ConfigException _) {
+            } catch (ConfigException e) {
                 continue;
             }
             if (!trial.get(setting).equals(setting.defaultValue)) {

@@ -30,7 +30,7 @@ class LogTest {
         new Log(config, stream).fault(FORGERY, failure);
 
         List<String> lines = bytes.toString(UTF_8).lines().toList();
-        assertThat(lines.getFirst()).matches("\\d+:M \\d\\d \\w{3} \\d{4} [\\d:.]{12} # x .*");
+        assertThat(lines.get(0)).matches("\\d+:M \\d\\d \\w{3} \\d{4} [\\d:.]{12} # x .*");
         assertThat(lines.get(1)).startsWith("    java.lang.IllegalStateException: x  1:M");
         assertThat(lines.subList(1, lines.size()))
                 .allMatch(line ->

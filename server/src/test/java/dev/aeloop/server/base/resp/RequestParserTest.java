@@ -30,7 +30,7 @@ class RequestParserTest {
                 boolean inline = random.nextInt(4) == 0;
                 List<String> words =
                         IntStream.range(0, random.nextInt(12))
-                                .mapToObj(_ -> inline ? "w" + random.nextInt(1000) : word())
+                                .mapToObj(unused -> inline ? "w" + random.nextInt(1000) : word())
                                 .toList();
                 requests.add(words);
                 input.append(

@@ -11,7 +11,7 @@ class HistogramTest {
     void agreesWithTheSortedDurations() {
         var random = new Random(1);
         long[] durations = new long[5000];
-        Arrays.setAll(durations, _ -> random.nextLong(1L << random.nextInt(40)));
+        Arrays.setAll(durations, unused -> random.nextLong(1L << random.nextInt(40)));
         var histogram = new Histogram();
         Arrays.stream(durations).forEach(histogram::add);
         Arrays.sort(durations);

@@ -15,7 +15,7 @@ class TrafficTest {
     void aRateFollowsItsLatestSamples() {
         assertThat(report()).contains("instantaneous_ops_per_sec:0");
         for (long tenth = 0; tenth < 40; tenth++) {
-            IntStream.range(0, tenth < 20 ? 100 : 3).forEach(_ -> traffic.countCommand());
+            IntStream.range(0, tenth < 20 ? 100 : 3).forEach(unused -> traffic.countCommand());
             traffic.sample(tenth * 100_000_000);
         }
         assertThat(report())

@@ -60,14 +60,14 @@ class HoldTest implements Family {
 
     private void say(Call call) {
         ran.add(call.arg(1).toString());
-        call.reply().status(ran.getLast());
+        call.reply().status(ran.get(ran.size() - 1));
     }
 
     @BeforeEach
     void start() throws IOException {
         var config = new Config();
         var clock = new Clock(new ManualTime());
-        var log = new Log(config, (_, line, _) -> ran.add(line));
+        var log = new Log(config, (level, line, cause) -> ran.add(line));
         var traffic = new Traffic(new Info());
         var table = new CommandTable(new Info());
         table.add(this);
@@ -137,7 +137,7 @@ class HoldTest implements Family {
 
     private void assertRunsOnly(String... words) {
         Await.poll(this::tick, count -> count >= words.length);
-        IntStream.range(0, 5).forEach(_ -> tick());
+        IntStream.range(0, 5).forEach(unused -> tick());
         assertThat(ran).containsExactly(words);
         ran.clear();
     }

@@ -37,7 +37,7 @@ class GatheringTest {
         server = new LocalServer(new ManualTime(), "--io-threads", threads);
         RespClient peer = sendHeld("INCR", "n");
 
-        releaseAll(_ -> peer.halfClose());
+        releaseAll(unused -> peer.halfClose());
 
         assertThat(peer.read(2)).containsExactly(":1", "closed");
     }
@@ -73,10 +73,11 @@ class GatheringTest {
         Gate careless = call -> call.client().hold(Hold.PAUSED);
 
         releaseAll(core ->
-                onStart(core, "get", _ -> core.dispatcher().addGate(Stage.PAUSE, careless)));
+                onStart(core, "get", unused -> core.dispatcher().addGate(Stage.PAUSE, careless)));
 
         assertThat(postponed.read(1)).containsExactly("closed");
-        server.inside(_ -> assertThat(server.log).anyMatch(line -> line.contains("a failure")));
+        server.inside(
+                unused -> assertThat(server.log).anyMatch(line -> line.contains("a failure")));
     }
 
     /** Returns a new peer whose request waits in the server's input. */
@@ -86,7 +87,7 @@ class GatheringTest {
         long id = peer.call("CLIENT", "ID").integer();
         server.inside(core -> {
             held.add(requireNonNull(core.clients().withId(id)));
-            held.getLast().hold(Hold.OUTPUT_FULL);
+            held.get(held.size() - 1).hold(Hold.OUTPUT_FULL);
         });
         peer.send(words);
         Await.poll(

@@ -33,7 +33,7 @@ class CronTest {
                         loop,
                         config,
                         new Clock(time),
-                        new Log(config, (_, line, _) -> logged.add(line)));
+                        new Log(config, (level, line, cause) -> logged.add(line)));
         cron.everyBeat("counting", beats::incrementAndGet);
     }
 

@@ -75,7 +75,7 @@ class JournalTest {
     @Test
     void aFailingSinkMakesNoOtherHearACommandTwice() {
         Journal.Sink failing =
-                (_, _) -> {
+                (bytes, length) -> {
                     throw new IllegalStateException();
                 };
         journal.attach(recording, Audience.LOG);

@@ -101,7 +101,7 @@ class ScriptJournalTest {
 
     private List<String> commands(Recording recording) {
         var commands = new ArrayList<String>();
-        server.inside(_ -> commands.addAll(recording.commands()));
+        server.inside(unused -> commands.addAll(recording.commands()));
         return commands;
     }
 }

@@ -111,7 +111,7 @@ class SortedSetJournalTest {
 
     private void assertRecorded(String... commands) {
         List<String> recorded = new ArrayList<>();
-        server.inside(_ -> recorded.addAll(recording.commands()));
+        server.inside(unused -> recorded.addAll(recording.commands()));
         assertThat(recorded).first().isEqualTo("SELECT 0");
         assertThat(recorded.subList(1, recorded.size())).containsExactly(commands);
     }

@@ -42,7 +42,7 @@ class LogFuzzIT {
         try {
             int start = 0;
             for (Request request;
-                    (request = reader.next(_ -> {})) != null;
+                    (request = reader.next(unused -> {})) != null;
                     start = (int) reader.offset()) {
                 List<String> words = new ArrayList<>();
                 for (int i = 0; i < request.count(); i++) {
@@ -66,7 +66,7 @@ class LogFuzzIT {
         Manifest manifest;
         try {
             manifest = Manifest.parse(FILE, content);
-        } catch (Damage _) {
+        } catch (Damage e) {
             return;
         }
         assertThat(Manifest.parse(FILE, manifest.toBytes())).isEqualTo(manifest);

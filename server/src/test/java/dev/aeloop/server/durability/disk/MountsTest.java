@@ -25,9 +25,9 @@ class MountsTest {
     @Test
     void withoutLocksItWarnsOnceAndStillKeepsThisJvmsServersApart() throws IOException {
         List<String> lines = new ArrayList<>();
-        var log = new Log(new Config(), (_, line, _) -> lines.add(line));
+        var log = new Log(new Config(), (level, line, cause) -> lines.add(line));
         FileLocks.Locker unsupported =
-                (_, _) -> {
+                (channel, shared) -> {
                     throw new IOException("No locks available");
                 };
         try (var locks = new FileLocks(log, unsupported);
@@ -46,7 +46,7 @@ class MountsTest {
         Path left = Files.createFile(dir.resolve(".dump.rdb.lock"));
         assumeTrue(
                 left.toFile().setReadOnly() && !Files.isWritable(left), "root can write any file");
-        var log = new Log(new Config(), (_, line, _) -> fail(line));
+        var log = new Log(new Config(), (level, line, cause) -> fail(line));
 
         try (var locks = new FileLocks(log, (file, shared) -> file.tryLock(0, 1, shared) != null)) {
             locks.acquire(dir.resolve("dump.rdb"));

@@ -210,7 +210,7 @@ class DiskFailureTest {
         try (var server =
                 new StoredServer(Files.createDirectory(folder), ALWAYS, disk, new ManualTime())) {
             server.call("APPEND k a");
-            disk.fail(_ -> count.incrementAndGet() == failing, IO_ERROR);
+            disk.fail(unused -> count.incrementAndGet() == failing, IO_ERROR);
             server.call("BGREWRITEAOF");
             server.awaitInfo("aof_rewrite_in_progress", "0");
             failed = count.get() >= failing;

@@ -80,7 +80,7 @@ class KillTest {
                     }
                     assertThat(replies).noneMatch(reply -> reply.startsWith("-"));
                 }
-            } catch (UncheckedIOException _) {
+            } catch (UncheckedIOException ignored) {
                 // The server has been killed.
             }
         }

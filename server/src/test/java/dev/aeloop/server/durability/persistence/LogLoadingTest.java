@@ -354,7 +354,7 @@ class LogLoadingTest {
                 ServerThread.launch(
                         StoredServer.config(StoredServer.write(dir, files), options),
                         new Environment(
-                                (_, line, _) -> lines.add(line),
+                                (level, line, cause) -> lines.add(line),
                                 time,
                                 new Random(1),
                                 new WatchedDisk(),
@@ -365,7 +365,9 @@ class LogLoadingTest {
             Await.untilEquals(
                     true, () -> Long.parseLong(client.info("loading_loaded_bytes")) > 300_000);
             time.advanceMillis(1000);
-            Await.untilEquals(true, () -> lines.getLast().matches("Loading: \\d+% of \\d+ bytes"));
+            Await.untilEquals(
+                    true,
+                    () -> lines.get(lines.size() - 1).matches("Loading: \\d+% of \\d+ bytes"));
 
             assertThat(client.call("SHUTDOWN", "SAVE")).isEqualTo(Reply.CLOSED);
 

@@ -130,7 +130,9 @@ final class PowerCuts implements WatchedDisk.Watcher {
 
     private void addImage(BooleanSupplier keepsNaming, Function<Content, String> keptBytes) {
         Map<Path, Content> names = new TreeMap<>(lasting);
-        unsynced.stream().filter(_ -> keepsNaming.getAsBoolean()).forEach(n -> n.applyTo(names));
+        unsynced.stream()
+                .filter(unused -> keepsNaming.getAsBoolean())
+                .forEach(n -> n.applyTo(names));
         Map<String, String> files = new TreeMap<>();
         names.forEach((path, content) -> {
             Path folder = path.getParent();

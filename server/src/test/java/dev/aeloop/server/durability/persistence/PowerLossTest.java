@@ -57,7 +57,7 @@ class PowerLossTest {
                             write(server.client);
                             server.call("SAVE");
                             promises.promise(written);
-                            writeBetweenBackgroundOperations(server, _ -> {});
+                            writeBetweenBackgroundOperations(server, unused -> {});
                             server.finish("CONFIG SET appendonly yes");
                             server.disk.mend();
                             promises.promise(written);
@@ -78,7 +78,7 @@ class PowerLossTest {
                             server.call("SAVE");
                             promises.promise(written);
                             long saved = write(server.client);
-                            writeBetweenBackgroundOperations(server, _ -> {});
+                            writeBetweenBackgroundOperations(server, unused -> {});
                             server.finish("BGSAVE");
                             server.disk.mend();
                             promises.promise(saved);
@@ -117,7 +117,7 @@ class PowerLossTest {
         try (var server = new StoredServer(saved, "")) {
             List.of("INCR n", "RPUSH list 1", "SAVE").forEach(server::call);
         }
-        PowerCuts first = run(StoredServer.filesIn(saved), ALWAYS, (_, _) -> {});
+        PowerCuts first = run(StoredServer.filesIn(saved), ALWAYS, (server, cuts) -> {});
         Map<String, String> image =
                 first.images().keySet().stream()
                         .filter(files ->
@@ -127,7 +127,7 @@ class PowerLossTest {
         Map<String, String> withoutOldFile = new HashMap<>(image);
         withoutOldFile.remove("dump.rdb");
 
-        assertEveryImageHolds(run(withoutOldFile, ALWAYS, (_, _) -> {}), ALWAYS);
+        assertEveryImageHolds(run(withoutOldFile, ALWAYS, (server, cuts) -> {}), ALWAYS);
         written = 1;
         assertEveryImageHolds(
                 run(image, ALWAYS, (server, promises) -> promises.promise(write(server.client))),
@@ -136,10 +136,11 @@ class PowerLossTest {
 
     @Test
     void aSecondCutAfterATornTailWasCutOff() throws IOException {
-        PowerCuts first = run(Map.of(), ALWAYS, (server, _) -> write(server.client));
+        PowerCuts first = run(Map.of(), ALWAYS, (server, unused) -> write(server.client));
         Map<String, String> image = new HashMap<>(List.copyOf(first.images().keySet()).getLast());
         String torn = RespClient.encode("MULTI") + RespClient.encode("SET", "n", "9".repeat(300));
-        image.merge("appendonlydir/appendonly.aof.1.incr.aof", "", (_, _) -> torn);
+        image.merge(
+                "appendonlydir/appendonly.aof.1.incr.aof", "", (unusedString, unusedToo) -> torn);
         written = 0;
 
         assertEveryImageHolds(

@@ -47,7 +47,7 @@ class ProcessTest {
 
     @Test
     void aServerThatWasRefusedInThisJvmDoesNotFreeTheLockForAnotherProcess() throws IOException {
-        try (var _ = new StoredServer(dir, ALWAYS)) {
+        try (var unused = new StoredServer(dir, ALWAYS)) {
             assertThatThrownBy(() -> new StoredServer(dir, ALWAYS)).isInstanceOf(IOException.class);
 
             try (var other = new ForkedServer(dir, ALWAYS)) {

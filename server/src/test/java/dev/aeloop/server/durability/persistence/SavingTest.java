@@ -156,7 +156,7 @@ class SavingTest {
         Set<Thread> threads = new HashSet<>();
         for (String command : List.of("BGSAVE", "BGREWRITEAOF")) {
             var disk = new WatchedDisk();
-            disk.after = _ -> threads.add(Thread.currentThread());
+            disk.after = unused -> threads.add(Thread.currentThread());
             try (var server = new StoredServer(dir, ALWAYS, disk, new ManualTime())) {
                 server.client.sendRaw("SET " + command + " v\n" + command + "\nSHUTDOWN\n");
                 assertThat(server.client.read(3)).endsWith("closed");

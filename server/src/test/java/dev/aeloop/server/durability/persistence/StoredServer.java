@@ -44,7 +44,8 @@ final class StoredServer implements AutoCloseable {
         this.disk = disk;
         this.time = time;
         var environment =
-                new Environment((_, line, _) -> log.add(line), time, new Random(1), disk, true);
+                new Environment(
+                        (level, line, cause) -> log.add(line), time, new Random(1), disk, true);
         thread = ServerThread.start(config(dir, options), environment, Escort.NONE);
         client = connect();
     }

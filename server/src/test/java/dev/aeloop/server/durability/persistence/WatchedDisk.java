@@ -47,10 +47,10 @@ final class WatchedDisk implements Disk {
     static final String NO_SPACE = "No space left on device";
 
     /** May throw, which leaves the operation undone; or a write, half done. */
-    volatile Watcher before = _ -> {};
+    volatile Watcher before = unused -> {};
 
     /** Hears of operations in the order in which they took effect. */
-    volatile Watcher after = _ -> {};
+    volatile Watcher after = unused -> {};
 
     private final Disk real = new SystemDisk();
     private final Set<OpenFile> openFiles = new HashSet<>();
@@ -69,7 +69,7 @@ final class WatchedDisk implements Disk {
     }
 
     void mend() {
-        before = _ -> {};
+        before = unused -> {};
     }
 
     synchronized boolean isOpen(Path path) {

@@ -55,7 +55,7 @@ final class Cable implements AutoCloseable {
             while (true) {
                 join(listener.accept());
             }
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // The cable has been closed.
         }
     }
@@ -71,7 +71,7 @@ final class Cable implements AutoCloseable {
             sockets.add(primary);
             Thread.ofPlatform().daemon().start(() -> carry(primary, replica, true));
             Thread.ofPlatform().daemon().start(() -> carry(replica, primary, false));
-        } catch (IOException _) {
+        } catch (IOException e) {
             drop(replica);
         }
     }
@@ -91,7 +91,7 @@ final class Cable implements AutoCloseable {
                     break;
                 }
             }
-        } catch (IOException _) {
+        } catch (IOException ignored) {
             // The other direction has ended the link.
         } finally {
             drop(from);

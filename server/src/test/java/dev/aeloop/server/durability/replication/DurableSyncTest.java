@@ -240,7 +240,7 @@ class DurableSyncTest extends Fleet {
                 Files.copy(file, target);
             }
             return Optional.of(copy);
-        } catch (IOException | UncheckedIOException _) {
+        } catch (IOException | UncheckedIOException e) {
             return Optional.empty();
         }
     }

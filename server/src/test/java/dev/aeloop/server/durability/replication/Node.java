@@ -118,7 +118,7 @@ abstract class Node implements AutoCloseable {
 
     /** Only a skiplist keeps the sign of a zero score, and a replica's encoding may differ. */
     private static List<?> withUnsignedZeros(RespClient reader, String key, List<?> entry) {
-        if (!(entry.getLast() instanceof Reply value)
+        if (!(entry.get(entry.size() - 1) instanceof Reply value)
                 || !value.items().contains(Reply.bulk("-0"))) {
             return entry;
         }
@@ -130,7 +130,7 @@ abstract class Node implements AutoCloseable {
                 items.set(score, Reply.bulk(items.get(score).text().replaceFirst("^-0$", "0")));
             }
         }
-        return List.of(entry.getFirst(), value.withItems(items));
+        return List.of(entry.get(0), value.withItems(items));
     }
 
     private static List<String> placeIn(Map<String, String> fields) {

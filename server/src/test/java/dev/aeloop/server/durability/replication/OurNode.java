@@ -57,7 +57,7 @@ final class OurNode extends Node {
         var log = new StringBuffer();
         var environment =
                 new Environment(
-                        (_, line, cause) ->
+                        (unused, line, cause) ->
                                 log.append(line + (cause == null ? "" : " FAULT " + cause) + "\n"),
                         time,
                         new SplittableRandom(),

@@ -69,7 +69,7 @@ class PartnersTest extends Fleet {
         Node primary = start(Kind.REDIS, "--stream-node-max-entries 2");
         Node replica = ours();
         replica.follow(primary);
-        repeat(primary, 20, _ -> "XADD log * f v");
+        repeat(primary, 20, unused -> "XADD log * f v");
         assertThat(primary.call("XTRIM log MAXLEN ~ 0 LIMIT 5")).isEqualTo(":4");
         primary.call("XADD log MAXLEN ~ 0 LIMIT 3 * f v");
         assertLevel(replica, primary);

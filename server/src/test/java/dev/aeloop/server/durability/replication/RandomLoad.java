@@ -74,8 +74,7 @@ final class RandomLoad {
             run(
                     Stream.generate(this::next)
                             .limit(UNTRIED_DRAWS)
-                            .filter(words ->
-                                    wanted.contains(words.getFirst().toLowerCase(Locale.ROOT)))
+                            .filter(words -> wanted.contains(words.get(0).toLowerCase(Locale.ROOT)))
                             .limit(100)
                             .toList());
         }

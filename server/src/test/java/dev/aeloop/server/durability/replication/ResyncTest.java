@@ -173,7 +173,7 @@ class ResyncTest extends Fleet {
         assertSyncs(replica, 0, 1);
 
         Node restored = ours(copyOfSnapshot(primary), "");
-        repeat(restored, 5, _ -> "INCR m");
+        repeat(restored, 5, unused -> "INCR m");
         replica.follow(restored);
         assertLevel(replica, restored);
         assertSyncs(restored, 1, 0);

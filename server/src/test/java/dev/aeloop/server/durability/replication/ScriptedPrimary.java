@@ -76,7 +76,7 @@ final class ScriptedPrimary implements AutoCloseable {
     private int nextByte() throws IOException {
         try {
             return link().getInputStream().read();
-        } catch (SocketException _) {
+        } catch (SocketException e) {
             return -1; // A replica that closes with input unread resets the connection.
         }
     }

@@ -91,7 +91,7 @@ class TwemproxyTest extends Fleet {
     private static Optional<RespClient> tryConnect(int port) {
         try {
             return Optional.of(RespClient.connect(port));
-        } catch (UncheckedIOException _) {
+        } catch (UncheckedIOException e) {
             return Optional.empty();
         }
     }

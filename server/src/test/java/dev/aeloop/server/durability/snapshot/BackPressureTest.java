@@ -67,7 +67,7 @@ class BackPressureTest {
         for (int i = 0; i < writers.size(); i++) {
             assertThat(writers.get(i).read(2)).containsExactly(":" + (i + 1), "\"more\"");
         }
-        assertThat(writers.getFirst().read()).isEqualTo(Reply.CLOSED);
+        assertThat(writers.get(0).read()).isEqualTo(Reply.CLOSED);
     }
 
     @Test
@@ -123,7 +123,7 @@ class BackPressureTest {
         var sending = CompletableFuture.runAsync(() -> writer.sendRaw(write.repeat(300)));
         server.awaitWaitingClients(2);
         // These take as many ticks as the server would need to read past the limit.
-        IntStream.range(0, 200).forEach(_ -> server.run("PING"));
+        IntStream.range(0, 200).forEach(unused -> server.run("PING"));
         server.awaitSave("ok");
         assertThat(writer.read(300)).containsOnly("+OK");
         sending.join();
@@ -132,12 +132,13 @@ class BackPressureTest {
     @Test
     void loneRequestsThatTheGateOvertakesAreAnswered() {
         server.beginStalledSave();
-        List<RespClient> writers = IntStream.range(0, 25).mapToObj(_ -> server.connect()).toList();
+        List<RespClient> writers =
+                IntStream.range(0, 25).mapToObj(unused -> server.connect()).toList();
         writers.forEach(writer -> writer.call("PING"));
         for (int first = 0; first < BALLAST_KEYS; first += writers.size()) {
             int start = first;
             // Sent from the loop, they arrive in one tick and so run together.
-            server.local.inside(_ -> {
+            server.local.inside(unused -> {
                 for (int i = 0; i < writers.size(); i++) {
                     writers.get(i).send("DEL", "ballast" + (start + i));
                 }

@@ -41,7 +41,7 @@ class PointInTimeTest {
         try (var server = new SavingServer(dir)) {
             RespClient mover = server.connect();
             for (int round = 0; round < ROUNDS; round++) {
-                IntStream.range(0, STEPS_BEFORE).forEach(_ -> add(grammar.next().words()));
+                IntStream.range(0, STEPS_BEFORE).forEach(unused -> add(grammar.next().words()));
                 send(server.client);
                 prepare(server, round);
                 mover.send("BLMOVE", "queue", "done", "LEFT", "RIGHT", "0");
@@ -53,7 +53,7 @@ class PointInTimeTest {
                 add(List.of("BGSAVE"));
                 add(List.of("RPUSH", "queue", "job"));
                 for (int batch = 0; batch < BATCHES; batch++) {
-                    IntStream.range(0, STEPS_PER_BATCH).forEach(_ -> addDisguised(grammar));
+                    IntStream.range(0, STEPS_PER_BATCH).forEach(unused -> addDisguised(grammar));
                     send(server.client);
                     server.time.advanceMillis(10);
                     server.disk.allow(random.nextInt(3));

@@ -38,7 +38,7 @@ final class SavingServer implements AutoCloseable {
 
     RespClient connect() {
         others.add(local.connect());
-        return others.getLast();
+        return others.get(others.size() - 1);
     }
 
     /** Sends inline commands together, and returns their replies, of which none may be an error. */

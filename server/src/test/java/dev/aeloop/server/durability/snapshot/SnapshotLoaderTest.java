@@ -82,6 +82,6 @@ class SnapshotLoaderTest {
         file.end();
         file.checksum(0);
         var input = new RdbInput(new ByteArrayInputStream(file.bytes()), file.size());
-        new SnapshotLoader(keyspace, input).load(new Formats(_ -> null), true);
+        new SnapshotLoader(keyspace, input).load(new Formats(unused -> null), true);
     }
 }

@@ -41,7 +41,7 @@ class ProtectedModeTest {
         config.apply(directive, List.of(value.split(" ")));
         try (var simulation = Simulation.open(1)) {
             EventLoop loop = simulation.loop();
-            var log = new Log(config, (_, _, _) -> {});
+            var log = new Log(config, (level, line, cause) -> {});
             Core core = Core.of(loop, config, log, new ManualTime(), new Random(1));
             var broker =
                     new Broker(core.clients(), core.dispatcher(), core.clientLine(), core.info());
@@ -52,12 +52,12 @@ class ProtectedModeTest {
                     address,
                     connection -> {
                         core.clients().admit(new DirectLink(connection));
-                        connection.onData(_ -> {});
+                        connection.onData(unused -> {});
                     });
 
             var received = new StringBuilder();
             var attempt = Connection.connect(loop, address, Duration.ofSeconds(1));
-            var _ =
+            var unused =
                     attempt.thenAccept(
                             c -> c.onData(bytes -> received.append(US_ASCII.decode(bytes))));
             simulation.runFor(Duration.ofSeconds(30));

@@ -31,7 +31,7 @@ final class Scripted implements AutoCloseable {
 
     RespClient connect() {
         clients.add(RespClient.connect(thread.engine().port()));
-        return clients.getLast();
+        return clients.get(clients.size() - 1);
     }
 
     /** Runs a script that has no keys, and returns its reply in the transcripts' notation. */

@@ -35,7 +35,7 @@ class TrackingTest {
     void eachReaderHearsOnceOfEachKeyThatItHolds() {
         var random = new Random(1);
         Map<RespClient, Set<String>> caches = new LinkedHashMap<>();
-        IntStream.range(0, 5).forEach(_ -> caches.put(tracker(), new HashSet<>()));
+        IntStream.range(0, 5).forEach(unused -> caches.put(tracker(), new HashSet<>()));
         List<RespClient> readers = List.copyOf(caches.keySet());
         for (int step = 0; step < 1500; step++) {
             RespClient reader = readers.get(random.nextInt(readers.size()));

@@ -42,7 +42,7 @@ class SignalsTest {
             server.signal("TERM");
             server.awaitLog(WAITS);
             server.signal("TERM");
-            try (var _ = server.connect()) {
+            try (var unused = server.connect()) {
                 assertThat(client.read()).hasToString("+OK");
                 assertThat(server.program.awaitExit()).isZero();
             }

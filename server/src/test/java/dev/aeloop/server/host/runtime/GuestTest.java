@@ -76,7 +76,7 @@ class GuestTest {
                 servers.add(Server.start());
                 servers.get(i).call("SETEX", "k", "1000", "server " + i);
             }
-            servers.getFirst().advanceTime(Duration.ofHours(1));
+            servers.get(0).advanceTime(Duration.ofHours(1));
             for (int i = 1; i < servers.size(); i++) {
                 try (var client = RespClient.connect(servers.get(i).port())) {
                     assertThat(client.call("GET", "k").text()).isEqualTo("server " + i);

@@ -43,7 +43,7 @@ public final class LocalServer implements AutoCloseable {
         config.apply("bind", List.of(Loopback.HOST));
         config.apply("port", List.of("0"));
         Log.Sink sink =
-                (_, line, cause) -> {
+                (unused, line, cause) -> {
                     log.add(line);
                     if (cause != null) {
                         faults.accept(cause);

@@ -81,7 +81,7 @@ class LoopsTest {
     @Test
     void anIoThreadFallsBackUnlessTheBackEndIsNamed() throws IOException {
         assumeTrue(Backend.available().contains(Backend.EPOLL));
-        var serverLog = new Log(config, (_, line, _) -> log.add(line));
+        var serverLog = new Log(config, (level, line, cause) -> log.add(line));
         try (var loop = Loops.openForIoThread(Backend.IO_URING, config, serverLog, REFUSING)) {
             assertThat(loop.backend()).isEqualTo(Backend.EPOLL);
         }
@@ -96,7 +96,7 @@ class LoopsTest {
     private Backend chosen(boolean embedded, Loops.Opener opener) throws IOException {
         var environment =
                 new Environment(
-                        (_, line, _) -> log.add(line),
+                        (level, line, cause) -> log.add(line),
                         TimeSource.SYSTEM,
                         new Random(1),
                         new SystemDisk(),

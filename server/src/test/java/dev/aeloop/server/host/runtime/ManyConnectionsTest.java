@@ -54,7 +54,7 @@ class ManyConnectionsTest {
             long descriptors = descriptors(server);
             for (int i = 1; i < 10_000; i++) {
                 clients.add(RespClient.connect(port));
-                clients.getLast().send("INCR", "served");
+                clients.get(clients.size() - 1).send("INCR", "served");
                 if (i % 100 == 0) {
                     admin.call("PING"); // Keeps the listener's backlog short.
                 }
@@ -134,7 +134,8 @@ class ManyConnectionsTest {
             for (int i = 0; i < 150; i++) {
                 clients.add(RespClient.connect(port));
             }
-            assertThat(clients.getLast().read().text()).contains("max number of clients");
+            assertThat(clients.get(clients.size() - 1).read().text())
+                    .contains("max number of clients");
             assertFilesWork(admin);
             closeClients();
             Await.untilEquals(":1", this::keyCount);

@@ -129,7 +129,7 @@ class OperatingTest {
     @Test
     void aSecondServerLeavesTheFirstsFilesAloneAndLogsWhy() throws IOException {
         String file = write("pidfile pid; logfile log; unixsocket socket").toString();
-        try (var _ = new LocalServer(time, file)) {
+        try (var unused = new LocalServer(time, file)) {
             assertThatThrownBy(() -> new LocalServer(time, file)).hasMessageContaining("in use");
 
             assertThat(dir.toFile().list()).contains("pid", "socket");

@@ -21,8 +21,8 @@ class StandstillTest {
                 server.client.send("SET", "k", "new");
                 core.loop().execute(standstill.get()::begin);
             });
-            server.inside(_ -> {}); // Shares the tick of that task, or follows it.
-            server.inside(_ -> standstill.get().end());
+            server.inside(unused -> {}); // Shares the tick of that task, or follows it.
+            server.inside(unused -> standstill.get().end());
 
             server.client.send("GET", "k");
             assertThat(server.client.read().text()).isEqualTo("OK");

@@ -111,7 +111,7 @@ class IoThreadsTest {
             List<RespClient> clients = Stream.generate(server::connect).limit(20).toList();
             clients.forEach(client -> client.call("PING"));
             List<Socket> probes = List.of(probe(server), probe(server));
-            server.inside(_ -> {
+            server.inside(unused -> {
                 for (int i = 0; i < clients.size(); i++) {
                     clients.get(i).send("INCR", "n");
                     clients.get(i).halfClose();
@@ -196,7 +196,7 @@ class IoThreadsTest {
     void aScriptThatOutlivesItsConnectionKeepsItsUsersRights() throws IOException {
         try (var server = start(Backend.AUTO, "--busy-reply-threshold", "1")) {
             server.client.ok("ACL", "SETUSER", "guest", "on", "nopass", "+eval", "+get", "~open");
-            var orphaned = whenScriptFinds(server, (_, client) -> client.isHeld(Hold.CLOSING));
+            var orphaned = whenScriptFinds(server, (unused, client) -> client.isHeld(Hold.CLOSING));
             try (var socket = new Socket(Loopback.ADDRESS, server.port())) {
                 socket.setSoLinger(true, 0);
                 // With the default user's rights it would write, and end.
@@ -234,7 +234,7 @@ class IoThreadsTest {
             var sending = CompletableFuture.runAsync(() -> server.client.sendRaw(stream));
             arrived.join();
             // These take as many ticks as the server would need to read past the limit.
-            IntStream.range(0, 100).forEach(_ -> other.call("PING"));
+            IntStream.range(0, 100).forEach(unused -> other.call("PING"));
 
             other.ok("SCRIPT", "KILL");
 
@@ -334,7 +334,7 @@ class IoThreadsTest {
             Await.untilEquals("2", () -> server.client.info("connected_clients"));
             socket.configureBlocking(false);
             var whole = new AtomicInteger();
-            server.inside(_ -> whole.set(sendUntilStuck(socket, request, 2000)));
+            server.inside(unused -> whole.set(sendUntilStuck(socket, request, 2000)));
 
             assertThat(whole).hasValueBetween(1, 1000);
             Await.untilEquals(

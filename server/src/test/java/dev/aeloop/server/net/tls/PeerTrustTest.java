@@ -226,7 +226,8 @@ class PeerTrustTest {
             while (!result.isDone()) {
                 loop.tick(EventLoop.ALL_EVENTS);
             }
-            return result.handle((_, failure) -> failure == null ? TRUSTED : failure.toString())
+            return result.handle(
+                            (unused, failure) -> failure == null ? TRUSTED : failure.toString())
                     .join();
         }
     }
@@ -250,7 +251,7 @@ class PeerTrustTest {
         var doorway =
                 new Doorway(
                         config,
-                        new Log(config, (_, line, _) -> log.add(line)),
+                        new Log(config, (level, line, cause) -> log.add(line)),
                         now::get,
                         () -> 0,
                         link -> {
@@ -293,7 +294,7 @@ class PeerTrustTest {
             socket.setSoTimeout((int) Await.PATIENCE.toMillis());
             socket.getOutputStream().write("PING\r\n".getBytes(US_ASCII));
             return socket.getInputStream().read() == '+';
-        } catch (SSLException | SocketException _) {
+        } catch (SSLException | SocketException e) {
             return false;
         }
     }

@@ -25,7 +25,7 @@ class PemTest {
 
     /** Loading proves that the key signs for the certificate. */
     private static void load(String... changes) {
-        var _ = Engines.Plan.ofServer(TlsFiles.config(changes)).load();
+        var unused = Engines.Plan.ofServer(TlsFiles.config(changes)).load();
     }
 
     private static String refusal(String... changes) {

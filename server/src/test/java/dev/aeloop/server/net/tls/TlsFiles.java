@@ -58,7 +58,7 @@ final class TlsFiles {
             var store = KeyStore.getInstance("JKS");
             store.load(null, null);
             store.setCertificateEntry(
-                    "ca", new PemFile("", FOLDER.resolve("ca.crt")).certificates().getFirst());
+                    "ca", new PemFile("", FOLDER.resolve("ca.crt")).certificates().get(0));
             var trust = TrustManagerFactory.getInstance("PKIX");
             trust.init(store);
             var context = SSLContext.getInstance("TLS");

@@ -64,7 +64,7 @@ class TlsServerTest {
             try {
                 send(words);
                 return Objects.requireNonNullElse(in.readLine(), REFUSED);
-            } catch (SSLException | SocketException _) {
+            } catch (SSLException | SocketException e) {
                 return REFUSED;
             }
         }
@@ -261,7 +261,7 @@ class TlsServerTest {
             for (int i = 0; i < 40; i++) {
                 silent.add(RespClient.connect(server.port()));
             }
-            assertThat(silent.getFirst().read()).isEqualTo(Reply.CLOSED);
+            assertThat(silent.get(0).read()).isEqualTo(Reply.CLOSED);
             assertThat(ping(server, "client")).isEqualTo("+PONG");
         } finally {
             silent.forEach(RespClient::close);

@@ -125,7 +125,7 @@ class HashIndexTest {
         }
         while (model.size() > size) {
             Collections.swap(model, random.nextInt(model.size()), model.size() - 1);
-            Entry entry = model.removeLast();
+            Entry entry = model.remove(model.size() - 1);
             index.remove(entry.hash, entry.ref);
         }
     }
@@ -133,8 +133,8 @@ class HashIndexTest {
     private void assertMatchesModel() {
         assertEquals(model.size(), index.size());
         Map<Integer, Set<Integer>> byHash = new HashMap<>();
-        model.forEach(
-                entry -> byHash.computeIfAbsent(entry.hash, _ -> new HashSet<>()).add(entry.ref));
+        model.forEach(entry ->
+                byHash.computeIfAbsent(entry.hash, unused -> new HashSet<>()).add(entry.ref));
         byHash.putIfAbsent(random.nextInt(), Set.of());
         byHash.forEach((hash, refs) -> {
             Set<Integer> found = new HashSet<>();

@@ -120,9 +120,14 @@ class DatabasePropertyTest {
             assertEquals(old, peek(db, Bytes.of(name)));
             switch (random.nextInt(12)) {
                 case 0, 1, 2, 3 -> model.put(name, store(db, Bytes.of(name), old));
-                case 4, 5 -> model.compute(name, (_, _) -> edit(db, Bytes.of(name), old));
+                case 4, 5 ->
+                        model.compute(
+                                name, (unusedString, unusedHeld) -> edit(db, Bytes.of(name), old));
                 case 6 -> assertEquals(model.remove(name) != null, db.delete(Bytes.of(name)));
-                case 7 -> model.computeIfPresent(name, (_, _) -> redate(db, Bytes.of(name), old));
+                case 7 ->
+                        model.computeIfPresent(
+                                name,
+                                (unusedString, unusedHeld) -> redate(db, Bytes.of(name), old));
                 case 8, 9 -> transfer(db, name);
                 case 10 -> passTime();
                 default -> touchWhole(db);
@@ -204,7 +209,7 @@ class DatabasePropertyTest {
             db.flush();
             model.clear();
         } else if (choice < 10) {
-            db.swapWith(databases.getFirst());
+            db.swapWith(databases.get(0));
             Collections.swap(models, db.id(), 0);
         } else {
             Bytes key = db.randomKey();

@@ -72,7 +72,7 @@ class FlatCollectionsTest {
             KeyTable table = core.keyspace().database(0).table;
             IntStream.range(0, 1000)
                     .filter(i -> table.boxedValue(table.find(Bytes.of("" + i))) != null)
-                    .forEach(_ -> objects.incrementAndGet());
+                    .forEach(unused -> objects.incrementAndGet());
         });
         assertThat(objects.get()).isLessThanOrEqualTo(64);
         assertEquals("7", client.call("HGET", "7", "f").text());

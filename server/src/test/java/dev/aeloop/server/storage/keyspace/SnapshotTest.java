@@ -42,12 +42,12 @@ class SnapshotTest implements Snapshot.Taker {
     void eachKeyIsShownOnceWhileTheTableGrowsShrinksAndIsCompacted() {
         for (int round = 0; round < 6; round++) {
             boolean grows = round % 2 == 0;
-            IntStream.range(0, 5000).forEach(_ -> change(true));
+            IntStream.range(0, 5000).forEach(unused -> change(true));
             Map<String, String> expected = Map.copyOf(model);
             taken.clear();
             Snapshot snapshot = keyspace.beginSnapshot(this);
             while (snapshot.step()) {
-                IntStream.range(0, 200).forEach(_ -> change(grows));
+                IntStream.range(0, 200).forEach(unused -> change(grows));
                 keyspace.tidySome();
             }
             snapshot.end();

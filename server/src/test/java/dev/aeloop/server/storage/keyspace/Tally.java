@@ -34,7 +34,7 @@ final class Tally implements Value {
     /** Fits an entry while the count is under three. */
     @Override
     public Flat flat() {
-        Flat.Maker maker = (bytes, _) -> new Tally(bytes[bytes.length - 1]);
+        Flat.Maker maker = (bytes, unused) -> new Tally(bytes[bytes.length - 1]);
         byte[] bytes = new byte[700 * count];
         Arrays.fill(bytes, (byte) count);
         return new Flat(Bytes.of(bytes), count, maker);

@@ -85,7 +85,7 @@ class RdbFuzzIT {
         Bytes payload = Samples.seal(value);
         try {
             payloads.read(payload);
-        } catch (RdbException _) {
+        } catch (RdbException e) {
             return;
         }
         RespClient client = server.client;

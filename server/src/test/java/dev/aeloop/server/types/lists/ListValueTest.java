@@ -81,7 +81,7 @@ class ListValueTest {
         switch (model.isEmpty() ? 0 : random.nextInt(12)) {
             case 0, 1, 2, 3, 4 -> {
                 list.push(end, element);
-                fromEnd.addFirst(element);
+                fromEnd.add(0, element);
             }
             case 5 -> {
                 int count = random.nextInt(15) == 0 ? random.nextInt(model.size() + 1) : 1;
@@ -126,7 +126,7 @@ class ListValueTest {
             assertThat(list.isExhausted()).isTrue();
             return;
         }
-        assertThat(list.peek(End.RIGHT, new Bytes())).isEqualTo(model.getLast());
+        assertThat(list.peek(End.RIGHT, new Bytes())).isEqualTo(model.get(model.size() - 1));
         int index = random.nextInt(model.size());
         Cursor cursor = list.cursorAt(index);
         for (int i = index; i >= 0; i--) {

@@ -73,7 +73,7 @@ class SetValueTest {
         for (int round = 0; round < 200; round++) {
             List<SetValue> sets =
                     random.ints(random.nextInt(1, 7), 0, pool.size()).mapToObj(pool::get).toList();
-            Set<String> common = new HashSet<>(members(sets.getFirst()));
+            Set<String> common = new HashSet<>(members(sets.get(0)));
             Set<String> any = new HashSet<>(common);
             Set<String> onlyFirst = new HashSet<>(common);
             for (SetValue other : sets.subList(1, sets.size())) {

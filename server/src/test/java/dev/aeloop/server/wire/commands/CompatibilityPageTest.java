@@ -46,7 +46,7 @@ class CompatibilityPageTest {
                     .forEach((name, docs) ->
                             groups.computeIfAbsent(
                                             fields(docs).get("group").text(),
-                                            _ -> new ArrayList<>())
+                                            unused -> new ArrayList<>())
                                     .add(entry(name, fields(docs).get("subcommands"))));
         }
         var table = new StringBuilder("\n| Group | Commands |\n|---|---|\n");

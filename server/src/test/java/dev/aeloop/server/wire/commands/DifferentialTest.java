@@ -124,7 +124,7 @@ class DifferentialTest {
                 throw new AssertionError(describe(command, expected, e), e);
             }
             for (List<String> mark : command.marks()) {
-                if (mark.getFirst().equals("within")) {
+                if (mark.get(0).equals("within")) {
                     actual = areClose(expected, actual, mark.get(1)) ? expected : actual;
                 } else {
                     expected = Marks.apply(mark, expected);
@@ -154,7 +154,7 @@ class DifferentialTest {
                 history.reversed().stream()
                         .filter(words ->
                                 words.containsAll(key)
-                                        || TOUCHES_ALL_KEYS.matcher(words.getFirst()).matches())
+                                        || TOUCHES_ALL_KEYS.matcher(words.get(0)).matches())
                         .limit(SHOWN_COMMANDS)
                         .map(words -> shorten(Quoting.join(words)))
                         .toList();

@@ -97,9 +97,9 @@ public final class Grammar {
     private void addLine(String line, List<Rule> found) {
         Matcher definition = DEFINITION.matcher(line);
         if (line.equals("| rarely") || line.equals("| intact")) {
-            found.getLast().traits().add(line.substring(2));
+            found.get(found.size() - 1).traits().add(line.substring(2));
         } else if (line.startsWith("| ")) {
-            found.getLast().marks().add(Quoting.split(line.substring(2)));
+            found.get(found.size() - 1).marks().add(Quoting.split(line.substring(2)));
         } else if (!definition.matches()) {
             found.add(new Rule(parse(line), new ArrayList<>(), new HashSet<>()));
         } else if (definitions.put(definition.group(1), parse(definition.group(2))) != null) {
@@ -143,7 +143,7 @@ public final class Grammar {
                     switch (token) {
                         case "(" -> parseChoice(tokens, ")");
                         case "[" -> repeated(parseChoice(tokens, "]"), 0, 1);
-                        case "..." -> repeated(terms.removeLast(), 1, MAX_REPEATS);
+                        case "..." -> repeated(terms.remove(terms.size() - 1), 1, MAX_REPEATS);
                         default -> parseWord(token);
                     });
         }
@@ -166,7 +166,7 @@ public final class Grammar {
         if (whole.matches()) {
             return words -> words.addAll(expand(whole.group(1)));
         }
-        String word = Quoting.split(token).getFirst();
+        String word = Quoting.split(token).get(0);
         return words ->
                 words.add(PLACEHOLDER.matcher(word).replaceAll(name -> splice(name.group(1))));
     }

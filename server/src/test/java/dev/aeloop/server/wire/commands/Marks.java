@@ -21,15 +21,15 @@ final class Marks {
             return reply;
         }
         List<String> arguments = mark.subList(1, mark.size());
-        return switch (mark.getFirst()) {
+        return switch (mark.get(0)) {
             case "unordered" -> sorted(reply, reply.type() == Type.MAP ? 2 : 1);
             case "unordered-pairs" -> sorted(reply, 2);
-            case "in" -> inItem(reply, arguments.getFirst(), mark.subList(2, mark.size()));
-            case "item" -> reply.item(Integer.parseInt(arguments.getFirst()));
+            case "in" -> inItem(reply, arguments.get(0), mark.subList(2, mark.size()));
+            case "item" -> reply.item(Integer.parseInt(arguments.get(0)));
             case "type" -> masked(reply.type().name().toLowerCase(Locale.ROOT));
             case "between" -> eachScalar(reply, scalar -> between(scalar, arguments));
-            case "mask" -> eachScalar(reply, scalar -> mask(scalar, arguments.getFirst()));
-            case "keep" -> keep(reply, Pattern.compile(arguments.getFirst()));
+            case "mask" -> eachScalar(reply, scalar -> mask(scalar, arguments.get(0)));
+            case "keep" -> keep(reply, Pattern.compile(arguments.get(0)));
             default -> throw new IllegalArgumentException("unknown mark: " + mark);
         };
     }

@@ -60,7 +60,8 @@ final class Replay implements AutoCloseable {
     }
 
     private String runOnce(Step step) {
-        var client = connections.computeIfAbsent(step.connection(), _ -> RespClient.connect(port));
+        var client =
+                connections.computeIfAbsent(step.connection(), unused -> RespClient.connect(port));
         if (!step.command().isEmpty()) {
             client.sendRaw(RespClient.encode(substitute(step.command())));
         }
@@ -69,9 +70,9 @@ final class Replay implements AutoCloseable {
         }
         Reply reply = client.read();
         for (List<String> mark : step.marks()) {
-            if (mark.getFirst().equals("save")) {
+            if (mark.get(0).equals("save")) {
                 variables.put(mark.get(1), reply.text());
-            } else if (!mark.getFirst().equals("until")) {
+            } else if (!mark.get(0).equals("until")) {
                 reply = Marks.apply(substitute(mark), reply);
             }
         }

@@ -49,7 +49,7 @@ record Transcript(Path file, List<String> lines, List<Case> cases) {
             if (line.startsWith("== ")) {
                 cases.add(new Case(line.substring(3), new ArrayList<>()));
             } else if (!line.isEmpty() && !line.startsWith("#")) {
-                if (cases.isEmpty() || !addLine(cases.getLast().steps(), at, line)) {
+                if (cases.isEmpty() || !addLine(cases.get(cases.size() - 1).steps(), at, line)) {
                     throw new IOException(file + ":" + (at + 1) + ": out of place: " + line);
                 }
             }
@@ -87,7 +87,7 @@ record Transcript(Path file, List<String> lines, List<Case> cases) {
         if (steps.isEmpty()) {
             return false;
         }
-        Step step = steps.getLast();
+        Step step = steps.get(steps.size() - 1);
         if (at != step.line() + 1 + step.marks().size() + step.replyLines().size()) {
             return false;
         }
