@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p><b>Threads.</b> A loop belongs to the thread that first ticks it; until then any one thread
  * may set it up. Only {@link #execute}, {@link #submit}, {@link #stop}, {@link #stats} and {@link
- * #backend} are for other threads, which otherwise get a {@link WrongThreadException}.
+ * #backend} are for other threads, which otherwise get an {@link IllegalStateException}.
  *
  * <p><b>Closing.</b> A closed loop answers questions, and ignores {@link #stop}, {@link #close} and
  * cancellations. It rejects tasks, and all else throws {@link IllegalStateException}.
@@ -371,7 +371,7 @@ public final class EventLoop implements Executor, AutoCloseable {
      */
     public void monitor(@Nullable Duration threshold) {
         reactor.checkUsable();
-        if (threshold != null && !threshold.isPositive()) {
+        if (threshold != null && threshold.compareTo(Duration.ZERO) <= 0) {
             throw new IllegalArgumentException("threshold " + threshold + " is not positive");
         }
         reactor.monitor.setThreshold(threshold == null ? Monitor.OFF : Timers.toNanos(threshold));

@@ -7,11 +7,12 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.SequencedSet;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +25,7 @@ final class Workers {
     private final Executor loop;
     private final Reactor reactor;
     private final ArrayDeque<Job<?>> waiting = new ArrayDeque<>();
-    private final SequencedSet<Job<?>> running = new LinkedHashSet<>();
+    private final Set<Job<?>> running = new LinkedHashSet<>();
     private final List<Thread> threads = new ArrayList<>();
     private @Nullable ExecutorService pool;
     private boolean closed;
@@ -61,8 +62,10 @@ final class Workers {
 
     private Thread newThread(Runnable body) {
         threads.removeIf(thread -> !thread.isAlive());
-        threads.add(Thread.ofPlatform().name("aeloop-worker").daemon().unstarted(body));
-        return threads.get(threads.size() - 1);
+        var thread = new Thread(body, "aeloop-worker");
+        thread.setDaemon(true);
+        threads.add(thread);
+        return thread;
     }
 
     private boolean post(Runnable task) {
@@ -109,7 +112,8 @@ final class Workers {
         awaitThreads(maxWait);
         int stuck = 0;
         while (!running.isEmpty()) {
-            Job<?> job = running.removeFirst();
+            Job<?> job = running.iterator().next();
+            running.remove(job);
             if (!job.deliver()) {
                 stuck++;
                 refuse(job, "ended");
@@ -133,7 +137,8 @@ final class Workers {
         boolean interrupted = false;
         while (!threads.isEmpty()) {
             try {
-                threads.get(threads.size() - 1).join(maxWait.minusNanos(System.nanoTime() - start));
+                long leftNanos = maxWait.toNanos() - (System.nanoTime() - start);
+                TimeUnit.NANOSECONDS.timedJoin(threads.get(threads.size() - 1), leftNanos);
                 threads.remove(threads.size() - 1);
             } catch (InterruptedException e) {
                 interrupted = true;

@@ -87,10 +87,9 @@ public enum Fixture {
     }
 
     Fixture(Backend backend, Call wait, Supplier<Kernel> kernel) {
-        Opener onKernel = tap -> backend.open(tap.apply(kernel.get()));
         this(
                 backend,
-                onKernel,
+                (Opener) tap -> backend.open(tap.apply(kernel.get())),
                 List.of(wait),
                 RAW_DESCRIPTORS,
                 SYSTEM_CALLS,

@@ -1,6 +1,7 @@
 package dev.aeloop;
 
 import static dev.aeloop.Fixture.Ability.REAL_TIME;
+import static dev.aeloop.Testing.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -32,8 +33,8 @@ class FuturesTest extends OnEveryBackend {
         var task = loop.submit(() -> raise(failure));
         var work = loop.offload(() -> raise(failure));
         tickUntil(() -> task.isDone() && work.isDone());
-        assertThat(task.exceptionNow()).isSameAs(failure);
-        assertThat(work.exceptionNow()).isSameAs(failure);
+        assertThat(failureOf(task)).isSameAs(failure);
+        assertThat(failureOf(work)).isSameAs(failure);
     }
 
     private static <E extends Throwable> Object raise(E failure) throws E {
@@ -44,7 +45,7 @@ class FuturesTest extends OnEveryBackend {
     void anErrorInATaskFailsItsFutureAndEndsTheTick() {
         var task = loop.submit(() -> raise(new StackOverflowError()));
         assertThatThrownBy(this::tickNow).isInstanceOf(StackOverflowError.class);
-        assertThat(task.exceptionNow()).isInstanceOf(StackOverflowError.class);
+        assertThat(failureOf(task)).isInstanceOf(StackOverflowError.class);
     }
 
     @Test
@@ -137,10 +138,10 @@ class FuturesTest extends OnEveryBackend {
         loop.close();
         assertThat(Thread.interrupted()).isTrue();
         assertThat(workers).hasSize(64).noneMatch(Thread::isAlive);
-        assertThat(running).allMatch(work -> work.exceptionNow() instanceof InterruptedException);
+        assertThat(running).allMatch(work -> failureOf(work) instanceof InterruptedException);
         assertThat(completer).isCompletedWithValue(Thread.currentThread());
-        assertThat(waiting.exceptionNow()).hasMessageContaining("before the work had started");
-        assertThat(late.exceptionNow()).isInstanceOf(RejectedExecutionException.class);
+        assertThat(failureOf(waiting)).hasMessageContaining("before the work had started");
+        assertThat(failureOf(late)).isInstanceOf(RejectedExecutionException.class);
         assertThat(log).isEmpty();
     }
 
@@ -179,9 +180,10 @@ class FuturesTest extends OnEveryBackend {
         pool.close(Duration.ofMillis(10));
         loop.close();
         gate.complete("too late");
-        assertThat(job.future.exceptionNow()).hasMessageContaining("before the work had ended");
+        assertThat(failureOf(job.future)).hasMessageContaining("before the work had ended");
         assertThat(takeErrors()).singleElement().asString().contains("ignored its interrupt");
         assertThat(worker.isDaemon()).isTrue();
-        assertThat(worker.join(PATIENCE)).isTrue();
+        worker.join(PATIENCE.toMillis());
+        assertThat(worker.isAlive()).isFalse();
     }
 }

@@ -132,7 +132,7 @@ public abstract class OnEveryBackend {
 
     private void tick(int flags, LongSupplier maxWaitNanos) {
         LongUnaryOperator outer = probe.waitLimit;
-        probe.waitLimit = asked -> Math.clamp(maxWaitNanos.getAsLong(), 0, asked);
+        probe.waitLimit = asked -> Math.min(Math.max(maxWaitNanos.getAsLong(), 0), asked);
         try {
             loop.tick(flags);
         } finally {

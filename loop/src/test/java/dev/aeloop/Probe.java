@@ -217,8 +217,8 @@ public final class Probe {
             }
         }
         Object result = method.invoke(real.transport, arguments);
-        if (result instanceof Transport.Ends(int first, int second)) {
-            openDescriptors.addAll(List.of(first, second));
+        if (result instanceof Transport.Ends ends) {
+            openDescriptors.addAll(List.of(ends.first(), ends.second()));
         } else if (result instanceof Transport.Parcel parcel) {
             TrackedParcel tracked = new TrackedParcel(this, parcel);
             openParcels.add(tracked);

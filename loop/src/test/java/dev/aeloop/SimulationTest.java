@@ -1,5 +1,9 @@
 package dev.aeloop;
 
+import static dev.aeloop.Testing.failureOf;
+import static dev.aeloop.Testing.literal;
+import static dev.aeloop.Testing.resultOf;
+import static dev.aeloop.Testing.startDaemon;
 import static java.time.Duration.ZERO;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
@@ -16,7 +20,6 @@ import dev.aeloop.sim.Faults;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.BindException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
@@ -60,7 +63,7 @@ class SimulationTest {
     private Connection connect(SocketAddress address) {
         var attempt = Connection.connect(loop, address, HOUR);
         simulation.runFor(ofSeconds(10));
-        return attempt.resultNow();
+        return resultOf(attempt);
     }
 
     /** Returns the size of each read. */
@@ -102,7 +105,7 @@ class SimulationTest {
     @Test
     void runWithNothingToWaitForBlocksUntilAnotherThreadActs() throws InterruptedException {
         loop.after(ChronoUnit.FOREVER.getDuration(), loop::stop);
-        Thread runner = Thread.ofPlatform().daemon().start(loop::run);
+        Thread runner = startDaemon(loop::run);
         awaitBlocked(runner);
         CompletableFuture<Long> time = CompletableFuture.supplyAsync(loop::nanoTime, loop);
         assertThat(time.join()).isLessThan(1_000_000);
@@ -208,7 +211,7 @@ class SimulationTest {
         simulation.runFor(ofSeconds(4));
         drain(accepted.get(0));
         simulation.runFor(HOUR);
-        assertThat(attempt.exceptionNow()).hasMessageContaining("within 5000 ms");
+        assertThat(failureOf(attempt)).hasMessageContaining("within 5000 ms");
         assertThat(accepted.get(0).isOpen()).isFalse();
     }
 
@@ -281,9 +284,8 @@ class SimulationTest {
     @Test
     void namesResolveWithoutAResolver() throws IOException {
         var transport = loop.reactor().transport;
-        assertThat(transport.resolve("db.test"))
-                .containsExactly(InetAddress.ofLiteral("127.0.0.1"));
-        assertThat(transport.resolve("::1")).containsExactly(InetAddress.ofLiteral("::1"));
+        assertThat(transport.resolve("db.test")).containsExactly(literal("127.0.0.1"));
+        assertThat(transport.resolve("::1")).containsExactly(literal("::1"));
         assertThatThrownBy(() -> transport.resolve("db.invalid"))
                 .isInstanceOf(UnknownHostException.class);
     }

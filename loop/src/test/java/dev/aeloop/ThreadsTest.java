@@ -2,6 +2,7 @@ package dev.aeloop;
 
 import static dev.aeloop.Descriptor.READABLE;
 import static dev.aeloop.Fixture.Ability.REAL_TIME;
+import static dev.aeloop.Testing.startDaemon;
 import static dev.aeloop.poll.Poller.FOREVER;
 import static java.time.Duration.ZERO;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -25,15 +27,16 @@ import org.junit.jupiter.api.Test;
 /** Rules 26 and 27. */
 class ThreadsTest extends OnEveryBackend {
     /** Returns what {@code work} threw on a new thread, once that thread has ended. */
-    private static Throwable runOn(Thread.Builder builder, ThrowingCallable work) {
+    private static Throwable runOn(ThreadFactory factory, ThrowingCallable work) {
         CompletableFuture<Throwable> thrown = new CompletableFuture<>();
-        Thread thread = builder.start(() -> thrown.complete(catchThrowable(work)));
+        Thread thread = factory.newThread(() -> thrown.complete(catchThrowable(work)));
+        thread.start();
         assertThat(catchThrowable(thread::join)).isNull();
         return thrown.join();
     }
 
     private static Throwable elsewhere(ThrowingCallable work) {
-        return runOn(Thread.ofPlatform().name("stranger"), work);
+        return runOn(body -> new Thread(body, "stranger"), work);
     }
 
     /** Acts from another thread once the loop has gone to sleep. */
@@ -42,11 +45,10 @@ class ThreadsTest extends OnEveryBackend {
                 "poll",
                 unused -> {
                     probe.restore("poll");
-                    Thread.ofPlatform()
-                            .start(() -> {
-                                LockSupport.parkNanos(5_000_000);
-                                action.run();
-                            });
+                    startDaemon(() -> {
+                        LockSupport.parkNanos(5_000_000);
+                        action.run();
+                    });
                 });
     }
 
@@ -64,7 +66,7 @@ class ThreadsTest extends OnEveryBackend {
         assertThat(elsewhere(() -> readySocket().watch(READABLE, noteEvent("read")))).isNull();
         assertThat(elsewhere(() -> loop.after(ZERO, note("timer")))).isNull();
         assertThat(tickNow()).isEqualTo(2);
-        assertThat(elsewhere(this::tickNow)).isInstanceOf(WrongThreadException.class);
+        assertThat(elsewhere(this::tickNow)).isInstanceOf(IllegalStateException.class);
     }
 
     @Test
@@ -113,7 +115,7 @@ class ThreadsTest extends OnEveryBackend {
         for (ThrowingCallable misuse : misuses) {
             assertThat(elsewhere(misuse))
                     .as("misuse %d", misuses.indexOf(misuse))
-                    .isInstanceOf(WrongThreadException.class)
+                    .isInstanceOf(IllegalStateException.class)
                     .hasMessageContainingAll(Thread.currentThread().getName(), "stranger");
         }
     }
@@ -137,10 +139,10 @@ class ThreadsTest extends OnEveryBackend {
 
     @Test
     void rule26OnlyNativeBackEndsRefuseAVirtualThread() {
-        Throwable thrown = runOn(Thread.ofVirtual(), this::tickNow);
+        Throwable thrown = runOn(Thread.ofVirtual().factory(), this::tickNow);
         if (fixture.has(Fixture.Ability.SYSTEM_CALLS)) {
             assertThat(thrown)
-                    .isInstanceOf(WrongThreadException.class)
+                    .isInstanceOf(IllegalStateException.class)
                     .hasMessageContaining("virtual thread");
             assertThat(tickNow()).isZero();
         } else {
@@ -197,17 +199,15 @@ class ThreadsTest extends OnEveryBackend {
     void rule27NoWakeUpIsLostInAStreamOfThem() {
         assume(REAL_TIME);
         Semaphore ran = new Semaphore(0);
-        Thread.ofPlatform()
-                .daemon()
-                .start(() -> {
-                    for (int i = 0; i < 500; i++) {
-                        String entry = "task " + i;
-                        loop.execute(note(entry));
-                        loop.execute(ran::release);
-                        ran.acquireUninterruptibly();
-                    }
-                    loop.stop();
-                });
+        startDaemon(() -> {
+            for (int i = 0; i < 500; i++) {
+                String entry = "task " + i;
+                loop.execute(note(entry));
+                loop.execute(ran::release);
+                ran.acquireUninterruptibly();
+            }
+            loop.stop();
+        });
         runUntilStopped();
         assertThat(log).isEqualTo(IntStream.range(0, 500).mapToObj(i -> "task " + i).toList());
     }
@@ -239,7 +239,7 @@ class ThreadsTest extends OnEveryBackend {
 
     /** Closes the loop between a sender's decision to wake it and the write that does so. */
     private void closeWhileWaking(Runnable wake) throws InterruptedException {
-        Thread sender = Thread.ofPlatform().unstarted(wake);
+        Thread sender = new Thread(wake);
         Semaphore decided = new Semaphore(0);
         probe.intercept(
                 "wakeUp",

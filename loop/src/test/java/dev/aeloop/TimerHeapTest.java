@@ -35,7 +35,7 @@ class TimerHeapTest {
                 model.add(fresh);
             } else if (choice == 0) {
                 assertThat(heap.firstDeadlineNanos()).isEqualTo(model.first().deadlineNanos);
-                assertThat(heap.removeFirst()).isSameAs(model.removeFirst());
+                assertThat(heap.removeFirst()).isSameAs(model.pollFirst());
             } else if (choice == 1) {
                 heap.remove(chosen);
                 model.remove(chosen);

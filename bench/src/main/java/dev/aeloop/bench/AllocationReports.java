@@ -1,7 +1,10 @@
 package dev.aeloop.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
+import java.util.Scanner;
 
 /** Answers each line of standard input with the bytes that one thread has allocated so far. */
 final class AllocationReports {
@@ -9,14 +12,18 @@ final class AllocationReports {
 
     /** Reports on the calling thread, from another one. */
     static void start() {
-        long subject = Thread.currentThread().threadId();
+        var input = new Scanner(System.in, UTF_8);
+        long subject = Thread.currentThread().getId();
         ThreadMXBean threads = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
         Runnable reporter =
                 () -> {
-                    while (IO.readln() != null) {
-                        IO.println(threads.getThreadAllocatedBytes(subject));
+                    while (input.hasNextLine()) {
+                        input.nextLine();
+                        System.out.println(threads.getThreadAllocatedBytes(subject));
                     }
                 };
-        Thread.ofPlatform().daemon().start(reporter);
+        var thread = new Thread(reporter);
+        thread.setDaemon(true);
+        thread.start();
     }
 }

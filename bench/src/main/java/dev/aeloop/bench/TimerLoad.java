@@ -1,9 +1,12 @@
 package dev.aeloop.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.aeloop.EventLoop;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Scanner;
 import java.util.SplittableRandom;
 
 /**
@@ -41,7 +44,9 @@ final class TimerLoad<T> {
     }
 
     private void serve() {
-        for (String line = IO.readln(); line != null; line = IO.readln()) {
+        var input = new Scanner(System.in, UTF_8);
+        while (input.hasNextLine()) {
+            String line = input.nextLine();
             String[] words = line.split(" ", 2);
             int count = Integer.parseInt(words[1]);
             scheduler.perform(
@@ -51,7 +56,7 @@ final class TimerLoad<T> {
                         case "cancel" -> () -> cancel(count);
                         default -> throw new IllegalArgumentException("no operation " + words[0]);
                     });
-            IO.println(pending.size());
+            System.out.println(pending.size());
         }
     }
 

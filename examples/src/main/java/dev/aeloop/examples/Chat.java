@@ -35,7 +35,7 @@ final class Chat {
         var address = new InetSocketAddress(getLoopbackAddress(), Integer.parseInt(args[0]));
         try (var loop = EventLoop.open()) {
             var listener = Listener.open(loop, address, new Chat(loop)::join);
-            IO.println("listening on " + listener.address());
+            System.out.println("listening on " + listener.address());
             loop.run();
         }
     }

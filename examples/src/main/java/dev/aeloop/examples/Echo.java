@@ -14,7 +14,7 @@ final class Echo {
         var address = new InetSocketAddress(getLoopbackAddress(), Integer.parseInt(args[0]));
         try (var loop = EventLoop.open()) {
             var listener = Listener.open(loop, address, Echo::serve);
-            IO.println("listening on " + listener.address() + " with " + loop.backend());
+            System.out.println("listening on " + listener.address() + " with " + loop.backend());
             loop.run();
         }
     }

@@ -20,7 +20,7 @@ final class Proxy {
         var target = new InetSocketAddress(getLoopbackAddress(), Integer.parseInt(args[1]));
         try (var loop = EventLoop.open()) {
             var listener = Listener.open(loop, address, client -> serve(loop, client, target));
-            IO.println("listening on " + listener.address() + " for " + target);
+            System.out.println("listening on " + listener.address() + " for " + target);
             loop.run();
         }
     }
@@ -33,7 +33,7 @@ final class Proxy {
                     forward(server, client);
                 })
                 .exceptionally(failure -> {
-                    IO.println("cannot reach " + target + ": " + failure.getCause());
+                    System.out.println("cannot reach " + target + ": " + failure.getCause());
                     client.abort();
                     return null;
                 });

@@ -21,9 +21,9 @@ final class Tracer {
         var address = new InetSocketAddress(getLoopbackAddress(), Integer.parseInt(args[0]));
         try (var loop = EventLoop.open()) {
             var listener = Listener.open(loop, address, client -> serve(loop, client));
-            IO.println("listening on " + listener.address() + " with " + loop.backend());
+            System.out.println("listening on " + listener.address() + " with " + loop.backend());
             loop.beforeSleep(() -> {
-                IO.println("tick " + ++ticks);
+                System.out.println("tick " + ++ticks);
                 trace("before-sleep", "replies are still held");
                 sleepStartNanos = loop.nanoTime();
             });
@@ -59,6 +59,6 @@ final class Tracer {
     }
 
     private static void trace(String phase, String detail) {
-        IO.println("  %-12s  %s".formatted(phase, detail));
+        System.out.println("  %-12s  %s".formatted(phase, detail));
     }
 }

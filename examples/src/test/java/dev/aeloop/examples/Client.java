@@ -18,7 +18,7 @@ final class Client {
     Client(Simulation simulation, SocketAddress address) {
         var attempt = Connection.connect(simulation.loop(), address, Duration.ofSeconds(1));
         simulation.runFor(Duration.ofSeconds(1));
-        connection = attempt.resultNow();
+        connection = attempt.join();
         connection.onData(bytes -> received.append(ISO_8859_1.decode(bytes)));
     }
 

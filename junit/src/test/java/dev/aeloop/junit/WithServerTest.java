@@ -107,7 +107,7 @@ class WithServerTest {
     }
 
     private static String setting(Server server, String name) {
-        return server.call("CONFIG", "GET", name).items().getLast().text();
+        return server.call("CONFIG", "GET", name).items().get(1).text();
     }
 
     private static String ping(Socket socket) throws IOException {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.aeloop.server.Server;
 import io.lettuce.core.RedisURI;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
 import redis.clients.jedis.DefaultJedisClientConfig;
@@ -58,7 +59,9 @@ final class EmbeddedServer implements AutoCloseable {
     @Override
     public void close() {
         try (server) {
-            stops.reversed().forEach(Runnable::run);
+            Collections.reverse(stops);
+            stops.forEach(Runnable::run);
+            stops.clear();
         }
     }
 }

@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -85,7 +86,8 @@ class SentinelTest {
 
     @AfterEach
     void stopAll() throws Exception {
-        for (AutoCloseable each : started.reversed()) {
+        Collections.reverse(started);
+        for (AutoCloseable each : started) {
             each.close();
         }
     }
@@ -193,7 +195,7 @@ class SentinelTest {
     }
 
     private static HostAndPort freeAddress() throws IOException {
-        try (var socket = new ServerSocket(0, 1, InetAddress.ofLiteral(HOST))) {
+        try (var socket = new ServerSocket(0, 1, InetAddress.getByName(HOST))) {
             return new HostAndPort(HOST, socket.getLocalPort());
         }
     }

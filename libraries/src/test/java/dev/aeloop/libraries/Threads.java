@@ -14,8 +14,14 @@ final class Threads {
     private Threads() {}
 
     static <T> CompletableFuture<T> start(Supplier<T> work) {
-        return CompletableFuture.supplyAsync(work, Thread.ofPlatform().daemon()::start)
+        return CompletableFuture.supplyAsync(work, Threads::startDaemon)
                 .orTimeout(Patience.MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    private static void startDaemon(Runnable body) {
+        var thread = new Thread(body);
+        thread.setDaemon(true);
+        thread.start();
     }
 
     /** Runs {@code count} numbered workers at once, and returns all that they give. */

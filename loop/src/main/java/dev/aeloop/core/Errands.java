@@ -3,7 +3,7 @@ package dev.aeloop.core;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.SequencedSet;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
@@ -43,7 +43,7 @@ public final class Errands {
         }
     }
 
-    private final SequencedSet<Errand> waiting = new LinkedHashSet<>();
+    private final Set<Errand> waiting = new LinkedHashSet<>();
     private final List<Errand> running = new ArrayList<>();
 
     Errands() {}
@@ -80,7 +80,8 @@ public final class Errands {
 
     private void startWaiting() {
         while (running.size() < MAX_RUNNING && !waiting.isEmpty()) {
-            Errand errand = waiting.removeFirst();
+            Errand errand = waiting.iterator().next();
+            waiting.remove(errand);
             running.add(errand);
             var unused =
                     errand.workers

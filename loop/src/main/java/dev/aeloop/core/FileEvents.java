@@ -98,7 +98,7 @@ public final class FileEvents {
             throw new IOException(
                     doesNotFit(descriptor, capacityFixed ? capacity() : MAX_CAPACITY));
         }
-        resize(Math.clamp(2L * table.length, descriptor + 1, MAX_CAPACITY));
+        resize((int) Math.min(Math.max(2L * table.length, descriptor + 1), MAX_CAPACITY));
     }
 
     /** Removes events from a registration, along with any of them that have fired already. */

@@ -21,7 +21,7 @@ public final class Owner {
 
     private synchronized void claimFirst() {
         if (Thread.currentThread().isVirtual() && !allowsVirtualThreads) {
-            throw new WrongThreadException(
+            throw new IllegalStateException(
                     "a virtual thread cannot run a native back end, whose waits would pin it");
         }
         if (thread == null) {
@@ -45,7 +45,7 @@ public final class Owner {
     public void check() {
         Thread owner = thread;
         if (owner != Thread.currentThread() && owner != null) {
-            throw new WrongThreadException(
+            throw new IllegalStateException(
                     "the loop belongs to "
                             + owner
                             + ", and was used by "

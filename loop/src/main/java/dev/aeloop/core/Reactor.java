@@ -3,7 +3,7 @@ package dev.aeloop.core;
 import dev.aeloop.poll.Poller;
 import dev.aeloop.transport.Transport;
 import java.util.LinkedHashSet;
-import java.util.SequencedSet;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +25,7 @@ public final class Reactor {
     public final Offers offers = new Offers();
     public final Errands errands = new Errands();
 
-    private final SequencedSet<Resource> resources = new LinkedHashSet<>();
+    private final Set<Resource> resources = new LinkedHashSet<>();
     private int socketCount;
 
     /** No logger, since one opens files on first use, and the error may be that nothing can. */
@@ -98,7 +98,9 @@ public final class Reactor {
         closed = true;
         try {
             while (!resources.isEmpty()) {
-                resources.removeFirst().close();
+                Resource oldest = resources.iterator().next();
+                resources.remove(oldest);
+                oldest.close();
             }
         } finally {
             if (resources.isEmpty()) {

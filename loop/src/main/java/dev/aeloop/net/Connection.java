@@ -343,9 +343,10 @@ public final class Connection implements AutoCloseable {
      * The time counts in whole seconds, from 1 to 32,767. Zero, the default, turns probing off.
      */
     public void setKeepAlive(Duration idle) {
-        owned().setOption(Option.KEEP_ALIVE, idle.isPositive() ? 1 : 0);
-        if (idle.isPositive()) {
-            int seconds = Math.clamp(idle.toSeconds(), 1, MAX_KEEP_ALIVE_SECONDS);
+        boolean on = idle.compareTo(Duration.ZERO) > 0;
+        owned().setOption(Option.KEEP_ALIVE, on ? 1 : 0);
+        if (on) {
+            int seconds = (int) Math.min(Math.max(idle.toSeconds(), 1), MAX_KEEP_ALIVE_SECONDS);
             stream.setOption(Option.KEEP_IDLE, seconds);
             stream.setOption(Option.KEEP_INTERVAL, Math.max(seconds / KEEP_ALIVE_PROBES, 1));
             stream.setOption(Option.KEEP_COUNT, KEEP_ALIVE_PROBES);

@@ -13,6 +13,7 @@ import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -159,8 +160,12 @@ final class Handshake {
 
     private void resume(Future<?> outcome) {
         errand = null;
-        if (outcome.state() == Future.State.FAILED) {
-            errandFailure = outcome.exceptionNow();
+        try {
+            outcome.get();
+        } catch (ExecutionException e) {
+            errandFailure = e.getCause();
+        } catch (InterruptedException e) {
+            throw new AssertionError("a finished task does not wait", e);
         }
         if (!ended) {
             due = true;

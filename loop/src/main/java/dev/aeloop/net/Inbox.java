@@ -68,7 +68,7 @@ final class Inbox {
             long wanted = (size() <= ChunkPool.MAX_POOLED_BYTES ? 4L : 2L) * size();
             int most = Math.max(size(), limitBytes) + FIRST_BYTES;
             try {
-                pool.resize(chunk, Math.clamp(wanted, FIRST_BYTES, most));
+                pool.resize(chunk, (int) Math.min(Math.max(wanted, FIRST_BYTES), most));
             } catch (OutOfMemoryError e) {
                 throw new IOException("the heap cannot hold over " + size() + " bytes of input", e);
             }

@@ -90,7 +90,7 @@ final class Outbox {
         }
         if (tail.room() < wantedBytes && tail.bytes().capacity() < most) {
             long needed = (long) tail.bytes().remaining() + wantedBytes;
-            pool.resize(tail, Math.clamp(needed, 2 * tail.bytes().capacity(), most));
+            pool.resize(tail, (int) Math.min(Math.max(needed, 2 * tail.bytes().capacity()), most));
         }
         return tail.room() == 0 ? append(pool.take(most)) : tail;
     }

@@ -44,6 +44,6 @@ public interface Poller extends AutoCloseable {
     static int toMillis(long timeoutNanos) {
         return timeoutNanos == FOREVER
                 ? -1
-                : (int) Math.min(Math.ceilDiv(timeoutNanos, 1_000_000), Integer.MAX_VALUE);
+                : (int) Math.min(-Math.floorDiv(-timeoutNanos, 1_000_000), Integer.MAX_VALUE);
     }
 }

@@ -79,7 +79,7 @@ public final class SelectPoller implements Poller {
 
     @Override
     public void poll(long timeoutNanos, Sink sink) throws IOException {
-        int words = Math.ceilDiv(limit, Long.SIZE);
+        int words = (limit + Long.SIZE - 1) / Long.SIZE;
         for (int word = 0; word < words; word++) {
             Memory.putLong(readyReads + (long) word * Long.BYTES, reads[word]);
             Memory.putLong(readyWrites + (long) word * Long.BYTES, writes[word]);

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Sockets and pipes in memory. They reach nothing but each other. */
@@ -24,8 +25,11 @@ public final class SimulatedTransport implements Transport {
 
     private static final int MAX_IPV4_DATAGRAM_BYTES = 65_507;
     private static final int MAX_IPV6_DATAGRAM_BYTES = 65_527;
-    private static final InetAddress IPV4_LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
-    private static final InetAddress IPV6_LOOPBACK = InetAddress.ofLiteral("::1");
+    private static final InetAddress IPV4_LOOPBACK = loopback("127.0.0.1");
+    private static final InetAddress IPV6_LOOPBACK = loopback("::1");
+    private static final Pattern IPV4_LITERAL =
+            Pattern.compile(
+                    "(25[0-5]|(2[0-4]|1\\d|[1-9])?\\d)(\\.(25[0-5]|(2[0-4]|1\\d|[1-9])?\\d)){3}");
 
     private record Route(SocketAddress from, SocketAddress to) {}
 
@@ -65,10 +69,21 @@ public final class SimulatedTransport implements Transport {
         if (("." + host.toLowerCase(Locale.ROOT)).endsWith(".invalid")) {
             throw new UnknownHostException(host);
         }
+        if (host.contains(":")) {
+            // In brackets it can only be a literal.
+            return List.of(InetAddress.getByName(host.startsWith("[") ? host : "[" + host + "]"));
+        }
+        return List.of(
+                IPV4_LITERAL.matcher(host).matches()
+                        ? InetAddress.getByName(host)
+                        : InetAddress.getByAddress(host, IPV4_LOOPBACK.getAddress()));
+    }
+
+    private static InetAddress loopback(String literal) {
         try {
-            return List.of(InetAddress.ofLiteral(host));
-        } catch (IllegalArgumentException e) {
-            return List.of(InetAddress.getByAddress(host, IPV4_LOOPBACK.getAddress()));
+            return InetAddress.getByName(literal);
+        } catch (UnknownHostException e) {
+            throw new AssertionError("a literal needs no look-up", e);
         }
     }
 
@@ -272,11 +287,12 @@ public final class SimulatedTransport implements Transport {
     }
 
     private void close(Endpoint endpoint) {
-        switch (endpoint) {
-            case Acceptor listener -> listeners.unbind(listener);
-            case DatagramEnd socket -> datagramSockets.unbind(socket);
-            case StreamEnd end ->
-                    tcpClients.remove(new Route(end.localAddress, end.remoteAddress), end);
+        if (endpoint instanceof Acceptor listener) {
+            listeners.unbind(listener);
+        } else if (endpoint instanceof DatagramEnd socket) {
+            datagramSockets.unbind(socket);
+        } else if (endpoint instanceof StreamEnd end) {
+            tcpClients.remove(new Route(end.localAddress, end.remoteAddress), end);
         }
         endpoint.close();
     }

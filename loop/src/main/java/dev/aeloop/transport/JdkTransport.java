@@ -131,7 +131,7 @@ public final class JdkTransport implements Transport {
         try {
             return opener.open(isIpv4 ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
         } catch (UnsupportedOperationException e) {
-            throw new SocketException(e.getMessage(), e);
+            throw socketFailure(e.getMessage(), e);
         }
     }
 
@@ -178,7 +178,7 @@ public final class JdkTransport implements Transport {
         try {
             datagrams(socket).send(from, peer);
         } catch (UnsupportedAddressTypeException e) {
-            throw new SocketException("an IPv4 socket cannot reach an IPv6 address", e);
+            throw socketFailure("an IPv4 socket cannot reach an IPv6 address", e);
         }
         return !from.hasRemaining();
     }
@@ -270,5 +270,11 @@ public final class JdkTransport implements Transport {
     @Override
     public void close() {
         // The poller owns the table of channels.
+    }
+
+    private static SocketException socketFailure(@Nullable String message, Exception cause) {
+        var failure = new SocketException(message);
+        failure.initCause(cause);
+        return failure;
     }
 }

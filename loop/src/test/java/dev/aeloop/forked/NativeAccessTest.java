@@ -59,12 +59,12 @@ class NativeAccessTest {
                             client.onData(unused -> loop.stop());
                         });
                 loop.run();
-                IO.println("echoed on " + loop.backend());
+                System.out.println("echoed on " + loop.backend());
             }
             try (EventLoop loop = EventLoop.open(Backend.EPOLL)) {
-                IO.println("opened " + loop.backend());
+                System.out.println("opened " + loop.backend());
             } catch (UnsupportedOperationException e) {
-                IO.println(e.getMessage());
+                System.out.println(e.getMessage());
             }
         }
     }

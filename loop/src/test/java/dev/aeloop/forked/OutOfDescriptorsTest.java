@@ -80,7 +80,7 @@ class OutOfDescriptorsTest {
                         loop.tick(EventLoop.ALL_EVENTS);
                     }
                 }
-                IO.println("accepted");
+                System.out.println("accepted");
             }
         }
 

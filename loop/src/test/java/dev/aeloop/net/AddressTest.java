@@ -1,6 +1,7 @@
 package dev.aeloop.net;
 
 import static dev.aeloop.Fixture.Ability.REAL_SOCKETS;
+import static dev.aeloop.Testing.failureOf;
 import static java.net.StandardProtocolFamily.INET;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -209,7 +210,7 @@ class AddressTest extends OnEveryBackend {
                 var result = Connection.connect(loop, deaf.getLocalAddress(), timeout);
                 tickUntil(result::isDone);
                 if (result.isCompletedExceptionally()) {
-                    assertThat(result.exceptionNow())
+                    assertThat(failureOf(result))
                             .isInstanceOf(SocketTimeoutException.class)
                             .hasMessageContaining("30 ms");
                     assertThat(loop.nanoTime() - start).isGreaterThanOrEqualTo(timeout.toNanos());
@@ -244,6 +245,6 @@ class AddressTest extends OnEveryBackend {
         Listener listener = Listener.open(loop, ANY_PORT, unused -> {});
         var result = Connection.connect(loop, listener.address(), PATIENCE);
         loop.close();
-        assertThat(result.exceptionNow()).hasMessageContaining("the loop closed");
+        assertThat(failureOf(result)).hasMessageContaining("the loop closed");
     }
 }

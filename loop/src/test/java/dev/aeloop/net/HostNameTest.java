@@ -1,6 +1,8 @@
 package dev.aeloop.net;
 
 import static dev.aeloop.Fixture.Ability.REAL_TIME;
+import static dev.aeloop.Testing.failureOf;
+import static dev.aeloop.Testing.literal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -21,10 +23,10 @@ import org.junit.jupiter.api.Test;
 
 /** Names resolve through the probe, which knows only those that a test has given it. */
 class HostNameTest extends OnEveryBackend {
-    private static final InetAddress LISTENING = InetAddress.ofLiteral("127.0.0.1");
+    private static final InetAddress LISTENING = literal("127.0.0.1");
 
     /** Is made to fail before any packet leaves. */
-    private static final InetAddress REFUSING = InetAddress.ofLiteral("127.0.0.2");
+    private static final InetAddress REFUSING = literal("127.0.0.2");
 
     private int port;
 
@@ -51,7 +53,7 @@ class HostNameTest extends OnEveryBackend {
 
     private Throwable awaitFailure(CompletableFuture<Connection> result) {
         tickUntil(result::isDone);
-        return result.exceptionNow();
+        return failureOf(result);
     }
 
     @Test
@@ -100,7 +102,7 @@ class HostNameTest extends OnEveryBackend {
         assertThat(result).isNotDone();
         probe.advanceClock(PATIENCE.dividedBy(2));
         timeoutOfTick(deaf);
-        assertThat(result.exceptionNow()).isInstanceOf(SocketTimeoutException.class);
+        assertThat(failureOf(result)).isInstanceOf(SocketTimeoutException.class);
         assertThat(probe.openDescriptors).hasSize(1);
     }
 
@@ -127,7 +129,7 @@ class HostNameTest extends OnEveryBackend {
         settle();
         probe.advanceClock(PATIENCE);
         tickNow();
-        assertThat(result.exceptionNow())
+        assertThat(failureOf(result))
                 .isInstanceOf(SocketTimeoutException.class)
                 .hasMessageContaining("no address for db.test");
         gate.release();
@@ -147,7 +149,7 @@ class HostNameTest extends OnEveryBackend {
         stallLookUps();
         var result = connectTo(LISTENING);
         loop.close();
-        assertThat(result.exceptionNow()).isInstanceOf(IOException.class);
+        assertThat(failureOf(result)).isInstanceOf(IOException.class);
     }
 
     @Test

@@ -40,14 +40,14 @@ class SeveralLoopsTest extends OnEveryBackend {
     }
 
     private void runOtherLoopDuring(Runnable test) throws InterruptedException {
-        Thread thread =
-                Thread.ofPlatform()
-                        .name("other")
-                        .start(() -> {
-                            try (EventLoop owned = other) {
-                                owned.run();
-                            }
-                        });
+        Runnable body =
+                () -> {
+                    try (EventLoop owned = other) {
+                        owned.run();
+                    }
+                };
+        var thread = new Thread(body, "other");
+        thread.start();
         try {
             test.run();
         } finally {

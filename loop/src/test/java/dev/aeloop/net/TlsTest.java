@@ -1,5 +1,6 @@
 package dev.aeloop.net;
 
+import static dev.aeloop.Testing.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
@@ -64,7 +65,7 @@ class TlsTest extends OnEveryBackend {
 
     private Throwable failureOf(CompletableFuture<SSLSession> handshake) {
         tickUntil(handshake::isDone);
-        return handshake.exceptionNow();
+        return failureOf(handshake);
     }
 
     /** Puts a relay between the ends, and returns its side that faces the server. */
@@ -252,7 +253,7 @@ class TlsTest extends OnEveryBackend {
         far.write(bytes("waits"));
         settle();
         far.close();
-        assertThat(connected.exceptionNow()).isInstanceOf(ClosedChannelException.class);
+        assertThat(failureOf(connected)).isInstanceOf(ClosedChannelException.class);
         answer.complete(null);
     }
 
@@ -262,7 +263,7 @@ class TlsTest extends OnEveryBackend {
         var connected = far.startTls(engine(STRANGER, true), PATIENCE);
         assertThat(failureOf(connected)).isInstanceOf(SSLHandshakeException.class);
         assertThat(failureOf(accepted)).isInstanceOf(SSLException.class);
-        assertThat(near.failure()).containsSame((IOException) accepted.exceptionNow());
+        assertThat(near.failure()).containsSame((IOException) failureOf(accepted));
         assertThat(far.isOpen()).isFalse();
     }
 
@@ -289,7 +290,7 @@ class TlsTest extends OnEveryBackend {
         tickUntil(() -> !unwanted.isOpen());
 
         far.close();
-        assertThat(far.startTls(client, HOUR).exceptionNow()).isInstanceOf(IOException.class);
+        assertThat(failureOf(far.startTls(client, HOUR))).isInstanceOf(IOException.class);
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.aeloop.net;
 
 import static dev.aeloop.Fixture.Ability.REAL_SOCKETS;
 import static dev.aeloop.Fixture.Ability.SYSTEM_CALLS;
+import static dev.aeloop.Testing.literal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -15,7 +16,6 @@ import java.io.IOException;
 import java.net.BindException;
 import java.net.DatagramPacket;
 import java.net.DatagramSocket;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.UnknownHostException;
@@ -218,7 +218,7 @@ class UdpTest extends OnEveryBackend {
     @Test
     void anIpv6SocketTalksToAnIpv4Peer() throws IOException {
         assume(REAL_SOCKETS);
-        assumeTrue(NetworkInterface.getByInetAddress(InetAddress.ofLiteral("::1")) != null);
+        assumeTrue(NetworkInterface.getByInetAddress(literal("::1")) != null);
         UdpSocket dual = UdpSocket.open(loop, new InetSocketAddress("::", 0));
         dual.onData((datagram, from) -> log.add(take(datagram) + from.equals(server.address())));
         server.onData(server::send);

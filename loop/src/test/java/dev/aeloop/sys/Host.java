@@ -41,7 +41,7 @@ final class Host {
         if (timespec == 0) {
             return -1;
         }
-        long millis = Math.ceilDiv(Memory.getLong(timespec + 8), 1_000_000);
+        long millis = (Memory.getLong(timespec + 8) + 999_999) / 1_000_000;
         return (int) Math.min(Memory.getLong(timespec) * 1000 + millis, Integer.MAX_VALUE);
     }
 

@@ -60,31 +60,31 @@ final class Census {
     }
 
     private void explore(Object value) {
-        switch (value) {
-            case Table table -> exploreTable(table);
-            case Cell cell -> add(cell.value);
-            case Closure closure -> {
-                add(closure.prototype);
-                add(closure.environment());
-                Arrays.stream(closure.upvalues).forEach(this::add);
-            }
-            case Prototype prototype -> explorePrototype(prototype);
-            case Coroutine coroutine ->
-                    addAll(coroutine.body, coroutine.top, coroutine.resumer, coroutine.resumersTop);
-            case Activation frame -> {
-                addAll(frame.caller, frame.closure);
-                addAll(frame.registers);
-                addAll(frame.varargs);
-                addAll(frame.openValues);
-            }
-            case Args frame -> {
-                bytes += frame.heldBytes;
-                add(frame.caller);
-                addAll(frame.values);
-            }
-            case Bound bound -> add(bound.kept());
-            case Object[] values -> addAll(values);
-            default -> {}
+        if (value instanceof Table table) {
+            exploreTable(table);
+        } else if (value instanceof Cell cell) {
+            add(cell.value);
+        } else if (value instanceof Closure closure) {
+            add(closure.prototype);
+            add(closure.environment());
+            Arrays.stream(closure.upvalues).forEach(this::add);
+        } else if (value instanceof Prototype prototype) {
+            explorePrototype(prototype);
+        } else if (value instanceof Coroutine coroutine) {
+            addAll(coroutine.body, coroutine.top, coroutine.resumer, coroutine.resumersTop);
+        } else if (value instanceof Activation frame) {
+            addAll(frame.caller, frame.closure);
+            addAll(frame.registers);
+            addAll(frame.varargs);
+            addAll(frame.openValues);
+        } else if (value instanceof Args frame) {
+            bytes += frame.heldBytes;
+            add(frame.caller);
+            addAll(frame.values);
+        } else if (value instanceof Bound bound) {
+            add(bound.kept());
+        } else if (value instanceof Object[] values) {
+            addAll(values);
         }
     }
 

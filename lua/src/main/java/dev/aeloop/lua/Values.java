@@ -66,15 +66,24 @@ public final class Values {
     }
 
     public static String typeOf(@Nullable Object value) {
-        return switch (value) {
-            case null -> "nil";
-            case String unused -> "string";
-            case Double unused -> "number";
-            case Table unused -> "table";
-            case Boolean unused -> "boolean";
-            case Coroutine unused -> "thread";
-            case Userdata unused -> "userdata";
-            default -> "function";
-        };
+        if (value == null) {
+            return "nil";
+        }
+        if (value instanceof String) {
+            return "string";
+        }
+        if (value instanceof Double) {
+            return "number";
+        }
+        if (value instanceof Table) {
+            return "table";
+        }
+        if (value instanceof Boolean) {
+            return "boolean";
+        }
+        if (value instanceof Coroutine) {
+            return "thread";
+        }
+        return value instanceof Userdata ? "userdata" : "function";
     }
 }

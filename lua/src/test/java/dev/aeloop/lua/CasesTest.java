@@ -20,9 +20,10 @@ import org.junit.jupiter.api.TestFactory;
 /** Replays chunks whose outcomes were recorded from Lua 5.1. docs/testing.md has the format. */
 class CasesTest {
     private static final Path RESOURCES = Path.of("src/test/resources");
+    private static final int CHUNK = 1;
     private static final Pattern CASE =
             Pattern.compile(
-                    "^> (?<chunk>.*+(?:\n  .*+)*+)(?:\n(?<outcome>[=!].*+))?",
+                    "^> (.*+(?:\n  .*+)*+)(?:\n(?<outcome>[=!].*+))?",
                     Pattern.MULTILINE | Pattern.UNIX_LINES);
 
     @TestFactory
@@ -50,7 +51,7 @@ class CasesTest {
                             .replaceAll(found ->
                                     Matcher.quoteReplacement(
                                             "> "
-                                                    + found.group("chunk")
+                                                    + found.group(CHUNK)
                                                     + "\n"
                                                     + record(chunk(found))));
             Files.writeString(file, text, ISO_8859_1);
@@ -72,7 +73,7 @@ class CasesTest {
     }
 
     private static String chunk(MatchResult found) {
-        return found.group("chunk").replace("\n  ", "\n");
+        return found.group(CHUNK).replace("\n  ", "\n");
     }
 
     private static String record(String chunk) {

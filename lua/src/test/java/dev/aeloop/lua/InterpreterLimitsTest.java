@@ -28,7 +28,7 @@ class InterpreterLimitsTest {
 
     private String runOnSmallStack(String chunk) throws InterruptedException, ExecutionException {
         var task = new FutureTask<>(() -> run(chunk));
-        Thread.ofPlatform().stackSize(STACK_BYTES).start(task);
+        new Thread(null, task, "lua", STACK_BYTES).start();
         return task.get();
     }
 

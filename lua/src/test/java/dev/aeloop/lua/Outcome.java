@@ -41,18 +41,26 @@ final class Outcome {
     }
 
     private static String show(Object value, int depth) {
-        return switch (value) {
-            case null -> "nil";
-            case Boolean truth -> truth.toString();
-            case String text -> quote(text);
-            case Double number when number.isNaN() -> "nan";
-            case Double number -> {
-                String brief = Numbers.print(number);
-                yield number.equals(Numbers.parse(brief)) ? brief : Numbers.print(number, 17);
-            }
-            case Table table when depth < MAX_DEPTH -> showTable(table, depth + 1);
-            default -> "<" + Values.typeOf(value) + ">";
-        };
+        if (value == null) {
+            return "nil";
+        }
+        if (value instanceof Boolean truth) {
+            return truth.toString();
+        }
+        if (value instanceof String text) {
+            return quote(text);
+        }
+        if (value instanceof Double number && number.isNaN()) {
+            return "nan";
+        }
+        if (value instanceof Double number) {
+            String brief = Numbers.print(number);
+            return number.equals(Numbers.parse(brief)) ? brief : Numbers.print(number, 17);
+        }
+        if (value instanceof Table table && depth < MAX_DEPTH) {
+            return showTable(table, depth + 1);
+        }
+        return "<" + Values.typeOf(value) + ">";
     }
 
     private static String quote(String text) {

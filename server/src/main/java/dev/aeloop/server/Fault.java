@@ -92,12 +92,14 @@ public final class Fault {
     /** {@return a description, such as {@code delay(get, PT3S).times(2)}} */
     @Override
     public String toString() {
-        String fault =
-                switch (rule.effect()) {
-                    case Rule.Refusal(String text) -> "error(" + rule.command() + ", " + text + ")";
-                    case Rule.Delay(Duration time) -> "delay(" + rule.command() + ", " + time + ")";
-                    case Rule.Disconnection unused -> "disconnect(" + rule.command() + ")";
-                };
+        String fault;
+        if (rule.effect() instanceof Rule.Refusal refusal) {
+            fault = "error(" + rule.command() + ", " + refusal.text() + ")";
+        } else if (rule.effect() instanceof Rule.Delay delay) {
+            fault = "delay(" + rule.command() + ", " + delay.time() + ")";
+        } else {
+            fault = "disconnect(" + rule.command() + ")";
+        }
         return rule.times() == Rule.ALWAYS ? fault : fault + ".times(" + rule.times() + ")";
     }
 }

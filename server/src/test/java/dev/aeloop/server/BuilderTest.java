@@ -58,6 +58,6 @@ class BuilderTest {
     }
 
     private static String setting(Server server, String name) {
-        return server.call("CONFIG", "GET", name).items().getLast().text();
+        return server.call("CONFIG", "GET", name).items().get(1).text();
     }
 }

@@ -35,7 +35,7 @@ class FaultTest {
         assertThat(server.call("INCR", "n").integer()).isEqualTo(1);
         assertThat(client.call("EVAL", "return redis.call('incr', 'n')", "0")).hasToString(":2");
         client.sendRaw("MULTI\nINCR n\nEXEC\n");
-        assertThat(client.read(3).getLast()).startsWith("-EXECABORT");
+        assertThat(client.read(3).get(2)).startsWith("-EXECABORT");
         server.clearFaults();
         assertThat(client.call("INCR", "n")).hasToString(":3");
     }

@@ -54,7 +54,7 @@ class RestartTest {
         }
         assertThat(server.call("TTL", "k").integer()).isBetween(900L, 1000L);
         assertThat(server.call("SCRIPT", "EXISTS", sha)).hasToString("[0]");
-        assertThat(server.call("CONFIG", "GET", "hz").items().getLast().integer()).isEqualTo(20);
+        assertThat(server.call("CONFIG", "GET", "hz").items().get(1).integer()).isEqualTo(20);
         server.call("SELECT", "5");
         assertThat(server.call("SCARD", "set").integer()).isEqualTo(50_000);
         assertThat(folder).isEmptyDirectory();

@@ -63,22 +63,32 @@ public final class Compiler {
 
     private void statement(Statement statement) {
         int top = code.top();
-        switch (statement) {
-            case Statement.Declaration(var variables, var values) -> {
-                expressions.pushExactly(values, variables.size());
-                code.bind(variables, top);
-                top = code.top();
-            }
-            case Statement.Assignment assignment -> assignment(assignment);
-            case Statement.Invocation(var call) -> expressions.pushExactly(List.of(call), 0);
-            case Statement.Block(var body) -> block(body);
-            case Statement.If conditional -> conditional(conditional);
-            case Statement.While loop -> breakable(() -> whileLoop(loop));
-            case Statement.Repeat loop -> breakable(() -> repeatLoop(loop));
-            case Statement.Count loop -> breakable(() -> countingLoop(loop));
-            case Statement.Iterate loop -> breakable(() -> iteratingLoop(loop));
-            case Statement.Return(var values) -> returnStatement(values);
-            case Statement.Break unused -> breaks.add(code.jump());
+        if (statement instanceof Statement.Declaration declaration) {
+            expressions.pushExactly(declaration.values(), declaration.variables().size());
+            code.bind(declaration.variables(), top);
+            top = code.top();
+        } else if (statement instanceof Statement.Assignment assignment) {
+            assignment(assignment);
+        } else if (statement instanceof Statement.Invocation invocation) {
+            expressions.pushExactly(List.of(invocation.call()), 0);
+        } else if (statement instanceof Statement.Block block) {
+            block(block.body());
+        } else if (statement instanceof Statement.If conditional) {
+            conditional(conditional);
+        } else if (statement instanceof Statement.While loop) {
+            breakable(() -> whileLoop(loop));
+        } else if (statement instanceof Statement.Repeat loop) {
+            breakable(() -> repeatLoop(loop));
+        } else if (statement instanceof Statement.Count loop) {
+            breakable(() -> countingLoop(loop));
+        } else if (statement instanceof Statement.Iterate loop) {
+            breakable(() -> iteratingLoop(loop));
+        } else if (statement instanceof Statement.Return result) {
+            returnStatement(result.values());
+        } else if (statement instanceof Statement.Break) {
+            breaks.add(code.jump());
+        } else {
+            throw new AssertionError("A statement of no known kind");
         }
         code.setTop(top);
     }
@@ -107,27 +117,24 @@ public final class Compiler {
     }
 
     private Consumer<Operand> storeTo(Expression target, Set<Expression> assigned, int line) {
-        return switch (target) {
-            case Expression.Local(var variable) -> {
-                Op op = variable.isCaptured() ? Op.SET_CELL : Op.MOVE;
-                yield value -> code.emit(op, code.registerOf(variable), value);
-            }
-            case Expression.Upvalue(_, int index) ->
-                    value -> code.emit(Op.SET_UPVALUE, index, value);
-            case Expression.Global(var name, _) ->
-                    value -> code.emit(Op.SET_GLOBAL, 0, constant(name), value).blame(line);
-            case Expression.Index index -> {
-                Operand table = partOfTarget(index.left(), assigned);
-                Operand key =
-                        index.key() instanceof Expression.Constant
-                                ? expressions.operand(index.key())
-                                : partOfTarget(index.key(), assigned);
-                yield value ->
-                        code.emit(Op.SET_INDEX, code.fetch(table), key, value)
-                                .blame(line, table.name());
-            }
-            default -> throw new AssertionError("The parser lets no other target through");
-        };
+        if (target instanceof Expression.Local local) {
+            Op op = local.variable().isCaptured() ? Op.SET_CELL : Op.MOVE;
+            return value -> code.emit(op, code.registerOf(local.variable()), value);
+        }
+        if (target instanceof Expression.Upvalue upvalue) {
+            return value -> code.emit(Op.SET_UPVALUE, upvalue.index(), value);
+        }
+        if (target instanceof Expression.Global global) {
+            return value -> code.emit(Op.SET_GLOBAL, 0, constant(global.name()), value).blame(line);
+        }
+        var index = (Expression.Index) target; // The parser lets no other target through.
+        Operand table = partOfTarget(index.left(), assigned);
+        Operand key =
+                index.key() instanceof Expression.Constant
+                        ? expressions.operand(index.key())
+                        : partOfTarget(index.key(), assigned);
+        return value ->
+                code.emit(Op.SET_INDEX, code.fetch(table), key, value).blame(line, table.name());
     }
 
     /** A local that the same statement assigns is copied, so that its old value is used. */

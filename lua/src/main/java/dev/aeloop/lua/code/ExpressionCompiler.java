@@ -35,39 +35,48 @@ final class ExpressionCompiler {
 
     /** Says where the value is, which for a constant or a local takes no instruction. */
     Operand operand(Expression expression) {
-        return switch (expression) {
-            case Expression.Constant(var value) -> constant(value);
-            case Expression.Group(var inner) -> operand(inner);
-            case Expression.Local(var variable) when variable.isCaptured() ->
-                    new Operand(
-                            code.reserve(), null, Name.of(expression), code.registerOf(variable));
-            case Expression.Local(var variable) ->
-                    new Operand(code.registerOf(variable), null, Name.of(expression));
-            default -> push(expression);
-        };
+        if (expression instanceof Expression.Constant constant) {
+            return constant(constant.value());
+        }
+        if (expression instanceof Expression.Group group) {
+            return operand(group.inner());
+        }
+        if (expression instanceof Expression.Local local) {
+            int register = code.registerOf(local.variable());
+            return local.variable().isCaptured()
+                    ? new Operand(code.reserve(), null, Name.of(local), register)
+                    : new Operand(register, null, Name.of(local));
+        }
+        return push(expression);
     }
 
     Operand push(Expression expression) {
         int target = code.top();
-        switch (expression) {
-            case Expression.Constant(var value) -> code.emit(Op.MOVE, target, constant(value));
-            case Expression.Varargs unused -> code.emit(Op.VARARGS, target, Operand.NIL, at(1));
-            case Expression.Local(var variable) ->
-                    code.emit(
-                            variable.isCaptured() ? Op.GET_CELL : Op.MOVE,
-                            target,
-                            at(code.registerOf(variable)));
-            case Expression.Upvalue(_, int index) -> code.emit(Op.GET_UPVALUE, target, at(index));
-            case Expression.Global(var name, int line) ->
-                    code.emit(Op.GET_GLOBAL, target, constant(name)).blame(line);
-            case Expression.Group(var inner) -> push(inner);
-            case Expression.Unary unary -> unary(unary, target);
-            case Expression.Logical logical -> logical(logical, target);
-            case Expression.Concatenation joined -> concatenation(joined, target);
-            case Expression.Constructor(var fields) -> constructor(fields, target);
-            case Expression.Definition definition ->
-                    code.emit(Op.CLOSURE, target, constant(functions.apply(definition)));
-            case Expression.Link last -> chain(last, 1);
+        if (expression instanceof Expression.Constant constant) {
+            code.emit(Op.MOVE, target, constant(constant.value()));
+        } else if (expression instanceof Expression.Varargs) {
+            code.emit(Op.VARARGS, target, Operand.NIL, at(1));
+        } else if (expression instanceof Expression.Local local) {
+            Op op = local.variable().isCaptured() ? Op.GET_CELL : Op.MOVE;
+            code.emit(op, target, at(code.registerOf(local.variable())));
+        } else if (expression instanceof Expression.Upvalue upvalue) {
+            code.emit(Op.GET_UPVALUE, target, at(upvalue.index()));
+        } else if (expression instanceof Expression.Global global) {
+            code.emit(Op.GET_GLOBAL, target, constant(global.name())).blame(global.line());
+        } else if (expression instanceof Expression.Group group) {
+            push(group.inner());
+        } else if (expression instanceof Expression.Unary unary) {
+            unary(unary, target);
+        } else if (expression instanceof Expression.Logical logical) {
+            logical(logical, target);
+        } else if (expression instanceof Expression.Concatenation joined) {
+            concatenation(joined, target);
+        } else if (expression instanceof Expression.Constructor table) {
+            constructor(table.fields(), target);
+        } else if (expression instanceof Expression.Definition definition) {
+            code.emit(Op.CLOSURE, target, constant(functions.apply(definition)));
+        } else {
+            chain((Expression.Link) expression, 1);
         }
         code.setTop(target + 1);
         return new Operand(target, null, Name.of(expression));
@@ -117,17 +126,19 @@ final class ExpressionCompiler {
     /** Returns jumps, which are taken if the condition's truth is {@code sense}. */
     List<Instruction> jumpsIf(Expression condition, boolean sense) {
         int top = code.top();
-        List<Instruction> jumps =
-                switch (condition) {
-                    case Expression.Group(var inner) -> jumpsIf(inner, sense);
-                    case Expression.Unary unary when unary.operator().equals("not") ->
-                            jumpsIf(unary.operand(), !sense);
-                    case Expression.Logical logical -> logicalJumps(logical, sense);
-                    case Expression.Binary binary when !ARITHMETIC.containsKey(binary.operator()) ->
-                            List.of(compare(operand(binary.left()), binary, sense));
-                    default ->
-                            List.of(code.jump(Op.JUMP_IF, sense, operand(condition), Operand.NIL));
-                };
+        List<Instruction> jumps;
+        if (condition instanceof Expression.Group group) {
+            jumps = jumpsIf(group.inner(), sense);
+        } else if (condition instanceof Expression.Unary unary && unary.operator().equals("not")) {
+            jumps = jumpsIf(unary.operand(), !sense);
+        } else if (condition instanceof Expression.Logical logical) {
+            jumps = logicalJumps(logical, sense);
+        } else if (condition instanceof Expression.Binary binary
+                && !ARITHMETIC.containsKey(binary.operator())) {
+            jumps = List.of(compare(operand(binary.left()), binary, sense));
+        } else {
+            jumps = List.of(code.jump(Op.JUMP_IF, sense, operand(condition), Operand.NIL));
+        }
         code.setTop(top);
         return jumps;
     }
@@ -235,12 +246,13 @@ final class ExpressionCompiler {
         Operand left = operand(first);
         for (Expression.Link link : links) {
             code.setTop(target + 1);
-            switch (link) {
-                case Expression.Binary binary -> binary(left, binary, target);
-                case Expression.Index(_, var key, int line) ->
-                        code.emit(Op.GET_INDEX, target, left, operand(key))
-                                .blame(line, left.name());
-                case Expression.Call call -> call(left, call, target, link == last ? results : 1);
+            if (link instanceof Expression.Binary binary) {
+                binary(left, binary, target);
+            } else if (link instanceof Expression.Index index) {
+                code.emit(Op.GET_INDEX, target, left, operand(index.key()))
+                        .blame(index.line(), left.name());
+            } else {
+                call(left, (Expression.Call) link, target, link == last ? results : 1);
             }
             left = new Operand(target, null, Name.of(link));
         }

@@ -6,15 +6,22 @@ import org.jspecify.annotations.Nullable;
 /** What the source calls a value, such as "global 'x'", for error messages. */
 public record Name(String kind, String text) {
     static @Nullable Name of(Expression expression) {
-        return switch (expression) {
-            case Expression.Local local -> new Name("local", local.variable().name());
-            case Expression.Upvalue upvalue -> new Name("upvalue", upvalue.name());
-            case Expression.Global global -> new Name("global", global.name());
-            case Expression.Index(_, Expression.Constant(String key), _) -> new Name("field", key);
-            case Expression.Index unused -> new Name("field", "?");
-            case Expression.Group group -> of(group.inner());
-            default -> null;
-        };
+        if (expression instanceof Expression.Local local) {
+            return new Name("local", local.variable().name());
+        }
+        if (expression instanceof Expression.Upvalue upvalue) {
+            return new Name("upvalue", upvalue.name());
+        }
+        if (expression instanceof Expression.Global global) {
+            return new Name("global", global.name());
+        }
+        if (expression instanceof Expression.Index index) {
+            return index.key() instanceof Expression.Constant constant
+                            && constant.value() instanceof String key
+                    ? new Name("field", key)
+                    : new Name("field", "?");
+        }
+        return expression instanceof Expression.Group group ? of(group.inner()) : null;
     }
 
     public boolean isMethod() {

@@ -256,13 +256,18 @@ public final class BaseLibrary {
         if (handler != null) {
             return Values.first(args.lua().call(handler, value));
         }
-        return switch (value) {
-            case null -> "nil";
-            case String text -> text;
-            case Boolean truth -> truth.toString();
-            case Double number -> args.lua().counted(Numbers.print(number));
-            case Userdata unused -> "userdata: (nil)";
-            default -> args.lua().counted(Values.typeOf(value) + ": " + addresses.of(value));
-        };
+        if (value == null) {
+            return "nil";
+        }
+        if (value instanceof String || value instanceof Boolean) {
+            return value.toString();
+        }
+        if (value instanceof Double number) {
+            return args.lua().counted(Numbers.print(number));
+        }
+        if (value instanceof Userdata) {
+            return "userdata: (nil)";
+        }
+        return args.lua().counted(Values.typeOf(value) + ": " + addresses.of(value));
     }
 }

@@ -174,8 +174,9 @@ final class Format {
             return;
         }
         int end = precision < 0 ? text.length() : Math.min(precision, text.length());
-        int zero = text.indexOf(0, 0, end);
-        pad("", text.substring(0, zero < 0 ? end : zero), false);
+        String shown = text.substring(0, end);
+        int zero = shown.indexOf(0);
+        pad("", zero < 0 ? shown : shown.substring(0, zero), false);
     }
 
     private void quoted(String text) {

@@ -9,6 +9,7 @@ import dev.aeloop.lua.number.Numbers;
 
 /** The {@code math} table. */
 public final class MathLibrary {
+    private static final int SIGNIFICAND_BITS = 53;
     private static final double RADIANS_PER_DEGREE = Math.PI / 180;
 
     private MathLibrary() {}
@@ -66,7 +67,7 @@ public final class MathLibrary {
         if (value == 0 || !Double.isFinite(value)) {
             return Values.of(value, 0.0);
         }
-        int shift = Math.abs(value) < Double.MIN_NORMAL ? Double.PRECISION : 0;
+        int shift = Math.abs(value) < Double.MIN_NORMAL ? SIGNIFICAND_BITS : 0;
         int exponent = Math.getExponent(Math.scalb(value, shift)) - shift + 1;
         return Values.of(Math.scalb(value, -exponent), (double) exponent);
     }

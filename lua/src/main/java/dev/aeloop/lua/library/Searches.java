@@ -17,6 +17,9 @@ final class Searches {
     private static final int MAX_HEAD = 16;
     private static final int MAX_WINDOW = 1 << 16;
 
+    /** Each window is copied, so it starts small and grows only while nothing is found. */
+    private static final int MIN_WINDOW = 64;
+
     private Searches() {}
 
     static @Nullable Object find(Args args) {
@@ -63,9 +66,12 @@ final class Searches {
     private static int indexOf(Lua lua, String subject, String text, int from) {
         String head = text.substring(0, Math.min(text.length(), MAX_HEAD));
         int at = from;
+        int window = MIN_WINDOW;
         while (true) {
-            int end = at + Math.min(subject.length() - at, MAX_WINDOW);
-            int found = subject.indexOf(head, at, end);
+            int end = at + Math.min(subject.length() - at, window);
+            int offset = subject.substring(at, end).indexOf(head);
+            int found = offset < 0 ? -1 : at + offset;
+            window = found < 0 ? Math.min(2 * window, MAX_WINDOW) : MIN_WINDOW;
             lua.spend((long) (found < 0 ? end : found) - at + text.length());
             if (found < 0 ? end == subject.length() : subject.startsWith(text, found)) {
                 return found;

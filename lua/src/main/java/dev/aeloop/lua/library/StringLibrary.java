@@ -41,11 +41,17 @@ public final class StringLibrary {
 
     /** Returns the offset before a position, which counts from 1 or back from -1. */
     static int offsetBefore(String text, long position) {
-        return Math.clamp(position < 0 ? text.length() + position : position - 1, 0, text.length());
+        return (int)
+                Math.min(
+                        Math.max(position < 0 ? text.length() + position : position - 1, 0),
+                        text.length());
     }
 
     private static int offsetAfter(String text, long position) {
-        return Math.clamp(position < 0 ? text.length() + position + 1 : position, 0, text.length());
+        return (int)
+                Math.min(
+                        Math.max(position < 0 ? text.length() + position + 1 : position, 0),
+                        text.length());
     }
 
     private static Object substring(Args args) {

@@ -55,7 +55,7 @@ public final class Decimals {
     /** Returns the whole number nearest to {@code magnitude * 10^places}; a tie goes to even. */
     private static String scaled(double magnitude, int places) {
         if (places >= 0 && places <= MAX_LONG_PLACES) {
-            long power = Math.powExact(10L, places);
+            long power = (long) Math.pow(10, places); // Exact, since a double holds it.
             long whole = (long) magnitude;
             double fraction = (magnitude - whole) * power;
             double nearest = Math.rint(fraction);

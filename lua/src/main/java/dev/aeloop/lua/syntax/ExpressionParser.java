@@ -28,12 +28,13 @@ final class ExpressionParser {
 
     /** Lua blames a failed look-up on the line where it has seen what the value is for. */
     private Expression usedHere(Expression value) {
-        return switch (value) {
-            case Expression.Global(var name, _) -> new Expression.Global(name, tokens.lastLine());
-            case Expression.Index(var left, var key, _) ->
-                    new Expression.Index(left, key, tokens.lastLine());
-            default -> value;
-        };
+        if (value instanceof Expression.Global global) {
+            return new Expression.Global(global.name(), tokens.lastLine());
+        }
+        if (value instanceof Expression.Index index) {
+            return new Expression.Index(index.left(), index.key(), tokens.lastLine());
+        }
+        return value;
     }
 
     Expression one() {
@@ -76,7 +77,9 @@ final class ExpressionParser {
     private Expression unary() {
         String operator = tokens.take().text();
         Expression operand = tighterThan(UNARY);
-        if (operator.equals("-") && operand instanceof Expression.Constant(Double number)) {
+        if (operator.equals("-")
+                && operand instanceof Expression.Constant constant
+                && constant.value() instanceof Double number) {
             return new Expression.Constant(-number);
         }
         return new Expression.Unary(operator, operand, tokens.lastLine());

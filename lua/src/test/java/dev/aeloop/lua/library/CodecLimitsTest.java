@@ -133,7 +133,7 @@ class CodecLimitsTest {
 
     private Object runOnSmallStack(String chunk) throws InterruptedException, ExecutionException {
         var task = new FutureTask<>(() -> run(chunk));
-        Thread.ofPlatform().stackSize(STACK_BYTES).start(task);
+        new Thread(null, task, "lua", STACK_BYTES).start();
         return task.get();
     }
 }

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.aeloop.server.Server;
 import dev.aeloop.server.testing.Await;
+import dev.aeloop.server.testing.Backwards;
 import dev.aeloop.server.testing.Reply;
 import dev.aeloop.server.testing.RespClient;
 import java.io.IOException;
@@ -32,7 +33,7 @@ class ClientLifeTest {
 
     @AfterEach
     void closeAll() throws Exception {
-        for (AutoCloseable each : opened.reversed()) {
+        for (AutoCloseable each : Backwards.of(opened)) {
             each.close();
         }
     }

@@ -143,7 +143,7 @@ class ListeningTest {
     @Test
     @EnabledOnOs(value = OS.LINUX, disabledReason = "elsewhere 127.0.0.2 may not be loopback")
     void configSetBindMovesTheListenerOrChangesNothing() throws IOException {
-        var second = InetAddress.ofLiteral("127.0.0.2");
+        var second = Loopback.literal("127.0.0.2");
         try (var server = Server.start();
                 var client = RespClient.connect(server.port())) {
             int port = server.port();

@@ -91,7 +91,8 @@ final class Grisu {
     }
 
     private static long times(long a, long b) {
-        return Math.unsignedMultiplyHigh(a, b) + ((a * b) >>> (Long.SIZE - 1));
+        long unsignedHigh = Math.multiplyHigh(a, b) + (a < 0 ? b : 0) + (b < 0 ? a : 0);
+        return unsignedHigh + ((a * b) >>> (Long.SIZE - 1));
     }
 
     /** Writes the digits of {@code high} until what is left out is within {@code width}. */
@@ -102,7 +103,7 @@ final class Grisu {
         long fraction = high & (one - 1);
         int at = offset;
         int power = Integers.length(whole);
-        for (long unit = Math.powExact(10L, power - 1); unit > 0; unit /= 10) {
+        for (long unit = Arithmetic.powerOfTen(power - 1); unit > 0; unit /= 10) {
             into[at++] = (byte) ('0' + whole / unit);
             whole %= unit;
             power--;

@@ -1,8 +1,15 @@
 package dev.aeloop.server.base.concurrent;
 
-/** Waits for threads. */
+/** Makes threads, and waits for them. */
 public final class Threads {
     private Threads() {}
+
+    /** Returns a thread, not yet started, that does not keep the JVM alive. */
+    public static Thread newDaemon(String name, Runnable body) {
+        var thread = new Thread(body, name);
+        thread.setDaemon(true);
+        return thread;
+    }
 
     /** Waits for a thread's end, and passes any interruption on only afterwards. */
     public static void join(Thread thread) {

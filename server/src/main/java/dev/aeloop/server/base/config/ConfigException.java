@@ -28,14 +28,22 @@ public final class ConfigException extends RuntimeException {
 
     /** Returns the system's own words, which the JDK drops for the two commonest failures. */
     public static String reason(IOException failure) {
-        return switch (failure) {
-            case NoSuchFileException unused -> "No such file or directory";
-            case AccessDeniedException unused -> "Permission denied";
-            case FileAlreadyExistsException unused -> "File exists";
-            case DirectoryNotEmptyException unused -> "Directory not empty";
-            case NotDirectoryException unused -> "Not a directory";
-            case FileSystemException e -> String.valueOf(e.getReason());
-            default -> String.valueOf(failure.getMessage());
-        };
+        if (failure instanceof NoSuchFileException) {
+            return "No such file or directory";
+        }
+        if (failure instanceof AccessDeniedException) {
+            return "Permission denied";
+        }
+        if (failure instanceof FileAlreadyExistsException) {
+            return "File exists";
+        }
+        if (failure instanceof DirectoryNotEmptyException) {
+            return "Directory not empty";
+        }
+        if (failure instanceof NotDirectoryException) {
+            return "Not a directory";
+        }
+        return String.valueOf(
+                failure instanceof FileSystemException e ? e.getReason() : failure.getMessage());
     }
 }

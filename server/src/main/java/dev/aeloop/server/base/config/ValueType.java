@@ -1,5 +1,6 @@
 package dev.aeloop.server.base.config;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.bytes.Words;
@@ -179,7 +180,7 @@ abstract class ValueType<T> {
         return new ValueType<>() {
             @Override
             Integer parse(List<Bytes> arguments, Integer current) {
-                return Math.clamp(number(onlyArgument(arguments), min, max), floor, ceiling);
+                return Arithmetic.clamp(number(onlyArgument(arguments), min, max), floor, ceiling);
             }
         };
     }
@@ -275,14 +276,22 @@ abstract class ValueType<T> {
     }
 
     private static String text(Object value) {
-        return switch (value) {
-            case Boolean yes -> yes ? "yes" : "no";
-            case Enum<?> constant -> spelling(constant);
-            case Path path -> FileNames.text(path);
-            case BigDecimal number -> number.toPlainString();
-            case List<?> items -> String.join(" ", items.stream().map(ValueType::text).toList());
-            default -> value.toString();
-        };
+        if (value instanceof Boolean yes) {
+            return yes ? "yes" : "no";
+        }
+        if (value instanceof Enum<?> constant) {
+            return spelling(constant);
+        }
+        if (value instanceof Path path) {
+            return FileNames.text(path);
+        }
+        if (value instanceof BigDecimal number) {
+            return number.toPlainString();
+        }
+        if (value instanceof List<?> items) {
+            return String.join(" ", items.stream().map(ValueType::text).toList());
+        }
+        return value.toString();
     }
 
     private static boolean yesOrNo(Bytes word) {

@@ -3,6 +3,7 @@ package dev.aeloop.server.base.resp;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Doubles;
 import dev.aeloop.server.base.bytes.Integers;
@@ -351,7 +352,7 @@ public final class ReplyWriter {
 
     private void grow(long needed) {
         checkLength(needed);
-        bytes = Arrays.copyOf(bytes, Math.clamp(2L * bytes.length, (int) needed, MAX_BYTES));
+        bytes = Arrays.copyOf(bytes, Arithmetic.clamp(2L * bytes.length, (int) needed, MAX_BYTES));
     }
 
     private static void checkLength(long replyBytes) {

@@ -1,5 +1,7 @@
 package dev.aeloop.server.base.stats;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
+
 /** Counts durations in buckets that are each at most a 64th as wide as their values are large. */
 public final class Histogram {
     private static final int PRECISION_BITS = 6;
@@ -8,7 +10,7 @@ public final class Histogram {
     private final long[] counts = new long[bucket(MAX_NANOS) + 1];
 
     public void add(long nanos) {
-        counts[bucket(Math.clamp(nanos, 0, MAX_NANOS))]++;
+        counts[bucket(Arithmetic.clamp(nanos, 0, MAX_NANOS))]++;
     }
 
     public long count() {

@@ -1,5 +1,6 @@
 package dev.aeloop.server.base.time;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import java.time.Duration;
 import java.time.Instant;
 
@@ -46,7 +47,8 @@ public final class Clock {
         long epochNanos = Duration.between(Instant.EPOCH, source.now()).toNanos();
         long after = source.monotonicNanos();
         // The true offset lies between these two. One that does too is kept, so time is steady.
-        epochOffsetNanos = Math.clamp(epochOffsetNanos, epochNanos - after, epochNanos - before);
+        epochOffsetNanos =
+                Arithmetic.clamp(epochOffsetNanos, epochNanos - after, epochNanos - before);
         update();
     }
 

@@ -1,6 +1,7 @@
 package dev.aeloop.server.dispatch.client;
 
 import dev.aeloop.net.Connection;
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.OutputLimit;
 import dev.aeloop.server.base.config.OutputLimits;
@@ -121,7 +122,7 @@ public final class BufferLimits {
         if (room < 0 && isLimited(client)) {
             drop(client, "its transaction broke client-query-buffer-limit");
         }
-        client.link().setInputLimit(Math.clamp(room, 1, Connection.MAX_INPUT_BYTES));
+        client.link().setInputLimit(Arithmetic.clamp(room, 1, Connection.MAX_INPUT_BYTES));
     }
 
     /** Is told that what a client holds may have changed. */

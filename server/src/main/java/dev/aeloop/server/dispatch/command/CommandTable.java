@@ -56,7 +56,12 @@ public final class CommandTable {
 
     /** Adds families that are not even made until their turn comes. */
     public void addLazily(Supplier<List<Family>> families) {
-        undeclared.add(() -> families.get().reversed().forEach(this::addFirst));
+        undeclared.add(() -> {
+            List<Family> made = families.get();
+            for (int i = made.size() - 1; i >= 0; i--) {
+                addFirst(made.get(i));
+            }
+        });
     }
 
     /** Declares the next family, and tells whether there was one. */

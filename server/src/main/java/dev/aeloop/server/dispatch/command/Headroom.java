@@ -1,5 +1,6 @@
 package dev.aeloop.server.dispatch.command;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Mode;
 import dev.aeloop.server.storage.keyspace.Keyspace;
@@ -16,7 +17,7 @@ import java.lang.ref.SoftReference;
 final class Headroom {
     /** At least two of G1's regions, since it hands out only whole ones. */
     private static final int RESERVE_BYTES =
-            Math.clamp(Runtime.getRuntime().maxMemory() / 512, 4 << 20, 64 << 20);
+            Arithmetic.clamp(Runtime.getRuntime().maxMemory() / 512, 4 << 20, 64 << 20);
 
     private static final long NO_FAILURE = -1;
 

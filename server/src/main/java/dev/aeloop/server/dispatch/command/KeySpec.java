@@ -37,27 +37,24 @@ public record KeySpec(Start start, Extent extent, KeyUse use) {
 
     /** Adds the keys, and tells whether the request has all that it should. */
     boolean find(Request request, List<Key> keys) {
-        if (!(start instanceof AtIndex(int first))) {
+        if (!(start instanceof AtIndex at)) {
             throw new IllegalStateException("keys with no fixed start need a KeyFinder");
         }
         if (use == KeyUse.NOT_A_KEY) {
             return true;
         }
+        int first = at.index;
         if (first >= request.count()) {
             return false;
         }
         int step = 1;
-        long last;
-        switch (extent) {
-            case Range range -> {
-                step = range.step;
-                last = range.last + (long) (range.last < 0 ? request.count() : first);
-            }
-            case Counted unused -> {
-                Bytes count = request.get(first++);
-                last = Integers.isLong(count) ? first + Integers.parse(count) - 1 : -1;
-            }
-            case Unknown unused -> last = -1;
+        long last = -1;
+        if (extent instanceof Range range) {
+            step = range.step;
+            last = range.last + (long) (range.last < 0 ? request.count() : first);
+        } else if (extent instanceof Counted) {
+            Bytes count = request.get(first++);
+            last = Integers.isLong(count) ? first + Integers.parse(count) - 1 : -1;
         }
         if (last < first - 1 || last >= request.count()) {
             return false;

@@ -142,24 +142,20 @@ final class Runner {
     /** One failure stays one failure, and no Java text reaches the client. */
     private String explain(Command command, Throwable failure) {
         String name = "'" + command.name() + "'";
-        return switch (failure) {
-            case CommandException unused, WrongTypeException unused ->
-                    String.valueOf(failure.getMessage());
-            case OutOfMemoryError e -> {
-                failureCount++;
-                log.warning("The " + name + " command ran out of memory: " + e.getMessage());
-                yield "OOM not enough memory to run " + name;
-            }
-            default -> {
-                failureCount++;
-                if (Redaction.meetsSecrets(command)) {
-                    log.discreetFault("The " + name + " command failed", failure);
-                } else {
-                    log.fault("The " + name + " command failed", failure);
-                }
-                yield "ERR internal error in " + name + ", see the server's log";
-            }
-        };
+        if (failure instanceof CommandException || failure instanceof WrongTypeException) {
+            return String.valueOf(failure.getMessage());
+        }
+        failureCount++;
+        if (failure instanceof OutOfMemoryError) {
+            log.warning("The " + name + " command ran out of memory: " + failure.getMessage());
+            return "OOM not enough memory to run " + name;
+        }
+        if (Redaction.meetsSecrets(command)) {
+            log.discreetFault("The " + name + " command failed", failure);
+        } else {
+            log.fault("The " + name + " command failed", failure);
+        }
+        return "ERR internal error in " + name + ", see the server's log";
     }
 
     void error(ReplyWriter reply, String text) {

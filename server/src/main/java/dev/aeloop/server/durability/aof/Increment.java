@@ -2,6 +2,7 @@ package dev.aeloop.server.durability.aof;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.dispatch.propagation.Journal;
 import dev.aeloop.server.durability.disk.Disk;
 import dev.aeloop.server.storage.keyspace.StringValue;
@@ -67,7 +68,8 @@ final class Increment implements Journal.Sink {
             return;
         }
         if (needed > buffer.length) {
-            int capacity = Math.clamp(2L * buffer.length, (int) needed, StringValue.MAX_BYTES);
+            int capacity =
+                    Arithmetic.clamp(2L * buffer.length, (int) needed, StringValue.MAX_BYTES);
             buffer = Arrays.copyOf(buffer, capacity);
         }
         System.arraycopy(bytes, 0, buffer, bufferedBytes, length);

@@ -164,16 +164,16 @@ public final class LogWriter {
     }
 
     private Thread newThread(Runnable body) {
-        Thread made = Thread.ofPlatform().name("aeloop-log").daemon().unstarted(body);
+        Thread made = Threads.newDaemon("aeloop-log", body);
         thread = made;
         return made;
     }
 
     void close() {
         if (worker != null) {
-            worker.close();
+            worker.shutdown();
         }
-        // An executor counts as ended a moment before its thread is.
+        // The thread ends once it has run all that is queued.
         Thread last = thread;
         if (last != null) {
             Threads.join(last);

@@ -43,11 +43,7 @@ public final class SnapshotFile implements Destination {
     public SnapshotFile(Disk disk, Path draft, Finisher finisher, Runnable whenDone) {
         this.disk = disk;
         this.draft = draft;
-        thread =
-                Thread.ofPlatform()
-                        .name("aeloop-snapshot")
-                        .daemon()
-                        .unstarted(() -> run(finisher, whenDone));
+        thread = Threads.newDaemon("aeloop-snapshot", () -> run(finisher, whenDone));
     }
 
     /** Starts the thread, which ends after {@link #end} or {@link #fail}. */

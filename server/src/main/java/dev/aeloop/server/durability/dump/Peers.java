@@ -3,8 +3,9 @@ package dev.aeloop.server.durability.dump;
 import dev.aeloop.server.base.stats.Fields;
 import dev.aeloop.server.base.stats.OpenFiles;
 import dev.aeloop.server.base.time.Clock;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.SequencedMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps MIGRATE's connections for a while, since keys are usually moved a few at a time. */
@@ -18,7 +19,7 @@ public final class Peers implements AutoCloseable {
     private @Nullable OpenFiles openFiles;
 
     /** By address, the longest idle first. */
-    private final SequencedMap<String, Idle> idle = new LinkedHashMap<>();
+    private final Map<String, Idle> idle = new LinkedHashMap<>();
 
     public Peers(Clock clock) {
         this.clock = clock;
@@ -46,7 +47,7 @@ public final class Peers implements AutoCloseable {
 
     public void closeIdle() {
         while (!idle.isEmpty()
-                && clock.millis() - idle.firstEntry().getValue().sinceMillis > MAX_IDLE_MILLIS) {
+                && clock.millis() - idle.values().iterator().next().sinceMillis > MAX_IDLE_MILLIS) {
             closeFirst();
         }
     }
@@ -63,6 +64,9 @@ public final class Peers implements AutoCloseable {
     }
 
     private void closeFirst() {
-        idle.pollFirstEntry().getValue().peer.close();
+        Iterator<Idle> oldestFirst = idle.values().iterator();
+        Peer oldest = oldestFirst.next().peer;
+        oldestFirst.remove();
+        oldest.close();
     }
 }

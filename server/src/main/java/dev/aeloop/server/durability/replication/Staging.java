@@ -78,10 +78,8 @@ final class Staging implements RdbReader.Target {
         this.keyspace = keyspace;
         this.delay = delay;
         thread =
-                Thread.ofPlatform()
-                        .name("aeloop-sync")
-                        .daemon()
-                        .unstarted(() -> report(decode(formats, snapshot, size), whenDone));
+                Threads.newDaemon(
+                        "aeloop-sync", () -> report(decode(formats, snapshot, size), whenDone));
     }
 
     void start() {

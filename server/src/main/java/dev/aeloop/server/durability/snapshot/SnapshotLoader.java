@@ -1,5 +1,6 @@
 package dev.aeloop.server.durability.snapshot;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.features.scripting.Libraries;
@@ -76,7 +77,8 @@ public final class SnapshotLoader implements RdbReader.Target {
         this.keyspace = keyspace;
         this.input = input;
         db = keyspace.database(0);
-        believableKeys = Math.clamp(input.size() / BYTES_PER_HINTED_KEY, 0, Integer.MAX_VALUE);
+        believableKeys =
+                Arithmetic.clamp(input.size() / BYTES_PER_HINTED_KEY, 0, Integer.MAX_VALUE);
         prefetcher = new Prefetcher(keyspace);
         Arrays.setAll(batch, unused -> new Pending());
     }
@@ -130,7 +132,7 @@ public final class SnapshotLoader implements RdbReader.Target {
     /** Keys that expire may all be dropped, and so get no room ahead. */
     @Override
     public void sizeHint(int database, long keys, long expiringKeys) {
-        long count = Math.clamp(keys - expiringKeys, 0, believableKeys);
+        long count = Arithmetic.clamp(keys - expiringKeys, 0, believableKeys);
         if (database < keyspace.databaseCount()) {
             believableKeys -= count;
             keyspace.database(database).expect((int) count);

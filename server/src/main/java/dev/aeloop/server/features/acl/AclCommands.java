@@ -7,6 +7,7 @@ import static dev.aeloop.server.dispatch.command.Flag.STALE;
 import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
 import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_NODES;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.ReplyWriter;
 import dev.aeloop.server.base.resp.Request;
@@ -221,11 +222,14 @@ final class AclCommands implements Family {
                             + " a positive number up to "
                             + MAX_PASSWORD_BITS);
         }
-        byte[] random = new byte[Math.ceilDiv((int) bits, Byte.SIZE)];
+        byte[] random = new byte[Arithmetic.ceilDiv((int) bits, Byte.SIZE)];
         // Not the server's own generator, which a test may seed and a client can sample.
         new SecureRandom().nextBytes(random);
         call.reply()
-                .bulk(HexFormat.of().formatHex(random).substring(0, Math.ceilDiv((int) bits, 4)));
+                .bulk(
+                        HexFormat.of()
+                                .formatHex(random)
+                                .substring(0, Arithmetic.ceilDiv((int) bits, 4)));
     }
 
     private void log(Call call) {

@@ -6,12 +6,12 @@ import dev.aeloop.server.dispatch.command.Category;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandTable;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SequencedMap;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -29,7 +29,7 @@ final class CommandRules {
     /** What the rules come to for one command. */
     private record Verdict(boolean allowed, Set<String> firstArguments) {}
 
-    private final SequencedMap<String, Rule> rules = new LinkedHashMap<>();
+    private final Map<String, Rule> rules = new LinkedHashMap<>();
     private final Map<Command, Verdict> verdicts = new HashMap<>();
     private boolean allowsTheRest;
 
@@ -48,14 +48,14 @@ final class CommandRules {
             allowsTheRest = allows;
         } else if (name.startsWith("@")) {
             Category category = Rules.category(name.substring(1)).orElseThrow(() -> unknown());
-            rules.putLast(name, new Rule(allows, c -> c.categories().contains(category), null));
+            putLast(name, new Rule(allows, c -> c.categories().contains(category), null));
         } else {
             Rule rule = ruleFor(allows, name, table);
             if (name.indexOf('|') < 0) {
                 String prefix = name + "|";
                 rules.keySet().removeIf(earlier -> earlier.startsWith(prefix));
             }
-            rules.putLast(name, rule);
+            putLast(name, rule);
         }
     }
 
@@ -106,9 +106,16 @@ final class CommandRules {
                                 Rules.lowerCase(request.get(1).toString())));
     }
 
+    private void putLast(String name, Rule rule) {
+        rules.remove(name);
+        rules.put(name, rule);
+    }
+
     private Verdict judge(Command command) {
         Set<String> firstArguments = new HashSet<>();
-        for (Rule rule : rules.sequencedValues().reversed()) {
+        List<Rule> newestFirst = new ArrayList<>(rules.values());
+        Collections.reverse(newestFirst);
+        for (Rule rule : newestFirst) {
             if (rule.covers.test(command)) {
                 if (rule.firstArgument == null) {
                     return new Verdict(rule.allows, firstArguments);

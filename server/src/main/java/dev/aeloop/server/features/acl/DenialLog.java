@@ -1,5 +1,6 @@
 package dev.aeloop.server.features.acl;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
@@ -90,7 +91,7 @@ final class DenialLog {
     }
 
     void write(long wanted, long nowMillis, ReplyWriter reply) {
-        int count = Math.clamp(wanted, 0, entries.size());
+        int count = Arithmetic.clamp(wanted, 0, entries.size());
         reply.array(count);
         for (Entry entry : entries.stream().limit(count).toList()) {
             reply.map(10);

@@ -48,28 +48,27 @@ final class CommandInfo {
         reply.map(3);
         writeStatuses(spec.use().flags(), reply.field("flags"));
         reply.field("begin_search");
-        switch (spec.start()) {
-            case KeySpec.AtIndex(int index) ->
-                    begin("index", 1, reply).field("index").integer(index);
-            case KeySpec.AfterKeyword(String keyword, int searchFrom) -> {
-                begin("keyword", 2, reply).field("keyword").bulk(keyword.toUpperCase(Locale.ROOT));
-                reply.field("startfrom").integer(searchFrom);
-            }
-            case KeySpec.Unknown unused -> begin("unknown", 0, reply);
+        if (spec.start() instanceof KeySpec.AtIndex at) {
+            begin("index", 1, reply).field("index").integer(at.index());
+        } else if (spec.start() instanceof KeySpec.AfterKeyword after) {
+            begin("keyword", 2, reply)
+                    .field("keyword")
+                    .bulk(after.keyword().toUpperCase(Locale.ROOT));
+            reply.field("startfrom").integer(after.searchFrom());
+        } else {
+            begin("unknown", 0, reply);
         }
         reply.field("find_keys");
-        switch (spec.extent()) {
-            case KeySpec.Range(int last, int step, int share) -> {
-                begin("range", 3, reply).field("lastkey").integer(last);
-                reply.field("keystep").integer(step);
-                reply.field("limit").integer(share);
-            }
-            case KeySpec.Counted unused -> {
-                begin("keynum", 3, reply).field("keynumidx").integer(0);
-                reply.field("firstkey").integer(1);
-                reply.field("keystep").integer(1);
-            }
-            case KeySpec.Unknown unused -> begin("unknown", 0, reply);
+        if (spec.extent() instanceof KeySpec.Range range) {
+            begin("range", 3, reply).field("lastkey").integer(range.last());
+            reply.field("keystep").integer(range.step());
+            reply.field("limit").integer(range.share());
+        } else if (spec.extent() instanceof KeySpec.Counted) {
+            begin("keynum", 3, reply).field("keynumidx").integer(0);
+            reply.field("firstkey").integer(1);
+            reply.field("keystep").integer(1);
+        } else {
+            begin("unknown", 0, reply);
         }
     }
 

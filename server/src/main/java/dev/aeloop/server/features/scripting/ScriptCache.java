@@ -11,7 +11,6 @@ import dev.aeloop.server.dispatch.command.CommandException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.SequencedMap;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +25,7 @@ final class ScriptCache {
     private final Map<String, Script> scripts = new HashMap<>();
 
     /** The sizes of the scripts that came only by EVAL, oldest first. These may be dropped. */
-    private final SequencedMap<String, Long> droppable = new LinkedHashMap<>();
+    private final Map<String, Long> droppable = new LinkedHashMap<>();
 
     private long bytes;
 
@@ -80,11 +79,13 @@ final class ScriptCache {
             throw new CommandException("OOM The script is too large for script-max-memory.");
         }
         while (bytes + size > maxBytes) {
-            Map.Entry<String, Long> oldest = droppable.pollFirstEntry();
-            if (oldest == null) {
+            if (droppable.isEmpty()) {
                 throw new CommandException(
                         "OOM The loaded scripts fill script-max-memory. Use SCRIPT FLUSH.");
             }
+            Map.Entry<String, Long> oldest =
+                    Map.Entry.copyOf(droppable.entrySet().iterator().next());
+            droppable.remove(oldest.getKey());
             scripts.remove(oldest.getKey());
             bytes -= oldest.getValue();
         }

@@ -5,14 +5,14 @@ import dev.aeloop.server.dispatch.client.Client;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.SequencedMap;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Who has read which keys since they last changed. As in Redis, it knows nothing of databases. */
 final class ReadKeys {
     /** Oldest first. */
-    private SequencedMap<Bytes, Set<Tracker>> readers = new LinkedHashMap<>();
+    private Map<Bytes, Set<Tracker>> readers = new LinkedHashMap<>();
 
     private long readingCount;
 
@@ -57,7 +57,7 @@ final class ReadKeys {
     }
 
     void invalidateOldest() {
-        invalidate(readers.sequencedKeySet().getFirst(), null);
+        invalidate(readers.keySet().iterator().next(), null);
     }
 
     void clear() {

@@ -69,10 +69,12 @@ final class Errands {
             waiting.remove(errand);
             throw new Stopped();
         }
-        switch (errand.outcome.join()) {
-            case null -> {}
-            case Error failure -> throw failure;
-            case Throwable failure -> throw (RuntimeException) failure;
+        Throwable failure = errand.outcome.join();
+        if (failure instanceof Error error) {
+            throw error;
+        }
+        if (failure != null) {
+            throw (RuntimeException) failure;
         }
     }
 

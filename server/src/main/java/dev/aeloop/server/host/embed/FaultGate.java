@@ -74,17 +74,14 @@ final class FaultGate implements Gate, CommandListener {
     }
 
     private void apply(Rule.Effect effect, Client client) {
-        switch (effect) {
-            case Rule.Refusal(String text) ->
-                    throw new CommandException(new String(text.getBytes(UTF_8), ISO_8859_1));
-            case Rule.Delay(Duration time) -> {
-                client.hold(Hold.PAUSED);
-                delayed.put(client, loop.after(time, () -> client.release(Hold.PAUSED)));
-            }
-            case Rule.Disconnection unused -> {
-                client.hold(Hold.PAUSED);
-                client.closeAfterReply();
-            }
+        if (effect instanceof Rule.Refusal refusal) {
+            throw new CommandException(new String(refusal.text().getBytes(UTF_8), ISO_8859_1));
+        }
+        client.hold(Hold.PAUSED);
+        if (effect instanceof Rule.Delay delay) {
+            delayed.put(client, loop.after(delay.time(), () -> client.release(Hold.PAUSED)));
+        } else {
+            client.closeAfterReply();
         }
     }
 

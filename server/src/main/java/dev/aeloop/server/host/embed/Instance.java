@@ -57,10 +57,11 @@ public final class Instance {
 
     /** Prefers an address that cannot be missing, and reaches a wildcard by loopback. */
     private static String hostOf(List<String> addresses) {
-        String chosen = addresses.isEmpty() ? "*" : addresses.get(0);
-        for (String address : addresses.reversed()) {
-            chosen = address.startsWith("-") ? chosen : address;
-        }
+        String chosen =
+                addresses.stream()
+                        .filter(address -> !address.startsWith("-"))
+                        .findFirst()
+                        .orElse(addresses.isEmpty() ? "*" : addresses.get(0));
         String name = chosen.startsWith("-") ? chosen.substring(1) : chosen;
         return switch (name) {
             case "*", "0.0.0.0" -> "127.0.0.1";
@@ -139,7 +140,8 @@ public final class Instance {
             failureToSave = current().stop(/* keepingData= */ true);
             restarting = true;
         }
-        try (Closeable unused = this::startAgain) {
+        Closeable startingAgain = this::startAgain;
+        try (startingAgain) {
             whileDown.run();
         }
         if (failureToSave.isPresent()) {

@@ -204,7 +204,7 @@ final class Listeners {
                 return;
             }
             List<InetAddress> hosts = hosts();
-            InetAddress allIpv6 = InetAddress.ofLiteral("::");
+            InetAddress allIpv6 = InetAddress.getByName("::");
             if (hosts.contains(allIpv6)) {
                 // This one socket takes IPv4 too, and no other can have its port.
                 listenOn(allIpv6, connection -> acceptIfBound(connection, hosts, handler));
@@ -280,7 +280,7 @@ final class Listeners {
             InetAddress local = ((InetSocketAddress) connection.localAddress()).getAddress();
             if (local instanceof Inet6Address
                     || hosts.contains(local)
-                    || hosts.contains(InetAddress.ofLiteral("0.0.0.0"))) {
+                    || hosts.contains(InetAddress.getByName("0.0.0.0"))) {
                 handler.accept(connection);
             } else {
                 connection.close();

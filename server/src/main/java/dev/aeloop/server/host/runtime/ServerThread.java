@@ -32,11 +32,9 @@ public final class ServerThread {
     private ServerThread(Config config, Environment environment, Escort escort) {
         log = new Log(config, environment.log());
         thread =
-                Thread.ofPlatform()
-                        .name("aeloop-server")
-                        .stackSize(STACK_BYTES)
-                        .daemon(false)
-                        .unstarted(() -> run(config, environment, escort));
+                new Thread(
+                        null, () -> run(config, environment, escort), "aeloop-server", STACK_BYTES);
+        thread.setDaemon(false);
     }
 
     /**
@@ -67,11 +65,10 @@ public final class ServerThread {
             ready.join();
         } catch (CompletionException e) {
             awaitEnd();
-            switch (e.getCause()) {
-                case IOException cause -> throw cause;
-                case RuntimeException cause -> throw cause;
-                case null, default -> throw e;
+            if (e.getCause() instanceof IOException cause) {
+                throw cause;
             }
+            throw e.getCause() instanceof RuntimeException cause ? cause : e;
         }
     }
 

@@ -59,12 +59,9 @@ final class IoThread {
         outbound = new Conveyor(() -> execute(countBatch), () -> {});
         loop.beforeSleep(this::beforeSleep);
         loop.onError(failure -> log.fault("A handler on " + name + " failed", failure));
-        thread =
-                Thread.ofPlatform()
-                        .name(name)
-                        .daemon(false)
-                        .uncaughtExceptionHandler((unused, cause) -> onCrash.accept(cause))
-                        .unstarted(this::run);
+        thread = new Thread(this::run, name);
+        thread.setDaemon(false);
+        thread.setUncaughtExceptionHandler((crashed, cause) -> onCrash.accept(cause));
     }
 
     /** Is for the command thread. */

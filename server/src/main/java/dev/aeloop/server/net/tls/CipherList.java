@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.SequencedSet;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -34,14 +33,14 @@ final class CipherList {
                 .map(JDK_NAME::matcher)
                 .filter(Matcher::matches)
                 .forEach(name -> allowed.add(describe(name)));
-        SequencedSet<Suite> chosen = new LinkedHashSet<>();
+        Set<Suite> chosen = new LinkedHashSet<>();
         for (String term : list.split("[:,; ]|(?=@)", -1)) {
             Predicate<Suite> named = suite -> suite.matches(term.replaceFirst("^[-+!]", ""));
             if (term.equals("@STRENGTH")) {
                 chosen.stream()
                         .sorted(Comparator.comparingInt(Suite::bits).reversed())
                         .toList()
-                        .forEach(chosen::addLast);
+                        .forEach(suite -> moveToEnd(suite, chosen));
             } else if (term.startsWith("@") && !term.matches("@SECLEVEL=[01]")) {
                 throw new ConfigException(
                         "tls-ciphers: of the words with @, only @STRENGTH and @SECLEVEL=0 or 1 can be"
@@ -52,7 +51,7 @@ final class CipherList {
             } else if (term.startsWith("-")) {
                 chosen.removeIf(named);
             } else if (term.startsWith("+")) {
-                chosen.stream().filter(named).toList().forEach(chosen::addLast);
+                chosen.stream().filter(named).toList().forEach(suite -> moveToEnd(suite, chosen));
             } else {
                 allowed.stream().filter(named).forEach(chosen::add);
             }
@@ -93,5 +92,10 @@ final class CipherList {
         }
         return new Suite(
                 name.group(), bits == null ? 256 : Integer.parseInt(bits), Set.copyOf(words));
+    }
+
+    private static void moveToEnd(Suite suite, Set<Suite> ordered) {
+        ordered.remove(suite);
+        ordered.add(suite);
     }
 }

@@ -1,5 +1,6 @@
 package dev.aeloop.server.net.tls;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.security.spec.InvalidKeySpecException;
@@ -86,7 +87,8 @@ final class Der {
             out.write(content.length);
         } else {
             int count =
-                    Math.ceilDiv(Integer.SIZE - Integer.numberOfLeadingZeros(content.length), 8);
+                    Arithmetic.ceilDiv(
+                            Integer.SIZE - Integer.numberOfLeadingZeros(content.length), 8);
             out.write(LONG_LENGTH + count);
             while (count-- > 0) {
                 out.write(content.length >> (8 * count));

@@ -13,7 +13,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.LinkedHashSet;
 import java.util.Objects;
-import java.util.SequencedSet;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import javax.net.ssl.SSLEngine;
@@ -31,7 +31,7 @@ public final class Doorway {
     private final InstantSource time;
     private final IntSupplier clientCount;
     private final Consumer<SocketLink> acceptor;
-    private final SequencedSet<SocketLink> waiting = new LinkedHashSet<>();
+    private final Set<SocketLink> waiting = new LinkedHashSet<>();
 
     /** On top of the free places for clients, so that a full server can still say that it is. */
     private int sparePlaces;
@@ -86,7 +86,9 @@ public final class Doorway {
     public void admit(SocketLink link) {
         int freePlaces = Math.max(config.get(Settings.MAXCLIENTS) - clientCount.getAsInt(), 0);
         while (waiting.size() - sparePlaces >= freePlaces) {
-            waiting.removeFirst().close();
+            SocketLink oldest = waiting.iterator().next();
+            waiting.remove(oldest);
+            oldest.close();
         }
         waiting.add(link);
         Engines current = requireNonNull(engines);

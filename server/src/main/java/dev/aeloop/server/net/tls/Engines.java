@@ -1,5 +1,6 @@
 package dev.aeloop.server.net.tls;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.config.ClientAuth;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.ConfigException;
@@ -122,7 +123,8 @@ final class Engines {
             context.init(new KeyManager[] {identity}, new TrustManager[] {trust}, null);
             var sessions = context.getServerSessionContext();
             sessions.setSessionCacheSize(plan.cachedSessions);
-            sessions.setSessionTimeout(Math.clamp(plan.sessionSeconds, 1, MAX_SESSION_SECONDS));
+            sessions.setSessionTimeout(
+                    Arithmetic.clamp(plan.sessionSeconds, 1, MAX_SESSION_SECONDS));
             return context;
         } catch (GeneralSecurityException e) {
             throw new ConfigException("this JVM has no TLS: " + e.getMessage(), e);

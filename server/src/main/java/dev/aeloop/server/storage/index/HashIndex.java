@@ -1,5 +1,6 @@
 package dev.aeloop.server.storage.index;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import java.util.Arrays;
 import java.util.function.IntConsumer;
 import java.util.random.RandomGenerator;
@@ -45,7 +46,7 @@ public final class HashIndex {
 
     /** Gives an empty table at once the segments that so many refs would split it into. */
     public void expect(int count) {
-        int segments = Math.ceilDiv(count, Segment.MAX_CAPACITY * 4 / 5);
+        int segments = Arithmetic.ceilDiv(count, Segment.MAX_CAPACITY * 4 / 5);
         if (size > 0 || segments < 2) {
             return;
         }

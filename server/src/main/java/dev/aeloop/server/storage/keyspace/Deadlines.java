@@ -1,5 +1,6 @@
 package dev.aeloop.server.storage.keyspace;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -108,7 +109,7 @@ final class Deadlines {
         int at = groupStart % PAGE_SIZE;
         page.groupBounds[at / GROUP_SIZE] =
                 min(page.deadlines, at, at + Math.min(GROUP_SIZE, size - groupStart));
-        int usedGroups = Math.ceilDiv(size - (groupStart - at), GROUP_SIZE);
+        int usedGroups = Arithmetic.ceilDiv(size - (groupStart - at), GROUP_SIZE);
         page.bound = min(page.groupBounds, 0, Math.min(usedGroups, GROUPS_PER_PAGE));
     }
 

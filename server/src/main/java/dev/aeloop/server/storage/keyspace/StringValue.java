@@ -1,5 +1,6 @@
 package dev.aeloop.server.storage.keyspace;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.ReplyWriter;
 import java.nio.ByteBuffer;
@@ -43,7 +44,9 @@ public final class StringValue implements Value {
     /** Pads with zeros to at least this length. Spare room keeps a run of appends linear. */
     public void growTo(int minLength) {
         if (minLength > array.length) {
-            array = Arrays.copyOf(array, Math.clamp(array.length * 3L / 2, minLength, MAX_BYTES));
+            array =
+                    Arrays.copyOf(
+                            array, Arithmetic.clamp(array.length * 3L / 2, minLength, MAX_BYTES));
         }
         length = Math.max(length, minLength);
     }

@@ -1,5 +1,6 @@
 package dev.aeloop.server.storage.rdb;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 
@@ -135,7 +136,7 @@ public final class ListpackWriter {
         if (bits <= INT_13_BITS) {
             return 2;
         }
-        return 1 + (bits <= Integer.SIZE ? Math.ceilDiv(bits, Byte.SIZE) : Long.BYTES);
+        return 1 + (bits <= Integer.SIZE ? Arithmetic.ceilDiv(bits, Byte.SIZE) : Long.BYTES);
     }
 
     private static long encodedBytes(Bytes string) {

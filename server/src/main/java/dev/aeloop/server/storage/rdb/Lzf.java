@@ -1,5 +1,6 @@
 package dev.aeloop.server.storage.rdb;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import java.util.Arrays;
 
@@ -91,7 +92,7 @@ final class Lzf {
     }
 
     private static int literals(byte[] in, int from, int end, byte[] out, int offset, int limit) {
-        if (end - from + Math.ceilDiv(end - from, MAX_LITERALS) > limit - offset) {
+        if (end - from + Arithmetic.ceilDiv(end - from, MAX_LITERALS) > limit - offset) {
             return FAILED;
         }
         int to = offset;

@@ -9,6 +9,7 @@ import static dev.aeloop.server.dispatch.command.KeyUse.READS;
 import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_UPDATES;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.command.Call;
@@ -144,7 +145,7 @@ public final class BitmapCommands implements Family {
 
     private static long firstBit(Bytes string, long start, int unitBits) {
         long units = Bits.length(string) / unitBits;
-        return Math.clamp(start < 0 ? start + units : start, 0, units) * unitBits;
+        return Arithmetic.clamp(start < 0 ? start + units : start, 0, units) * unitBits;
     }
 
     /** Returns the bit after a range's last unit. */

@@ -1,5 +1,6 @@
 package dev.aeloop.server.types.bitmaps;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.config.Config;
@@ -32,7 +33,7 @@ final class Bitmaps {
 
     /** Opens a string for changing, which it creates or pads to hold so many bits. */
     static StringValue open(Database db, Bytes key, long bitCount) {
-        int length = (int) Math.ceilDiv(bitCount, Byte.SIZE);
+        int length = (int) Arithmetic.ceilDiv(bitCount, Byte.SIZE);
         StringValue string = db.editString(key);
         if (string == null) {
             string = new StringValue(length);

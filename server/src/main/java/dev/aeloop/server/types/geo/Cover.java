@@ -3,6 +3,7 @@ package dev.aeloop.server.types.geo;
 import static dev.aeloop.server.types.geo.Point.MAX_LATITUDE;
 import static dev.aeloop.server.types.geo.Point.MAX_LONGITUDE;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
@@ -62,7 +63,8 @@ final class Cover {
             doublings++;
         }
         double latitude = Math.abs(center.latitude());
-        return Math.clamp(doublings - (latitude > 80 ? 3 : latitude > 66 ? 2 : 1), 1, Geohash.BITS);
+        return Arithmetic.clamp(
+                doublings - (latitude > 80 ? 3 : latitude > 66 ? 2 : 1), 1, Geohash.BITS);
     }
 
     private boolean isAmongNeighbors() {
@@ -103,6 +105,6 @@ final class Cover {
 
     private long rowOf(double latitude) {
         return Geohash.index(
-                Math.clamp(latitude, -MAX_LATITUDE, MAX_LATITUDE), MAX_LATITUDE, level);
+                Arithmetic.clamp(latitude, -MAX_LATITUDE, MAX_LATITUDE), MAX_LATITUDE, level);
     }
 }

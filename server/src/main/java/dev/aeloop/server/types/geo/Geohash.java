@@ -11,8 +11,16 @@ import static dev.aeloop.server.types.geo.Point.MAX_LONGITUDE;
 final class Geohash {
     static final int BITS = 26;
 
-    private static final long ROW_BITS = 0x5555555555555555L;
-    private static final long COLUMN_BITS = ROW_BITS << 1;
+    /** Masks with alternating runs of 1, 2, 4, 8, 16 and 32 bits. */
+    private static final long[] RUNS = {
+        0x5555555555555555L,
+        0x3333333333333333L,
+        0x0f0f0f0f0f0f0f0fL,
+        0x00ff00ff00ff00ffL,
+        0x0000ffff0000ffffL,
+        0x00000000ffffffffL
+    };
+
     private static final double POLE = 90;
     private static final String ALPHABET = "0123456789bcdefghjkmnpqrstuvwxyz";
     private static final int LETTER_BITS = 5;
@@ -27,8 +35,7 @@ final class Geohash {
     static Point point(double score) {
         long bits = bits(score);
         return new Point(
-                middle(Long.compress(bits, COLUMN_BITS), MAX_LONGITUDE),
-                middle(Long.compress(bits, ROW_BITS), MAX_LATITUDE));
+                middle(evenBits(bits >>> 1), MAX_LONGITUDE), middle(evenBits(bits), MAX_LATITUDE));
     }
 
     /** Converts to an unsigned integer as x86-64 does, for scores that ZADD gave. */
@@ -52,7 +59,25 @@ final class Geohash {
     }
 
     static long interleave(long column, long row) {
-        return Long.expand(column, COLUMN_BITS) | Long.expand(row, ROW_BITS);
+        return spread(column) << 1 | spread(row);
+    }
+
+    /** Moves the low 32 bits to the even places. */
+    private static long spread(long value) {
+        long bits = value & RUNS[RUNS.length - 1];
+        for (int i = RUNS.length - 2; i >= 0; i--) {
+            bits = (bits | bits << (1 << i)) & RUNS[i];
+        }
+        return bits;
+    }
+
+    /** Gathers the bits in the even places, and so undoes {@link #spread}. */
+    private static long evenBits(long value) {
+        long bits = value & RUNS[0];
+        for (int i = 1; i < RUNS.length; i++) {
+            bits = (bits | bits >>> (1 << (i - 1))) & RUNS[i];
+        }
+        return bits;
     }
 
     private static long encode(Point point, double maxLatitude) {

@@ -152,14 +152,14 @@ public final class SetValue implements Value {
 
     @Override
     public @Nullable Flat flat() {
-        return switch (members) {
-            case SortedIntegers integers ->
-                    integers.flat((bytes, count) -> new SetValue(new SortedIntegers(bytes, count)));
-            case PackedMembers packed ->
-                    packed.flat((bytes, count) ->
-                            new SetValue(new PackedMembers(new Packed(bytes, count))));
-            default -> null;
-        };
+        if (members instanceof SortedIntegers integers) {
+            return integers.flat((bytes, count) -> new SetValue(new SortedIntegers(bytes, count)));
+        }
+        if (members instanceof PackedMembers packed) {
+            return packed.flat(
+                    (bytes, count) -> new SetValue(new PackedMembers(new Packed(bytes, count))));
+        }
+        return null;
     }
 
     @Override

@@ -12,6 +12,7 @@ import dev.aeloop.server.types.sets.SetValue;
 import dev.aeloop.server.types.zsets.SortedSet;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
@@ -61,7 +62,10 @@ final class Ordering {
             // not.
             elements.sort(Arrays::compareUnsigned);
         }
-        return (options.descending ? elements.reversed() : elements).subList(from, to);
+        if (options.descending) {
+            Collections.reverse(elements);
+        }
+        return elements.subList(from, to);
     }
 
     /** Reads only what LIMIT keeps, since BY with no star is how clients page through a set. */
@@ -81,11 +85,14 @@ final class Ordering {
 
     private static List<byte[]> elementsOf(Value collection) {
         List<byte[]> elements = new ArrayList<>();
-        switch (collection) {
-            case ListValue list -> list.forEach(element -> elements.add(element.toArray()));
-            case SetValue set -> set.forEach(member -> elements.add(member.toArray()));
-            case SortedSet set -> set.visit((member, unused) -> elements.add(member.toArray()));
-            default -> throw new WrongTypeException();
+        if (collection instanceof ListValue list) {
+            list.forEach(element -> elements.add(element.toArray()));
+        } else if (collection instanceof SetValue set) {
+            set.forEach(member -> elements.add(member.toArray()));
+        } else if (collection instanceof SortedSet set) {
+            set.visit((member, score) -> elements.add(member.toArray()));
+        } else {
+            throw new WrongTypeException();
         }
         return elements;
     }

@@ -3,6 +3,7 @@ package dev.aeloop.server.types.sort;
 import static dev.aeloop.server.dispatch.command.KeyUse.OVERWRITES;
 import static dev.aeloop.server.dispatch.command.KeyUse.READS;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.command.Call;
@@ -65,7 +66,7 @@ final class SortOptions {
 
     /** Returns the index of the first result that LIMIT keeps, out of so many. */
     int from(int size) {
-        return Math.clamp(offset, 0, size);
+        return Arithmetic.clamp(offset, 0, size);
     }
 
     /** Returns the index after the last. */

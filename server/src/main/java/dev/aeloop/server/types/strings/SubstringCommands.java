@@ -9,6 +9,7 @@ import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
 import static dev.aeloop.server.dispatch.command.KeyUse.READS;
 import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
@@ -75,8 +76,8 @@ public final class SubstringCommands implements Family {
             return;
         }
         int length = value.length();
-        int from = Math.clamp(start < 0 ? start + length : start, 0, length);
-        int last = Math.clamp(end < 0 ? end + length : end, 0, length);
+        int from = Arithmetic.clamp(start < 0 ? start + length : start, 0, length);
+        int last = Arithmetic.clamp(end < 0 ? end + length : end, 0, length);
         int count = Math.max(Math.min(last + 1, length) - from, 0);
         call.reply().bulk(value.array(), value.offset() + from, count);
     }

@@ -1,5 +1,6 @@
 package dev.aeloop.server.types.zsets;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Doubles;
 import dev.aeloop.server.dispatch.command.Call;
@@ -52,7 +53,7 @@ public final class Adder {
                 has(options, XX)
                         ? call.db().edit(key, SortedSet.class)
                         : call.db().editOrCreate(key, SortedSet.class, emptySet);
-        int count = Math.ceilDiv(call.count() - first, step);
+        int count = Arithmetic.ceilDiv(call.count() - first, step);
         int added = 0;
         int updated = 0;
         double result = Double.NaN;

@@ -1,5 +1,6 @@
 package dev.aeloop.server.types.zsets;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Doubles;
 import dev.aeloop.server.dispatch.command.Call;
@@ -66,8 +67,10 @@ final class Interval {
     void locate(SortedSet set) {
         int size = set.size();
         if (by == By.RANK) {
-            int first = Math.clamp(min.rank < 0 ? min.rank + size : min.rank, 0, size);
-            int last = Math.clamp(max.rank < 0 ? max.rank + size : max.rank, first - 1, size - 1);
+            int first = Arithmetic.clamp(min.rank < 0 ? min.rank + size : min.rank, 0, size);
+            int last =
+                    Arithmetic.clamp(
+                            max.rank < 0 ? max.rank + size : max.rank, first - 1, size - 1);
             from = reversed ? size - 1 - last : first;
             to = from + last + 1 - first;
         } else {

@@ -133,7 +133,7 @@ public final class SampleCommands implements Family {
 
     /** Is Floyd's method, which draws once for each member that it chooses. */
     private void writeDistinct(SortedSet set, int count) {
-        Set<Integer> chosen = HashSet.newHashSet(count);
+        Set<Integer> chosen = new HashSet<>();
         for (int top = set.size() - count; top < set.size(); top++) {
             if (!chosen.add(random.nextInt(top + 1))) {
                 chosen.add(top);

@@ -32,7 +32,7 @@ class IntegersTest {
         assertRoundTrip(Long.MIN_VALUE);
         assertRoundTrip(Long.MAX_VALUE);
         for (int digits = 0; digits <= 18; digits++) {
-            long power = Math.powExact(10L, digits);
+            long power = Arithmetic.powerOfTen(digits);
             for (long value : new long[] {power, power - 1, -power, 1 - power}) {
                 assertRoundTrip(value);
             }

@@ -7,6 +7,7 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Setting.Mutability;
 import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.host.runtime.LocalServer;
+import dev.aeloop.server.testing.Backwards;
 import dev.aeloop.server.testing.Loopback;
 import dev.aeloop.server.testing.Program;
 import dev.aeloop.server.testing.RealRedis;
@@ -95,7 +96,7 @@ class RedisDirectivesTest {
         Path file = dir.resolve("main.conf");
         String include = "include '" + included + "'\n";
         Config after = new Config();
-        Directives.ALL.forEach(setting -> change(after, setting, CANDIDATES.reversed()));
+        Directives.ALL.forEach(setting -> change(after, setting, Backwards.of(CANDIDATES)));
 
         for (Config wanted : List.of(after, new Config(), before)) {
             Config read = rewriteTo(file, include, wanted);

@@ -2,7 +2,7 @@ package dev.aeloop.server.dispatch.client;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import java.net.InetAddress;
+import dev.aeloop.server.testing.Loopback;
 import java.net.InetSocketAddress;
 import java.net.UnixDomainSocketAddress;
 import org.junit.jupiter.api.Test;
@@ -24,8 +24,7 @@ class EndpointsTest {
         "fe80:0:0:0:0:0:0:1%1, [fe80::1]:7"
     })
     void printsAnAddressInItsShortestForm(String literal, String printed) {
-        assertEquals(
-                printed, Endpoints.print(new InetSocketAddress(InetAddress.ofLiteral(literal), 7)));
+        assertEquals(printed, Endpoints.print(new InetSocketAddress(Loopback.literal(literal), 7)));
     }
 
     @Test

@@ -128,7 +128,8 @@ class KillTest {
             SplittableRandom random,
             boolean atARewritesStart)
             throws InterruptedException, ExecutionException {
-        try (ExecutorService threads = Executors.newCachedThreadPool()) {
+        ExecutorService threads = Executors.newCachedThreadPool();
+        try {
             List<Future<?>> running = new ArrayList<>();
             try {
                 for (Writer writer : writers) {
@@ -154,6 +155,8 @@ class KillTest {
             for (Future<?> writer : running) {
                 writer.get();
             }
+        } finally {
+            threads.shutdown();
         }
     }
 }

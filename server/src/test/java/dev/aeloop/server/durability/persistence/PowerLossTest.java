@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.durability.persistence.WatchedDisk.Kind;
+import dev.aeloop.server.testing.Backwards;
 import dev.aeloop.server.testing.RespClient;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -137,7 +138,7 @@ class PowerLossTest {
     @Test
     void aSecondCutAfterATornTailWasCutOff() throws IOException {
         PowerCuts first = run(Map.of(), ALWAYS, (server, unused) -> write(server.client));
-        Map<String, String> image = new HashMap<>(List.copyOf(first.images().keySet()).getLast());
+        Map<String, String> image = new HashMap<>(Backwards.of(first.images().keySet()).get(0));
         String torn = RespClient.encode("MULTI") + RespClient.encode("SET", "n", "9".repeat(300));
         image.merge(
                 "appendonlydir/appendonly.aof.1.incr.aof", "", (unusedString, unusedToo) -> torn);

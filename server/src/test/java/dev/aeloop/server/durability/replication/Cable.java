@@ -1,5 +1,6 @@
 package dev.aeloop.server.durability.replication;
 
+import dev.aeloop.server.base.concurrent.Threads;
 import dev.aeloop.server.testing.Loopback;
 import java.io.IOException;
 import java.io.InputStream;
@@ -23,7 +24,7 @@ final class Cable implements AutoCloseable {
 
     Cable(int primaryPort) throws IOException {
         this.primaryPort = primaryPort;
-        Thread.ofPlatform().daemon().start(this::accept);
+        Threads.newDaemon("cable", this::accept).start();
     }
 
     int port() {
@@ -69,8 +70,8 @@ final class Cable implements AutoCloseable {
         try {
             var primary = new Socket(Loopback.ADDRESS, primaryPort);
             sockets.add(primary);
-            Thread.ofPlatform().daemon().start(() -> carry(primary, replica, true));
-            Thread.ofPlatform().daemon().start(() -> carry(replica, primary, false));
+            Threads.newDaemon("cable", () -> carry(primary, replica, true)).start();
+            Threads.newDaemon("cable", () -> carry(replica, primary, false)).start();
         } catch (IOException e) {
             drop(replica);
         }

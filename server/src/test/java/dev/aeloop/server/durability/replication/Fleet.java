@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.durability.disk.Disk;
 import dev.aeloop.server.durability.disk.SystemDisk;
+import dev.aeloop.server.testing.Backwards;
 import dev.aeloop.server.testing.Loopback;
 import dev.aeloop.server.testing.RealRedis;
 import dev.aeloop.server.testing.RespClient;
@@ -118,6 +119,6 @@ abstract class Fleet {
 
     @AfterEach
     void stopAll() {
-        Assertions.assertAll(started.reversed().stream().map(each -> (Executable) each::close));
+        Assertions.assertAll(Backwards.of(started).stream().map(each -> (Executable) each::close));
     }
 }

@@ -13,8 +13,8 @@ import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.dispatch.client.DirectLink;
 import dev.aeloop.server.dispatch.core.Core;
 import dev.aeloop.server.features.pubsub.Broker;
+import dev.aeloop.server.testing.Loopback;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -46,7 +46,7 @@ class ProtectedModeTest {
             var broker =
                     new Broker(core.clients(), core.dispatcher(), core.clientLine(), core.info());
             new AccessControl(core, broker).load();
-            var address = new InetSocketAddress(InetAddress.ofLiteral(peer), 7000);
+            var address = new InetSocketAddress(Loopback.literal(peer), 7000);
             Listener.open(
                     loop,
                     address,

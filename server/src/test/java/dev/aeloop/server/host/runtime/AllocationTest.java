@@ -33,7 +33,7 @@ class AllocationTest {
             try (var server =
                     new LocalServer(TimeSource.SYSTEM, "--event-backend", "epoll", "--hz", "1")) {
                 var threadId = new AtomicLong();
-                server.inside(unused -> threadId.set(Thread.currentThread().threadId()));
+                server.inside(unused -> threadId.set(Thread.currentThread().getId()));
                 Await.untilEquals(0L, () -> bytesInWindow(server.client, threadId.get()));
             }
         }

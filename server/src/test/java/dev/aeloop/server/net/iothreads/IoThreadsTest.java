@@ -53,8 +53,8 @@ class IoThreadsTest {
     @ParameterizedTest
     @MethodSource(BACKENDS)
     void eachClientsRequestsRunInOrderHoweverTheyAreCut(Backend backend) throws Exception {
-        try (var server = start(backend);
-                var pool = Executors.newCachedThreadPool()) {
+        var pool = Executors.newCachedThreadPool();
+        try (var server = start(backend)) {
             List<Future<?>> talks = new ArrayList<>();
             for (int i = 0; i < 4; i++) {
                 int seed = i;
@@ -63,6 +63,8 @@ class IoThreadsTest {
             for (Future<?> talk : talks) {
                 talk.get();
             }
+        } finally {
+            pool.shutdown();
         }
     }
 
@@ -384,6 +386,6 @@ class IoThreadsTest {
 
     private static long cpuNanos(List<Thread> threads) {
         var bean = ManagementFactory.getThreadMXBean();
-        return threads.stream().mapToLong(thread -> bean.getThreadCpuTime(thread.threadId())).sum();
+        return threads.stream().mapToLong(thread -> bean.getThreadCpuTime(thread.getId())).sum();
     }
 }

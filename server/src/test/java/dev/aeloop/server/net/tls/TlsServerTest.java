@@ -317,9 +317,15 @@ class TlsServerTest {
             }
             assertThat(reply).hasToString("+PONG\r\n");
 
-            assertThat(dial(loop, server, "tls-ca-cert-file", path("stranger.crt")).exceptionNow())
+            assertThat(
+                            dial(loop, server, "tls-ca-cert-file", path("stranger.crt"))
+                                    .handle((connection, failure) -> failure)
+                                    .join())
                     .isInstanceOf(SSLException.class);
-            assertThat(dial(loop, server, "tls-key-file", path("none.key")).exceptionNow())
+            assertThat(
+                            dial(loop, server, "tls-key-file", path("none.key"))
+                                    .handle((connection, failure) -> failure)
+                                    .join())
                     .isInstanceOf(IOException.class)
                     .hasMessageContaining("none.key");
         }

@@ -254,10 +254,12 @@ class DatabasePropertyTest {
     }
 
     private static Held peek(Database db, Bytes key) {
-        return switch (db.type(key, Access.PEEK)) {
-            case null -> null;
-            case STRING -> new Held(db.string(key, Access.PEEK).toString(), db.deadline(key));
-            default -> new Held(db.value(key, Tally.class, Access.PEEK).count, db.deadline(key));
-        };
+        Type type = db.type(key, Access.PEEK);
+        if (type == null) {
+            return null;
+        }
+        return type == Type.STRING
+                ? new Held(db.string(key, Access.PEEK).toString(), db.deadline(key))
+                : new Held(db.value(key, Tally.class, Access.PEEK).count, db.deadline(key));
     }
 }

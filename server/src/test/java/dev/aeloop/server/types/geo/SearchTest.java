@@ -2,6 +2,7 @@ package dev.aeloop.server.types.geo;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.host.runtime.LocalServer;
 import dev.aeloop.server.testing.RespClient;
@@ -124,8 +125,8 @@ class SearchTest {
         double latitude = spot.latitude() + random.nextDouble(-degrees, degrees);
         return new Point(
                 random.nextInt(10) == 0
-                        ? Math.clamp(longitude, -Point.MAX_LONGITUDE, Point.MAX_LONGITUDE)
+                        ? Arithmetic.clamp(longitude, -Point.MAX_LONGITUDE, Point.MAX_LONGITUDE)
                         : Math.IEEEremainder(longitude, 2 * Point.MAX_LONGITUDE),
-                Math.clamp(latitude, -Point.MAX_LATITUDE, Point.MAX_LATITUDE));
+                Arithmetic.clamp(latitude, -Point.MAX_LATITUDE, Point.MAX_LATITUDE));
     }
 }

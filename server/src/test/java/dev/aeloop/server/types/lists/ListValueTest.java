@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.testing.Backwards;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -76,7 +77,7 @@ class ListValueTest {
 
     private void edit() {
         End end = random.nextBoolean() ? End.LEFT : End.RIGHT;
-        List<Bytes> fromEnd = end == End.LEFT ? model : model.reversed();
+        List<Bytes> fromEnd = end == End.LEFT ? model : Backwards.of(model);
         Bytes element = element();
         switch (model.isEmpty() ? 0 : random.nextInt(12)) {
             case 0, 1, 2, 3, 4 -> {

@@ -2,6 +2,7 @@ package dev.aeloop.server.types.streams;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.ReplyWriter;
 import dev.aeloop.server.base.resp.Request;
@@ -98,7 +99,7 @@ class EntriesTest {
         int length = random.nextInt(40);
         int limit = random.nextInt(20);
         long removed = entries.trimNodes(length, null, limit);
-        assertThat(removed).isBetween(0L, (long) Math.clamp(model.size() - length, 0, limit));
+        assertThat(removed).isBetween(0L, (long) Arithmetic.clamp(model.size() - length, 0, limit));
         dropOldest(removed);
     }
 

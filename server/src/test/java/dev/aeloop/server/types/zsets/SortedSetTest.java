@@ -3,9 +3,11 @@ package dev.aeloop.server.types.zsets;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.testing.Backwards;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -143,7 +145,7 @@ class SortedSetTest {
     private void removeRanks(int most) {
         int count = Math.min(1 + random.nextInt(most), model.size());
         int last = model.size() - count;
-        int from = Math.clamp(random.nextInt(-last / 2, last + last / 2 + 1), 0, last);
+        int from = Arithmetic.clamp(random.nextInt(-last / 2, last + last / 2 + 1), 0, last);
         if (count > 0) {
             set.removeRanks(from, from + count);
             List<Entry> removed = model.subList(from, from + count);
@@ -170,7 +172,7 @@ class SortedSetTest {
         boolean reversed = random.nextBoolean();
         List<Entry> expected = model.subList(from, to);
         assertThat(entries(set, from, to, reversed))
-                .isEqualTo(reversed ? expected.reversed() : expected);
+                .isEqualTo(reversed ? Backwards.of(expected) : expected);
     }
 
     private int placeOf(Entry entry) {

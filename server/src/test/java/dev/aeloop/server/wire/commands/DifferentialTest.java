@@ -3,6 +3,7 @@ package dev.aeloop.server.wire.commands;
 import static java.util.stream.Collectors.joining;
 
 import dev.aeloop.server.Server;
+import dev.aeloop.server.testing.Backwards;
 import dev.aeloop.server.testing.Quoting;
 import dev.aeloop.server.testing.RealRedis;
 import dev.aeloop.server.testing.Reply;
@@ -151,7 +152,7 @@ class DifferentialTest {
     private String describe(Command command, Reply expected, Object actual) {
         List<String> key = command.words().stream().skip(1).limit(1).toList();
         List<String> related =
-                history.reversed().stream()
+                Backwards.of(history).stream()
                         .filter(words ->
                                 words.containsAll(key)
                                         || TOUCHES_ALL_KEYS.matcher(words.get(0)).matches())
@@ -176,7 +177,7 @@ class DifferentialTest {
                         shorten(Quoting.join(command.words())),
                         cut + shorten(expected.toString().substring(skipped)),
                         cut + shorten(actual.toString().substring(skipped)),
-                        String.join("\n  ", related.reversed()));
+                        String.join("\n  ", Backwards.of(related)));
     }
 
     private static String shorten(String text) {

@@ -9,7 +9,7 @@ import java.util.Locale;
 import java.util.function.UnaryOperator;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
-import java.util.stream.Gatherers;
+import java.util.stream.IntStream;
 
 /** Takes out of a reply what may rightly differ between servers or runs. See docs/testing.md. */
 final class Marks {
@@ -35,9 +35,10 @@ final class Marks {
     }
 
     private static Reply sorted(Reply reply, int groupSize) {
+        List<Reply> items = reply.items();
         return reply.withItems(
-                reply.items().stream()
-                        .gather(Gatherers.windowFixed(groupSize))
+                IntStream.iterate(0, at -> at < items.size(), at -> at + groupSize)
+                        .mapToObj(at -> items.subList(at, Math.min(at + groupSize, items.size())))
                         .sorted(Comparator.comparing(List::toString))
                         .flatMap(List::stream)
                         .toList());

@@ -2,6 +2,7 @@ package dev.aeloop.server.wire.commands;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.aeloop.server.testing.Backwards;
 import dev.aeloop.server.testing.Quoting;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -61,7 +62,7 @@ record Transcript(Path file, List<String> lines, List<Case> cases) {
     void write(Map<Step, String> replies) throws IOException {
         List<String> written = new ArrayList<>(lines);
         List<Step> steps = cases.stream().flatMap(each -> each.steps().stream()).toList();
-        for (Step step : steps.reversed()) {
+        for (Step step : Backwards.of(steps)) {
             int from = step.line() + 1 + step.marks().size();
             List<String> reply = written.subList(from, from + step.replyLines().size());
             reply.clear();
