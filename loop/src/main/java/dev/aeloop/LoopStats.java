@@ -1,6 +1,6 @@
 package dev.aeloop;
 
-import dev.aeloop.core.Meter.Count;
+import dev.aeloop.core.Counters.Count;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Locale;

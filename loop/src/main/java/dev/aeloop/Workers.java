@@ -55,7 +55,7 @@ final class Workers {
             running.add(job);
             pool.execute(() -> {
                 job.compute();
-                post(new Ending(job)); // If the loop is closing, close() delivers.
+                post(new Completion(job)); // If the loop is closing, close() delivers.
             });
         }
     }
@@ -77,10 +77,10 @@ final class Workers {
         }
     }
 
-    private final class Ending implements Runnable, Monitor.Wrapper {
+    private final class Completion implements Runnable, Monitor.Wrapper {
         private final Job<?> job;
 
-        Ending(Job<?> job) {
+        Completion(Job<?> job) {
             this.job = job;
         }
 

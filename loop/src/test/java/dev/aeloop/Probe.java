@@ -47,7 +47,7 @@ public final class Probe {
     public final Map<String, List<InetAddress>> hosts = new ConcurrentHashMap<>();
 
     /** The parcels that were detached here, and neither discarded nor adopted. */
-    public final Set<Transport.Parcel> openParcels = ConcurrentHashMap.newKeySet();
+    public final Set<Transport.DetachedSocket> openParcels = ConcurrentHashMap.newKeySet();
 
     /** Uses of the back end that no test may cause. */
     final Queue<String> violations = new ConcurrentLinkedQueue<>();
@@ -182,8 +182,9 @@ public final class Probe {
         return result;
     }
 
-    private record TrackedParcel(Probe sender, Transport.Parcel real) implements Transport.Parcel {
-        Transport.Parcel unwrap() {
+    private record TrackedParcel(Probe sender, Transport.DetachedSocket real)
+            implements Transport.DetachedSocket {
+        Transport.DetachedSocket unwrap() {
             if (!sender.openParcels.remove(this)) {
                 sender.violations.add("a parcel was used twice");
             }
@@ -219,7 +220,7 @@ public final class Probe {
         Object result = method.invoke(real.transport, arguments);
         if (result instanceof Transport.Ends ends) {
             openDescriptors.addAll(List.of(ends.first(), ends.second()));
-        } else if (result instanceof Transport.Parcel parcel) {
+        } else if (result instanceof Transport.DetachedSocket parcel) {
             TrackedParcel tracked = new TrackedParcel(this, parcel);
             openParcels.add(tracked);
             return tracked;

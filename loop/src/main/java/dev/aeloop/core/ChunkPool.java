@@ -27,16 +27,16 @@ public final class ChunkPool {
      */
     private static final int HEADROOM_BYTES = 32 * 1024;
 
-    private final Shelves idle = new Shelves(MAX_IDLE_BYTES_PER_SIZE);
-    private SoftReference<Shelves> surplus = new SoftReference<>(null);
+    private final FreeLists idle = new FreeLists(MAX_IDLE_BYTES_PER_SIZE);
+    private SoftReference<FreeLists> surplus = new SoftReference<>(null);
 
     /** A stack of chunks for each size. */
-    private static final class Shelves {
+    private static final class FreeLists {
         private final @Nullable Chunk[] tops = new Chunk[sizeIndex(MAX_LARGE_BYTES) + 1];
         private final int[] bytes = new int[tops.length];
         private final int maxBytesPerSize;
 
-        Shelves(int maxBytesPerSize) {
+        FreeLists(int maxBytesPerSize) {
             this.maxBytesPerSize = maxBytesPerSize;
         }
 
@@ -71,7 +71,7 @@ public final class ChunkPool {
         }
         int size = sizeIndex(minCapacity);
         Chunk chunk = idle.pop(size);
-        Shelves spare = chunk == null ? surplus.get() : null;
+        FreeLists spare = chunk == null ? surplus.get() : null;
         if (spare != null) {
             chunk = spare.pop(size);
         }
@@ -95,9 +95,9 @@ public final class ChunkPool {
             return;
         }
         try {
-            Shelves spare = surplus.get();
+            FreeLists spare = surplus.get();
             if (spare == null) {
-                spare = new Shelves(MAX_SURPLUS_BYTES_PER_SIZE);
+                spare = new FreeLists(MAX_SURPLUS_BYTES_PER_SIZE);
                 surplus = new SoftReference<>(spare);
             }
             spare.push(sizeIndex(bytes), chunk);

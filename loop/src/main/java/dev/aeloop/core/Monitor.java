@@ -35,7 +35,7 @@ public final class Monitor {
     }
 
     private final Poller clock;
-    private final Meter meter;
+    private final Counters meter;
     private Frame frame = new Frame();
     private @Nullable SlowHandlerEvent event;
     private long nextThresholdNanos = OFF;
@@ -44,7 +44,7 @@ public final class Monitor {
     private long handlerStartNanos;
     private long lapStartNanos;
 
-    Monitor(Poller clock, Meter meter) {
+    Monitor(Poller clock, Counters meter) {
         this.clock = clock;
         this.meter = meter;
     }

@@ -18,12 +18,12 @@ public final class Reactor {
     public final Transport transport;
     public final Owner owner;
     public final FileEvents files;
-    public final Meter meter = new Meter();
+    public final Counters meter = new Counters();
     public final Monitor monitor;
     public final FlushQueue flushQueue = new FlushQueue();
     public final ChunkPool chunks = new ChunkPool();
     public final Offers offers = new Offers();
-    public final Errands errands = new Errands();
+    public final HandshakeTasks errands = new HandshakeTasks();
 
     private final Set<Resource> resources = new LinkedHashSet<>();
     private int socketCount;

@@ -131,7 +131,7 @@ public final class Connection implements AutoCloseable {
     }
 
     /** Gives a new connection to its first handler, and closes it if that throws. */
-    void introduce(Consumer<Connection> handler) {
+    void deliverTo(Consumer<Connection> handler) {
         Reactor reactor = stream.reactor;
         reactor.monitor.enter("accept handler", handler, this);
         try {

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
  */
 record Handover(
         EventLoop target,
-        Transport.Parcel parcel,
+        Transport.DetachedSocket parcel,
         SocketAddress remoteAddress,
         Consumer<Connection> handler)
         implements Runnable, Monitor.Wrapper {
@@ -36,7 +36,7 @@ record Handover(
         Reactor reactor = Reactors.of(target);
         try {
             int socket = reactor.transport.adopt(parcel);
-            new Connection(target, socket, remoteAddress).introduce(handler);
+            new Connection(target, socket, remoteAddress).deliverTo(handler);
         } catch (IOException e) {
             reactor.report(e);
         }

@@ -3,10 +3,10 @@ package dev.aeloop.net;
 import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
 import dev.aeloop.core.Chunk;
-import dev.aeloop.core.Errands.Errand;
+import dev.aeloop.core.HandshakeTasks.Task;
 import dev.aeloop.core.LoopFuture;
 import dev.aeloop.core.Reactor;
-import dev.aeloop.transport.Wire;
+import dev.aeloop.transport.SocketIo;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedChannelException;
@@ -35,7 +35,7 @@ final class Handshake {
     private final Timer deadline;
 
     /** While there is one, the engine is a worker's, and any call to it could block. */
-    private @Nullable Errand errand;
+    private @Nullable Task errand;
 
     private @Nullable Throwable errandFailure;
     private boolean begun;
@@ -70,7 +70,7 @@ final class Handshake {
         return new SocketTimeoutException("no TLS handshake within " + millis + " ms");
     }
 
-    boolean isWorking() {
+    boolean isTaskPending() {
         return errand != null;
     }
 
@@ -97,14 +97,14 @@ final class Handshake {
         boolean hasRead = false;
         while (begun) {
             switch (engine.getHandshakeStatus()) {
-                case NEED_WRAP -> tls.sealOwn();
+                case NEED_WRAP -> tls.wrapControlMessage();
                 case NEED_UNWRAP, NEED_UNWRAP_AGAIN -> {
                     if (!openRecord()) {
                         if (hasRead) {
                             return false;
                         }
                         hasRead = true;
-                        checkNotEnded(tls.fill() == Wire.END || engine.isInboundDone());
+                        checkNotEnded(tls.fill() == SocketIo.END || engine.isInboundDone());
                     }
                 }
                 case NEED_TASK -> {
@@ -123,7 +123,7 @@ final class Handshake {
     private boolean openRecord() throws SSLException {
         Chunk scratch = reactor.chunks.take(engine.getSession().getApplicationBufferSize());
         try {
-            boolean opened = tls.open(scratch.bytes().clear());
+            boolean opened = tls.unwrap(scratch.bytes().clear());
             if (scratch.bytes().position() > 0) {
                 throw new SSLHandshakeException("the peer sent data before its handshake was done");
             }
@@ -153,7 +153,7 @@ final class Handshake {
     }
 
     private boolean offload(Callable<?> work) {
-        errand = new Errand(loop::offload, work, this::resume);
+        errand = new Task(loop::offload, work, this::resume);
         reactor.errands.add(errand);
         return false;
     }

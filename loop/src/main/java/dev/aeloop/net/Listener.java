@@ -202,7 +202,7 @@ public final class Listener implements AutoCloseable {
             reactor.transport.close(accepted); // The peer has reset it already.
             return;
         }
-        connection.introduce(handler);
+        connection.deliverTo(handler);
     }
 
     /** The socket stays readable while it cannot accept, so watching it would spin. */

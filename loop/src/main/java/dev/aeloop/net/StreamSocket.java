@@ -6,8 +6,8 @@ import dev.aeloop.core.FlushQueue;
 import dev.aeloop.core.Reactor;
 import dev.aeloop.core.Registration;
 import dev.aeloop.poll.Mask;
+import dev.aeloop.transport.SocketIo;
 import dev.aeloop.transport.Transport;
-import dev.aeloop.transport.Wire;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.net.SocketTimeoutException;
@@ -53,12 +53,12 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
     private final Registration registration;
     private @Nullable Tls tls;
 
-    private final Inbox inbox;
+    private final InputBuffer inbox;
     private @Nullable Consumer<ByteBuffer> dataHandler;
     private boolean paused;
     private boolean inputEnded;
 
-    private final Outbox outbox;
+    private final OutputQueue outbox;
     private Writing writing = Writing.OPEN;
     private boolean holding;
     private boolean flushScheduled;
@@ -78,8 +78,8 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         this.remoteAddress = remoteAddress;
         reactor = Reactors.of(loop);
         registration = new Registration(socket, this);
-        inbox = new Inbox(reactor.chunks);
-        outbox = new Outbox(reactor.chunks);
+        inbox = new InputBuffer(reactor.chunks);
+        outbox = new OutputQueue(reactor.chunks);
         reactor.keepSocket(this);
     }
 
@@ -118,7 +118,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
     boolean moveTo(EventLoop target, Consumer<Connection> handler) {
         requireUnused("move");
         detach();
-        Transport.Parcel parcel = reactor.transport.detach(socket);
+        Transport.DetachedSocket parcel = reactor.transport.detach(socket);
         boolean sent = new Handover(target, parcel, remoteAddress, handler).send();
         notifyClosed();
         return sent;
@@ -209,8 +209,8 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
      * A closing connection reads on, since its peer may not read before it has finished writing.
      */
     private void updateReading() {
-        boolean shaking = tls != null && tls.isShakingHands();
-        if ((tls != null && tls.isWorking()) || (paused && !closing && !shaking)) {
+        boolean shaking = tls != null && tls.isHandshaking();
+        if ((tls != null && tls.isTaskPending()) || (paused && !closing && !shaking)) {
             reactor.files.unwatch(registration, Mask.READABLE | Registration.POSTED);
         } else if (inputEnded || !(closing || shaking || dataHandler != null)) {
             reactor.files.unwatch(registration, Mask.READABLE);
@@ -228,8 +228,8 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
     }
 
     private void receiveThrough(Tls tls, boolean readable, boolean posted) throws IOException {
-        if (tls.isShakingHands()) {
-            tls.shakeHands(inbox);
+        if (tls.isHandshaking()) {
+            tls.advanceHandshake(inbox);
         } else {
             receive(tls, readable, posted);
         }
@@ -258,7 +258,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         return count > 0 && inbox.mayHaveLeftSome(count) && isOpen() && !paused && tls == null;
     }
 
-    private int receive(Wire wire, boolean readable, boolean posted) throws IOException {
+    private int receive(SocketIo wire, boolean readable, boolean posted) throws IOException {
         int count = readable ? inbox.fill(wire, socket, inputLimitBytes) : 0;
         if ((count > 0 || posted) && !closing && dataHandler != null) {
             reactor.monitor.enter("data handler", dataHandler, this);
@@ -380,7 +380,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
             return;
         }
         reactor.files.unwatch(registration, Mask.WRITABLE);
-        if (outbox.size() > 0 || (tls != null && tls.isShakingHands())) {
+        if (outbox.size() > 0 || (tls != null && tls.isHandshaking())) {
             return;
         }
         if (closing || writing == Writing.SHUT_AFTER_FLUSH) {
@@ -429,7 +429,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         }
         if (closing) {
             detach();
-            Lingering.start(loop, socket);
+            LingeringClose.start(loop, socket);
             notifyClosed();
         }
     }
@@ -499,7 +499,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         if (!closed) {
             detach();
             if (tls != null) {
-                tls.sayGoodbye(whole);
+                tls.sendFinalAlert(whole);
             }
             reactor.transport.close(socket);
             notifyClosed();

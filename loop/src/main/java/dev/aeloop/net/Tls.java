@@ -4,8 +4,8 @@ import dev.aeloop.EventLoop;
 import dev.aeloop.core.Chunk;
 import dev.aeloop.core.ChunkPool;
 import dev.aeloop.core.Reactor;
+import dev.aeloop.transport.SocketIo;
 import dev.aeloop.transport.Transport;
-import dev.aeloop.transport.Wire;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -24,18 +24,18 @@ import org.jspecify.annotations.Nullable;
  * Turns a connection's bytes into TLS records, and back. It lies below the connection's queues,
  * which hold plain text, so it is never given a byte that no flush has released.
  */
-final class Tls implements Wire {
+final class Tls implements SocketIo {
     /**
      * Over this, the queue can only be answers to a peer that asks for new keys and never reads.
      */
-    private static final int MAX_SEALED_BYTES = 2 * ChunkPool.MAX_POOLED_BYTES;
+    private static final int MAX_OUTGOING_BYTES = 2 * ChunkPool.MAX_POOLED_BYTES;
 
     private final SSLEngine engine;
     private final Transport transport;
     private final ChunkPool pool;
     private final int socket;
-    private final Inbox incoming;
-    private final Outbox outgoing;
+    private final InputBuffer incoming;
+    private final OutputQueue outgoing;
 
     /** What was written before TLS began. It leaves as it is, ahead of the first record. */
     private long clearBytes;
@@ -53,8 +53,8 @@ final class Tls implements Wire {
         this.clearBytes = clearBytes;
         transport = reactor.transport;
         pool = reactor.chunks;
-        incoming = new Inbox(pool);
-        outgoing = new Outbox(pool);
+        incoming = new InputBuffer(pool);
+        outgoing = new OutputQueue(pool);
     }
 
     /** {@code wake} is run when there is more to do, and {@code fail} closes the connection. */
@@ -65,19 +65,19 @@ final class Tls implements Wire {
     }
 
     /** Is true until the handshake has succeeded, and so for ever if it fails. */
-    boolean isShakingHands() {
+    boolean isHandshaking() {
         return handshake != null;
     }
 
-    boolean isWorking() {
-        return handshake != null && handshake.isWorking();
+    boolean isTaskPending() {
+        return handshake != null && handshake.isTaskPending();
     }
 
     /** What had arrived before TLS began is its start, so none of that can pass for secure text. */
-    void shakeHands(Inbox early) throws IOException {
+    void advanceHandshake(InputBuffer early) throws IOException {
         early.moveTo(incoming);
         Handshake current = handshake;
-        if (current != null && !current.isWorking() && current.advance()) {
+        if (current != null && !current.isTaskPending() && current.advance()) {
             handshake = null;
             hasRecords = incoming.size() > 0;
             justEstablished = true;
@@ -140,9 +140,9 @@ final class Tls implements Wire {
         int start = into.position();
         int end = start;
         try {
-            while (open(into)) {
+            while (unwrap(into)) {
                 end = into.position();
-                answer();
+                handlePostHandshake();
             }
             if (hasRecords && end == start) {
                 throw new SSLException("a TLS record is too large");
@@ -156,7 +156,7 @@ final class Tls implements Wire {
     }
 
     /** Decrypts a record. Returns false if there is no whole one, or no room for it. */
-    boolean open(ByteBuffer into) throws SSLException {
+    boolean unwrap(ByteBuffer into) throws SSLException {
         ByteBuffer records = incoming.bytes();
         if (records == null || !records.hasRemaining() || engine.isInboundDone()) {
             return false;
@@ -168,21 +168,21 @@ final class Tls implements Wire {
     }
 
     /** Does what a record asks for once the handshake is over, such as a change of keys. */
-    private void answer() throws SSLException {
+    private void handlePostHandshake() throws SSLException {
         while (engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
-            sealOwn();
+            wrapControlMessage();
         }
         if (engine.getHandshakeStatus() == HandshakeStatus.NEED_TASK) {
             // A second handshake would have no time limit, and could change who the peer is.
             throw new SSLException("the peer asked for a TLS renegotiation, which is refused");
         }
-        if (outgoing.size() > MAX_SEALED_BYTES) {
+        if (outgoing.size() > MAX_OUTGOING_BYTES) {
             throw new SSLException("the peer keeps asking for new TLS keys, and does not read");
         }
     }
 
     /** Sends what may leave now, and tells whether the rest waits for room in the socket. */
-    boolean sendReleased(Outbox plain) throws IOException {
+    boolean sendReleased(OutputQueue plain) throws IOException {
         flush();
         plain.send(this, socket);
         return hasOutput() || (plain.hasReleased() && (handshake == null || clearBytes > 0));
@@ -202,7 +202,7 @@ final class Tls implements Wire {
                 if (engine.isOutboundDone()) {
                     throw new SSLException("the peer has closed the TLS session in both ways");
                 }
-                seal(from);
+                wrap(from);
             }
         } else {
             return 0;
@@ -212,11 +212,11 @@ final class Tls implements Wire {
     }
 
     /** Queues one of the engine's own messages. */
-    void sealOwn() throws SSLException {
-        seal(ByteBuffer.allocate(0));
+    void wrapControlMessage() throws SSLException {
+        wrap(ByteBuffer.allocate(0));
     }
 
-    private void seal(ByteBuffer from) throws SSLException {
+    private void wrap(ByteBuffer from) throws SSLException {
         Chunk scratch = pool.take(engine.getSession().getPacketBufferSize());
         try {
             SSLEngineResult result = engine.wrap(from, scratch.bytes().clear());
@@ -243,7 +243,7 @@ final class Tls implements Wire {
         engine.closeOutbound();
         while (!engine.isOutboundDone()
                 && engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
-            sealOwn();
+            wrapControlMessage();
         }
         flush();
         return outgoing.size() == 0;
@@ -253,9 +253,9 @@ final class Tls implements Wire {
      * For a socket that closes now: sends a failed engine's alert, or close_notify if the stream is
      * {@code whole}. Without either, the peer can tell that it was cut.
      */
-    void sayGoodbye(boolean whole) {
+    void sendFinalAlert(boolean whole) {
         try {
-            if (!isWorking() && (hasAlert() || (whole && handshake == null))) {
+            if (!isTaskPending() && (hasAlert() || (whole && handshake == null))) {
                 endOutput();
             }
         } catch (IOException ignored) {

@@ -33,7 +33,7 @@ public final class SimulatedTransport implements Transport {
 
     private record Route(SocketAddress from, SocketAddress to) {}
 
-    private record Detached(SimulatedTransport origin, StreamEnd end) implements Parcel {
+    private record Detached(SimulatedTransport origin, StreamEnd end) implements DetachedSocket {
         @Override
         public void discard() {
             origin.poller.post(() -> origin.close(end));
@@ -132,7 +132,7 @@ public final class SimulatedTransport implements Transport {
         } else {
             client = new StreamEnd(poller, faults, Kind.CONNECTION, StreamEnd.UNNAMED, address);
         }
-        afterDelay(() -> knock(client));
+        afterDelay(() -> connectRequestArrived(client));
         return poller.add(client);
     }
 
@@ -154,7 +154,7 @@ public final class SimulatedTransport implements Transport {
     }
 
     /** A client's request has reached the address that it connects to. */
-    private void knock(StreamEnd client) {
+    private void connectRequestArrived(StreamEnd client) {
         if (client.isClosed()) {
             return;
         }
@@ -162,7 +162,7 @@ public final class SimulatedTransport implements Transport {
         if (listener == null) {
             afterDelay(client::refuse);
         } else if (listener.isFull()) {
-            poller.at(poller.timeAfter(RETRY_NANOS), () -> knock(client));
+            poller.at(poller.timeAfter(RETRY_NANOS), () -> connectRequestArrived(client));
         } else {
             listener.waiting.add(client.answer(Kind.CONNECTION));
             poller.changed(listener);
@@ -226,12 +226,12 @@ public final class SimulatedTransport implements Transport {
     }
 
     @Override
-    public Parcel detach(int socket) {
+    public DetachedSocket detach(int socket) {
         return new Detached(this, (StreamEnd) poller.remove(socket));
     }
 
     @Override
-    public int adopt(Parcel parcel) throws IOException {
+    public int adopt(DetachedSocket parcel) throws IOException {
         if (parcel instanceof Detached detached && detached.origin() == this) {
             return poller.add(detached.end());
         }

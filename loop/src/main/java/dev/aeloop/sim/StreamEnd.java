@@ -188,8 +188,8 @@ final class StreamEnd extends Endpoint {
     /** Resets the connection from this end. */
     void abort() {
         if (failure == null) {
-            transmit(peer()::breakOff);
-            breakOff();
+            transmit(peer()::failWithReset);
+            failWithReset();
         }
     }
 
@@ -202,7 +202,7 @@ final class StreamEnd extends Endpoint {
         }
     }
 
-    private void breakOff() {
+    private void failWithReset() {
         fail(new SocketException("Connection reset"));
     }
 

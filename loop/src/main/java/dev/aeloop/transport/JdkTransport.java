@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class JdkTransport implements Transport {
     private final JdkPoller channels;
 
-    private record Detached(SelectableChannel channel) implements Parcel {
+    private record Detached(SelectableChannel channel) implements DetachedSocket {
         @Override
         public void discard() {
             try {
@@ -188,12 +188,12 @@ public final class JdkTransport implements Transport {
     }
 
     @Override
-    public Parcel detach(int socket) {
+    public DetachedSocket detach(int socket) {
         return new Detached(channels.detach(socket));
     }
 
     @Override
-    public int adopt(Parcel parcel) throws IOException {
+    public int adopt(DetachedSocket parcel) throws IOException {
         return channels.add(((Detached) parcel).channel());
     }
 

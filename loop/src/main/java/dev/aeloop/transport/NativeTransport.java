@@ -67,7 +67,7 @@ public class NativeTransport implements Transport {
     private final DatagramPeers peers;
     private final BitSet isIpv6Datagram = new BitSet();
 
-    private record Detached(Kernel kernel, int socket) implements Parcel {
+    private record Detached(Kernel kernel, int socket) implements DetachedSocket {
         @Override
         public void discard() {
             kernel.close(socket);
@@ -282,12 +282,12 @@ public class NativeTransport implements Transport {
     }
 
     @Override
-    public Parcel detach(int socket) {
+    public DetachedSocket detach(int socket) {
         return new Detached(kernel, socket);
     }
 
     @Override
-    public int adopt(Parcel parcel) {
+    public int adopt(DetachedSocket parcel) {
         return ((Detached) parcel).socket();
     }
 

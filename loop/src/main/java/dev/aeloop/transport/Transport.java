@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * A back end's sockets and pipes, by descriptor. They are non-blocking and close-on-exec. No method
  * keeps a buffer that it is given, and addresses are already resolved.
  */
-public interface Transport extends Wire, AutoCloseable {
+public interface Transport extends SocketIo, AutoCloseable {
     /** What {@link #accept} returns when nobody is waiting. */
     int NO_DESCRIPTOR = -1;
 
@@ -34,7 +34,7 @@ public interface Transport extends Wire, AutoCloseable {
     }
 
     /** A socket on its way from one transport to another of the same kind. */
-    interface Parcel {
+    interface DetachedSocket {
         /** Closes a socket that no transport has adopted. Any thread may call it. */
         void discard();
     }
@@ -107,10 +107,10 @@ public interface Transport extends Wire, AutoCloseable {
     boolean sendTo(int socket, ByteBuffer from, InetSocketAddress peer) throws IOException;
 
     /** Gives up a connection that is not watched, and that has neither received nor sent. */
-    Parcel detach(int socket);
+    DetachedSocket detach(int socket);
 
     /** Takes over a connection and returns its descriptor. If that fails, it has been closed. */
-    int adopt(Parcel parcel) throws IOException;
+    int adopt(DetachedSocket parcel) throws IOException;
 
     /** Is {@link #receive} for a descriptor of any kind. */
     int read(int descriptor, ByteBuffer into) throws IOException;

@@ -4,7 +4,7 @@ import dev.aeloop.poll.Mask;
 import dev.aeloop.sys.Call;
 import dev.aeloop.sys.Constant;
 import dev.aeloop.sys.Kernel;
-import dev.aeloop.uring.Watch.Intake;
+import dev.aeloop.uring.Watch.ReceiveState;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,7 @@ final class Requests implements AutoCloseable {
     private final Ring.Completions completions = this::completed;
 
     /** Why requests for a closed descriptor may still be queued. They must never be submitted. */
-    private @Nullable IOException breakdown;
+    private @Nullable IOException fatalFailure;
 
     Requests(Kernel kernel) throws IOException {
         this.kernel = kernel;
@@ -47,11 +47,11 @@ final class Requests implements AutoCloseable {
 
     /** Is {@link Ring#enter}. */
     boolean enter(long timeoutNanos) throws IOException {
-        if (breakdown != null) {
-            throw breakdown;
+        if (fatalFailure != null) {
+            throw fatalFailure;
         }
         boolean undisturbed = ring.enter(timeoutNanos, completions);
-        if (ring.isSettled()) {
+        if (ring.isDrained()) {
             output.beginBatch();
         }
         return undisturbed;
@@ -59,7 +59,7 @@ final class Requests implements AutoCloseable {
 
     /** Submits now, for what cannot wait for the next poll. */
     void submit() throws IOException {
-        if (!ring.isSettled() && !enter(0)) {
+        if (!ring.isDrained() && !enter(0)) {
             throw new IOException("io_uring_enter was interrupted, though it did not wait");
         }
     }
@@ -72,12 +72,12 @@ final class Requests implements AutoCloseable {
         updateProxy(watch);
         updatePoll(watch);
         boolean suitsRing = watch.wantsInput() && !watch.getsBulk();
-        if (watch.intake == Intake.IDLE && suitsRing && !watch.hasInput()) {
-            watch.intake = Intake.RECEIVING;
+        if (watch.receiveState == ReceiveState.IDLE && suitsRing && !watch.hasInput()) {
+            watch.receiveState = ReceiveState.RECEIVING;
             watch.requestCount++;
             ring.receive(watch.descriptor, Tag.of(Tag.RECEIVE, watch.serial, watch.descriptor));
-        } else if (watch.intake == Intake.RECEIVING && (!suitsRing || watch.hungUp)) {
-            watch.intake = Intake.CANCELLING;
+        } else if (watch.receiveState == ReceiveState.RECEIVING && (!suitsRing || watch.hungUp)) {
+            watch.receiveState = ReceiveState.CANCELLING;
             ring.cancel(Tag.of(Tag.RECEIVE, watch.serial, watch.descriptor));
         }
     }
@@ -131,7 +131,7 @@ final class Requests implements AutoCloseable {
         watch.mask = Mask.NONE;
         watch.unsent = null;
         try {
-            if (ring.isOurs()) {
+            if (ring.isCallerTheIssuer()) {
                 update(watch);
                 submit();
                 // An enter may finish only some of the kernel's work, the oldest first.
@@ -140,7 +140,7 @@ final class Requests implements AutoCloseable {
                 }
             }
         } catch (IOException e) {
-            breakdown = e;
+            fatalFailure = e;
         }
         watches.remove(watch);
         proxies.close(watch);
@@ -198,7 +198,7 @@ final class Requests implements AutoCloseable {
     }
 
     private void receiveEnded(Watch watch, int result) {
-        watch.intake = result == 0 ? Intake.ENDED : Intake.IDLE;
+        watch.receiveState = result == 0 ? ReceiveState.ENDED : ReceiveState.IDLE;
         if (kernel.failedWith(result, Constant.ENOBUFS)) {
             watch.firedMask |= Mask.READABLE; // A plain call needs no buffer of the ring's.
         } else if (result < 0 && result != -ECANCELED) {

@@ -128,7 +128,7 @@ final class Ring implements AutoCloseable {
     }
 
     /** Is false before the first poll, and for a thread that closes the loop of one that ended. */
-    boolean isOurs() {
+    boolean isCallerTheIssuer() {
         return issuer == Thread.currentThread();
     }
 
@@ -224,14 +224,14 @@ final class Ring implements AutoCloseable {
                 return false;
             }
             awaited = 0;
-        } while (!isSettled());
+        } while (!isDrained());
         return true;
     }
 
     /**
      * Tells whether the kernel has every request, and holds no completion back for want of room.
      */
-    boolean isSettled() {
+    boolean isDrained() {
         return queuedCount() == 0 && (Memory.getInt(field(SQ_FLAGS)) & SQ_CQ_OVERFLOW) == 0;
     }
 

@@ -60,13 +60,15 @@ public final class UringPoller implements Poller {
     @Override
     public void change(int descriptor, int oldMask, int newMask) throws IOException {
         Watch watch = watches.of(descriptor);
-        if (oldMask == Mask.NONE && watch.intake == Watch.Intake.POLLED) {
+        if (oldMask == Mask.NONE && watch.receiveState == Watch.ReceiveState.POLLED) {
             // Fails now if it is not open, which the ring would tell only in the next poll.
             transport.await(descriptor, Mask.NONE, 0);
         }
         watch.mask = newMask;
         watches.list(watch);
-        if (newMask == Mask.NONE && watch.intake == Watch.Intake.POLLED && requests.ring.isOurs()) {
+        if (newMask == Mask.NONE
+                && watch.receiveState == Watch.ReceiveState.POLLED
+                && requests.ring.isCallerTheIssuer()) {
             watch.hungUp = false;
             requests.update(watch); // By the next poll the number may be another file's.
         }

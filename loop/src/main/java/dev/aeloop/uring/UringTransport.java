@@ -3,7 +3,7 @@ package dev.aeloop.uring;
 import dev.aeloop.poll.Mask;
 import dev.aeloop.sys.Kernel;
 import dev.aeloop.transport.NativeTransport;
-import dev.aeloop.uring.Watch.Intake;
+import dev.aeloop.uring.Watch.ReceiveState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.SocketAddress;
@@ -50,11 +50,11 @@ final class UringTransport extends NativeTransport {
         if (watch.failure != null) {
             throw watch.failure;
         }
-        return switch (watch.intake) {
+        return switch (watch.receiveState) {
             case RECEIVING, CANCELLING -> 0;
             case ENDED -> END;
             case POLLED, IDLE -> {
-                watch.intake = Intake.IDLE;
+                watch.receiveState = ReceiveState.IDLE;
                 requests.watches.list(watch);
                 int count = super.receive(socket, into);
                 watch.noteRead(count);
@@ -72,7 +72,7 @@ final class UringTransport extends NativeTransport {
         int length = from.remaining();
         // One that waits to write would fall short, and one that is not read would miss a failure.
         boolean flowing = watch.mask == Mask.READABLE;
-        if (length > MAX_BATCHED_BYTES || !flowing || !requests.ring.isOurs()) {
+        if (length > MAX_BATCHED_BYTES || !flowing || !requests.ring.isCallerTheIssuer()) {
             return super.send(socket, from);
         }
         requests.send(watch, from);
@@ -134,7 +134,7 @@ final class UringTransport extends NativeTransport {
     }
 
     @Override
-    public Parcel detach(int socket) {
+    public DetachedSocket detach(int socket) {
         requests.forget(requests.watches.of(socket));
         return super.detach(socket);
     }

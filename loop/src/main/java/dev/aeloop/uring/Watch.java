@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** What the loop wants of one descriptor, what the kernel has been asked, and what it has said. */
 final class Watch {
     /** How bytes come from a connection. */
-    enum Intake {
+    enum ReceiveState {
         /** It has never been received from, and is polled like any descriptor. */
         POLLED,
         /** No request is receiving, so a plain call may. */
@@ -49,7 +49,7 @@ final class Watch {
     /** The peer sends no more, so a plain call never has to wait, and a poll never does. */
     boolean hungUp;
 
-    Intake intake = Intake.POLLED;
+    ReceiveState receiveState = ReceiveState.POLLED;
     int firstBuffer = ReceiveBuffers.NONE;
     int lastBuffer;
     private byte shortReadsLeft;
@@ -87,13 +87,15 @@ final class Watch {
 
     boolean hasInput() {
         return firstBuffer != ReceiveBuffers.NONE
-                || intake == Intake.ENDED
-                || (intake == Intake.IDLE && hungUp);
+                || receiveState == ReceiveState.ENDED
+                || (receiveState == ReceiveState.IDLE && hungUp);
     }
 
     /** A multishot receive can miss a reset behind the last bytes, so a poll looks out for it. */
     int maskToPoll() {
-        boolean pollsInput = intake == Intake.POLLED || (intake == Intake.IDLE && getsBulk());
+        boolean pollsInput =
+                receiveState == ReceiveState.POLLED
+                        || (receiveState == ReceiveState.IDLE && getsBulk());
         int directions = pollsInput ? mask : mask & Mask.WRITABLE;
         if (unsent != null) {
             directions |= Mask.WRITABLE;

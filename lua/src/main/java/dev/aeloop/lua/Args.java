@@ -94,7 +94,7 @@ public final class Args extends Frame {
 
     /** Makes the error for a bad argument. The function's name is the one that its caller used. */
     public LuaError bad(int number, String problem) {
-        Name name = caller instanceof Activation calling ? calling.current().callee() : null;
+        Name name = caller instanceof LuaFrame calling ? calling.current().callee() : null;
         String function = name == null ? "?" : name.text();
         int shown = name != null && name.isMethod() ? number - 1 : number;
         if (shown == 0 && number == 1) {
@@ -110,7 +110,7 @@ public final class Args extends Frame {
 
     /** Returns an error's prefix for a level, where 1 is the caller; only Lua code has one. */
     public String where(long level) {
-        return frameAt(level) instanceof Activation found ? found.position().prefix() : "";
+        return frameAt(level) instanceof LuaFrame found ? found.position().prefix() : "";
     }
 
     /** Returns the Lua function at a level, or null if a builtin is there. */
@@ -121,7 +121,7 @@ public final class Args extends Frame {
                     ? error("no function environment for tail call at level " + level)
                     : bad(1, "invalid level");
         }
-        return frame instanceof Activation found ? found.closure : null;
+        return frame instanceof LuaFrame found ? found.closure : null;
     }
 
     private long depthInLevels() {

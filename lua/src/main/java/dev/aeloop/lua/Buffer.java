@@ -4,11 +4,11 @@ package dev.aeloop.lua;
 public final class Buffer {
     private final Lua lua;
     private final StringBuilder text = new StringBuilder();
-    private long paidFor;
+    private long countedBytes;
 
     public Buffer(Lua lua) {
         this.lua = lua;
-        lua.allocate(Census.OBJECT_BYTES);
+        lua.allocate(MemoryEstimator.OBJECT_BYTES);
     }
 
     /** Adds the low 8 bits. */
@@ -34,10 +34,10 @@ public final class Buffer {
 
     private void makeRoom(int more) {
         long needed = (long) text.length() + more;
-        if (needed > paidFor) {
+        if (needed > countedBytes) {
             lua.checkStringLength(needed);
-            lua.allocate(needed * 2 - paidFor);
-            paidFor = needed * 2;
+            lua.allocate(needed * 2 - countedBytes);
+            countedBytes = needed * 2;
         }
     }
 

@@ -14,7 +14,7 @@ public final class Coroutine {
     }
 
     final Closure body;
-    @Nullable Activation top;
+    @Nullable LuaFrame top;
     @Nullable Coroutine resumer;
     @Nullable Frame resumersTop;
 
@@ -27,7 +27,7 @@ public final class Coroutine {
     public Coroutine(Lua lua, Closure body) {
         this.lua = lua;
         this.body = body;
-        lua.allocate(Census.OBJECT_BYTES);
+        lua.allocate(MemoryEstimator.OBJECT_BYTES);
     }
 
     public String status() {
@@ -65,7 +65,7 @@ public final class Coroutine {
     }
 
     private @Nullable Object[] proceed(@Nullable Object[] arguments) {
-        Activation frame = top;
+        LuaFrame frame = top;
         top = null;
         lua.top = frame;
         if (frame == null) {
@@ -76,7 +76,7 @@ public final class Coroutine {
         Object result = lua.interpreter.run(frame);
         if (result instanceof Yield yielded) {
             dead = false;
-            top = (Activation) lua.top;
+            top = (LuaFrame) lua.top;
             return yielded.values;
         }
         return Values.all(result);

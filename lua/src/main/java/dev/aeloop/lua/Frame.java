@@ -3,7 +3,7 @@ package dev.aeloop.lua;
 import org.jspecify.annotations.Nullable;
 
 /** A call in progress. Frames are on the heap, so that a coroutine needs no thread. */
-public abstract sealed class Frame permits Args, Activation {
+public abstract sealed class Frame permits Args, LuaFrame {
     final @Nullable Frame caller;
     final int depth;
 
@@ -14,6 +14,6 @@ public abstract sealed class Frame permits Args, Activation {
 
     /** Counts it and the calls that it has replaced. */
     int levels() {
-        return this instanceof Activation found ? found.tailCalls + 1 : 1;
+        return this instanceof LuaFrame found ? found.tailCalls + 1 : 1;
     }
 }

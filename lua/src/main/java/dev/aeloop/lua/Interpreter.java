@@ -31,8 +31,8 @@ final class Interpreter {
                 operators.callHandler(function, false), Values.prepend(function, arguments));
     }
 
-    Activation enterFromJava(Closure closure, @Nullable Object[] arguments) {
-        Activation frame = enter(new Activation(lua.top, closure, arguments, 0, arguments.length));
+    LuaFrame enterFromJava(Closure closure, @Nullable Object[] arguments) {
+        LuaFrame frame = enter(new LuaFrame(lua.top, closure, arguments, 0, arguments.length));
         frame.returnsToJava = true;
         return frame;
     }
@@ -40,8 +40,8 @@ final class Interpreter {
     /**
      * Runs until a frame returns to Java, or yields. An error leaves its frames for the catcher.
      */
-    @Nullable Object run(Activation start) {
-        Activation frame = start;
+    @Nullable Object run(LuaFrame start) {
+        LuaFrame frame = start;
         while (true) {
             Instruction in = frame.code[frame.next++];
             @Nullable Object[] r = frame.registers;
@@ -74,14 +74,14 @@ final class Interpreter {
                         jumpIf(frame, in, operators.isLess(in.valueB(r), in.valueC(r)));
                 case JUMP_IF_AT_MOST ->
                         jumpIf(frame, in, operators.isAtMost(in.valueB(r), in.valueC(r)));
-                case BEGIN_COUNT -> beginCount(frame, in);
-                case COUNT -> count(frame, in);
+                case FOR_PREPARE -> prepareFor(frame, in);
+                case FOR_LOOP -> stepFor(frame, in);
                 case VARARGS -> frame.receive(frame.varargs);
                 case VARARG_TABLE -> r[in.a] = varargTable(frame.varargs);
                 case CLOSURE -> r[in.a] = close(frame, in);
                 case CALL, TAIL_CALL -> {
                     Object outcome = call(frame, in);
-                    if (outcome instanceof Activation callee) {
+                    if (outcome instanceof LuaFrame callee) {
                         frame = callee;
                     } else if (outcome instanceof Coroutine.Yield) {
                         return outcome;
@@ -96,7 +96,7 @@ final class Interpreter {
                     if (frame.returnsToJava) {
                         return result;
                     }
-                    frame = (Activation) requireNonNull(frame.caller);
+                    frame = (LuaFrame) requireNonNull(frame.caller);
                     frame.receive(result);
                 }
             }
@@ -111,19 +111,19 @@ final class Interpreter {
         return (Double) requireNonNull(register);
     }
 
-    private void jumpIf(Activation frame, Instruction in, boolean truth) {
+    private void jumpIf(LuaFrame frame, Instruction in, boolean truth) {
         if (truth == in.sense) {
             jump(frame, in);
         }
     }
 
     /** No script runs for long without jumping or calling, so only those are counted. */
-    private void jump(Activation frame, Instruction in) {
+    private void jump(LuaFrame frame, Instruction in) {
         lua.spend(1);
         frame.next = in.a;
     }
 
-    private void beginCount(Activation frame, Instruction in) {
+    private void prepareFor(LuaFrame frame, Instruction in) {
         @Nullable Object[] r = frame.registers;
         for (int i = 0; i < RANGE_PARTS.size(); i++) {
             r[in.b + i] = lua.toNumber(r[in.b + i]);
@@ -135,7 +135,7 @@ final class Interpreter {
         frame.next = in.a;
     }
 
-    private void count(Activation frame, Instruction in) {
+    private void stepFor(LuaFrame frame, Instruction in) {
         @Nullable Object[] r = frame.registers;
         double limit = number(r[in.b + 1]);
         double step = number(r[in.b + 2]);
@@ -162,10 +162,10 @@ final class Interpreter {
         return table;
     }
 
-    private Closure close(Activation frame, Instruction in) {
+    private Closure close(LuaFrame frame, Instruction in) {
         var prototype = (Prototype) requireNonNull(in.constantB());
         Cell[] upvalues = new Cell[prototype.captures.length];
-        lua.allocate(Census.OBJECT_BYTES * (1L + upvalues.length));
+        lua.allocate(MemoryEstimator.OBJECT_BYTES * (1L + upvalues.length));
         for (int i = 0; i < upvalues.length; i++) {
             int from = prototype.captures[i];
             upvalues[i] = from < 0 ? frame.closure.upvalues[~from] : cell(frame.registers[from]);
@@ -174,10 +174,10 @@ final class Interpreter {
     }
 
     /** Returns the callee's frame, or a builtin's result. */
-    private @Nullable Object call(Activation frame, Instruction in) {
+    private @Nullable Object call(LuaFrame frame, Instruction in) {
         Object function = frame.registers[in.a];
         if (function instanceof Closure closure && in.b >= 0 && in.op == Op.CALL) {
-            return enter(new Activation(frame, closure, frame.registers, in.a + 1, in.b));
+            return enter(new LuaFrame(frame, closure, frame.registers, in.a + 1, in.b));
         }
         @Nullable Object[] arguments = frame.list(lua, in.a + 1, in.b);
         if (!Values.isFunction(function)) {
@@ -188,16 +188,16 @@ final class Interpreter {
             return callBuiltin((Builtin) requireNonNull(function), arguments);
         }
         if (in.op == Op.CALL) {
-            return enter(new Activation(frame, closure, arguments, 0, arguments.length));
+            return enter(new LuaFrame(frame, closure, arguments, 0, arguments.length));
         }
-        var callee = new Activation(frame.caller, closure, arguments, 0, arguments.length);
+        var callee = new LuaFrame(frame.caller, closure, arguments, 0, arguments.length);
         callee.returnsToJava = frame.returnsToJava;
         callee.tailCalls = Math.min(frame.tailCalls + 1, Lua.MAX_FRAMES);
         lua.release(frame.bytes());
         return enter(callee);
     }
 
-    private Activation enter(Activation frame) {
+    private LuaFrame enter(LuaFrame frame) {
         if (frame.depth > Lua.MAX_FRAMES) {
             throw lua.error("stack overflow");
         }

@@ -38,7 +38,7 @@ public final class Lua {
     int nesting;
 
     private long maxBytes = Long.MAX_VALUE;
-    private long bytesUntilCensus = maxBytes / 4;
+    private long bytesUntilEstimate = maxBytes / 4;
     private long stepsUntilWatch = STEPS_PER_WATCH;
     private Runnable watchdog = () -> {};
     private final Set<Object> kept = Collections.newSetFromMap(new IdentityHashMap<>());
@@ -70,7 +70,7 @@ public final class Lua {
     /** Limits what scripts can reach. They may be a quarter over before it is noticed. */
     public void setMaxBytes(long maxBytes) {
         this.maxBytes = maxBytes;
-        bytesUntilCensus = Math.min(bytesUntilCensus, maxBytes / 4);
+        bytesUntilEstimate = Math.min(bytesUntilEstimate, maxBytes / 4);
     }
 
     /** Sets what runs every so often during a script, and may end it with a fatal error. */
@@ -84,7 +84,7 @@ public final class Lua {
         var compiling = new Args(this, Values.NONE);
         top = compiling;
         try {
-            allocate(Census.OBJECT_BYTES + (long) chunk.length() * SOURCE_COPIES);
+            allocate(MemoryEstimator.OBJECT_BYTES + (long) chunk.length() * SOURCE_COPIES);
             var tree = Parser.chunk(chunk, () -> allocate(BYTES_PER_TOKEN));
             return new Closure(Compiler.compile(name, tree), new Cell[0], globals);
         } catch (SyntaxException e) {
@@ -196,26 +196,26 @@ public final class Lua {
         if (top instanceof Args builtin) {
             builtin.heldBytes += bytes;
         }
-        bytesUntilCensus -= bytes;
-        if (bytesUntilCensus < 0) {
+        bytesUntilEstimate -= bytes;
+        if (bytesUntilEstimate < 0) {
             long spare = maxBytes - usedBytes() - (top instanceof Args ? 0 : bytes);
             if (spare < 0) {
                 throw LuaError.outOfMemory();
             }
-            bytesUntilCensus = Math.max(spare, maxBytes / 4);
+            bytesUntilEstimate = Math.max(spare, maxBytes / 4);
         }
         spend(bytes / BYTES_PER_STEP);
     }
 
     /** Takes back what was counted for something that is certainly garbage. */
     void release(long bytes) {
-        bytesUntilCensus += bytes;
+        bytesUntilEstimate += bytes;
     }
 
     /** Is {@link #allocate} for a string of this length. */
     public void allocateString(long length) {
         checkStringLength(length);
-        allocate(Census.OBJECT_BYTES + length);
+        allocate(MemoryEstimator.OBJECT_BYTES + length);
     }
 
     /** Counts a string that has just been made, and returns it. */
@@ -232,18 +232,19 @@ public final class Lua {
 
     /** Estimates the memory that scripts can reach, in time that grows with it. */
     public long usedBytes() {
-        return Census.bytesReachableFrom(globals, kept.toArray(), stringMetatable, top, running);
+        return MemoryEstimator.bytesReachableFrom(
+                globals, kept.toArray(), stringMetatable, top, running);
     }
 
     /** Makes an error that names the line being run, unless a builtin is. */
     LuaError error(String message) {
         return new LuaError(
-                top instanceof Activation frame ? frame.position().prefix() + message : message);
+                top instanceof LuaFrame frame ? frame.position().prefix() + message : message);
     }
 
     private @Nullable Position position() {
         for (Frame frame = top; frame != null; frame = frame.caller) {
-            if (frame instanceof Activation found) {
+            if (frame instanceof LuaFrame found) {
                 return found.position();
             }
         }

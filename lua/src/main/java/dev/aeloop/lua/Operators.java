@@ -250,7 +250,7 @@ final class Operators {
     }
 
     private LuaError typeError(String action, @Nullable Object value, int operand) {
-        Name name = lua.top instanceof Activation frame ? frame.current().nameOf(operand) : null;
+        Name name = lua.top instanceof LuaFrame frame ? frame.current().nameOf(operand) : null;
         String type = "a " + Values.typeOf(value) + " value";
         boolean isNamed = name != null && !name.kind().isEmpty();
         return lua.error(

@@ -8,7 +8,7 @@ public final class Table {
     static final int BYTES = 80;
 
     private final Lua lua;
-    private final Fields fields = new Fields();
+    private final HashPart hashPart = new HashPart();
 
     /** Holds the keys from 1 to its length, nil or not. */
     private @Nullable Object[] array = Values.NONE;
@@ -36,14 +36,14 @@ public final class Table {
         if (key instanceof Double number && number == number.intValue()) {
             return get(number.intValue());
         }
-        return key == null ? null : fields.get(key);
+        return key == null ? null : hashPart.get(key);
     }
 
     public @Nullable Object get(int position) {
         if (position > 0 && position <= array.length) {
             return array[position - 1];
         }
-        return fields.used() == 0 ? null : fields.get((double) position);
+        return hashPart.used() == 0 ? null : hashPart.get((double) position);
     }
 
     public void set(@Nullable Object key, @Nullable Object value) {
@@ -75,11 +75,11 @@ public final class Table {
     }
 
     private void setField(Object key, @Nullable Object value) {
-        int found = fields.find(key);
+        int found = hashPart.find(key);
         if (found >= 0) {
-            fields.setValue(found, value);
+            hashPart.setValue(found, value);
         } else if (value != null) {
-            fields.add(lua, key, value);
+            hashPart.add(lua, key, value);
         }
     }
 
@@ -87,10 +87,10 @@ public final class Table {
     private void outgrowArray() {
         if (arrayCount * 4L < array.length) {
             // A limit may end the script here, but not with half of the values moved.
-            fields.reserve(lua, arrayCount);
+            hashPart.reserve(lua, arrayCount);
             for (int i = 0; i < array.length; i++) {
                 if (array[i] != null) {
-                    fields.putReserved((double) (i + 1), array[i]);
+                    hashPart.putReserved((double) (i + 1), array[i]);
                 }
             }
             array = Values.NONE;
@@ -101,7 +101,7 @@ public final class Table {
         do {
             makeRoom(Math.max(array.length * 2, 4));
         } while (get(array.length + 1) != null && arrayCount * 2L >= array.length);
-        fields.shrink(lua);
+        hashPart.shrink(lua);
     }
 
     /** Extends the array, and moves into it the fields that now belong there. */
@@ -110,14 +110,14 @@ public final class Table {
         if (positions <= before) {
             return;
         }
-        lua.allocate((long) (positions - before) * Census.SLOT_BYTES);
+        lua.allocate((long) (positions - before) * MemoryEstimator.SLOT_BYTES);
         array = Arrays.copyOf(array, positions);
-        for (int i = before; i < positions && fields.used() > 0; i++) {
-            int found = fields.find((double) (i + 1));
-            if (found >= 0 && fields.value(found) != null) {
-                array[i] = fields.value(found);
+        for (int i = before; i < positions && hashPart.used() > 0; i++) {
+            int found = hashPart.find((double) (i + 1));
+            if (found >= 0 && hashPart.value(found) != null) {
+                array[i] = hashPart.value(found);
                 arrayCount++;
-                fields.setValue(found, null);
+                hashPart.setValue(found, null);
             }
         }
     }
@@ -153,7 +153,7 @@ public final class Table {
                 return found;
             }
         }
-        int found = fields.next(lua, Math.max(slot - array.length, 0));
+        int found = hashPart.next(lua, Math.max(slot - array.length, 0));
         return found < 0 ? -1 : array.length + found;
     }
 
@@ -172,7 +172,7 @@ public final class Table {
     }
 
     int slotCount() {
-        return array.length + fields.used();
+        return array.length + hashPart.used();
     }
 
     /** Returns a key's slot, which outlasts its removal until a key is added; or -1. */
@@ -182,16 +182,16 @@ public final class Table {
         if (position > 0 && position <= array.length) {
             return position - 1;
         }
-        int found = fields.find(isPosition ? (Object) (double) position : key);
+        int found = hashPart.find(isPosition ? (Object) (double) position : key);
         return found < 0 ? -1 : array.length + found;
     }
 
     public Object keyAt(int slot) {
-        return slot < array.length ? (Object) (slot + 1.0) : fields.key(slot - array.length);
+        return slot < array.length ? (Object) (slot + 1.0) : hashPart.key(slot - array.length);
     }
 
     public @Nullable Object valueAt(int slot) {
-        return slot < array.length ? array[slot] : fields.value(slot - array.length);
+        return slot < array.length ? array[slot] : hashPart.value(slot - array.length);
     }
 
     public @Nullable Table metatable() {
@@ -232,6 +232,6 @@ public final class Table {
     }
 
     long bytes() {
-        return BYTES + (long) array.length * Census.SLOT_BYTES + fields.bytes();
+        return BYTES + (long) array.length * MemoryEstimator.SLOT_BYTES + hashPart.bytes();
     }
 }

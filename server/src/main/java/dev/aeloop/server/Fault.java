@@ -1,6 +1,6 @@
 package dev.aeloop.server;
 
-import dev.aeloop.server.host.embed.Rule;
+import dev.aeloop.server.host.embed.FaultRule;
 import java.time.Duration;
 import java.util.Locale;
 
@@ -21,18 +21,18 @@ import java.util.Locale;
  * it is queued. It spares {@link Server#call} and the commands that scripts run.
  */
 public final class Fault {
-    final Rule rule;
+    final FaultRule rule;
 
-    private Fault(Rule rule) {
+    private Fault(FaultRule rule) {
         this.rule = rule;
     }
 
-    private Fault(String command, Rule.Effect effect) {
+    private Fault(String command, FaultRule.Effect effect) {
         this(
-                new Rule(
+                new FaultRule(
                         command.strip().toLowerCase(Locale.ROOT).replaceAll("\\s+", "|"),
                         effect,
-                        Rule.ALWAYS));
+                        FaultRule.ALWAYS));
     }
 
     /**
@@ -46,7 +46,7 @@ public final class Fault {
         if (text.isBlank() || text.contains("\r") || text.contains("\n")) {
             throw new IllegalArgumentException("an error is one line of text, such as ERR no luck");
         }
-        return new Fault(command, new Rule.Refusal(text));
+        return new Fault(command, new FaultRule.ErrorReply(text));
     }
 
     /**
@@ -62,7 +62,7 @@ public final class Fault {
         if (time.isNegative()) {
             throw new IllegalArgumentException("the delay " + time + " is negative");
         }
-        return new Fault(command, new Rule.Delay(time));
+        return new Fault(command, new FaultRule.Delay(time));
     }
 
     /**
@@ -72,7 +72,7 @@ public final class Fault {
      * @param command the command's name
      */
     public static Fault disconnect(String command) {
-        return new Fault(command, new Rule.Disconnection());
+        return new Fault(command, new FaultRule.Disconnection());
     }
 
     /**
@@ -86,20 +86,20 @@ public final class Fault {
         if (count < 1) {
             throw new IllegalArgumentException("the count " + count + " is not positive");
         }
-        return new Fault(new Rule(rule.command(), rule.effect(), count));
+        return new Fault(new FaultRule(rule.command(), rule.effect(), count));
     }
 
     /** {@return a description, such as {@code delay(get, PT3S).times(2)}} */
     @Override
     public String toString() {
         String fault;
-        if (rule.effect() instanceof Rule.Refusal refusal) {
+        if (rule.effect() instanceof FaultRule.ErrorReply refusal) {
             fault = "error(" + rule.command() + ", " + refusal.text() + ")";
-        } else if (rule.effect() instanceof Rule.Delay delay) {
+        } else if (rule.effect() instanceof FaultRule.Delay delay) {
             fault = "delay(" + rule.command() + ", " + delay.time() + ")";
         } else {
             fault = "disconnect(" + rule.command() + ")";
         }
-        return rule.times() == Rule.ALWAYS ? fault : fault + ".times(" + rule.times() + ")";
+        return rule.times() == FaultRule.ALWAYS ? fault : fault + ".times(" + rule.times() + ")";
     }
 }

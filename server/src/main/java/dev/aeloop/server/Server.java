@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.aeloop.server.base.config.CommandLine;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.ConfigException;
-import dev.aeloop.server.host.embed.Instance;
+import dev.aeloop.server.host.embed.EmbeddedServer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -38,9 +38,9 @@ import java.util.stream.Stream;
  * interrupted. Once the server is closed, they throw an {@link IllegalStateException}.
  */
 public final class Server implements AutoCloseable {
-    private final Instance instance;
+    private final EmbeddedServer instance;
 
-    private Server(Instance instance) {
+    private Server(EmbeddedServer instance) {
         this.instance = instance;
     }
 
@@ -112,7 +112,7 @@ public final class Server implements AutoCloseable {
         if (command.length == 0) {
             throw new IllegalArgumentException("a command needs a name");
         }
-        return ReplyParser.parse(instance.call(List.of(command))).orThrow();
+        return ReplyConverter.parse(instance.call(List.of(command))).orThrow();
     }
 
     /**
@@ -252,7 +252,7 @@ public final class Server implements AutoCloseable {
         public Server start() {
             List<Directive> given = List.copyOf(directives);
             try {
-                return new Server(new Instance(() -> configOf(given)));
+                return new Server(new EmbeddedServer(() -> configOf(given)));
             } catch (ConfigException e) {
                 throw new IllegalArgumentException(e.getMessage(), e);
             } catch (IOException e) {

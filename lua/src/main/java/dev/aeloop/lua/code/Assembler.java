@@ -71,11 +71,11 @@ final class Assembler {
         return instructions.size();
     }
 
-    void land(List<Instruction> jumps) {
-        aim(jumps, here());
+    void patchToHere(List<Instruction> jumps) {
+        patchTo(jumps, here());
     }
 
-    void aim(List<Instruction> jumps, int target) {
+    void patchTo(List<Instruction> jumps, int target) {
         jumps.forEach(jump -> jump.a = target);
     }
 

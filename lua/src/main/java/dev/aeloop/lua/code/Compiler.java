@@ -79,10 +79,10 @@ public final class Compiler {
             breakable(() -> whileLoop(loop));
         } else if (statement instanceof Statement.Repeat loop) {
             breakable(() -> repeatLoop(loop));
-        } else if (statement instanceof Statement.Count loop) {
-            breakable(() -> countingLoop(loop));
-        } else if (statement instanceof Statement.Iterate loop) {
-            breakable(() -> iteratingLoop(loop));
+        } else if (statement instanceof Statement.NumericFor loop) {
+            breakable(() -> numericFor(loop));
+        } else if (statement instanceof Statement.GenericFor loop) {
+            breakable(() -> genericFor(loop));
         } else if (statement instanceof Statement.Return result) {
             returnStatement(result.values());
         } else if (statement instanceof Statement.Break) {
@@ -125,7 +125,8 @@ public final class Compiler {
             return value -> code.emit(Op.SET_UPVALUE, upvalue.index(), value);
         }
         if (target instanceof Expression.Global global) {
-            return value -> code.emit(Op.SET_GLOBAL, 0, constant(global.name()), value).blame(line);
+            return value ->
+                    code.emit(Op.SET_GLOBAL, 0, constant(global.name()), value).setDebugInfo(line);
         }
         var index = (Expression.Index) target; // The parser lets no other target through.
         Operand table = partOfTarget(index.left(), assigned);
@@ -134,7 +135,8 @@ public final class Compiler {
                         ? expressions.operand(index.key())
                         : partOfTarget(index.key(), assigned);
         return value ->
-                code.emit(Op.SET_INDEX, code.fetch(table), key, value).blame(line, table.name());
+                code.emit(Op.SET_INDEX, code.fetch(table), key, value)
+                        .setDebugInfo(line, table.name());
     }
 
     /** A local that the same statement assigns is copied, so that its old value is used. */
@@ -152,17 +154,17 @@ public final class Compiler {
                     || !conditional.otherwise().isEmpty()) {
                 done.add(code.jump());
             }
-            code.land(skips);
+            code.patchToHere(skips);
         }
         block(conditional.otherwise());
-        code.land(done);
+        code.patchToHere(done);
     }
 
     private void breakable(Runnable loop) {
         List<Instruction> outerBreaks = breaks;
         breaks = new ArrayList<>();
         loop.run();
-        code.land(breaks);
+        code.patchToHere(breaks);
         breaks = outerBreaks;
     }
 
@@ -176,22 +178,22 @@ public final class Compiler {
     private void repeatLoop(Statement.Repeat loop) {
         int start = code.here();
         loop.body().forEach(this::statement);
-        code.aim(expressions.jumpsIf(loop.condition(), false), start);
+        code.patchTo(expressions.jumpsIf(loop.condition(), false), start);
     }
 
-    private void countingLoop(Statement.Count loop) {
+    private void numericFor(Statement.NumericFor loop) {
         int counter = code.top();
         loop.range().forEach(expressions::push);
-        Instruction begin = code.emit(Op.BEGIN_COUNT, 0, at(counter));
-        begin.blame(loop.line());
+        Instruction begin = code.emit(Op.FOR_PREPARE, 0, at(counter));
+        begin.setDebugInfo(loop.line());
         int start = code.here();
         code.bind(List.of(loop.variable()), counter + 3);
         block(loop.body());
-        code.land(List.of(begin));
-        code.emit(Op.COUNT, start, at(counter));
+        code.patchToHere(List.of(begin));
+        code.emit(Op.FOR_LOOP, start, at(counter));
     }
 
-    private void iteratingLoop(Statement.Iterate loop) {
+    private void genericFor(Statement.GenericFor loop) {
         int iterator = code.top();
         int first = iterator + 3;
         expressions.pushExactly(loop.values(), 3);
@@ -199,7 +201,8 @@ public final class Compiler {
         for (int i = 0; i < 3; i++) {
             code.emit(Op.MOVE, code.reserve(), at(iterator + i));
         }
-        code.emit(Op.CALL, first, at(2), at(loop.variables().size())).blame(loop.line(), ITERATOR);
+        code.emit(Op.CALL, first, at(2), at(loop.variables().size()))
+                .setDebugInfo(loop.line(), ITERATOR);
         breaks.add(code.jump(Op.JUMP_IF_EQUAL, true, at(first), Operand.NIL));
         code.emit(Op.MOVE, iterator + 2, at(first));
         code.bind(loop.variables(), first);

@@ -62,7 +62,7 @@ final class ExpressionCompiler {
         } else if (expression instanceof Expression.Upvalue upvalue) {
             code.emit(Op.GET_UPVALUE, target, at(upvalue.index()));
         } else if (expression instanceof Expression.Global global) {
-            code.emit(Op.GET_GLOBAL, target, constant(global.name())).blame(global.line());
+            code.emit(Op.GET_GLOBAL, target, constant(global.name())).setDebugInfo(global.line());
         } else if (expression instanceof Expression.Group group) {
             push(group.inner());
         } else if (expression instanceof Expression.Unary unary) {
@@ -152,7 +152,7 @@ final class ExpressionCompiler {
         List<Instruction> last =
                 jumpsIf(logical.operands().get(logical.operands().size() - 1), sense);
         if (deciding != sense) {
-            code.land(early);
+            code.patchToHere(early);
             return last;
         }
         early.addAll(last);
@@ -170,7 +170,7 @@ final class ExpressionCompiler {
                     case "<=" -> code.jump(Op.JUMP_IF_AT_MOST, sense, left, right);
                     default -> code.jump(Op.JUMP_IF_AT_MOST, sense, right, left);
                 };
-        jump.blame(binary.line());
+        jump.setDebugInfo(binary.line());
         return jump;
     }
 
@@ -182,7 +182,7 @@ final class ExpressionCompiler {
                     default -> Op.NOT;
                 };
         Operand operand = operand(unary.operand());
-        code.emit(op, target, operand).blame(unary.line(), operand.name());
+        code.emit(op, target, operand).setDebugInfo(unary.line(), operand.name());
     }
 
     private void logical(Expression.Logical logical, int target) {
@@ -192,7 +192,7 @@ final class ExpressionCompiler {
             code.setTop(target);
         }
         push(logical.operands().get(logical.operands().size() - 1));
-        code.land(decided);
+        code.patchToHere(decided);
     }
 
     private void concatenation(Expression.Concatenation joined, int target) {
@@ -200,7 +200,8 @@ final class ExpressionCompiler {
         for (int i = 0; i < names.length; i++) {
             names[i] = push(joined.operands().get(i)).name();
         }
-        code.emit(Op.CONCATENATE, target, at(target), at(names.length)).blame(joined.line(), names);
+        code.emit(Op.CONCATENATE, target, at(target), at(names.length))
+                .setDebugInfo(joined.line(), names);
     }
 
     private void constructor(List<Expression.Field> fields, int table) {
@@ -221,7 +222,7 @@ final class ExpressionCompiler {
             code.setTop(table + 1 + waiting);
             if (field.key() != null) {
                 code.emit(Op.SET_INDEX, table, operand(field.key()), operand(field.value()))
-                        .blame(field.line());
+                        .setDebugInfo(field.line());
             } else if (isOpen && field == fields.get(fields.size() - 1)) {
                 pushMultiple(field.value(), Instruction.ALL);
                 waiting = ~waiting;
@@ -250,7 +251,7 @@ final class ExpressionCompiler {
                 binary(left, binary, target);
             } else if (link instanceof Expression.Index index) {
                 code.emit(Op.GET_INDEX, target, left, operand(index.key()))
-                        .blame(index.line(), left.name());
+                        .setDebugInfo(index.line(), left.name());
             } else {
                 call(left, (Expression.Call) link, target, link == last ? results : 1);
             }
@@ -262,15 +263,16 @@ final class ExpressionCompiler {
         Op op = ARITHMETIC.get(binary.operator());
         if (op != null) {
             Operand right = operand(binary.right());
-            code.emit(op, target, left, right).blame(binary.line(), left.name(), right.name());
+            code.emit(op, target, left, right)
+                    .setDebugInfo(binary.line(), left.name(), right.name());
             return;
         }
         Instruction holds = compare(left, binary, true);
         code.emit(Op.MOVE, target, constant(false));
         Instruction done = code.jump();
-        code.land(List.of(holds));
+        code.patchToHere(List.of(holds));
         code.emit(Op.MOVE, target, constant(true));
-        code.land(List.of(done));
+        code.patchToHere(List.of(done));
     }
 
     private void call(Operand callee, Expression.Call call, int target, int results) {
@@ -280,13 +282,13 @@ final class ExpressionCompiler {
             receivers = 1;
             code.emit(Op.MOVE, code.reserve(), callee);
             code.emit(Op.GET_INDEX, target, callee, constant(call.method()))
-                    .blame(call.methodLine(), name);
+                    .setDebugInfo(call.methodLine(), name);
             name = new Name("method", call.method());
         } else if (code.fetch(callee) != target) {
             code.emit(Op.MOVE, target, callee);
         }
         int count = pushAll(call.arguments());
         count = count < 0 ? ~(~count + receivers) : count + receivers;
-        code.emit(Op.CALL, target, at(count), at(results)).blame(call.line(), name);
+        code.emit(Op.CALL, target, at(count), at(results)).setDebugInfo(call.line(), name);
     }
 }

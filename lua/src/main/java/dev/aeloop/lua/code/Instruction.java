@@ -33,7 +33,7 @@ public final class Instruction {
     }
 
     /** Notes what an error here has to tell: the line, and the names of the operands in order. */
-    void blame(int line, @Nullable Name... names) {
+    void setDebugInfo(int line, @Nullable Name... names) {
         this.line = line;
         this.names = names;
     }

@@ -52,9 +52,9 @@ public enum Op {
     JUMP_IF_LESS,
     JUMP_IF_AT_MOST,
     /** Checks the start, limit and step from [b] on, and goes on at a. */
-    BEGIN_COUNT,
+    FOR_PREPARE,
     /** Steps [b], and within the limit copies it to [b + 3] and goes on at a. */
-    COUNT,
+    FOR_LOOP,
     /** Calls [a] with the list after it, and puts c results from [a] on. */
     CALL,
     /** Is a call that replaces the caller, if it is to a Lua function. */

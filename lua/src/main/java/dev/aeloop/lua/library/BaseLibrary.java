@@ -22,7 +22,7 @@ public final class BaseLibrary {
     public static void install(Lua lua) {
         Builtin next = BaseLibrary::next;
         Builtin nextPosition = BaseLibrary::nextPosition;
-        var addresses = new Addresses();
+        var addresses = new ObjectAddresses();
         Table globals = lua.globals();
         globals.set("_G", globals);
         globals.set("_VERSION", "Lua 5.1");
@@ -250,7 +250,7 @@ public final class BaseLibrary {
         return Numbers.parseUnsigned(text, base);
     }
 
-    private static @Nullable Object toText(Args args, Addresses addresses) {
+    private static @Nullable Object toText(Args args, ObjectAddresses addresses) {
         Object value = args.any(1);
         Object handler = args.lua().metamethod(value, "__tostring");
         if (handler != null) {

@@ -17,20 +17,20 @@ public final class StringLibrary {
 
     /** Makes the table, and makes its functions the methods of the state's strings. */
     public static Table create(Lua lua) {
-        Builtin gmatch = Searches::gmatch;
+        Builtin gmatch = PatternFunctions::gmatch;
         Table library =
                 new Table(lua)
                         .define("byte", StringLibrary::bytes)
                         .define("char", StringLibrary::characters)
                         .define("dump", StringLibrary::dump)
-                        .define("find", Searches::find)
-                        .define("format", Format::format)
+                        .define("find", PatternFunctions::find)
+                        .define("format", StringFormat::format)
                         .define("gfind", gmatch)
                         .define("gmatch", gmatch)
-                        .define("gsub", Searches::gsub)
+                        .define("gsub", PatternFunctions::gsub)
                         .define("len", args -> (double) args.string(1).length())
                         .define("lower", args -> map(args, Ascii::toLower))
-                        .define("match", Searches::match)
+                        .define("match", PatternFunctions::match)
                         .define("rep", StringLibrary::repeat)
                         .define("reverse", StringLibrary::reverse)
                         .define("sub", StringLibrary::substring)

@@ -207,7 +207,7 @@ public final class Parser {
         Expression step = tokens.skip(",") ? expressions.one() : new Expression.Constant(1.0);
         tokens.expect("do");
         int doLine = tokens.lastLine();
-        return new Statement.Count(
+        return new Statement.NumericFor(
                 scope.declare(name), List.of(start, limit, step), loopBody("for", line), doLine);
     }
 
@@ -216,7 +216,7 @@ public final class Parser {
         int valuesLine = tokens.current().line();
         List<Expression> values = expressions.list();
         tokens.expect("do");
-        return new Statement.Iterate(declare(names), values, loopBody("for", line), valuesLine);
+        return new Statement.GenericFor(declare(names), values, loopBody("for", line), valuesLine);
     }
 
     private Statement namedFunction(int line) {

@@ -22,11 +22,11 @@ public sealed interface Statement {
     record Repeat(List<Statement> body, Expression condition) implements Statement {}
 
     /** A numeric {@code for}, whose range is the start, the limit and the step. */
-    record Count(Variable variable, List<Expression> range, List<Statement> body, int line)
+    record NumericFor(Variable variable, List<Expression> range, List<Statement> body, int line)
             implements Statement {}
 
     /** A generic {@code for}. */
-    record Iterate(
+    record GenericFor(
             List<Variable> variables, List<Expression> values, List<Statement> body, int line)
             implements Statement {}
 

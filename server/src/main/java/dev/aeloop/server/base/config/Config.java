@@ -29,7 +29,7 @@ public final class Config {
 
     private final Object[] values = Directives.ALL.stream().map(s -> s.defaultValue).toArray();
     private final Map<Setting<?>, List<Runnable>> listeners = new HashMap<>();
-    private final Map<Setting<?>, List<Runnable>> followers = new HashMap<>();
+    private final Map<Setting<?>, List<Runnable>> afterListeners = new HashMap<>();
     private final List<Runnable> rewritePreparations = new ArrayList<>();
     private final Set<Setting<?>> given = new HashSet<>();
 
@@ -96,15 +96,15 @@ public final class Config {
     }
 
     /** Returns the error, with its file and line, for a directive that start-up cannot follow. */
-    public ConfigException blame(Setting<?> setting, String reason) {
-        return blameLine(setting, reason);
+    public ConfigException errorAt(Setting<?> setting, String reason) {
+        return errorAtLineOf(setting, reason);
     }
 
-    public ConfigException blame(Declaration declaration, String reason) {
-        return blameLine(declaration, reason);
+    public ConfigException errorAt(Declaration declaration, String reason) {
+        return errorAtLineOf(declaration, reason);
     }
 
-    private ConfigException blameLine(Object subject, String reason) {
+    private ConfigException errorAtLineOf(Object subject, String reason) {
         var failure = new ConfigException(subject + ": " + reason);
         String place = places.get(subject);
         return place == null ? failure : ConfigException.at(place, failure);
@@ -118,14 +118,14 @@ public final class Config {
                     ? Optional.empty()
                     : Optional.of(FileNames.resolve(get(Settings.DIR), name));
         } catch (InvalidPathException e) {
-            throw blame(setting, e.getReason());
+            throw errorAt(setting, e.getReason());
         }
     }
 
     /** Returns the names of the start-up directives that change nothing, in order. */
-    public List<String> inertDirectives() {
+    public List<String> ignoredDirectives() {
         List<String> names = new ArrayList<>();
-        for (Setting<?> setting : InertSettings.ALL) {
+        for (Setting<?> setting : IgnoredSettings.ALL) {
             if (given.contains(setting)) {
                 names.add(setting.name());
             }
@@ -139,7 +139,7 @@ public final class Config {
 
     /** Tells whether {@code syslog-enabled} is on, though nothing here writes to syslog. */
     public boolean wantsSyslog() {
-        return get(InertSettings.SYSLOG_ENABLED);
+        return get(IgnoredSettings.SYSLOG_ENABLED);
     }
 
     /** Tells a listener whether it runs because a refused change is being undone. */
@@ -170,7 +170,7 @@ public final class Config {
      * Is {@link #onChange} for what cannot be undone: it runs once nothing can refuse the change.
      */
     public void afterChange(Setting<?> setting, Runnable follower) {
-        followers.computeIfAbsent(setting, unused -> new ArrayList<>()).add(follower);
+        afterListeners.computeIfAbsent(setting, unused -> new ArrayList<>()).add(follower);
     }
 
     /** Has a feature {@link #put} a value that it keeps itself, before CONFIG REWRITE reads it. */
@@ -215,7 +215,7 @@ public final class Config {
         }
         for (Setting<?> setting : requested.keySet()) {
             if (!before[setting.index].equals(values[setting.index])) {
-                followers.getOrDefault(setting, List.of()).forEach(Runnable::run);
+                afterListeners.getOrDefault(setting, List.of()).forEach(Runnable::run);
             }
         }
     }
@@ -230,7 +230,7 @@ public final class Config {
             for (Setting<?> setting : Directives.ALL) {
                 if (!before[setting.index].equals(values[setting.index])) {
                     announce(setting, notified);
-                    followers.getOrDefault(setting, List.of()).forEach(Runnable::run);
+                    afterListeners.getOrDefault(setting, List.of()).forEach(Runnable::run);
                 }
             }
         };

@@ -42,7 +42,7 @@ final class Directives {
     // These two run in every cold start, which streams would slow.
     private static List<Setting<?>> all() {
         List<Setting<?>> all = new ArrayList<>(Settings.ALL);
-        all.addAll(InertSettings.ALL);
+        all.addAll(IgnoredSettings.ALL);
         return List.copyOf(all);
     }
 
@@ -73,7 +73,7 @@ final class Directives {
     static List<Setting<?>> listed() {
         return ALL.stream()
                 .filter(s -> !OUR_OWN.contains(s) && !DECLARATIONS.contains(s))
-                .filter(s -> !HIDDEN.contains(s) && !InertSettings.UNLISTED.contains(s))
+                .filter(s -> !HIDDEN.contains(s) && !IgnoredSettings.UNLISTED.contains(s))
                 .toList();
     }
 

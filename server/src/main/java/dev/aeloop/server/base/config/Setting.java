@@ -13,7 +13,7 @@ public final class Setting<T> {
         PROTECTED
     }
 
-    private static final Set<String> NEVER_OF_SLAVES =
+    private static final Set<String> NO_SLAVE_ALIAS =
             Set.of(
                     "replica-announced",
                     "replica-ignore-disk-write-errors",
@@ -43,7 +43,7 @@ public final class Setting<T> {
     /** Returns its name and, if Redis once called it something else, that one. */
     List<String> names() {
         String old =
-                name.startsWith("set-") || NEVER_OF_SLAVES.contains(name)
+                name.startsWith("set-") || NO_SLAVE_ALIAS.contains(name)
                         ? name
                         : name.replace("listpack", "ziplist")
                                 .replace("replica", "slave")

@@ -121,8 +121,8 @@ public final class Settings {
     public static final Setting<Long> ZSET_MAX_LISTPACK_VALUE =
             mutable("zset-max-listpack-value", 64L, memory(0, Long.MAX_VALUE));
 
-    public static final Setting<EventFlags> NOTIFY_KEYSPACE_EVENTS =
-            mutable("notify-keyspace-events", EventFlags.NONE, EVENT_FLAGS);
+    public static final Setting<KeyspaceEventFlags> NOTIFY_KEYSPACE_EVENTS =
+            mutable("notify-keyspace-events", KeyspaceEventFlags.NONE, EVENT_FLAGS);
     public static final Setting<Long> TRACKING_TABLE_MAX_KEYS =
             mutable("tracking-table-max-keys", 1_000_000L, atLeast(0));
     public static final Setting<Long> SLOWLOG_LOG_SLOWER_THAN =
@@ -236,17 +236,17 @@ public final class Settings {
     /** Is empty for none. A relative path starts from {@link #DIR}. */
     public static final Setting<String> ACLFILE = immutable("aclfile", "", TEXT);
 
-    public static final Setting<ChannelDefault> ACL_PUBSUB_DEFAULT =
+    public static final Setting<AclPubSubDefault> ACL_PUBSUB_DEFAULT =
             mutable(
                     "acl-pubsub-default",
-                    ChannelDefault.RESETCHANNELS,
-                    oneOf(ChannelDefault.class));
+                    AclPubSubDefault.RESETCHANNELS,
+                    oneOf(AclPubSubDefault.class));
     public static final Setting<Long> ACLLOG_MAX_LEN = mutable("acllog-max-len", 128L, atLeast(0));
     public static final Setting<Boolean> PROTECTED_MODE = mutable("protected-mode", true, YES_NO);
-    public static final Setting<Allowance> ENABLE_PROTECTED_CONFIGS =
-            immutable("enable-protected-configs", Allowance.NO, oneOf(Allowance.class));
-    public static final Setting<Allowance> ENABLE_DEBUG_COMMAND =
-            immutable("enable-debug-command", Allowance.NO, oneOf(Allowance.class));
+    public static final Setting<AllowedClients> ENABLE_PROTECTED_CONFIGS =
+            immutable("enable-protected-configs", AllowedClients.NO, oneOf(AllowedClients.class));
+    public static final Setting<AllowedClients> ENABLE_DEBUG_COMMAND =
+            immutable("enable-debug-command", AllowedClients.NO, oneOf(AllowedClients.class));
 
     public static final Setting<Optional<HostPort>> REPLICAOF =
             immutable("replicaof", Optional.empty(), ValueType.HOST_PORT);
@@ -290,8 +290,8 @@ public final class Settings {
             mutable("repl-diskless-sync-delay", 5, integer(0, UNBOUNDED));
     public static final Setting<Integer> REPL_DISKLESS_SYNC_MAX_REPLICAS =
             mutable("repl-diskless-sync-max-replicas", 0, integer(0, UNBOUNDED));
-    public static final Setting<DisklessLoad> REPL_DISKLESS_LOAD =
-            mutable("repl-diskless-load", DisklessLoad.DISABLED, oneOf(DisklessLoad.class));
+    public static final Setting<DisklessLoadMode> REPL_DISKLESS_LOAD =
+            mutable("repl-diskless-load", DisklessLoadMode.DISABLED, oneOf(DisklessLoadMode.class));
     public static final Setting<Integer> MIN_REPLICAS_TO_WRITE =
             mutable("min-replicas-to-write", 0, integer(0, UNBOUNDED));
     public static final Setting<Integer> MIN_REPLICAS_MAX_LAG =
@@ -327,7 +327,7 @@ public final class Settings {
 
     public static final Setting<Supervisor> SUPERVISED =
             immutable("supervised", Supervisor.NO, oneOf(Supervisor.class));
-    public static final Setting<List<Renaming>> RENAME_COMMAND =
+    public static final Setting<List<RenameLine>> RENAME_COMMAND =
             immutable("rename-command", List.of(), ValueType.RENAMINGS);
 
     // This follows the last declaration.

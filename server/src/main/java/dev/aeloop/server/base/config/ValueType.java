@@ -25,7 +25,7 @@ import java.util.stream.Stream;
  */
 abstract class ValueType<T> {
     /** The types that have no parameter. */
-    private enum Form {
+    private enum Kind {
         TEXT,
         YES_NO,
         ADDRESSES,
@@ -46,9 +46,9 @@ abstract class ValueType<T> {
 
     @SuppressWarnings("unchecked") // Each form has one constant, which names its class.
     private static final class Plain<T> extends ValueType<T> {
-        private final Form form;
+        private final Kind form;
 
-        Plain(Form form) {
+        Plain(Kind form) {
             this.form = form;
         }
 
@@ -68,11 +68,11 @@ abstract class ValueType<T> {
                                         : ((OutputLimits) current).with(words(arguments));
                         case SECRET -> new Secret(onlyArgument(arguments).toString());
                         case USER_LINES -> UserLine.parse(arguments);
-                        case RENAMINGS -> Renaming.parse(arguments);
+                        case RENAMINGS -> RenameLine.parse(arguments);
                         case FILE_MODE -> fileMode(onlyArgument(arguments));
                         case SCORES -> scores(arguments);
                         case HOST_PORT -> hostPort(arguments);
-                        case EVENT_FLAGS -> EventFlags.parse(onlyArgument(arguments));
+                        case EVENT_FLAGS -> KeyspaceEventFlags.parse(onlyArgument(arguments));
                         case PERCENTILES ->
                                 words(arguments).stream().map(ValueType::percentile).toList();
                         case MEMORY_OR_PERCENTAGE -> amountOrPercentage(onlyArgument(arguments));
@@ -101,7 +101,8 @@ abstract class ValueType<T> {
                         case USER_LINES ->
                                 UserLine.merge((List<UserLine>) earlier, (List<UserLine>) later);
                         case RENAMINGS ->
-                                Renaming.merge((List<Renaming>) earlier, (List<Renaming>) later);
+                                RenameLine.merge(
+                                        (List<RenameLine>) earlier, (List<RenameLine>) later);
                         default -> later;
                     };
             return (T) value;
@@ -116,25 +117,25 @@ abstract class ValueType<T> {
         static final Pattern AMOUNT = Pattern.compile("(\\d*+)([a-z]*+)");
     }
 
-    static final ValueType<String> TEXT = new Plain<>(Form.TEXT);
-    static final ValueType<Boolean> YES_NO = new Plain<>(Form.YES_NO);
-    static final ValueType<List<String>> ADDRESSES = new Plain<>(Form.ADDRESSES);
-    static final ValueType<Path> DIRECTORY = new Plain<>(Form.DIRECTORY);
-    static final ValueType<List<SavePoint>> SAVE_POINTS = new Plain<>(Form.SAVE_POINTS);
+    static final ValueType<String> TEXT = new Plain<>(Kind.TEXT);
+    static final ValueType<Boolean> YES_NO = new Plain<>(Kind.YES_NO);
+    static final ValueType<List<String>> ADDRESSES = new Plain<>(Kind.ADDRESSES);
+    static final ValueType<Path> DIRECTORY = new Plain<>(Kind.DIRECTORY);
+    static final ValueType<List<SavePoint>> SAVE_POINTS = new Plain<>(Kind.SAVE_POINTS);
     static final ValueType<List<ShutdownOption>> SHUTDOWN_OPTIONS =
-            new Plain<>(Form.SHUTDOWN_OPTIONS);
-    static final ValueType<OutputLimits> OUTPUT_LIMITS = new Plain<>(Form.OUTPUT_LIMITS);
-    static final ValueType<Secret> SECRET = new Plain<>(Form.SECRET);
-    static final ValueType<List<UserLine>> USER_LINES = new Plain<>(Form.USER_LINES);
-    static final ValueType<List<Renaming>> RENAMINGS = new Plain<>(Form.RENAMINGS);
-    static final ValueType<Integer> FILE_MODE = new Plain<>(Form.FILE_MODE);
-    static final ValueType<List<String>> SCORES = new Plain<>(Form.SCORES);
-    static final ValueType<Optional<HostPort>> HOST_PORT = new Plain<>(Form.HOST_PORT);
-    static final ValueType<EventFlags> EVENT_FLAGS = new Plain<>(Form.EVENT_FLAGS);
-    static final ValueType<List<BigDecimal>> PERCENTILES = new Plain<>(Form.PERCENTILES);
+            new Plain<>(Kind.SHUTDOWN_OPTIONS);
+    static final ValueType<OutputLimits> OUTPUT_LIMITS = new Plain<>(Kind.OUTPUT_LIMITS);
+    static final ValueType<Secret> SECRET = new Plain<>(Kind.SECRET);
+    static final ValueType<List<UserLine>> USER_LINES = new Plain<>(Kind.USER_LINES);
+    static final ValueType<List<RenameLine>> RENAMINGS = new Plain<>(Kind.RENAMINGS);
+    static final ValueType<Integer> FILE_MODE = new Plain<>(Kind.FILE_MODE);
+    static final ValueType<List<String>> SCORES = new Plain<>(Kind.SCORES);
+    static final ValueType<Optional<HostPort>> HOST_PORT = new Plain<>(Kind.HOST_PORT);
+    static final ValueType<KeyspaceEventFlags> EVENT_FLAGS = new Plain<>(Kind.EVENT_FLAGS);
+    static final ValueType<List<BigDecimal>> PERCENTILES = new Plain<>(Kind.PERCENTILES);
 
     /** Holds a percentage as its negative. */
-    static final ValueType<Long> MEMORY_OR_PERCENTAGE = new Plain<>(Form.MEMORY_OR_PERCENTAGE);
+    static final ValueType<Long> MEMORY_OR_PERCENTAGE = new Plain<>(Kind.MEMORY_OR_PERCENTAGE);
 
     private static final int PERCENTILE_DECIMALS = 6;
     private static final int MAX_ADDRESSES = 16;

@@ -39,7 +39,7 @@ public final class FileSink implements Log.Sink {
         try {
             sink.append("");
         } catch (IOException e) {
-            throw config.blame(
+            throw config.errorAt(
                     Settings.LOGFILE,
                     "cannot write " + FileNames.text(file) + ": " + ConfigException.reason(e));
         }
@@ -49,7 +49,7 @@ public final class FileSink implements Log.Sink {
     @Override
     public void write(LogLevel level, String line, @Nullable Throwable cause) {
         try {
-            append(Lines.entry(config, level, line, cause));
+            append(LogFormat.entry(config, level, line, cause));
         } catch (IOException e) {
             fallback.write(level, line, cause);
         }

@@ -37,13 +37,16 @@ public final class Log {
     }
 
     /** Reports what should never happen, with its stack trace. */
-    public void fault(String message, Throwable cause) {
-        write(LogLevel.WARNING, message, Trace.of(cause, Throwable::toString));
+    public void error(String message, Throwable cause) {
+        write(LogLevel.WARNING, message, SanitizedThrowable.of(cause, Throwable::toString));
     }
 
-    /** Is {@link #fault} for work on a password, which an exception's message could quote. */
-    public void discreetFault(String message, Throwable cause) {
-        write(LogLevel.WARNING, message, Trace.of(cause, each -> each.getClass().getName()));
+    /** Is {@link #error} for work on a password, which an exception's message could quote. */
+    public void errorRedacted(String message, Throwable cause) {
+        write(
+                LogLevel.WARNING,
+                message,
+                SanitizedThrowable.of(cause, each -> each.getClass().getName()));
     }
 
     public void write(LogLevel level, String message) {
@@ -56,7 +59,7 @@ public final class Log {
 
     private void write(LogLevel level, String message, @Nullable Throwable cause) {
         if (shows(level)) {
-            sink.write(level, Lines.harmless(message), cause);
+            sink.write(level, LogFormat.sanitize(message), cause);
         }
     }
 }

@@ -19,7 +19,7 @@ public final class StreamSink implements Log.Sink {
 
     @Override
     public void write(LogLevel level, String line, @Nullable Throwable cause) {
-        out.writeBytes(Lines.entry(config, level, line, cause).getBytes(UTF_8));
+        out.writeBytes(LogFormat.entry(config, level, line, cause).getBytes(UTF_8));
         out.flush();
     }
 }

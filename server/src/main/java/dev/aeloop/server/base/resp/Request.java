@@ -65,7 +65,7 @@ public final class Request {
      * Becomes {@code other}, whose bytes have been copied to {@code array}, {@code shift} further
      * on.
      */
-    public void mirror(Request other, byte[] array, int shift) {
+    public void pointAtCopy(Request other, byte[] array, int shift) {
         clear();
         for (int i = 0; i < other.count; i++) {
             add(array, other.words[i].offset() + shift, other.words[i].length());

@@ -66,7 +66,7 @@ public final class RequestParser {
     }
 
     /** Is {@link #parse} by an outline of the input. It returns 0 if that has nothing there. */
-    public int follow(Outline outline, byte[] in, int from, Progress progress) {
+    public int parseFromOffsets(ParsedOffsets outline, byte[] in, int from, Progress progress) {
         holdsMuch |= in.length > MAX_KEPT_INPUT_BYTES;
         int count = outline.copyTo(batch, in, from);
         for (int i = 0; i < count; i++) {
@@ -80,7 +80,7 @@ public final class RequestParser {
      * Is {@link #parse} for a client that has yet to log in. It takes only the first request, which
      * may be the one that lifts the limits.
      */
-    public int parseBeforeLogin(byte[] in, int from, int to, Progress progress) {
+    public int parseUnauthenticated(byte[] in, int from, int to, Progress progress) {
         holdsMuch |= in.length > MAX_KEPT_INPUT_BYTES;
         if (in[from] == '*') {
             checkSmall(in, from, to);

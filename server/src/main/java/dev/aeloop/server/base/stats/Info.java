@@ -38,7 +38,7 @@ public final class Info {
 
     /** Supplies some of a section's fields. */
     public interface Source {
-        void describe(Fields out);
+        void describe(InfoFields out);
     }
 
     private final Map<Section, List<Source>> sources = new EnumMap<>(Section.class);
@@ -60,7 +60,7 @@ public final class Info {
     public String report(EnumSet<Section> sections) {
         var report = new StringJoiner("\r\n");
         for (Section section : sections) {
-            var fields = new Fields();
+            var fields = new InfoFields();
             sources.getOrDefault(section, List.of()).forEach(source -> source.describe(fields));
             report.add("# " + section.title + "\r\n" + fields);
         }

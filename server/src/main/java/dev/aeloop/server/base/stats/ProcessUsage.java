@@ -25,12 +25,12 @@ public final class ProcessUsage {
     private ProcessUsage() {}
 
     /** Is for the server's thread, which it calls the main one. */
-    public static void describeCpu(Fields out) {
+    public static void describeCpu(InfoFields out) {
         addTimes(out, "", "self/stat");
         addTimes(out, "_main_thread", "thread-self/stat");
     }
 
-    private static void addTimes(Fields out, String suffix, String file) {
+    private static void addTimes(InfoFields out, String suffix, String file) {
         String stat = read(file);
         if (stat != null) {
             List<String> fields = List.of(stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1));
@@ -39,7 +39,7 @@ public final class ProcessUsage {
         }
     }
 
-    public static void describeMemory(Fields out) {
+    public static void describeMemory(InfoFields out) {
         addKilobytes(out, "used_memory_rss", "self/status", "VmRSS");
         addKilobytes(out, "total_system_memory", "meminfo", "MemTotal");
     }
@@ -48,18 +48,19 @@ public final class ProcessUsage {
      * Tells whether a few files could be opened. Ask before the first use of the JDK's management
      * beans: they load a library, and fail for good if there is no descriptor for it.
      */
+    @SuppressWarnings("try") // Only the opening matters.
     public static boolean hasSpareDescriptors() {
         String file = System.getProperty("java.home") + "/lib/modules";
-        try (var unused = new FileInputStream(file);
-                var unusedFileInputStream = new FileInputStream(file);
-                var unusedToo = new FileInputStream(file)) {
+        try (var first = new FileInputStream(file);
+                var second = new FileInputStream(file);
+                var third = new FileInputStream(file)) {
             return true;
         } catch (IOException e) {
             return false;
         }
     }
 
-    private static void addKilobytes(Fields out, String field, String file, String label) {
+    private static void addKilobytes(InfoFields out, String field, String file, String label) {
         String text = read(file);
         Matcher size = Pattern.compile(label + ":\\s*(\\d+) kB").matcher(text == null ? "" : text);
         if (size.find()) {
@@ -68,7 +69,7 @@ public final class ProcessUsage {
     }
 
     private static String seconds(String ticks) {
-        return Fields.fixed(Long.parseLong(ticks) / TICKS_PER_SECOND, 6);
+        return InfoFields.fixed(Long.parseLong(ticks) / TICKS_PER_SECOND, 6);
     }
 
     private static @Nullable String read(String file) {

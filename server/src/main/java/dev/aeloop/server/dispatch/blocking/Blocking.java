@@ -2,7 +2,7 @@ package dev.aeloop.server.dispatch.blocking;
 
 import dev.aeloop.EventLoop;
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.stats.Fields;
+import dev.aeloop.server.base.stats.InfoFields;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.Clients;
@@ -40,9 +40,9 @@ public final class Blocking {
     private final Keyspace keyspace;
     private final Dispatcher dispatcher;
     private final Clock clock;
-    private final Map<Client, Waiter> waiters = new HashMap<>();
-    private final Map<KeyName, Line> lines = new HashMap<>();
-    private final Deque<Line> ready = new ArrayDeque<>();
+    private final Map<Client, BlockedClient> waiters = new HashMap<>();
+    private final Map<KeyName, BlockedQueue> lines = new HashMap<>();
+    private final Deque<BlockedQueue> ready = new ArrayDeque<>();
     private final Map<Client, BooleanSupplier> conditions = new LinkedHashMap<>();
     private final Changes changes = new Changes();
     private boolean observing;
@@ -61,9 +61,9 @@ public final class Blocking {
     }
 
     /** Leaves a call that {@linkplain Call#mayBlock may block} without a reply for now. */
-    public void block(Call call, Wait wait) {
+    public void block(Call call, BlockSpec wait) {
         if (!call.isRetry()) {
-            park(new Waiter(call, wait), wait);
+            park(new BlockedClient(call, wait), wait);
         }
         call.markBlocked();
     }
@@ -71,7 +71,7 @@ public final class Blocking {
     /** Blocks on a range of the request's words, or if it may not, answers as a time-out does. */
     public void blockOnKeys(Call call, int from, int to, Type type, long timeoutMillis) {
         if (call.mayBlock()) {
-            block(call, new Wait(call.argsFrom(0).subList(from, to), type, timeoutMillis));
+            block(call, new BlockSpec(call.argsFrom(0).subList(from, to), type, timeoutMillis));
         } else {
             call.reply().nilArray();
         }
@@ -80,7 +80,7 @@ public final class Blocking {
     /** Is {@link #block} until a condition holds or the time is up. Either gets the one answer. */
     public void blockUntil(
             Call call, long timeoutMillis, BooleanSupplier condition, Command.Handler answer) {
-        block(call, Wait.forTimeout(timeoutMillis, answer));
+        block(call, BlockSpec.forTimeout(timeoutMillis, answer));
         conditions.put(call.client(), condition);
     }
 
@@ -102,7 +102,7 @@ public final class Blocking {
     }
 
     /** Ends every wait with an error, and then the connection. */
-    public void dismissAll(String error) {
+    public void disconnectAll(String error) {
         for (Client client : List.copyOf(waiters.keySet())) {
             unblock(client, error);
             loop.execute(client::closeAfterReply);
@@ -111,7 +111,7 @@ public final class Blocking {
 
     /** Ends a client's wait as its time-out would, or with an error. Is false if it has none. */
     public boolean unblock(Client client, @Nullable String error) {
-        Waiter waiter = waiters.get(client);
+        BlockedClient waiter = waiters.get(client);
         if (waiter != null) {
             Command.Handler answer =
                     call -> {
@@ -132,10 +132,10 @@ public final class Blocking {
     }
 
     /** Brings every time-out nearer, and ends the waits that have then lasted long enough. */
-    public void skip(Duration time) {
+    public void advanceTime(Duration time) {
         long nowMillis = loopMillis();
-        List<Waiter> due = new ArrayList<>();
-        for (Waiter waiter : waiters.values()) {
+        List<BlockedClient> due = new ArrayList<>();
+        for (BlockedClient waiter : waiters.values()) {
             if (waiter.timer != null) {
                 waiter.dueMillis -= time.toMillis();
                 if (waiter.dueMillis <= nowMillis) {
@@ -153,7 +153,7 @@ public final class Blocking {
     }
 
     /** Stops observing once nobody waits. The cron calls it, so that a busy queue need not. */
-    public void rest() {
+    public void stopObservingIfIdle() {
         if (observing && waiters.isEmpty()) {
             observing = false;
             keyspace.stopObserving(changes);
@@ -161,7 +161,7 @@ public final class Blocking {
         }
     }
 
-    public void describe(Fields out) {
+    public void describe(InfoFields out) {
         out.add(
                         "clients_in_timeout_table",
                         waiters.values().stream().filter(waiter -> waiter.timer != null).count())
@@ -173,18 +173,18 @@ public final class Blocking {
                                 .count());
     }
 
-    private void park(Waiter waiter, Wait wait) {
+    private void park(BlockedClient waiter, BlockSpec wait) {
         Client client = waiter.client;
         waiters.put(client, waiter);
         for (Bytes key : wait.keys()) {
             KeyName name = client.db().nameOf(key);
-            Line line = lines.get(name);
+            BlockedQueue line = lines.get(name);
             if (line == null) {
-                line = new Line(name.copy());
+                line = new BlockedQueue(name.copy());
                 lines.put(line.name, line);
             }
             if (line.last == null || line.last.waiter != waiter) {
-                waiter.places.add(line.join(waiter));
+                waiter.places.add(line.add(waiter));
             }
         }
         if (wait.timeoutMillis() > 0) {
@@ -203,12 +203,12 @@ public final class Blocking {
 
     private void forget(Client client) {
         conditions.remove(client);
-        Waiter waiter = waiters.remove(client);
+        BlockedClient waiter = waiters.remove(client);
         if (waiter == null) {
             return;
         }
-        for (Line.Place place : waiter.places) {
-            place.line.leave(place);
+        for (BlockedQueue.Node place : waiter.places) {
+            place.line.remove(place);
             if (place.line.first == null) {
                 lines.remove(place.line.name);
             }
@@ -221,14 +221,14 @@ public final class Blocking {
     /** Serving one may make another line ready, as BLMOVE does. */
     private void serveReady() {
         while (!ready.isEmpty()) {
-            Line line = ready.remove();
+            BlockedQueue line = ready.remove();
             line.ready = false;
-            for (Line.Place place = line.first; place != null; place = place.next) {
+            for (BlockedQueue.Node place = line.first; place != null; place = place.next) {
                 Type type = line.name.db().type(line.name.key(), Access.PEEK);
                 if (type == null && line.wakesWhenGoneCount == 0) {
                     break;
                 }
-                Waiter waiter = place.waiter;
+                BlockedClient waiter = place.waiter;
                 // What is popped for a client that has left would be lost.
                 if ((type == waiter.type || waiter.wakesWhenGone)
                         && !waiter.client.isHeld(Hold.CLOSING)) {
@@ -238,14 +238,14 @@ public final class Blocking {
         }
     }
 
-    private void retry(Waiter waiter) {
+    private void retry(BlockedClient waiter) {
         if (dispatcher.retry(waiter.client, waiter.command, waiter.request)) {
             forget(waiter.client);
             waiter.client.release(Hold.BLOCKED);
         }
     }
 
-    private void markReady(@Nullable Line line) {
+    private void markReady(@Nullable BlockedQueue line) {
         if (line != null && !line.ready) {
             line.ready = true;
             ready.add(line);
@@ -255,9 +255,9 @@ public final class Blocking {
     private final class Changes implements KeyObserver, CommandListener {
         @Override
         public void changed(Database db, Bytes key, KeyEvent event) {
-            Line line = lines.get(db.nameOf(key));
+            BlockedQueue line = lines.get(db.nameOf(key));
             markReady(line);
-            if (line != null && event.isUnasked()) {
+            if (line != null && event.isExpiryOrEviction()) {
                 loop.execute(Blocking.this::serveReady); // There may be no request to follow.
             }
         }

@@ -68,7 +68,7 @@ public final class BufferLimits {
                         out.add(
                                 "mem_clients_normal",
                                 clients.stream()
-                                        .mapToLong(client -> client.footprint().totalBytes())
+                                        .mapToLong(client -> client.memory().totalBytes())
                                         .sum()));
         info.add(Info.Section.STATS, out -> out.add("evicted_clients", evictedCount));
         info.onReset(() -> evictedCount = 0);
@@ -94,7 +94,7 @@ public final class BufferLimits {
     boolean admitsOutput(Client client, long moreBytes) {
         OutputLimit limit = outputLimitOf(client);
         // A replica's queue is short. Its class of limit applies to what it lacks of the stream.
-        if ((limit.isNone() && softSinceNanos.isEmpty()) || client.is(Mode.REPLICA)) {
+        if ((limit.isNone() && softSinceNanos.isEmpty()) || client.is(ClientFlag.REPLICA)) {
             return true;
         }
         long bytes = client.link().queuedBytes() + moreBytes;
@@ -117,8 +117,7 @@ public final class BufferLimits {
     /** Leaves a client's unread input as much of the limit as its transaction does not take. */
     void limitInput(Client client) {
         long room =
-                config.get(Settings.CLIENT_QUERY_BUFFER_LIMIT)
-                        - client.footprint().transactionBytes();
+                config.get(Settings.CLIENT_QUERY_BUFFER_LIMIT) - client.memory().transactionBytes();
         if (room < 0 && isLimited(client)) {
             drop(client, "its transaction broke client-query-buffer-limit");
         }
@@ -156,7 +155,7 @@ public final class BufferLimits {
     }
 
     private OutputLimit outputLimitOf(Client client) {
-        return client.is(Mode.SUBSCRIBED) ? outputLimits.pubsub() : outputLimits.normal();
+        return client.is(ClientFlag.SUBSCRIBED) ? outputLimits.pubsub() : outputLimits.normal();
     }
 
     private boolean hasOverstayed(Client client, OutputLimit limit, long bytes) {
@@ -174,27 +173,27 @@ public final class BufferLimits {
             return;
         }
         List<Client> bySize = new ArrayList<>(clients);
-        bySize.sort(Comparator.comparingLong(client -> client.footprint().countedBytes));
+        bySize.sort(Comparator.comparingLong(client -> client.memory().countedBytes));
         while (countedBytes > maxTotalBytes) {
             Client largest = bySize.remove(bySize.size() - 1);
             evictedCount++;
             drop(
                     largest,
                     "its "
-                            + largest.footprint().countedBytes
+                            + largest.memory().countedBytes
                             + " bytes were the most when maxmemory-clients was reached");
         }
     }
 
     private void count(Client client) {
-        boolean spared = client.is(Mode.NO_EVICT) || client.is(Mode.REPLICA);
-        long bytes = isLimited(client) && !spared ? client.footprint().totalBytes() : 0;
-        countedBytes += bytes - client.footprint().countedBytes;
-        client.footprint().countedBytes = bytes;
+        boolean spared = client.is(ClientFlag.NO_EVICT) || client.is(ClientFlag.REPLICA);
+        long bytes = isLimited(client) && !spared ? client.memory().totalBytes() : 0;
+        countedBytes += bytes - client.memory().countedBytes;
+        client.memory().countedBytes = bytes;
     }
 
     private static boolean isLimited(Client client) {
-        return client.hasSocket() && !client.isDropped() && !client.is(Mode.REPLAYING);
+        return client.hasSocket() && !client.isDropped() && !client.is(ClientFlag.REPLAYING);
     }
 
     private void drop(Client client, String reason) {

@@ -2,8 +2,8 @@ package dev.aeloop.server.dispatch.client;
 
 import dev.aeloop.server.base.resp.Progress;
 import dev.aeloop.server.base.resp.Protocol;
-import dev.aeloop.server.base.resp.ReplyWriter;
-import dev.aeloop.server.base.stats.Traffic;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.base.stats.ServerStats;
 import dev.aeloop.server.storage.keyspace.Database;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -15,14 +15,14 @@ public final class Client {
     private final long id;
     private final BufferLimits limits;
     private final Link link;
-    private final Traffic traffic;
+    private final ServerStats traffic;
     private final long createdNanos;
     private final Progress progress = new Progress();
-    private final Footprint footprint;
+    private final ClientMemory memory;
     private long activeNanos;
     private long lastWriteCount;
     private long lastWriteOffset;
-    private long triedNanos;
+    private long blockedCommandNanos;
     private Database db;
     private Protocol protocol = Protocol.RESP2;
     private String name = "";
@@ -30,24 +30,30 @@ public final class Client {
     private String libraryVersion = "";
     private String lastCommand = "NULL";
     private String user = "default";
-    private Standing standing = Standing.TRUSTED;
+    private AuthState standing = AuthState.UNRESTRICTED;
     private boolean loggedIn;
     private boolean hasBeenLoggedIn;
     private int holds;
     private int modes;
-    private @Nullable ReplyWriter openReplies;
-    private @Nullable ReplyWriter latePushes;
+    private @Nullable RespWriter openReplies;
+    private @Nullable RespWriter latePushes;
     private @Nullable Runnable afterServing;
     private boolean inputEnded;
     private boolean dropped;
 
-    Client(long id, Link link, Database db, Traffic traffic, BufferLimits limits, long nowNanos) {
+    Client(
+            long id,
+            Link link,
+            Database db,
+            ServerStats traffic,
+            BufferLimits limits,
+            long nowNanos) {
         this.limits = limits;
         this.id = id;
         this.link = link;
         this.db = db;
         this.traffic = traffic;
-        footprint = new Footprint(this, limits);
+        memory = new ClientMemory(this, limits);
         createdNanos = nowNanos;
         activeNanos = nowNanos;
     }
@@ -109,7 +115,7 @@ public final class Client {
     }
 
     /** Tells whether it has given its user's password, or came when none was needed. */
-    public boolean isLoggedIn() {
+    public boolean isAuthenticated() {
         return loggedIn;
     }
 
@@ -119,22 +125,22 @@ public final class Client {
         hasBeenLoggedIn |= loggedIn;
     }
 
-    public void setStanding(Standing standing) {
+    public void setAuthState(AuthState standing) {
         this.standing = standing;
     }
 
     /** Tells whether its requests need no check of rights. */
-    public boolean isTrusted() {
-        return standing == Standing.TRUSTED || is(Mode.REPLAYING);
+    public boolean isUnrestricted() {
+        return standing == AuthState.UNRESTRICTED || is(ClientFlag.REPLAYING);
     }
 
-    public boolean mustLogIn() {
-        return standing == Standing.ANONYMOUS && !is(Mode.REPLAYING);
+    public boolean requiresAuth() {
+        return standing == AuthState.UNAUTHENTICATED && !is(ClientFlag.REPLAYING);
     }
 
     /** Tells whether it has never logged in, and yet has the server keep more than a little. */
-    public boolean hoardsAnonymously(int unservedBytes) {
-        return mustLogIn()
+    public boolean exceedsUnauthenticatedLimit(int unservedBytes) {
+        return requiresAuth()
                 && !hasBeenLoggedIn
                 && link.queuedBytes() + unservedBytes > MAX_ANONYMOUS_BYTES;
     }
@@ -174,8 +180,8 @@ public final class Client {
         return progress;
     }
 
-    public Footprint footprint() {
-        return footprint;
+    public ClientMemory memory() {
+        return memory;
     }
 
     Link link() {
@@ -188,12 +194,12 @@ public final class Client {
     }
 
     /** Returns how long its blocked command has run for, over all of its tries. */
-    public long triedNanos() {
-        return triedNanos;
+    public long blockedCommandNanos() {
+        return blockedCommandNanos;
     }
 
-    public void setTriedNanos(long nanos) {
-        triedNanos = nanos;
+    public void setBlockedCommandNanos(long nanos) {
+        blockedCommandNanos = nanos;
     }
 
     /** Returns the journal's count of writes as it was after this client's last. */
@@ -270,24 +276,24 @@ public final class Client {
         return isHeld(Hold.BLOCKED) || isPostponed();
     }
 
-    public boolean is(Mode mode) {
+    public boolean is(ClientFlag mode) {
         return (modes & mode.bit()) != 0;
     }
 
-    public boolean hasModes() {
+    public boolean hasFlags() {
         return modes != 0;
     }
 
-    public void set(Mode mode) {
+    public void set(ClientFlag mode) {
         modes |= mode.bit();
     }
 
-    public void clear(Mode mode) {
+    public void clear(ClientFlag mode) {
         modes &= ~mode.bit();
     }
 
     /** Says that its input is being served, and where the replies gather meanwhile. */
-    public void beginServing(ReplyWriter replies, long nowNanos) {
+    public void beginServing(RespWriter replies, long nowNanos) {
         openReplies = replies;
         activeNanos = nowNanos;
         limits.recount(this);
@@ -312,8 +318,8 @@ public final class Client {
     }
 
     /** Runs a blocked request's later turn, and sends its reply ahead of what it pushes. */
-    public void answerLate(ReplyWriter reply, Runnable turn) {
-        ReplyWriter served = openReplies;
+    public void answerLate(RespWriter reply, Runnable turn) {
+        RespWriter served = openReplies;
         openReplies = served == null ? reply : served;
         try {
             turn.run();
@@ -340,7 +346,7 @@ public final class Client {
     }
 
     /** Moves whole replies to the output queue. */
-    public void send(ReplyWriter replies) {
+    public void send(RespWriter replies) {
         try {
             if (replies == openReplies) {
                 write(replies);
@@ -353,27 +359,27 @@ public final class Client {
     }
 
     /** Sends whole messages, which are in its protocol, but never inside a reply. */
-    public void push(ReplyWriter messages) {
+    public void push(RespWriter messages) {
         if (openReplies == null) {
             write(messages);
         } else {
             if (latePushes == null) {
-                latePushes = new ReplyWriter();
+                latePushes = new RespWriter();
             }
             latePushes.raw(messages.bytes(), 0, messages.size());
         }
     }
 
     /** Is {@link #push(ReplyWriter)} for a message that only this client gets. */
-    public void push(Consumer<ReplyWriter> message) {
-        var writer = new ReplyWriter();
+    public void push(Consumer<RespWriter> message) {
+        var writer = new RespWriter();
         writer.setProtocol(protocol);
         message.accept(writer);
         push(writer);
     }
 
-    private void write(ReplyWriter replies) {
-        long size = replies.sizeWithLoans();
+    private void write(RespWriter replies) {
+        long size = replies.totalSize();
         if (size == 0 || dropped || !limits.admitsOutput(this, size)) {
             return;
         }

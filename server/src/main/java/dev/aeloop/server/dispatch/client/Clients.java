@@ -7,7 +7,7 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.base.resp.Protocol;
-import dev.aeloop.server.base.stats.Traffic;
+import dev.aeloop.server.base.stats.ServerStats;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.time.Duration;
@@ -31,7 +31,7 @@ public final class Clients {
     private final Config config;
     private final Keyspace keyspace;
     private final Clock clock;
-    private final Traffic traffic;
+    private final ServerStats traffic;
     private final Log log;
     private final Map<Long, Client> byId = new LinkedHashMap<>();
     private final List<Consumer<Client>> greetings = new ArrayList<>();
@@ -42,7 +42,7 @@ public final class Clients {
     /** How many bytes each client had yet to take at the last look for idle ones. */
     private Map<Client, Long> backlogs = Map.of();
 
-    public Clients(Config config, Keyspace keyspace, Clock clock, Traffic traffic, Log log) {
+    public Clients(Config config, Keyspace keyspace, Clock clock, ServerStats traffic, Log log) {
         this.config = config;
         this.keyspace = keyspace;
         this.clock = clock;
@@ -52,7 +52,7 @@ public final class Clients {
     }
 
     /** Returns a new connection's client, or else refuses the connection. */
-    public @Nullable Client admit(SocketLink link) {
+    public @Nullable Client admit(ClientLink link) {
         if (byId.size() >= config.get(Settings.MAXCLIENTS)) {
             traffic.countRejectedConnection();
             link.write(TOO_MANY, 0, TOO_MANY.length);
@@ -78,7 +78,7 @@ public final class Clients {
     public Client admitPrimary(Connection connection, Runnable onClose) {
         var link = new DirectLink(connection);
         Client client = newClient(++lastId, link);
-        client.set(Mode.REPLAYING);
+        client.set(ClientFlag.REPLAYING);
         byId.put(client.id(), client);
         connection.onClose(() -> {
             forget(client, link);
@@ -88,7 +88,7 @@ public final class Clients {
     }
 
     /** Returns a client with no socket, which no list shows and no limit counts. */
-    public Client unlisted() {
+    public Client newInternalClient() {
         return newClient(0, Link.NONE);
     }
 
@@ -122,7 +122,7 @@ public final class Clients {
     /** Puts a client back as it was when it connected. */
     public void reset(Client client) {
         resets.forEach(reset -> reset.accept(client));
-        Stream.of(Mode.values()).forEach(client::clear);
+        Stream.of(ClientFlag.values()).forEach(client::clear);
         client.select(keyspace.database(0));
         client.setProtocol(Protocol.RESP2);
         client.setName("");
@@ -144,10 +144,10 @@ public final class Clients {
             boolean listens =
                     client.isWaiting()
                             || Stream.of(
-                                            Mode.SUBSCRIBED,
-                                            Mode.MONITOR,
-                                            Mode.REPLICA,
-                                            Mode.REPLAYING)
+                                            ClientFlag.SUBSCRIBED,
+                                            ClientFlag.MONITOR,
+                                            ClientFlag.REPLICA,
+                                            ClientFlag.REPLAYING)
                                     .anyMatch(client::is);
             if (!listens && clock.secondsSince(client.activeNanos()) >= timeoutSeconds) {
                 log.verbose("Closing idle " + client);
@@ -168,9 +168,9 @@ public final class Clients {
         return limits;
     }
 
-    private void forget(Client client, SocketLink link) {
+    private void forget(Client client, ClientLink link) {
         byId.remove(client.id());
-        long inputBytes = link.unreadBytes() + client.footprint().transactionBytes();
+        long inputBytes = link.unreadBytes() + client.memory().transactionBytes();
         if (!client.isDropped() && inputBytes > config.get(Settings.CLIENT_QUERY_BUFFER_LIMIT)) {
             log.warning("Closed " + client + ": its input broke client-query-buffer-limit");
         }

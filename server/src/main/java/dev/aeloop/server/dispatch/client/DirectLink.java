@@ -11,7 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLEngine;
 
 /** A connection on the command thread's own loop. */
-public record DirectLink(Connection connection) implements SocketLink {
+public record DirectLink(Connection connection) implements ClientLink {
     @Override
     public void onData(Receiver receiver) {
         connection.onData(input -> receiver.receive(input, null));
@@ -131,13 +131,13 @@ public record DirectLink(Connection connection) implements SocketLink {
 
     @Override
     public String remoteAddress() {
-        return Endpoints.print(connection.remoteAddress());
+        return SocketAddresses.print(connection.remoteAddress());
     }
 
     @Override
     public String localAddress() {
         try {
-            return Endpoints.print(connection.localAddress());
+            return SocketAddresses.print(connection.localAddress());
         } catch (IOException e) {
             return "?:0";
         }

@@ -1,11 +1,11 @@
 package dev.aeloop.server.dispatch.client;
 
 import dev.aeloop.net.Connection;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import java.nio.ByteBuffer;
 
 /** What joins a client to whoever sends its requests. The methods are {@link Connection}'s. */
-public interface Link extends ReplyWriter.Output {
+public interface Link extends RespWriter.Output {
     /** Is for a client inside the server, whose caller takes each reply itself. */
     Link NONE = new Link() {};
 

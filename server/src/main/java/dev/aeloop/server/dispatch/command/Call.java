@@ -5,13 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Doubles;
 import dev.aeloop.server.base.bytes.Integers;
-import dev.aeloop.server.base.resp.ReplyWriter;
 import dev.aeloop.server.base.resp.Request;
-import dev.aeloop.server.base.stats.Traffic;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.base.stats.ServerStats;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Client;
-import dev.aeloop.server.dispatch.client.Mode;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.client.ClientFlag;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Database;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,10 +29,10 @@ public final class Call {
         SCRIPTED
     }
 
-    private final ReplyWriter reply;
+    private final RespWriter reply;
     private final Clock clock;
-    private final Journal journal;
-    private final Traffic traffic;
+    private final Propagator journal;
+    private final ServerStats traffic;
     private @Nullable Client client;
     private @Nullable Command command;
     private @Nullable Request request;
@@ -45,7 +46,7 @@ public final class Call {
     /** The request has been taken out of its client's input. */
     boolean gathered;
 
-    Call(ReplyWriter reply, Clock clock, Journal journal, Traffic traffic) {
+    Call(RespWriter reply, Clock clock, Propagator journal, ServerStats traffic) {
         this.traffic = traffic;
         this.reply = reply;
         this.clock = clock;
@@ -84,7 +85,7 @@ public final class Call {
         return requireNonNull(request);
     }
 
-    public ReplyWriter reply() {
+    public RespWriter reply() {
         return reply;
     }
 
@@ -165,32 +166,32 @@ public final class Call {
      * Journals a command in place of the request, whose replay could turn out differently. Call it
      * after the change, and once for each command that it takes.
      */
-    public Journal journalAs(String name) {
+    public Propagator propagateAs(String name) {
         journaled = true;
-        return journal.record(db(), name);
+        return journal.propagate(db(), name);
     }
 
     /**
      * Tells whether anything reads the journal, and so whether a long effect is worth recording.
      */
-    public boolean hasJournalReader() {
-        return journal.hasReader();
+    public boolean hasPropagationTarget() {
+        return journal.hasTarget();
     }
 
     /** Journals the request as it is, even if it changed no key. */
-    public void journalAsSent() {
+    public void propagateAsSent() {
         journaled = true;
-        journal.record(db(), underOwnName());
+        journal.propagate(db(), underOwnName());
     }
 
     /** Sends the request to replicas, though it changes nothing. */
-    public void relay() {
-        relay(underOwnName());
+    public void propagateToReplicas() {
+        propagateToReplicas(underOwnName());
     }
 
     /** Sends another request to replicas, and not to the AOF. */
-    public void relay(Request other) {
-        journal.relay(db(), other);
+    public void propagateToReplicas(Request other) {
+        journal.propagateToReplicas(db(), other);
     }
 
     /** The journal takes own names, and applies {@code rename-command} itself. */
@@ -204,18 +205,18 @@ public final class Call {
     }
 
     /** Leaves the request out of the journal, though it has changed keys. */
-    public void skipJournal() {
+    public void preventPropagation() {
         journaled = true;
     }
 
     /** Lifts a setting's limit for a journal's command, which met the limit of its own day. */
     public long limitUnlessReplaying(long configured) {
-        return client().is(Mode.REPLAYING) ? Long.MAX_VALUE : configured;
+        return client().is(ClientFlag.REPLAYING) ? Long.MAX_VALUE : configured;
     }
 
     /** Is false inside a transaction or a script, where a blocking command answers at once. */
     public boolean mayBlock() {
-        return !isInner() && client().hasSocket() && !client().is(Mode.REPLAYING);
+        return !isInner() && client().hasSocket() && !client().is(ClientFlag.REPLAYING);
     }
 
     /** Tells whether it is a part of a transaction or a script. */
@@ -228,7 +229,7 @@ public final class Call {
     }
 
     /** Tells whether this request has a flag, which for a script depends on what it declares. */
-    public boolean has(Flag flag) {
+    public boolean has(CommandFlag flag) {
         return command().has(flag, request());
     }
 
@@ -253,7 +254,7 @@ public final class Call {
         return !namedKeysOnly;
     }
 
-    public void keepToNamedKeys() {
+    public void restrictToNamedKeys() {
         namedKeysOnly = true;
     }
 
@@ -280,7 +281,7 @@ public final class Call {
         return keepsReply;
     }
 
-    boolean isJournaled() {
+    boolean isPropagated() {
         return journaled;
     }
 }

@@ -1,6 +1,10 @@
 package dev.aeloop.server.dispatch.command;
 
 import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.dispatch.metadata.AclCategory;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.metadata.CommandTips;
+import dev.aeloop.server.dispatch.metadata.KeyUse;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
@@ -9,8 +13,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One command or subcommand of one server. A {@link Family} declares it, by the methods that return
- * it; the dispatcher and COMMAND read the rest.
+ * One command or subcommand of one server. A {@link CommandFamily} declares it, by the methods that
+ * return it; the dispatcher and COMMAND read the rest.
  */
 public final class Command {
     /** Runs a request whose arity has been checked. It writes one reply, or throws an error. */
@@ -25,13 +29,13 @@ public final class Command {
 
     /** Finds the flags of a request that has others than its command, as a script's has. */
     public interface FlagFinder {
-        Set<Flag> find(Request request);
+        Set<CommandFlag> find(Request request);
     }
 
     final Handler handler;
-    final Names subcommands = new Names();
+    final CommandNameIndex subcommands = new CommandNameIndex();
     boolean renamed;
-    @Nullable Gate protection;
+    @Nullable CommandCheck protection;
 
     /** Is 0 if it names no member. */
     int memberIndex;
@@ -39,9 +43,9 @@ public final class Command {
     private final String name;
     private final String syntax;
     private final int arity;
-    private final Group group;
-    private final EnumSet<Flag> flags = EnumSet.noneOf(Flag.class);
-    private final EnumSet<Category> categories = EnumSet.noneOf(Category.class);
+    private final CommandGroup group;
+    private final EnumSet<CommandFlag> flags = EnumSet.noneOf(CommandFlag.class);
+    private final EnumSet<AclCategory> categories = EnumSet.noneOf(AclCategory.class);
     private final List<KeySpec> keySpecs = new ArrayList<>();
     private final CommandStats stats = new CommandStats();
     private @Nullable KeyFinder keyFinder;
@@ -53,7 +57,7 @@ public final class Command {
     private int keyStep;
     private boolean movableKeys;
 
-    public Command(String usage, int arity, Group group, Handler handler) {
+    public Command(String usage, int arity, CommandGroup group, Handler handler) {
         int space = usage.indexOf(' ');
         name = space < 0 ? usage : usage.substring(0, space);
         syntax = usage.substring(name.length()).strip();
@@ -65,19 +69,19 @@ public final class Command {
         }
     }
 
-    public Command is(Flag... more) {
+    public Command is(CommandFlag... more) {
         Collections.addAll(flags, more);
         return this;
     }
 
     /** Adds ACL categories that neither its group nor its flags imply. */
-    public Command in(Category... more) {
+    public Command in(AclCategory... more) {
         Collections.addAll(categories, more);
         return this;
     }
 
     /** Replaces the ACL category of its group. */
-    public Command onlyIn(Category... others) {
+    public Command onlyIn(AclCategory... others) {
         categories.clear();
         return in(others);
     }
@@ -136,12 +140,12 @@ public final class Command {
     }
 
     /** Sets a check that comes before all others but the arity, and may only refuse. */
-    public Command protectedBy(Gate gate) {
+    public Command protectedBy(CommandCheck gate) {
         protection = gate;
         return this;
     }
 
-    /** Sets its {@link Tips}. */
+    /** Sets its {@link CommandTips}. */
     public Command hints(String... tips) {
         this.tips = List.of(tips);
         return this;
@@ -176,7 +180,7 @@ public final class Command {
         return handler;
     }
 
-    public Group group() {
+    public CommandGroup group() {
         return group;
     }
 
@@ -188,36 +192,39 @@ public final class Command {
         return tips;
     }
 
-    public boolean has(Flag flag) {
+    public boolean has(CommandFlag flag) {
         return flags.contains(flag);
     }
 
     /** Tells whether one request of the right arity has a flag. */
-    public boolean has(Flag flag, Request request) {
+    public boolean has(CommandFlag flag, Request request) {
         return flagFinder == null ? has(flag) : flagFinder.find(request).contains(flag);
     }
 
     /** Tells whether it is EVAL, FCALL or a variant: the scripting commands that take keys. */
     public boolean runsScript() {
-        return group == Group.SCRIPTING && movableKeys;
+        return group == CommandGroup.SCRIPTING && movableKeys;
     }
 
-    public Set<Flag> flags() {
+    public Set<CommandFlag> flags() {
         return Collections.unmodifiableSet(flags);
     }
 
     /** Returns its ACL categories, with those that its flags imply. */
-    public Set<Category> categories() {
-        Set<Category> all = EnumSet.copyOf(categories);
-        all.add(has(Flag.FAST) ? Category.FAST : Category.SLOW);
-        for (Flag flag : flags) {
+    public Set<AclCategory> categories() {
+        Set<AclCategory> all = EnumSet.copyOf(categories);
+        all.add(has(CommandFlag.FAST) ? AclCategory.FAST : AclCategory.SLOW);
+        for (CommandFlag flag : flags) {
             switch (flag) {
-                case WRITE -> all.add(Category.WRITE);
+                case WRITE -> all.add(AclCategory.WRITE);
                 case READONLY ->
-                        all.add(group == Group.SCRIPTING ? Category.SCRIPTING : Category.READ);
-                case ADMIN -> Collections.addAll(all, Category.ADMIN, Category.DANGEROUS);
-                case PUBSUB -> all.add(Category.PUBSUB);
-                case BLOCKING -> all.add(Category.BLOCKING);
+                        all.add(
+                                group == CommandGroup.SCRIPTING
+                                        ? AclCategory.SCRIPTING
+                                        : AclCategory.READ);
+                case ADMIN -> Collections.addAll(all, AclCategory.ADMIN, AclCategory.DANGEROUS);
+                case PUBSUB -> all.add(AclCategory.PUBSUB);
+                case BLOCKING -> all.add(AclCategory.BLOCKING);
                 default -> {}
             }
         }

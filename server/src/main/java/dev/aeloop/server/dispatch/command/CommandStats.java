@@ -1,7 +1,7 @@
 package dev.aeloop.server.dispatch.command;
 
-import dev.aeloop.server.base.stats.Fields;
 import dev.aeloop.server.base.stats.Histogram;
+import dev.aeloop.server.base.stats.InfoFields;
 import org.jspecify.annotations.Nullable;
 
 /** How often one command has run, and for how long. */
@@ -30,9 +30,9 @@ public final class CommandStats {
         durations.add(nanos);
     }
 
-    void describe(String name, Fields out) {
+    void describe(String name, InfoFields out) {
         if (calls + rejected + failed > 0) {
-            String perCall = Fields.fixed(calls == 0 ? 0 : nanos / 1000.0 / calls, 2);
+            String perCall = InfoFields.fixed(calls == 0 ? 0 : nanos / 1000.0 / calls, 2);
             out.add(
                     "cmdstat_" + name,
                     String.join(

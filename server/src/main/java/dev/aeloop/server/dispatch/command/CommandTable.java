@@ -4,10 +4,12 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.resp.ReplyWriter;
 import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.base.stats.Info;
-import dev.aeloop.server.dispatch.propagation.Alias;
+import dev.aeloop.server.dispatch.metadata.AclCategory;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.propagation.CommandAlias;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -24,11 +26,11 @@ import org.jspecify.annotations.Nullable;
  * of start-up, so a family is declared only when a look-up gets to it, or by {@link #declareSome}.
  */
 public final class CommandTable {
-    private final Names commands = new Names();
+    private final CommandNameIndex commands = new CommandNameIndex();
     private final Deque<Runnable> undeclared = new ArrayDeque<>();
 
     /** The names that clients use, which are the commands' own until one is renamed. */
-    private Names callable = commands;
+    private CommandNameIndex callable = commands;
 
     public CommandTable(Info info) {
         info.add(
@@ -45,19 +47,19 @@ public final class CommandTable {
         }
     }
 
-    public void add(Family family) {
+    public void add(CommandFamily family) {
         undeclared.add(() -> declare(family));
     }
 
     /** Adds a family that clients need before any other. */
-    public void addFirst(Family family) {
+    public void addFirst(CommandFamily family) {
         undeclared.addFirst(() -> declare(family));
     }
 
     /** Adds families that are not even made until their turn comes. */
-    public void addLazily(Supplier<List<Family>> families) {
+    public void addLazily(Supplier<List<CommandFamily>> families) {
         undeclared.add(() -> {
-            List<Family> made = families.get();
+            List<CommandFamily> made = families.get();
             for (int i = made.size() - 1; i >= 0; i--) {
                 addFirst(made.get(i));
             }
@@ -79,7 +81,7 @@ public final class CommandTable {
         }
     }
 
-    private void declare(Family family) {
+    private void declare(CommandFamily family) {
         family.declare(
                 (usage, arity, handler) -> add(new Command(usage, arity, family.group(), handler)));
     }
@@ -116,11 +118,11 @@ public final class CommandTable {
      * Says how to propagate the commands whose own names a Redis with the same renames would not
      * know, or would take for other commands. The keys are own names.
      */
-    public Map<String, Alias> aliases() {
-        Map<String, Alias> aliases = new HashMap<>();
+    public Map<String, CommandAlias> aliases() {
+        Map<String, CommandAlias> aliases = new HashMap<>();
         for (Command command : commands.all()) {
             if (command.renamed) {
-                Alias alias = aliasOf(command);
+                CommandAlias alias = aliasOf(command);
                 if (!alias.name().equals(command.name())) {
                     aliases.put(command.name(), alias);
                 }
@@ -129,7 +131,7 @@ public final class CommandTable {
         return aliases;
     }
 
-    private Alias aliasOf(Command command) {
+    private CommandAlias aliasOf(Command command) {
         String name = callable.wordOf(command);
         if (name == null && command.name().equals("del")) {
             // Keys still expire where clients may not delete them.
@@ -142,7 +144,7 @@ public final class CommandTable {
                 name += "-removed";
             }
         }
-        return new Alias(command.name(), name);
+        return new CommandAlias(command.name(), name);
     }
 
     /** Returns the commands that clients can call, without their subcommands. */
@@ -172,7 +174,7 @@ public final class CommandTable {
         return command != null ? command : find(request);
     }
 
-    private static @Nullable Command findIn(Names names, Request request) {
+    private static @Nullable Command findIn(CommandNameIndex names, Request request) {
         Command command = names.find(request.get(0));
         if (command == null || command.subcommands.isEmpty() || request.count() == 1) {
             return command;
@@ -190,7 +192,7 @@ public final class CommandTable {
         return namedIn(callable, name);
     }
 
-    private @Nullable Command namedIn(Names names, Bytes name) {
+    private @Nullable Command namedIn(CommandNameIndex names, Bytes name) {
         declareAll();
         String[] words = name.toString().split("\\|", 2);
         Command command = names.find(Bytes.of(words[0]));
@@ -208,7 +210,7 @@ public final class CommandTable {
 
     private Command add(Command command) {
         int bar = command.name().indexOf('|');
-        Names siblings =
+        CommandNameIndex siblings =
                 bar < 0
                         ? commands
                         : container(command.name().substring(0, bar), command.group()).subcommands;
@@ -216,20 +218,20 @@ public final class CommandTable {
         return command;
     }
 
-    private Command container(String name, Group group) {
+    private Command container(String name, CommandGroup group) {
         Command declared = commands.find(Bytes.of(name));
         Command container = declared == null ? add(bareContainer(name, group)) : declared;
         if (container.subcommands.isEmpty()) {
             container.subcommands.add(
                     new Command(name + "|help", 2, group, call -> help(container, call.reply()))
-                            .is(Flag.LOADING, Flag.STALE)
-                            .in(container.categories().toArray(Category[]::new))
+                            .is(CommandFlag.LOADING, CommandFlag.STALE)
+                            .in(container.categories().toArray(AclCategory[]::new))
                             .does("Lists the subcommands."));
         }
         return container;
     }
 
-    private static Command bareContainer(String name, Group group) {
+    private static Command bareContainer(String name, CommandGroup group) {
         Command.Handler unreachable =
                 call -> {
                     throw Errors.arity(call.command());
@@ -239,14 +241,14 @@ public final class CommandTable {
                 .does("Holds the " + name.toUpperCase(Locale.ROOT) + " subcommands.");
     }
 
-    private void help(Command container, ReplyWriter reply) {
+    private void help(Command container, RespWriter reply) {
         declareAll(); // Several families may add to one container.
         List<Command> subcommands = new ArrayList<>(container.subcommands());
         Collections.rotate(subcommands, -1); // HELP itself goes last.
         writeHelp(container, subcommands, reply);
     }
 
-    public static void writeHelp(Command container, List<Command> subcommands, ReplyWriter reply) {
+    public static void writeHelp(Command container, List<Command> subcommands, RespWriter reply) {
         reply.array(1 + 2L * subcommands.size());
         reply.status(
                 container.name().toUpperCase(Locale.ROOT)

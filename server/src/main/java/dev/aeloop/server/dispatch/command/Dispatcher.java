@@ -3,14 +3,14 @@ package dev.aeloop.server.dispatch.command;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.aeloop.server.base.log.Log;
-import dev.aeloop.server.base.resp.ReplyWriter;
 import dev.aeloop.server.base.resp.Request;
-import dev.aeloop.server.base.stats.Traffic;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.base.stats.ServerStats;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.client.Hold;
-import dev.aeloop.server.dispatch.client.Mode;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import org.jspecify.annotations.Nullable;
 
@@ -23,13 +23,13 @@ public final class Dispatcher {
     }
 
     private final CommandTable commands;
-    private final Runner runner;
+    private final CommandRunner runner;
     private final Clock clock;
     private final Log log;
-    private final Headroom headroom;
-    private final Checks checks;
+    private final OutOfMemoryCheck headroom;
+    private final ChecksBeforeCommand checks;
     private final Call resumed;
-    private @Nullable Transactions transactions;
+    private @Nullable TransactionQueue transactions;
     private @Nullable Runnable eviction;
     private boolean busy;
     private boolean warnedOfHttp;
@@ -38,24 +38,24 @@ public final class Dispatcher {
             CommandTable commands,
             Keyspace keyspace,
             Clock clock,
-            Journal journal,
-            Traffic traffic,
+            Propagator journal,
+            ServerStats traffic,
             Log log) {
         this.commands = commands;
         this.clock = clock;
         this.log = log;
-        runner = new Runner(keyspace, clock, journal, traffic, log);
-        headroom = new Headroom(keyspace, clock);
-        checks = new Checks(headroom);
-        resumed = newCall(new ReplyWriter());
+        runner = new CommandRunner(keyspace, clock, journal, traffic, log);
+        headroom = new OutOfMemoryCheck(keyspace, clock);
+        checks = new ChecksBeforeCommand(headroom);
+        resumed = newCall(new RespWriter());
     }
 
     /** Adds a gate, unless it is there. Each slows every request, so add it only while in use. */
-    public void addGate(Stage stage, Gate gate) {
+    public void addCheck(CheckStage stage, CommandCheck gate) {
         checks.add(stage, gate);
     }
 
-    public void removeGate(Gate gate) {
+    public void removeCheck(CommandCheck gate) {
         checks.remove(gate);
     }
 
@@ -82,15 +82,15 @@ public final class Dispatcher {
         this.eviction = eviction;
     }
 
-    public void setAuthority(Authority authority) {
+    public void setAclChecker(AclChecker authority) {
         checks.setAuthority(authority);
     }
 
-    public Authority authority() {
+    public AclChecker aclChecker() {
         return checks.authority();
     }
 
-    public void setTransactions(Transactions transactions) {
+    public void setTransactions(TransactionQueue transactions) {
         this.transactions = transactions;
     }
 
@@ -117,7 +117,7 @@ public final class Dispatcher {
         return busy || checks.mayPostpone();
     }
 
-    Call newCall(ReplyWriter reply) {
+    Call newCall(RespWriter reply) {
         return runner.newCall(reply);
     }
 
@@ -138,16 +138,16 @@ public final class Dispatcher {
                 return false;
             }
             if (verdict == Verdict.ADMITTED
-                    && (!client.is(Mode.MULTI)
+                    && (!client.is(ClientFlag.MULTI)
                             || transactions == null
                             || !transactions.queue(call))) {
                 run(call);
             }
         }
         // A blocked command's reply is yet to come, and so CLIENT REPLY SKIP has to last.
-        if (client.hasModes() && !client.isHeld(Hold.BLOCKED)) {
+        if (client.hasFlags() && !client.isHeld(Hold.BLOCKED)) {
             boolean keepsReply = command != null && call.keepsReply();
-            if (client.is(Mode.REPLICA) && !keepsReply && call.reply().size() > replyStart) {
+            if (client.is(ClientFlag.REPLICA) && !keepsReply && call.reply().size() > replyStart) {
                 closeReplica(client, command, call.reply(), replyStart);
             }
             obeyReplyMode(client, call.reply(), replyStart, keepsReply);
@@ -175,7 +175,7 @@ public final class Dispatcher {
 
     /** Runs a script's command of the right arity, or throws a refusal for {@link #reject}. */
     public void runScripted(
-            Call outer, CallingScript script, Command command, Request request, ReplyWriter reply) {
+            Call outer, CallingScript script, Command command, Request request, RespWriter reply) {
         Call call = newCall(reply);
         call.begin(outer.client(), command, request, Call.Kind.SCRIPTED);
         checks.checkScripted(call, script);
@@ -183,7 +183,7 @@ public final class Dispatcher {
     }
 
     /** Counts and writes the refusal of a script's command. */
-    public void reject(ReplyWriter reply, @Nullable Command command, CommandException refusal) {
+    public void reject(RespWriter reply, @Nullable Command command, CommandException refusal) {
         if (command != null) {
             command.stats().rejected++;
         }
@@ -192,14 +192,14 @@ public final class Dispatcher {
 
     /** Tells whether a client has the right to make a request, whatever else stands in its way. */
     public boolean permits(Client client, Command command, Request request) {
-        return client.isTrusted() || authority().permits(client, command, request);
+        return client.isUnrestricted() || aclChecker().permits(client, command, request);
     }
 
     /** Runs one command of another's, such as EXEC's, and adds its reply to that one's. */
     public void runInside(Call outer, Command command, Request request) {
         Call call = newCall(outer.reply());
         call.begin(outer.client(), command, request, Call.Kind.INNER);
-        outer.skipJournal();
+        outer.preventPropagation();
         try {
             checks.checkRights(call); // Its user may have changed since it was queued.
         } catch (CommandException refusal) {
@@ -257,7 +257,7 @@ public final class Dispatcher {
     }
 
     /** A web page can make a browser post to loopback, and the body would run as commands. */
-    private void refuseUnknown(ReplyWriter reply, Client client, Request request) {
+    private void refuseUnknown(RespWriter reply, Client client, Request request) {
         if (!request.get(0).is("post") && !request.get(0).is("host:")) {
             refuse(reply, client, null, commands.unknown(request));
             return;
@@ -274,7 +274,7 @@ public final class Dispatcher {
 
     /** Closes a replica whose request has a reply, which would land inside its stream. */
     private void closeReplica(
-            Client client, @Nullable Command command, ReplyWriter reply, int start) {
+            Client client, @Nullable Command command, RespWriter reply, int start) {
         // The error for an unknown command quotes its arguments, which may be secret.
         if (command != null && reply.bytes()[start] == '-') {
             String error = new String(reply.bytes(), start + 1, reply.size() - start - 1, UTF_8);
@@ -291,24 +291,24 @@ public final class Dispatcher {
     }
 
     private void refuse(
-            ReplyWriter reply, Client client, @Nullable Command command, CommandException refusal) {
+            RespWriter reply, Client client, @Nullable Command command, CommandException refusal) {
         String text = String.valueOf(refusal.getMessage());
         error(reply, transactions == null ? text : transactions.refused(client, command, text));
     }
 
     private static void obeyReplyMode(
-            Client client, ReplyWriter reply, int replyStart, boolean keepsReply) {
-        if ((client.is(Mode.REPLY_OFF) || client.is(Mode.REPLY_SKIP)) && !keepsReply) {
+            Client client, RespWriter reply, int replyStart, boolean keepsReply) {
+        if ((client.is(ClientFlag.REPLY_OFF) || client.is(ClientFlag.REPLY_SKIP)) && !keepsReply) {
             reply.truncate(replyStart);
         }
-        client.clear(Mode.REPLY_SKIP);
-        if (client.is(Mode.REPLY_SKIP_NEXT)) {
-            client.clear(Mode.REPLY_SKIP_NEXT);
-            client.set(Mode.REPLY_SKIP);
+        client.clear(ClientFlag.REPLY_SKIP);
+        if (client.is(ClientFlag.REPLY_SKIP_NEXT)) {
+            client.clear(ClientFlag.REPLY_SKIP_NEXT);
+            client.set(ClientFlag.REPLY_SKIP);
         }
     }
 
-    void error(ReplyWriter reply, String text) {
+    void error(RespWriter reply, String text) {
         runner.error(reply, text);
     }
 }

@@ -3,6 +3,7 @@ package dev.aeloop.server.dispatch.command;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.dispatch.metadata.KeyUse;
 import java.util.List;
 
 /**

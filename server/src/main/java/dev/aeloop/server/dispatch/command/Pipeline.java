@@ -3,17 +3,18 @@ package dev.aeloop.server.dispatch.command;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
-import dev.aeloop.server.base.resp.Outline;
+import dev.aeloop.server.base.resp.ParsedOffsets;
 import dev.aeloop.server.base.resp.Progress;
 import dev.aeloop.server.base.resp.ProtocolException;
-import dev.aeloop.server.base.resp.ReplyWriter;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.base.resp.RequestParser;
-import dev.aeloop.server.base.stats.Traffic;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.base.stats.ServerStats;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.ClientLink;
 import dev.aeloop.server.dispatch.client.Hold;
-import dev.aeloop.server.dispatch.client.SocketLink;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.storage.keyspace.Prefetcher;
 import java.nio.ByteBuffer;
 import java.util.function.Supplier;
@@ -32,12 +33,12 @@ public final class Pipeline {
     private final Dispatcher dispatcher;
     private final Prefetcher prefetcher;
     private final Clock clock;
-    private final Traffic traffic;
+    private final ServerStats traffic;
     private final Log log;
     private final RequestParser parser;
     private final @Nullable Command[] commands = new Command[RequestParser.MAX_BATCH];
-    private final ReplyWriter reply = ReplyWriter.thatBorrows();
-    private final Gathered gathered = new Gathered();
+    private final RespWriter reply = RespWriter.zeroCopy();
+    private final CrossClientBatch gathered = new CrossClientBatch();
     private final Call call;
 
     /** Makes the one that serves the ticks nested in a command of this one's. */
@@ -52,7 +53,7 @@ public final class Pipeline {
             Prefetcher prefetcher,
             Config config,
             Clock clock,
-            Traffic traffic,
+            ServerStats traffic,
             Log log) {
         this.table = table;
         this.dispatcher = dispatcher;
@@ -69,16 +70,16 @@ public final class Pipeline {
     }
 
     /** Serves a client from now on. Its end can come in the same tick as its last request. */
-    public void attach(Client client, SocketLink link) {
+    public void attach(Client client, ClientLink link) {
         link.onEnd(() -> {
-            runGathered();
+            runCrossClientBatch();
             client.endInput();
         });
         link.onData((input, outline) -> serve(client, input, outline));
     }
 
     /** Takes the whole requests that the client may run now. */
-    private void serve(Client client, ByteBuffer input, @Nullable Outline outline) {
+    private void serve(Client client, ByteBuffer input, @Nullable ParsedOffsets outline) {
         if (serving) {
             nested = nested == null ? twin.get() : nested;
             nested.serve(client, input, outline);
@@ -89,17 +90,17 @@ public final class Pipeline {
             traffic.countInput(input.remaining());
             gathered.add(client, lone, parser.request(0), input);
             if (gathered.isFull()) {
-                runGathered();
+                runCrossClientBatch();
             }
             return;
         }
-        runGathered();
+        runCrossClientBatch();
         clock.update();
         begin(client);
         try {
             runAll(client, input, outline);
             client.send(reply);
-            if (client.hoardsAnonymously(input.remaining())) {
+            if (client.exceedsUnauthenticatedLimit(input.remaining())) {
                 log.verbose("Closing " + client + ", whose backlog is too long before AUTH");
                 client.close();
             }
@@ -112,7 +113,7 @@ public final class Pipeline {
     }
 
     /** Runs the lone requests that are waiting. It has to be called before the loop sleeps. */
-    public void runGathered() {
+    public void runCrossClientBatch() {
         int count = gathered.count();
         if (count == 0 || serving) {
             return;
@@ -137,10 +138,10 @@ public final class Pipeline {
      * sure to be answered at once: it cannot block, and no gate is there to postpone it.
      */
     private @Nullable Command loneCommand(
-            Client client, ByteBuffer input, @Nullable Outline outline) {
-        if (!Gathered.fits(input)
+            Client client, ByteBuffer input, @Nullable ParsedOffsets outline) {
+        if (!CrossClientBatch.fits(input)
                 || !client.canRun()
-                || client.mustLogIn()
+                || client.requiresAuth()
                 || dispatcher.mayPostpone()) {
             return null;
         }
@@ -156,7 +157,7 @@ public final class Pipeline {
         boolean isLone =
                 command != null
                         && command.firstKey() > 0
-                        && !command.has(Flag.BLOCKING)
+                        && !command.has(CommandFlag.BLOCKING)
                         && request.end() == input.limit();
         return isLone ? command : null;
     }
@@ -170,7 +171,7 @@ public final class Pipeline {
         } catch (RuntimeException e) {
             // The loop would do this for a connection's handler, but not for its hook.
             client.close();
-            log.fault("Closed " + client + ", after a failure", e);
+            log.error("Closed " + client + ", after a failure", e);
         }
     }
 
@@ -208,7 +209,7 @@ public final class Pipeline {
         log.warning("Closed " + client + ", for want of memory: " + cause.getMessage());
     }
 
-    private void runAll(Client client, ByteBuffer input, @Nullable Outline outline) {
+    private void runAll(Client client, ByteBuffer input, @Nullable ParsedOffsets outline) {
         try {
             while (client.canRun() && input.hasRemaining()) {
                 int count = parse(client, input, outline);
@@ -228,13 +229,16 @@ public final class Pipeline {
     }
 
     @SuppressWarnings("ByteBufferBackingArray") // A connection's buffers are whole arrays.
-    private int parse(Client client, ByteBuffer input, @Nullable Outline outline) {
+    private int parse(Client client, ByteBuffer input, @Nullable ParsedOffsets outline) {
         byte[] bytes = input.array();
         Progress progress = client.progress();
-        if (client.mustLogIn()) {
-            return parser.parseBeforeLogin(bytes, input.position(), input.limit(), progress);
+        if (client.requiresAuth()) {
+            return parser.parseUnauthenticated(bytes, input.position(), input.limit(), progress);
         }
-        int count = outline == null ? 0 : parser.follow(outline, bytes, input.position(), progress);
+        int count =
+                outline == null
+                        ? 0
+                        : parser.parseFromOffsets(outline, bytes, input.position(), progress);
         return count > 0 ? count : parser.parse(bytes, input.position(), input.limit(), progress);
     }
 
@@ -275,11 +279,11 @@ public final class Pipeline {
                 return i == 0 ? start : parser.request(i - 1).end();
             }
             client.endRequest();
-            if (reply.sizeWithLoans() >= SEND_BYTES) {
+            if (reply.totalSize() >= SEND_BYTES) {
                 client.send(reply);
             }
             // After RESET, the rest is parsed again under the limits of one who is not logged in.
-            if (i == count - 1 || client.mustLogIn() || !client.canRun()) {
+            if (i == count - 1 || client.requiresAuth() || !client.canRun()) {
                 return request.end();
             }
         }

@@ -1,26 +1,26 @@
 package dev.aeloop.server.dispatch.transactions;
 
-import static dev.aeloop.server.dispatch.command.Flag.ALLOW_BUSY;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.SKIP_SLOWLOG;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ALLOW_BUSY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.SKIP_SLOWLOG;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSPECTS;
 
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.client.Client;
-import dev.aeloop.server.dispatch.client.ClientLine;
+import dev.aeloop.server.dispatch.client.ClientFlag;
+import dev.aeloop.server.dispatch.client.ClientInfo;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.Mode;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Dispatcher;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.command.Transactions;
+import dev.aeloop.server.dispatch.command.TransactionQueue;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,7 +31,7 @@ import java.util.function.BiPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Queues a client's commands, and runs them with nothing in between. */
-public final class TransactionCommands implements Family, Transactions {
+public final class TransactionCommands implements CommandFamily, TransactionQueue {
     private static final Set<String> NEVER_QUEUED =
             Set.of("multi", "exec", "discard", "watch", "quit", "reset");
 
@@ -42,23 +42,23 @@ public final class TransactionCommands implements Family, Transactions {
     private final Map<Client, List<Queued>> queues = new HashMap<>();
 
     public TransactionCommands(
-            Keyspace keyspace, Dispatcher dispatcher, Clients clients, ClientLine line) {
+            Keyspace keyspace, Dispatcher dispatcher, Clients clients, ClientInfo line) {
         this.dispatcher = dispatcher;
         watchedKeys = new WatchedKeys(keyspace);
         dispatcher.setTransactions(this);
         clients.onResetOrClose(this::end);
-        line.field("multi", client -> client.is(Mode.MULTI) ? queueOf(client).size() : -1);
-        line.field("multi-mem", client -> client.footprint().transactionBytes());
+        line.field("multi", client -> client.is(ClientFlag.MULTI) ? queueOf(client).size() : -1);
+        line.field("multi-mem", client -> client.memory().transactionBytes());
     }
 
     @Override
-    public Group group() {
-        return Group.TRANSACTIONS;
+    public CommandGroup group() {
+        return CommandGroup.TRANSACTIONS;
     }
 
     @Override
     public void declare(Declarer commands) {
-        Flag[] usual = {NOSCRIPT, LOADING, STALE, FAST, ALLOW_BUSY};
+        CommandFlag[] usual = {NOSCRIPT, LOADING, STALE, FAST, ALLOW_BUSY};
         commands.add("multi", 1, this::multi).is(usual).does("Begins to queue commands.");
         commands.add("exec", 1, this::exec)
                 .is(NOSCRIPT, LOADING, STALE, SKIP_SLOWLOG)
@@ -77,7 +77,7 @@ public final class TransactionCommands implements Family, Transactions {
             return false;
         }
         queueOf(call.client()).add(new Queued(call.command(), call.request().copy()));
-        call.client().footprint().countQueued(call.request());
+        call.client().memory().countQueued(call.request());
         call.reply().status("QUEUED");
         return true;
     }
@@ -88,14 +88,14 @@ public final class TransactionCommands implements Family, Transactions {
             end(client);
             return "EXECABORT Transaction discarded because of: " + error.replaceFirst("^ERR ", "");
         }
-        if (client.is(Mode.MULTI)) {
-            client.set(Mode.MULTI_FAILED);
+        if (client.is(ClientFlag.MULTI)) {
+            client.set(ClientFlag.DIRTY_EXEC);
         }
         return error;
     }
 
     /** Tells whether a request has a flag; or for EXEC, whether any that it would run has. */
-    public boolean involves(Call call, Flag flag) {
+    public boolean involves(Call call, CommandFlag flag) {
         if (!call.command().name().equals("exec")) {
             return call.has(flag);
         }
@@ -113,21 +113,21 @@ public final class TransactionCommands implements Family, Transactions {
     }
 
     private void multi(Call call) {
-        if (call.client().is(Mode.MULTI)) {
+        if (call.client().is(ClientFlag.MULTI)) {
             throw new CommandException("ERR MULTI calls can not be nested");
         }
         queues.put(call.client(), new ArrayList<>());
-        call.client().set(Mode.MULTI);
+        call.client().set(ClientFlag.MULTI);
         call.reply().ok();
     }
 
     private void exec(Call call) {
         Client client = call.client();
-        if (!client.is(Mode.MULTI)) {
+        if (!client.is(ClientFlag.MULTI)) {
             throw new CommandException("ERR EXEC without MULTI");
         }
         List<Queued> queue = queueOf(client);
-        boolean failed = client.is(Mode.MULTI_FAILED);
+        boolean failed = client.is(ClientFlag.DIRTY_EXEC);
         boolean intact = watchedKeys.areIntact(client);
         end(client);
         if (failed) {
@@ -143,7 +143,7 @@ public final class TransactionCommands implements Family, Transactions {
     }
 
     private void discard(Call call) {
-        if (!call.client().is(Mode.MULTI)) {
+        if (!call.client().is(ClientFlag.MULTI)) {
             throw new CommandException("ERR DISCARD without MULTI");
         }
         end(call.client());
@@ -151,7 +151,7 @@ public final class TransactionCommands implements Family, Transactions {
     }
 
     private void watch(Call call) {
-        if (call.client().is(Mode.MULTI)) {
+        if (call.client().is(ClientFlag.MULTI)) {
             throw new CommandException("ERR WATCH inside MULTI is not allowed");
         }
         call.argsFrom(1).forEach(key -> watchedKeys.watch(call.client(), key));
@@ -165,9 +165,9 @@ public final class TransactionCommands implements Family, Transactions {
 
     private void end(Client client) {
         queues.remove(client);
-        client.footprint().clearQueued();
-        client.clear(Mode.MULTI);
-        client.clear(Mode.MULTI_FAILED);
+        client.memory().clearQueued();
+        client.clear(ClientFlag.MULTI);
+        client.clear(ClientFlag.DIRTY_EXEC);
         watchedKeys.unwatch(client);
     }
 

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.client.Client;
-import dev.aeloop.server.dispatch.client.Mode;
+import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
@@ -16,7 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Marks a client as {@link Mode#WATCH_BROKEN} when a key that it watches changes. */
+/** Marks a client as {@link ClientFlag#DIRTY_CAS} when a key that it watches changes. */
 final class WatchedKeys implements KeyObserver {
     private record Watch(KeyName name, boolean existed) {}
 
@@ -39,7 +39,7 @@ final class WatchedKeys implements KeyObserver {
         if (watchers.computeIfAbsent(name, unused -> new HashMap<>()).putIfAbsent(client, watch)
                 == null) {
             watched.computeIfAbsent(client, unused -> new ArrayList<>()).add(watch);
-            client.footprint().countName(key);
+            client.memory().countName(key);
         }
     }
 
@@ -51,11 +51,11 @@ final class WatchedKeys implements KeyObserver {
                 return false;
             }
         }
-        return !client.is(Mode.WATCH_BROKEN);
+        return !client.is(ClientFlag.DIRTY_CAS);
     }
 
     void unwatch(Client client) {
-        client.clear(Mode.WATCH_BROKEN);
+        client.clear(ClientFlag.DIRTY_CAS);
         List<Watch> watches = watched.remove(client);
         if (watches == null) {
             return;
@@ -64,7 +64,7 @@ final class WatchedKeys implements KeyObserver {
             KeyName name = watch.name;
             Map<Client, Watch> clients = requireNonNull(watchers.get(name));
             clients.remove(client);
-            client.footprint().forgetName(name.key());
+            client.memory().forgetName(name.key());
             if (clients.isEmpty()) {
                 watchers.remove(name);
             }
@@ -104,7 +104,7 @@ final class WatchedKeys implements KeyObserver {
     private static void breakWatches(Map<Client, Watch> watches, boolean exists) {
         watches.forEach((client, watch) -> {
             if (exists || watch.existed) {
-                client.set(Mode.WATCH_BROKEN);
+                client.set(ClientFlag.DIRTY_CAS);
             }
         });
     }

@@ -4,16 +4,16 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.ConfigException;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
-import dev.aeloop.server.base.stats.Fields;
+import dev.aeloop.server.base.stats.InfoFields;
 import dev.aeloop.server.base.time.Clock;
-import dev.aeloop.server.dispatch.propagation.Audience;
-import dev.aeloop.server.dispatch.propagation.Journal;
-import dev.aeloop.server.durability.aof.Rewrite.Phase;
-import dev.aeloop.server.durability.disk.Attempts;
-import dev.aeloop.server.durability.disk.Storage;
-import dev.aeloop.server.durability.snapshot.Destination;
-import dev.aeloop.server.durability.snapshot.Notation;
-import dev.aeloop.server.durability.snapshot.Snapshots;
+import dev.aeloop.server.dispatch.propagation.PropagationTarget;
+import dev.aeloop.server.dispatch.propagation.Propagator;
+import dev.aeloop.server.durability.aof.AofRewrite.Phase;
+import dev.aeloop.server.durability.disk.BackgroundJobStats;
+import dev.aeloop.server.durability.disk.DataFiles;
+import dev.aeloop.server.durability.snapshot.SnapshotFormat;
+import dev.aeloop.server.durability.snapshot.SnapshotRunner;
+import dev.aeloop.server.durability.snapshot.SnapshotSink;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,21 +25,21 @@ import org.jspecify.annotations.Nullable;
 /** The log's life: opening it, turning it on and off, and rewriting it. */
 public final class AppendOnlyFile {
     private final Config config;
-    private final Journal journal;
-    private final Snapshots snapshots;
-    private final LogWriter writer;
-    private final Storage storage;
+    private final Propagator journal;
+    private final SnapshotRunner snapshots;
+    private final AofWriter writer;
+    private final DataFiles storage;
     private final Clock clock;
     private final Log log;
-    private final Attempts attempts;
+    private final BackgroundJobStats rewriteStats;
 
     /** Is null while the log is off, and until the first rewrite after it is turned on. */
-    private @Nullable Increment current;
+    private @Nullable IncrAofFile current;
 
-    private @Nullable Rewrite rewrite;
+    private @Nullable AofRewrite rewrite;
 
     /** The last step of a rewrite: deleting the parts that it has replaced. */
-    private CompletableFuture<Void> tidying = CompletableFuture.completedFuture(null);
+    private CompletableFuture<Void> historyDeletion = CompletableFuture.completedFuture(null);
 
     private boolean on;
     private boolean scheduled;
@@ -55,10 +55,10 @@ public final class AppendOnlyFile {
 
     public AppendOnlyFile(
             Config config,
-            Journal journal,
-            Snapshots snapshots,
-            LogWriter writer,
-            Storage storage,
+            Propagator journal,
+            SnapshotRunner snapshots,
+            AofWriter writer,
+            DataFiles storage,
             Clock clock,
             Log log) {
         this.config = config;
@@ -68,39 +68,39 @@ public final class AppendOnlyFile {
         this.storage = storage;
         this.clock = clock;
         this.log = log;
-        attempts = new Attempts(clock);
+        rewriteStats = new BackgroundJobStats(clock);
     }
 
     /** Goes on with a log that has been loaded. */
     void resume(Path lastIncrement, long totalBytes) throws IOException {
         long size = Files.size(lastIncrement);
-        var increment = new Increment(storage.disk, lastIncrement, size, this::timestamp);
+        var increment = new IncrAofFile(storage.disk, lastIncrement, size, this::timestamp);
         on = true;
         current = increment;
         earlierBytes = totalBytes - size;
         startBytes = totalBytes;
-        journal.attach(increment, Audience.LOG);
-        writer.bind(increment, null);
+        journal.attach(increment, PropagationTarget.AOF);
+        writer.setTargets(increment, null);
     }
 
     /** Makes a new log of the present data, and holds the loop until it is on the disk. */
     public void create() throws IOException {
         on = true;
         rewriteNow();
-        attempts.resetCount();
+        rewriteStats.resetCount();
     }
 
     /** Follows {@code appendonly}. A log that is turned on counts from its first rewrite. */
-    public void follow() {
+    public void applySetting() {
         boolean wanted = config.get(Settings.APPENDONLY);
         if (wanted == on) {
             return;
         }
         if (wanted) {
             try {
-                Layout.of(storage, config).claim();
+                AofDirectory.of(storage, config).createAndLock();
             } catch (IOException e) {
-                throw new ConfigException("Unable to turn on AOF: " + Storage.explain(e), e);
+                throw new ConfigException("Unable to turn on AOF: " + DataFiles.explain(e), e);
             }
         }
         cancelRewrite();
@@ -134,11 +134,11 @@ public final class AppendOnlyFile {
     }
 
     public boolean isRewriting() {
-        return rewrite != null || !tidying.isDone();
+        return rewrite != null || !historyDeletion.isDone();
     }
 
     public boolean hasRewriteFailed() {
-        return attempts.failuresInARow() > 0;
+        return rewriteStats.failuresInARow() > 0;
     }
 
     /** Asks for a rewrite as soon as one can begin. */
@@ -151,7 +151,7 @@ public final class AppendOnlyFile {
         if (rewrite != null || !(on || scheduled)) {
             return false;
         }
-        return scheduled || ((needsRewrite() || hasGrown()) && attempts.mayRetry());
+        return scheduled || ((needsRewrite() || hasGrown()) && rewriteStats.mayRetry());
     }
 
     private boolean needsRewrite() {
@@ -166,47 +166,50 @@ public final class AppendOnlyFile {
                 && size * 100.0 / Math.max(startBytes, 1) >= 100.0 + percentage;
     }
 
-    /** Is for the times that {@link Snapshots#begin} is. A failure has been logged. */
+    /** Is for the times that {@link SnapshotRunner#begin} is. A failure has been logged. */
     public void beginRewrite() throws IOException {
         beginRewrite(snapshots::begin);
     }
 
-    private Rewrite beginRewrite(BiConsumer<Destination, Notation> snapshot) throws IOException {
+    private AofRewrite beginRewrite(BiConsumer<SnapshotSink, SnapshotFormat> snapshot)
+            throws IOException {
         scheduled = false;
-        attempts.begin();
+        rewriteStats.begin();
         try {
             boolean hasRdbBase = config.get(Settings.AOF_USE_RDB_PREAMBLE);
-            var begun = new Rewrite(Layout.of(storage, config), on, hasRdbBase, this::timestamp);
+            var begun =
+                    new AofRewrite(
+                            AofDirectory.of(storage, config), on, hasRdbBase, this::timestamp);
             rewrite = begun;
             begun.base.start();
-            if (begun.increment != null) {
-                journal.attach(begun.increment, Audience.LOG);
+            if (begun.incr != null) {
+                journal.attach(begun.incr, PropagationTarget.AOF);
             }
             snapshot.accept(
                     begun.base,
                     hasRdbBase
-                            ? snapshots.rdb(Map.of("aof-base", "1"))
-                            : new CommandNotation(timestamp()));
+                            ? snapshots.rdbFormat(Map.of("aof-base", "1"))
+                            : new CommandSnapshotFormat(timestamp()));
             log.notice("Background append only file rewriting started");
             return begun;
         } catch (IOException e) {
             throw failRewrite(e);
         } catch (OutOfMemoryError e) {
-            throw failRewrite(Storage.lackOfMemory(e));
+            throw failRewrite(DataFiles.lackOfMemory(e));
         }
     }
 
     /** Moves a rewrite on, as far as it can go without waiting. */
     public void poll() {
-        Rewrite running = rewrite;
+        AofRewrite running = rewrite;
         if (running == null) {
             return;
         }
         try {
-            if (running.phase() == Phase.WRITING && running.increment != null) {
-                running.increment.write();
+            if (running.phase() == Phase.WRITING && running.incr != null) {
+                running.incr.write();
             }
-            if (running.phase() == Phase.WRITING ? running.base.isDone() : running.isSettled()) {
+            if (running.phase() == Phase.WRITING ? running.base.isDone() : running.isWorkerDone()) {
                 endPhase(running);
             }
         } catch (IOException e) {
@@ -214,12 +217,12 @@ public final class AppendOnlyFile {
         }
     }
 
-    public void beat() {
-        writer.beat(rewrite != null && rewrite.phase() == Phase.WRITING ? rewrite.increment : null);
+    public void cron() {
+        writer.cron(rewrite != null && rewrite.phase() == Phase.WRITING ? rewrite.incr : null);
     }
 
     /** Holds the loop until every write is on the disk, by a rewrite if nothing else will do. */
-    public void secure() throws IOException {
+    public void makeDurable() throws IOException {
         if (!on) {
             return;
         }
@@ -235,24 +238,24 @@ public final class AppendOnlyFile {
     }
 
     /** Writes every change to the files, and keeps them still until the next {@link #poll}. */
-    public void settle() {
+    public void quiesce() {
         writer.flushAndSync();
         if (rewrite != null && rewrite.phase() == Phase.SWITCHING) {
             cancelRewrite();
         }
-        tidying.join();
+        historyDeletion.join();
     }
 
-    public void describe(Fields out) {
+    public void describe(InfoFields out) {
         boolean pending = scheduled || (rewrite == null && needsRewrite());
         out.add("aof_enabled", on ? 1 : 0)
                 .add("aof_rewrite_in_progress", isRewriting() ? 1 : 0)
                 .add("aof_rewrite_scheduled", pending ? 1 : 0)
-                .add("aof_last_rewrite_time_sec", attempts.lastSeconds())
-                .add("aof_current_rewrite_time_sec", attempts.currentSeconds())
-                .add("aof_last_bgrewrite_status", attempts.status())
-                .add("aof_rewrites", attempts.count())
-                .add("aof_rewrites_consecutive_failures", attempts.failuresInARow())
+                .add("aof_last_rewrite_time_sec", rewriteStats.lastSeconds())
+                .add("aof_current_rewrite_time_sec", rewriteStats.currentSeconds())
+                .add("aof_last_bgrewrite_status", rewriteStats.status())
+                .add("aof_rewrites", rewriteStats.count())
+                .add("aof_rewrites_consecutive_failures", rewriteStats.failuresInARow())
                 .add("aof_last_write_status", writer.failure() == null ? "ok" : "err");
         if (on) {
             out.add("aof_current_size", sizeBytes())
@@ -266,7 +269,7 @@ public final class AppendOnlyFile {
     }
 
     public void resetStatistics() {
-        attempts.resetCount();
+        rewriteStats.resetCount();
     }
 
     public void close() {
@@ -285,7 +288,7 @@ public final class AppendOnlyFile {
     private void rewriteNow() throws IOException {
         // One that is under way may have missed the same change as the AOF.
         cancelRewrite();
-        Rewrite running = beginRewrite(snapshots::writeNow);
+        AofRewrite running = beginRewrite(snapshots::writeNow);
         try {
             while (rewrite != null) {
                 endPhase(running);
@@ -293,17 +296,17 @@ public final class AppendOnlyFile {
         } catch (IOException e) {
             throw failRewrite(e);
         }
-        tidying.join();
+        historyDeletion.join();
     }
 
     private long timestamp() {
         return config.get(Settings.AOF_TIMESTAMP_ENABLED)
                 ? clock.millis() / 1000
-                : Increment.NO_TIMESTAMP;
+                : IncrAofFile.NO_TIMESTAMP;
     }
 
     /** Waits for the end of a rewrite's present phase, and begins the next. */
-    private void endPhase(Rewrite running) throws IOException {
+    private void endPhase(AofRewrite running) throws IOException {
         switch (running.phase()) {
             case WRITING -> {
                 baseBytes = running.base.await();
@@ -314,35 +317,36 @@ public final class AppendOnlyFile {
         }
     }
 
-    private void beginSwitch(Rewrite running) throws IOException {
+    private void beginSwitch(AofRewrite running) throws IOException {
         running.awaitWorker();
-        if (running.increment != null) {
-            running.increment.write();
-            writer.bind(running.increment, current);
+        if (running.incr != null) {
+            running.incr.write();
+            writer.setTargets(running.incr, current);
         }
         writesAtSwitch = journal.writeCount();
         running.beginSwitch(writer.worker());
     }
 
-    private void endSwitch(Rewrite running) throws IOException {
+    private void endSwitch(AofRewrite running) throws IOException {
         running.awaitWorker();
         rewrite = null;
         earlierBytes = baseBytes;
-        replaceCurrent(running.increment);
-        tidying = CompletableFuture.runAsync(() -> running.dropHistory(log), writer.worker());
-        var unused = tidying.thenRun(storage::wake);
-        if (running.increment != null) {
+        replaceCurrent(running.incr);
+        historyDeletion =
+                CompletableFuture.runAsync(() -> running.dropHistory(log), writer.worker());
+        var unused = historyDeletion.thenRun(storage::wake);
+        if (running.incr != null) {
             writer.noteSynced(writesAtSwitch);
         }
         startBytes = sizeBytes();
-        attempts.end(true);
+        rewriteStats.end(true);
         log.notice("Background AOF rewrite finished successfully");
     }
 
-    private void replaceCurrent(@Nullable Increment next) {
-        Increment old = current;
+    private void replaceCurrent(@Nullable IncrAofFile next) {
+        IncrAofFile old = current;
         current = next;
-        writer.bind(next, null);
+        writer.setTargets(next, null);
         if (old != null) {
             journal.detach(old);
             // Closing a file that was deleted frees its blocks, which can take long.
@@ -351,12 +355,12 @@ public final class AppendOnlyFile {
     }
 
     private IOException failRewrite(IOException cause) {
-        log.warning("Cannot rewrite the append-only file: " + Storage.explain(cause));
-        attempts.end(false);
-        Rewrite failed = rewrite;
+        log.warning("Cannot rewrite the append-only file: " + DataFiles.explain(cause));
+        rewriteStats.end(false);
+        AofRewrite failed = rewrite;
         if (failed != null) {
             if (failed.mayHaveSwitched() && current != null) {
-                current.breakWith(cause);
+                current.markBroken(cause);
             }
             drop(failed);
         }
@@ -365,7 +369,7 @@ public final class AppendOnlyFile {
 
     /** Gives a rewrite up; or finishes it, if its manifest may be on the disk already. */
     private void cancelRewrite() {
-        Rewrite running = rewrite;
+        AofRewrite running = rewrite;
         if (running == null) {
             return;
         }
@@ -377,7 +381,7 @@ public final class AppendOnlyFile {
             if (running.phase() == Phase.NAMING) {
                 running.awaitWorker();
             }
-            attempts.cancel();
+            rewriteStats.cancel();
             drop(running);
             log.notice("Background AOF rewrite cancelled");
         } catch (IOException e) {
@@ -385,12 +389,12 @@ public final class AppendOnlyFile {
         }
     }
 
-    private void drop(Rewrite unfinished) {
+    private void drop(AofRewrite unfinished) {
         rewrite = null;
-        if (unfinished.increment != null) {
-            journal.detach(unfinished.increment);
+        if (unfinished.incr != null) {
+            journal.detach(unfinished.incr);
         }
-        writer.bind(current, null);
+        writer.setTargets(current, null);
         unfinished.discard();
     }
 }

@@ -18,10 +18,10 @@ import java.util.Map;
 /** The files that this server alone may write. The system frees a lock when its process ends. */
 public final class FileLocks implements Closeable {
     /** Says that another server has the lock. */
-    public static final class Taken extends IOException {
+    public static final class AlreadyLockedException extends IOException {
         private static final long serialVersionUID = 1;
 
-        Taken(Path file) {
+        AlreadyLockedException(Path file) {
             super(
                     "another server writes "
                             + file
@@ -53,7 +53,7 @@ public final class FileLocks implements Closeable {
         // Closing any descriptor of a file drops the process's lock, so a second server in this JVM
         // must not so much as open it. Only a property is seen through every class loader.
         if (System.getProperties().putIfAbsent(propertyFor(lock), "") != null) {
-            throw new Taken(file);
+            throw new AlreadyLockedException(file);
         }
         try {
             // A run as another user leaves a file that this one can only read. A shared lock on it
@@ -63,7 +63,7 @@ public final class FileLocks implements Closeable {
                     shared ? FileChannel.open(lock, READ) : FileChannel.open(lock, CREATE, WRITE);
             held.put(lock, channel);
             if (isTaken(channel, shared, lock)) {
-                throw new Taken(file);
+                throw new AlreadyLockedException(file);
             }
         } catch (IOException e) {
             unlock(lock);

@@ -1,34 +1,34 @@
 package dev.aeloop.server.durability.dump;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.OVERWRITES;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.OVERWRITES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Category;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.metadata.AclCategory;
+import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
+import dev.aeloop.server.storage.keyspace.LruLfu;
 import dev.aeloop.server.storage.keyspace.Type;
-import dev.aeloop.server.storage.keyspace.Usage;
 import dev.aeloop.server.storage.keyspace.Value;
-import dev.aeloop.server.storage.rdb.Payloads;
+import dev.aeloop.server.storage.rdb.DumpPayloads;
 
 /** Turns a key's value into bytes, and back. */
-public final class DumpCommands implements Family {
+public final class DumpCommands implements CommandFamily {
     private static final KeyEvent RESTORE = new KeyEvent(KeyEvent.Kind.GENERIC, "restore");
     private static final int FIRST_OPTION = 4;
-    private static final int NOT_GIVEN = Usage.UNKNOWN;
+    private static final int NOT_GIVEN = LruLfu.UNKNOWN;
 
     private final Dumper dumper;
 
@@ -39,8 +39,8 @@ public final class DumpCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.GENERIC;
+    public CommandGroup group() {
+        return CommandGroup.GENERIC;
     }
 
     @Override
@@ -55,7 +55,7 @@ public final class DumpCommands implements Family {
                         + " [FREQ frequency]";
         commands.add(restore, -4, this::restore)
                 .is(WRITE, DENYOOM)
-                .in(Category.DANGEROUS)
+                .in(AclCategory.DANGEROUS)
                 .key(1, OVERWRITES)
                 .does("Makes a key from what DUMP returned.");
     }
@@ -73,14 +73,14 @@ public final class DumpCommands implements Family {
             throw new CommandException("BUSYKEY Target key name already exists.");
         }
         long deadline = deadline(call, options);
-        Payloads.Content content = dumper.read(call.arg(3));
-        if (deadline != Database.NEVER && db.isDue(deadline)) {
+        DumpPayloads.Content content = dumper.read(call.arg(3));
+        if (deadline != Database.NEVER && db.isAlreadyExpired(deadline)) {
             if (db.delete(key)) {
-                call.journalAs("DEL").with(key);
+                call.propagateAs("DEL").with(key);
             }
         } else {
             store(db, key, content, deadline);
-            db.restoreUse(key, options.idleSeconds, options.frequency);
+            db.restoreLruLfu(key, options.idleSeconds, options.frequency);
             propagate(call, options, deadline);
         }
         call.reply().ok();
@@ -94,15 +94,15 @@ public final class DumpCommands implements Family {
         Bytes key = call.arg(1);
         boolean isRelative = deadline != Database.NEVER && !options.absolute;
         boolean rewrites =
-                call.hasJournalReader()
-                        && (Payloads.isNewer(call.arg(3))
+                call.hasPropagationTarget()
+                        && (DumpPayloads.isNewer(call.arg(3))
                                 || call.db().type(key, Access.PEEK) == Type.STREAM);
         if (!isRelative && !rewrites) {
             return;
         }
         Bytes payload = rewrites ? dumper.dump(call.db(), key) : call.arg(3);
-        Journal journal =
-                call.journalAs("RESTORE")
+        Propagator journal =
+                call.propagateAs("RESTORE")
                         .with(key)
                         .with(deadline == Database.NEVER ? 0 : deadline)
                         .with(payload);
@@ -112,9 +112,9 @@ public final class DumpCommands implements Family {
         }
     }
 
-    private static void store(Database db, Bytes key, Payloads.Content content, long deadline) {
+    private static void store(Database db, Bytes key, DumpPayloads.Content content, long deadline) {
         Value collection = content.collection();
-        db.forgetUse(key);
+        db.resetLruLfu(key);
         if (collection == null) {
             db.setString(key, requireNonNull(content.string()), deadline, RESTORE);
         } else {
@@ -147,7 +147,7 @@ public final class DumpCommands implements Family {
                 idleSeconds = notNegative(call, ++at, "IDLETIME");
             } else if (option.is("freq") && idleSeconds == NOT_GIVEN) {
                 frequency = call.longArg(++at);
-                if (frequency < 0 || frequency > Usage.MAX_FREQUENCY) {
+                if (frequency < 0 || frequency > LruLfu.MAX_FREQUENCY) {
                     throw new CommandException("ERR Invalid FREQ value, must be >= 0 and <= 255");
                 }
             } else {

@@ -6,9 +6,9 @@ import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
-import dev.aeloop.server.storage.rdb.Formats;
+import dev.aeloop.server.storage.rdb.DumpPayloads;
 import dev.aeloop.server.storage.rdb.ListpackLayout;
-import dev.aeloop.server.storage.rdb.Payloads;
+import dev.aeloop.server.storage.rdb.RdbCodecs;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes and reads payloads for commands, whose errors it throws. */
 public final class Dumper {
-    private final Payloads payloads;
+    private final DumpPayloads payloads;
     private final BooleanSupplier compresses;
 
-    public Dumper(Formats formats, BooleanSupplier compresses) {
-        payloads = new Payloads(formats);
+    public Dumper(RdbCodecs formats, BooleanSupplier compresses) {
+        payloads = new DumpPayloads(formats);
         this.compresses = compresses;
     }
 
@@ -33,21 +33,21 @@ public final class Dumper {
     Bytes dump(Database db, Bytes key, @Nullable ListpackLayout layout) {
         var content =
                 db.type(key, Access.PEEK) == Type.STRING
-                        ? new Payloads.Content(db.string(key, Access.PEEK), null)
-                        : new Payloads.Content(null, db.value(key, Value.class, Access.PEEK));
+                        ? new DumpPayloads.Content(db.string(key, Access.PEEK), null)
+                        : new DumpPayloads.Content(null, db.value(key, Value.class, Access.PEEK));
         return payloads.of(content, compresses.getAsBoolean(), layout);
     }
 
     /** Returns how many bytes the value of a key, which must exist, takes in a snapshot. */
     public int serializedLength(Database db, Bytes key) {
-        return dump(db, key).length() - Payloads.FRAME_BYTES;
+        return dump(db, key).length() - DumpPayloads.FRAME_BYTES;
     }
 
     Bytes dump(List<Bytes> libraries) {
-        return Payloads.ofLibraries(libraries, compresses.getAsBoolean());
+        return DumpPayloads.ofLibraries(libraries, compresses.getAsBoolean());
     }
 
-    Payloads.Content read(Bytes payload) {
+    DumpPayloads.Content read(Bytes payload) {
         try {
             return payloads.read(sealed(payload));
         } catch (IOException damage) {
@@ -57,7 +57,7 @@ public final class Dumper {
 
     List<Bytes> readLibraries(Bytes payload) {
         try {
-            List<Bytes> sources = Payloads.readLibraries(sealed(payload));
+            List<Bytes> sources = DumpPayloads.readLibraries(sealed(payload));
             if (sources == null) {
                 throw new CommandException("ERR given type is not a function");
             }
@@ -68,7 +68,7 @@ public final class Dumper {
     }
 
     private static Bytes sealed(Bytes payload) {
-        if (!Payloads.isSealed(payload)) {
+        if (!DumpPayloads.hasValidFooter(payload)) {
             throw new CommandException("ERR DUMP payload version or checksum are wrong");
         }
         return payload;

@@ -1,35 +1,35 @@
 package dev.aeloop.server.durability.dump;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_SHARDS;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.features.scripting.Libraries;
-import dev.aeloop.server.storage.rdb.Payloads;
+import dev.aeloop.server.features.scripting.FunctionLibraries;
+import dev.aeloop.server.storage.rdb.DumpPayloads;
 import java.util.List;
 import java.util.Locale;
 
 /** Turns all libraries of functions into bytes, and back. */
-public final class FunctionDumpCommands implements Family {
+public final class FunctionDumpCommands implements CommandFamily {
     private final Dumper dumper;
-    private final Libraries libraries;
+    private final FunctionLibraries libraries;
 
-    public FunctionDumpCommands(Dumper dumper, Libraries libraries) {
+    public FunctionDumpCommands(Dumper dumper, FunctionLibraries libraries) {
         this.dumper = dumper;
         this.libraries = libraries;
     }
 
     @Override
-    public Group group() {
-        return Group.SCRIPTING;
+    public CommandGroup group() {
+        return CommandGroup.SCRIPTING;
     }
 
     @Override
@@ -51,22 +51,24 @@ public final class FunctionDumpCommands implements Family {
         if (call.count() > 4) {
             throw Errors.subcommandSyntax(call.request());
         }
-        Libraries.Policy policy = call.count() == 4 ? policy(call.arg(3)) : Libraries.Policy.APPEND;
+        FunctionLibraries.Policy policy =
+                call.count() == 4 ? policy(call.arg(3)) : FunctionLibraries.Policy.APPEND;
         List<Bytes> sources = dumper.readLibraries(call.arg(2));
         libraries.restore(sources, policy);
-        if (Payloads.isNewer(call.arg(2))) { // A replica may be Redis 7.2, which would refuse it.
-            call.journalAs("FUNCTION")
+        if (DumpPayloads.isNewer(
+                call.arg(2))) { // A replica may be Redis 7.2, which would refuse it.
+            call.propagateAs("FUNCTION")
                     .with("RESTORE")
                     .with(dumper.dump(sources))
                     .with(policy.name());
         } else {
-            call.journalAsSent();
+            call.propagateAsSent();
         }
         call.reply().ok();
     }
 
-    private static Libraries.Policy policy(Bytes word) {
-        for (Libraries.Policy policy : Libraries.Policy.values()) {
+    private static FunctionLibraries.Policy policy(Bytes word) {
+        for (FunctionLibraries.Policy policy : FunctionLibraries.Policy.values()) {
             if (word.is(policy.name().toLowerCase(Locale.ROOT))) {
                 return policy;
             }

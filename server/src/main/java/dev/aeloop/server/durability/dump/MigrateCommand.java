@@ -1,17 +1,17 @@
 package dev.aeloop.server.durability.dump;
 
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.MIGRATES;
-import static dev.aeloop.server.dispatch.command.KeyUse.TAKES_FROM;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.MIGRATES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.TAKES_FROM;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Category;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.KeySpec;
+import dev.aeloop.server.dispatch.metadata.AclCategory;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Type;
@@ -24,18 +24,18 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Moves keys to another server. Nothing else runs meanwhile, so no client sees one in both. */
-public final class MigrateCommand implements Family {
+public final class MigrateCommand implements CommandFamily {
     private final Dumper dumper;
-    private final Peers peers;
+    private final MigrateConnectionCache peers;
 
-    public MigrateCommand(Dumper dumper, Peers peers) {
+    public MigrateCommand(Dumper dumper, MigrateConnectionCache peers) {
         this.dumper = dumper;
         this.peers = peers;
     }
 
     @Override
-    public Group group() {
-        return Group.GENERIC;
+    public CommandGroup group() {
+        return CommandGroup.GENERIC;
     }
 
     @Override
@@ -46,7 +46,7 @@ public final class MigrateCommand implements Family {
         var afterKeys = new KeySpec.AfterKeyword("keys", -2);
         commands.add(usage, -6, this::migrate)
                 .is(WRITE)
-                .in(Category.DANGEROUS)
+                .in(AclCategory.DANGEROUS)
                 .key(MigrateOptions.KEY, TAKES_FROM)
                 .keys(new KeySpec(afterKeys, new KeySpec.Range(-1, 1, 0), MIGRATES))
                 .findsKeysBy(MigrateOptions::findKeys)
@@ -66,7 +66,7 @@ public final class MigrateCommand implements Family {
         String error = transfer(call, options, keys, arrived);
         if (!options.copy() && !arrived.isEmpty()) {
             arrived.forEach(call.db()::delete);
-            arrived.forEach(call.journalAs("DEL")::with);
+            arrived.forEach(call.propagateAs("DEL")::with);
         }
         if (error == null) {
             call.reply().ok();
@@ -80,7 +80,7 @@ public final class MigrateCommand implements Family {
             Call call, MigrateOptions options, List<Bytes> keys, List<Bytes> arrived) {
         String address = call.arg(1) + " " + call.arg(2);
         String phase = "writing";
-        Peer peer = null;
+        MigrateConnection peer = null;
         try {
             peer = open(call, address, options);
             boolean hasStream =
@@ -93,7 +93,7 @@ public final class MigrateCommand implements Family {
             phase = "reading";
             String error = null;
             for (Bytes key : keys) {
-                String refusal = peer.readRefusal();
+                String refusal = peer.readOkOrError();
                 if (refusal == null) {
                     arrived.add(key);
                 } else if (error == null) {
@@ -113,12 +113,14 @@ public final class MigrateCommand implements Family {
     }
 
     /** The target may have closed a connection that was kept, so a new one gets a turn too. */
-    private Peer open(Call call, String address, MigrateOptions options) throws IOException {
-        Peer kept = peers.take(address);
+    private MigrateConnection open(Call call, String address, MigrateOptions options)
+            throws IOException {
+        MigrateConnection kept = peers.take(address);
         if (kept != null && greet(kept, options)) {
             return kept;
         }
-        Peer peer = Peer.connect(call.arg(1), call.arg(2), options.timeoutMillis());
+        MigrateConnection peer =
+                MigrateConnection.connect(call.arg(1), call.arg(2), options.timeoutMillis());
         if (!greet(peer, options)) {
             throw new CommandException(ioError("reading"));
         }
@@ -129,7 +131,7 @@ public final class MigrateCommand implements Family {
      * Waits for the answers, or a key could land in the wrong database. Tells whether the target is
      * still there, and closes the connection unless all went well.
      */
-    private static boolean greet(Peer peer, MigrateOptions options) {
+    private static boolean greet(MigrateConnection peer, MigrateOptions options) {
         peer.setTimeout(options.timeoutMillis());
         try {
             if (!options.credentials().isEmpty()) {
@@ -148,10 +150,10 @@ public final class MigrateCommand implements Family {
         }
     }
 
-    private static void require(Peer peer, List<Bytes> command) throws IOException {
+    private static void require(MigrateConnection peer, List<Bytes> command) throws IOException {
         peer.send(command);
         peer.flush();
-        String refusal = peer.readRefusal();
+        String refusal = peer.readOkOrError();
         if (refusal != null) {
             peer.close();
             throw new CommandException(refusal);
@@ -160,7 +162,7 @@ public final class MigrateCommand implements Family {
 
     private List<Bytes> restore(
             Call call, Bytes key, MigrateOptions options, @Nullable ListpackLayout layout) {
-        long deadline = call.db().deadline(key);
+        long deadline = call.db().expireAt(key);
         long ttl = deadline == Database.NEVER ? 0 : Math.max(deadline - call.nowMillis(), 1);
         List<Bytes> words = new ArrayList<>();
         Collections.addAll(

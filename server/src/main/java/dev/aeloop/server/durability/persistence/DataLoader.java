@@ -2,23 +2,23 @@ package dev.aeloop.server.durability.persistence;
 
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.files.FileErrors;
-import dev.aeloop.server.base.stats.Fields;
+import dev.aeloop.server.base.stats.InfoFields;
 import dev.aeloop.server.dispatch.client.Client;
-import dev.aeloop.server.dispatch.client.Mode;
-import dev.aeloop.server.dispatch.command.Caller;
-import dev.aeloop.server.dispatch.command.ReplayedNames;
-import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.dispatch.client.ClientFlag;
+import dev.aeloop.server.dispatch.command.InternalCaller;
+import dev.aeloop.server.dispatch.command.RenamedCommandResolver;
+import dev.aeloop.server.dispatch.services.CoreServices;
+import dev.aeloop.server.durability.aof.AofLoader;
 import dev.aeloop.server.durability.aof.AppendOnlyFile;
-import dev.aeloop.server.durability.aof.LogLoader;
-import dev.aeloop.server.durability.disk.Damage;
-import dev.aeloop.server.durability.disk.Storage;
-import dev.aeloop.server.durability.snapshot.Loading;
+import dev.aeloop.server.durability.disk.CorruptFileException;
+import dev.aeloop.server.durability.disk.DataFiles;
+import dev.aeloop.server.durability.snapshot.LoadingState;
 import dev.aeloop.server.durability.snapshot.MemorySnapshot;
-import dev.aeloop.server.durability.snapshot.SnapshotLoader;
-import dev.aeloop.server.features.scripting.Libraries;
+import dev.aeloop.server.durability.snapshot.RdbLoader;
+import dev.aeloop.server.features.scripting.FunctionLibraries;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Keyspace;
-import dev.aeloop.server.storage.rdb.Formats;
+import dev.aeloop.server.storage.rdb.RdbCodecs;
 import dev.aeloop.server.storage.rdb.RdbException;
 import dev.aeloop.server.storage.rdb.RdbInput;
 import java.io.IOException;
@@ -28,18 +28,25 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** Reads RDB files and the AOF into the keyspace. The caller has to end the {@link Loading}. */
+/**
+ * Reads RDB files and the AOF into the keyspace. The caller has to end the {@link LoadingState}.
+ */
 final class DataLoader {
-    private final Core core;
-    private final Storage storage;
-    private final Formats formats;
-    private final Libraries libraries;
-    private final Loading loading;
-    private Map<String, String> notes = Map.of();
+    private final CoreServices core;
+    private final DataFiles storage;
+    private final RdbCodecs formats;
+    private final FunctionLibraries libraries;
+    private final LoadingState loading;
+    private Map<String, String> auxFields = Map.of();
     private long loadedCount;
     private long expiredCount;
 
-    DataLoader(Core core, Storage storage, Formats formats, Libraries libraries, Loading loading) {
+    DataLoader(
+            CoreServices core,
+            DataFiles storage,
+            RdbCodecs formats,
+            FunctionLibraries libraries,
+            LoadingState loading) {
         this.core = core;
         this.storage = storage;
         this.formats = formats;
@@ -49,33 +56,33 @@ final class DataLoader {
 
     /** Loads the AOF at start-up, and tells whether there was one. */
     boolean loadAof(AppendOnlyFile target) throws IOException {
-        core.journal().setReplaying(true);
+        core.propagator().setReplaying(true);
         try {
             return newAofLoader().loadInto(target);
         } finally {
-            core.journal().setReplaying(false);
+            core.propagator().setReplaying(false);
         }
     }
 
     /** Puts what the AOF holds in place of the data, and changes no file. */
     void reloadAof() throws IOException {
-        LogLoader loader = newAofLoader();
+        AofLoader loader = newAofLoader();
         List<Path> files = loader.files();
         core.keyspace().databases().forEach(Database::flush);
-        libraries.add(List.of(), Libraries.Policy.FLUSH, /* timed= */ false);
-        core.journal().setMuted(true);
-        core.journal().setReplaying(true);
+        libraries.add(List.of(), FunctionLibraries.Policy.FLUSH, /* timed= */ false);
+        core.propagator().setMuted(true);
+        core.propagator().setReplaying(true);
         try {
             loader.load(files);
         } finally {
-            core.journal().setReplaying(false);
-            core.journal().setMuted(false);
+            core.propagator().setReplaying(false);
+            core.propagator().setMuted(false);
         }
     }
 
     void load(MemorySnapshot snapshot) throws IOException {
         loading.begin(snapshot.size());
-        read(snapshot.open(), snapshot.size(), core.keyspace(), Libraries.Policy.FLUSH);
+        read(snapshot.open(), snapshot.size(), core.keyspace(), FunctionLibraries.Policy.FLUSH);
     }
 
     /**
@@ -83,7 +90,7 @@ final class DataLoader {
      *
      * @param policy what becomes of present libraries; with REPLACE, present keys give way too
      */
-    void loadRdb(Path file, Libraries.Policy policy) throws IOException {
+    void loadRdb(Path file, FunctionLibraries.Policy policy) throws IOException {
         loading.begin(Files.size(file));
         read(file, core.keyspace(), policy);
     }
@@ -91,16 +98,16 @@ final class DataLoader {
     /** Puts what an RDB file holds in place of the data, which stays if that fails. */
     void reloadRdb(Path file, boolean keepsExpiredKeys) throws IOException {
         loading.begin(Files.size(file));
-        try (Keyspace loaded = core.keyspace().emptyTwin()) {
+        try (Keyspace loaded = core.keyspace().newTemporary()) {
             loaded.expiry().pause(keepsExpiredKeys);
-            read(file, loaded, Libraries.Policy.FLUSH);
-            core.keyspace().adopt(loaded);
+            read(file, loaded, FunctionLibraries.Policy.FLUSH);
+            core.keyspace().replaceWith(loaded);
         }
     }
 
     /** Returns what the last RDB file said of itself. */
-    Map<String, String> notes() {
-        return notes;
+    Map<String, String> auxFields() {
+        return auxFields;
     }
 
     void noteExpired(long count) {
@@ -108,58 +115,60 @@ final class DataLoader {
         loadedCount -= count;
     }
 
-    void describe(Fields out) {
+    void describe(InfoFields out) {
         out.add("rdb_last_load_keys_expired", expiredCount)
                 .add("rdb_last_load_keys_loaded", loadedCount);
     }
 
-    private LogLoader newAofLoader() {
-        return new LogLoader(core.config(), storage, loading, new AofTarget(), core.log());
+    private AofLoader newAofLoader() {
+        return new AofLoader(core.config(), storage, loading, new AofTarget(), core.log());
     }
 
-    private final class AofTarget implements LogLoader.Target {
-        private ReplayedNames.Author author = ReplayedNames.Author.AELOOP;
+    private final class AofTarget implements AofLoader.Target {
+        private RenamedCommandResolver.Author author = RenamedCommandResolver.Author.AELOOP;
 
         @Override
         public long loadSnapshot(Path file) throws IOException {
-            long end = read(file, core.keyspace(), Libraries.Policy.FLUSH);
-            author = ReplayedNames.Author.ofSnapshot(notes);
+            long end = read(file, core.keyspace(), FunctionLibraries.Policy.FLUSH);
+            author = RenamedCommandResolver.Author.ofSnapshot(auxFields);
             return end;
         }
 
         @Override
-        public Caller newCaller() {
-            Client client = core.clients().unlisted();
-            client.set(Mode.REPLAYING);
-            return new Caller(core.commands(), core.dispatcher(), client);
+        public InternalCaller newCaller() {
+            Client client = core.clients().newInternalClient();
+            client.set(ClientFlag.REPLAYING);
+            return new InternalCaller(core.commands(), core.dispatcher(), client);
         }
 
         @Override
-        public ReplayedNames newNames() {
-            return new ReplayedNames(core.commands(), author);
+        public RenamedCommandResolver newNames() {
+            return new RenamedCommandResolver(core.commands(), author);
         }
     }
 
     /** Loads the snapshot at the start of a file, and returns the offset of its end. */
-    private long read(Path file, Keyspace target, Libraries.Policy policy) throws IOException {
+    private long read(Path file, Keyspace target, FunctionLibraries.Policy policy)
+            throws IOException {
         try (InputStream bytes = Files.newInputStream(file)) {
             return read(bytes, Files.size(file), target, policy);
         } catch (RdbException e) {
-            throw new Damage(file, e.offset(), String.valueOf(e.getMessage()));
+            throw new CorruptFileException(file, e.offset(), String.valueOf(e.getMessage()));
         } catch (IOException e) {
             throw FileErrors.naming(file, e);
         }
     }
 
-    private long read(InputStream bytes, long size, Keyspace target, Libraries.Policy policy)
+    private long read(
+            InputStream bytes, long size, Keyspace target, FunctionLibraries.Policy policy)
             throws IOException {
         var input = new RdbInput(loading.watch(bytes), size);
-        var loader = new SnapshotLoader(target, input);
+        var loader = new RdbLoader(target, input);
         loader.beforeEachKey(loading::pauseForKey);
-        loader.setReplacesKeys(policy == Libraries.Policy.REPLACE);
+        loader.setReplacesKeys(policy == FunctionLibraries.Policy.REPLACE);
         loader.load(formats, core.config().get(Settings.RDBCHECKSUM));
         loader.installLibraries(libraries, policy);
-        notes = loader.notes();
+        auxFields = loader.auxFields();
         loadedCount = loader.loadedCount();
         expiredCount = loader.expiredCount();
         return input.offset();

@@ -1,27 +1,27 @@
 package dev.aeloop.server.durability.persistence;
 
-import dev.aeloop.server.base.config.Allowance;
+import dev.aeloop.server.base.config.AllowedClients;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.ConfigException;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.config.ShutdownOption;
 import dev.aeloop.server.base.log.Log;
-import dev.aeloop.server.base.stats.Fields;
 import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.base.stats.InfoFields;
 import dev.aeloop.server.base.time.Clock;
-import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.dispatch.services.CoreServices;
+import dev.aeloop.server.durability.aof.AofWriter;
 import dev.aeloop.server.durability.aof.AppendOnlyFile;
-import dev.aeloop.server.durability.aof.LogWriter;
+import dev.aeloop.server.durability.disk.DataFiles;
 import dev.aeloop.server.durability.disk.Disk;
 import dev.aeloop.server.durability.disk.FileLocks;
-import dev.aeloop.server.durability.disk.Storage;
 import dev.aeloop.server.durability.snapshot.KeyDelay;
-import dev.aeloop.server.durability.snapshot.Loading;
+import dev.aeloop.server.durability.snapshot.LoadingState;
 import dev.aeloop.server.durability.snapshot.MemorySnapshot;
-import dev.aeloop.server.durability.snapshot.Snapshots;
-import dev.aeloop.server.durability.snapshot.WriterGate;
-import dev.aeloop.server.features.scripting.Libraries;
-import dev.aeloop.server.storage.rdb.Formats;
+import dev.aeloop.server.durability.snapshot.SnapshotBackpressure;
+import dev.aeloop.server.durability.snapshot.SnapshotRunner;
+import dev.aeloop.server.features.scripting.FunctionLibraries;
+import dev.aeloop.server.storage.rdb.RdbCodecs;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
@@ -37,25 +37,29 @@ import org.jspecify.annotations.Nullable;
  * Loads the data at start-up, starts saves and rewrites when they are due, and saves at the end.
  */
 public final class Persistence implements Closeable {
-    private final Core core;
-    private final Storage storage;
-    private final Snapshots snapshots;
-    private final Loading loading;
+    private final CoreServices core;
+    private final DataFiles storage;
+    private final SnapshotRunner snapshots;
+    private final LoadingState loading;
     private final KeyDelay loadDelay;
     private final DataLoader loader;
-    private final Saver saver;
-    private final LogWriter writer;
+    private final RdbSaver saver;
+    private final AofWriter writer;
     private final AppendOnlyFile aof;
-    private final WriteGuard guard;
-    private final FlushSaver flushSaver;
+    private final DiskErrorCheck diskErrorCheck;
+    private final FlushAllSaver flushSaver;
     private final boolean readsSnapshot;
-    private @Nullable MemorySnapshot inherited;
-    private Map<String, String> loadedNotes = Map.of();
+    private @Nullable MemorySnapshot memorySnapshot;
+    private Map<String, String> loadedAuxFields = Map.of();
     private Path dir;
     private boolean loaded;
 
     public Persistence(
-            Core core, Disk disk, Formats formats, Libraries libraries, boolean embedded) {
+            CoreServices core,
+            Disk disk,
+            RdbCodecs formats,
+            FunctionLibraries libraries,
+            boolean embedded) {
         this.core = core;
         Config config = core.config();
         Clock clock = core.clock();
@@ -69,41 +73,41 @@ public final class Persistence implements Closeable {
                         || config.wasGiven(Settings.DIR)
                         || config.wasGiven(Settings.DBFILENAME)
                         || !config.get(Settings.SAVE).isEmpty();
-        storage = new Storage(disk, core.loop(), log);
-        var gate = new WriterGate(core.dispatcher(), core.transactions(), core.clients());
+        storage = new DataFiles(disk, core.loop(), log);
+        var gate = new SnapshotBackpressure(core.dispatcher(), core.transactions(), core.clients());
         snapshots =
-                new Snapshots(
+                new SnapshotRunner(
                         core.loop(), config, core.keyspace(), formats, libraries, clock, gate);
         loadDelay = new KeyDelay(config, Settings.KEY_LOAD_DELAY);
         loading =
-                new Loading(
+                new LoadingState(
                         core.loop(), core.dispatcher(), core.transactions(), clock, log, loadDelay);
         loader = new DataLoader(core, storage, formats, libraries, loading);
-        saver = new Saver(config, snapshots, storage, clock, log);
-        writer = new LogWriter(config, core.journal(), core.clients(), clock, log, storage);
-        aof = new AppendOnlyFile(config, core.journal(), snapshots, writer, storage, clock, log);
-        guard = new WriteGuard(core.dispatcher(), core.transactions());
-        flushSaver = new FlushSaver(core.dispatcher(), saver, aof, this::mayAct);
+        saver = new RdbSaver(config, snapshots, storage, clock, log);
+        writer = new AofWriter(config, core.propagator(), core.clients(), clock, log, storage);
+        aof = new AppendOnlyFile(config, core.propagator(), snapshots, writer, storage, clock, log);
+        diskErrorCheck = new DiskErrorCheck(core.dispatcher(), core.transactions());
+        flushSaver = new FlushAllSaver(core.dispatcher(), saver, aof, this::isDataConsistent);
         core.commands().add(new SaveCommands(saver, aof, snapshots));
-        if (config.get(Settings.ENABLE_DEBUG_COMMAND) != Allowance.NO) {
+        if (config.get(Settings.ENABLE_DEBUG_COMMAND) != AllowedClients.NO) {
             core.debug().add(new ReloadSubcommands(core, loader, loading, saver, aof));
-            core.debug().add(new FlushSleepSubcommand(writer));
+            core.debug().add(new AofFlushSleepSubcommand(writer));
         }
         core.info().add(Info.Section.PERSISTENCE, this::describe);
         core.info().onReset(this::resetStatistics);
-        core.cron().everyBeat("the append-only file", aof::beat);
-        config.onChange(Settings.APPENDONLY, this::followSettings);
-        config.onChange(Settings.SAVE, this::followSettings);
-        config.onChange(Settings.DIR, this::refuseToMoveLog);
+        core.cron().everyCycle("the append-only file", aof::cron);
+        config.onChange(Settings.APPENDONLY, this::applySettings);
+        config.onChange(Settings.SAVE, this::applySettings);
+        config.onChange(Settings.DIR, this::refuseToMoveAof);
         config.afterChange(Settings.DIR, () -> dir = config.get(Settings.DIR));
         dir = config.get(Settings.DIR);
-        config.onChange(Settings.STOP_WRITES_ON_BGSAVE_ERROR, this::followSettings);
+        config.onChange(Settings.STOP_WRITES_ON_BGSAVE_ERROR, this::applySettings);
     }
 
     /** Reads the log or else the snapshot, and answers LOADING meanwhile. */
     public void load() throws IOException {
         if (saver.hasSavePoints()) {
-            claimSnapshot();
+            lockRdbFile();
         }
         boolean logging = core.config().get(Settings.APPENDONLY);
         long startNanos = core.loop().nanoTime();
@@ -111,19 +115,19 @@ public final class Persistence implements Closeable {
         try {
             found =
                     (logging && loader.loadAof(aof))
-                            || loadInherited()
+                            || loadMemorySnapshot()
                             || (readsSnapshot && loadSnapshot());
         } catch (OutOfMemoryError e) {
             throw new IOException("the data does not fit in memory: " + e.getMessage(), e);
         } catch (FileSystemException e) {
-            throw new IOException("Fatal error loading the DB: " + Storage.explain(e), e);
+            throw new IOException("Fatal error loading the DB: " + DataFiles.explain(e), e);
         } finally {
             loading.end();
-            inherited = null;
+            memorySnapshot = null;
         }
         if (found) {
             double seconds = (core.loop().nanoTime() - startNanos) / 1e9;
-            core.log().notice("DB loaded from disk: " + Fields.fixed(seconds, 3) + " seconds");
+            core.log().notice("DB loaded from disk: " + InfoFields.fixed(seconds, 3) + " seconds");
             core.info().reset();
         }
         if (logging && !aof.isOn()) {
@@ -131,12 +135,12 @@ public final class Persistence implements Closeable {
         }
         saver.noteUpToDate();
         loaded = true;
-        followSettings();
+        applySettings();
     }
 
     /** Returns what the RDB file said of itself, if that is where the data came from. */
-    public Map<String, String> loadedNotes() {
-        return loadedNotes;
+    public Map<String, String> loadedAuxFields() {
+        return loadedAuxFields;
     }
 
     /** Counts keys of the loaded file that had expired, and that replication has removed since. */
@@ -145,8 +149,8 @@ public final class Persistence implements Closeable {
     }
 
     /** Adds notes to each RDB file, which are asked for at its point in time. */
-    public void annotateSnapshots(Supplier<Map<String, String>> notes) {
-        saver.annotate(notes);
+    public void supplyAuxFields(Supplier<Map<String, String>> notes) {
+        saver.supplyAuxFields(notes);
     }
 
     public boolean isLoading() {
@@ -154,21 +158,21 @@ public final class Persistence implements Closeable {
     }
 
     /** Has {@link #load} read an earlier server's data in place of the snapshot's file. */
-    public void inherit(MemorySnapshot snapshot) {
-        inherited = snapshot;
+    public void loadFromMemory(MemorySnapshot snapshot) {
+        memorySnapshot = snapshot;
     }
 
-    /** Copies all of the data to the heap, for a later server to {@link #inherit}. */
-    public MemorySnapshot bequeath() {
+    /** Copies all of the data to the heap, for a later server to {@link #loadFromMemory}. */
+    public MemorySnapshot saveToMemory() {
         var snapshot = new MemorySnapshot();
-        snapshots.writeNow(snapshot, snapshots.rdb(Map.of()));
+        snapshots.writeNow(snapshot, snapshots.rdbFormat(Map.of()));
         return snapshot;
     }
 
     /** Returns the error that has to replace the reply to a write, if the log failed to take it. */
     public @Nullable String refusalOf(long writeCount) {
         IOException failure = writer.failureOf(writeCount);
-        return failure == null ? null : WriteGuard.cannotLog(failure);
+        return failure == null ? null : DiskErrorCheck.aofError(failure);
     }
 
     /** Has loading give up. Any thread may ask. */
@@ -179,16 +183,16 @@ public final class Persistence implements Closeable {
     /** Has to run after the tick's last command, and before its replies leave. */
     public void beforeSleep() {
         writer.beforeSleep();
-        if (mayAct()) {
+        if (isDataConsistent()) {
             saver.poll();
             aof.poll();
             flushSaver.saveIfFlushed();
             beginDueWork();
         }
-        updateGuard();
+        updateDiskErrorCheck();
     }
 
-    public Snapshots snapshots() {
+    public SnapshotRunner snapshots() {
         return snapshots;
     }
 
@@ -197,26 +201,26 @@ public final class Persistence implements Closeable {
         return loadDelay;
     }
 
-    public Storage storage() {
+    public DataFiles storage() {
         return storage;
     }
 
     /** Tells whether another snapshot could begin now, between commands. */
     public boolean maySnapshot() {
-        return mayAct() && !snapshots.isRunning();
+        return isDataConsistent() && !snapshots.isRunning();
     }
 
-    public boolean isLogging() {
+    public boolean isAofEnabled() {
         return aof.isOn();
     }
 
     /** Returns the journal's count of writes as far as the log has synced them; -1 for no log. */
-    public long syncedWrites() {
-        return aof.isEstablished() ? writer.syncedWrites() : -1;
+    public long fsyncedWriteCount() {
+        return aof.isEstablished() ? writer.fsyncedWriteCount() : -1;
     }
 
     /** Tells whether writes that no gate can refuse or postpone should go on. */
-    public boolean keepsUp() {
+    public boolean canAcceptWrites() {
         return !snapshots.isBackedUp()
                 && !loading.isActive()
                 && (writer.failure() == null
@@ -224,7 +228,7 @@ public final class Persistence implements Closeable {
     }
 
     /** Returns the RDB file, or null for an embedded server that was given no files. */
-    public @Nullable Path snapshotFile() {
+    public @Nullable Path rdbFile() {
         return readsSnapshot || saver.hasSavePoints() ? saver.file() : null;
     }
 
@@ -241,7 +245,7 @@ public final class Persistence implements Closeable {
 
     /** Holds the loop until the AOF, if it is on, has all of the data. */
     public void completeAof() throws IOException {
-        aof.secure();
+        aof.makeDurable();
     }
 
     /** Tells whether the AOF lacks writes until a rewrite ends, which runs or is about to. */
@@ -254,7 +258,7 @@ public final class Persistence implements Closeable {
     }
 
     /** Says that all of the data is about to be replaced, with nothing in the journal. */
-    public void noteReplacement() {
+    public void prepareToReplaceData() {
         saver.cancel();
         aof.restart();
     }
@@ -267,14 +271,14 @@ public final class Persistence implements Closeable {
     }
 
     /** Leaves the data on the disk as far as the settings ask, for a server that is to stop. */
-    public void secure(Collection<ShutdownOption> options) throws IOException {
+    public void saveForShutdown(Collection<ShutdownOption> options) throws IOException {
         if (!loaded || loading.isActive()) {
             return;
         }
         boolean noSave = options.contains(ShutdownOption.NOSAVE);
         boolean wantsSnapshot =
                 options.contains(ShutdownOption.SAVE) || (saver.hasSavePoints() && !noSave);
-        if (core.dispatcher().isBusy() || core.journal().isAbandoned()) {
+        if (core.dispatcher().isBusy() || core.propagator().isAbandoned()) {
             writer.flushAndSync();
             if (!noSave && (aof.isOn() ? !aof.holdsEveryWrite() : wantsSnapshot)) {
                 throw new IOException("a script was cut short, and the data holds half its work");
@@ -289,7 +293,7 @@ public final class Persistence implements Closeable {
         }
         IOException failure = null;
         try {
-            aof.secure();
+            aof.makeDurable();
         } catch (IOException e) {
             failure = noSave ? null : e;
         }
@@ -309,21 +313,21 @@ public final class Persistence implements Closeable {
     }
 
     /** A snapshot must not begin while the data holds half of something. */
-    private boolean mayAct() {
+    private boolean isDataConsistent() {
         return loaded
                 && !loading.isActive()
                 && !core.dispatcher().isBusy()
-                && !core.journal().isAbandoned();
+                && !core.propagator().isAbandoned();
     }
 
     /** As in Redis, a folder that cannot be written shows only when it is time to save. */
-    private void claimSnapshot() throws IOException {
+    private void lockRdbFile() throws IOException {
         try {
             storage.locks.acquire(saver.file());
-        } catch (FileLocks.Taken e) {
+        } catch (FileLocks.AlreadyLockedException e) {
             throw e;
         } catch (IOException e) {
-            core.log().warning("Snapshots will fail: " + Storage.explain(e));
+            core.log().warning("Snapshots will fail: " + DataFiles.explain(e));
         }
     }
 
@@ -331,15 +335,15 @@ public final class Persistence implements Closeable {
         try {
             aof.create();
         } catch (IOException e) {
-            throw new IOException("cannot create the AOF: " + Storage.explain(e), e);
+            throw new IOException("cannot create the AOF: " + DataFiles.explain(e), e);
         }
     }
 
-    private boolean loadInherited() throws IOException {
-        if (inherited == null) {
+    private boolean loadMemorySnapshot() throws IOException {
+        if (memorySnapshot == null) {
             return false;
         }
-        loader.load(inherited);
+        loader.load(memorySnapshot);
         return true;
     }
 
@@ -348,26 +352,26 @@ public final class Persistence implements Closeable {
         if (Files.notExists(saver.file())) {
             return false;
         }
-        loader.loadRdb(saver.file(), Libraries.Policy.FLUSH);
-        loadedNotes = loader.notes();
+        loader.loadRdb(saver.file(), FunctionLibraries.Policy.FLUSH);
+        loadedAuxFields = loader.auxFields();
         return true;
     }
 
-    private void followSettings() {
+    private void applySettings() {
         if (loaded) {
             boolean wasOn = aof.isOn();
-            aof.follow();
+            aof.applySetting();
             if (aof.isOn() && !wasOn) {
                 core.log()
                         .notice(
                                 "AOF background was scheduled; the AOF counts from the end of that rewrite");
             }
-            updateGuard();
+            updateDiskErrorCheck();
         }
     }
 
-    private void updateGuard() {
-        guard.follow(
+    private void updateDiskErrorCheck() {
+        diskErrorCheck.update(
                 writer.failure(),
                 saver.hasFailed()
                         && saver.hasSavePoints()
@@ -389,7 +393,7 @@ public final class Persistence implements Closeable {
         }
     }
 
-    private void describe(Fields out) {
+    private void describe(InfoFields out) {
         loading.describe(out);
         snapshots.describe(out);
         saver.describe(out, snapshots.isRunning() && !aof.isRewriting());
@@ -403,7 +407,7 @@ public final class Persistence implements Closeable {
     }
 
     /** The log's parts would be left in two folders, and a start would find only some. */
-    private void refuseToMoveLog() {
+    private void refuseToMoveAof() {
         Config config = core.config();
         if (!config.get(Settings.DIR).equals(dir)
                 && (aof.isOn() || config.get(Settings.APPENDONLY))) {

@@ -3,13 +3,13 @@ package dev.aeloop.server.durability.persistence;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.dispatch.command.Family.Declarer;
-import dev.aeloop.server.dispatch.core.Core;
-import dev.aeloop.server.dispatch.core.DebugCommand;
+import dev.aeloop.server.dispatch.command.CommandFamily.Declarer;
+import dev.aeloop.server.dispatch.services.CoreServices;
+import dev.aeloop.server.dispatch.services.DebugCommand;
 import dev.aeloop.server.durability.aof.AppendOnlyFile;
-import dev.aeloop.server.durability.disk.Storage;
-import dev.aeloop.server.durability.snapshot.Loading;
-import dev.aeloop.server.features.scripting.Libraries;
+import dev.aeloop.server.durability.disk.DataFiles;
+import dev.aeloop.server.durability.snapshot.LoadingState;
+import dev.aeloop.server.features.scripting.FunctionLibraries;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 
@@ -23,14 +23,18 @@ final class ReloadSubcommands implements DebugCommand.Subcommands {
         void run() throws IOException;
     }
 
-    private final Core core;
+    private final CoreServices core;
     private final DataLoader loader;
-    private final Loading loading;
-    private final Saver saver;
+    private final LoadingState loading;
+    private final RdbSaver saver;
     private final AppendOnlyFile aof;
 
     ReloadSubcommands(
-            Core core, DataLoader loader, Loading loading, Saver saver, AppendOnlyFile aof) {
+            CoreServices core,
+            DataLoader loader,
+            LoadingState loading,
+            RdbSaver saver,
+            AppendOnlyFile aof) {
         this.core = core;
         this.loader = loader;
         this.loading = loading;
@@ -74,7 +78,8 @@ final class ReloadSubcommands implements DebugCommand.Subcommands {
             saver.noteUpToDate();
         } else {
             loader.loadRdb(
-                    saver.file(), merges ? Libraries.Policy.REPLACE : Libraries.Policy.APPEND);
+                    saver.file(),
+                    merges ? FunctionLibraries.Policy.REPLACE : FunctionLibraries.Policy.APPEND);
         }
         if (!saves) {
             aof.restart();
@@ -90,7 +95,7 @@ final class ReloadSubcommands implements DebugCommand.Subcommands {
     }
 
     private void reloadAof() throws IOException {
-        aof.settle();
+        aof.quiesce();
         loader.reloadAof();
         if (!aof.isEstablished()) {
             aof.restart(); // Its first rewrite may have begun with the data that is gone now.
@@ -102,9 +107,9 @@ final class ReloadSubcommands implements DebugCommand.Subcommands {
     /** Reloads between commands if the client can wait, so that others get LOADING meanwhile. */
     private void start(Call call, String failure, Reload reload) {
         if (loading.isActive()) {
-            throw new CommandException(Loading.REFUSAL);
+            throw new CommandException(LoadingState.REFUSAL);
         }
-        call.skipJournal();
+        call.preventPropagation();
         if (!call.mayBlock()) {
             answer(call, attempt(reload, failure, /* servesClients= */ false));
             return;
@@ -132,14 +137,14 @@ final class ReloadSubcommands implements DebugCommand.Subcommands {
         } catch (IOException e) {
             return report(failure, e);
         } catch (OutOfMemoryError e) {
-            return report(failure, Storage.lackOfMemory(e));
+            return report(failure, DataFiles.lackOfMemory(e));
         } finally {
             loading.end();
         }
     }
 
     private String report(String failure, IOException cause) {
-        core.log().warning("Cannot reload the data: " + Storage.explain(cause));
+        core.log().warning("Cannot reload the data: " + DataFiles.explain(cause));
         return failure + ", check server logs.";
     }
 

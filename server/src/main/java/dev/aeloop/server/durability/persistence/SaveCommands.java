@@ -1,47 +1,47 @@
 package dev.aeloop.server.durability.persistence;
 
-import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.NO_ASYNC_LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NO_MULTI;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ADMIN;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NO_ASYNC_LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NO_MULTI;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_OUTPUT;
 
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Category;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.metadata.AclCategory;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.durability.aof.AppendOnlyFile;
-import dev.aeloop.server.durability.snapshot.Snapshots;
+import dev.aeloop.server.durability.snapshot.SnapshotRunner;
 import java.io.IOException;
 
 /** Saves the data, and rewrites the log. */
-final class SaveCommands implements Family {
+final class SaveCommands implements CommandFamily {
     private static final String ALREADY_SAVING = "ERR Background save already in progress";
 
-    private final Saver saver;
+    private final RdbSaver saver;
     private final AppendOnlyFile aof;
-    private final Snapshots snapshots;
+    private final SnapshotRunner snapshots;
 
-    SaveCommands(Saver saver, AppendOnlyFile aof, Snapshots snapshots) {
+    SaveCommands(RdbSaver saver, AppendOnlyFile aof, SnapshotRunner snapshots) {
         this.saver = saver;
         this.aof = aof;
         this.snapshots = snapshots;
     }
 
     @Override
-    public Group group() {
-        return Group.SERVER;
+    public CommandGroup group() {
+        return CommandGroup.SERVER;
     }
 
     @Override
     public void declare(Declarer commands) {
-        Flag[] admin = {ADMIN, NOSCRIPT, NO_ASYNC_LOADING};
+        CommandFlag[] admin = {ADMIN, NOSCRIPT, NO_ASYNC_LOADING};
         commands.add("save", 1, this::save)
                 .is(admin)
                 .is(NO_MULTI)
@@ -54,7 +54,7 @@ final class SaveCommands implements Family {
                 .does("Replaces the append-only file with a shorter one, in the background.");
         commands.add("lastsave", 1, call -> call.reply().integer(saver.lastSaveSeconds()))
                 .is(LOADING, STALE, FAST)
-                .in(Category.ADMIN, Category.DANGEROUS)
+                .in(AclCategory.ADMIN, AclCategory.DANGEROUS)
                 .hints(RANDOM_OUTPUT)
                 .does("Returns the Unix time of the last snapshot.");
     }
@@ -123,6 +123,6 @@ final class SaveCommands implements Family {
     }
 
     private static CommandException failure(IOException cause) {
-        return new CommandException("ERR " + WriteGuard.forClient(cause));
+        return new CommandException("ERR " + DiskErrorCheck.forClient(cause));
     }
 }

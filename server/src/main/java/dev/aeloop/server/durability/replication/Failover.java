@@ -1,8 +1,8 @@
 package dev.aeloop.server.durability.replication;
 
-import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ADMIN;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.EventLoop;
@@ -12,42 +12,46 @@ import dev.aeloop.server.base.config.HostPort;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.core.Core;
-import dev.aeloop.server.dispatch.core.Standstill;
+import dev.aeloop.server.dispatch.pause.ClientPause;
+import dev.aeloop.server.dispatch.services.CoreServices;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** FAILOVER: stops writes until a replica has them all, and then changes places with it. */
-final class Failover implements Family {
+final class Failover implements CommandFamily {
     private record Plan(@Nullable HostPort target, long timeoutMillis, boolean forced) {}
 
     private final EventLoop loop;
     private final Log log;
-    private final History history;
-    private final Replicas replicas;
-    private final Role role;
-    private final Standstill standstill;
+    private final ReplicationState history;
+    private final ConnectedReplicas replicas;
+    private final ReplicationRole role;
+    private final ClientPause standstill;
     private @Nullable Plan plan;
     private @Nullable Timer deadline;
     private boolean handingOver;
 
-    Failover(Core core, History history, Replicas replicas, Role role) {
+    Failover(
+            CoreServices core,
+            ReplicationState history,
+            ConnectedReplicas replicas,
+            ReplicationRole role) {
         this.history = history;
         this.replicas = replicas;
         this.role = role;
         loop = core.loop();
         log = core.log();
-        standstill = Standstill.ofEveryone(core);
+        standstill = ClientPause.ofEveryone(core);
     }
 
     @Override
-    public Group group() {
-        return Group.SERVER;
+    public CommandGroup group() {
+        return CommandGroup.SERVER;
     }
 
     @Override
@@ -137,10 +141,12 @@ final class Failover implements Family {
                 "with force option requires both a timeout and target HOST and IP.");
         HostPort target = wanted.target;
         if (target != null) {
-            List<Replica> found =
+            List<ConnectedReplica> found =
                     replicas.all().stream().filter(r -> target.isSameAs(addressOf(r))).toList();
             require(!found.isEmpty(), "target HOST and PORT is not a replica.");
-            require(found.stream().anyMatch(Replica::isOnline), "target replica is not online.");
+            require(
+                    found.stream().anyMatch(ConnectedReplica::isOnline),
+                    "target replica is not online.");
         }
     }
 
@@ -150,7 +156,7 @@ final class Failover implements Family {
         }
     }
 
-    private static HostPort addressOf(Replica replica) {
+    private static HostPort addressOf(ConnectedReplica replica) {
         return new HostPort(replica.host, replica.port);
     }
 

@@ -3,7 +3,7 @@ package dev.aeloop.server.durability.replication;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Version;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.features.scripting.Libraries;
+import dev.aeloop.server.features.scripting.FunctionLibraries;
 import dev.aeloop.server.storage.rdb.Crc64;
 import dev.aeloop.server.storage.rdb.RdbOutput;
 
@@ -25,7 +25,7 @@ record FilteredSnapshot(boolean hasFunctions) {
         return new FilteredSnapshot(hasFunctions);
     }
 
-    Bytes encode(Libraries libraries) {
+    Bytes encode(FunctionLibraries libraries) {
         var out = new RdbOutput(/* compress= */ false);
         out.header();
         out.aux("redis-ver", Version.REDIS);

@@ -2,15 +2,15 @@ package dev.aeloop.server.durability.replication;
 
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
-import dev.aeloop.server.base.stats.Fields;
 import dev.aeloop.server.base.stats.Info;
-import dev.aeloop.server.dispatch.core.Core;
-import dev.aeloop.server.dispatch.core.Standstill;
+import dev.aeloop.server.base.stats.InfoFields;
+import dev.aeloop.server.dispatch.pause.ClientPause;
+import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.durability.persistence.Persistence;
-import dev.aeloop.server.features.scripting.Libraries;
-import dev.aeloop.server.net.tls.Dialer;
+import dev.aeloop.server.features.scripting.FunctionLibraries;
+import dev.aeloop.server.net.tls.TlsConnector;
 import dev.aeloop.server.storage.keyspace.Keyspace;
-import dev.aeloop.server.storage.rdb.Formats;
+import dev.aeloop.server.storage.rdb.RdbCodecs;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -19,17 +19,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts replication together, and gives its parts their turns. */
 public final class Replication {
-    private final Core core;
+    private final CoreServices core;
     private final Persistence persistence;
-    private final History history;
-    private final Recorder recorder;
-    private final Replicas replicas;
-    private final Role role;
-    private final FullSyncs fullSyncs;
+    private final ReplicationState history;
+    private final ReplicationFeed recorder;
+    private final ConnectedReplicas replicas;
+    private final ReplicationRole role;
+    private final FullSyncSender fullSyncs;
     private final Failover failover;
     private final WaitCommands waits;
-    private final Standstill clientPause;
-    private final Standstill lastWrites;
+    private final ClientPause clientPause;
+    private final ClientPause shutdownPause;
     private @Nullable Runnable afterCatchingUp;
     private boolean wantsAcks;
     private long lastPingNanos;
@@ -40,23 +40,23 @@ public final class Replication {
      * @param clientPause is CLIENT PAUSE's, under which not even a primary may change the data
      */
     public Replication(
-            Core core,
+            CoreServices core,
             Persistence persistence,
-            Libraries libraries,
-            Supplier<Formats> formats,
-            Standstill clientPause) {
+            FunctionLibraries libraries,
+            Supplier<RdbCodecs> formats,
+            ClientPause clientPause) {
         this.core = core;
         this.persistence = persistence;
         this.clientPause = clientPause;
         Config config = core.config();
-        history = new History(core.keyspace().random());
-        recorder = new Recorder(core.journal(), history);
-        replicas = new Replicas(core, history);
-        var dialer = new Dialer(core.loop(), config);
-        var syncStorage = new SyncStorage(core, persistence);
-        Upstream.Maker upstreams =
+        history = new ReplicationState(core.keyspace().random());
+        recorder = new ReplicationFeed(core.propagator(), history);
+        replicas = new ConnectedReplicas(core, history);
+        var dialer = new TlsConnector(core.loop(), config);
+        var syncStorage = new FullSyncPersistence(core, persistence);
+        PrimaryLink.Factory upstreams =
                 (database, listener) ->
-                        new Upstream(
+                        new PrimaryLink(
                                 core,
                                 persistence,
                                 syncStorage,
@@ -66,7 +66,7 @@ public final class Replication {
                                 database,
                                 listener);
         role =
-                new Role(
+                new ReplicationRole(
                         core,
                         syncStorage,
                         history,
@@ -75,25 +75,25 @@ public final class Replication {
                         libraries,
                         upstreams,
                         dialer);
-        fullSyncs = new FullSyncs(core, persistence, history, replicas, role::streamDatabase);
+        fullSyncs = new FullSyncSender(core, persistence, history, replicas, role::streamDatabase);
         failover = new Failover(core, history, replicas, role);
         waits = new WaitCommands(core, persistence, replicas, role);
-        lastWrites = Standstill.ofEveryone(core);
+        shutdownPause = ClientPause.ofEveryone(core);
         var syncs = new SyncCommands(core, history, replicas, role, failover, libraries);
         var roles = new RoleCommands(config, history, replicas, role, failover);
         List.of(syncs, roles, failover, waits).forEach(core.commands()::add);
         core.debug().add(roles::declareDebug);
 
-        var gate = new RoleGate(core, role, replicas);
-        role.onChange(gate::follow);
-        config.onChange(Settings.MIN_REPLICAS_TO_WRITE, gate::follow);
-        config.onChange(Settings.MIN_REPLICAS_MAX_LAG, gate::follow);
-        gate.follow();
-        config.onChange(Settings.REPLICAOF, role::followSetting);
-        config.onChange(Settings.REPLICA_IGNORE_MAXMEMORY, this::followEvictionSetting);
-        followEvictionSetting();
-        persistence.annotateSnapshots(
-                () -> role.markPosition().map(Position::notes).orElse(Map.of()));
+        var gate = new ReplicationChecks(core, role, replicas);
+        role.onChange(gate::update);
+        config.onChange(Settings.MIN_REPLICAS_TO_WRITE, gate::update);
+        config.onChange(Settings.MIN_REPLICAS_MAX_LAG, gate::update);
+        gate.update();
+        config.onChange(Settings.REPLICAOF, role::applySetting);
+        config.onChange(Settings.REPLICA_IGNORE_MAXMEMORY, this::applyEvictionSetting);
+        applyEvictionSetting();
+        persistence.supplyAuxFields(
+                () -> role.markPosition().map(ReplicationPosition::auxFields).orElse(Map.of()));
         // Until the role is known, an expiry could be neither left to a primary nor passed on.
         core.keyspace().expiry().keepExpiredKeys(this, true);
 
@@ -118,7 +118,9 @@ public final class Replication {
 
     /** Takes up the configured role, once the data has been loaded. */
     public void start() {
-        role.start(Position.in(persistence.loadedNotes(), core.keyspace().databaseCount()));
+        role.start(
+                ReplicationPosition.fromAuxFields(
+                        persistence.loadedAuxFields(), core.keyspace().databaseCount()));
         core.keyspace().expiry().keepExpiredKeys(this, false);
         if (!role.isReplica() && history.backlog() != null) {
             removeExpiredKeys();
@@ -128,10 +130,10 @@ public final class Replication {
 
     /** Has to run after the log has been written, and before the loop flushes. */
     public void beforeSleep() {
-        if (recorder.takeMissed()) {
-            forgetHistory("a change could not be sent");
+        if (recorder.takeMissedChange()) {
+            discardBacklog("a change could not be sent");
         }
-        Upstream upstream = role.upstream();
+        PrimaryLink upstream = role.link();
         if (upstream != null) {
             upstream.beforeSleep();
         }
@@ -139,19 +141,19 @@ public final class Replication {
         // The offset stands still while writes are paused.
         if (wantsAcks && !isHandingOver() && !clientPause.isActive()) {
             wantsAcks = false;
-            recorder.signal("REPLCONF", "GETACK", "*");
+            recorder.sendControlCommand("REPLCONF", "GETACK", "*");
         }
         if (!core.dispatcher().isBusy()) {
             failover.poll();
             beginFullSync();
-            if (afterCatchingUp != null && !hasLaggards()) {
+            if (afterCatchingUp != null && !hasLaggingReplicas()) {
                 Runnable next = afterCatchingUp;
                 afterCatchingUp = null;
                 core.loop().execute(next);
             }
         }
-        boolean more = !fullSyncs.isIdle() && fullSyncs.feed();
-        more |= replicas.feed();
+        boolean more = !fullSyncs.isIdle() && fullSyncs.send();
+        more |= replicas.sendStream();
         if (more) {
             // If the flush empties a queue, no event will say that it has room again.
             core.loop().after(Duration.ZERO, () -> {});
@@ -159,7 +161,7 @@ public final class Replication {
     }
 
     /** Tells whether an online replica has yet to acknowledge some of the stream. */
-    public boolean hasLaggards() {
+    public boolean hasLaggingReplicas() {
         return replicas.countOnline(this::lags) > 0;
     }
 
@@ -167,8 +169,8 @@ public final class Replication {
         return replicas.countOnline(replica -> true);
     }
 
-    /** Says of each replica that {@link #hasLaggards} counts how far behind it is. */
-    public List<String> laggards() {
+    /** Says of each replica that {@link #hasLaggingReplicas} counts how far behind it is. */
+    public List<String> describeLaggingReplicas() {
         return replicas.all().stream()
                 .filter(replica -> replica.isOnline() && lags(replica))
                 .map(replica ->
@@ -180,20 +182,21 @@ public final class Replication {
                 .toList();
     }
 
-    private boolean lags(Replica replica) {
-        return replica.acknowledges && replica.ackedOffset < history.offset();
+    private boolean lags(ConnectedReplica replica) {
+        return replica.usesPsync && replica.ackedOffset < history.offset();
     }
 
     /** Postpones writes until {@link #resumeWrites}, and runs a task once no replica lags. */
-    public void awaitLaggards(Runnable then) {
-        recorder.signal("REPLCONF", "GETACK", "*"); // Or they would answer only within a second.
-        lastWrites.begin();
+    public void awaitLaggingReplicas(Runnable then) {
+        recorder.sendControlCommand(
+                "REPLCONF", "GETACK", "*"); // Or they would answer only within a second.
+        shutdownPause.begin();
         afterCatchingUp = then;
     }
 
     public void resumeWrites() {
         afterCatchingUp = null;
-        lastWrites.end();
+        shutdownPause.end();
     }
 
     public void close() {
@@ -208,26 +211,26 @@ public final class Replication {
         core.clock().update();
         boolean more;
         do {
-            more = keyspace.expireSome();
+            more = keyspace.activeExpireStep();
         } while (more);
         persistence.noteExpiredAtLoad(keyspace.statistics().expiredCount() - before);
     }
 
-    private void followEvictionSetting() {
+    private void applyEvictionSetting() {
         core.keyspace()
                 .expiry()
                 .setReplicaEvicts(!core.config().get(Settings.REPLICA_IGNORE_MAXMEMORY));
     }
 
     private boolean isHandingOver() {
-        return failover.isRunning() || lastWrites.isActive();
+        return failover.isRunning() || shutdownPause.isActive();
     }
 
     private void beginFullSync() {
         if (!replicas.hasWaiting() || role.isStale()) {
             return;
         }
-        List<Replica> due = fullSyncs.due();
+        List<ConnectedReplica> due = fullSyncs.dueReplicas();
         if (!due.isEmpty()) {
             if (!role.isReplica()) {
                 recorder.start();
@@ -239,7 +242,7 @@ public final class Replication {
     private void everySecond() {
         Config config = core.config();
         role.everySecond();
-        replicas.dropSilent();
+        replicas.dropTimedOut();
         fullSyncs.keepWaitersAlive();
         if (role.isReplica() || !replicas.all().isEmpty() || history.backlog() == null) {
             lastReplicaNanos = core.loop().nanoTime();
@@ -248,7 +251,7 @@ public final class Replication {
         if (history.backlog() != null
                 && ttlSeconds > 0
                 && replicas.secondsSince(lastReplicaNanos) > ttlSeconds) {
-            forgetHistory("the backlog has expired");
+            discardBacklog("the backlog has expired");
         }
         if (replicas.all().isEmpty()) {
             lastPingNanos = core.loop().nanoTime();
@@ -256,17 +259,17 @@ public final class Replication {
                 && replicas.secondsSince(lastPingNanos)
                         >= config.get(Settings.REPL_PING_REPLICA_PERIOD)) {
             lastPingNanos = core.loop().nanoTime();
-            recorder.signal("PING");
+            recorder.sendControlCommand("PING");
         }
     }
 
-    private void forgetHistory(String reason) {
+    private void discardBacklog(String reason) {
         recorder.stop();
-        history.forget();
+        history.discardBacklog();
         replicas.dropAll(reason);
     }
 
-    private void describeTraffic(Fields out) {
+    private void describeTraffic(InfoFields out) {
         out.add("total_net_repl_input_bytes", role.inputBytes())
                 .add("total_net_repl_output_bytes", replicas.outputBytes());
     }

@@ -1,39 +1,44 @@
 package dev.aeloop.server.durability.replication;
 
-import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.NO_ASYNC_LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ADMIN;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NO_ASYNC_LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.HostPort;
 import dev.aeloop.server.base.config.Settings;
-import dev.aeloop.server.base.resp.ReplyWriter;
-import dev.aeloop.server.base.stats.Fields;
-import dev.aeloop.server.dispatch.client.Mode;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.base.stats.InfoFields;
+import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Category;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
+import dev.aeloop.server.dispatch.metadata.AclCategory;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import java.util.List;
 
 /** Changes and reports the server's role. */
-final class RoleCommands implements Family {
+final class RoleCommands implements CommandFamily {
     private static final int MAX_PORT = 65_535;
 
     private final Config config;
-    private final History history;
-    private final Replicas replicas;
-    private final Role role;
+    private final ReplicationState history;
+    private final ConnectedReplicas replicas;
+    private final ReplicationRole role;
     private final Failover failover;
 
-    RoleCommands(Config config, History history, Replicas replicas, Role role, Failover failover) {
+    RoleCommands(
+            Config config,
+            ReplicationState history,
+            ConnectedReplicas replicas,
+            ReplicationRole role,
+            Failover failover) {
         this.config = config;
         this.history = history;
         this.replicas = replicas;
@@ -42,13 +47,13 @@ final class RoleCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SERVER;
+    public CommandGroup group() {
+        return CommandGroup.SERVER;
     }
 
     @Override
     public void declare(Declarer commands) {
-        Flag[] admin = {ADMIN, NOSCRIPT, STALE, NO_ASYNC_LOADING};
+        CommandFlag[] admin = {ADMIN, NOSCRIPT, STALE, NO_ASYNC_LOADING};
         commands.add("replicaof <host port|NO ONE>", 3, this::replicaof)
                 .is(admin)
                 .does("Makes this server a replica of another; or with NO ONE, a primary.");
@@ -57,11 +62,11 @@ final class RoleCommands implements Family {
                 .does("Is the old name of REPLICAOF.");
         commands.add("role", 1, this::role)
                 .is(NOSCRIPT, LOADING, STALE, FAST)
-                .in(Category.ADMIN, Category.DANGEROUS)
+                .in(AclCategory.ADMIN, AclCategory.DANGEROUS)
                 .does("Says whether this is a primary or a replica, and how far each has got.");
     }
 
-    void describe(Fields out) {
+    void describe(InfoFields out) {
         HostPort primary = role.primary();
         out.add("role", primary == null ? "master" : "slave");
         if (primary != null) {
@@ -73,37 +78,39 @@ final class RoleCommands implements Family {
     }
 
     /** A primary's snapshot is loaded as it arrives, while the old data is still served. */
-    void describeLoading(Fields out) {
-        Upstream link = role.upstream();
+    void describeLoading(InfoFields out) {
+        PrimaryLink link = role.link();
         out.add("async_loading", link != null && link.download() != null ? 1 : 0);
     }
 
-    private void describeLink(Fields out, HostPort primary) {
-        Upstream link = role.upstream();
+    private void describeLink(InfoFields out, HostPort primary) {
+        PrimaryLink link = role.link();
         boolean up = link != null && link.isUp();
         boolean syncing = link != null && link.isSyncing();
         out.add("master_host", primary.host())
                 .add("master_port", primary.port())
                 .add("master_link_status", up ? "up" : "down")
-                .add("master_last_io_seconds_ago", link != null && up ? link.silentSeconds() : -1)
+                .add(
+                        "master_last_io_seconds_ago",
+                        link != null && up ? link.secondsSinceLastIo() : -1)
                 .add("master_sync_in_progress", syncing ? 1 : 0)
                 .add("slave_read_repl_offset", link == null ? history.offset() : link.readOffset())
                 .add("slave_repl_offset", history.offset());
         if (link != null && syncing) {
-            Download download = link.download();
-            long total = download == null ? -1 : download.form.size();
+            IncomingSnapshot download = link.download();
+            long total = download == null ? -1 : download.fullResync.size();
             long read = download == null ? 0 : download.receivedBytes();
             out.add("master_sync_total_bytes", total)
                     .add("master_sync_read_bytes", read)
                     .add("master_sync_left_bytes", total < 0 ? -1 : total - read)
-                    .add("master_sync_last_io_seconds_ago", link.silentSeconds());
+                    .add("master_sync_last_io_seconds_ago", link.secondsSinceLastIo());
         }
         if (!up) {
             out.add("master_link_down_since_seconds", role.downSeconds());
         }
-        role.suspension().describe(out);
+        role.backoff().describe(out);
         // Sentinel never promotes a replica whose priority is 0.
-        boolean suspended = role.suspension().reason() != null;
+        boolean suspended = role.backoff().reason() != null;
         out.add("slave_priority", suspended ? 0 : config.get(Settings.REPLICA_PRIORITY))
                 .add("slave_read_only", config.get(Settings.REPLICA_READ_ONLY) ? 1 : 0)
                 .add("replica_announced", config.get(Settings.REPLICA_ANNOUNCED) ? 1 : 0);
@@ -113,7 +120,7 @@ final class RoleCommands implements Family {
         if (failover.isRunning()) {
             throw new CommandException("ERR REPLICAOF not allowed while failing over.");
         }
-        if (call.client().is(Mode.REPLICA) || call.client().is(Mode.REPLAYING)) {
+        if (call.client().is(ClientFlag.REPLICA) || call.client().is(ClientFlag.REPLAYING)) {
             throw new CommandException("ERR Command is not valid when client is a replica.");
         }
         if (call.arg(1).is("no") && call.arg(2).is("one")) {
@@ -138,7 +145,7 @@ final class RoleCommands implements Family {
     /** An operator may promote any replica. Sentinel may have chosen by an INFO that is old. */
     private void promote(Call call) {
         if (call.client().name().matches("sentinel-\\p{XDigit}{8}-cmd")) {
-            role.checkFitToTakeOver();
+            role.checkCanTakeOver();
         } else {
             role.completeAof();
         }
@@ -157,10 +164,10 @@ final class RoleCommands implements Family {
     }
 
     private void role(Call call) {
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         HostPort primary = role.primary();
         if (primary != null) {
-            Upstream link = role.upstream();
+            PrimaryLink link = role.link();
             reply.array(5);
             reply.bulk("slave");
             reply.bulk(Bytes.of(primary.host().getBytes(UTF_8)));
@@ -169,12 +176,13 @@ final class RoleCommands implements Family {
             reply.integer(role.isStale() ? -1 : history.offset());
             return;
         }
-        List<Replica> online = replicas.all().stream().filter(Replica::isOnline).toList();
+        List<ConnectedReplica> online =
+                replicas.all().stream().filter(ConnectedReplica::isOnline).toList();
         reply.array(3);
         reply.bulk("master");
         reply.integer(history.offset());
         reply.array(online.size());
-        for (Replica replica : online) {
+        for (ConnectedReplica replica : online) {
             reply.array(3);
             reply.bulk(replica.host);
             reply.bulk(replica.port);

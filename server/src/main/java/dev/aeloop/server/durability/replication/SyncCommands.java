@@ -1,54 +1,54 @@
 package dev.aeloop.server.durability.replication;
 
-import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
-import static dev.aeloop.server.dispatch.command.Flag.ALLOW_BUSY;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.NO_ASYNC_LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NO_MULTI;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ADMIN;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ALLOW_BUSY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NO_ASYNC_LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NO_MULTI;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.log.Log;
-import dev.aeloop.server.base.resp.ReplyWriter;
 import dev.aeloop.server.base.resp.Request;
-import dev.aeloop.server.base.stats.Fields;
-import dev.aeloop.server.dispatch.client.Mode;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.base.stats.InfoFields;
+import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.core.Core;
-import dev.aeloop.server.features.scripting.Libraries;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.services.CoreServices;
+import dev.aeloop.server.features.scripting.FunctionLibraries;
 import dev.aeloop.server.storage.rdb.ListpackLayout;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
 /** Answers what a replica says to its primary. */
-final class SyncCommands implements Family {
+final class SyncCommands implements CommandFamily {
     private static final Pattern HOST = Pattern.compile("[\\w.:%-]{1,255}");
 
-    private final History history;
-    private final Replicas replicas;
-    private final Role role;
+    private final ReplicationState history;
+    private final ConnectedReplicas replicas;
+    private final ReplicationRole role;
     private final Failover failover;
     private final Log log;
-    private final Libraries libraries;
+    private final FunctionLibraries libraries;
     private long fullCount;
     private long partialCount;
     private long refusedPartialCount;
 
     SyncCommands(
-            Core core,
-            History history,
-            Replicas replicas,
-            Role role,
+            CoreServices core,
+            ReplicationState history,
+            ConnectedReplicas replicas,
+            ReplicationRole role,
             Failover failover,
-            Libraries libraries) {
+            FunctionLibraries libraries) {
         this.history = history;
         this.replicas = replicas;
         this.role = role;
@@ -59,13 +59,13 @@ final class SyncCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SERVER;
+    public CommandGroup group() {
+        return CommandGroup.SERVER;
     }
 
     @Override
     public void declare(Declarer commands) {
-        Flag[] syncing = {ADMIN, NOSCRIPT, NO_ASYNC_LOADING, NO_MULTI};
+        CommandFlag[] syncing = {ADMIN, NOSCRIPT, NO_ASYNC_LOADING, NO_MULTI};
         commands.add("sync", 1, this::sync)
                 .is(syncing)
                 .does("Starts receiving a snapshot, and then every change.");
@@ -83,11 +83,11 @@ final class SyncCommands implements Family {
     }
 
     private static void replicate(Call call) {
-        call.relay(Request.of(call.argsFrom(2)));
+        call.propagateToReplicas(Request.of(call.argsFrom(2)));
         call.reply().ok();
     }
 
-    void describe(Fields out) {
+    void describe(InfoFields out) {
         out.add("sync_full", fullCount)
                 .add("sync_partial_ok", partialCount)
                 .add("sync_partial_err", refusedPartialCount);
@@ -100,13 +100,13 @@ final class SyncCommands implements Family {
     }
 
     private void sync(Call call) {
-        if (!call.client().is(Mode.REPLICA)) {
+        if (!call.client().is(ClientFlag.REPLICA)) {
             syncInFull(call, admit(call));
         }
     }
 
     private void psync(Call call) {
-        if (call.client().is(Mode.REPLICA)) {
+        if (call.client().is(ClientFlag.REPLICA)) {
             return;
         }
         String id = call.arg(1).toString();
@@ -119,16 +119,14 @@ final class SyncCommands implements Family {
                             .formatted(call.client().address()));
         }
         long offset = call.longArg(2) - 1;
-        Replica replica = admit(call);
-        replica.acknowledges = true;
-        if (history.canContinue(id, offset)
-                && !replica.wantsSnapshotOnly
-                && replica.filter == null) {
+        ConnectedReplica replica = admit(call);
+        replica.usesPsync = true;
+        if (history.canContinue(id, offset) && !replica.rdbOnly && replica.filter == null) {
             partialCount++;
             replica.sentOffset = offset;
-            replicas.enlist(replica, Replica.State.ONLINE);
+            replicas.register(replica, ConnectedReplica.State.ONLINE);
             call.keepReply();
-            call.reply().status(replica.takesNewId ? "CONTINUE " + history.id() : "CONTINUE");
+            call.reply().status(replica.supportsPsync2 ? "CONTINUE " + history.id() : "CONTINUE");
             log.notice(
                     "Partial resynchronization request from %s accepted: it lacks %s bytes"
                             .formatted(replica.address(), history.offset() - offset));
@@ -147,14 +145,14 @@ final class SyncCommands implements Family {
         if (!role.isReplica()) {
             throw new CommandException("ERR PSYNC FAILOVER can't be sent to a master.");
         }
-        role.checkFitToTakeOver();
+        role.checkCanTakeOver();
         if (!id.equalsIgnoreCase(history.id())) {
             throw new CommandException("ERR PSYNC FAILOVER replid must match my replid.");
         }
         role.becomePrimary();
     }
 
-    private Replica admit(Call call) {
+    private ConnectedReplica admit(Call call) {
         if (!call.mayBlock()) {
             throw new CommandException("ERR SYNC and PSYNC need a connection of their own");
         }
@@ -168,21 +166,21 @@ final class SyncCommands implements Family {
         return replicas.of(call.client());
     }
 
-    private void syncInFull(Call call, Replica replica) {
+    private void syncInFull(Call call, ConnectedReplica replica) {
         fullCount++;
         if (replica.filter != null) {
             sendFiltered(call, replica, replica.filter);
             return;
         }
-        replicas.enlist(replica, Replica.State.WAITING);
+        replicas.register(replica, ConnectedReplica.State.WAITING);
         log.notice("Full resynchronization requested by " + replica);
     }
 
     /** The stream is of no use without the keys, so the connection ends with the file. */
-    private void sendFiltered(Call call, Replica replica, FilteredSnapshot filter) {
+    private void sendFiltered(Call call, ConnectedReplica replica, FilteredSnapshot filter) {
         Bytes file = filter.encode(libraries);
-        ReplyWriter reply = call.reply();
-        if (replica.acknowledges) {
+        RespWriter reply = call.reply();
+        if (replica.usesPsync) {
             reply.status("FULLRESYNC " + history.newId() + " 0");
         }
         byte[] header = ("$" + file.length() + "\r\n").getBytes(US_ASCII);
@@ -195,7 +193,7 @@ final class SyncCommands implements Family {
         if (call.count() % 2 == 0) {
             throw Errors.syntax();
         }
-        Replica replica = replicas.of(call.client());
+        ConnectedReplica replica = replicas.of(call.client());
         for (int i = 1; i < call.count(); i += 2) {
             if (call.arg(i).is("ack")) {
                 boolean hasSynced = call.count() > i + 3 && call.arg(i + 2).is("fack");
@@ -215,7 +213,7 @@ final class SyncCommands implements Family {
         return Integers.isLong(call.arg(index)) ? Integers.parse(call.arg(index)) : -1;
     }
 
-    private static void configure(Replica replica, Call call, int index) {
+    private static void configure(ConnectedReplica replica, Call call, int index) {
         Bytes value = call.arg(index + 1);
         switch (call.arg(index).toString().toLowerCase(Locale.ROOT)) {
             case "listening-port" -> replica.port = (int) call.longArg(index + 1);
@@ -228,16 +226,16 @@ final class SyncCommands implements Family {
                 replica.host = value.toString();
             }
             case "capa" -> {
-                replica.takesEndMark |= value.is("eof");
-                replica.takesNewId |= value.is("psync2");
+                replica.supportsEof |= value.is("eof");
+                replica.supportsPsync2 |= value.is("psync2");
                 replica.isRedis8OrLater |= value.is("rdb-channel-repl");
             }
             case "version" -> replica.valkeyLayout = ListpackLayout.ofValkey(value.toString());
             case "rdb-only" -> {
                 boolean only = call.longArg(index + 1, 0, 1) == 1;
                 // Once it is enlisted, the backlog has or has not been kept for it.
-                if (replica.state == Replica.State.INTRODUCING) {
-                    replica.wantsSnapshotOnly = only;
+                if (replica.state == ConnectedReplica.State.HANDSHAKE) {
+                    replica.rdbOnly = only;
                 }
             }
             case "rdb-filter-only" -> replica.filter = FilteredSnapshot.parse(value);

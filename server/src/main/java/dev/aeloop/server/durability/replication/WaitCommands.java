@@ -1,61 +1,65 @@
 package dev.aeloop.server.durability.replication;
 
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Tips.LEAST_REPLY;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.LEAST_REPLY;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_SHARDS;
 
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.dispatch.blocking.Blocking;
 import dev.aeloop.server.dispatch.blocking.Timeouts;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Category;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.core.Core;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
+import dev.aeloop.server.dispatch.metadata.AclCategory;
+import dev.aeloop.server.dispatch.propagation.Propagator;
+import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.durability.persistence.Persistence;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntSupplier;
 
 /** Lets a client wait until its writes have reached replicas, or disks. */
-final class WaitCommands implements Family {
+final class WaitCommands implements CommandFamily {
     private final Blocking blocking;
-    private final Journal journal;
+    private final Propagator journal;
     private final Persistence persistence;
-    private final Replicas replicas;
-    private final Role role;
+    private final ConnectedReplicas replicas;
+    private final ReplicationRole role;
 
     private boolean wantsAcks;
     private long aofStopCount;
 
-    WaitCommands(Core core, Persistence persistence, Replicas replicas, Role role) {
+    WaitCommands(
+            CoreServices core,
+            Persistence persistence,
+            ConnectedReplicas replicas,
+            ReplicationRole role) {
         this.persistence = persistence;
         this.replicas = replicas;
         this.role = role;
         blocking = core.blocking();
-        journal = core.journal();
+        journal = core.propagator();
         Config config = core.config();
         config.afterChange(
-                Settings.APPENDONLY, () -> aofStopCount += persistence.isLogging() ? 0 : 1);
+                Settings.APPENDONLY, () -> aofStopCount += persistence.isAofEnabled() ? 0 : 1);
     }
 
     @Override
-    public Group group() {
-        return Group.GENERIC;
+    public CommandGroup group() {
+        return CommandGroup.GENERIC;
     }
 
     @Override
     public void declare(Declarer commands) {
         commands.add("wait numreplicas timeout", 3, this::waitForReplicas)
-                .onlyIn(Category.CONNECTION)
+                .onlyIn(AclCategory.CONNECTION)
                 .hints(TO_ALL_SHARDS, LEAST_REPLY)
                 .does("Waits until so many replicas have this client's writes.");
         commands.add("waitaof numlocal numreplicas timeout", 4, this::waitForDisks)
                 .is(NOSCRIPT)
-                .onlyIn(Category.CONNECTION)
+                .onlyIn(AclCategory.CONNECTION)
                 .hints(TO_ALL_SHARDS, LEAST_REPLY)
                 .does("Waits until so many append-only files have synced this client's writes.");
     }
@@ -99,12 +103,12 @@ final class WaitCommands implements Family {
         long stopCount = aofStopCount;
         // The AOF may be on again by the time that a wait is looked at.
         BooleanSupplier lacksAof =
-                () -> wantedHere > 0 && (!persistence.isLogging() || aofStopCount != stopCount);
+                () -> wantedHere > 0 && (!persistence.isAofEnabled() || aofStopCount != stopCount);
         long write = call.client().lastWriteCount();
         // A replica with no AOF says 0, which has to fall short even of a stream that is empty.
         long offset = Math.max(call.client().lastWriteOffset(), 1);
-        IntSupplier here = () -> persistence.syncedWrites() >= write ? 1 : 0;
-        IntSupplier count = () -> replicas.countOnline(replica -> replica.syncedOffset >= offset);
+        IntSupplier here = () -> persistence.fsyncedWriteCount() >= write ? 1 : 0;
+        IntSupplier count = () -> replicas.countOnline(replica -> replica.fsyncedOffset >= offset);
         await(
                 call,
                 timeoutMillis,

@@ -11,7 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A snapshot on the heap, which can be read any number of times. */
-public final class MemorySnapshot implements Destination {
+public final class MemorySnapshot implements SnapshotSink {
     private final List<byte[]> chunks = new ArrayList<>();
     private long size;
     private @Nullable IOException failure;
@@ -23,12 +23,12 @@ public final class MemorySnapshot implements Destination {
     }
 
     @Override
-    public long backlogBytes() {
+    public long pendingBytes() {
         return 0;
     }
 
     @Override
-    public boolean isLost() {
+    public boolean isAborted() {
         return failure != null;
     }
 

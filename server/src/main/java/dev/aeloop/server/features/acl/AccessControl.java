@@ -3,7 +3,7 @@ package dev.aeloop.server.features.acl;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.dispatch.client.Client;
-import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.features.pubsub.Broker;
 import java.util.List;
 
@@ -16,25 +16,26 @@ public final class AccessControl {
                     + " password with requirepass; or, on a network that you trust, set"
                     + " protected-mode to no. CONFIG SET can do either from the server's machine.";
 
-    private final Core core;
+    private final CoreServices core;
     private final Users users;
-    private final Logins logins;
-    private final Declarations declarations;
+    private final Authenticator authenticator;
+    private final DeclaredUsers declarations;
 
-    public AccessControl(Core core, Broker broker) {
+    public AccessControl(CoreServices core, Broker broker) {
         this.core = core;
         Config config = core.config();
-        var denials = new DenialLog(config, core.clientLine(), core.info());
+        var denials = new AclLog(config, core.clientInfo(), core.info());
         users = new Users(config, core.commands());
-        logins = new Logins(users, core.clients(), broker, denials);
-        declarations = new Declarations(config, users, core.log());
-        core.commands().add(new AclCommands(users, logins, declarations, denials, core.commands()));
-        core.dispatcher().setAuthority(logins);
+        authenticator = new Authenticator(users, core.clients(), broker, denials);
+        declarations = new DeclaredUsers(config, users, core.log());
+        core.commands()
+                .add(new AclCommands(users, authenticator, declarations, denials, core.commands()));
+        core.dispatcher().setAclChecker(authenticator);
         core.clients().onConnect(this::admit);
-        core.clients().onResetOrClose(logins::reset);
+        core.clients().onResetOrClose(authenticator::reset);
         config.afterChange(
                 Settings.REQUIREPASS,
-                () -> logins.update(users.withRequiredPassword(users.defaultUser()), null));
+                () -> authenticator.update(users.withRequiredPassword(users.defaultUser()), null));
     }
 
     /**
@@ -51,17 +52,17 @@ public final class AccessControl {
         List<User> saved = users.all();
         return () -> {
             users.replaceAll(saved);
-            logins.dismiss(name -> !logins.hasUser(name), null);
-            saved.forEach(user -> logins.update(user, null));
+            authenticator.closeClientsOf(name -> !authenticator.hasUser(name), null);
+            saved.forEach(user -> authenticator.update(user, null));
         };
     }
 
-    public Logins logins() {
-        return logins;
+    public Authenticator authenticator() {
+        return authenticator;
     }
 
     private void admit(Client client) {
-        logins.reset(client);
+        authenticator.reset(client);
         if (core.config().get(Settings.PROTECTED_MODE)
                 && users.defaultUser().passwords.acceptsAny()
                 && !client.isLocal()) {

@@ -1,25 +1,25 @@
 package dev.aeloop.server.features.acl;
 
-import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
-import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_NODES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ADMIN;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_NODES;
 
 import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.resp.ReplyWriter;
 import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Category;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.CommandTable;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.metadata.AclCategory;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import java.security.SecureRandom;
 import java.util.HashSet;
 import java.util.HexFormat;
@@ -28,22 +28,22 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** The subcommands of ACL. */
-final class AclCommands implements Family {
+final class AclCommands implements CommandFamily {
     private static final int DEFAULT_LOG_ENTRIES = 10;
     private static final int DEFAULT_PASSWORD_BITS = 256;
     private static final int MAX_PASSWORD_BITS = 4096;
 
     private final Users users;
-    private final Logins logins;
-    private final Declarations declarations;
-    private final DenialLog denials;
+    private final Authenticator logins;
+    private final DeclaredUsers declarations;
+    private final AclLog denials;
     private final CommandTable table;
 
     AclCommands(
             Users users,
-            Logins logins,
-            Declarations declarations,
-            DenialLog denials,
+            Authenticator logins,
+            DeclaredUsers declarations,
+            AclLog denials,
             CommandTable table) {
         this.users = users;
         this.logins = logins;
@@ -53,14 +53,14 @@ final class AclCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SERVER;
+    public CommandGroup group() {
+        return CommandGroup.SERVER;
     }
 
     @Override
     public void declare(Declarer commands) {
-        Flag[] usual = {NOSCRIPT, LOADING, STALE};
-        Flag[] admin = {ADMIN, NOSCRIPT, LOADING, STALE};
+        CommandFlag[] usual = {NOSCRIPT, LOADING, STALE};
+        CommandFlag[] admin = {ADMIN, NOSCRIPT, LOADING, STALE};
         commands.add("acl|cat [category]", -2, this::cat)
                 .is(usual)
                 .does("Lists the categories, or the commands in one.");
@@ -107,11 +107,11 @@ final class AclCommands implements Family {
         } catch (RuleException e) {
             throw new CommandException("ERR " + e.getMessage());
         }
-        List<String> rules = Rules.joinSelectors(texts(call.argsFrom(3)));
-        if (!rules.isEmpty() && Rules.isOpenSelector(rules.get(rules.size() - 1))) {
+        List<String> rules = RuleSyntax.joinSelectors(texts(call.argsFrom(3)));
+        if (!rules.isEmpty() && RuleSyntax.isOpenSelector(rules.get(rules.size() - 1))) {
             throw new CommandException(
                     "ERR Unmatched parenthesis in acl selector starting at '"
-                            + Rules.split(rules.get(rules.size() - 1)).get(0)
+                            + RuleSyntax.split(rules.get(rules.size() - 1)).get(0)
                             + "'.");
         }
         for (String rule : rules) {
@@ -135,12 +135,12 @@ final class AclCommands implements Family {
             throw new CommandException("ERR The 'default' user cannot be removed");
         }
         names.removeIf(name -> !users.remove(name));
-        logins.dismiss(names::contains, call.client());
+        logins.closeClientsOf(names::contains, call.client());
         call.reply().integer(names.size());
     }
 
     private void getuser(Call call) {
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         User user = users.named(call.arg(2).toString());
         if (user == null) {
             reply.nil();
@@ -158,7 +158,7 @@ final class AclCommands implements Family {
         }
     }
 
-    private static void write(Selector selector, ReplyWriter reply) {
+    private static void write(Selector selector, RespWriter reply) {
         reply.field("commands").bulk(String.join(" ", selector.commands().describe()));
         reply.field("keys").bulk(String.join(" ", selector.keys().describe()));
         reply.field("channels").bulk(String.join(" ", selector.channels().describe()));
@@ -177,10 +177,12 @@ final class AclCommands implements Family {
     private void cat(Call call) {
         checkAtMostOneArgument(call);
         if (call.count() == 2) {
-            write(Stream.of(Category.values()).map(Category::toString).toList(), call.reply());
+            write(
+                    Stream.of(AclCategory.values()).map(AclCategory::toString).toList(),
+                    call.reply());
             return;
         }
-        Category category = Rules.category(call.arg(2).toString()).orElse(null);
+        AclCategory category = RuleSyntax.category(call.arg(2).toString()).orElse(null);
         if (category == null) {
             throw new CommandException("ERR Unknown category '" + call.arg(2).quotable(128) + "'");
         }
@@ -205,7 +207,7 @@ final class AclCommands implements Family {
         if (!command.accepts(request.count())) {
             throw Errors.arity(command);
         }
-        Denial denial = user.refuses(command, request);
+        Denial denial = user.denialOf(command, request);
         if (denial == null) {
             call.reply().ok();
         } else {
@@ -246,7 +248,7 @@ final class AclCommands implements Family {
     /** As in Redis 7.2, every user but the default one is a new user afterwards. */
     private void load(Call call) {
         declarations.reload();
-        logins.dismiss(name -> !name.equals(User.DEFAULT), call.client());
+        logins.closeClientsOf(name -> !name.equals(User.DEFAULT), call.client());
         logins.update(users.defaultUser(), call.client());
         call.reply().ok();
     }
@@ -266,7 +268,7 @@ final class AclCommands implements Family {
         return words.stream().map(Bytes::toString).toList();
     }
 
-    private static void write(List<String> texts, ReplyWriter reply) {
+    private static void write(List<String> texts, RespWriter reply) {
         reply.array(texts.size());
         texts.forEach(reply::bulk);
     }

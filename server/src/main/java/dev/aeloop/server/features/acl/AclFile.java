@@ -37,7 +37,7 @@ final class AclFile {
         Map<String, User> declared = new HashMap<>();
         List<String> errors = new ArrayList<>();
         for (int i = 0; i < lines.size() && errors.size() < MAX_REPORTED_ERRORS; i++) {
-            List<String> words = Rules.split(lines.get(i));
+            List<String> words = RuleSyntax.split(lines.get(i));
             try {
                 if (!words.isEmpty() && !words.get(0).startsWith("#")) {
                     User user = users.declare(lineOf(words));

@@ -34,7 +34,7 @@ final class ChannelRules {
                             + " and does not have any effect. Try 'resetchannels' to start with an"
                             + " empty list of channels");
         }
-        if (!Rules.isOneWord(pattern)) {
+        if (!RuleSyntax.isOneWord(pattern)) {
             throw RuleException.syntax();
         }
         patterns.add(Bytes.of(pattern));

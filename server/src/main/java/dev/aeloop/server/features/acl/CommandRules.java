@@ -2,9 +2,9 @@ package dev.aeloop.server.features.acl;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.Request;
-import dev.aeloop.server.dispatch.command.Category;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandTable;
+import dev.aeloop.server.dispatch.metadata.AclCategory;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -47,7 +47,8 @@ final class CommandRules {
             rules.clear();
             allowsTheRest = allows;
         } else if (name.startsWith("@")) {
-            Category category = Rules.category(name.substring(1)).orElseThrow(() -> unknown());
+            AclCategory category =
+                    RuleSyntax.category(name.substring(1)).orElseThrow(() -> unknown());
             putLast(name, new Rule(allows, c -> c.categories().contains(category), null));
         } else {
             Rule rule = ruleFor(allows, name, table);
@@ -76,7 +77,7 @@ final class CommandRules {
         if (parent.name().contains("|")) {
             throw new RuleException("Allowing first-arg of a subcommand is not supported");
         }
-        if (argument.isEmpty() || !Rules.isOneWord(argument)) {
+        if (argument.isEmpty() || !RuleSyntax.isOneWord(argument)) {
             throw RuleException.syntax();
         }
         if (!parent.subcommands().isEmpty()) {
@@ -103,7 +104,7 @@ final class CommandRules {
                 || (!verdict.firstArguments.isEmpty()
                         && request.count() > 1
                         && verdict.firstArguments.contains(
-                                Rules.lowerCase(request.get(1).toString())));
+                                RuleSyntax.lowerCase(request.get(1).toString())));
     }
 
     private void putLast(String name, Rule rule) {

@@ -2,7 +2,7 @@ package dev.aeloop.server.features.acl;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Glob;
-import dev.aeloop.server.dispatch.command.KeyUse;
+import dev.aeloop.server.dispatch.metadata.KeyUse;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,8 +39,8 @@ final class KeyRules {
                             + " list of patterns");
         }
         int tilde = rule.indexOf('~');
-        String letters = tilde > 0 ? Rules.lowerCase(rule.substring(1, tilde)) : "rw";
-        if (tilde < 0 || !letters.matches("[rw]+") || !Rules.isOneWord(rule)) {
+        String letters = tilde > 0 ? RuleSyntax.lowerCase(rule.substring(1, tilde)) : "rw";
+        if (tilde < 0 || !letters.matches("[rw]+") || !RuleSyntax.isOneWord(rule)) {
             throw RuleException.syntax();
         }
         int rights = (letters.contains("r") ? READ : 0) | (letters.contains("w") ? WRITE : 0);

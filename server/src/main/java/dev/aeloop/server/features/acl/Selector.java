@@ -3,8 +3,8 @@ package dev.aeloop.server.features.acl;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandTable;
-import dev.aeloop.server.dispatch.command.Flag;
 import dev.aeloop.server.dispatch.command.KeySpec;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +21,7 @@ record Selector(CommandRules commands, KeyRules keys, ChannelRules channels) {
     }
 
     void apply(String rule, CommandTable table) {
-        String word = Rules.lowerCase(rule);
+        String word = RuleSyntax.lowerCase(rule);
         switch (word) {
             case "allkeys", "~*" -> keys.reset(true);
             case "resetkeys" -> keys.reset(false);
@@ -44,8 +44,8 @@ record Selector(CommandRules commands, KeyRules keys, ChannelRules channels) {
         return keys.allowsAll() && channels.allowsAll() && commands.allowsAll();
     }
 
-    @Nullable Denial refuses(Command command, Request request) {
-        if (!command.has(Flag.NO_AUTH) && !commands.allows(command, request)) {
+    @Nullable Denial denialOf(Command command, Request request) {
+        if (!command.has(CommandFlag.NO_AUTH) && !commands.allows(command, request)) {
             return new Denial(Denial.Reason.COMMAND, 0);
         }
         if (!keys.allowsAll() && command.accepts(request.count())) {

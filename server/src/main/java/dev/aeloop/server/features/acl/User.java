@@ -38,7 +38,7 @@ final class User {
 
     /** Applies one rule. A selector that it makes starts with all channels or none. */
     void apply(String rule, CommandTable table, boolean allChannels) {
-        switch (Rules.lowerCase(rule)) {
+        switch (RuleSyntax.lowerCase(rule)) {
             case "" -> {}
             case "on" -> enabled = true;
             case "off" -> enabled = false;
@@ -69,11 +69,11 @@ final class User {
     }
 
     private static Selector selectorOf(String text, CommandTable table, boolean allChannels) {
-        if (Rules.isOpenSelector(text)) {
+        if (RuleSyntax.isOpenSelector(text)) {
             throw new RuleException("Unmatched parenthesis in selector definition");
         }
         var selector = new Selector(allChannels);
-        for (String rule : Rules.split(text.substring(1, text.length() - 1))) {
+        for (String rule : RuleSyntax.split(text.substring(1, text.length() - 1))) {
             // In a file, it would end the selector and give the rest to the user.
             if (rule.endsWith(")")) {
                 throw RuleException.syntax();
@@ -95,10 +95,10 @@ final class User {
         return selectors.stream().anyMatch(Selector::allowsAll);
     }
 
-    @Nullable Denial refuses(Command command, Request request) {
+    @Nullable Denial denialOf(Command command, Request request) {
         Denial furthest = null;
         for (Selector selector : selectors) {
-            Denial denial = selector.refuses(command, request);
+            Denial denial = selector.denialOf(command, request);
             if (denial == null) {
                 return null;
             }
@@ -110,7 +110,7 @@ final class User {
     /** Tells whether a selector that allows the request also lets it read keys it does not name. */
     boolean readsAllKeysIn(Command command, Request request) {
         for (Selector selector : selectors) {
-            if (selector.keys().readsAll() && selector.refuses(command, request) == null) {
+            if (selector.keys().readsAll() && selector.denialOf(command, request) == null) {
                 return true;
             }
         }

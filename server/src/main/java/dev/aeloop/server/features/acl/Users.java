@@ -2,7 +2,7 @@ package dev.aeloop.server.features.acl;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.aeloop.server.base.config.ChannelDefault;
+import dev.aeloop.server.base.config.AclPubSubDefault;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.config.UserLine;
@@ -23,7 +23,7 @@ final class Users {
     Users(Config config, CommandTable commands) {
         this.config = config;
         this.commands = commands;
-        put(stockDefault());
+        put(builtInDefault());
     }
 
     @Nullable User named(String name) {
@@ -49,12 +49,12 @@ final class Users {
 
     void replaceAll(Collection<User> users) {
         byName.clear();
-        put(stockDefault());
+        put(builtInDefault());
         users.forEach(this::put);
     }
 
     /** Returns the default user as it is when nothing declares it. */
-    User stockDefault() {
+    User builtInDefault() {
         var user = new User(User.DEFAULT, true);
         for (String rule : List.of("on", "allkeys", "allcommands")) {
             apply(user, rule);
@@ -75,7 +75,7 @@ final class Users {
 
     /** Returns a copy of a user, or a new one, to apply rules to and then {@link #put}. */
     User draft(String name) {
-        Rules.checkName(name);
+        RuleSyntax.checkName(name);
         User user = byName.get(name);
         return user == null ? new User(name, allChannels()) : new User(user);
     }
@@ -86,9 +86,9 @@ final class Users {
 
     /** Makes a user from nothing. An error names the rule, unless that could be a password. */
     User declare(UserLine line) {
-        Rules.checkName(line.name());
+        RuleSyntax.checkName(line.name());
         var user = new User(line.name(), allChannels());
-        List<String> rules = Rules.joinSelectors(line.rules());
+        List<String> rules = RuleSyntax.joinSelectors(line.rules());
         for (int i = 0; i < rules.size(); i++) {
             String rule = rules.get(i);
             try {
@@ -109,6 +109,6 @@ final class Users {
     }
 
     private boolean allChannels() {
-        return config.get(Settings.ACL_PUBSUB_DEFAULT) == ChannelDefault.ALLCHANNELS;
+        return config.get(Settings.ACL_PUBSUB_DEFAULT) == AclPubSubDefault.ALLCHANNELS;
     }
 }

@@ -1,32 +1,32 @@
 package dev.aeloop.server.features.admin;
 
-import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
-import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_NODES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ADMIN;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_NODES;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.client.Client;
-import dev.aeloop.server.dispatch.client.ClientLine;
+import dev.aeloop.server.dispatch.client.ClientInfo;
 import dev.aeloop.server.dispatch.client.Clients;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Names and lists the clients. */
-public final class ClientCommands implements Family {
+public final class ClientCommands implements CommandFamily {
     private final Clients clients;
-    private final ClientLine line;
+    private final ClientInfo line;
 
-    public ClientCommands(Clients clients, ClientLine line) {
+    public ClientCommands(Clients clients, ClientInfo line) {
         this.clients = clients;
         this.line = line;
     }
@@ -42,13 +42,13 @@ public final class ClientCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.CONNECTION;
+    public CommandGroup group() {
+        return CommandGroup.CONNECTION;
     }
 
     @Override
     public void declare(Declarer commands) {
-        Flag[] usual = {NOSCRIPT, LOADING, STALE};
+        CommandFlag[] usual = {NOSCRIPT, LOADING, STALE};
         commands.add("client|id", 2, call -> call.reply().integer(call.client().id()))
                 .is(usual)
                 .does("Returns the connection's number.");

@@ -1,56 +1,56 @@
 package dev.aeloop.server.features.admin;
 
-import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ADMIN;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
 
 import dev.aeloop.server.dispatch.blocking.Blocking;
 import dev.aeloop.server.dispatch.blocking.Timeouts;
 import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.Mode;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Dispatcher;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.util.List;
 import java.util.function.Predicate;
 
 /** Closes, pauses and wakes clients, and changes how one is served. */
-public final class ClientControlCommands implements Family {
+public final class ClientControlCommands implements CommandFamily {
     private final Clients clients;
     private final Dispatcher dispatcher;
     private final Blocking blocking;
-    private final Pause pause;
-    private final Untouching untouching;
+    private final TimedPause pause;
+    private final NoTouchMode untouching;
 
     public ClientControlCommands(
             Keyspace keyspace,
             Clients clients,
             Blocking blocking,
-            Pause pause,
+            TimedPause pause,
             Dispatcher dispatcher) {
         this.clients = clients;
         this.dispatcher = dispatcher;
         this.blocking = blocking;
         this.pause = pause;
-        untouching = new Untouching(keyspace, dispatcher);
+        untouching = new NoTouchMode(keyspace, dispatcher);
         clients.onResetOrClose(untouching::stop);
     }
 
     @Override
-    public Group group() {
-        return Group.CONNECTION;
+    public CommandGroup group() {
+        return CommandGroup.CONNECTION;
     }
 
     @Override
     public void declare(Declarer commands) {
-        Flag[] usual = {NOSCRIPT, LOADING, STALE};
+        CommandFlag[] usual = {NOSCRIPT, LOADING, STALE};
         String filters =
                 "[ID client-id] [TYPE <NORMAL|MASTER|REPLICA|PUBSUB>] [USER username]"
                         + " [ADDR ip:port] [LADDR ip:port] [SKIPME <YES|NO>]";
@@ -84,7 +84,7 @@ public final class ClientControlCommands implements Family {
         Predicate<Client> doomed =
                 byAddress
                         ? client -> client.address().equals(call.arg(2).toString())
-                        : ClientFilter.parse(call, 2, dispatcher.authority());
+                        : ClientFilter.parse(call, 2, dispatcher.aclChecker());
         List<Client> victims = clients.all().stream().filter(doomed).toList();
         if (!byAddress) {
             call.reply().integer(victims.size());
@@ -135,15 +135,15 @@ public final class ClientControlCommands implements Family {
     private void reply(Call call) {
         Client client = call.client();
         if (call.arg(2).is("on")) {
-            client.clear(Mode.REPLY_OFF);
-            client.clear(Mode.REPLY_SKIP);
+            client.clear(ClientFlag.REPLY_OFF);
+            client.clear(ClientFlag.REPLY_SKIP);
             call.reply().ok();
         } else if (call.arg(2).is("off")) {
-            client.set(Mode.REPLY_OFF);
+            client.set(ClientFlag.REPLY_OFF);
         } else if (!call.arg(2).is("skip")) {
             throw Errors.syntax();
-        } else if (!client.is(Mode.REPLY_OFF)) {
-            client.set(Mode.REPLY_SKIP_NEXT);
+        } else if (!client.is(ClientFlag.REPLY_OFF)) {
+            client.set(ClientFlag.REPLY_SKIP_NEXT);
         }
     }
 
@@ -158,9 +158,9 @@ public final class ClientControlCommands implements Family {
 
     private static void noEvict(Call call) {
         if (turnsOn(call)) {
-            call.client().set(Mode.NO_EVICT);
+            call.client().set(ClientFlag.NO_EVICT);
         } else {
-            call.client().clear(Mode.NO_EVICT);
+            call.client().clear(ClientFlag.NO_EVICT);
         }
         call.reply().ok();
     }

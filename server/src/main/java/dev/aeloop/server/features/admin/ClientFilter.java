@@ -2,8 +2,8 @@ package dev.aeloop.server.features.admin;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.client.Client;
-import dev.aeloop.server.dispatch.client.Mode;
-import dev.aeloop.server.dispatch.command.Authority;
+import dev.aeloop.server.dispatch.client.ClientFlag;
+import dev.aeloop.server.dispatch.command.AclChecker;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.Errors;
@@ -21,21 +21,22 @@ final class ClientFilter {
         if (Stream.of("normal", "master", "replica", "slave", "pubsub").noneMatch(type::is)) {
             throw new CommandException("ERR Unknown client type '" + type.quotable() + "'");
         }
-        return client -> type.is(typeOf(client)) || (type.is("slave") && client.is(Mode.REPLICA));
+        return client ->
+                type.is(typeOf(client)) || (type.is("slave") && client.is(ClientFlag.REPLICA));
     }
 
     private static String typeOf(Client client) {
-        if (client.is(Mode.REPLAYING)) {
+        if (client.is(ClientFlag.REPLAYING)) {
             return "master";
         }
-        if (client.is(Mode.REPLICA)) {
+        if (client.is(ClientFlag.REPLICA)) {
             return "replica";
         }
-        return client.is(Mode.SUBSCRIBED) ? "pubsub" : "normal";
+        return client.is(ClientFlag.SUBSCRIBED) ? "pubsub" : "normal";
     }
 
     /** Reads pairs of a filter and its value. Of two filters of one kind, the last counts. */
-    static Predicate<Client> parse(Call call, int from, Authority users) {
+    static Predicate<Client> parse(Call call, int from, AclChecker users) {
         Map<String, Predicate<Client>> filters = new HashMap<>();
         filters.put("skipme", client -> client != call.client());
         for (int i = from; i < call.count(); i += 2) {
@@ -45,7 +46,7 @@ final class ClientFilter {
         return client -> filters.values().stream().allMatch(filter -> filter.test(client));
     }
 
-    private static Predicate<Client> filter(Call call, String name, int index, Authority users) {
+    private static Predicate<Client> filter(Call call, String name, int index, AclChecker users) {
         Bytes value = call.requiredArg(index);
         return switch (name) {
             case "id" -> {

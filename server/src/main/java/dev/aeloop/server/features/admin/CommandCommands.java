@@ -1,23 +1,23 @@
 package dev.aeloop.server.features.admin;
 
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NO_MANDATORY_KEYS;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_ORDER;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NO_MANDATORY_KEYS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_ORDER;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Glob;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Category;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.CommandTable;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
 import dev.aeloop.server.dispatch.command.KeySpec;
-import dev.aeloop.server.dispatch.command.KeyUse;
+import dev.aeloop.server.dispatch.metadata.AclCategory;
+import dev.aeloop.server.dispatch.metadata.KeyUse;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -25,7 +25,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Answers questions about the command table. */
-public final class CommandCommands implements Family {
+public final class CommandCommands implements CommandFamily {
     private final CommandTable table;
 
     public CommandCommands(CommandTable table) {
@@ -33,8 +33,8 @@ public final class CommandCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SERVER;
+    public CommandGroup group() {
+        return CommandGroup.SERVER;
     }
 
     @Override
@@ -69,7 +69,7 @@ public final class CommandCommands implements Family {
 
     private static Command add(
             Declarer commands, String usage, int arity, Command.Handler handler) {
-        return commands.add(usage, arity, handler).is(LOADING, STALE).in(Category.CONNECTION);
+        return commands.add(usage, arity, handler).is(LOADING, STALE).in(AclCategory.CONNECTION);
     }
 
     private void info(Call call) {
@@ -115,7 +115,9 @@ public final class CommandCommands implements Family {
                 return unused -> false;
             } else if (call.arg(3).is("aclcat")) {
                 return command ->
-                        command.categories().stream().map(Category::toString).anyMatch(value::is);
+                        command.categories().stream()
+                                .map(AclCategory::toString)
+                                .anyMatch(value::is);
             } else if (call.arg(3).is("pattern")) {
                 return command -> Glob.matches(value, Bytes.of(command.name()), true);
             }

@@ -1,9 +1,9 @@
 package dev.aeloop.server.features.admin;
 
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Command;
-import dev.aeloop.server.features.admin.Argument.Kind;
-import dev.aeloop.server.features.admin.Argument.Repetition;
+import dev.aeloop.server.features.admin.CommandArgument.Kind;
+import dev.aeloop.server.features.admin.CommandArgument.Repetition;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -32,10 +32,10 @@ final class CommandDocs {
 
     private CommandDocs() {}
 
-    static void write(List<Command> commands, ReplyWriter reply) {
+    static void write(List<Command> commands, RespWriter reply) {
         reply.map(commands.size());
         for (Command command : commands) {
-            List<Argument> arguments = UsageParser.parse(command.syntax());
+            List<CommandArgument> arguments = UsageParser.parse(command.syntax());
             reply.field(command.name()).map(2 + countFilled(arguments, command.subcommands()));
             reply.field("summary").bulk(command.summary());
             reply.field("group").bulk(command.group().toString());
@@ -46,14 +46,14 @@ final class CommandDocs {
         }
     }
 
-    private static void writeArguments(List<Argument> arguments, ReplyWriter reply) {
+    private static void writeArguments(List<CommandArgument> arguments, RespWriter reply) {
         if (!arguments.isEmpty()) {
             reply.field("arguments").array(arguments.size());
             arguments.forEach(argument -> writeArgument(argument, reply));
         }
     }
 
-    private static void writeArgument(Argument argument, ReplyWriter reply) {
+    private static void writeArgument(CommandArgument argument, RespWriter reply) {
         List<String> flags = flags(argument);
         boolean hasToken = !argument.token().isEmpty();
         // A group has parts where a single word has a text to display.
@@ -72,7 +72,7 @@ final class CommandDocs {
         writeArguments(argument.parts(), reply);
     }
 
-    private static String type(Argument argument) {
+    private static String type(CommandArgument argument) {
         return switch (argument.kind()) {
             case VALUE ->
                     NAMES_BY_TYPE.entrySet().stream()
@@ -86,7 +86,7 @@ final class CommandDocs {
         };
     }
 
-    private static List<String> flags(Argument argument) {
+    private static List<String> flags(CommandArgument argument) {
         List<String> flags = new ArrayList<>();
         if (argument.optional()) {
             flags.add("optional");

@@ -1,9 +1,9 @@
 package dev.aeloop.server.features.admin;
 
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Command;
-import dev.aeloop.server.dispatch.command.Flag;
 import dev.aeloop.server.dispatch.command.KeySpec;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -12,9 +12,9 @@ import java.util.Locale;
 final class CommandInfo {
     private CommandInfo() {}
 
-    static void write(Command command, ReplyWriter reply) {
+    static void write(Command command, RespWriter reply) {
         List<Object> flags = new ArrayList<>(command.flags());
-        flags.remove(Flag.MAY_REPLICATE);
+        flags.remove(CommandFlag.MAY_REPLICATE);
         if (command.hasMovableKeys()) {
             flags.add("movablekeys");
         }
@@ -39,12 +39,12 @@ final class CommandInfo {
         }
     }
 
-    static void writeStatuses(List<?> words, ReplyWriter reply) {
+    static void writeStatuses(List<?> words, RespWriter reply) {
         reply.set(words.size());
         words.forEach(word -> reply.status(word.toString()));
     }
 
-    private static void write(KeySpec spec, ReplyWriter reply) {
+    private static void write(KeySpec spec, RespWriter reply) {
         reply.map(3);
         writeStatuses(spec.use().flags(), reply.field("flags"));
         reply.field("begin_search");
@@ -72,7 +72,7 @@ final class CommandInfo {
         }
     }
 
-    private static ReplyWriter begin(String type, int fieldCount, ReplyWriter reply) {
+    private static RespWriter begin(String type, int fieldCount, RespWriter reply) {
         reply.map(2);
         reply.field("type").bulk(type);
         reply.field("spec").map(fieldCount);

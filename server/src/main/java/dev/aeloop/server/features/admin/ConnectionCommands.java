@@ -1,41 +1,42 @@
 package dev.aeloop.server.features.admin;
 
-import static dev.aeloop.server.dispatch.command.Flag.ALLOW_BUSY;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.NO_AUTH;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
-import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ALLOW_BUSY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NO_AUTH;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_SHARDS;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.config.Version;
 import dev.aeloop.server.base.resp.Protocol;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.Mode;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.features.acl.Logins;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.features.acl.Authenticator;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.types.keys.DatabaseCommands;
 
 /** Opens, tests and ends a conversation. */
-public final class ConnectionCommands implements Family {
+public final class ConnectionCommands implements CommandFamily {
     private final Config config;
     private final Keyspace keyspace;
     private final Clients clients;
-    private final Logins logins;
+    private final Authenticator logins;
 
-    public ConnectionCommands(Config config, Keyspace keyspace, Clients clients, Logins logins) {
+    public ConnectionCommands(
+            Config config, Keyspace keyspace, Clients clients, Authenticator logins) {
         this.config = config;
         this.keyspace = keyspace;
         this.clients = clients;
@@ -43,13 +44,13 @@ public final class ConnectionCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.CONNECTION;
+    public CommandGroup group() {
+        return CommandGroup.CONNECTION;
     }
 
     @Override
     public void declare(Declarer commands) {
-        Flag[] always = {NOSCRIPT, LOADING, STALE, FAST, NO_AUTH, ALLOW_BUSY};
+        CommandFlag[] always = {NOSCRIPT, LOADING, STALE, FAST, NO_AUTH, ALLOW_BUSY};
         commands.add("ping [message]", -1, this::ping)
                 .is(FAST)
                 .hints(TO_ALL_SHARDS, ALL_SUCCEED)
@@ -79,7 +80,7 @@ public final class ConnectionCommands implements Family {
         if (call.count() > 2) {
             throw Errors.arity(call.command());
         }
-        if (call.client().is(Mode.SUBSCRIBED) && !call.reply().isResp3()) {
+        if (call.client().is(ClientFlag.SUBSCRIBED) && !call.reply().isResp3()) {
             // A subscriber takes whatever arrives for a message, so this has the shape of one.
             call.reply().array(2);
             call.reply().bulk("pong");
@@ -116,7 +117,7 @@ public final class ConnectionCommands implements Family {
         }
         if (userAt > 0) {
             logins.logIn(call, call.arg(userAt), call.arg(userAt + 1));
-        } else if (client.mustLogIn()) {
+        } else if (client.requiresAuth()) {
             throw new CommandException(
                     "NOAUTH HELLO must be called with the client already authenticated, otherwise"
                             + " the HELLO <proto> AUTH <user> <pass> option can be used to"
@@ -142,7 +143,7 @@ public final class ConnectionCommands implements Family {
         return version == 2 ? Protocol.RESP2 : Protocol.RESP3;
     }
 
-    private void greet(Client client, ReplyWriter reply) {
+    private void greet(Client client, RespWriter reply) {
         reply.map(7);
         reply.field("server").bulk("redis");
         reply.field("version").bulk(Version.REDIS);
@@ -166,7 +167,7 @@ public final class ConnectionCommands implements Family {
     }
 
     private void reset(Call call) {
-        if (call.client().is(Mode.REPLICA) || call.client().is(Mode.REPLAYING)) {
+        if (call.client().is(ClientFlag.REPLICA) || call.client().is(ClientFlag.REPLAYING)) {
             throw new CommandException("ERR can only reset normal client connections");
         }
         clients.reset(call.client());

@@ -2,12 +2,12 @@ package dev.aeloop.server.features.admin;
 
 import dev.aeloop.server.base.config.Version;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 
 /** Shows a picture and the version, as is the custom. */
-public final class LolwutCommand implements Family {
+public final class LolwutCommand implements CommandFamily {
     private static final String PICTURE =
             """
                .--> poll ---.
@@ -20,14 +20,14 @@ public final class LolwutCommand implements Family {
             """;
 
     @Override
-    public Group group() {
-        return Group.SERVER;
+    public CommandGroup group() {
+        return CommandGroup.SERVER;
     }
 
     @Override
     public void declare(Declarer commands) {
         commands.add("lolwut [VERSION version]", -1, LolwutCommand::show)
-                .is(Flag.READONLY, Flag.FAST)
+                .is(CommandFlag.READONLY, CommandFlag.FAST)
                 .does("Draws the event loop, and gives the version.");
     }
 

@@ -1,23 +1,23 @@
 package dev.aeloop.server.features.admin;
 
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
-import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
-import static dev.aeloop.server.dispatch.command.Tips.SPECIAL_REPLY;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.SPECIAL_REPLY;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSPECTS;
 
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 
 /** Reports on memory. A figure that Redis has and this server does not measure is left out. */
-public final class MemoryCommands implements Family {
+public final class MemoryCommands implements CommandFamily {
     private static final long MB = 1 << 20;
 
     private final Keyspace keyspace;
@@ -27,8 +27,8 @@ public final class MemoryCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SERVER;
+    public CommandGroup group() {
+        return CommandGroup.SERVER;
     }
 
     @Override
@@ -69,7 +69,7 @@ public final class MemoryCommands implements Family {
     private void stats(Call call) {
         long keys = keyCount();
         long bytes = keyspace.memoryBytes();
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         reply.map(6);
         reply.field("total.allocated").integer(bytes);
         reply.field("keys.count").integer(keys);

@@ -1,15 +1,15 @@
 package dev.aeloop.server.features.admin;
 
-import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
-import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
-import static dev.aeloop.server.dispatch.command.Tips.SPECIAL_REPLY;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_NODES;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ADMIN;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.SPECIAL_REPLY;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_NODES;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_SHARDS;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
@@ -20,18 +20,18 @@ import dev.aeloop.server.base.stats.Info;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Category;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
+import dev.aeloop.server.dispatch.metadata.AclCategory;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
 /** Configures and describes the server. */
-public final class ServerCommands implements Family {
+public final class ServerCommands implements CommandFamily {
     private static final long MICROS_PER_SECOND = 1_000_000;
 
     private final Config config;
@@ -45,13 +45,13 @@ public final class ServerCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SERVER;
+    public CommandGroup group() {
+        return CommandGroup.SERVER;
     }
 
     @Override
     public void declare(Declarer commands) {
-        Flag[] admin = {ADMIN, NOSCRIPT, LOADING, STALE};
+        CommandFlag[] admin = {ADMIN, NOSCRIPT, LOADING, STALE};
         commands.add("config|get parameter [parameter ...]", -3, this::configGet)
                 .is(admin)
                 .does("Returns the settings whose names match the patterns.");
@@ -69,7 +69,7 @@ public final class ServerCommands implements Family {
                 .does("Sets the counters that INFO shows to zero.");
         commands.add("info [section [section ...]]", -1, this::info)
                 .is(LOADING, STALE)
-                .in(Category.DANGEROUS)
+                .in(AclCategory.DANGEROUS)
                 .hints(RANDOM_OUTPUT, TO_ALL_SHARDS, SPECIAL_REPLY)
                 .does("Reports the server's state and statistics.");
         commands.add("time", 1, this::time)

@@ -1,6 +1,6 @@
 package dev.aeloop.server.features.admin;
 
-import dev.aeloop.server.features.admin.Argument.Kind;
+import dev.aeloop.server.features.admin.CommandArgument.Kind;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -23,21 +23,21 @@ final class UsageParser {
         SYMBOL.matcher(syntax).results().forEach(match -> symbols.add(match.group()));
     }
 
-    static List<Argument> parse(String syntax) {
+    static List<CommandArgument> parse(String syntax) {
         if (syntax.isEmpty()) {
             return List.of();
         }
         var parser = new UsageParser(syntax);
-        List<List<Argument>> choices = parser.choices();
+        List<List<CommandArgument>> choices = parser.choices();
         // A bar outside brackets would split the whole syntax, and not only its neighbours.
         parser.require(parser.symbols.isEmpty() && choices.size() == 1);
         return joinTokens(choices.get(0));
     }
 
-    private List<List<Argument>> choices() {
-        List<List<Argument>> choices = new ArrayList<>();
+    private List<List<CommandArgument>> choices() {
+        List<List<CommandArgument>> choices = new ArrayList<>();
         do {
-            List<Argument> sequence = new ArrayList<>();
+            List<CommandArgument> sequence = new ArrayList<>();
             while (!symbols.isEmpty() && !ENDS_OF_SEQUENCE.contains(symbols.peek())) {
                 addNext(sequence);
             }
@@ -47,18 +47,18 @@ final class UsageParser {
         return choices;
     }
 
-    private void addNext(List<Argument> sequence) {
+    private void addNext(List<CommandArgument> sequence) {
         boolean optional = take("[");
         if (!optional && !take("<")) {
-            sequence.add(Argument.word(symbols.remove()));
+            sequence.add(CommandArgument.word(symbols.remove()));
             return;
         }
-        List<List<Argument>> choices = choices();
+        List<List<CommandArgument>> choices = choices();
         boolean repeats = take("...");
         require(take(optional ? "]" : ">"));
-        Argument argument = repeats ? oneOf(choices).repeated() : oneOf(choices);
+        CommandArgument argument = repeats ? oneOf(choices).repeated() : oneOf(choices);
         int length = choices.size() == 1 ? choices.get(0).size() : 1;
-        List<Argument> last =
+        List<CommandArgument> last =
                 sequence.subList(Math.max(sequence.size() - length, 0), sequence.size());
         if (repeats && !last.isEmpty() && oneOf(List.of(last)).equals(oneOf(choices))) {
             last.clear();
@@ -68,18 +68,18 @@ final class UsageParser {
         }
     }
 
-    private static Argument oneOf(List<List<Argument>> choices) {
-        return Argument.group(
+    private static CommandArgument oneOf(List<List<CommandArgument>> choices) {
+        return CommandArgument.group(
                 Kind.CHOICE,
                 choices.stream()
-                        .map(sequence -> Argument.group(Kind.BLOCK, joinTokens(sequence)))
+                        .map(sequence -> CommandArgument.group(Kind.BLOCK, joinTokens(sequence)))
                         .toList());
     }
 
     /** Makes one argument of each keyword and what it introduces. */
-    private static List<Argument> joinTokens(List<Argument> sequence) {
-        List<Argument> joined = new ArrayList<>();
-        for (Argument argument : sequence) {
+    private static List<CommandArgument> joinTokens(List<CommandArgument> sequence) {
+        List<CommandArgument> joined = new ArrayList<>();
+        for (CommandArgument argument : sequence) {
             boolean introduced =
                     !joined.isEmpty() && argument.follows(joined.get(joined.size() - 1));
             joined.add(

@@ -6,8 +6,8 @@ import static java.util.Objects.requireNonNull;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Doubles;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Family.Declarer;
-import dev.aeloop.server.dispatch.core.DebugCommand;
+import dev.aeloop.server.dispatch.command.CommandFamily.Declarer;
+import dev.aeloop.server.dispatch.services.DebugCommand;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.storage.keyspace.Type;
@@ -15,8 +15,8 @@ import dev.aeloop.server.storage.keyspace.Value;
 import dev.aeloop.server.types.hashes.HashValue;
 import dev.aeloop.server.types.lists.ListValue;
 import dev.aeloop.server.types.sets.SetValue;
-import dev.aeloop.server.types.streams.Stream;
-import dev.aeloop.server.types.zsets.SortedSet;
+import dev.aeloop.server.types.streams.StreamValue;
+import dev.aeloop.server.types.zsets.ZsetValue;
 
 /**
  * DEBUG DIGEST and DIGEST-VALUE, whose values equal Redis's for equal data. They cover keys that
@@ -83,7 +83,7 @@ public final class DigestSubcommands implements DebugCommand.Subcommands {
             case LIST -> peek(db, key, ListValue.class).forEach(digest::add);
             case SET -> peek(db, key, SetValue.class).forEach(digest::addUnordered);
             case ZSET ->
-                    peek(db, key, SortedSet.class)
+                    peek(db, key, ZsetValue.class)
                             .visit((member, score) -> {
                                 addPair(digest, member, Bytes.of(Doubles.toShortestString(score)));
                                 return true;
@@ -92,13 +92,13 @@ public final class DigestSubcommands implements DebugCommand.Subcommands {
                     peek(db, key, HashValue.class)
                             .forEach((field, value) -> addPair(digest, field, value));
             case STREAM ->
-                    peek(db, key, Stream.class)
+                    peek(db, key, StreamValue.class)
                             .forEach((id, fields) -> {
                                 digest.add(Bytes.of(id.toString().replace('-', '.')));
                                 fields.forEach(digest::add);
                             });
         }
-        if (db.deadline(key) != Database.NEVER) {
+        if (db.expireAt(key) != Database.NEVER) {
             digest.addUnordered(HAS_DEADLINE);
         }
         return digest;

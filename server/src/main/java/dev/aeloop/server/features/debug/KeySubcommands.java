@@ -5,9 +5,9 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily.Declarer;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family.Declarer;
-import dev.aeloop.server.dispatch.core.DebugCommand;
+import dev.aeloop.server.dispatch.services.DebugCommand;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
@@ -54,13 +54,13 @@ public final class KeySubcommands implements DebugCommand.Subcommands {
             throw new CommandException(
                     "ERR string exceeds maximum allowed size (proto-max-bulk-len)");
         }
-        call.skipJournal();
+        call.preventPropagation();
         for (long n = 0; n < count; n++) {
             Bytes key = Bytes.of(prefix + ":" + n);
             if (!call.db().exists(key, Access.WRITE)) {
                 byte[] value = Bytes.of("value:" + n).array();
                 Bytes sized = Bytes.of(size == 0 ? value : Arrays.copyOf(value, (int) size));
-                call.db().setString(key, sized, Database.NEVER, KeyEvent.UNANNOUNCED);
+                call.db().setString(key, sized, Database.NEVER, KeyEvent.NO_NOTIFICATION);
             }
         }
         call.reply().ok();

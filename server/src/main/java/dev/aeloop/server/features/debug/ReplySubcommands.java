@@ -1,10 +1,10 @@
 package dev.aeloop.server.features.debug;
 
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.dispatch.command.Family.Declarer;
-import dev.aeloop.server.dispatch.core.DebugCommand;
+import dev.aeloop.server.dispatch.command.CommandFamily.Declarer;
+import dev.aeloop.server.dispatch.services.DebugCommand;
 import java.util.Locale;
 
 /** The subcommands of DEBUG that give a chosen reply. Client libraries expect these very values. */
@@ -21,7 +21,7 @@ public final class ReplySubcommands implements DebugCommand.Subcommands {
     }
 
     private static void protocol(Call call) {
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         switch (call.arg(2).quotable().toLowerCase(Locale.ROOT)) {
             case "string" -> reply.bulk("Hello World");
             case "integer" -> reply.integer(12345);
@@ -49,13 +49,13 @@ public final class ReplySubcommands implements DebugCommand.Subcommands {
         }
     }
 
-    private static void threeIntegers(ReplyWriter reply) {
+    private static void threeIntegers(RespWriter reply) {
         for (int i = 0; i < 3; i++) {
             reply.integer(i);
         }
     }
 
-    private static void map(ReplyWriter reply) {
+    private static void map(RespWriter reply) {
         reply.map(3);
         for (int i = 0; i < 3; i++) {
             reply.integer(i);
@@ -63,7 +63,7 @@ public final class ReplySubcommands implements DebugCommand.Subcommands {
         }
     }
 
-    private static void attribute(ReplyWriter reply) {
+    private static void attribute(RespWriter reply) {
         if (reply.isResp3()) {
             reply.attribute(1);
             reply.field("key-popularity").array(2);

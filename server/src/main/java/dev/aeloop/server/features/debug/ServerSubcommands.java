@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Family.Declarer;
-import dev.aeloop.server.dispatch.core.Cron;
-import dev.aeloop.server.dispatch.core.DebugCommand;
+import dev.aeloop.server.dispatch.command.CommandFamily.Declarer;
+import dev.aeloop.server.dispatch.services.Cron;
+import dev.aeloop.server.dispatch.services.DebugCommand;
 import java.util.concurrent.TimeUnit;
 
 /** The subcommands of DEBUG that hold the server up, or mark its log. */

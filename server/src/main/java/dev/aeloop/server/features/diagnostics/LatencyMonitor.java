@@ -1,25 +1,25 @@
 package dev.aeloop.server.features.diagnostics;
 
-import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
-import static dev.aeloop.server.dispatch.command.Tips.SPECIAL_REPLY;
-import static dev.aeloop.server.dispatch.command.Tips.SUM_REPLIES;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_NODES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ADMIN;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.SPECIAL_REPLY;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.SUM_REPLIES;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_NODES;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
@@ -27,12 +27,12 @@ import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 
 /** The LATENCY subcommands about events that took {@code latency-monitor-threshold} or more. */
-public final class LatencyMonitor implements Family {
+public final class LatencyMonitor implements CommandFamily {
     private static final String[] HINTS = {RANDOM_OUTPUT, TO_ALL_NODES, SPECIAL_REPLY};
 
     private final Config config;
     private final Clock clock;
-    private final Map<String, Spikes> events = new TreeMap<>();
+    private final Map<String, LatencyTimeSeries> events = new TreeMap<>();
 
     public LatencyMonitor(Config config, Clock clock) {
         this.config = config;
@@ -40,13 +40,13 @@ public final class LatencyMonitor implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SERVER;
+    public CommandGroup group() {
+        return CommandGroup.SERVER;
     }
 
     @Override
     public void declare(Declarer commands) {
-        Flag[] admin = {ADMIN, NOSCRIPT, LOADING, STALE};
+        CommandFlag[] admin = {ADMIN, NOSCRIPT, LOADING, STALE};
         commands.add("latency|latest", 2, this::latest)
                 .is(admin)
                 .hints(HINTS)
@@ -73,14 +73,14 @@ public final class LatencyMonitor implements Family {
     public boolean time(String event, BooleanSupplier step) {
         long startNanos = clock.stopwatchNanos();
         boolean result = step.getAsBoolean();
-        consider(event, clock.stopwatchNanos() - startNanos);
+        addIfSlow(event, clock.stopwatchNanos() - startNanos);
         return result;
     }
 
     /** Records an event that has just ended, if it was slow. */
-    void consider(String event, long nanos) {
+    void addIfSlow(String event, long nanos) {
         if (nanos >= thresholdNanos()) {
-            events.computeIfAbsent(event, unused -> new Spikes())
+            events.computeIfAbsent(event, unused -> new LatencyTimeSeries())
                     .add(nowSeconds(), NANOSECONDS.toMillis(nanos));
         }
     }
@@ -95,7 +95,7 @@ public final class LatencyMonitor implements Family {
     }
 
     private void latest(Call call) {
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         reply.array(events.size());
         events.forEach((event, spikes) -> {
             reply.array(4);
@@ -107,10 +107,10 @@ public final class LatencyMonitor implements Family {
     }
 
     private void history(Call call) {
-        List<Spikes.Sample> samples =
-                events.getOrDefault(call.arg(2).toString(), new Spikes()).samples();
+        List<LatencyTimeSeries.Sample> samples =
+                events.getOrDefault(call.arg(2).toString(), new LatencyTimeSeries()).samples();
         call.reply().array(samples.size());
-        for (Spikes.Sample sample : samples) {
+        for (LatencyTimeSeries.Sample sample : samples) {
             call.reply().array(2);
             call.reply().integer(sample.unixSeconds());
             call.reply().integer(sample.millis());
@@ -119,7 +119,7 @@ public final class LatencyMonitor implements Family {
 
     private void graph(Call call) {
         String event = call.arg(2).toString();
-        Spikes spikes = events.get(event);
+        LatencyTimeSeries spikes = events.get(event);
         if (spikes == null) {
             throw new CommandException(
                     "ERR No samples available for event '" + call.arg(2).quotable() + "'");

@@ -1,30 +1,30 @@
 package dev.aeloop.server.features.diagnostics;
 
-import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
-import static dev.aeloop.server.dispatch.command.Flag.BLOCKING;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.SKIP_MONITOR;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ADMIN;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.BLOCKING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.SKIP_MONITOR;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
 
 import dev.aeloop.server.base.bytes.Words;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.Mode;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.CommandListener;
 import dev.aeloop.server.dispatch.command.Dispatcher;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
 import dev.aeloop.server.dispatch.command.Redaction;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
 /** MONITOR: shows each command once it has run, or before if it may block or is a script. */
-public final class Monitors implements Family {
+public final class Monitors implements CommandFamily {
     private static final long MICROS_PER_SECOND = 1_000_000;
 
     private final Clients clients;
@@ -57,8 +57,8 @@ public final class Monitors implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SERVER;
+    public CommandGroup group() {
+        return CommandGroup.SERVER;
     }
 
     @Override
@@ -77,13 +77,13 @@ public final class Monitors implements Family {
         }
         // As in Redis, a second MONITOR has no reply.
         if (monitors.add(call.client())) {
-            call.client().set(Mode.MONITOR);
+            call.client().set(ClientFlag.MONITOR);
             call.reply().ok();
         }
     }
 
     private void stop(Client client) {
-        client.clear(Mode.MONITOR);
+        client.clear(ClientFlag.MONITOR);
         if (monitors.remove(client) && monitors.isEmpty()) {
             dispatcher.removeListener(listener);
         }
@@ -102,7 +102,7 @@ public final class Monitors implements Family {
                 .append(call.isScripted() ? "lua" : origin(call.client()))
                 .append(']');
         Redaction.wordsOf(call).forEach(word -> line.append(' ').append(Words.quote(word)));
-        var message = new ReplyWriter();
+        var message = new RespWriter();
         message.status(line.toString());
         for (Client monitor : monitors) {
             monitor.push(message);

@@ -1,13 +1,13 @@
 package dev.aeloop.server.features.diagnostics;
 
-import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.SKIP_SLOWLOG;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
-import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
-import static dev.aeloop.server.dispatch.command.Tips.SUM_REPLIES;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_NODES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ADMIN;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.SKIP_SLOWLOG;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.SUM_REPLIES;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_NODES;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -15,20 +15,20 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
 import dev.aeloop.server.dispatch.command.Redaction;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 
 /** SLOWLOG: the latest commands that took longer than {@code slowlog-log-slower-than}. */
-public final class SlowLog implements Family {
+public final class SlowLog implements CommandFamily {
     private static final int MAX_WORDS = 32;
     private static final int MAX_WORD_BYTES = 128;
     private static final int DEFAULT_COUNT = 10;
@@ -54,13 +54,13 @@ public final class SlowLog implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SERVER;
+    public CommandGroup group() {
+        return CommandGroup.SERVER;
     }
 
     @Override
     public void declare(Declarer commands) {
-        Flag[] admin = {ADMIN, LOADING, STALE};
+        CommandFlag[] admin = {ADMIN, LOADING, STALE};
         commands.add("slowlog|get [count]", -2, this::get)
                 .is(admin)
                 .hints(TO_ALL_NODES, RANDOM_OUTPUT)
@@ -81,7 +81,7 @@ public final class SlowLog implements Family {
     }
 
     /** Logs a command that has just run, if it was slow. */
-    void consider(Call call, long nanos) {
+    void addIfSlow(Call call, long nanos) {
         if (nanos < thresholdNanos() || call.command().has(SKIP_SLOWLOG)) {
             return;
         }
@@ -132,7 +132,7 @@ public final class SlowLog implements Family {
         entries.stream().limit(count).forEach(entry -> write(entry, call.reply()));
     }
 
-    private static void write(Entry entry, ReplyWriter reply) {
+    private static void write(Entry entry, RespWriter reply) {
         reply.array(6);
         reply.integer(entry.id);
         reply.integer(entry.unixSeconds);

@@ -1,25 +1,25 @@
 package dev.aeloop.server.features.pubsub;
 
-import static dev.aeloop.server.features.pubsub.Namespace.CHANNELS;
-import static dev.aeloop.server.features.pubsub.Namespace.PATTERNS;
-import static dev.aeloop.server.features.pubsub.Namespace.SHARD_CHANNELS;
+import static dev.aeloop.server.features.pubsub.SubscriptionType.CHANNELS;
+import static dev.aeloop.server.features.pubsub.SubscriptionType.PATTERNS;
+import static dev.aeloop.server.features.pubsub.SubscriptionType.SHARD_CHANNELS;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Glob;
 import dev.aeloop.server.base.resp.Protocol;
-import dev.aeloop.server.base.resp.ReplyWriter;
-import dev.aeloop.server.base.stats.Fields;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.base.stats.InfoFields;
 import dev.aeloop.server.dispatch.client.Client;
-import dev.aeloop.server.dispatch.client.ClientLine;
+import dev.aeloop.server.dispatch.client.ClientFlag;
+import dev.aeloop.server.dispatch.client.ClientInfo;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.Mode;
 import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CheckStage;
 import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.CommandCheck;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.Dispatcher;
-import dev.aeloop.server.dispatch.command.Gate;
-import dev.aeloop.server.dispatch.command.Stage;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -43,12 +43,12 @@ public final class Broker {
     private final Subscriptions patterns = new Subscriptions();
     private final Subscriptions shardChannels = new Subscriptions();
     private final Dispatcher dispatcher;
-    private final Gate gate = Broker::confine;
-    private final ReplyWriter message = new ReplyWriter();
+    private final CommandCheck gate = Broker::checkSubscriberMode;
+    private final RespWriter message = new RespWriter();
     private final Clients clients;
     private int subscriberCount;
 
-    public Broker(Clients clients, Dispatcher dispatcher, ClientLine line, Info info) {
+    public Broker(Clients clients, Dispatcher dispatcher, ClientInfo line, Info info) {
         this.clients = clients;
         this.dispatcher = dispatcher;
         clients.onResetOrClose(this::unsubscribeFromAll);
@@ -58,7 +58,7 @@ public final class Broker {
         info.add(Info.Section.STATS, this::describe);
     }
 
-    Subscriptions subscriptions(Namespace namespace) {
+    Subscriptions subscriptions(SubscriptionType namespace) {
         return switch (namespace) {
             case CHANNELS -> channels;
             case PATTERNS -> patterns;
@@ -66,36 +66,37 @@ public final class Broker {
         };
     }
 
-    void subscribe(Client client, Namespace namespace, Bytes name) {
+    void subscribe(Client client, SubscriptionType namespace, Bytes name) {
         subscriptions(namespace).add(client, name);
-        if (!client.is(Mode.SUBSCRIBED)) {
-            client.set(Mode.SUBSCRIBED);
+        if (!client.is(ClientFlag.SUBSCRIBED)) {
+            client.set(ClientFlag.SUBSCRIBED);
             if (subscriberCount++ == 0) {
-                dispatcher.addGate(Stage.SUBSCRIBER_MODE, gate);
+                dispatcher.addCheck(CheckStage.SUBSCRIBER_MODE, gate);
             }
         }
     }
 
-    void unsubscribe(Client client, Namespace namespace, Bytes name) {
+    void unsubscribe(Client client, SubscriptionType namespace, Bytes name) {
         subscriptions(namespace).remove(client, name);
-        if (client.is(Mode.SUBSCRIBED)
+        if (client.is(ClientFlag.SUBSCRIBED)
                 && count(client, CHANNELS) + count(client, SHARD_CHANNELS) == 0) {
-            client.clear(Mode.SUBSCRIBED);
+            client.clear(ClientFlag.SUBSCRIBED);
             if (--subscriberCount == 0) {
-                dispatcher.removeGate(gate);
+                dispatcher.removeCheck(gate);
             }
         }
     }
 
     /** Counts a client's subscriptions as its confirmations do: channels and patterns as one. */
-    int count(Client client, Namespace namespace) {
+    int count(Client client, SubscriptionType namespace) {
         return namespace == SHARD_CHANNELS
                 ? shardChannels.namesOf(client).size()
                 : channels.namesOf(client).size() + patterns.namesOf(client).size();
     }
 
     /** Tells whether all of a client's channels, and all of its patterns, pass a test. */
-    public boolean hearsOnly(Client client, Predicate<Bytes> channel, Predicate<Bytes> pattern) {
+    public boolean allSubscriptionsMatch(
+            Client client, Predicate<Bytes> channel, Predicate<Bytes> pattern) {
         return channels.namesOf(client).stream().allMatch(channel)
                 && shardChannels.namesOf(client).stream().allMatch(channel)
                 && patterns.namesOf(client).stream().allMatch(pattern);
@@ -123,7 +124,7 @@ public final class Broker {
         return deliver(SHARD_CHANNELS, channel, channel, payload);
     }
 
-    private int deliver(Namespace namespace, Bytes name, Bytes channel, Bytes payload) {
+    private int deliver(SubscriptionType namespace, Bytes name, Bytes channel, Bytes payload) {
         Set<Client> subscribers = subscriptions(namespace).subscribersOf(name);
         if (subscribers.isEmpty()) {
             return 0;
@@ -149,8 +150,8 @@ public final class Broker {
     }
 
     private void unsubscribeFromAll(Client client) {
-        if (client.is(Mode.SUBSCRIBED)) {
-            for (Namespace namespace : Namespace.values()) {
+        if (client.is(ClientFlag.SUBSCRIBED)) {
+            for (SubscriptionType namespace : SubscriptionType.values()) {
                 for (Bytes name : List.copyOf(subscriptions(namespace).namesOf(client))) {
                     unsubscribe(client, namespace, name);
                 }
@@ -158,10 +159,10 @@ public final class Broker {
         }
     }
 
-    private static void confine(Call call) {
+    private static void checkSubscriberMode(Call call) {
         Client client = call.client();
         Command command = call.command();
-        if (client.is(Mode.SUBSCRIBED)
+        if (client.is(ClientFlag.SUBSCRIBED)
                 && client.protocol() == Protocol.RESP2
                 && !ALLOWED_IN_RESP2.contains(command.name())) {
             throw new CommandException(
@@ -172,7 +173,7 @@ public final class Broker {
         }
     }
 
-    private void describe(Fields out) {
+    private void describe(InfoFields out) {
         out.add("pubsub_channels", channels.names().size())
                 .add("pubsub_patterns", patterns.names().size())
                 .add("pubsubshard_channels", shardChannels.names().size());

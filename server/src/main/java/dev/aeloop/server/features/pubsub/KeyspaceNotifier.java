@@ -2,7 +2,7 @@ package dev.aeloop.server.features.pubsub;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
-import dev.aeloop.server.base.config.EventFlags;
+import dev.aeloop.server.base.config.KeyspaceEventFlags;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
@@ -12,9 +12,9 @@ import dev.aeloop.server.storage.keyspace.Keyspace;
 /** Publishes what happens to keys, as {@code notify-keyspace-events} asks. */
 public final class KeyspaceNotifier implements KeyObserver {
     private final Broker broker;
-    private EventFlags flags;
+    private KeyspaceEventFlags flags;
 
-    private KeyspaceNotifier(Broker broker, EventFlags flags) {
+    private KeyspaceNotifier(Broker broker, KeyspaceEventFlags flags) {
         this.broker = broker;
         this.flags = flags;
     }

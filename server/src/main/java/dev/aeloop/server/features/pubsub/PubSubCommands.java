@@ -1,29 +1,29 @@
 package dev.aeloop.server.features.pubsub;
 
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.MAY_REPLICATE;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.PUBSUB;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
-import static dev.aeloop.server.dispatch.command.KeyUse.NOT_A_KEY;
-import static dev.aeloop.server.features.pubsub.Namespace.CHANNELS;
-import static dev.aeloop.server.features.pubsub.Namespace.PATTERNS;
-import static dev.aeloop.server.features.pubsub.Namespace.SHARD_CHANNELS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.MAY_REPLICATE;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.PUBSUB;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.NOT_A_KEY;
+import static dev.aeloop.server.features.pubsub.SubscriptionType.CHANNELS;
+import static dev.aeloop.server.features.pubsub.SubscriptionType.PATTERNS;
+import static dev.aeloop.server.features.pubsub.SubscriptionType.SHARD_CHANNELS;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Glob;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Subscribes, publishes, and tells who listens. */
-public final class PubSubCommands implements Family {
+public final class PubSubCommands implements CommandFamily {
     private final Broker broker;
 
     public PubSubCommands(Broker broker) {
@@ -31,13 +31,13 @@ public final class PubSubCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.PUBSUB;
+    public CommandGroup group() {
+        return CommandGroup.PUBSUB;
     }
 
     @Override
     public void declare(Declarer commands) {
-        Flag[] subscribing = {PUBSUB, NOSCRIPT, LOADING, STALE};
+        CommandFlag[] subscribing = {PUBSUB, NOSCRIPT, LOADING, STALE};
         commands.add("subscribe channel [channel ...]", -2, call -> subscribe(call, CHANNELS))
                 .is(subscribing)
                 .does("Starts receiving the messages of channels.");
@@ -72,7 +72,7 @@ public final class PubSubCommands implements Family {
     }
 
     private void declareQuestions(Declarer commands) {
-        Flag[] asking = {PUBSUB, LOADING, STALE};
+        CommandFlag[] asking = {PUBSUB, LOADING, STALE};
         commands.add("pubsub|channels [pattern]", -2, call -> list(call, CHANNELS))
                 .is(asking)
                 .does("Lists the channels that have a subscriber.");
@@ -100,14 +100,14 @@ public final class PubSubCommands implements Family {
         subscribe(call, SHARD_CHANNELS);
     }
 
-    private void subscribe(Call call, Namespace namespace) {
+    private void subscribe(Call call, SubscriptionType namespace) {
         for (Bytes name : call.argsFrom(1)) {
             broker.subscribe(call.client(), namespace, name);
             confirm(call, namespace, namespace.subscribed, name);
         }
     }
 
-    private void leave(Call call, Namespace namespace) {
+    private void leave(Call call, SubscriptionType namespace) {
         List<Bytes> names =
                 call.count() > 1
                         ? call.argsFrom(1)
@@ -121,7 +121,7 @@ public final class PubSubCommands implements Family {
         }
     }
 
-    private void confirm(Call call, Namespace namespace, String what, @Nullable Bytes name) {
+    private void confirm(Call call, SubscriptionType namespace, String what, @Nullable Bytes name) {
         call.keepReply();
         call.reply().push(3);
         call.reply().bulk(what);
@@ -130,16 +130,16 @@ public final class PubSubCommands implements Family {
     }
 
     private void publish(Call call) {
-        call.relay();
+        call.propagateToReplicas();
         call.reply().integer(broker.publish(call.arg(1), call.arg(2)));
     }
 
     private void publishToShard(Call call) {
-        call.relay();
+        call.propagateToReplicas();
         call.reply().integer(broker.publishToShard(call.arg(1), call.arg(2)));
     }
 
-    private void list(Call call, Namespace namespace) {
+    private void list(Call call, SubscriptionType namespace) {
         if (call.count() > 3) {
             throw Errors.subcommandSyntax(call.request());
         }
@@ -151,7 +151,7 @@ public final class PubSubCommands implements Family {
                                 .toList());
     }
 
-    private void count(Call call, Namespace namespace) {
+    private void count(Call call, SubscriptionType namespace) {
         call.reply().array(2L * (call.count() - 2));
         for (Bytes name : call.argsFrom(2)) {
             call.reply().bulk(name);

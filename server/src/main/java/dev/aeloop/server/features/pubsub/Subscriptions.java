@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Who is subscribed to what, in one {@link Namespace}, looked up from either side. */
+/** Who is subscribed to what, in one {@link SubscriptionType}, looked up from either side. */
 final class Subscriptions {
     private final Map<Bytes, Set<Client>> byName = new LinkedHashMap<>();
     private final Map<Client, Set<Bytes>> byClient = new HashMap<>();
@@ -17,14 +17,14 @@ final class Subscriptions {
     void add(Client client, Bytes name) {
         Bytes kept = name.copy();
         if (byClient.computeIfAbsent(client, unused -> new LinkedHashSet<>()).add(kept)) {
-            client.footprint().countName(kept);
+            client.memory().countName(kept);
         }
         byName.computeIfAbsent(kept, unused -> new LinkedHashSet<>()).add(client);
     }
 
     void remove(Client client, Bytes name) {
         if (namesOf(client).contains(name)) {
-            client.footprint().forgetName(name);
+            client.memory().forgetName(name);
         }
         byClient.computeIfPresent(client, (unused, names) -> without(names, name));
         byName.computeIfPresent(name, (unused, clients) -> without(clients, client));

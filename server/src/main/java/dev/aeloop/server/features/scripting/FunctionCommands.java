@@ -1,46 +1,46 @@
 package dev.aeloop.server.features.scripting;
 
-import static dev.aeloop.server.dispatch.command.Flag.ALLOW_BUSY;
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
-import static dev.aeloop.server.dispatch.command.Tips.ONE_SUCCEEDS;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_ORDER;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
-import static dev.aeloop.server.dispatch.command.Tips.SPECIAL_REPLY;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ALLOW_BUSY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ONE_SUCCEEDS;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_ORDER;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.SPECIAL_REPLY;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_SHARDS;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Glob;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** FCALL and FUNCTION. */
-final class FunctionCommands implements Family {
+final class FunctionCommands implements CommandFamily {
     private static final String ENGINE = "LUA";
 
-    private final Libraries libraries;
+    private final FunctionLibraries libraries;
     private final ScriptRunner runner;
     private final Watchdog watchdog;
 
-    FunctionCommands(Libraries libraries, ScriptRunner runner, Watchdog watchdog) {
+    FunctionCommands(FunctionLibraries libraries, ScriptRunner runner, Watchdog watchdog) {
         this.libraries = libraries;
         this.runner = runner;
         this.watchdog = watchdog;
     }
 
     @Override
-    public Group group() {
-        return Group.SCRIPTING;
+    public CommandGroup group() {
+        return CommandGroup.SCRIPTING;
     }
 
     @Override
@@ -97,9 +97,12 @@ final class FunctionCommands implements Family {
             }
         }
         Bytes source = call.arg(call.count() - 1);
-        var policy = call.count() > 3 ? Libraries.Policy.REPLACE : Libraries.Policy.APPEND;
+        var policy =
+                call.count() > 3
+                        ? FunctionLibraries.Policy.REPLACE
+                        : FunctionLibraries.Policy.APPEND;
         libraries.add(List.of(source), policy, /* timed= */ true);
-        call.journalAsSent();
+        call.propagateAsSent();
         call.reply().bulk(Shebang.libraryName(source));
     }
 
@@ -107,7 +110,7 @@ final class FunctionCommands implements Family {
         if (!libraries.remove(call.arg(2).toString())) {
             throw new CommandException("ERR Library not found");
         }
-        call.journalAsSent();
+        call.propagateAsSent();
         call.reply().ok();
     }
 
@@ -119,7 +122,7 @@ final class FunctionCommands implements Family {
             throw new CommandException("ERR FUNCTION FLUSH only supports SYNC|ASYNC option");
         }
         libraries.flush();
-        call.journalAsSent();
+        call.propagateAsSent();
         call.reply().ok();
     }
 
@@ -139,7 +142,7 @@ final class FunctionCommands implements Family {
         }
         int start = call.reply().size();
         int count = 0;
-        for (Library library : libraries.all()) {
+        for (FunctionLibrary library : libraries.all()) {
             if (pattern == null || Glob.matches(pattern, Bytes.of(library.name()), true)) {
                 describe(library, withCode, call.reply());
                 count++;
@@ -148,12 +151,12 @@ final class FunctionCommands implements Family {
         call.reply().arrayAt(start, count);
     }
 
-    private static void describe(Library library, boolean withCode, ReplyWriter reply) {
+    private static void describe(FunctionLibrary library, boolean withCode, RespWriter reply) {
         reply.map(withCode ? 4 : 3);
         reply.field("library_name").bulk(library.name());
         reply.field("engine").bulk(ENGINE);
         reply.field("functions").array(library.functions().size());
-        for (Library.Entry entry : library.functions()) {
+        for (FunctionLibrary.Entry entry : library.functions()) {
             String description = entry.description();
             Set<ScriptFlag> flags = requireNonNull(entry.script().flags());
             reply.map(3);
@@ -169,11 +172,11 @@ final class FunctionCommands implements Family {
     }
 
     private void stats(Call call) {
-        Run run = watchdog.run();
+        ScriptRun run = watchdog.run();
         if (run != null && run.script.kind() != Script.Kind.FUNCTION) {
             throw Watchdog.busy(run);
         }
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         reply.map(2);
         reply.field("running_script");
         if (run == null) {

@@ -20,7 +20,7 @@ final class LibraryLoader {
 
     private final Lua lua;
     private final Table callbacks;
-    private final List<Library.Entry> functions = new ArrayList<>();
+    private final List<FunctionLibrary.Entry> functions = new ArrayList<>();
     private boolean loading = true;
 
     private LibraryLoader(Lua lua) {
@@ -28,7 +28,7 @@ final class LibraryLoader {
         callbacks = new Table(lua);
     }
 
-    static Library load(Lua lua, RedisApi api, String name, String source) {
+    static FunctionLibrary load(Lua lua, RedisApi api, String name, String source) {
         Closure chunk;
         try {
             chunk = lua.compile(Shebang.body(source), "@user_function");
@@ -44,7 +44,7 @@ final class LibraryLoader {
     }
 
     /** The source sees almost nothing, so that it does the same on every server. */
-    private Library run(Closure chunk, RedisApi api, String name, String source) {
+    private FunctionLibrary run(Closure chunk, RedisApi api, String name, String source) {
         Table redis = api.forLoading(lua).define("register_function", this::register);
         var globals = new Table(lua);
         globals.set("redis", Sandbox.seal(lua, redis));
@@ -57,11 +57,11 @@ final class LibraryLoader {
         if (functions.isEmpty()) {
             throw new CommandException("ERR No functions registered");
         }
-        openUp(globals);
-        return new Library(name, source, List.copyOf(functions), callbacks);
+        exposeAllGlobals(globals);
+        return new FunctionLibrary(name, source, List.copyOf(functions), callbacks);
     }
 
-    private void openUp(Table globals) {
+    private void exposeAllGlobals(Table globals) {
         Table all = lua.globals();
         globals.setReadOnly(false);
         for (int slot = all.nextSlot(0); slot >= 0; slot = all.nextSlot(slot + 1)) {
@@ -75,7 +75,7 @@ final class LibraryLoader {
             throw ErrorTables.raise(
                     args, REGISTER + " can only be called on FUNCTION LOAD command");
         }
-        Library.Entry entry =
+        FunctionLibrary.Entry entry =
                 switch (args.count()) {
                     case 1 -> byNames(args);
                     case 2 -> byPositions(args);
@@ -84,8 +84,8 @@ final class LibraryLoader {
                                     args, "wrong number of arguments to " + REGISTER);
                 };
         String name = entry.script().name();
-        if (!Library.isName(name)) {
-            throw ErrorTables.raise(args, Library.BAD_NAME);
+        if (!FunctionLibrary.isName(name)) {
+            throw ErrorTables.raise(args, FunctionLibrary.BAD_NAME);
         }
         if (callbacks.get(name.toLowerCase(Locale.ROOT)) != null) {
             throw ErrorTables.raise(args, "Function already exists in the library");
@@ -95,13 +95,14 @@ final class LibraryLoader {
         return Values.NONE;
     }
 
-    private static Library.Entry byPositions(Args args) {
+    private static FunctionLibrary.Entry byPositions(Args args) {
         String name = text(args, args.get(1), "first argument to ");
         Object body = function(args, args.get(2), "second argument to ");
-        return new Library.Entry(new Script(name, body, Set.of(), Script.Kind.FUNCTION), null);
+        return new FunctionLibrary.Entry(
+                new Script(name, body, Set.of(), Script.Kind.FUNCTION), null);
     }
 
-    private static Library.Entry byNames(Args args) {
+    private static FunctionLibrary.Entry byNames(Args args) {
         if (!(args.get(1) instanceof Table options)) {
             throw ErrorTables.raise(
                     args,
@@ -131,7 +132,8 @@ final class LibraryLoader {
         if (body == null) {
             throw ErrorTables.raise(args, REGISTER + " must get a callback argument");
         }
-        return new Library.Entry(new Script(name, body, flags, Script.Kind.FUNCTION), description);
+        return new FunctionLibrary.Entry(
+                new Script(name, body, flags, Script.Kind.FUNCTION), description);
     }
 
     private static String optionName(Args args, Object key) {

@@ -15,8 +15,8 @@ import dev.aeloop.server.base.config.LogLevel;
 import dev.aeloop.server.base.config.Version;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.base.resp.Protocol;
-import dev.aeloop.server.dispatch.propagation.Audience;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.propagation.PropagationTarget;
+import dev.aeloop.server.dispatch.propagation.Propagator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -25,18 +25,22 @@ import java.util.Set;
 /** Makes the {@code redis} table. */
 final class RedisApi {
     /** By the numbers that {@code set_repl} takes. */
-    private static final List<Set<Audience>> AUDIENCES =
-            List.of(Set.of(), Set.of(Audience.LOG), Set.of(Audience.REPLICAS), Journal.EVERYONE);
+    private static final List<Set<PropagationTarget>> TARGETS =
+            List.of(
+                    Set.of(),
+                    Set.of(PropagationTarget.AOF),
+                    Set.of(PropagationTarget.REPLICAS),
+                    Propagator.ALL_TARGETS);
 
     private static final List<LogLevel> LEVELS =
             List.of(LogLevel.DEBUG, LogLevel.VERBOSE, LogLevel.NOTICE, LogLevel.WARNING);
 
-    private final CommandBridge bridge;
+    private final ScriptedCalls bridge;
     private final Watchdog watchdog;
-    private final Journal journal;
+    private final Propagator journal;
     private final Log log;
 
-    RedisApi(CommandBridge bridge, Watchdog watchdog, Journal journal, Log log) {
+    RedisApi(ScriptedCalls bridge, Watchdog watchdog, Propagator journal, Log log) {
         this.bridge = bridge;
         this.watchdog = watchdog;
         this.journal = journal;
@@ -66,7 +70,7 @@ final class RedisApi {
                         .define("status_reply", RedisApi::statusReply)
                         .define("sha1hex", RedisApi::sha1hex)
                         .define("setresp", this::setProtocol)
-                        .define("set_repl", this::setAudiences);
+                        .define("set_repl", this::setRepl);
         Map.of("NONE", 0.0, "AOF", 1.0, "REPLICA", 2.0, "SLAVE", 2.0, "ALL", 3.0)
                 .forEach((name, number) -> redis.set("REPL_" + name, number));
         if (kind == Script.Kind.SCRIPT) {
@@ -78,7 +82,7 @@ final class RedisApi {
         return redis;
     }
 
-    private Run run() {
+    private ScriptRun run() {
         return requireNonNull(watchdog.run());
     }
 
@@ -129,14 +133,14 @@ final class RedisApi {
         return Values.NONE;
     }
 
-    private Object setAudiences(Args args) {
+    private Object setRepl(Args args) {
         int number = onlyNumber(args, "set_repl");
-        if (number < 0 || number >= AUDIENCES.size()) {
+        if (number < 0 || number >= TARGETS.size()) {
             throw ErrorTables.raise(
                     args,
                     "Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.");
         }
-        journal.address(AUDIENCES.get(number));
+        journal.setTargets(TARGETS.get(number));
         return Values.NONE;
     }
 

@@ -3,7 +3,7 @@ package dev.aeloop.server.features.scripting;
 import dev.aeloop.lua.Lua;
 import dev.aeloop.lua.Table;
 import dev.aeloop.server.base.resp.Protocol;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import org.jspecify.annotations.Nullable;
@@ -14,12 +14,12 @@ final class ResultWriter {
 
     private final Lua lua;
     private final Call call;
-    private final ReplyWriter reply;
+    private final RespWriter reply;
     private final boolean hasBooleans;
     private final long maxSize;
 
     /** A table that holds itself twice over would never end, so the size has a limit too. */
-    ResultWriter(Lua lua, Run run, long maxBytes) {
+    ResultWriter(Lua lua, ScriptRun run, long maxBytes) {
         this.lua = lua;
         call = run.call;
         reply = call.reply();

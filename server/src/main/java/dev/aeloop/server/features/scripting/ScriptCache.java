@@ -6,7 +6,7 @@ import dev.aeloop.lua.LuaError;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Sha1;
 import dev.aeloop.server.base.config.Config;
-import dev.aeloop.server.base.stats.Fields;
+import dev.aeloop.server.base.stats.InfoFields;
 import dev.aeloop.server.dispatch.command.CommandException;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -25,7 +25,7 @@ final class ScriptCache {
     private final Map<String, Script> scripts = new HashMap<>();
 
     /** The sizes of the scripts that came only by EVAL, oldest first. These may be dropped. */
-    private final Map<String, Long> droppable = new LinkedHashMap<>();
+    private final Map<String, Long> evictable = new LinkedHashMap<>();
 
     private long bytes;
 
@@ -51,7 +51,7 @@ final class ScriptCache {
             long size = BYTES_PER_SCRIPT + (long) source.length() * BYTES_PER_SOURCE_BYTE;
             makeRoom(size);
             scripts.put(sha, script);
-            droppable.put(sha, size);
+            evictable.put(sha, size);
             bytes += size;
         }
         return script;
@@ -59,7 +59,7 @@ final class ScriptCache {
 
     /** Keeps a script until the next flush. */
     void pin(Script script) {
-        droppable.remove(script.name());
+        evictable.remove(script.name());
     }
 
     private Script compile(String sha, Bytes source) {
@@ -79,13 +79,13 @@ final class ScriptCache {
             throw new CommandException("OOM The script is too large for script-max-memory.");
         }
         while (bytes + size > maxBytes) {
-            if (droppable.isEmpty()) {
+            if (evictable.isEmpty()) {
                 throw new CommandException(
                         "OOM The loaded scripts fill script-max-memory. Use SCRIPT FLUSH.");
             }
             Map.Entry<String, Long> oldest =
-                    Map.Entry.copyOf(droppable.entrySet().iterator().next());
-            droppable.remove(oldest.getKey());
+                    Map.Entry.copyOf(evictable.entrySet().iterator().next());
+            evictable.remove(oldest.getKey());
             scripts.remove(oldest.getKey());
             bytes -= oldest.getValue();
         }
@@ -93,12 +93,12 @@ final class ScriptCache {
 
     void flush() {
         scripts.clear();
-        droppable.clear();
+        evictable.clear();
         bytes = 0;
         lua.discard();
     }
 
-    void describe(Fields out) {
+    void describe(InfoFields out) {
         long stateBytes = lua.usedBytes();
         out.addBytes("used_memory_lua", stateBytes)
                 .add("used_memory_vm_eval", stateBytes)

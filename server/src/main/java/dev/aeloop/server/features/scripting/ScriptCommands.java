@@ -1,34 +1,34 @@
 package dev.aeloop.server.features.scripting;
 
-import static dev.aeloop.server.dispatch.command.Flag.ALLOW_BUSY;
-import static dev.aeloop.server.dispatch.command.Flag.MAY_REPLICATE;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.NO_MANDATORY_KEYS;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.SKIP_MONITOR;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_UPDATES;
-import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
-import static dev.aeloop.server.dispatch.command.Tips.ALL_TRUE;
-import static dev.aeloop.server.dispatch.command.Tips.ONE_SUCCEEDS;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_NODES;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ALLOW_BUSY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.MAY_REPLICATE;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NO_MANDATORY_KEYS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.SKIP_MONITOR;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ALL_TRUE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ONE_SUCCEEDS;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_NODES;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS_AND_UPDATES;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
 import java.util.Locale;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** EVAL in its four forms, and SCRIPT. */
-final class ScriptCommands implements Family {
+final class ScriptCommands implements CommandFamily {
     static final String ARGUMENTS = " numkeys [key [key ...]] [arg [arg ...]]";
     private static final int SHA_LENGTH = 40;
 
@@ -43,8 +43,8 @@ final class ScriptCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SCRIPTING;
+    public CommandGroup group() {
+        return CommandGroup.SCRIPTING;
     }
 
     @Override

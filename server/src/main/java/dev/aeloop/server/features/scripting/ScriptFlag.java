@@ -1,7 +1,7 @@
 package dev.aeloop.server.features.scripting;
 
 import dev.aeloop.server.dispatch.command.Command;
-import dev.aeloop.server.dispatch.command.Flag;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Set;
@@ -21,16 +21,16 @@ enum ScriptFlag {
     }
 
     /** Returns the flags that a request to run such a script has, in place of its command's. */
-    static Set<Flag> asCommandFlags(Set<ScriptFlag> declared, Command command) {
-        Set<Flag> flags = EnumSet.copyOf(command.flags());
-        flags.remove(Flag.MAY_REPLICATE);
+    static Set<CommandFlag> asCommandFlags(Set<ScriptFlag> declared, Command command) {
+        Set<CommandFlag> flags = EnumSet.copyOf(command.flags());
+        flags.remove(CommandFlag.MAY_REPLICATE);
         if (!declared.contains(ALLOW_STALE)) {
-            flags.remove(Flag.STALE);
+            flags.remove(CommandFlag.STALE);
         }
         if (!declared.contains(NO_WRITES)) {
-            flags.add(Flag.WRITE);
+            flags.add(CommandFlag.WRITE);
             if (!declared.contains(ALLOW_OOM)) {
-                flags.add(Flag.DENYOOM);
+                flags.add(CommandFlag.DENYOOM);
             }
         }
         return flags;

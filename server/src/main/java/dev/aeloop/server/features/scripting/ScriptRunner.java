@@ -8,9 +8,9 @@ import dev.aeloop.lua.Values;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.propagation.Audience;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.propagation.PropagationTarget;
+import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Database;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -23,9 +23,9 @@ final class ScriptRunner {
     private final Config config;
 
     private final Watchdog watchdog;
-    private final Journal journal;
+    private final Propagator journal;
 
-    ScriptRunner(Config config, Watchdog watchdog, Journal journal) {
+    ScriptRunner(Config config, Watchdog watchdog, Propagator journal) {
         this.config = config;
 
         this.watchdog = watchdog;
@@ -46,14 +46,14 @@ final class ScriptRunner {
     void run(Call call, Lua lua, Script script, int keyCount) {
         if (script.flags() != null
                 && !script.declares(ScriptFlag.NO_WRITES)
-                && call.command().has(Flag.READONLY)) {
+                && call.command().has(CommandFlag.READONLY)) {
             throw new CommandException(
                     "ERR Can not execute a script with write flag using *_ro command.");
         }
-        call.skipJournal();
-        var run = new Run(call, script);
+        call.preventPropagation();
+        var run = new ScriptRun(call, script);
         Database db = call.db();
-        Set<Audience> audiences = journal.address(Journal.EVERYONE);
+        Set<PropagationTarget> audiences = journal.setTargets(Propagator.ALL_TARGETS);
         int replyStart = call.reply().size();
         watchdog.begin(run);
         try {
@@ -70,7 +70,7 @@ final class ScriptRunner {
             call.replyError(describe(error, script), !ErrorTables.isCounted(error.value()));
         } finally {
             watchdog.end();
-            journal.address(audiences);
+            journal.setTargets(audiences);
             call.client().select(db);
         }
     }

@@ -6,28 +6,28 @@ import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.base.stats.Info;
 import dev.aeloop.server.dispatch.command.CommandTable;
 import dev.aeloop.server.dispatch.command.Dispatcher;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.propagation.Propagator;
 import java.util.function.BooleanSupplier;
 
 /** Puts scripts and functions together. No Lua state is made until a client needs one. */
 public final class Scripting {
     private final Watchdog watchdog;
-    private final Libraries libraries;
+    private final FunctionLibraries libraries;
 
     public Scripting(
             EventLoop loop,
             Config config,
             CommandTable commands,
             Dispatcher dispatcher,
-            Journal journal,
+            Propagator journal,
             Info info,
             Log log) {
         watchdog = new Watchdog(loop, config, dispatcher, journal, log);
-        var api = new RedisApi(new CommandBridge(commands, dispatcher), watchdog, journal, log);
+        var api = new RedisApi(new ScriptedCalls(commands, dispatcher), watchdog, journal, log);
         var runner = new ScriptRunner(config, watchdog, journal);
         var cache = new ScriptCache(config, new LazyLua(config, api, watchdog, Script.Kind.SCRIPT));
         libraries =
-                new Libraries(
+                new FunctionLibraries(
                         new LazyLua(config, api, watchdog, Script.Kind.FUNCTION), api, watchdog);
         commands.add(new ScriptCommands(cache, runner, watchdog));
         commands.add(new FunctionCommands(libraries, runner, watchdog));
@@ -35,7 +35,7 @@ public final class Scripting {
         info.add(Info.Section.MEMORY, libraries::describe);
     }
 
-    public Libraries libraries() {
+    public FunctionLibraries libraries() {
         return libraries;
     }
 

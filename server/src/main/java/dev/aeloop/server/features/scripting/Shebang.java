@@ -67,8 +67,8 @@ final class Shebang {
         if (name == null) {
             throw error("Library name was not given");
         }
-        if (!Library.isName(name)) {
-            throw error(Library.BAD_NAME);
+        if (!FunctionLibrary.isName(name)) {
+            throw error(FunctionLibrary.BAD_NAME);
         }
         if (!words.get(0).equalsIgnoreCase("#!lua")) {
             throw error("Engine '" + words.get(0).substring(2) + "' not found");

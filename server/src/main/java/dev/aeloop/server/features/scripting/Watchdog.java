@@ -8,14 +8,14 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CheckStage;
 import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.CommandCheck;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.Dispatcher;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Gate;
-import dev.aeloop.server.dispatch.command.Stage;
-import dev.aeloop.server.dispatch.core.NestedTick;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.propagation.Propagator;
+import dev.aeloop.server.dispatch.services.NestedTick;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,20 +28,20 @@ final class Watchdog {
     private final EventLoop loop;
     private final Config config;
     private final Dispatcher dispatcher;
-    private final Journal journal;
+    private final Propagator journal;
     private final Log log;
-    private final Gate busyGate = this::refuse;
+    private final CommandCheck busyGate = this::refuse;
 
     /** Is set while the server wants to stop, and tells whether it may drop a script's writes. */
     private volatile @Nullable BooleanSupplier stopping;
 
-    private @Nullable Run run;
+    private @Nullable ScriptRun run;
     private boolean timed;
     private boolean delaysStop;
     private long startNanos;
     private long nextTickNanos;
 
-    Watchdog(EventLoop loop, Config config, Dispatcher dispatcher, Journal journal, Log log) {
+    Watchdog(EventLoop loop, Config config, Dispatcher dispatcher, Propagator journal, Log log) {
         this.loop = loop;
         this.config = config;
         this.dispatcher = dispatcher;
@@ -50,7 +50,7 @@ final class Watchdog {
     }
 
     /** Begins to watch a run; or with none, a library's loading. */
-    void begin(@Nullable Run watched) {
+    void begin(@Nullable ScriptRun watched) {
         run = watched;
         timed = false;
         delaysStop = false;
@@ -59,12 +59,12 @@ final class Watchdog {
     void end() {
         run = null;
         if (dispatcher.isBusy()) {
-            dispatcher.removeGate(busyGate);
+            dispatcher.removeCheck(busyGate);
             dispatcher.setBusy(false);
         }
     }
 
-    @Nullable Run run() {
+    @Nullable ScriptRun run() {
         return run;
     }
 
@@ -113,13 +113,13 @@ final class Watchdog {
         }
     }
 
-    private void serveOthers(Run slow) {
+    private void serveOthers(ScriptRun slow) {
         if (!dispatcher.isBusy()) {
             log.warning(
                     "Slow script detected: %s has run for %s ms, so other clients now get BUSY"
                             .formatted(slow.script.name(), elapsedMillis()));
             dispatcher.setBusy(true);
-            dispatcher.addGate(Stage.BUSY_SCRIPT, busyGate);
+            dispatcher.addCheck(CheckStage.BUSY_SCRIPT, busyGate);
         }
         NestedTick.run(loop);
         boolean stopped = endsForStop(slow);
@@ -133,12 +133,12 @@ final class Watchdog {
     }
 
     /** Decides whether a stopping server kills a script, or waits for it. */
-    private boolean endsForStop(Run slow) {
+    private boolean endsForStop(ScriptRun slow) {
         BooleanSupplier mayDropWrites = stopping;
         if (mayDropWrites == null) {
             return false;
         }
-        if (slow.leavesNoTrace()) {
+        if (slow.isSafeToKill()) {
             return true;
         }
         if (mayDropWrites.getAsBoolean()) {
@@ -162,7 +162,7 @@ final class Watchdog {
                 command.name().equals("shutdown")
                         && call.argsFrom(1).stream()
                                 .noneMatch(word -> word.is("nosave") || word.is("abort"));
-        if (!command.has(Flag.ALLOW_BUSY) || wouldSave) {
+        if (!command.has(CommandFlag.ALLOW_BUSY) || wouldSave) {
             throw busy(requireNonNull(run));
         }
     }
@@ -185,7 +185,7 @@ final class Watchdog {
         call.reply().ok();
     }
 
-    static CommandException busy(Run slow) {
+    static CommandException busy(ScriptRun slow) {
         return new CommandException(
                 "BUSY Redis is busy running a script. You can only call "
                         + slow.script.kind()

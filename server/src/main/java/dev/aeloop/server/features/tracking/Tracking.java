@@ -3,17 +3,17 @@ package dev.aeloop.server.features.tracking;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
-import dev.aeloop.server.base.stats.Fields;
 import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.base.stats.InfoFields;
 import dev.aeloop.server.dispatch.client.Client;
-import dev.aeloop.server.dispatch.client.ClientLine;
+import dev.aeloop.server.dispatch.client.ClientFlag;
+import dev.aeloop.server.dispatch.client.ClientInfo;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.Mode;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandListener;
 import dev.aeloop.server.dispatch.command.Dispatcher;
-import dev.aeloop.server.dispatch.command.Flag;
 import dev.aeloop.server.dispatch.command.KeySpec;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.KeyObserver;
@@ -31,9 +31,9 @@ public final class Tracking {
     private final Keyspace keyspace;
     private final Clients clients;
     private final Dispatcher dispatcher;
-    private final Map<Client, Tracker> trackers = new LinkedHashMap<>();
-    private final ReadKeys readKeys = new ReadKeys();
-    private final Broadcasts broadcasts = new Broadcasts();
+    private final Map<Client, TrackingClient> trackers = new LinkedHashMap<>();
+    private final TrackingTable table = new TrackingTable();
+    private final PrefixTable prefixTable = new PrefixTable();
     private final Watcher watcher = new Watcher();
 
     public Tracking(
@@ -41,7 +41,7 @@ public final class Tracking {
             Keyspace keyspace,
             Clients clients,
             Dispatcher dispatcher,
-            ClientLine line,
+            ClientInfo line,
             Info info) {
         this.config = config;
         this.keyspace = keyspace;
@@ -57,24 +57,24 @@ public final class Tracking {
     /** Sends what no command's end will: broadcasts, and the flush of a replica's full sync. */
     public void broadcast() {
         watcher.announceFlush();
-        broadcasts.send();
+        prefixTable.send();
     }
 
     /** Invalidates a few keys if the table has too many, and tells whether it still has. */
     public boolean evictSome() {
         for (int i = 0; i < EVICTIONS_PER_STEP && isOverfull(); i++) {
-            readKeys.invalidateOldest();
+            table.invalidateOldest();
         }
         return isOverfull();
     }
 
-    @Nullable Tracker of(Client client) {
-        return client.is(Mode.TRACKING) ? trackers.get(client) : null;
+    @Nullable TrackingClient of(Client client) {
+        return client.is(ClientFlag.TRACKING) ? trackers.get(client) : null;
     }
 
     /** Returns the ID that a client's invalidations go to: 0 for itself, and -1 if it gets none. */
     long redirectOf(Client client) {
-        Tracker tracker = of(client);
+        TrackingClient tracker = of(client);
         return tracker == null ? -1 : tracker.options.redirect();
     }
 
@@ -85,47 +85,48 @@ public final class Tracking {
             keyspace.observe(watcher);
             dispatcher.addListener(watcher);
         }
-        Tracker tracker =
-                trackers.computeIfAbsent(client, unused -> new Tracker(client, options, clients));
+        TrackingClient tracker =
+                trackers.computeIfAbsent(
+                        client, unused -> new TrackingClient(client, options, clients));
         tracker.options = options;
-        client.set(Mode.TRACKING);
-        client.clear(Mode.TRACKING_BROKEN);
+        client.set(ClientFlag.TRACKING);
+        client.clear(ClientFlag.TRACKING_BROKEN_REDIRECT);
         if (options.broadcast()) {
-            client.set(Mode.TRACKING_BROADCAST);
+            client.set(ClientFlag.TRACKING_BROADCAST);
             for (Bytes prefix :
                     options.prefixes().isEmpty() ? List.of(new Bytes()) : options.prefixes()) {
-                broadcasts.follow(tracker, prefix);
+                prefixTable.follow(tracker, prefix);
             }
         }
     }
 
     void stop(Client client) {
-        Tracker tracker = trackers.remove(client);
+        TrackingClient tracker = trackers.remove(client);
         if (tracker == null) {
             return;
         }
         tracker.ended = true;
-        broadcasts.remove(tracker);
-        client.clear(Mode.TRACKING);
-        client.clear(Mode.TRACKING_BROADCAST);
-        client.clear(Mode.TRACKING_BROKEN);
+        prefixTable.remove(tracker);
+        client.clear(ClientFlag.TRACKING);
+        client.clear(ClientFlag.TRACKING_BROADCAST);
+        client.clear(ClientFlag.TRACKING_BROKEN_REDIRECT);
         if (trackers.isEmpty()) {
             keyspace.stopObserving(watcher);
             dispatcher.removeListener(watcher);
             watcher.author = null;
-            readKeys.clear();
+            table.clear();
         }
     }
 
     private boolean isOverfull() {
         long limit = config.get(Settings.TRACKING_TABLE_MAX_KEYS);
-        return limit > 0 && readKeys.size() > limit;
+        return limit > 0 && table.size() > limit;
     }
 
-    private void describe(Fields out) {
-        out.add("tracking_total_keys", readKeys.size())
-                .add("tracking_total_items", readKeys.readingCount())
-                .add("tracking_total_prefixes", broadcasts.prefixCount());
+    private void describe(InfoFields out) {
+        out.add("tracking_total_keys", table.size())
+                .add("tracking_total_items", table.itemCount())
+                .add("tracking_total_prefixes", prefixTable.prefixCount());
     }
 
     private final class Watcher implements KeyObserver, CommandListener {
@@ -145,9 +146,9 @@ public final class Tracking {
             if (!event.altersContents()) {
                 return;
             }
-            Client by = event.isUnasked() ? null : author;
-            readKeys.invalidate(key, by);
-            broadcasts.changed(key, by);
+            Client by = event.isExpiryOrEviction() ? null : author;
+            table.invalidate(key, by);
+            prefixTable.changed(key, by);
         }
 
         @Override
@@ -163,7 +164,7 @@ public final class Tracking {
         void announceFlush() {
             if (flushed) {
                 flushed = false;
-                readKeys.clear();
+                table.clear();
                 trackers.values().forEach(tracker -> tracker.invalidate(null));
             }
         }
@@ -172,15 +173,15 @@ public final class Tracking {
         public void finished(Call call, long nanos) {
             author = null;
             announceFlush();
-            Tracker tracker = of(call.client());
+            TrackingClient tracker = of(call.client());
             if (tracker != null
                     && tracker.caches()
-                    && call.command().has(Flag.READONLY)
+                    && call.command().has(CommandFlag.READONLY)
                     && !call.command().runsScript()) {
                 for (KeySpec.Key key : call.command().findKeys(call.request())) {
-                    readKeys.remember(call.arg(key.index()), tracker);
+                    table.remember(call.arg(key.index()), tracker);
                     if (isOverfull()) {
-                        readKeys.invalidateOldest();
+                        table.invalidateOldest();
                     }
                 }
             }
@@ -190,11 +191,11 @@ public final class Tracking {
         @Override
         public void answered(Client client) {
             author = null;
-            Tracker tracker = of(client);
+            TrackingClient tracker = of(client);
             if (tracker != null
-                    && !client.is(Mode.MULTI)
+                    && !client.is(ClientFlag.MULTI)
                     && !client.lastCommand().startsWith("client|")) {
-                tracker.excepted = false;
+                tracker.cachingOverride = false;
             }
         }
     }

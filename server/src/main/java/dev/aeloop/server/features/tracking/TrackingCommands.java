@@ -1,23 +1,23 @@
 package dev.aeloop.server.features.tracking;
 
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
 
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.Mode;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Flag;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import java.util.ArrayList;
 import java.util.List;
 
 /** The CLIENT subcommands for client-side caching. */
-public final class TrackingCommands implements Family {
+public final class TrackingCommands implements CommandFamily {
     private final Tracking tracking;
     private final Clients clients;
 
@@ -27,13 +27,13 @@ public final class TrackingCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.CONNECTION;
+    public CommandGroup group() {
+        return CommandGroup.CONNECTION;
     }
 
     @Override
     public void declare(Declarer commands) {
-        Flag[] usual = {NOSCRIPT, LOADING, STALE};
+        CommandFlag[] usual = {NOSCRIPT, LOADING, STALE};
         commands.add(
                         "client|tracking <ON|OFF> [REDIRECT client-id] [PREFIX prefix [PREFIX prefix ...]]"
                                 + " [BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
@@ -65,7 +65,7 @@ public final class TrackingCommands implements Family {
     }
 
     private void caching(Call call) {
-        Tracker tracker = tracking.of(call.client());
+        TrackingClient tracker = tracking.of(call.client());
         if (tracker == null) {
             throw new CommandException(
                     "ERR CLIENT CACHING can be called only when the client is in tracking mode with"
@@ -80,7 +80,7 @@ public final class TrackingCommands implements Family {
                     "ERR CLIENT CACHING %s is only valid when tracking is enabled in %s mode."
                             .formatted(yes ? "YES" : "NO", yes ? "OPTIN" : "OPTOUT"));
         }
-        tracker.excepted = true;
+        tracker.cachingOverride = true;
         call.reply().ok();
     }
 
@@ -89,9 +89,9 @@ public final class TrackingCommands implements Family {
     }
 
     private void trackinginfo(Call call) {
-        Tracker tracker = tracking.of(call.client());
+        TrackingClient tracker = tracking.of(call.client());
         List<String> flags = tracker == null ? List.of("off") : flags(tracker);
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         reply.map(3);
         reply.field("flags").set(flags.size());
         flags.forEach(reply::bulk);
@@ -99,7 +99,7 @@ public final class TrackingCommands implements Family {
         reply.field("prefixes").bulks(tracker == null ? List.of() : tracker.prefixes);
     }
 
-    private static List<String> flags(Tracker tracker) {
+    private static List<String> flags(TrackingClient tracker) {
         TrackingOptions options = tracker.options;
         List<String> flags = new ArrayList<>(List.of("on"));
         if (options.broadcast()) {
@@ -107,14 +107,14 @@ public final class TrackingCommands implements Family {
         }
         if (options.optIn() || options.optOut()) {
             flags.add(options.optIn() ? "optin" : "optout");
-            if (tracker.excepted) {
+            if (tracker.cachingOverride) {
                 flags.add(options.optIn() ? "caching-yes" : "caching-no");
             }
         }
         if (options.noLoop()) {
             flags.add("noloop");
         }
-        if (tracker.client.is(Mode.TRACKING_BROKEN)) {
+        if (tracker.client.is(ClientFlag.TRACKING_BROKEN_REDIRECT)) {
             flags.add("broken_redirect");
         }
         return flags;

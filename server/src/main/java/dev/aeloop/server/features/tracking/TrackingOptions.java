@@ -59,7 +59,7 @@ record TrackingOptions(
     }
 
     /** Refuses options that contradict one another, or the tracking that is already on. */
-    void check(@Nullable Tracker current) {
+    void check(@Nullable TrackingClient current) {
         if (!broadcast && !prefixes.isEmpty()) {
             throw new CommandException("ERR PREFIX option requires BCAST mode to be enabled");
         }

@@ -31,13 +31,13 @@ final class Daemon {
     /** Checks that the server can run in the background, and gives it Redis's default pidfile. */
     static void prepare(Config config) {
         if (!isDetached()) {
-            throw config.blame(
+            throw config.errorAt(
                     Settings.DAEMONIZE,
                     "a JVM cannot put itself in the background; use bin/aeloop-server, or end the"
                             + " command with &");
         }
         if (config.wantsSyslog() && config.get(Settings.LOGFILE).isEmpty()) {
-            throw config.blame(
+            throw config.errorAt(
                     Settings.DAEMONIZE,
                     "this server cannot write to syslog, so the log would be lost; name a logfile");
         }
@@ -50,7 +50,7 @@ final class Daemon {
     static void askForForeground(Config config, List<String> args) {
         Path file = config.file();
         if (args.contains("-") || (file != null && !Files.isRegularFile(file))) {
-            throw config.blame(
+            throw config.errorAt(
                     Settings.DAEMONIZE,
                     "the server has to stay in the foreground, and cannot read its directives from a"
                             + " pipe again; leave out --daemonize yes");

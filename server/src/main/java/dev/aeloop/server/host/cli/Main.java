@@ -8,12 +8,12 @@ import dev.aeloop.server.base.config.ConfigException;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.config.Supervisor;
 import dev.aeloop.server.base.config.Version;
-import dev.aeloop.server.base.log.Lines;
-import dev.aeloop.server.durability.disk.Storage;
-import dev.aeloop.server.durability.snapshot.Loading;
+import dev.aeloop.server.base.log.LogFormat;
+import dev.aeloop.server.durability.disk.DataFiles;
+import dev.aeloop.server.durability.snapshot.LoadingState;
 import dev.aeloop.server.host.runtime.Environment;
-import dev.aeloop.server.host.runtime.Escort;
-import dev.aeloop.server.host.runtime.Parts;
+import dev.aeloop.server.host.runtime.LifecycleHooks;
+import dev.aeloop.server.host.runtime.ServerInternals;
 import dev.aeloop.server.host.runtime.ServerThread;
 import dev.aeloop.server.net.tls.ServerNames;
 import java.io.IOException;
@@ -69,18 +69,18 @@ public final class Main {
             complain(String.valueOf(e.getMessage()));
             return false;
         } catch (IOException e) {
-            complain(Storage.explain(e));
-            return e instanceof Loading.Stopped;
+            complain(DataFiles.explain(e));
+            return e instanceof LoadingState.Stopped;
         }
     }
 
     /** Sets up signals while the server makes its parts. It listens only once that is done. */
     private static ServerThread launch(Config config) throws IOException {
         var handlesSignals = new CompletableFuture<Boolean>();
-        Escort escort =
-                new Escort() {
+        LifecycleHooks escort =
+                new LifecycleHooks() {
                     @Override
-                    public void beforeStart(Parts parts) {
+                    public void beforeStart(ServerInternals parts) {
                         handlesSignals.join();
                     }
                 };
@@ -94,7 +94,7 @@ public final class Main {
         try {
             ProcessTitle.hideSecrets(config);
         } catch (IOException e) {
-            complain("other users can see the passwords in its options: " + Storage.explain(e));
+            complain("other users can see the passwords in its options: " + DataFiles.explain(e));
         }
     }
 
@@ -108,7 +108,7 @@ public final class Main {
 
     /** Writes UTF-8, as the log does: with no locale, the stream's own encoding is ASCII. */
     private static void complain(String message) {
-        String line = "aeloop-server: " + Lines.harmless(message) + System.lineSeparator();
+        String line = "aeloop-server: " + LogFormat.sanitize(message) + System.lineSeparator();
         System.err.writeBytes(line.getBytes(UTF_8));
     }
 }

@@ -56,7 +56,7 @@ final class Signals implements InvocationHandler {
     private synchronized void receive(StopRequest signal) {
         if (signal == StopRequest.SIGINT && server.isStopping()) {
             server.log().warning("Received SIGINT during shutdown: exiting now, without saving");
-            server.deleteDraft();
+            server.deleteTempFile();
             Runtime.getRuntime().halt(1);
         }
         server.log().notice("Received " + signal + " scheduling shutdown...");

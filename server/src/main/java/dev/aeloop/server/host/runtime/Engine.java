@@ -6,13 +6,13 @@ import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.config.Version;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.ClientLink;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.SocketLink;
 import dev.aeloop.server.dispatch.command.Pipeline;
-import dev.aeloop.server.dispatch.core.Core;
-import dev.aeloop.server.dispatch.core.Standstill;
+import dev.aeloop.server.dispatch.pause.ClientPause;
+import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.durability.dump.Dumper;
-import dev.aeloop.server.durability.dump.Peers;
+import dev.aeloop.server.durability.dump.MigrateConnectionCache;
 import dev.aeloop.server.durability.persistence.Persistence;
 import dev.aeloop.server.durability.replication.Replication;
 import dev.aeloop.server.features.acl.AccessControl;
@@ -20,7 +20,7 @@ import dev.aeloop.server.features.scripting.Scripting;
 import dev.aeloop.server.features.tracking.Tracking;
 import dev.aeloop.server.net.iothreads.IoThreads;
 import dev.aeloop.server.storage.keyspace.Prefetcher;
-import dev.aeloop.server.storage.rdb.Formats;
+import dev.aeloop.server.storage.rdb.RdbCodecs;
 import dev.aeloop.server.types.keys.DatabaseCommands;
 import java.io.IOException;
 import java.util.List;
@@ -31,17 +31,17 @@ import org.jspecify.annotations.Nullable;
 public final class Engine implements AutoCloseable {
     private final EventLoop loop;
     private final Log log;
-    private final Core core;
+    private final CoreServices core;
     private final Clients clients;
     private final Pipeline pipeline;
     private final AccessControl access;
     private final Tracking tracking;
     private final Persistence persistence;
     private final Replication replication;
-    private final Peers peers;
+    private final MigrateConnectionCache peers;
     private final IoThreads threads;
     private final Listeners listeners;
-    private final Capacity capacity;
+    private final OpenFilesLimit capacity;
     private final PidFile pidFile;
     private final Shutdown shutdown;
     private @Nullable Runnable afterCommands;
@@ -49,10 +49,10 @@ public final class Engine implements AutoCloseable {
     Engine(EventLoop loop, Config config, Environment environment) {
         this.loop = loop;
         log = new Log(config, environment.log());
-        core = Core.of(loop, config, log, environment.time(), environment.random());
+        core = CoreServices.of(loop, config, log, environment.time(), environment.random());
         clients = core.clients();
         pidFile = new PidFile(config, log);
-        capacity = new Capacity(loop, config, log);
+        capacity = new OpenFilesLimit(loop, config, log);
         pipeline =
                 new Pipeline(
                         core.commands(),
@@ -63,7 +63,7 @@ public final class Engine implements AutoCloseable {
                         core.traffic(),
                         log);
 
-        threads = new IoThreads(loop, log, pipeline::runGathered);
+        threads = new IoThreads(loop, log, pipeline::runCrossClientBatch);
         listeners =
                 new Listeners(
                         loop,
@@ -73,7 +73,7 @@ public final class Engine implements AutoCloseable {
                         clients::count,
                         threads,
                         this::accept);
-        Standstill clientPause = Standstill.ofSockets(core);
+        ClientPause clientPause = ClientPause.ofSockets(core);
         Features.addBasics(core, clientPause);
         Features.addMemory(
                 core, Features.addDiagnostics(core), this::isLoading, !environment.embedded());
@@ -85,11 +85,11 @@ public final class Engine implements AutoCloseable {
                         config,
                         core.commands(),
                         core.dispatcher(),
-                        core.journal(),
+                        core.propagator(),
                         core.info(),
                         log);
-        Supplier<Formats> formatMaker = DataFamilies.formats(config, core.keyspace());
-        Formats formats = formatMaker.get();
+        Supplier<RdbCodecs> formatMaker = DataTypes.formats(config, core.keyspace());
+        RdbCodecs formats = formatMaker.get();
         persistence =
                 new Persistence(
                         core,
@@ -114,7 +114,7 @@ public final class Engine implements AutoCloseable {
         core.commands().add(shutdown);
         replication.onPanic(shutdown::panic);
         if (!environment.embedded()) {
-            OomScore.follow(core);
+            OomScore.install(core);
         }
         loop.beforeSleep(this::beforeSleep);
         loop.onError(this::report);
@@ -123,11 +123,11 @@ public final class Engine implements AutoCloseable {
     /** No command may run after the log is written, since the flush would release its reply. */
     private void beforeSleep() {
         if (!core.dispatcher().isBusy()) {
-            pipeline.runGathered();
+            pipeline.runCrossClientBatch();
             tracking.broadcast();
         }
         clients.limits().closeDropped();
-        if (core.journal().isAbandoned()) {
+        if (core.propagator().isAbandoned()) {
             // What ran after a script that was cut short has not been logged.
             clients.all().forEach(Client::close);
         }
@@ -141,12 +141,14 @@ public final class Engine implements AutoCloseable {
 
     /** Opens the ports, which answer LOADING until {@link #load} is done. */
     void listen() throws IOException {
-        Renames.apply(core);
+        CommandRenames.apply(core);
         access.load();
         capacity.reserve();
         threads.start(
                 core.config().get(Settings.IO_THREADS) - 1,
-                () -> Loops.openForIoThread(loop.backend(), core.config(), log, EventLoop::open));
+                () ->
+                        EventLoops.openForIoThread(
+                                loop.backend(), core.config(), log, EventLoop::open));
         listeners.onRefusal(core.traffic()::countRejectedConnection);
         listeners.open();
         pidFile.write();
@@ -158,7 +160,7 @@ public final class Engine implements AutoCloseable {
                         + ", with the "
                         + loop.backend()
                         + " back end");
-        List<String> inert = core.config().inertDirectives();
+        List<String> inert = core.config().ignoredDirectives();
         if (!inert.isEmpty()) {
             log.notice("These directives have no effect here: " + String.join(", ", inert));
         }
@@ -167,7 +169,7 @@ public final class Engine implements AutoCloseable {
 
     void load() throws IOException {
         persistence.load();
-        shutdown.noteStart();
+        shutdown.markStarted();
         replication.start();
         log.notice("Ready to accept connections");
     }
@@ -183,13 +185,13 @@ public final class Engine implements AutoCloseable {
     }
 
     /** Returns what an application's own requests need. It is for the server's thread. */
-    Parts parts() {
-        return new Parts(
+    ServerInternals internals() {
+        return new ServerInternals(
                 core,
                 persistence,
                 access,
-                pipeline::runGathered,
-                shutdown::isDecided,
+                pipeline::runCrossClientBatch,
+                shutdown::isStopping,
                 hook -> afterCommands = hook);
     }
 
@@ -201,7 +203,7 @@ public final class Engine implements AutoCloseable {
         return persistence.isLoading();
     }
 
-    private void accept(SocketLink link) {
+    private void accept(ClientLink link) {
         Client client = clients.admit(link);
         if (client != null) {
             pipeline.attach(client, link);
@@ -212,13 +214,13 @@ public final class Engine implements AutoCloseable {
         if (failure instanceof IOException) {
             log.warning(String.valueOf(failure.getMessage()));
         } else {
-            log.fault("A handler failed", failure);
+            log.error("A handler failed", failure);
         }
     }
 
     @Override
     public void close() throws IOException {
-        shutdown.noteEnd();
+        shutdown.markStopped();
         try (pidFile;
                 persistence) {
             threads.close();

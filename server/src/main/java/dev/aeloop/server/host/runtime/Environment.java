@@ -30,7 +30,7 @@ public record Environment(
     }
 
     /** Returns this with its log in {@code logfile}, if the settings name one. */
-    Environment loggingAsIn(Config config) {
+    Environment withLogFile(Config config) {
         return new Environment(FileSink.orElse(config, log), time, random, disk, embedded);
     }
 

@@ -1,6 +1,6 @@
 package dev.aeloop.server.host.runtime;
 
-import dev.aeloop.server.base.config.Allowance;
+import dev.aeloop.server.base.config.AllowedClients;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.stats.Info;
@@ -9,38 +9,38 @@ import dev.aeloop.server.dispatch.client.BufferLimits;
 import dev.aeloop.server.dispatch.client.Clients;
 import dev.aeloop.server.dispatch.command.CommandTable;
 import dev.aeloop.server.dispatch.command.Dispatcher;
-import dev.aeloop.server.dispatch.core.Core;
-import dev.aeloop.server.dispatch.core.Standstill;
+import dev.aeloop.server.dispatch.pause.ClientPause;
+import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.durability.dump.DumpCommands;
 import dev.aeloop.server.durability.dump.Dumper;
 import dev.aeloop.server.durability.dump.FunctionDumpCommands;
 import dev.aeloop.server.durability.dump.MigrateCommand;
-import dev.aeloop.server.durability.dump.Peers;
+import dev.aeloop.server.durability.dump.MigrateConnectionCache;
 import dev.aeloop.server.features.acl.AccessControl;
 import dev.aeloop.server.features.admin.ClientCommands;
 import dev.aeloop.server.features.admin.ClientControlCommands;
+import dev.aeloop.server.features.admin.ClusterAndModuleCommands;
 import dev.aeloop.server.features.admin.CommandCommands;
 import dev.aeloop.server.features.admin.ConnectionCommands;
 import dev.aeloop.server.features.admin.LolwutCommand;
-import dev.aeloop.server.features.admin.Pause;
 import dev.aeloop.server.features.admin.ServerCommands;
-import dev.aeloop.server.features.admin.StandaloneCommands;
+import dev.aeloop.server.features.admin.TimedPause;
 import dev.aeloop.server.features.debug.DigestSubcommands;
 import dev.aeloop.server.features.debug.KeySubcommands;
 import dev.aeloop.server.features.debug.ReplySubcommands;
 import dev.aeloop.server.features.debug.ServerSubcommands;
-import dev.aeloop.server.features.diagnostics.Histograms;
+import dev.aeloop.server.features.diagnostics.LatencyHistograms;
 import dev.aeloop.server.features.diagnostics.LatencyMonitor;
 import dev.aeloop.server.features.diagnostics.Monitors;
+import dev.aeloop.server.features.diagnostics.SlowCommandListener;
 import dev.aeloop.server.features.diagnostics.SlowLog;
-import dev.aeloop.server.features.diagnostics.Timing;
-import dev.aeloop.server.features.memory.MemoryLimit;
-import dev.aeloop.server.features.memory.NativeCeiling;
-import dev.aeloop.server.features.memory.TenuredGarbage;
+import dev.aeloop.server.features.memory.FullGcTrigger;
+import dev.aeloop.server.features.memory.MaxMemory;
+import dev.aeloop.server.features.memory.MaxNativeMemory;
 import dev.aeloop.server.features.pubsub.Broker;
 import dev.aeloop.server.features.pubsub.KeyspaceNotifier;
 import dev.aeloop.server.features.pubsub.PubSubCommands;
-import dev.aeloop.server.features.scripting.Libraries;
+import dev.aeloop.server.features.scripting.FunctionLibraries;
 import dev.aeloop.server.features.tracking.Tracking;
 import dev.aeloop.server.features.tracking.TrackingCommands;
 import dev.aeloop.server.storage.keyspace.Keyspace;
@@ -54,85 +54,89 @@ final class Features {
     /**
      * Adds the commands on keys, on clients and on the server, and the work that goes with them.
      */
-    static void addBasics(Core core, Standstill clientPause) {
+    static void addBasics(CoreServices core, ClientPause clientPause) {
         Config config = core.config();
         Keyspace keyspace = core.keyspace();
         Clients clients = core.clients();
         Dispatcher dispatcher = core.dispatcher();
         Blocking blocking = core.blocking();
-        var pause = new Pause(core.loop(), clientPause);
+        var pause = new TimedPause(core.loop(), clientPause);
         List.of(
                         core.transactions(),
-                        new ClientCommands(clients, core.clientLine()),
+                        new ClientCommands(clients, core.clientInfo()),
                         new ClientControlCommands(keyspace, clients, blocking, pause, dispatcher),
                         new CommandCommands(core.commands()),
-                        new StandaloneCommands(),
+                        new ClusterAndModuleCommands(),
                         new LolwutCommand(),
                         new ServerCommands(config, core.info(), core.clock()))
                 .forEach(core.commands()::add);
-        core.commands().addLazily(() -> DataFamilies.of(config, keyspace, blocking));
+        core.commands().addLazily(() -> DataTypes.of(config, keyspace, blocking));
         core.cron().inSlices("declaring commands", core.commands()::declareSome);
         new ServerReport(core.loop(), config, core.clock(), clients, keyspace.random())
                 .addTo(core.info());
         LoopReport.install(core);
         core.info().add(Info.Section.CLIENTS, blocking::describe);
-        core.cron().everyBeat("statistics", () -> core.traffic().sample(core.clock().nanos()));
+        core.cron().everyCycle("statistics", () -> core.traffic().sample(core.clock().nanos()));
         core.cron().everySecond("idle clients", clients::closeIdle);
-        core.cron().everySecond("blocking", blocking::rest);
+        core.cron().everySecond("blocking", blocking::stopObservingIfIdle);
     }
 
     /** Adds the counting and the limit of memory, and what frees it. */
     static void addMemory(
-            Core core, LatencyMonitor latency, BooleanSupplier loading, boolean ownsJvm) {
+            CoreServices core, LatencyMonitor latency, BooleanSupplier loading, boolean ownsJvm) {
         Keyspace keyspace = core.keyspace();
         var report = new KeyspaceReport(keyspace);
         report.addTo(core.info());
-        MemoryLimit.install(core, latency, loading);
-        NativeCeiling.install(core.config(), keyspace.budget(), core.info());
+        MaxMemory.install(core, latency, loading);
+        MaxNativeMemory.install(core.config(), keyspace.budget(), core.info());
         if (ownsJvm) {
-            var garbage = new TenuredGarbage(keyspace, core.traffic(), latency);
-            core.cron().everySecond("garbage", garbage::collectIfMuch);
+            var garbage = new FullGcTrigger(keyspace, core.traffic(), latency);
+            core.cron().everySecond("garbage", garbage::collectIfMostlyGarbage);
         }
         BufferLimits buffers = core.clients().limits();
         buffers.addTo(core.info());
-        core.cron().everyBeat("soft limits", buffers::checkSoftLimits);
-        core.cron().everyBeat("peak memory", report::samplePeak);
-        core.cron().inSlices("expiry", () -> latency.time("expire-cycle", keyspace::expireSome));
-        core.cron().inSlices("compaction", keyspace::tidySome);
+        core.cron().everyCycle("soft limits", buffers::checkSoftLimits);
+        core.cron().everyCycle("peak memory", report::samplePeak);
+        core.cron()
+                .inSlices("expiry", () -> latency.time("expire-cycle", keyspace::activeExpireStep));
+        core.cron().inSlices("compaction", keyspace::compactStep);
     }
 
-    static LatencyMonitor addDiagnostics(Core core) {
+    static LatencyMonitor addDiagnostics(CoreServices core) {
         var slowLog = new SlowLog(core.config());
         var latency = new LatencyMonitor(core.config(), core.clock());
-        Timing.install(core.dispatcher(), core.config(), slowLog, latency);
+        SlowCommandListener.install(core.dispatcher(), core.config(), slowLog, latency);
         CommandTable commands = core.commands();
         commands.add(slowLog);
         commands.add(latency);
-        commands.add(new Histograms(commands, core.config(), core.info()));
+        commands.add(new LatencyHistograms(commands, core.config(), core.info()));
         commands.add(new Monitors(core.clients(), core.dispatcher(), core.clock()));
         return latency;
     }
 
-    static Broker addPubSub(Core core) {
-        var broker = new Broker(core.clients(), core.dispatcher(), core.clientLine(), core.info());
+    static Broker addPubSub(CoreServices core) {
+        var broker = new Broker(core.clients(), core.dispatcher(), core.clientInfo(), core.info());
         KeyspaceNotifier.install(broker, core.keyspace(), core.config());
         core.commands().add(new PubSubCommands(broker));
         return broker;
     }
 
     /** Adds users, and the commands by which a client becomes one. */
-    static AccessControl addAccessControl(Core core, Broker broker) {
+    static AccessControl addAccessControl(CoreServices core, Broker broker) {
         var access = new AccessControl(core, broker);
         core.commands()
                 .addFirst(
                         new ConnectionCommands(
-                                core.config(), core.keyspace(), core.clients(), access.logins()));
+                                core.config(),
+                                core.keyspace(),
+                                core.clients(),
+                                access.authenticator()));
         return access;
     }
 
-    static void addDebug(Core core, Dumper dumper) {
+    static void addDebug(CoreServices core, Dumper dumper) {
         core.commands().add(core.debug());
-        if (core.config().get(Settings.ENABLE_DEBUG_COMMAND) != Allowance.NO) {
+        if (core.config().get(Settings.ENABLE_DEBUG_COMMAND) != AllowedClients.NO) {
             core.debug().add(new DigestSubcommands(core.keyspace()));
             core.debug()
                     .add(
@@ -144,8 +148,9 @@ final class Features {
     }
 
     /** Returns MIGRATE's connections, which have to be closed. */
-    static Peers addDumping(Core core, Dumper dumper, Libraries libraries) {
-        var peers = new Peers(core.clock());
+    static MigrateConnectionCache addDumping(
+            CoreServices core, Dumper dumper, FunctionLibraries libraries) {
+        var peers = new MigrateConnectionCache(core.clock());
         core.commands().add(new DumpCommands(dumper));
         core.commands().add(new FunctionDumpCommands(dumper, libraries));
         core.commands().add(new MigrateCommand(dumper, peers));
@@ -154,14 +159,14 @@ final class Features {
         return peers;
     }
 
-    static Tracking addTracking(Core core) {
+    static Tracking addTracking(CoreServices core) {
         var tracking =
                 new Tracking(
                         core.config(),
                         core.keyspace(),
                         core.clients(),
                         core.dispatcher(),
-                        core.clientLine(),
+                        core.clientInfo(),
                         core.info());
         core.commands().add(new TrackingCommands(tracking, core.clients()));
         core.cron().inSlices("tracking", tracking::evictSome);

@@ -1,7 +1,7 @@
 package dev.aeloop.server.host.runtime;
 
-import dev.aeloop.server.base.stats.Fields;
 import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.base.stats.InfoFields;
 import dev.aeloop.server.base.stats.ProcessUsage;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Keyspace;
@@ -26,7 +26,7 @@ final class KeyspaceReport {
         peakBytes = Math.max(peakBytes, keyspace.memoryBytes());
     }
 
-    private void describeMemory(Fields out) {
+    private void describeMemory(InfoFields out) {
         samplePeak();
         out.addBytes("used_memory", keyspace.memoryBytes());
         ProcessUsage.describeMemory(out);
@@ -35,14 +35,14 @@ final class KeyspaceReport {
                 .add("lazyfree_pending_objects", 0);
     }
 
-    private void describeLookUps(Fields out) {
+    private void describeLookUps(InfoFields out) {
         out.add("expired_keys", keyspace.statistics().expiredCount())
                 .add("evicted_keys", keyspace.statistics().evictedCount())
                 .add("keyspace_hits", keyspace.statistics().hits())
                 .add("keyspace_misses", keyspace.statistics().misses());
     }
 
-    private void describeDatabases(Fields out) {
+    private void describeDatabases(InfoFields out) {
         for (Database db : keyspace.databases()) {
             if (db.size() > 0) {
                 out.add(

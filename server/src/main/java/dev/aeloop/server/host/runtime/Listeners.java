@@ -12,10 +12,10 @@ import dev.aeloop.server.base.config.Setting;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.base.stats.OpenFiles;
-import dev.aeloop.server.dispatch.client.Endpoints;
-import dev.aeloop.server.dispatch.client.SocketLink;
+import dev.aeloop.server.dispatch.client.ClientLink;
+import dev.aeloop.server.dispatch.client.SocketAddresses;
 import dev.aeloop.server.net.iothreads.IoThreads;
-import dev.aeloop.server.net.tls.Doorway;
+import dev.aeloop.server.net.tls.TlsAcceptor;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.ConnectException;
@@ -54,7 +54,7 @@ final class Listeners {
     private final Config config;
     private final Log log;
     private final Consumer<Connection> acceptor;
-    private final Doorway doorway;
+    private final TlsAcceptor tlsAcceptor;
     private final Port plain;
     private final Port secure;
     private final OpenFiles openFiles = new OpenFiles();
@@ -71,7 +71,7 @@ final class Listeners {
             boolean picksFreePort,
             IntSupplier clientCount,
             IoThreads threads,
-            Consumer<SocketLink> admitter) {
+            Consumer<ClientLink> admitter) {
         this.loop = loop;
         this.config = config;
         this.log = log;
@@ -82,20 +82,20 @@ final class Listeners {
                         admitter.accept(threads.link(connection));
                     }
                 };
-        doorway = new Doorway(config, log, InstantSource.system(), clientCount, admitter);
+        tlsAcceptor = new TlsAcceptor(config, log, InstantSource.system(), clientCount, admitter);
         plain = new Port(Settings.PORT, acceptor);
         secure =
                 new Port(
                         Settings.TLS_PORT,
                         connection -> {
                             if (admits(connection, new byte[0])) {
-                                doorway.admit(threads.link(connection));
+                                tlsAcceptor.admit(threads.link(connection));
                             }
                         });
-        Runnable follower = this::followPorts;
+        Runnable follower = this::onPortChange;
         config.onChange(Settings.PORT, follower);
         config.onChange(Settings.TLS_PORT, follower);
-        config.onChange(Settings.BIND, this::followAddresses);
+        config.onChange(Settings.BIND, this::onBindChange);
     }
 
     /** Sets what counts a connection that is refused for want of descriptors. */
@@ -132,7 +132,7 @@ final class Listeners {
                         && !config.get(Settings.TLS_CERT_FILE).isEmpty();
         boolean hasTlsPort = picksTlsPort || config.get(Settings.TLS_PORT) != 0;
         picksFreePort &= !hasTlsPort;
-        doorway.load(hasTlsPort);
+        tlsAcceptor.load(hasTlsPort);
         openTcp(picksTlsPort);
         Path file = config.path(Settings.UNIXSOCKET).orElse(null);
         if (file != null) {
@@ -156,13 +156,13 @@ final class Listeners {
     }
 
     /** Closes before it opens, since one CONFIG SET may give a port's number to the other. */
-    private void followPorts() {
+    private void onPortChange() {
         plain.closeIfMoved();
         secure.closeIfMoved();
         reopenTcp("Unable to listen on this port. Check server logs.");
     }
 
-    private void followAddresses() {
+    private void onBindChange() {
         closeTcp();
         reopenTcp("Failed to bind to specified addresses.");
     }
@@ -347,7 +347,7 @@ final class Listeners {
     private static String print(SocketAddress address) {
         return address instanceof UnixDomainSocketAddress unix
                 ? FileNames.text(unix.getPath())
-                : Endpoints.print(address);
+                : SocketAddresses.print(address);
     }
 
     @Override

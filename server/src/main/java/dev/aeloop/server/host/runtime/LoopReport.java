@@ -4,9 +4,9 @@ import dev.aeloop.EventLoop;
 import dev.aeloop.LoopStats;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
-import dev.aeloop.server.base.stats.Fields;
 import dev.aeloop.server.base.stats.Info;
-import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.base.stats.InfoFields;
+import dev.aeloop.server.dispatch.services.CoreServices;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +27,7 @@ final class LoopReport {
         this.config = config;
     }
 
-    static void install(Core core) {
+    static void install(CoreServices core) {
         var report = new LoopReport(core.loop(), core.config());
         core.info().add(Info.Section.STATS, report::describe);
         core.info().onReset(report::reset);
@@ -47,7 +47,7 @@ final class LoopReport {
         atLastSample = now;
     }
 
-    private void describe(Fields out) {
+    private void describe(InfoFields out) {
         LoopStats stats = atReset == null ? loop.stats() : loop.stats().since(atReset);
         out.add("eventloop_cycles", stats.ticks())
                 .add("eventloop_file_events", stats.fileEvents())
@@ -56,7 +56,7 @@ final class LoopReport {
         if (lastSecond != null) {
             out.add(
                             "instantaneous_eventloop_busy_perc",
-                            Fields.fixed(100 * lastSecond.busyShare(), 2))
+                            InfoFields.fixed(100 * lastSecond.busyShare(), 2))
                     .add(
                             "instantaneous_eventloop_timer_lateness_usec",
                             TimeUnit.MICROSECONDS.convert(lastSecond.meanTimerLateness()));

@@ -4,7 +4,7 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.ConfigException;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
-import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.dispatch.services.CoreServices;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,7 +30,7 @@ final class OomScore {
     }
 
     /** Sets the score, and keeps it in step with the settings and with the server's role. */
-    static void follow(Core core) {
+    static void install(CoreServices core) {
         if (!System.getProperty("os.name").equals("Linux")) {
             return;
         }
@@ -38,7 +38,7 @@ final class OomScore {
         Runnable listener = score::applyOrRefuse;
         core.config().onChange(Settings.OOM_SCORE_ADJ, listener);
         core.config().onChange(Settings.OOM_SCORE_ADJ_VALUES, listener);
-        core.cron().everyBeat("the OOM score", score::followRole);
+        core.cron().everyCycle("the OOM score", score::followRole);
         score.apply();
     }
 

@@ -5,13 +5,13 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.FileNames;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.config.Version;
-import dev.aeloop.server.base.stats.Fields;
 import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.base.stats.InfoFields;
 import dev.aeloop.server.base.stats.ProcessUsage;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.Mode;
 import java.lang.foreign.ValueLayout;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -51,7 +51,7 @@ final class ServerReport {
         info.add(Info.Section.CLUSTER, out -> out.add("cluster_enabled", 0));
     }
 
-    private void describeServer(Fields out) {
+    private void describeServer(InfoFields out) {
         long uptimeSeconds = clock.secondsSince(startNanos);
         String os =
                 Stream.of("os.name", "os.version", "os.arch")
@@ -83,14 +83,15 @@ final class ServerReport {
                 .add("eventloop_capacity", loop.capacity());
     }
 
-    private static void describeHeap(Fields out) {
+    private static void describeHeap(InfoFields out) {
         Runtime jvm = Runtime.getRuntime();
         out.addBytes("jvm_heap_used", jvm.totalMemory() - jvm.freeMemory())
                 .addBytes("jvm_heap_max", jvm.maxMemory());
     }
 
-    private void describeClients(Fields out) {
-        long replicas = clients.all().stream().filter(client -> client.is(Mode.REPLICA)).count();
+    private void describeClients(InfoFields out) {
+        long replicas =
+                clients.all().stream().filter(client -> client.is(ClientFlag.REPLICA)).count();
         out.add("connected_clients", clients.count() - replicas)
                 .add("blocked_clients", clients.all().stream().filter(Client::isWaiting).count())
                 .add("maxclients", config.get(Settings.MAXCLIENTS));

@@ -5,8 +5,8 @@ import dev.aeloop.server.base.concurrent.Threads;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
-import dev.aeloop.server.durability.disk.Storage;
-import dev.aeloop.server.durability.snapshot.Loading;
+import dev.aeloop.server.durability.disk.DataFiles;
+import dev.aeloop.server.durability.snapshot.LoadingState;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -29,7 +29,7 @@ public final class ServerThread {
     /** Is set if the server has crashed while it had data to save. */
     private volatile @Nullable IOException crashWithData;
 
-    private ServerThread(Config config, Environment environment, Escort escort) {
+    private ServerThread(Config config, Environment environment, LifecycleHooks escort) {
         log = new Log(config, environment.log());
         thread =
                 new Thread(
@@ -42,7 +42,7 @@ public final class ServerThread {
      *
      * @throws ConfigException if the settings cannot be honoured
      */
-    public static ServerThread start(Config config, Environment environment, Escort escort)
+    public static ServerThread start(Config config, Environment environment, LifecycleHooks escort)
             throws IOException {
         ServerThread server = launch(config, environment, escort);
         server.awaitReady();
@@ -51,11 +51,12 @@ public final class ServerThread {
 
     /** Is {@link #start} in two steps, so that the server can be stopped while it loads. */
     public static ServerThread launch(Config config, Environment environment) {
-        return launch(config, environment, Escort.NONE);
+        return launch(config, environment, LifecycleHooks.NONE);
     }
 
-    public static ServerThread launch(Config config, Environment environment, Escort escort) {
-        var server = new ServerThread(config, environment.loggingAsIn(config), escort);
+    public static ServerThread launch(
+            Config config, Environment environment, LifecycleHooks escort) {
+        var server = new ServerThread(config, environment.withLogFile(config), escort);
         server.thread.start();
         return server;
     }
@@ -72,12 +73,12 @@ public final class ServerThread {
         }
     }
 
-    private void run(Config config, Environment environment, Escort escort) {
+    private void run(Config config, Environment environment, LifecycleHooks escort) {
         boolean listening = false;
-        try (EventLoop loop = Loops.open(config, environment, EventLoop::open);
+        try (EventLoop loop = EventLoops.open(config, environment, EventLoop::open);
                 Engine engine = new Engine(loop, config, environment)) {
             made.complete(engine);
-            escort.beforeStart(engine.parts());
+            escort.beforeStart(engine.internals());
             engine.listen();
             listening = true;
             engine.load();
@@ -88,7 +89,7 @@ public final class ServerThread {
             } finally {
                 escort.afterRun();
             }
-        } catch (Loading.Stopped e) {
+        } catch (LoadingState.Stopped e) {
             ready.completeExceptionally(e);
         } catch (IOException | RuntimeException | Error e) {
             crashed = true;
@@ -97,12 +98,12 @@ public final class ServerThread {
                 if (config.get(Settings.APPENDONLY) || !config.get(Settings.SAVE).isEmpty()) {
                     crashWithData = new IOException("the server has crashed", e);
                 }
-                log.fault("The server has crashed", e);
+                log.error("The server has crashed", e);
             } else if ((listening && !environment.embedded())
                     || !config.get(Settings.LOGFILE).isEmpty()) {
                 // The caller is told too, but this is where an operator looks.
                 String reason =
-                        e instanceof IOException cause ? Storage.explain(cause) : e.getMessage();
+                        e instanceof IOException cause ? DataFiles.explain(cause) : e.getMessage();
                 log.warning("Cannot start: " + reason);
             }
         }
@@ -150,8 +151,8 @@ public final class ServerThread {
     }
 
     /** Deletes the snapshot that a stop has half written, for a process that exits without it. */
-    public void deleteDraft() {
-        shutdown().ifPresent(Shutdown::deleteDraft);
+    public void deleteTempFile() {
+        shutdown().ifPresent(Shutdown::deleteTempFile);
     }
 
     /** Returns why a server that has ended could not save its data. */

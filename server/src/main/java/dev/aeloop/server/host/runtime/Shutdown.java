@@ -1,11 +1,11 @@
 package dev.aeloop.server.host.runtime;
 
-import static dev.aeloop.server.dispatch.command.Flag.ADMIN;
-import static dev.aeloop.server.dispatch.command.Flag.ALLOW_BUSY;
-import static dev.aeloop.server.dispatch.command.Flag.LOADING;
-import static dev.aeloop.server.dispatch.command.Flag.NOSCRIPT;
-import static dev.aeloop.server.dispatch.command.Flag.NO_MULTI;
-import static dev.aeloop.server.dispatch.command.Flag.STALE;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ADMIN;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.ALLOW_BUSY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.LOADING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.NO_MULTI;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
 
 import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
@@ -14,24 +14,24 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.config.ShutdownOption;
 import dev.aeloop.server.base.log.Log;
-import dev.aeloop.server.base.stats.Fields;
 import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.base.stats.InfoFields;
 import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.dispatch.blocking.BlockSpec;
 import dev.aeloop.server.dispatch.blocking.Blocking;
-import dev.aeloop.server.dispatch.blocking.Wait;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.Clients;
 import dev.aeloop.server.dispatch.client.Hold;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Dispatcher;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.core.Core;
-import dev.aeloop.server.dispatch.core.Cron;
-import dev.aeloop.server.dispatch.propagation.Journal;
-import dev.aeloop.server.durability.disk.Storage;
+import dev.aeloop.server.dispatch.propagation.Propagator;
+import dev.aeloop.server.dispatch.services.CoreServices;
+import dev.aeloop.server.dispatch.services.Cron;
+import dev.aeloop.server.durability.disk.DataFiles;
 import dev.aeloop.server.durability.persistence.Persistence;
 import dev.aeloop.server.durability.replication.Replication;
 import dev.aeloop.server.features.scripting.Scripting;
@@ -50,7 +50,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Stops a server, once its data is as safe as its settings ask. */
-final class Shutdown implements Family {
+final class Shutdown implements CommandFamily {
     private static final Duration RETRY = Duration.ofSeconds(5);
     private static final Duration POLL = Duration.ofMillis(100);
 
@@ -59,7 +59,7 @@ final class Shutdown implements Family {
     private final Log log;
     private final Clock clock;
     private final Cron cron;
-    private final Journal journal;
+    private final Propagator journal;
     private final Clients clients;
     private final Dispatcher dispatcher;
     private final Blocking blocking;
@@ -68,14 +68,14 @@ final class Shutdown implements Family {
     private final Listeners listeners;
     private final Replication replication;
     private final boolean embedded;
-    private final List<Client> askers = new ArrayList<>();
+    private final List<Client> waitingClients = new ArrayList<>();
     private volatile @Nullable IOException failure;
 
     /** The request that is being served. One whose save has failed is null until its retry. */
     private volatile @Nullable StopRequest requested;
 
     /** The file that the last save is writing, while it does. */
-    private volatile @Nullable Path draft;
+    private volatile @Nullable Path tempFile;
 
     private volatile boolean started;
     private @Nullable Timer retry;
@@ -85,10 +85,10 @@ final class Shutdown implements Family {
 
     private long deadlineNanos;
     private boolean awaitsAof;
-    private boolean decided;
+    private boolean stopping;
 
     Shutdown(
-            Core core,
+            CoreServices core,
             Persistence persistence,
             Replication replication,
             Scripting scripting,
@@ -104,7 +104,7 @@ final class Shutdown implements Family {
         log = core.log();
         clock = core.clock();
         cron = core.cron();
-        journal = core.journal();
+        journal = core.propagator();
         clients = core.clients();
         dispatcher = core.dispatcher();
         blocking = core.blocking();
@@ -112,8 +112,8 @@ final class Shutdown implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SERVER;
+    public CommandGroup group() {
+        return CommandGroup.SERVER;
     }
 
     @Override
@@ -143,8 +143,8 @@ final class Shutdown implements Family {
     }
 
     /** Deletes the unfinished snapshot, for a process that exits now. Any thread may call it. */
-    void deleteDraft() {
-        Path file = draft;
+    void deleteTempFile() {
+        Path file = tempFile;
         try {
             if (file != null) {
                 Files.deleteIfExists(file);
@@ -163,7 +163,7 @@ final class Shutdown implements Family {
     }
 
     /** Says that the data has been loaded. A later load is not interrupted: its data is saved. */
-    void noteStart() {
+    void markStarted() {
         started = true;
     }
 
@@ -173,13 +173,13 @@ final class Shutdown implements Family {
     }
 
     /** Tells whether the server is stopping, so that no command may run. */
-    boolean isDecided() {
-        return decided;
+    boolean isStopping() {
+        return stopping;
     }
 
     /** Says that the loop has ended, so that a request which is still queued does nothing. */
-    void noteEnd() {
-        decided = true;
+    void markStopped() {
+        stopping = true;
     }
 
     /** Has no reply: the connection's closing is the answer. */
@@ -196,8 +196,8 @@ final class Shutdown implements Family {
         }
         log.notice("A client has asked for shutdown");
         if (call.mayBlock() && !dispatcher.isBusy() && waitsForReplicas(options)) {
-            blocking.block(call, Wait.forTimeout(0, Shutdown::refuse));
-            askers.add(call.client());
+            blocking.block(call, BlockSpec.forTimeout(0, Shutdown::refuse));
+            waitingClients.add(call.client());
             stopAfterReplicas(options);
         } else if (!tryStop(options)) {
             refuse(call);
@@ -211,7 +211,7 @@ final class Shutdown implements Family {
     private boolean waitsForReplicas(Collection<ShutdownOption> options) {
         return !options.contains(ShutdownOption.NOW)
                 && config.get(Settings.SHUTDOWN_TIMEOUT) > 0
-                && replication.hasLaggards();
+                && replication.hasLaggingReplicas();
     }
 
     /** Stops once the replicas have every write, or have had their time. */
@@ -222,14 +222,14 @@ final class Shutdown implements Family {
         Timer timer = loop.after(patience, () -> tryStop(options));
         deadline = timer;
         deadlineNanos = loop.nanoTime() + patience.toNanos();
-        replication.awaitLaggards(() -> {
+        replication.awaitLaggingReplicas(() -> {
             if (timer.cancel()) {
                 tryStop(options);
             }
         });
     }
 
-    private void describe(Fields out) {
+    private void describe(InfoFields out) {
         if (deadline != null) {
             long left = Math.max(deadlineNanos - loop.nanoTime(), 0);
             out.add("shutdown_in_milliseconds", TimeUnit.NANOSECONDS.toMillis(left));
@@ -241,15 +241,15 @@ final class Shutdown implements Family {
     }
 
     /** Undoes all preparation, and tells the clients that asked that their SHUTDOWN has failed. */
-    private void carryOn() {
+    private void cancelShutdown() {
         requested = null;
         awaitsAof = false;
         cancel(deadline);
         deadline = null;
         scripting.resume();
         replication.resumeWrites();
-        askers.forEach(client -> blocking.unblock(client, null));
-        askers.clear();
+        waitingClients.forEach(client -> blocking.unblock(client, null));
+        waitingClients.clear();
     }
 
     private static ShutdownOption optionOf(Bytes word) {
@@ -263,18 +263,18 @@ final class Shutdown implements Family {
     }
 
     private void abort() {
-        if (cannotCarryOn()) {
+        if (isIrreversible()) {
             throw new CommandException("ERR This shutdown can no longer be aborted.");
         }
         if (!cancel(retry) && requested == null && deadline == null) {
             throw new CommandException("ERR No shutdown in progress.");
         }
-        carryOn();
+        cancelShutdown();
         log.notice("Shutdown manually aborted");
     }
 
     /** The application waits for the end, or the data holds half of a script's writes. */
-    private boolean cannotCarryOn() {
+    private boolean isIrreversible() {
         return (embedded && requested != null) || journal.isAbandoned();
     }
 
@@ -286,7 +286,7 @@ final class Shutdown implements Family {
         List<ShutdownOption> options = request.options(config);
         boolean writesFiles =
                 savesSnapshot(options)
-                        || (persistence.isLogging() && !options.contains(ShutdownOption.NOSAVE));
+                        || (persistence.isAofEnabled() && !options.contains(ShutdownOption.NOSAVE));
         return !writesFiles && request != StopRequest.RESTART && !waitsForReplicas(options);
     }
 
@@ -298,7 +298,7 @@ final class Shutdown implements Family {
 
     private void serveRequest() {
         StopRequest request = requested;
-        if (decided || request == null) {
+        if (stopping || request == null) {
             return;
         }
         cancel(retry);
@@ -330,7 +330,7 @@ final class Shutdown implements Family {
 
     /** Saves and stops; or returns false, having logged why the server goes on. */
     private boolean tryStop(Collection<ShutdownOption> options) {
-        if (decided) {
+        if (stopping) {
             return true;
         }
         clock.update();
@@ -338,14 +338,14 @@ final class Shutdown implements Family {
         try {
             save(options);
         } catch (IOException e) {
-            if (!options.contains(ShutdownOption.FORCE) && !cannotCarryOn()) {
+            if (!options.contains(ShutdownOption.FORCE) && !isIrreversible()) {
                 refuseToStop(e);
                 return false;
             }
-            log.warning("Stopping, with data unsaved: " + Storage.explain(e));
+            log.warning("Stopping, with data unsaved: " + DataFiles.explain(e));
             failure = e;
         }
-        decided = true;
+        stopping = true;
         // No command runs from here on, not even one that was read in the same tick.
         listeners.close();
         clients.all().forEach(client -> client.hold(Hold.CLOSING));
@@ -356,7 +356,7 @@ final class Shutdown implements Family {
     }
 
     private void logReplicas() {
-        List<String> laggards = replication.laggards();
+        List<String> laggards = replication.describeLaggingReplicas();
         laggards.forEach(replica -> log.warning("Lagging replica " + replica));
         int online = replication.onlineReplicaCount();
         if (online > 0) {
@@ -367,20 +367,20 @@ final class Shutdown implements Family {
 
     private void save(Collection<ShutdownOption> options) throws IOException {
         if (savesSnapshot(options)) {
-            draft = config.path(Settings.DBFILENAME).map(Storage::draftOf).orElse(null);
+            tempFile = config.path(Settings.DBFILENAME).map(DataFiles::tempFileOf).orElse(null);
         }
         try {
-            persistence.secure(options);
+            persistence.saveForShutdown(options);
         } finally {
-            draft = null;
+            tempFile = null;
         }
     }
 
     private void refuseToStop(IOException cause) {
-        log.warning("Error trying to save the DB, can't exit: " + Storage.explain(cause));
+        log.warning("Error trying to save the DB, can't exit: " + DataFiles.explain(cause));
         log.warning("Not stopping, since data would be lost; SHUTDOWN NOSAVE stops anyway");
         StopRequest request = requested;
-        carryOn();
+        cancelShutdown();
         if (request != null) {
             cancel(retry);
             retry = loop.after(RETRY, () -> request(request));

@@ -2,7 +2,7 @@ package dev.aeloop.server.net.iothreads;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.aeloop.server.base.resp.Outline;
+import dev.aeloop.server.base.resp.ParsedOffsets;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,14 +17,14 @@ final class Batch {
 
     /** One end of a client's connection. */
     interface Target {
-        void take(Piece piece);
+        void take(Item piece);
 
         /** Is told that something of its has thrown. */
         void fail(Throwable cause);
     }
 
     /** Bytes or an action for one target. There may be one for each message, so it is small. */
-    static final class Piece {
+    static final class Item {
         byte[] array = NO_BYTES;
         int offset;
         int length;
@@ -34,12 +34,12 @@ final class Batch {
 
         private @Nullable Target target;
         private @Nullable Runnable action;
-        private @Nullable Outline outline;
+        private @Nullable ParsedOffsets outline;
         private @Nullable ByteBuffer buffer;
 
-        Outline outline() {
+        ParsedOffsets outline() {
             if (outline == null) {
-                outline = new Outline();
+                outline = new ParsedOffsets();
             }
             return outline;
         }
@@ -65,14 +65,14 @@ final class Batch {
     /** Tells whether it keeps some output from leaving, by holding or by closing. */
     boolean withholds;
 
-    private final List<Piece> pieces = new ArrayList<>();
+    private final List<Item> pieces = new ArrayList<>();
     private byte[] block = new byte[FIRST_BLOCK_BYTES];
     private int usedBytes;
     private long totalBytes;
     private int count;
     private int delivered;
 
-    Piece add(Target target, byte[] bytes, int offset, int length) {
+    Item add(Target target, byte[] bytes, int offset, int length) {
         if (length > block.length - usedBytes) {
             block =
                     new byte
@@ -82,7 +82,7 @@ final class Batch {
             usedBytes = 0;
         }
         System.arraycopy(bytes, offset, block, usedBytes, length);
-        Piece piece = nextPiece();
+        Item piece = nextPiece();
         piece.setArray(block);
         piece.offset = usedBytes;
         piece.length = length;
@@ -94,15 +94,15 @@ final class Batch {
     }
 
     void add(Target target, Runnable action) {
-        Piece piece = nextPiece();
+        Item piece = nextPiece();
         piece.target = target;
         piece.action = action;
         count++;
     }
 
-    private Piece nextPiece() {
+    private Item nextPiece() {
         if (count == pieces.size()) {
-            pieces.add(new Piece());
+            pieces.add(new Item());
         }
         return pieces.get(count);
     }
@@ -118,7 +118,7 @@ final class Batch {
     /** Delivers the pieces that are left. A tick nested in one of them may call it again. */
     void deliver() {
         while (delivered < count) {
-            Piece piece = pieces.get(delivered++);
+            Item piece = pieces.get(delivered++);
             Target target = requireNonNull(piece.target);
             try {
                 if (piece.action == null) {
@@ -139,7 +139,7 @@ final class Batch {
 
     void clear() {
         for (int i = 0; i < count; i++) {
-            Piece piece = pieces.get(i);
+            Item piece = pieces.get(i);
             piece.target = null;
             piece.action = null;
             if (piece.outline != null) {

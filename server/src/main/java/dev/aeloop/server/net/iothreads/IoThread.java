@@ -6,7 +6,7 @@ import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
 import dev.aeloop.server.base.concurrent.Threads;
 import dev.aeloop.server.base.log.Log;
-import dev.aeloop.server.base.resp.Outline;
+import dev.aeloop.server.base.resp.ParsedOffsets;
 import dev.aeloop.server.base.resp.RequestParser;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,17 +26,17 @@ final class IoThread {
     private static final long FULL_HEAP_PAUSE_NANOS = 10_000_000;
 
     final EventLoop loop;
-    final Conveyor inbound;
-    final Conveyor outbound;
-    final RequestParser parser = new RequestParser(Outline.MAX_BULK_BYTES);
+    final BatchQueue inbound;
+    final BatchQueue outbound;
+    final RequestParser parser = new RequestParser(ParsedOffsets.MAX_BULK_BYTES);
     final Log log;
 
     private final Thread thread;
 
     /** The connections that are not read until the command thread has caught up. */
-    private final List<SocketEnd> stalled = new ArrayList<>();
+    private final List<IoThreadConnection> stalled = new ArrayList<>();
 
-    private final Set<SocketEnd> lagging = new HashSet<>();
+    private final Set<IoThreadConnection> lagging = new HashSet<>();
     private @Nullable Timer progressTimer;
 
     /** Is counted by tasks, so that no batch overtakes the arrival of a socket that it is about. */
@@ -54,11 +54,11 @@ final class IoThread {
     IoThread(EventLoop loop, String name, Log log, Runnable bell, Consumer<Throwable> onCrash) {
         this.loop = loop;
         this.log = log;
-        inbound = new Conveyor(bell, this::wake);
+        inbound = new BatchQueue(bell, this::wake);
         Runnable countBatch = () -> dueBatches++;
-        outbound = new Conveyor(() -> execute(countBatch), () -> {});
+        outbound = new BatchQueue(() -> execute(countBatch), () -> {});
         loop.beforeSleep(this::beforeSleep);
-        loop.onError(failure -> log.fault("A handler on " + name + " failed", failure));
+        loop.onError(failure -> log.error("A handler on " + name + " failed", failure));
         thread = new Thread(this::run, name);
         thread.setDaemon(false);
         thread.setUncaughtExceptionHandler((crashed, cause) -> onCrash.accept(cause));
@@ -90,7 +90,7 @@ final class IoThread {
     }
 
     /** Sends at once, since it may be the flush that has news, and the loop sleeps after that. */
-    void tell(RelayLink link, Runnable news) {
+    void tell(IoThreadLink link, Runnable news) {
         while (true) {
             try {
                 inbound.filling().add(link, news);
@@ -118,7 +118,7 @@ final class IoThread {
         applyBatches();
         inbound.send();
         if (!stalled.isEmpty() && !inbound.isFull()) {
-            stalled.forEach(SocketEnd::unstall);
+            stalled.forEach(IoThreadConnection::unstall);
             stalled.clear();
         }
         if (dueBatches > 0) {
@@ -143,23 +143,23 @@ final class IoThread {
         }
     }
 
-    void stall(SocketEnd end) {
+    void stall(IoThreadConnection end) {
         stalled.add(end);
     }
 
-    void addLagging(SocketEnd end) {
+    void addLagging(IoThreadConnection end) {
         lagging.add(end);
         if (progressTimer == null) {
             progressTimer = loop.every(PROGRESS_PERIOD, this::publishProgress);
         }
     }
 
-    void removeLagging(SocketEnd end) {
+    void removeLagging(IoThreadConnection end) {
         lagging.remove(end);
     }
 
     private void publishProgress() {
-        lagging.forEach(SocketEnd::publishProgress);
+        lagging.forEach(IoThreadConnection::publishProgress);
         if (lagging.isEmpty()) {
             requireNonNull(progressTimer).cancel();
             progressTimer = null;

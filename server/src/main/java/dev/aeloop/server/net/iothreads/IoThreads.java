@@ -4,8 +4,8 @@ import dev.aeloop.Descriptor;
 import dev.aeloop.EventLoop;
 import dev.aeloop.net.Connection;
 import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.dispatch.client.ClientLink;
 import dev.aeloop.server.dispatch.client.DirectLink;
-import dev.aeloop.server.dispatch.client.SocketLink;
 import java.io.IOError;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -31,7 +31,7 @@ public final class IoThreads implements AutoCloseable {
     private final Runnable answer = this::answer;
 
     /** Is what the command thread has for itself: input to be offered again. */
-    private final Conveyor errands = new Conveyor(() -> {}, () -> {});
+    private final BatchQueue errands = new BatchQueue(() -> {}, () -> {});
 
     /** Is the batch whose piece is running. A nested tick goes on with it before any other. */
     private @Nullable Batch current;
@@ -73,12 +73,12 @@ public final class IoThreads implements AutoCloseable {
     /**
      * Returns the link to a connection that has just been accepted, which goes to the next thread.
      */
-    public SocketLink link(Connection connection) {
+    public ClientLink link(Connection connection) {
         if (threads.isEmpty()) {
             return new DirectLink(connection);
         }
         turn = (turn + 1) % threads.size();
-        return new RelayLink(this, threads.get(turn), connection);
+        return new IoThreadLink(this, threads.get(turn), connection);
     }
 
     /** Lets this tick's replies go. It has to come last before the loop sleeps, as a flush does. */
@@ -140,7 +140,7 @@ public final class IoThreads implements AutoCloseable {
     }
 
     /** Leaves the batches that come meanwhile, so that replies and timers get their turn. */
-    private void receive(Conveyor conveyor) {
+    private void receive(BatchQueue conveyor) {
         Batch outer = current;
         for (int left = conveyor.count(); left > 0; left--) {
             Batch batch = conveyor.take();

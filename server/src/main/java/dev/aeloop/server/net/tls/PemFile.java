@@ -42,7 +42,7 @@ record PemFile(String directive, Path path) {
         }
     }
 
-    ConfigException refusal(String reason) {
+    ConfigException error(String reason) {
         String line = directive + " " + FileNames.text(path) + ": " + reason;
         return new ConfigException(line.replaceAll("\\p{Cntrl}", " "));
     }
@@ -58,10 +58,10 @@ record PemFile(String directive, Path path) {
                 }
             }
         } catch (CertificateException e) {
-            throw refusal("certificate " + (found.size() + 1) + " is damaged");
+            throw error("certificate " + (found.size() + 1) + " is damaged");
         }
         if (found.isEmpty()) {
-            throw refusal("it has no line -----BEGIN CERTIFICATE-----");
+            throw error("it has no line -----BEGIN CERTIFICATE-----");
         }
         return found;
     }
@@ -74,7 +74,7 @@ record PemFile(String directive, Path path) {
             String label = begin.group(1);
             end = text.indexOf("-----END " + label + "-----", begin.end());
             if (end < 0) {
-                throw refusal("it ends in the middle of its " + label);
+                throw error("it ends in the middle of its " + label);
             }
             blocks.add(decode(label, text.substring(begin.end(), end)));
         }
@@ -94,7 +94,7 @@ record PemFile(String directive, Path path) {
         try {
             return new Block(label, cipher, Base64.getDecoder().decode(base64.toString()));
         } catch (IllegalArgumentException e) {
-            throw refusal("its " + label + " is not valid Base64");
+            throw error("its " + label + " is not valid Base64");
         }
     }
 
@@ -102,13 +102,13 @@ record PemFile(String directive, Path path) {
         try {
             var attributes = Files.readAttributes(path, BasicFileAttributes.class);
             if (!attributes.isRegularFile()) {
-                throw refusal("it is not a regular file");
+                throw error("it is not a regular file");
             } else if (attributes.size() > MAX_BYTES) {
-                throw refusal("it is larger than 4 MB");
+                throw error("it is larger than 4 MB");
             }
             return Files.readString(path, ISO_8859_1);
         } catch (IOException e) {
-            throw refusal(ConfigException.reason(e));
+            throw error(ConfigException.reason(e));
         }
     }
 }

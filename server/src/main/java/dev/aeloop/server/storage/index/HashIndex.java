@@ -10,9 +10,9 @@ import org.jspecify.annotations.Nullable;
  * A table from 32-bit hashes to refs: non-zero numbers by which its owner finds the entries. The
  * owner compares keys; several refs may share a hash.
  *
- * <p>It is extendible hashing. A directory maps a hash's leading bits to a {@link Segment}, and
- * segments split and merge one at a time, so no change costs more than a few thousand slots. The
- * whole table is in order of hash, which makes a hash a cursor that survives any growth.
+ * <p>It is extendible hashing. A directory maps a hash's leading bits to a {@link IndexSegment},
+ * and segments split and merge one at a time, so no change costs more than a few thousand slots.
+ * The whole table is in order of hash, which makes a hash a cursor that survives any growth.
  */
 public final class HashIndex {
     /** Stands for no ref. */
@@ -23,10 +23,10 @@ public final class HashIndex {
 
     private static final long MAX_HASH = 0xffff_ffffL;
 
-    private Segment[] directory = {new Segment(0, Segment.MIN_CAPACITY)};
+    private IndexSegment[] directory = {new IndexSegment(0, IndexSegment.MIN_CAPACITY)};
     private int depth;
     private int size;
-    private long capacity = Segment.MIN_CAPACITY;
+    private long capacity = IndexSegment.MIN_CAPACITY;
 
     /** No segment has more slots than this. */
     private int slotBound = directory[0].slots.length;
@@ -34,7 +34,7 @@ public final class HashIndex {
     /**
      * Is the last segment that was replaced. Reusing its slots keeps growth from leaving garbage.
      */
-    private @Nullable Segment spare;
+    private @Nullable IndexSegment spare;
 
     public int size() {
         return size;
@@ -45,38 +45,38 @@ public final class HashIndex {
     }
 
     /** Gives an empty table at once the segments that so many refs would split it into. */
-    public void expect(int count) {
-        int segments = Arithmetic.ceilDiv(count, Segment.MAX_CAPACITY * 4 / 5);
+    public void presize(int count) {
+        int segments = Arithmetic.ceilDiv(count, IndexSegment.MAX_CAPACITY * 4 / 5);
         if (size > 0 || segments < 2) {
             return;
         }
         int newDepth = Integer.SIZE - Integer.numberOfLeadingZeros(segments - 1);
-        Segment[] filled = new Segment[1 << newDepth];
-        Arrays.setAll(filled, unused -> new Segment(newDepth, Segment.MAX_CAPACITY));
+        IndexSegment[] filled = new IndexSegment[1 << newDepth];
+        Arrays.setAll(filled, unused -> new IndexSegment(newDepth, IndexSegment.MAX_CAPACITY));
         directory = filled;
         depth = newDepth;
-        capacity = (long) filled.length * Segment.MAX_CAPACITY;
+        capacity = (long) filled.length * IndexSegment.MAX_CAPACITY;
         slotBound = filled[0].slots.length;
     }
 
     /** Returns the {@code nth} ref with this hash, counting up from 0, or {@link #NONE}. */
     public int candidate(int hash, int nth) {
-        Segment segment = segmentOf(hash);
+        IndexSegment segment = segmentOf(hash);
         long slot = segment.slots[segment.seek(hash) + nth];
-        return Segment.hashOf(slot) == hash ? (int) slot : NONE;
+        return IndexSegment.hashOf(slot) == hash ? (int) slot : NONE;
     }
 
     /** Reads the first slot that each look-up would, and returns a sum of no meaning. */
-    public long touch(int[] hashes, int count) {
+    public long prefetch(int[] hashes, int count) {
         long sum = 0;
         for (int i = 0; i < count; i++) {
-            sum += touch(hashes[i]);
+            sum += prefetch(hashes[i]);
         }
         return sum;
     }
 
-    long touch(int hash) {
-        Segment segment = segmentOf(hash);
+    long prefetch(int hash) {
+        IndexSegment segment = segmentOf(hash);
         return segment.slots[segment.home(hash)];
     }
 
@@ -84,15 +84,15 @@ public final class HashIndex {
         if (segmentOf(hash).isFull()) {
             grow(hash);
         }
-        Segment segment = segmentOf(hash);
+        IndexSegment segment = segmentOf(hash);
         segment.add(hash, ref);
         slotBound = Math.max(slotBound, segment.slots.length);
         size++;
     }
 
     public void replace(int hash, int oldRef, int newRef) {
-        Segment segment = segmentOf(hash);
-        segment.slots[segment.positionOf(hash, oldRef)] = Segment.slot(hash, newRef);
+        IndexSegment segment = segmentOf(hash);
+        segment.slots[segment.positionOf(hash, oldRef)] = IndexSegment.slot(hash, newRef);
     }
 
     public void remove(int hash, int ref) {
@@ -118,14 +118,14 @@ public final class HashIndex {
         int previousHash = 0;
         long from = cursor & MAX_HASH;
         while (from <= MAX_HASH) {
-            Segment segment = segmentOf((int) from);
+            IndexSegment segment = segmentOf((int) from);
             for (int at = segment.seek((int) from); at < segment.slots.length; at++) {
                 long slot = segment.slots[at];
                 if (slot != 0) {
-                    if (visited++ >= count && Segment.hashOf(slot) != previousHash) {
+                    if (visited++ >= count && IndexSegment.hashOf(slot) != previousHash) {
                         return slot >>> Integer.SIZE;
                     }
-                    previousHash = Segment.hashOf(slot);
+                    previousHash = IndexSegment.hashOf(slot);
                     visitor.accept((int) slot);
                 }
             }
@@ -141,9 +141,9 @@ public final class HashIndex {
         }
         // Blind draws soon hit, unless deleting in a scan's order has left a few segments under a
         // large directory. So they stop once counting through the segments would be as quick.
-        for (long draws = capacity / Segment.MAX_CAPACITY; draws > 0; draws--) {
+        for (long draws = capacity / IndexSegment.MAX_CAPACITY; draws > 0; draws--) {
             int index = random.nextInt(directory.length);
-            Segment segment = directory[index];
+            IndexSegment segment = directory[index];
             int at = random.nextInt(slotBound);
             // A segment that fills several places in the directory counts in its first alone.
             if (index % span(segment) == 0 && at < segment.slots.length && segment.slots[at] != 0) {
@@ -156,7 +156,7 @@ public final class HashIndex {
     /** Returns an equal table that shares nothing with this one. */
     HashIndex copy() {
         var copy = new HashIndex();
-        copy.directory = new Segment[directory.length];
+        copy.directory = new IndexSegment[directory.length];
         for (int i = 0; i < directory.length; i += span(directory[i])) {
             Arrays.fill(copy.directory, i, i + span(directory[i]), directory[i].copy());
         }
@@ -167,12 +167,12 @@ public final class HashIndex {
         return copy;
     }
 
-    private Segment segmentOf(int hash) {
+    private IndexSegment segmentOf(int hash) {
         return directory[directoryIndex(hash)];
     }
 
     /** Returns the segment of the ref that has so many before it. */
-    private Segment segmentWithRank(int rank) {
+    private IndexSegment segmentWithRank(int rank) {
         int index = 0;
         for (int rest = rank; rest >= directory[index].size; index += span(directory[index])) {
             rest -= directory[index].size;
@@ -184,19 +184,20 @@ public final class HashIndex {
         return (int) (Integer.toUnsignedLong(hash) >>> (Integer.SIZE - depth));
     }
 
-    private int span(Segment segment) {
+    private int span(IndexSegment segment) {
         return 1 << (depth - segment.depth);
     }
 
     private void grow(int hash) {
-        Segment full = segmentOf(hash);
-        if (full.capacity < Segment.MAX_CAPACITY) {
+        IndexSegment full = segmentOf(hash);
+        if (full.capacity < IndexSegment.MAX_CAPACITY) {
             resizeOnlySegment(full.capacity * 2);
             return;
         }
         int siblingHash = hash ^ (Integer.MIN_VALUE >>> full.depth);
-        Segment half = emptySegment(full.depth + 1).fill(hash, full);
-        Segment sibling = new Segment(full.depth + 1, full.capacity).fill(siblingHash, full);
+        IndexSegment half = emptySegment(full.depth + 1).fill(hash, full);
+        IndexSegment sibling =
+                new IndexSegment(full.depth + 1, full.capacity).fill(siblingHash, full);
         if (full.depth == depth) {
             resizeDirectory(depth + 1);
         }
@@ -206,21 +207,21 @@ public final class HashIndex {
         keepAsSpare(full);
     }
 
-    private Segment emptySegment(int segmentDepth) {
-        Segment old = spare;
+    private IndexSegment emptySegment(int segmentDepth) {
+        IndexSegment old = spare;
         spare = null;
         return old == null
-                ? new Segment(segmentDepth, Segment.MAX_CAPACITY)
+                ? new IndexSegment(segmentDepth, IndexSegment.MAX_CAPACITY)
                 : old.emptied(segmentDepth);
     }
 
-    private void keepAsSpare(Segment replaced) {
+    private void keepAsSpare(IndexSegment replaced) {
         spare = replaced.depth >= MIN_DEPTH_WITH_SPARE ? replaced : null;
     }
 
     private boolean shrink(int hash) {
-        Segment sparse = segmentOf(hash);
-        if (sparse.capacity == Segment.MIN_CAPACITY) {
+        IndexSegment sparse = segmentOf(hash);
+        if (sparse.capacity == IndexSegment.MIN_CAPACITY) {
             return false;
         }
         if (sparse.depth == 0) {
@@ -228,8 +229,8 @@ public final class HashIndex {
             return true;
         }
         int lastPrefixBit = Integer.MIN_VALUE >>> (sparse.depth - 1);
-        Segment low = segmentOf(hash & ~lastPrefixBit);
-        Segment high = segmentOf(hash | lastPrefixBit);
+        IndexSegment low = segmentOf(hash & ~lastPrefixBit);
+        IndexSegment high = segmentOf(hash | lastPrefixBit);
         if (low.depth != high.depth || low.size + high.size > sparse.capacity / 2) {
             return false;
         }
@@ -244,13 +245,13 @@ public final class HashIndex {
 
     private void resizeOnlySegment(int newCapacity) {
         // The directory has several places still if there was no memory to halve it.
-        Arrays.fill(directory, new Segment(0, newCapacity).fill(0, directory[0]));
+        Arrays.fill(directory, new IndexSegment(0, newCapacity).fill(0, directory[0]));
         capacity = newCapacity;
         slotBound = directory[0].slots.length;
     }
 
     private void resizeDirectory(int newDepth) {
-        Segment[] resized = new Segment[1 << newDepth];
+        IndexSegment[] resized = new IndexSegment[1 << newDepth];
         for (int i = 0; i < resized.length; i++) {
             resized[i] = directory[newDepth > depth ? i / 2 : i * 2];
         }
@@ -258,7 +259,7 @@ public final class HashIndex {
         depth = newDepth;
     }
 
-    private void install(int hash, Segment segment) {
+    private void install(int hash, IndexSegment segment) {
         int first = directoryIndex(hash) & -span(segment);
         Arrays.fill(directory, first, first + span(segment), segment);
         slotBound = Math.max(slotBound, segment.slots.length);

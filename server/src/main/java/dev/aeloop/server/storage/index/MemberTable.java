@@ -29,15 +29,15 @@ public final class MemberTable implements MemberMap {
 
     private final SipHash hasher;
     private final HashIndex index;
-    private final NumberedEntries entries;
+    private final MemberEntries entries;
     private final Bytes scratch = new Bytes();
 
     /** The hasher must be the server's, since {@link Bytes} remembers its hash. */
     public MemberTable(SipHash hasher) {
-        this(hasher, new HashIndex(), new NumberedEntries());
+        this(hasher, new HashIndex(), new MemberEntries());
     }
 
-    private MemberTable(SipHash hasher, HashIndex index, NumberedEntries entries) {
+    private MemberTable(SipHash hasher, HashIndex index, MemberEntries entries) {
         this.hasher = hasher;
         this.index = index;
         this.entries = entries;
@@ -68,17 +68,17 @@ public final class MemberTable implements MemberMap {
      * Reads what finding a member in each table would, a step at a time for all of them, so that
      * the cache misses overlap. It spoils {@code hashes}, and returns a sum of no meaning.
      */
-    public static long touch(List<MemberTable> tables, int[] hashes) {
+    public static long prefetch(List<MemberTable> tables, int[] hashes) {
         long sum = 0;
         for (int i = 0; i < tables.size(); i++) {
-            sum += tables.get(i).index.touch(hashes[i]);
+            sum += tables.get(i).index.prefetch(hashes[i]);
         }
         int[] ids = hashes;
         for (int i = 0; i < tables.size(); i++) {
             ids[i] = tables.get(i).index.candidate(hashes[i], 0);
         }
         for (int i = 0; i < tables.size(); i++) {
-            sum += ids[i] == NONE ? 0 : tables.get(i).entries.touch(ids[i]);
+            sum += ids[i] == NONE ? 0 : tables.get(i).entries.prefetch(ids[i]);
         }
         return sum;
     }
@@ -95,10 +95,10 @@ public final class MemberTable implements MemberMap {
         return id;
     }
 
-    /** Is {@link #add(Bytes)} with a payload of one {@link #word}. */
+    /** Is {@link #add(Bytes)} with a payload of one {@link #longPayload}. */
     public int add(Bytes member, long word) {
         int id = insert(member, Long.BYTES);
-        setWord(id, word);
+        setLongPayload(id, word);
         return id;
     }
 
@@ -125,20 +125,20 @@ public final class MemberTable implements MemberMap {
 
     @Override
     public Bytes member(int id, Bytes view) {
-        Bytes entry = entries.show(id, view);
+        Bytes entry = entries.view(id, view);
         return view.point(entry.array(), entry.offset() + lengthBytes(entry), memberLength(entry));
     }
 
     @Override
     public Bytes payload(int id, Bytes view) {
-        Bytes entry = entries.show(id, view);
+        Bytes entry = entries.view(id, view);
         int start = memberEnd(entry);
         return view.point(entry.array(), entry.offset() + start, entry.length() - start);
     }
 
     @Override
     public void setPayload(int id, Bytes payload) {
-        Bytes entry = entries.show(id, scratch);
+        Bytes entry = entries.view(id, scratch);
         int length = entryLength(memberEnd(entry), payload.length());
         if (length != entry.length()) {
             entries.resize(id, length);
@@ -147,14 +147,14 @@ public final class MemberTable implements MemberMap {
     }
 
     /** Returns the payload of a member that was added with a word. */
-    public long word(int id) {
-        Bytes entry = entries.show(id, scratch);
+    public long longPayload(int id) {
+        Bytes entry = entries.view(id, scratch);
         return (long) WORDS.get(entry.array(), endOf(entry) - Long.BYTES);
     }
 
     /** Changes the payload of a member that was added with a word. No view is spoilt. */
-    public void setWord(int id, long word) {
-        Bytes entry = entries.show(id, scratch);
+    public void setLongPayload(int id, long word) {
+        Bytes entry = entries.view(id, scratch);
         WORDS.set(entry.array(), endOf(entry) - Long.BYTES, word);
     }
 
@@ -198,7 +198,7 @@ public final class MemberTable implements MemberMap {
             entries.remove(id);
             throw full;
         }
-        Bytes entry = entries.show(id, scratch);
+        Bytes entry = entries.view(id, scratch);
         entry.array()[entry.offset()] = (byte) Math.min(length, LONG_MEMBER);
         if (length >= LONG_MEMBER) {
             INTS.set(entry.array(), entry.offset() + 1, length);
@@ -216,7 +216,7 @@ public final class MemberTable implements MemberMap {
     }
 
     private void putPayload(int id, Bytes payload) {
-        Bytes entry = entries.show(id, scratch);
+        Bytes entry = entries.view(id, scratch);
         int length = payload.length();
         System.arraycopy(
                 payload.array(), payload.offset(), entry.array(), endOf(entry) - length, length);

@@ -4,7 +4,7 @@ import static dev.aeloop.server.storage.keyspace.KeyTable.NONE;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.storage.index.HashIndex;
 import java.util.function.Consumer;
@@ -26,7 +26,7 @@ public final class Database {
     public static final long NEVER = KeyTable.NEVER;
 
     /** In place of a deadline, keeps the one that the key has. */
-    public static final long KEEP_DEADLINE = -2;
+    public static final long KEEP_TTL = -2;
 
     private static final int MAX_EMBSTR_BYTES = 44;
     private static final int MAX_RANDOM_TRIES = 100;
@@ -36,7 +36,7 @@ public final class Database {
     private final int id;
     private final Keyspace keyspace;
     private final Clock clock;
-    private final Usage usage;
+    private final LruLfu lruLfu;
     private final ExpiryRules expiry;
 
     Database(int id, Keyspace keyspace) {
@@ -44,7 +44,7 @@ public final class Database {
         this.keyspace = keyspace;
         table = new KeyTable(keyspace.hasher, keyspace.budget);
         clock = keyspace.clock;
-        usage = keyspace.usage;
+        lruLfu = keyspace.lruLfu;
         expiry = keyspace.expiry;
     }
 
@@ -58,7 +58,7 @@ public final class Database {
     }
 
     public int expiringCount() {
-        return table.deadlines.size();
+        return table.expires.size();
     }
 
     /** Returns a name that is valid for as long as {@code key} is. */
@@ -95,23 +95,24 @@ public final class Database {
         if (ref == NONE) {
             return null;
         }
-        FlatKinds.Kind kind = table.flatKind(ref);
+        InlineKinds.Kind kind = table.inlineKind(ref);
         if (kind != null) {
             return kind.type();
         }
-        Value value = table.boxedValue(ref);
+        Value value = table.heapValue(ref);
         return value == null ? Type.STRING : value.type();
     }
 
     /** Returns a key's string, which is valid until the next string is read or the key changes. */
     public @Nullable Bytes string(Bytes key, Access access) {
         int ref = find(key, access);
-        StringWindow window = access == Access.PEEK ? keyspace.peekedStrings : keyspace.strings;
-        return ref == NONE ? null : window.show(table, ref);
+        EntryStringReader window =
+                access == Access.PEEK ? keyspace.peekedStrings : keyspace.strings;
+        return ref == NONE ? null : window.read(table, ref);
     }
 
     /** Writes a key's string or nil, with fewer copies than it takes to pass {@link #string} on. */
-    public void writeString(Bytes key, ReplyWriter reply) {
+    public void writeString(Bytes key, RespWriter reply) {
         int ref = find(key, Access.READ);
         if (ref == NONE) {
             reply.nil();
@@ -131,7 +132,7 @@ public final class Database {
     public <T extends Value> @Nullable T value(Bytes key, Class<T> type, Access access) {
         int ref = find(key, access);
         if (ref != NONE && (access == Access.READ || access == Access.WRITE)) {
-            open(ref, key);
+            materialize(ref, key);
         }
         return ref == NONE ? null : valueOf(ref, type);
     }
@@ -139,19 +140,19 @@ public final class Database {
     /**
      * Returns a key's deadline in Unix milliseconds; {@link #NEVER} too if there is no such key.
      */
-    public long deadline(Bytes key) {
+    public long expireAt(Bytes key) {
         int ref = find(key, Access.PEEK);
-        return ref == NONE ? NEVER : table.deadline(ref);
+        return ref == NONE ? NEVER : table.expireAt(ref);
     }
 
     /** Tells whether a key that is given this deadline should be deleted instead. */
-    public boolean isDue(long deadline) {
+    public boolean isAlreadyExpired(long deadline) {
         return deadline <= expiry.millis();
     }
 
     /**
      * What the store knows of a key, besides its value. One of the two figures of its use is {@link
-     * Usage#UNKNOWN}.
+     * LruLfu#UNKNOWN}.
      */
     public record Details(String encoding, long idleSeconds, int frequency, long memoryBytes) {}
 
@@ -160,11 +161,11 @@ public final class Database {
         if (ref == NONE) {
             return null;
         }
-        int stamp = table.lastUse(ref);
+        int stamp = table.lruLfu(ref);
         return new Details(
                 encodingOf(ref),
-                usage.idleSeconds(stamp),
-                usage.frequency(stamp),
+                lruLfu.idleSeconds(stamp),
+                lruLfu.frequency(stamp),
                 table.memoryBytes(ref));
     }
 
@@ -185,8 +186,8 @@ public final class Database {
     }
 
     /** Makes room, if it is empty, for so many keys from a file. */
-    public void expect(int keyCount) {
-        table.index.expect(keyCount);
+    public void presize(int keyCount) {
+        table.index.presize(keyCount);
     }
 
     /**
@@ -195,7 +196,7 @@ public final class Database {
     public boolean load(Bytes key, Bytes string, long deadline) {
         boolean isNew = !isStored(key);
         if (isNew) {
-            stampNew(table.putString(NONE, key, string, deadline), key);
+            initLruLfu(table.putString(NONE, key, string, deadline), key);
         }
         return isNew;
     }
@@ -204,7 +205,7 @@ public final class Database {
     public boolean load(Bytes key, Value value, long deadline) {
         boolean isNew = !isStored(key);
         if (isNew) {
-            stampNew(table.addValue(key, value, deadline), key);
+            initLruLfu(table.addValue(key, value, deadline), key);
         }
         return isNew;
     }
@@ -215,7 +216,7 @@ public final class Database {
         if (ref == NONE) {
             return null;
         }
-        open(ref, key);
+        materialize(ref, key);
         T value = valueOf(ref, type);
         beforeChange(ref);
         if (keyspace.snapshot != null) {
@@ -240,10 +241,10 @@ public final class Database {
         return value;
     }
 
-    void dropIfExhausted(Bytes key) {
+    void dropIfEmpty(Bytes key) {
         int ref = table.find(key);
-        Value value = ref == NONE ? null : table.boxedValue(ref);
-        if (value != null && value.isExhausted()) {
+        Value value = ref == NONE ? null : table.heapValue(ref);
+        if (value != null && value.isEmptyCollection()) {
             table.remove(ref, key);
         }
     }
@@ -255,31 +256,31 @@ public final class Database {
             return edit(key, StringValue.class);
         }
         StringValue string = new StringValue(stringOf(ref));
-        put(key, string, KEEP_DEADLINE);
+        put(key, string, KEEP_TTL);
         return string;
     }
 
     /** Sets or removes the deadline of a key that the command has found. */
-    public void setDeadline(Bytes key, long deadline) {
+    public void setExpireAt(Bytes key, long deadline) {
         int ref = table.find(key);
         beforeChange(ref);
-        table.setDeadline(ref, key, deadline);
+        table.setExpireAt(ref, key, deadline);
         noteDeadline(key, deadline);
     }
 
     /** Has a key, if it is there, count as new: it is about to be replaced. */
-    public void forgetUse(Bytes key) {
+    public void resetLruLfu(Bytes key) {
         int ref = table.find(key);
         if (ref != NONE) {
-            stampNew(ref, key);
+            initLruLfu(ref, key);
         }
     }
 
-    /** Gives a key that has just been stored its history. Either may be {@link Usage#UNKNOWN}. */
-    public void restoreUse(Bytes key, long idleSeconds, int frequency) {
-        if (idleSeconds != Usage.UNKNOWN || frequency != Usage.UNKNOWN) {
+    /** Gives a key that has just been stored its history. Either may be {@link LruLfu#UNKNOWN}. */
+    public void restoreLruLfu(Bytes key, long idleSeconds, int frequency) {
+        if (idleSeconds != LruLfu.UNKNOWN || frequency != LruLfu.UNKNOWN) {
             int ref = table.find(key);
-            table.setLastUse(ref, usage.restored(table.lastUse(ref), idleSeconds, frequency));
+            table.setLruLfu(ref, lruLfu.restored(table.lruLfu(ref), idleSeconds, frequency));
         }
     }
 
@@ -312,7 +313,7 @@ public final class Database {
     /** A key that is overwritten like this counts as a new one. */
     private void receive(Bytes key, @Nullable Value value, Database source, int sourceRef) {
         int old = findToChange(key);
-        long deadline = source.table.deadline(sourceRef);
+        long deadline = source.table.expireAt(sourceRef);
         int ref =
                 value == null
                         ? putString(old, key, source.stringOf(sourceRef), deadline)
@@ -330,12 +331,12 @@ public final class Database {
     public void changed(Bytes key, KeyEvent event, long changeCount) {
         keyspace.changeCount += changeCount;
         int ref = table.find(key);
-        Value value = ref == NONE ? null : table.boxedValue(ref);
+        Value value = ref == NONE ? null : table.heapValue(ref);
         if (value != null) {
             table.recount(ref, value);
         }
         keyspace.observers.changed(this, key, event);
-        if (value != null && value.isExhausted()) {
+        if (value != null && value.isEmptyCollection()) {
             remove(ref, key, KeyEvent.DEL);
         }
     }
@@ -355,11 +356,11 @@ public final class Database {
         KeyTable empty = new KeyTable(keyspace.hasher, keyspace.budget);
         keyspace.observers.beforeFlush(this);
         keyspace.changeCount += size();
-        keyspace.open.forget(table);
-        if (table.creditor == null) {
+        keyspace.inlineQueue.forget(table);
+        if (table.snapshotPart == null) {
             table.close();
         } else {
-            table.creditor.orphaned = true;
+            table.snapshotPart.orphaned = true;
         }
         table = empty;
     }
@@ -407,7 +408,7 @@ public final class Database {
         int samples = Math.min(expiringCount(), TTL_SAMPLES);
         long average = 0;
         for (long i = 0; i < samples; i++) {
-            long deadline = table.deadlines.deadline((int) (i * expiringCount() / samples));
+            long deadline = table.expires.expireAt((int) (i * expiringCount() / samples));
             average += Math.max(deadline - clock.millis(), 0) / samples;
         }
         return average;
@@ -416,11 +417,11 @@ public final class Database {
     /** Removes up to so many expired keys, and tells whether more may be waiting. */
     boolean expireSome(int maxKeys) {
         for (int i = 0; i < maxKeys; i++) {
-            int position = table.deadlines.nextDue(expiry.millis());
-            if (position == Deadlines.NONE) {
+            int position = table.expires.nextDue(expiry.millis());
+            if (position == Expires.NONE) {
                 return false;
             }
-            int ref = table.deadlines.ref(position);
+            int ref = table.expires.ref(position);
             expire(ref, table.key(ref));
         }
         return true;
@@ -429,7 +430,7 @@ public final class Database {
     /** Does {@link #expireSome} for the keys whose deadlines a replica's own clients set. */
     boolean expireLocal(int maxKeys) {
         for (int i = 0; i < maxKeys; i++) {
-            LocalDeadlines local = table.localDeadlines;
+            ReplicaLocalExpires local = table.localExpires;
             Bytes key = local == null ? null : local.firstDue(expiry.millis());
             if (key == null) {
                 return false;
@@ -458,9 +459,9 @@ public final class Database {
             ref = NONE;
         }
         if (ref != NONE
-                && keyspace.stampsUse
+                && keyspace.touchesKeys
                 && (access == Access.READ || access == Access.WRITE)) {
-            table.setLastUse(ref, usage.afterUse(table.lastUse(ref), key.hash(keyspace.hasher)));
+            table.setLruLfu(ref, lruLfu.touch(table.lruLfu(ref), key.hash(keyspace.hasher)));
         }
         if (access != Access.WRITE && access != Access.PEEK) {
             countRead(key, ref != NONE, access);
@@ -489,48 +490,48 @@ public final class Database {
 
     private void beforeChange(int ref) {
         if (keyspace.snapshot != null) {
-            keyspace.snapshot.settle(table, ref);
+            keyspace.snapshot.saveIfUnsaved(table, ref);
         }
     }
 
     private int putString(int ref, Bytes key, Bytes string, long deadline) {
         // The table would use a long string's array again, which a snapshot may be reading.
-        return keyspace.snapshot != null && string.length() > Header.MAX_STRING_BYTES
+        return keyspace.snapshot != null && string.length() > EntryHeader.MAX_STRING_BYTES
                 ? table.putValue(ref, key, new StringValue(string), deadline)
                 : table.putString(ref, key, string, deadline);
     }
 
     private int putValue(int ref, Bytes key, Value value, long deadline) {
         if (value.type() != Type.STRING) {
-            keyspace.open.add(table, key.hash(keyspace.hasher));
+            keyspace.inlineQueue.add(table, key.hash(keyspace.hasher));
         }
         return table.putValue(ref, key, value, deadline);
     }
 
     /** Makes a flat collection an object, which every look-up in this command then shares. */
-    private void open(int ref, Bytes key) {
-        if (table.flatKind(ref) != null) {
-            keyspace.open.add(table, key.hash(keyspace.hasher));
-            table.open(ref);
+    private void materialize(int ref, Bytes key) {
+        if (table.inlineKind(ref) != null) {
+            keyspace.inlineQueue.add(table, key.hash(keyspace.hasher));
+            table.materialize(ref);
         }
     }
 
     private void stored(int oldRef, int ref, Bytes key) {
         if (oldRef == NONE) {
-            stampNew(ref, key);
+            initLruLfu(ref, key);
             keyspace.observers.added(this, key);
         }
     }
 
     private long resolve(long deadline, int ref) {
-        if (deadline != KEEP_DEADLINE) {
+        if (deadline != KEEP_TTL) {
             return deadline;
         }
-        return ref == NONE ? NEVER : table.deadline(ref);
+        return ref == NONE ? NEVER : table.expireAt(ref);
     }
 
     private boolean hasExpired(int ref) {
-        long deadline = table.deadline(ref);
+        long deadline = table.expireAt(ref);
         return deadline != NEVER && deadline < expiry.millis();
     }
 
@@ -548,25 +549,25 @@ public final class Database {
 
     /** Keeps track, on a replica, of the deadlines that its own clients set. */
     private void noteDeadline(Bytes key, long deadline) {
-        if (!expiry.isReplica() || deadline == KEEP_DEADLINE) {
+        if (!expiry.isReplica() || deadline == KEEP_TTL) {
             return;
         }
-        LocalDeadlines local = table.localDeadlines;
+        ReplicaLocalExpires local = table.localExpires;
         if (deadline != NEVER && expiry.isLocalWrite()) {
-            local = local == null ? new LocalDeadlines() : local;
+            local = local == null ? new ReplicaLocalExpires() : local;
             local.put(key, deadline);
         } else if (local != null) {
             local.remove(key);
         }
-        table.localDeadlines = local == null || local.isEmpty() ? null : local;
+        table.localExpires = local == null || local.isEmpty() ? null : local;
     }
 
-    private void stampNew(int ref, Bytes key) {
-        table.setLastUse(ref, usage.first(key.hash(keyspace.hasher)));
+    private void initLruLfu(int ref, Bytes key) {
+        table.setLruLfu(ref, lruLfu.initial(key.hash(keyspace.hasher)));
     }
 
     private Bytes stringOf(int ref) {
-        return keyspace.strings.show(table, ref);
+        return keyspace.strings.read(table, ref);
     }
 
     private <T extends Value> T valueOf(int ref, Class<T> type) {
@@ -578,15 +579,15 @@ public final class Database {
     }
 
     private String encodingOf(int ref) {
-        FlatKinds.Kind kind = table.flatKind(ref);
+        InlineKinds.Kind kind = table.inlineKind(ref);
         if (kind != null) {
             return kind.encoding();
         }
-        Value value = table.boxedValue(ref);
+        Value value = table.heapValue(ref);
         if (value != null) {
             return value.encoding();
         }
-        Bytes string = keyspace.peekedStrings.show(table, ref);
+        Bytes string = keyspace.peekedStrings.read(table, ref);
         if (Integers.isLong(string)) {
             return "int";
         }

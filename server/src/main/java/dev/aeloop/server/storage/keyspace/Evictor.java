@@ -19,9 +19,9 @@ public final class Evictor {
 
     /** Which keys go first. */
     public enum Order {
-        /** Those that {@link Usage} finds the longest idle, or the least often used. */
+        /** Those that {@link LruLfu} finds the longest idle, or the least often used. */
         LEAST_USED,
-        SOONEST_DEADLINE,
+        SOONEST_EXPIRY,
         RANDOM
     }
 
@@ -41,7 +41,7 @@ public final class Evictor {
     /** The first {@link #pooled} are in use, and the last of those is worth the least. */
     private final Candidate[] pool = new Candidate[POOL_SIZE];
 
-    private final byte[] keyCopy = new byte[Header.MAX_KEY_BYTES];
+    private final byte[] keyCopy = new byte[EntryHeader.MAX_KEY_BYTES];
     private final Bytes keyView = new Bytes();
     private final IntConsumer sampler = this::consider;
     private @Nullable Database sampled;
@@ -91,9 +91,9 @@ public final class Evictor {
                 KeyTable table = db.table;
                 int ref =
                         expiringOnly
-                                ? table.deadlines.ref((int) rank)
+                                ? table.expires.ref((int) rank)
                                 : table.index.random(keyspace.random);
-                db.evict(ref, table.showKey(ref, keyCopy, keyView));
+                db.evict(ref, table.viewKey(ref, keyCopy, keyView));
                 return;
             }
             rank -= eligibleCount(db);
@@ -108,7 +108,7 @@ public final class Evictor {
             // Deadlines are listed roughly by age, so a run of them would be no fair sample.
             for (int i = 0; i < count; i++) {
                 int position = count < samples ? i : keyspace.random.nextInt(db.expiringCount());
-                consider(table.deadlines.ref(position));
+                consider(table.expires.ref(position));
             }
         } else if (count > 0) {
             table.sampleCursor = table.index.scan(table.sampleCursor, count, sampler);
@@ -133,7 +133,7 @@ public final class Evictor {
         }
         pool[at] = added;
         added.db = db;
-        added.hash = db.table.showKey(ref, keyCopy, keyView).hash(keyspace.hasher);
+        added.hash = db.table.viewKey(ref, keyCopy, keyView).hash(keyspace.hasher);
         added.ref = ref;
         added.worth = worth;
     }
@@ -143,7 +143,7 @@ public final class Evictor {
             Candidate least = pool[--pooled];
             Database db = requireNonNull(least.db);
             if (stillHolds(least, db.table)) {
-                db.evict(least.ref, db.table.showKey(least.ref, keyCopy, keyView));
+                db.evict(least.ref, db.table.viewKey(least.ref, keyCopy, keyView));
                 return true;
             }
         }
@@ -157,15 +157,15 @@ public final class Evictor {
                 return false;
             }
             if (ref == candidate.ref) {
-                return (!expiringOnly || table.deadline(ref) != Database.NEVER)
+                return (!expiringOnly || table.expireAt(ref) != Database.NEVER)
                         && worth(table, ref) <= candidate.worth;
             }
         }
     }
 
     private long worth(KeyTable table, int ref) {
-        return order == Order.SOONEST_DEADLINE
-                ? table.deadline(ref)
-                : keyspace.usage.worth(table.lastUse(ref));
+        return order == Order.SOONEST_EXPIRY
+                ? table.expireAt(ref)
+                : keyspace.lruLfu.worth(table.lruLfu(ref));
     }
 }

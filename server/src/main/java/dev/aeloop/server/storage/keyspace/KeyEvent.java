@@ -13,14 +13,14 @@ public record KeyEvent(Kind kind, String name, boolean altersContents) {
     public static final KeyEvent EVICTED = new KeyEvent(Kind.EVICTED, "evicted");
 
     /** A change that no keyspace notification tells of. */
-    public static final KeyEvent UNANNOUNCED = new KeyEvent(Kind.NONE, "");
+    public static final KeyEvent NO_NOTIFICATION = new KeyEvent(Kind.NONE, "");
 
     public KeyEvent(Kind kind, String name) {
         this(kind, name, true);
     }
 
     /** Tells whether the server removed the key by itself, and no command did. */
-    public boolean isUnasked() {
+    public boolean isExpiryOrEviction() {
         return kind == Kind.EXPIRED || kind == Kind.EVICTED;
     }
 

@@ -1,14 +1,14 @@
 package dev.aeloop.server.storage.keyspace;
 
-import static dev.aeloop.server.storage.keyspace.Header.BOXED_KEY;
-import static dev.aeloop.server.storage.keyspace.Header.BOXED_VALUE;
-import static dev.aeloop.server.storage.keyspace.Header.EXPIRES;
-import static dev.aeloop.server.storage.keyspace.Header.FLAT_VALUE;
-import static dev.aeloop.server.storage.keyspace.Header.has;
+import static dev.aeloop.server.storage.keyspace.EntryHeader.EXPIRES;
+import static dev.aeloop.server.storage.keyspace.EntryHeader.HEAP_KEY;
+import static dev.aeloop.server.storage.keyspace.EntryHeader.HEAP_VALUE;
+import static dev.aeloop.server.storage.keyspace.EntryHeader.INLINE_VALUE;
+import static dev.aeloop.server.storage.keyspace.EntryHeader.has;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.index.HashIndex;
 import dev.aeloop.server.storage.slab.Budget;
 import dev.aeloop.server.storage.slab.Slabs;
@@ -16,8 +16,8 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One database's entries, each a block laid out as {@link Header} says and known by its ref. It
- * stores what it is told: the rules of expiry, and telling others, are the {@link Database}'s.
+ * One database's entries, each a block laid out as {@link EntryHeader} says and known by its ref.
+ * It stores what it is told: the rules of expiry, and telling others, are the {@link Database}'s.
  *
  * <p>A change may move an entry, and returns its new ref. Each takes the memory that it needs
  * first, so one that runs out leaves the table as it was.
@@ -27,18 +27,18 @@ final class KeyTable implements AutoCloseable {
     static final long NEVER = -1;
 
     final HashIndex index = new HashIndex();
-    final Deadlines deadlines = new Deadlines();
+    final Expires expires = new Expires();
     final Slabs slabs;
-    private final Boxes boxes = new Boxes();
-    private final FlatKinds flatKinds = new FlatKinds();
+    private final HeapObjects heapObjects = new HeapObjects();
+    private final InlineKinds inlineKinds = new InlineKinds();
     private final SipHash hasher;
     private final Budget budget;
 
     /** The snapshot that may be owed some entries. */
-    Snapshot.@Nullable Part creditor;
+    Snapshot.@Nullable Part snapshotPart;
 
     /** Is null unless this is a writable replica with such keys. */
-    @Nullable LocalDeadlines localDeadlines;
+    @Nullable ReplicaLocalExpires localExpires;
 
     private long mark;
 
@@ -64,12 +64,12 @@ final class KeyTable implements AutoCloseable {
     private boolean hasKey(int ref, Bytes key) {
         ByteBuffer block = slabs.buffer(ref);
         long header = block.getLong(Slabs.offset(ref));
-        int start = Slabs.offset(ref) + Header.BYTES;
-        if (has(header, BOXED_KEY)) {
-            return key.equals(boxes.get(block.getInt(start)));
+        int start = Slabs.offset(ref) + EntryHeader.BYTES;
+        if (has(header, HEAP_KEY)) {
+            return key.equals(heapObjects.get(block.getInt(start)));
         }
         int length = key.length();
-        if (Header.keyBytes(header) != length) {
+        if (EntryHeader.keyBytes(header) != length) {
             return false;
         }
         int i = 0;
@@ -89,250 +89,255 @@ final class KeyTable implements AutoCloseable {
     /** Returns a key that stays valid. */
     Bytes key(int ref) {
         long header = header(ref);
-        if (has(header, BOXED_KEY)) {
-            return (Bytes) boxes.get(intAt(ref, Header.BYTES));
+        if (has(header, HEAP_KEY)) {
+            return (Bytes) heapObjects.get(intAt(ref, EntryHeader.BYTES));
         }
-        byte[] key = new byte[Header.keyBytes(header)];
-        slabs.buffer(ref).get(Slabs.offset(ref) + Header.BYTES, key);
+        byte[] key = new byte[EntryHeader.keyBytes(header)];
+        slabs.buffer(ref).get(Slabs.offset(ref) + EntryHeader.BYTES, key);
         return Bytes.of(key);
     }
 
     /** Is {@link #key} with no allocation: it may point {@code view} into {@code copy}. */
-    Bytes showKey(int ref, byte[] copy, Bytes view) {
+    Bytes viewKey(int ref, byte[] copy, Bytes view) {
         long header = header(ref);
-        if (has(header, BOXED_KEY)) {
+        if (has(header, HEAP_KEY)) {
             return key(ref);
         }
-        slabs.buffer(ref).get(Slabs.offset(ref) + Header.BYTES, copy, 0, Header.keyBytes(header));
-        return view.point(copy, 0, Header.keyBytes(header));
+        slabs.buffer(ref)
+                .get(Slabs.offset(ref) + EntryHeader.BYTES, copy, 0, EntryHeader.keyBytes(header));
+        return view.point(copy, 0, EntryHeader.keyBytes(header));
     }
 
     /** Makes every present entry owed. Each has to be settled before this is called again. */
-    void oweAll(Snapshot.Part part) {
-        creditor = part;
-        mark ^= Header.MARK;
+    void markAllUnsaved(Snapshot.Part part) {
+        snapshotPart = part;
+        mark ^= EntryHeader.SNAPSHOT_MARK;
     }
 
     /** Tells whether an entry was owed, which it then no longer is. */
-    boolean settle(int ref) {
+    boolean markSaved(int ref) {
         long header = header(ref);
-        boolean owed = (header & Header.MARK) != mark;
+        boolean owed = (header & EntryHeader.SNAPSHOT_MARK) != mark;
         if (owed) {
-            slabs.buffer(ref).putLong(Slabs.offset(ref), header ^ Header.MARK);
+            slabs.buffer(ref).putLong(Slabs.offset(ref), header ^ EntryHeader.SNAPSHOT_MARK);
         }
         return owed;
     }
 
     boolean hasLargeValues() {
-        return boxes.hasLarge();
+        return heapObjects.hasLarge();
     }
 
     /** Tells whether the value is a string in the entry itself. */
     boolean holdsString(int ref) {
-        return !has(header(ref), BOXED_VALUE | FLAT_VALUE);
+        return !has(header(ref), HEAP_VALUE | INLINE_VALUE);
     }
 
     /** Returns null unless the value is a flat collection. */
-    FlatKinds.@Nullable Kind flatKind(int ref) {
+    InlineKinds.@Nullable Kind inlineKind(int ref) {
         long header = header(ref);
-        return has(header, FLAT_VALUE)
-                ? flatKinds.kind(intAt(ref, Header.valueOffset(header)))
+        return has(header, INLINE_VALUE)
+                ? inlineKinds.kind(intAt(ref, EntryHeader.valueOffset(header)))
                 : null;
     }
 
-    /** Is {@link #boxedValue}, but gives a copy of a flat collection. */
+    /** Is {@link #heapValue}, but gives a copy of a flat collection. */
     @Nullable Value value(int ref) {
         long header = header(ref);
-        return has(header, FLAT_VALUE) ? copyFlat(ref, header) : boxedValue(ref);
+        return has(header, INLINE_VALUE) ? copyInline(ref, header) : heapValue(ref);
     }
 
-    private Value copyFlat(int ref, long header) {
-        int start = Header.valueOffset(header);
-        byte[] bytes = new byte[Header.valueBytes(header) - FlatKinds.LABEL_BYTES];
-        slabs.buffer(ref).get(Slabs.offset(ref) + start + FlatKinds.LABEL_BYTES, bytes);
-        return flatKinds.make(intAt(ref, start), bytes);
+    private Value copyInline(int ref, long header) {
+        int start = EntryHeader.valueOffset(header);
+        byte[] bytes = new byte[EntryHeader.valueBytes(header) - InlineKinds.LABEL_BYTES];
+        slabs.buffer(ref).get(Slabs.offset(ref) + start + InlineKinds.LABEL_BYTES, bytes);
+        return inlineKinds.create(intAt(ref, start), bytes);
     }
 
     /** Returns null if the value is in the entry itself. */
-    @Nullable Value boxedValue(int ref) {
+    @Nullable Value heapValue(int ref) {
         long header = header(ref);
-        return has(header, BOXED_VALUE)
-                ? (Value) boxes.get(intAt(ref, Header.valueOffset(header)))
+        return has(header, HEAP_VALUE)
+                ? (Value) heapObjects.get(intAt(ref, EntryHeader.valueOffset(header)))
                 : null;
     }
 
     /** Copies the string that is in the entry itself, and returns its length. */
     int copyString(int ref, byte[] into) {
         long header = header(ref);
-        int length = Header.valueBytes(header);
-        slabs.buffer(ref).get(Slabs.offset(ref) + Header.valueOffset(header), into, 0, length);
+        int length = EntryHeader.valueBytes(header);
+        slabs.buffer(ref).get(Slabs.offset(ref) + EntryHeader.valueOffset(header), into, 0, length);
         return length;
     }
 
     /** Is {@link #copyString} to a reply. */
-    void writeString(int ref, ReplyWriter reply) {
+    void writeString(int ref, RespWriter reply) {
         long header = header(ref);
-        int start = Slabs.offset(ref) + Header.valueOffset(header);
-        reply.bulk(slabs.buffer(ref), start, Header.valueBytes(header));
+        int start = Slabs.offset(ref) + EntryHeader.valueOffset(header);
+        reply.bulk(slabs.buffer(ref), start, EntryHeader.valueBytes(header));
     }
 
-    long deadline(int ref) {
+    long expireAt(int ref) {
         return has(header(ref), EXPIRES) ? slabs.buffer(ref).getLong(expiryOffset(ref)) : NEVER;
     }
 
-    int lastUse(int ref) {
-        return Header.use(header(ref));
+    int lruLfu(int ref) {
+        return EntryHeader.lruLfu(header(ref));
     }
 
-    void setLastUse(int ref, int use) {
+    void setLruLfu(int ref, int use) {
         long header = header(ref);
-        if (Header.use(header) != use) {
-            slabs.buffer(ref).putLong(Slabs.offset(ref), Header.withUse(header, use));
+        if (EntryHeader.lruLfu(header) != use) {
+            slabs.buffer(ref).putLong(Slabs.offset(ref), EntryHeader.withLruLfu(header, use));
         }
     }
 
     /** Stores a string in a key's entry, or in a new one if {@code ref} is {@link #NONE}. */
     int putString(int ref, Bytes key, Bytes string, long deadline) {
-        if (string.length() > Header.MAX_STRING_BYTES) {
+        if (string.length() > EntryHeader.MAX_STRING_BYTES) {
             return putLongString(ref, key, string, deadline);
         }
-        long header = Header.withString(headerToRefill(ref, key), string.length());
+        long header = EntryHeader.withString(headerToRefill(ref, key), string.length());
         int entry = refill(ref, key, header, deadline);
-        putAt(entry, Header.valueOffset(header), string);
+        putAt(entry, EntryHeader.valueOffset(header), string);
         return entry;
     }
 
     private int putLongString(int ref, Bytes key, Bytes string, long deadline) {
         boolean sameShape = ref != NONE && has(header(ref), EXPIRES) == (deadline != NEVER);
-        return sameShape && boxedValue(ref) instanceof StringValue old && old.tryReplace(string)
-                ? setDeadline(ref, key, deadline)
+        return sameShape && heapValue(ref) instanceof StringValue old && old.tryReplace(string)
+                ? setExpireAt(ref, key, deadline)
                 : putValue(ref, key, new StringValue(string), deadline);
     }
 
     /** Is {@link #putString} for an object. */
     int putValue(int ref, Bytes key, Value value, long deadline) {
-        boxes.reserve(2); // A long key takes a box too.
-        long header = Header.withBoxedValue(headerToRefill(ref, key));
+        heapObjects.reserve(2); // A long key takes a box too.
+        long header = EntryHeader.withHeapValue(headerToRefill(ref, key));
         int entry = refill(ref, key, header, deadline);
-        putIntAt(entry, Header.valueOffset(header), boxes.add(value, value.memoryBytes()));
+        putIntAt(
+                entry,
+                EntryHeader.valueOffset(header),
+                heapObjects.add(value, value.memoryBytes()));
         return entry;
     }
 
     /** Is {@link #putValue} for a new key, whose collection is not going to be edited now. */
     int addValue(Bytes key, Value value, long deadline) {
-        Flat flat = flatIfAffordable(value, 0);
+        InlineValue flat = inlineIfAffordable(value, 0);
         if (flat == null) {
             return putValue(NONE, key, value, deadline);
         }
-        int label = flatKinds.labelFor(value, flat);
-        long header = Header.withFlatValue(headerToRefill(NONE, key), flat.bytes().length());
-        return putFlat(refill(NONE, key, header, deadline), label, flat);
+        int label = inlineKinds.labelFor(value, flat);
+        long header = EntryHeader.withInlineValue(headerToRefill(NONE, key), flat.bytes().length());
+        return putInline(refill(NONE, key, header, deadline), label, flat);
     }
 
     /** Makes a flat collection an object. The entry does not move. */
-    void open(int ref) {
+    void materialize(int ref) {
         long header = header(ref);
-        boxes.reserve(1);
+        heapObjects.reserve(1);
         // Until it changes, the room that it keeps in the entry counts for it.
-        putIntAt(ref, Header.valueOffset(header), boxes.add(copyFlat(ref, header), 0));
-        setHeader(ref, Header.opened(header));
+        putIntAt(ref, EntryHeader.valueOffset(header), heapObjects.add(copyInline(ref, header), 0));
+        setHeader(ref, EntryHeader.materialized(header));
     }
 
     /** Takes the small collections of keys with this hash into their entries. */
-    void flatten(int hash) {
+    void inline(int hash) {
         int ref;
         for (int nth = 0; (ref = index.candidate(hash, nth)) != NONE; nth++) {
-            Value value = boxedValue(ref);
+            Value value = heapValue(ref);
             if (value != null) {
-                flatten(ref, hash, value);
+                inline(ref, hash, value);
             }
         }
     }
 
-    private void flatten(int ref, int hash, Value value) {
+    private void inline(int ref, int hash, Value value) {
         long header = header(ref);
-        int start = Header.valueOffset(header);
-        Flat flat = flatIfAffordable(value, Header.valueBytes(header));
+        int start = EntryHeader.valueOffset(header);
+        InlineValue flat = inlineIfAffordable(value, EntryHeader.valueBytes(header));
         if (flat == null) {
             // It may have outgrown the room that its entry kept.
-            long boxed = Header.withBoxedValue(header);
-            recount(reshape(ref, hash, boxed, Header.valueEnd(boxed), deadline(ref)), value);
+            long boxed = EntryHeader.withHeapValue(header);
+            recount(reshape(ref, hash, boxed, EntryHeader.valueEnd(boxed), expireAt(ref)), value);
             return;
         }
         int box = intAt(ref, start);
-        int label = flatKinds.labelFor(value, flat);
-        long flattened = Header.withFlatValue(header, flat.bytes().length());
-        putFlat(reshape(ref, hash, flattened, start, deadline(ref)), label, flat);
-        boxes.remove(box);
+        int label = inlineKinds.labelFor(value, flat);
+        long flattened = EntryHeader.withInlineValue(header, flat.bytes().length());
+        putInline(reshape(ref, hash, flattened, start, expireAt(ref)), label, flat);
+        heapObjects.remove(box);
     }
 
     /** A collection can live on the heap, so the budget's margin is left for what cannot. */
-    private @Nullable Flat flatIfAffordable(Value value, int heldBytes) {
-        Flat flat = Flat.of(value);
-        boolean grows = flat != null && FlatKinds.LABEL_BYTES + flat.bytes().length() > heldBytes;
+    private @Nullable InlineValue inlineIfAffordable(Value value, int heldBytes) {
+        InlineValue flat = InlineValue.of(value);
+        boolean grows = flat != null && InlineKinds.LABEL_BYTES + flat.bytes().length() > heldBytes;
         return grows && budget.isExhausted() ? null : flat;
     }
 
-    private int putFlat(int ref, int label, Flat flat) {
-        int start = Header.valueOffset(header(ref));
+    private int putInline(int ref, int label, InlineValue flat) {
+        int start = EntryHeader.valueOffset(header(ref));
         putIntAt(ref, start, label);
-        putAt(ref, start + FlatKinds.LABEL_BYTES, flat.bytes());
+        putAt(ref, start + InlineKinds.LABEL_BYTES, flat.bytes());
         return ref;
     }
 
-    int setDeadline(int ref, Bytes key, long deadline) {
-        return reshape(ref, key.hash(hasher), header(ref), Header.valueEnd(header(ref)), deadline);
+    int setExpireAt(int ref, Bytes key, long deadline) {
+        return reshape(
+                ref, key.hash(hasher), header(ref), EntryHeader.valueEnd(header(ref)), deadline);
     }
 
     /** Counts the memory of an entry's boxed value again, after an edit. */
     void recount(int ref, Value value) {
-        boxes.count(intAt(ref, Header.valueOffset(header(ref))), value.memoryBytes());
+        heapObjects.count(intAt(ref, EntryHeader.valueOffset(header(ref))), value.memoryBytes());
     }
 
     void remove(int ref, Bytes key) {
         long header = header(ref);
         index.remove(key.hash(hasher), ref);
         if (has(header, EXPIRES)) {
-            removeDeadline(deadlinePosition(ref), ref);
+            removeFromExpires(expiresPosition(ref), ref);
         }
-        if (has(header, BOXED_KEY)) {
-            boxes.remove(intAt(ref, Header.BYTES));
+        if (has(header, HEAP_KEY)) {
+            heapObjects.remove(intAt(ref, EntryHeader.BYTES));
         }
-        if (has(header, BOXED_VALUE)) {
-            boxes.remove(intAt(ref, Header.valueOffset(header)));
+        if (has(header, HEAP_VALUE)) {
+            heapObjects.remove(intAt(ref, EntryHeader.valueOffset(header)));
         }
         slabs.free(ref);
     }
 
     private long headerToRefill(int ref, Bytes key) {
-        return ref == NONE ? Header.forKey(key.length()) | mark : header(ref);
+        return ref == NONE ? EntryHeader.forKey(key.length()) | mark : header(ref);
     }
 
     /** Returns the key's entry with this header and deadline, and with no value yet. */
     private int refill(int ref, Bytes key, long header, long deadline) {
         if (ref == NONE) {
-            return add(key, Header.withExpiry(header, deadline != NEVER), deadline);
+            return add(key, EntryHeader.withExpiry(header, deadline != NEVER), deadline);
         }
-        int valueOffset = Header.valueOffset(header);
-        boolean hadBox = has(header(ref), BOXED_VALUE);
+        int valueOffset = EntryHeader.valueOffset(header);
+        boolean hadBox = has(header(ref), HEAP_VALUE);
         int oldBox = hadBox ? intAt(ref, valueOffset) : 0;
         int entry = reshape(ref, key.hash(hasher), header, valueOffset, deadline);
         if (hadBox) {
-            boxes.remove(oldBox);
+            heapObjects.remove(oldBox);
         }
         return entry;
     }
 
     private int add(Bytes key, long header, long deadline) {
         Bytes longKey = null;
-        if (has(header, BOXED_KEY)) {
+        if (has(header, HEAP_KEY)) {
             longKey = key.copy();
-            boxes.reserve(1);
+            heapObjects.reserve(1);
         }
         if (has(header, EXPIRES)) {
-            deadlines.reserve();
+            expires.reserve();
         }
-        int ref = slabs.allocate(Header.entryBytes(header));
+        int ref = slabs.allocate(EntryHeader.entryBytes(header));
         try {
             index.add(key.hash(hasher), ref);
         } catch (OutOfMemoryError e) {
@@ -341,12 +346,12 @@ final class KeyTable implements AutoCloseable {
         }
         setHeader(ref, header);
         if (longKey == null) {
-            putAt(ref, Header.BYTES, key);
+            putAt(ref, EntryHeader.BYTES, key);
         } else {
-            putIntAt(ref, Header.BYTES, boxes.add(longKey, longKey.length()));
+            putIntAt(ref, EntryHeader.BYTES, heapObjects.add(longKey, longKey.length()));
         }
         if (has(header, EXPIRES)) {
-            setExpiry(ref, deadline, deadlines.add(ref, deadline));
+            setExpiry(ref, deadline, expires.add(ref, deadline));
         }
         return ref;
     }
@@ -355,23 +360,23 @@ final class KeyTable implements AutoCloseable {
      * Gives an entry another header and deadline, in place if it can, and keeps its first bytes.
      */
     private int reshape(int ref, int hash, long newHeader, int keptBytes, long deadline) {
-        boolean expires = deadline != NEVER;
-        long header = Header.withExpiry(newHeader, expires);
-        int position = has(header(ref), EXPIRES) ? deadlinePosition(ref) : Deadlines.NONE;
-        if (expires && position == Deadlines.NONE) {
-            deadlines.reserve();
+        boolean hasTtl = deadline != NEVER;
+        long header = EntryHeader.withExpiry(newHeader, hasTtl);
+        int position = has(header(ref), EXPIRES) ? expiresPosition(ref) : Expires.NONE;
+        if (hasTtl && position == Expires.NONE) {
+            expires.reserve();
         }
-        int bytes = Header.entryBytes(header);
+        int bytes = EntryHeader.entryBytes(header);
         int entry = slabs.suits(ref, bytes) ? ref : relocate(ref, hash, bytes, keptBytes);
         setHeader(entry, header);
-        if (!expires) {
-            if (position != Deadlines.NONE) {
-                removeDeadline(position, ref);
+        if (!hasTtl) {
+            if (position != Expires.NONE) {
+                removeFromExpires(position, ref);
             }
-        } else if (position == Deadlines.NONE) {
-            setExpiry(entry, deadline, deadlines.add(entry, deadline));
+        } else if (position == Expires.NONE) {
+            setExpiry(entry, deadline, expires.add(entry, deadline));
         } else {
-            deadlines.set(position, entry, deadline);
+            expires.set(position, entry, deadline);
             setExpiry(entry, deadline, position);
         }
         return entry;
@@ -379,16 +384,16 @@ final class KeyTable implements AutoCloseable {
 
     private int relocate(int ref, int hash, int bytes, int keptBytes) {
         int entry = slabs.allocate(bytes);
-        int from = Slabs.offset(ref) + Header.BYTES;
-        int to = Slabs.offset(entry) + Header.BYTES;
-        slabs.buffer(entry).put(to, slabs.buffer(ref), from, keptBytes - Header.BYTES);
+        int from = Slabs.offset(ref) + EntryHeader.BYTES;
+        int to = Slabs.offset(entry) + EntryHeader.BYTES;
+        slabs.buffer(entry).put(to, slabs.buffer(ref), from, keptBytes - EntryHeader.BYTES);
         index.replace(hash, ref, entry);
         slabs.free(ref);
         return entry;
     }
 
-    private void removeDeadline(int position, int ref) {
-        int moved = deadlines.remove(position);
+    private void removeFromExpires(int position, int ref) {
+        int moved = expires.remove(position);
         if (moved != ref) {
             slabs.buffer(moved).putInt(expiryOffset(moved) + Long.BYTES, position);
         }
@@ -407,7 +412,7 @@ final class KeyTable implements AutoCloseable {
             throw e;
         }
         if (has(header(toRef), EXPIRES)) {
-            deadlines.set(deadlinePosition(toRef), toRef, deadline(toRef));
+            expires.set(expiresPosition(toRef), toRef, expireAt(toRef));
         }
     }
 
@@ -416,13 +421,13 @@ final class KeyTable implements AutoCloseable {
     }
 
     long heapBytes() {
-        return boxes.memoryBytes() + index.memoryBytes() + deadlines.memoryBytes();
+        return heapObjects.memoryBytes() + index.memoryBytes() + expires.memoryBytes();
     }
 
     long memoryBytes(int ref) {
-        Value value = boxedValue(ref);
-        long keyBytes = has(header(ref), BOXED_KEY) ? key(ref).length() : 0;
-        int keptRoom = Header.valueBytes(header(ref)) - Header.BOX_BYTES;
+        Value value = heapValue(ref);
+        long keyBytes = has(header(ref), HEAP_KEY) ? key(ref).length() : 0;
+        int keptRoom = EntryHeader.valueBytes(header(ref)) - EntryHeader.HANDLE_BYTES;
         long valueBytes = value == null ? 0 : value.memoryBytes() - keptRoom;
         return keyBytes + valueBytes + slabs.blockBytes(ref) + Long.BYTES;
     }
@@ -437,7 +442,8 @@ final class KeyTable implements AutoCloseable {
     }
 
     private void setHeader(int ref, long header) {
-        long merged = (header & ~Header.ALLOCATOR_MASK) | (header(ref) & Header.ALLOCATOR_MASK);
+        long merged =
+                (header & ~EntryHeader.ALLOCATOR_MASK) | (header(ref) & EntryHeader.ALLOCATOR_MASK);
         slabs.buffer(ref).putLong(Slabs.offset(ref), merged);
     }
 
@@ -455,10 +461,10 @@ final class KeyTable implements AutoCloseable {
     }
 
     private int expiryOffset(int ref) {
-        return Slabs.offset(ref) + slabs.blockBytes(ref) - Header.EXPIRY_BYTES;
+        return Slabs.offset(ref) + slabs.blockBytes(ref) - EntryHeader.EXPIRY_BYTES;
     }
 
-    private int deadlinePosition(int ref) {
+    private int expiresPosition(int ref) {
         return slabs.buffer(ref).getInt(expiryOffset(ref) + Long.BYTES);
     }
 

@@ -20,23 +20,23 @@ public final class Keyspace implements AutoCloseable {
     final Clock clock;
     final RandomGenerator random;
     final SipHash hasher;
-    final Usage usage;
+    final LruLfu lruLfu;
     final Budget budget;
     final ExpiryRules expiry;
     final KeyStatistics statistics = new KeyStatistics();
     final Observers observers = new Observers();
-    final OpenCollections open = new OpenCollections();
+    final InlineQueue inlineQueue = new InlineQueue();
 
     // Strings leave a slab by way of these, so nothing outside ever points into one.
-    final StringWindow strings = new StringWindow();
+    final EntryStringReader strings = new EntryStringReader();
 
     /** Observers peek in the middle of a command, which may still be using its own string. */
-    final StringWindow peekedStrings = new StringWindow();
+    final EntryStringReader peekedStrings = new EntryStringReader();
 
     /** The values of {@link #databases}, for the paths that every write takes. */
     Database[] inUse = {};
 
-    boolean stampsUse = true;
+    boolean touchesKeys = true;
     @Nullable KeyName lastCreated;
     @Nullable Snapshot snapshot;
     long changeCount;
@@ -49,7 +49,7 @@ public final class Keyspace implements AutoCloseable {
 
     /** The hasher's key must be secret, or clients could choose keys that collide. */
     public Keyspace(int databaseCount, Clock clock, RandomGenerator random, SipHash hasher) {
-        this(databaseCount, clock, random, hasher, new Usage(clock, random), new Budget());
+        this(databaseCount, clock, random, hasher, new LruLfu(clock, random), new Budget());
     }
 
     private Keyspace(
@@ -57,13 +57,13 @@ public final class Keyspace implements AutoCloseable {
             Clock clock,
             RandomGenerator random,
             SipHash hasher,
-            Usage usage,
+            LruLfu usage,
             Budget budget) {
         this.databaseCount = databaseCount;
         this.clock = clock;
         this.random = random;
         this.hasher = hasher;
-        this.usage = usage;
+        this.lruLfu = usage;
         this.budget = budget;
         expiry = new ExpiryRules(clock);
     }
@@ -92,8 +92,8 @@ public final class Keyspace implements AutoCloseable {
         return hasher;
     }
 
-    public Usage usage() {
-        return usage;
+    public LruLfu lruLfu() {
+        return lruLfu;
     }
 
     /** Returns what holds all the databases' native memory under one ceiling. */
@@ -109,13 +109,13 @@ public final class Keyspace implements AutoCloseable {
     public void setReplica(boolean replica) {
         expiry.setReplica(replica);
         if (!replica) {
-            databases.values().forEach(db -> db.table.localDeadlines = null);
+            databases.values().forEach(db -> db.table.localExpires = null);
         }
     }
 
     /** Tells whether a replica has keys whose deadlines its own clients set. */
-    public boolean hasLocalDeadlines() {
-        return databases.values().stream().anyMatch(db -> db.table.localDeadlines != null);
+    public boolean hasReplicaLocalExpires() {
+        return databases.values().stream().anyMatch(db -> db.table.localExpires != null);
     }
 
     public KeyStatistics statistics() {
@@ -148,7 +148,7 @@ public final class Keyspace implements AutoCloseable {
     }
 
     /** Begins a snapshot that changes may overtake. There is one at a time, and it has to end. */
-    public Snapshot beginSnapshot(Snapshot.Taker taker) {
+    public Snapshot beginSnapshot(Snapshot.Sink taker) {
         if (snapshot != null) {
             throw new IllegalStateException("a snapshot is running");
         }
@@ -157,22 +157,22 @@ public final class Keyspace implements AutoCloseable {
     }
 
     /** Begins a snapshot that ends, or is dropped, before anything changes. */
-    public Snapshot beginStillSnapshot(Snapshot.Taker taker) {
+    public Snapshot beginBlockingSnapshot(Snapshot.Sink taker) {
         return new Snapshot(this, taker, false);
     }
 
     /** Says whether a look-up counts as a use of the key, for its idle time. */
-    public void setStampsUse(boolean stamps) {
-        stampsUse = stamps;
+    public void setTouchesKeys(boolean stamps) {
+        touchesKeys = stamps;
     }
 
-    /** Returns an empty keyspace whose keys this one could {@linkplain #adopt adopt}. */
-    public Keyspace emptyTwin() {
-        return new Keyspace(databaseCount, clock, random, hasher, usage, budget);
+    /** Returns an empty keyspace whose keys this one could {@linkplain #replaceWith adopt}. */
+    public Keyspace newTemporary() {
+        return new Keyspace(databaseCount, clock, random, hasher, lruLfu, budget);
     }
 
     /** Flushes every database, and takes a twin's keys without copying them. */
-    public void adopt(Keyspace twin) {
+    public void replaceWith(Keyspace twin) {
         databases.values().forEach(Database::flush);
         for (Database source : twin.databases.values()) {
             Database target = database(source.id());
@@ -184,14 +184,14 @@ public final class Keyspace implements AutoCloseable {
     }
 
     /** Removes the collection that a command made, if it failed before it could fill it. */
-    public void dropUnfilledKey() {
+    public void dropEmptyNewKey() {
         if (lastCreated != null) {
-            lastCreated.db().dropIfExhausted(lastCreated.key());
+            lastCreated.db().dropIfEmpty(lastCreated.key());
         }
     }
 
     /** Removes a few expired keys from each database, and tells whether more may be waiting. */
-    public boolean expireSome() {
+    public boolean activeExpireStep() {
         if (!expiry.mayExpireActively()) {
             return false;
         }
@@ -204,15 +204,15 @@ public final class Keyspace implements AutoCloseable {
 
     /** A collection that the command was given may no longer be edited. */
     public void endCommand() {
-        open.flattenAllButNewest();
+        inlineQueue.inlineAllButNewest();
     }
 
     /**
      * Lets go of what the last commands left behind, and moves a few entries out of sparse slabs.
      * Tells whether more may be waiting. No command may be running.
      */
-    public boolean tidySome() {
-        open.flattenAll();
+    public boolean compactStep() {
+        inlineQueue.inlineAll();
         lastCreated = null; // It points into a request, which may be large.
         strings.clear();
         peekedStrings.clear();

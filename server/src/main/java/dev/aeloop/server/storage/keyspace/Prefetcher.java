@@ -26,7 +26,7 @@ public final class Prefetcher {
     private int memberCount;
 
     @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping the reads.
-    private long sink;
+    private long prefetchSum;
 
     public Prefetcher(Keyspace keyspace) {
         hasher = keyspace.hasher;
@@ -57,11 +57,11 @@ public final class Prefetcher {
             return;
         }
         KeyTable table = db.table;
-        long sum = table.index.touch(hashes, keys);
+        long sum = table.index.prefetch(hashes, keys);
         for (int i = 0; i < keys; i++) {
             refs[i] = table.index.candidate(hashes[i], 0);
         }
-        sink = sum + table.slabs.touch(refs, keys);
+        prefetchSum = sum + table.slabs.touch(refs, keys);
         if (members > 0) {
             fetchMembers(table, members);
         }
@@ -70,14 +70,14 @@ public final class Prefetcher {
     private void fetchMembers(KeyTable keys, int members) {
         for (int i = 0; i < members; i++) {
             int ref = refs[owners[i]];
-            Value value = ref == KeyTable.NONE ? null : keys.boxedValue(ref);
+            Value value = ref == KeyTable.NONE ? null : keys.heapValue(ref);
             MemberTable table = value == null ? null : value.memberTable();
             if (table != null) {
                 memberHashes[tables.size()] = memberHashes[i];
                 tables.add(table);
             }
         }
-        sink += MemberTable.touch(tables, memberHashes);
+        prefetchSum += MemberTable.prefetch(tables, memberHashes);
         tables.clear();
     }
 }

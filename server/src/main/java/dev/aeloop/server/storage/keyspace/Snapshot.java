@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Snapshot {
     /** Is given the entries. It must not throw, since it may run in the middle of a command. */
-    public interface Taker {
+    public interface Sink {
         /** Takes an entry. It may keep the entry's value, and read that until it is released. */
-        void take(Entry entry);
+        void save(SnapshotEntry entry);
 
         /** Finishes with a value, if it has kept it: the value is about to be edited. */
         void release(Value value);
@@ -46,22 +46,22 @@ public final class Snapshot {
     }
 
     private final Keyspace keyspace;
-    private final Taker taker;
+    private final Sink sink;
     private final boolean tracksChanges;
     private final Deque<Part> parts = new ArrayDeque<>();
-    private final Entry entry;
+    private final SnapshotEntry entry;
     private final IntConsumer collector = this::collect;
     private int[] refs = new int[STEP_ENTRIES];
     private int refCount;
     private boolean hasLargeValues;
 
     @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping the reads.
-    private int sink;
+    private int prefetchSum;
 
-    Snapshot(Keyspace keyspace, Taker taker, boolean tracksChanges) {
+    Snapshot(Keyspace keyspace, Sink taker, boolean tracksChanges) {
         this.keyspace = keyspace;
-        this.taker = taker;
-        entry = new Entry(keyspace.usage);
+        this.sink = taker;
+        entry = new SnapshotEntry(keyspace.lruLfu);
         this.tracksChanges = tracksChanges;
         for (Database db : keyspace.databases()) {
             if (db.size() > 0) {
@@ -70,7 +70,7 @@ public final class Snapshot {
             }
         }
         if (tracksChanges) {
-            parts.forEach(part -> part.table.oweAll(part));
+            parts.forEach(part -> part.table.markAllUnsaved(part));
         }
     }
 
@@ -87,11 +87,11 @@ public final class Snapshot {
         KeyTable table = part.table;
         refCount = 0;
         long next = table.index.scan(part.cursor, STEP_ENTRIES, collector);
-        sink = table.slabs.touch(refs, refCount);
+        prefetchSum = table.slabs.touch(refs, refCount);
         long bytes = 0;
         for (int i = 0; i < refCount; i++) {
-            if (!tracksChanges || table.settle(refs[i])) {
-                taker.take(entry.show(part.database, table, refs[i]));
+            if (!tracksChanges || table.markSaved(refs[i])) {
+                sink.save(entry.pointAt(part.database, table, refs[i]));
                 bytes += table.memoryBytes(refs[i]);
             }
             if (tracksChanges && bytes >= STEP_BYTES) {
@@ -108,13 +108,13 @@ public final class Snapshot {
     /** Returns a key's value, if that is large. */
     public @Nullable Value largeValue(Database db, Bytes key) {
         int ref = db.table.find(key);
-        Value value = ref == KeyTable.NONE ? null : db.table.boxedValue(ref);
+        Value value = ref == KeyTable.NONE ? null : db.table.heapValue(ref);
         return value == null || value.memoryBytes() < LARGE_VALUE_BYTES ? null : value;
     }
 
     /** Shows a stored key ahead of its turn, unless it has been shown. */
-    public void takeEarly(Database db, Bytes key) {
-        settle(db.table, db.table.find(key));
+    public void saveEarly(Database db, Bytes key) {
+        saveIfUnsaved(db.table, db.table.find(key));
     }
 
     /** Ends the snapshot, once {@link #step} has returned false and no value is kept. */
@@ -124,15 +124,15 @@ public final class Snapshot {
         }
     }
 
-    void settle(KeyTable table, int ref) {
-        Part part = table.creditor;
-        if (part != null && table.settle(ref)) {
-            taker.take(entry.show(part.database, table, ref));
+    void saveIfUnsaved(KeyTable table, int ref) {
+        Part part = table.snapshotPart;
+        if (part != null && table.markSaved(ref)) {
+            sink.save(entry.pointAt(part.database, table, ref));
         }
     }
 
     void beforeEdit(Value value) {
-        taker.release(value);
+        sink.release(value);
     }
 
     /** Frees the tables that only this snapshot holds. */
@@ -150,7 +150,7 @@ public final class Snapshot {
 
     private void leave(Part part) {
         if (tracksChanges) {
-            part.table.creditor = null;
+            part.table.snapshotPart = null;
         }
         if (part.orphaned) {
             part.table.close();

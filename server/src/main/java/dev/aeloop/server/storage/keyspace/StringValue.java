@@ -2,7 +2,7 @@ package dev.aeloop.server.storage.keyspace;
 
 import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -56,8 +56,8 @@ public final class StringValue implements Value {
         System.arraycopy(content.array(), content.offset(), array, offset, content.length());
     }
 
-    void writeTo(ReplyWriter reply) {
-        if (length < MIN_LENT_BYTES || !reply.borrows()) {
+    void writeTo(RespWriter reply) {
+        if (length < MIN_LENT_BYTES || !reply.isZeroCopy()) {
             reply.bulk(array, 0, length);
             return;
         }
@@ -66,7 +66,7 @@ public final class StringValue implements Value {
         }
         var loan = ByteBuffer.wrap(array, 0, length);
         borrowers.add(loan);
-        reply.borrowBulk(loan);
+        reply.bulkZeroCopy(loan);
     }
 
     /** Has to come before an edit. Replies that have yet to leave keep the array as it was. */
@@ -110,7 +110,7 @@ public final class StringValue implements Value {
     }
 
     @Override
-    public boolean isExhausted() {
+    public boolean isEmptyCollection() {
         return false;
     }
 

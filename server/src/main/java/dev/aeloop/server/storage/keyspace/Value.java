@@ -14,7 +14,7 @@ public interface Value {
     long memoryBytes();
 
     /** Tells whether it has nothing left, so that its key has to go. */
-    boolean isExhausted();
+    boolean isEmptyCollection();
 
     /** Returns the table in which it looks its members up, if it is large enough to have one. */
     default @Nullable MemberTable memberTable() {
@@ -22,7 +22,7 @@ public interface Value {
     }
 
     /** Returns the collection as plain bytes, if its present form is one array. */
-    default @Nullable Flat flat() {
+    default @Nullable InlineValue toInline() {
         return null;
     }
 

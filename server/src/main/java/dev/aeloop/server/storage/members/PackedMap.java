@@ -2,13 +2,13 @@ package dev.aeloop.server.storage.members;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.index.MemberMap;
-import dev.aeloop.server.storage.packed.Packed;
+import dev.aeloop.server.storage.packed.PackedStrings;
 
 /** Packed members that are each followed by a payload. */
 public final class PackedMap extends PackedMembers implements MemberMap {
     public PackedMap() {}
 
-    public PackedMap(Packed packed) {
+    public PackedMap(PackedStrings packed) {
         super(packed);
     }
 

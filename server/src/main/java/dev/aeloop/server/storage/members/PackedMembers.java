@@ -2,21 +2,21 @@ package dev.aeloop.server.storage.members;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.index.Members;
-import dev.aeloop.server.storage.keyspace.Flat;
-import dev.aeloop.server.storage.packed.Packed;
+import dev.aeloop.server.storage.keyspace.InlineValue;
+import dev.aeloop.server.storage.packed.PackedStrings;
 import java.util.random.RandomGenerator;
 
 /** A few members in one array, in the order in which they came. An id is a position plus one. */
 public sealed class PackedMembers implements Members permits PackedMap {
     private static final int OWN_BYTES = 64;
 
-    final Packed packed;
+    final PackedStrings packed;
 
     public PackedMembers() {
-        this(new Packed());
+        this(new PackedStrings());
     }
 
-    public PackedMembers(Packed packed) {
+    public PackedMembers(PackedStrings packed) {
         this.packed = packed;
     }
 
@@ -25,8 +25,8 @@ public sealed class PackedMembers implements Members permits PackedMap {
         return 1;
     }
 
-    public Flat flat(Flat.Maker maker) {
-        return new Flat(packed.bytes(), packed.count(), maker);
+    public InlineValue toInline(InlineValue.Factory maker) {
+        return new InlineValue(packed.bytes(), packed.count(), maker);
     }
 
     /** Removes all members, and keeps the memory. */
@@ -51,7 +51,7 @@ public sealed class PackedMembers implements Members permits PackedMap {
     @Override
     public int find(Bytes member) {
         int position = packed.find(member, stride());
-        return position == Packed.NOT_FOUND ? NONE : position + 1;
+        return position == PackedStrings.NOT_FOUND ? NONE : position + 1;
     }
 
     @Override

@@ -5,8 +5,8 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 
 /**
- * Writes {@link Listpack}s whose size is known beforehand. A small one is gathered and compressed,
- * and a large one goes out as it is made.
+ * Writes {@link ListpackReader}s whose size is known beforehand. A small one is gathered and
+ * compressed, and a large one goes out as it is made.
  */
 public final class ListpackWriter {
     /** The header and the end mark. */
@@ -45,7 +45,7 @@ public final class ListpackWriter {
         return ListpackLayout.WIDE.backLengthBytes(length) - layout.backLengthBytes(length);
     }
 
-    public void begin(long totalBytes, Step step) {
+    public void begin(long totalBytes, WriteStep step) {
         gathers = totalBytes <= RdbOutput.MAX_COMPRESSED_BYTES;
         unwrittenBytes = totalBytes;
         count = 0;
@@ -53,36 +53,39 @@ public final class ListpackWriter {
             step.length(totalBytes);
         }
         buffer.fixed(totalBytes, Integer.BYTES);
-        buffer.fixed(Blob.UNCOUNTED, Short.BYTES);
+        buffer.fixed(EncodedBlob.UNCOUNTED, Short.BYTES);
     }
 
-    public void add(long value, Step step) {
+    public void add(long value, WriteStep step) {
         int length = encodedBytes(value);
         if (length == 1) {
             buffer.code((int) value);
         } else if (length == 2) {
-            buffer.fixed(Listpack.INT_13 | (value >> 8 & 0x1f) | value << 8, 2);
+            buffer.fixed(ListpackReader.INT_13 | (value >> 8 & 0x1f) | value << 8, 2);
         } else {
             int width = length - 1;
-            buffer.code(width == Long.BYTES ? Listpack.INT_64 : Listpack.INT_16 + width - 2);
+            buffer.code(
+                    width == Long.BYTES
+                            ? ListpackReader.INT_64
+                            : ListpackReader.INT_16 + width - 2);
             buffer.fixed(value, width);
         }
         endElement(length, step);
     }
 
-    /** The bytes have to last as they do for {@link Step#raw}. */
-    public void add(Bytes string, Step step) {
+    /** The bytes have to last as they do for {@link WriteStep#raw}. */
+    public void add(Bytes string, WriteStep step) {
         if (Integers.isLong(string)) {
             add(Integers.parse(string), step);
             return;
         }
         int length = string.length();
         if (length >> 6 == 0) {
-            buffer.code(Listpack.STRING_6 | length);
+            buffer.code(ListpackReader.STRING_6 | length);
         } else if (length >> 12 == 0) {
-            buffer.fixed(Listpack.STRING_12 | length >> 8 | (long) length << 8, 2);
+            buffer.fixed(ListpackReader.STRING_12 | length >> 8 | (long) length << 8, 2);
         } else {
-            buffer.fixed(Listpack.STRING_32 | (long) length << 8, 1 + Integer.BYTES);
+            buffer.fixed(ListpackReader.STRING_32 | (long) length << 8, 1 + Integer.BYTES);
         }
         if (gathers || length < PIECE_BYTES) {
             buffer.raw(string);
@@ -94,9 +97,9 @@ public final class ListpackWriter {
         endElement(encodedBytes(string), step);
     }
 
-    public void end(Step step) {
-        buffer.code(Blob.END_MARK);
-        if (gathers && count < Blob.UNCOUNTED) {
+    public void end(WriteStep step) {
+        buffer.code(EncodedBlob.END_MARK);
+        if (gathers && count < EncodedBlob.UNCOUNTED) {
             buffer.bytes()[COUNT_OFFSET] = (byte) count;
             buffer.bytes()[COUNT_OFFSET + 1] = (byte) (count >> 8);
         }
@@ -106,7 +109,7 @@ public final class ListpackWriter {
         }
     }
 
-    private void endElement(long length, Step step) {
+    private void endElement(long length, WriteStep step) {
         int shift = 7 * (layout.backLengthBytes(length) - 1);
         buffer.code((int) (length >> shift));
         for (shift -= 7; shift >= 0; shift -= 7) {
@@ -118,7 +121,7 @@ public final class ListpackWriter {
         }
     }
 
-    private void flush(Step step) {
+    private void flush(WriteStep step) {
         if (gathers) {
             step.string(buffer.view());
         } else {

@@ -15,9 +15,9 @@ public final class RdbInput {
     private static final int MAX_READ_BYTES = 1 << 20;
 
     // Two, so that a field lasts while its value is read.
-    private final Scratch[] scratches = {new Scratch(), new Scratch()};
-    private final Scratch compressed = new Scratch();
-    private final Scratch packed = new Scratch();
+    private final ScratchBuffer[] scratches = {new ScratchBuffer(), new ScratchBuffer()};
+    private final ScratchBuffer compressed = new ScratchBuffer();
+    private final ScratchBuffer packed = new ScratchBuffer();
     private final InputStream in;
     private final long size;
     private final byte[] buffer;
@@ -60,7 +60,7 @@ public final class RdbInput {
     }
 
     /** Returns an exception to throw. */
-    public RdbException damage(String cause) {
+    public RdbException corrupt(String cause) {
         return new RdbException(cause, offset());
     }
 
@@ -101,7 +101,7 @@ public final class RdbInput {
     }
 
     /** Reads a count, and returns the strings that follow, {@code stride} to each. */
-    public Elements strings(int stride) throws IOException {
+    public ElementReader strings(int stride) throws IOException {
         return new Strings(available(count() * stride));
     }
 
@@ -110,22 +110,22 @@ public final class RdbInput {
         return string(packed);
     }
 
-    Scratch nextScratch() {
+    ScratchBuffer nextScratch() {
         turn ^= 1;
         return scratches[turn];
     }
 
-    Bytes string(Scratch scratch) throws IOException {
+    Bytes string(ScratchBuffer scratch) throws IOException {
         int first = unsignedByte();
-        if (first < Codes.INT_8) {
+        if (first < RdbOpcode.INT_8) {
             return raw(number(first), scratch);
         }
         return switch (first) {
-            case Codes.INT_8 -> scratch.spell(signed(Byte.BYTES));
-            case Codes.INT_16 -> scratch.spell(signed(Short.BYTES));
-            case Codes.INT_32 -> scratch.spell(signed(Integer.BYTES));
-            case Codes.COMPRESSED -> expand(scratch);
-            default -> throw damage("a string has the unknown encoding " + first);
+            case RdbOpcode.INT_8 -> scratch.decimal(signed(Byte.BYTES));
+            case RdbOpcode.INT_16 -> scratch.decimal(signed(Short.BYTES));
+            case RdbOpcode.INT_32 -> scratch.decimal(signed(Integer.BYTES));
+            case RdbOpcode.COMPRESSED -> expand(scratch);
+            default -> throw corrupt("a string has the unknown encoding " + first);
         };
     }
 
@@ -148,34 +148,34 @@ public final class RdbInput {
     }
 
     private long number(int first) throws IOException {
-        if (first < Codes.LENGTH_14) {
+        if (first < RdbOpcode.LENGTH_14) {
             return first;
         }
-        if (first < Codes.LENGTH_32) {
-            return (long) (first - Codes.LENGTH_14) << 8 | unsignedByte();
+        if (first < RdbOpcode.LENGTH_32) {
+            return (long) (first - RdbOpcode.LENGTH_14) << 8 | unsignedByte();
         }
         return switch (first) {
-            case Codes.LENGTH_32 -> Long.reverseBytes(signed(Integer.BYTES)) >>> Integer.SIZE;
-            case Codes.LENGTH_64 -> Long.reverseBytes(word());
-            default -> throw damage("a length has the unknown encoding " + first);
+            case RdbOpcode.LENGTH_32 -> Long.reverseBytes(signed(Integer.BYTES)) >>> Integer.SIZE;
+            case RdbOpcode.LENGTH_64 -> Long.reverseBytes(word());
+            default -> throw corrupt("a length has the unknown encoding " + first);
         };
     }
 
     private long available(long count) throws RdbException {
         if (count < 0 || (size >= 0 && count > size - offset())) {
-            throw damage("the data ends within a length of " + Long.toUnsignedString(count));
+            throw corrupt("the data ends within a length of " + Long.toUnsignedString(count));
         }
         return count;
     }
 
     private int stringLength(long length) throws RdbException {
         if (length < 0 || length > StringValue.MAX_BYTES) {
-            throw damage("a string of " + Long.toUnsignedString(length) + " bytes is over 2 GB");
+            throw corrupt("a string of " + Long.toUnsignedString(length) + " bytes is over 2 GB");
         }
         return (int) length;
     }
 
-    private Bytes raw(long length, Scratch scratch) throws IOException {
+    private Bytes raw(long length, ScratchBuffer scratch) throws IOException {
         if (length < 0 || length > limit - position) {
             return gather(stringLength(available(length)), scratch);
         }
@@ -183,11 +183,11 @@ public final class RdbInput {
         byte[] array = scratch.room(count);
         System.arraycopy(buffer, position, array, 0, count);
         position += count;
-        return scratch.show(array, 0, count);
+        return scratch.view(array, 0, count);
     }
 
     /** Reads what goes beyond the buffer. With no size to check by, the room grows as it comes. */
-    private Bytes gather(int length, Scratch scratch) throws IOException {
+    private Bytes gather(int length, ScratchBuffer scratch) throws IOException {
         byte[] array = scratch.room(size >= 0 ? length : Math.min(length, MAX_READ_BYTES));
         for (int done = 0; done < length; ) {
             if (position == limit) {
@@ -201,20 +201,20 @@ public final class RdbInput {
             position += count;
             done += count;
         }
-        return scratch.show(array, 0, length);
+        return scratch.view(array, 0, length);
     }
 
-    private Bytes expand(Scratch scratch) throws IOException {
+    private Bytes expand(ScratchBuffer scratch) throws IOException {
         long compressedLength = number();
         int length = stringLength(number());
         Bytes input = raw(compressedLength, compressed);
         if (length <= BUFFER_BYTES || Lzf.expandedLength(input) == length) {
             byte[] array = scratch.room(length);
             if (Lzf.expand(input, array, length)) {
-                return scratch.show(array, 0, length);
+                return scratch.view(array, 0, length);
             }
         }
-        throw damage("a compressed string is damaged");
+        throw corrupt("a compressed string is damaged");
     }
 
     private void refill() throws IOException {
@@ -228,11 +228,11 @@ public final class RdbInput {
             limit = Math.max(in.read(buffer, 0, most), 0);
         }
         if (position == limit) {
-            throw damage("the data ends too soon");
+            throw corrupt("the data ends too soon");
         }
     }
 
-    private final class Strings implements Elements {
+    private final class Strings implements ElementReader {
         private final long count;
         private long done;
 

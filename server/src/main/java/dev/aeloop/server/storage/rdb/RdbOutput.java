@@ -49,44 +49,44 @@ public final class RdbOutput {
     }
 
     public void header() {
-        raw(Bytes.of("REDIS00" + Dialect.WRITTEN_VERSION));
+        raw(Bytes.of("REDIS00" + RdbDialect.WRITTEN_VERSION));
     }
 
     public void aux(String name, String value) {
-        code(Codes.AUX);
+        code(RdbOpcode.AUX);
         string(Bytes.of(name));
         string(Bytes.of(value));
     }
 
     public void library(Bytes source) {
-        code(Codes.LIBRARY);
+        code(RdbOpcode.FUNCTION2);
         string(source);
     }
 
     public void select(int db) {
-        code(Codes.SELECT);
+        code(RdbOpcode.SELECTDB);
         length(db);
     }
 
     public void sizeHint(long keys, long expiringKeys) {
-        code(Codes.SIZE_HINT);
+        code(RdbOpcode.RESIZEDB);
         length(keys);
         length(expiringKeys);
     }
 
     /** Goes before its key, as do {@link #idle} and {@link #frequency}, in that order. */
-    public void deadline(long millis) {
-        code(Codes.DEADLINE_MILLIS);
+    public void expireAt(long millis) {
+        code(RdbOpcode.EXPIRETIME_MS);
         fixed(millis, Long.BYTES);
     }
 
     public void idle(long seconds) {
-        code(Codes.IDLE);
+        code(RdbOpcode.IDLE);
         length(seconds);
     }
 
     public void frequency(int frequency) {
-        code(Codes.FREQUENCY);
+        code(RdbOpcode.FREQ);
         code(frequency);
     }
 
@@ -98,13 +98,13 @@ public final class RdbOutput {
 
     /** Writes a whole entry for a string. */
     public void stringEntry(Bytes key, Bytes string) {
-        key(Form.STRING.code(), key);
+        key(RdbType.STRING.code(), key);
         string(string);
     }
 
     /** Ends the records. Only the {@link #checksum} follows, which covers this too. */
     public void end() {
-        code(Codes.END);
+        code(RdbOpcode.EOF);
     }
 
     public void checksum(long crc) {
@@ -128,12 +128,12 @@ public final class RdbOutput {
         if (length >>> 6 == 0) {
             code((int) length);
         } else if (length >>> 14 == 0) {
-            fixed(Codes.LENGTH_14 | length >> 8 | length << 8, 2);
+            fixed(RdbOpcode.LENGTH_14 | length >> 8 | length << 8, 2);
         } else if (length >>> Integer.SIZE == 0) {
-            code(Codes.LENGTH_32);
+            code(RdbOpcode.LENGTH_32);
             fixed(Integer.reverseBytes((int) length), Integer.BYTES);
         } else {
-            code(Codes.LENGTH_64);
+            code(RdbOpcode.LENGTH_64);
             fixed(Long.reverseBytes(length), Long.BYTES);
         }
     }
@@ -166,11 +166,11 @@ public final class RdbOutput {
 
     private boolean tryInteger(long value) {
         if (value == (byte) value) {
-            fixed(value << 8 | Codes.INT_8, 1 + Byte.BYTES);
+            fixed(value << 8 | RdbOpcode.INT_8, 1 + Byte.BYTES);
         } else if (value == (short) value) {
-            fixed(value << 8 | Codes.INT_16, 1 + Short.BYTES);
+            fixed(value << 8 | RdbOpcode.INT_16, 1 + Short.BYTES);
         } else if (value == (int) value) {
-            fixed(value << 8 | Codes.INT_32, 1 + Integer.BYTES);
+            fixed(value << 8 | RdbOpcode.INT_32, 1 + Integer.BYTES);
         }
         return value == (int) value;
     }
@@ -187,7 +187,7 @@ public final class RdbOutput {
         if (end == Lzf.FAILED) {
             return false;
         }
-        code(Codes.COMPRESSED);
+        code(RdbOpcode.COMPRESSED);
         length(end - start);
         length(string.length());
         raw(bytes, start, end - start);

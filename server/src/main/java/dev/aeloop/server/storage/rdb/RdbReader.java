@@ -25,7 +25,7 @@ public final class RdbReader {
     public static final class Key {
         private Bytes name = new Bytes();
         private int database;
-        private long deadline = Database.NEVER;
+        private long expireAt = Database.NEVER;
         private long idleSeconds = -1;
         private int frequency = -1;
 
@@ -41,8 +41,8 @@ public final class RdbReader {
         }
 
         /** Returns Unix milliseconds that are not negative, or {@link Database#NEVER}. */
-        public long deadline() {
-            return deadline;
+        public long expireAt() {
+            return expireAt;
         }
 
         /** Returns -1 if the file has none. */
@@ -59,9 +59,9 @@ public final class RdbReader {
     private static final int HEADER_BYTES = 9;
     private static final int FIRST_VERSION_WITH_CHECKSUM = 5;
 
-    private final Formats formats;
+    private final RdbCodecs formats;
 
-    public RdbReader(Formats formats) {
+    public RdbReader(RdbCodecs formats) {
         this.formats = formats;
     }
 
@@ -76,15 +76,15 @@ public final class RdbReader {
             in.stopSumming();
         }
         int version = readVersion(in);
-        Dialect dialect = Dialect.of(version);
+        RdbDialect dialect = RdbDialect.of(version);
         if (dialect == null) {
-            throw in.damage("RDB version " + version + " is not supported");
+            throw in.corrupt("RDB version " + version + " is not supported");
         }
         var key = new Key();
-        var names = new Scratch();
-        for (int code = in.unsignedByte(); code != Codes.END; code = in.unsignedByte()) {
-            if (code < Codes.SLOT_SIZES || !readRecord(code, in, key, target)) {
-                Form form = dialect.form(code, in);
+        var names = new ScratchBuffer();
+        for (int code = in.unsignedByte(); code != RdbOpcode.EOF; code = in.unsignedByte()) {
+            if (code < RdbOpcode.SLOT_INFO || !readRecord(code, in, key, target)) {
+                RdbType form = dialect.type(code, in);
                 key.name = in.string(names);
                 readValue(form, in, key, target);
             }
@@ -93,7 +93,7 @@ public final class RdbReader {
             long actual = verifyChecksum ? in.checksum() : 0;
             long stored = in.word();
             if (verifyChecksum && stored != 0 && stored != actual) {
-                throw in.damage("RDB CRC error: the checksum is wrong");
+                throw in.corrupt("RDB CRC error: the checksum is wrong");
             }
         }
     }
@@ -101,7 +101,7 @@ public final class RdbReader {
     private static int readVersion(RdbInput in) throws IOException {
         String header = in.raw(HEADER_BYTES).toString();
         if (!header.matches("(REDIS0|VALKEY)\\d{3}")) {
-            throw in.damage("this is not an RDB file");
+            throw in.corrupt("this is not an RDB file");
         }
         return Integer.parseInt(header.substring(HEADER_BYTES - 3));
     }
@@ -110,25 +110,25 @@ public final class RdbReader {
     private static boolean readRecord(int code, RdbInput in, Key key, Target target)
             throws IOException {
         switch (code) {
-            case Codes.DEADLINE_MILLIS -> {
+            case RdbOpcode.EXPIRETIME_MS -> {
                 long millis = in.word();
-                key.deadline = millis == Database.NEVER ? millis : Math.max(millis, 0);
+                key.expireAt = millis == Database.NEVER ? millis : Math.max(millis, 0);
             }
-            case Codes.DEADLINE_SECONDS ->
-                    key.deadline = Math.max(in.signed(Integer.BYTES) * 1000, 0);
-            case Codes.IDLE -> key.idleSeconds = Math.max(in.number(), -1);
-            case Codes.FREQUENCY -> key.frequency = in.unsignedByte();
-            case Codes.SELECT -> {
+            case RdbOpcode.EXPIRETIME ->
+                    key.expireAt = Math.max(in.signed(Integer.BYTES) * 1000, 0);
+            case RdbOpcode.IDLE -> key.idleSeconds = Math.max(in.number(), -1);
+            case RdbOpcode.FREQ -> key.frequency = in.unsignedByte();
+            case RdbOpcode.SELECTDB -> {
                 long number = in.number();
                 if (number < 0 || number > Integer.MAX_VALUE) {
-                    throw in.damage("there is no database " + Long.toUnsignedString(number));
+                    throw in.corrupt("there is no database " + Long.toUnsignedString(number));
                 }
                 key.database = (int) number;
             }
-            case Codes.AUX -> target.aux(in.string().toString(), in.string().toString());
-            case Codes.LIBRARY -> target.library(in.string());
-            case Codes.SIZE_HINT -> target.sizeHint(key.database, in.number(), in.number());
-            case Codes.SLOT_SIZES -> skipNumbers(in, 3);
+            case RdbOpcode.AUX -> target.aux(in.string().toString(), in.string().toString());
+            case RdbOpcode.FUNCTION2 -> target.library(in.string());
+            case RdbOpcode.RESIZEDB -> target.sizeHint(key.database, in.number(), in.number());
+            case RdbOpcode.SLOT_INFO -> skipNumbers(in, 3);
             default -> {
                 return false;
             }
@@ -142,16 +142,16 @@ public final class RdbReader {
         }
     }
 
-    private void readValue(Form form, RdbInput in, Key key, Target target) throws IOException {
-        if (form == Form.STRING) {
+    private void readValue(RdbType form, RdbInput in, Key key, Target target) throws IOException {
+        if (form == RdbType.STRING) {
             target.string(key, in.string());
         } else {
             Value value = formats.read(form, in);
-            if (!value.isExhausted()) {
+            if (!value.isEmptyCollection()) {
                 target.value(key, value);
             }
         }
-        key.deadline = Database.NEVER;
+        key.expireAt = Database.NEVER;
         key.idleSeconds = -1;
         key.frequency = -1;
     }

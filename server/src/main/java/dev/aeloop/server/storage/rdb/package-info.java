@@ -1,4 +1,4 @@
-/** Redis's RDB format, for files and for DUMP. Each data type brings its own {@link Format}. */
+/** Redis's RDB format, for files and for DUMP. Each data type brings its own {@link RdbCodec}. */
 @NullMarked
 package dev.aeloop.server.storage.rdb;
 

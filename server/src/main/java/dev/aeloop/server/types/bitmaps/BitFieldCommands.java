@@ -1,12 +1,12 @@
 package dev.aeloop.server.types.bitmaps;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_UPDATES;
-import static dev.aeloop.server.dispatch.command.KeyUse.VARIES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS_AND_UPDATES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.VARIES;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.bytes.Bytes;
@@ -14,25 +14,25 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.KeySpec;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Access;
-import dev.aeloop.server.types.bitmaps.FieldSteps.Action;
+import dev.aeloop.server.types.bitmaps.BitFieldOps.Action;
 import java.util.List;
 
 /** Reads and writes integers of any width, at any bit of a string. */
-public final class BitFieldCommands implements Family {
-    private final FieldSteps steps;
+public final class BitFieldCommands implements CommandFamily {
+    private final BitFieldOps steps;
 
     public BitFieldCommands(Config config) {
-        steps = new FieldSteps(config);
+        steps = new BitFieldOps(config);
     }
 
     @Override
-    public Group group() {
-        return Group.BITMAP;
+    public CommandGroup group() {
+        return CommandGroup.BITMAP;
     }
 
     @Override
@@ -105,16 +105,16 @@ public final class BitFieldCommands implements Family {
         if (grows || changes > 0) {
             call.db().changed(call.arg(1), Bitmaps.SETBIT, Math.max(changes, 1));
             if (saturatedDown) {
-                journalFields(call, requireNonNull(call.db().string(call.arg(1), Access.PEEK)));
+                propagateFields(call, requireNonNull(call.db().string(call.arg(1), Access.PEEK)));
             }
         }
     }
 
-    private void journalFields(Call call, Bytes string) {
-        Journal journal = call.journalAs("BITFIELD").with(call.arg(1));
+    private void propagateFields(Call call, Bytes string) {
+        Propagator journal = call.propagateAs("BITFIELD").with(call.arg(1));
         for (steps.rewind(); steps.next(call); ) {
             if (steps.action() != Action.GET) {
-                steps.journalField(journal, string);
+                steps.propagateField(journal, string);
             }
         }
     }

@@ -1,12 +1,12 @@
 package dev.aeloop.server.types.bitmaps;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.OVERWRITES;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_UPDATES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.OVERWRITES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS_AND_UPDATES;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.aeloop.server.base.bytes.Arithmetic;
@@ -14,16 +14,16 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.StringValue;
 
 /** Sets, counts, finds and combines single bits. */
-public final class BitmapCommands implements Family {
+public final class BitmapCommands implements CommandFamily {
     private static final KeyEvent SET = new KeyEvent(KeyEvent.Kind.STRING, "set");
 
     private final Config config;
@@ -34,8 +34,8 @@ public final class BitmapCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.BITMAP;
+    public CommandGroup group() {
+        return CommandGroup.BITMAP;
     }
 
     @Override
@@ -154,8 +154,8 @@ public final class BitmapCommands implements Family {
     }
 
     private void bitop(Call call) {
-        Operator operator = Operator.named(call.arg(1));
-        if (operator == Operator.NOT && call.count() != 4) {
+        BitOp operator = BitOp.named(call.arg(1));
+        if (operator == BitOp.NOT && call.count() != 4) {
             throw new CommandException("ERR BITOP NOT must be called with a single source key.");
         }
         int length = 0;

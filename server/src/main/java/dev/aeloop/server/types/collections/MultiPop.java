@@ -4,7 +4,7 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.blocking.Timeouts;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.types.keys.Counts;
+import dev.aeloop.server.types.keys.CountArguments;
 import java.util.function.Function;
 
 /**
@@ -17,7 +17,7 @@ public record MultiPop<E>(int firstKey, int keysEnd, E end, long count, long tim
     /** Reads the time-out last, since Redis reports any other mistake first. */
     public static <E> MultiPop<E> parse(Call call, boolean waits, Function<Bytes, E> parseEnd) {
         int firstKey = waits ? 3 : 2;
-        long keyCount = Counts.ofKeys(call, firstKey - 1);
+        long keyCount = CountArguments.ofKeys(call, firstKey - 1);
         if (keyCount >= call.count() - firstKey) {
             throw Errors.syntax();
         }

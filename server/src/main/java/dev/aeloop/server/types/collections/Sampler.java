@@ -4,7 +4,7 @@ import static dev.aeloop.server.storage.index.Members.NONE;
 
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.Errors;
@@ -65,7 +65,7 @@ public final class Sampler {
      * Has {@code writer} reply with so many distinct members or, for a negative count, with so many
      * that may repeat.
      */
-    public void reply(ReplyWriter reply, Members members, long count, IntConsumer writer) {
+    public void reply(RespWriter reply, Members members, long count, IntConsumer writer) {
         if (count < 0) {
             replyRepeating(reply, members, -count, writer);
             return;
@@ -111,8 +111,7 @@ public final class Sampler {
         }
     }
 
-    private void replyRepeating(
-            ReplyWriter reply, Members members, long count, IntConsumer writer) {
+    private void replyRepeating(RespWriter reply, Members members, long count, IntConsumer writer) {
         if (members instanceof MemberTable && count < members.size()) {
             repeat(reply, count, () -> writer.accept(members.random(random)));
         } else {
@@ -122,7 +121,7 @@ public final class Sampler {
     }
 
     /** Writes so many items. No collection bounds such a reply, so the limit on a string does. */
-    public void repeat(ReplyWriter reply, long count, Runnable writeOne) {
+    public void repeat(RespWriter reply, long count, Runnable writeOne) {
         long maxBytes = Math.min(config.get(Settings.PROTO_MAX_BULK_LEN), Integer.MAX_VALUE / 2);
         if (count > maxBytes / MIN_ITEM_BYTES) {
             throw tooLong();

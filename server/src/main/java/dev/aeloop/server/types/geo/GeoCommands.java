@@ -1,34 +1,34 @@
 package dev.aeloop.server.types.geo;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
-import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.UPDATES;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.types.zsets.Adder;
-import dev.aeloop.server.types.zsets.SortedSet;
-import dev.aeloop.server.types.zsets.SortedSets;
+import dev.aeloop.server.types.zsets.ZsetAdder;
+import dev.aeloop.server.types.zsets.ZsetFactory;
+import dev.aeloop.server.types.zsets.ZsetValue;
 import org.jspecify.annotations.Nullable;
 
 /** Adds places, and looks them up by name. */
-public final class GeoCommands implements Family {
+public final class GeoCommands implements CommandFamily {
     private static final int WORDS_PER_PLACE = 3;
 
-    private final Adder adder;
+    private final ZsetAdder adder;
 
-    public GeoCommands(SortedSets sets) {
-        adder = new Adder(sets);
+    public GeoCommands(ZsetFactory sets) {
+        adder = new ZsetAdder(sets);
     }
 
     @Override
-    public Group group() {
-        return Group.GEO;
+    public CommandGroup group() {
+        return CommandGroup.GEO;
     }
 
     @Override
@@ -54,7 +54,7 @@ public final class GeoCommands implements Family {
                 .does("Returns the distance between two places.");
     }
 
-    static @Nullable Point find(@Nullable SortedSet set, Bytes member) {
+    static @Nullable GeoPoint find(@Nullable ZsetValue set, Bytes member) {
         double score = set == null ? Double.NaN : set.score(member);
         return Double.isNaN(score) ? null : Geohash.point(score);
     }
@@ -63,7 +63,8 @@ public final class GeoCommands implements Family {
         int options = 0;
         int first = 2;
         for (; first < call.count(); first++) {
-            int option = Adder.option(call.arg(first), Adder.NX | Adder.XX | Adder.CH);
+            int option =
+                    ZsetAdder.option(call.arg(first), ZsetAdder.NX | ZsetAdder.XX | ZsetAdder.CH);
             if (option == 0) {
                 break;
             }
@@ -72,21 +73,21 @@ public final class GeoCommands implements Family {
         int words = call.count() - first;
         if (words == 0
                 || words % WORDS_PER_PLACE != 0
-                || Integer.bitCount(options & (Adder.NX | Adder.XX)) > 1) {
+                || Integer.bitCount(options & (ZsetAdder.NX | ZsetAdder.XX)) > 1) {
             throw Errors.syntax();
         }
         double[] scores = adder.scores(words / WORDS_PER_PLACE);
         for (int i = 0; i < words / WORDS_PER_PLACE; i++) {
-            scores[i] = Geohash.score(Point.parse(call, first + WORDS_PER_PLACE * i));
+            scores[i] = Geohash.score(GeoPoint.parse(call, first + WORDS_PER_PLACE * i));
         }
         adder.add(call, options, scores, first + 2, WORDS_PER_PLACE);
     }
 
     private void geopos(Call call) {
-        SortedSet set = call.db().read(call.arg(1), SortedSet.class);
+        ZsetValue set = call.db().read(call.arg(1), ZsetValue.class);
         call.reply().array(call.count() - 2);
         for (int i = 2; i < call.count(); i++) {
-            Point point = find(set, call.arg(i));
+            GeoPoint point = find(set, call.arg(i));
             if (point == null) {
                 call.reply().nilArray();
             } else {
@@ -96,10 +97,10 @@ public final class GeoCommands implements Family {
     }
 
     private void geohash(Call call) {
-        SortedSet set = call.db().read(call.arg(1), SortedSet.class);
+        ZsetValue set = call.db().read(call.arg(1), ZsetValue.class);
         call.reply().array(call.count() - 2);
         for (int i = 2; i < call.count(); i++) {
-            Point point = find(set, call.arg(i));
+            GeoPoint point = find(set, call.arg(i));
             if (point == null) {
                 call.reply().nil();
             } else {
@@ -112,14 +113,14 @@ public final class GeoCommands implements Family {
         if (call.count() > 5) {
             throw Errors.syntax();
         }
-        double unitMeters = call.count() == 5 ? Units.metersIn(call.arg(4)) : 1;
-        SortedSet set = call.db().read(call.arg(1), SortedSet.class);
-        Point from = find(set, call.arg(2));
-        Point to = find(set, call.arg(3));
+        double unitMeters = call.count() == 5 ? DistanceUnits.metersIn(call.arg(4)) : 1;
+        ZsetValue set = call.db().read(call.arg(1), ZsetValue.class);
+        GeoPoint from = find(set, call.arg(2));
+        GeoPoint to = find(set, call.arg(3));
         if (from == null || to == null) {
             call.reply().nil();
         } else {
-            call.reply().bulk(Decimals.distance(from.metersTo(to) / unitMeters));
+            call.reply().bulk(GeoDecimals.distance(from.metersTo(to) / unitMeters));
         }
     }
 }

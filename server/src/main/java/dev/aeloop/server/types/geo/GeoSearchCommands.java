@@ -1,28 +1,28 @@
 package dev.aeloop.server.types.geo;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.OVERWRITES;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.OVERWRITES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.resp.ReplyWriter;
 import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.KeySpec;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
-import dev.aeloop.server.types.geo.Search.Hit;
-import dev.aeloop.server.types.zsets.SortedSet;
-import dev.aeloop.server.types.zsets.SortedSets;
-import dev.aeloop.server.types.zsets.StoredMembers;
+import dev.aeloop.server.types.geo.GeoSearch.Hit;
+import dev.aeloop.server.types.zsets.ZsetFactory;
+import dev.aeloop.server.types.zsets.ZsetStoreByMembers;
+import dev.aeloop.server.types.zsets.ZsetValue;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the places within a circle or a box. */
-public final class GeoSearchCommands implements Family {
+public final class GeoSearchCommands implements CommandFamily {
     private static final KeyEvent GEOSEARCHSTORE =
             new KeyEvent(KeyEvent.Kind.ZSET, "geosearchstore");
     private static final KeyEvent GEORADIUSSTORE =
@@ -37,15 +37,15 @@ public final class GeoSearchCommands implements Family {
                     + " [ASC|DESC] [COUNT count [ANY]]";
     private static final int FIRST_STORE_INDEX = 5;
 
-    private final SortedSets sets;
+    private final ZsetFactory sets;
 
-    public GeoSearchCommands(SortedSets sets) {
+    public GeoSearchCommands(ZsetFactory sets) {
         this.sets = sets;
     }
 
     @Override
-    public Group group() {
-        return Group.GEO;
+    public CommandGroup group() {
+        return CommandGroup.GEO;
     }
 
     @Override
@@ -111,41 +111,41 @@ public final class GeoSearchCommands implements Family {
     }
 
     private void search(Call call, boolean stores) {
-        SortedSet set = call.db().read(call.arg(stores ? 2 : 1), SortedSet.class);
-        answer(call, set, Query.ofSearch(call, set, stores), GEOSEARCHSTORE);
+        ZsetValue set = call.db().read(call.arg(stores ? 2 : 1), ZsetValue.class);
+        answer(call, set, GeoQuery.ofSearch(call, set, stores), GEOSEARCHSTORE);
     }
 
     private void radius(Call call, boolean byMember, boolean mayStore) {
-        SortedSet set = call.db().read(call.arg(1), SortedSet.class);
-        answer(call, set, Query.ofRadius(call, set, byMember, mayStore), GEORADIUSSTORE);
+        ZsetValue set = call.db().read(call.arg(1), ZsetValue.class);
+        answer(call, set, GeoQuery.ofRadius(call, set, byMember, mayStore), GEORADIUSSTORE);
     }
 
-    private void answer(Call call, @Nullable SortedSet set, Query query, KeyEvent event) {
-        List<Hit> hits = set == null ? List.of() : Search.run(set, query);
+    private void answer(Call call, @Nullable ZsetValue set, GeoQuery query, KeyEvent event) {
+        List<Hit> hits = set == null ? List.of() : GeoSearch.run(set, query);
         Bytes destination = query.destination;
         if (destination == null) {
             call.reply().array(hits.size());
             hits.forEach(hit -> write(call.reply(), hit, query));
             return;
         }
-        SortedSet result = sets.create();
-        result.expect(hits.size());
+        ZsetValue result = sets.create();
+        result.presize(hits.size());
         for (Hit hit : hits) {
             result.add(
                     hit.member(),
                     query.storesDistance ? hit.meters() / query.unitMeters : hit.score());
         }
         // Redis may pick other places under COUNT, miss one at the map's edge, or round otherwise.
-        StoredMembers.store(call, destination, result, event);
+        ZsetStoreByMembers.store(call, destination, result, event);
     }
 
-    private static void write(ReplyWriter reply, Hit hit, Query query) {
+    private static void write(RespWriter reply, Hit hit, GeoQuery query) {
         if (query.extras() > 0) {
             reply.array(1 + query.extras());
         }
         reply.bulk(hit.member());
         if (query.withDistance) {
-            reply.bulk(Decimals.distance(hit.meters() / query.unitMeters));
+            reply.bulk(GeoDecimals.distance(hit.meters() / query.unitMeters));
         }
         if (query.withHash) {
             reply.integer(Geohash.bits(hit.score()));

@@ -1,7 +1,7 @@
 package dev.aeloop.server.types.geo;
 
-import static dev.aeloop.server.types.geo.Point.MAX_LATITUDE;
-import static dev.aeloop.server.types.geo.Point.MAX_LONGITUDE;
+import static dev.aeloop.server.types.geo.GeoPoint.MAX_LATITUDE;
+import static dev.aeloop.server.types.geo.GeoPoint.MAX_LONGITUDE;
 
 /**
  * Turns points into scores and back. The map is a grid of 2^26 columns and rows, and a score has
@@ -27,14 +27,14 @@ final class Geohash {
 
     private Geohash() {}
 
-    static double score(Point point) {
+    static double score(GeoPoint point) {
         return (double) encode(point, MAX_LATITUDE);
     }
 
     /** Returns the middle of the cell that a score names. Any score names one. */
-    static Point point(double score) {
+    static GeoPoint point(double score) {
         long bits = bits(score);
-        return new Point(
+        return new GeoPoint(
                 middle(evenBits(bits >>> 1), MAX_LONGITUDE), middle(evenBits(bits), MAX_LATITUDE));
     }
 
@@ -44,7 +44,7 @@ final class Geohash {
     }
 
     /** Returns the standard 11 letters, whose grid reaches the poles. */
-    static String text(Point point) {
+    static String text(GeoPoint point) {
         long bits = encode(point, POLE);
         var text = new StringBuilder();
         for (int shift = 2 * BITS - LETTER_BITS; shift >= 0; shift -= LETTER_BITS) {
@@ -80,7 +80,7 @@ final class Geohash {
         return bits;
     }
 
-    private static long encode(Point point, double maxLatitude) {
+    private static long encode(GeoPoint point, double maxLatitude) {
         return interleave(
                 index(point.longitude(), MAX_LONGITUDE, BITS),
                 index(point.latitude(), maxLatitude, BITS));

@@ -1,20 +1,20 @@
 package dev.aeloop.server.types.hashes;
 
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSPECTS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 import static dev.aeloop.server.storage.index.Members.NONE;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Command;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.command.Tips;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
+import dev.aeloop.server.dispatch.metadata.CommandTips;
 import dev.aeloop.server.storage.index.MemberMap;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.types.collections.MemberScan;
@@ -23,7 +23,7 @@ import dev.aeloop.server.types.collections.ScratchView;
 import dev.aeloop.server.types.keys.ScanOptions;
 
 /** Reads the fields of hashes. */
-public final class HashReadCommands implements Family {
+public final class HashReadCommands implements CommandFamily {
     private final Sampler sampler;
     private final Bytes view = new Bytes();
 
@@ -35,8 +35,8 @@ public final class HashReadCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.HASH;
+    public CommandGroup group() {
+        return CommandGroup.HASH;
     }
 
     @Override
@@ -73,12 +73,12 @@ public final class HashReadCommands implements Family {
         commands.add("hrandfield key [count [WITHVALUES]]", -2, this::hrandfield)
                 .is(READONLY)
                 .key(1, READS)
-                .hints(Tips.RANDOM_OUTPUT)
+                .hints(CommandTips.RANDOM_OUTPUT)
                 .does("Returns fields of a hash, chosen at random.");
         commands.add("hscan key cursor [MATCH pattern] [COUNT count]", -3, this::hscan)
                 .is(READONLY)
                 .key(1, READS)
-                .hints(Tips.RANDOM_OUTPUT)
+                .hints(CommandTips.RANDOM_OUTPUT)
                 .does("Takes one step through the fields of a hash.");
     }
 
@@ -86,7 +86,7 @@ public final class HashReadCommands implements Family {
         return commands.add(usage, 2, call -> list(call, names, values))
                 .is(READONLY)
                 .key(1, READS)
-                .hints(Tips.RANDOM_ORDER);
+                .hints(CommandTips.RANDOM_ORDER);
     }
 
     private void hget(Call call) {
@@ -112,7 +112,7 @@ public final class HashReadCommands implements Family {
 
     private void list(Call call, boolean names, boolean values) {
         MemberMap fields = read(call).fields();
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         if (names && values) {
             reply.map(fields.size());
         } else {
@@ -137,7 +137,7 @@ public final class HashReadCommands implements Family {
         long count = Sampler.countArg(call, 2);
         boolean values = Sampler.asksForPairs(call, count, "withvalues");
         MemberMap fields = read(call).fields();
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         if (fields.size() == 0) {
             reply.array(0);
             return;
@@ -163,7 +163,7 @@ public final class HashReadCommands implements Family {
                 call, fields, cursor, 2, id -> write(call.reply(), fields, id, true, true));
     }
 
-    private void write(ReplyWriter reply, MemberMap fields, int id, boolean name, boolean value) {
+    private void write(RespWriter reply, MemberMap fields, int id, boolean name, boolean value) {
         if (name) {
             reply.bulk(fields.member(id, view));
         }

@@ -5,11 +5,11 @@ import static dev.aeloop.server.storage.index.Members.NONE;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.index.MemberMap;
 import dev.aeloop.server.storage.index.MemberTable;
-import dev.aeloop.server.storage.keyspace.Flat;
+import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
 import dev.aeloop.server.storage.members.PackedMap;
-import dev.aeloop.server.storage.packed.Packed;
+import dev.aeloop.server.storage.packed.PackedStrings;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -52,7 +52,7 @@ public final class HashValue implements Value {
     }
 
     /** Skips the packed form if so many fields at once would outgrow it. */
-    void expect(int fieldCount, HashLimits limits) {
+    void presize(int fieldCount, HashLimits limits) {
         if (fields instanceof PackedMap && fieldCount > limits.maxPackedFields()) {
             unpack(limits);
         }
@@ -104,10 +104,10 @@ public final class HashValue implements Value {
     }
 
     @Override
-    public @Nullable Flat flat() {
+    public @Nullable InlineValue toInline() {
         return fields instanceof PackedMap packed
-                ? packed.flat(
-                        (bytes, count) -> new HashValue(new PackedMap(new Packed(bytes, count))))
+                ? packed.toInline((bytes, count) ->
+                        new HashValue(new PackedMap(new PackedStrings(bytes, count))))
                 : null;
     }
 
@@ -127,7 +127,7 @@ public final class HashValue implements Value {
     }
 
     @Override
-    public boolean isExhausted() {
+    public boolean isEmptyCollection() {
         return size() == 0;
     }
 

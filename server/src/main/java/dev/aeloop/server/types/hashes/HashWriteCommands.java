@@ -1,12 +1,12 @@
 package dev.aeloop.server.types.hashes;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.DELETES_FROM;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSERTS;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_UPDATES;
-import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.DELETES_FROM;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSERTS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS_AND_UPDATES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.UPDATES;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.ExtendedFloat;
@@ -14,10 +14,10 @@ import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.command.Sums;
+import dev.aeloop.server.dispatch.command.Increments;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.Keyspace;
@@ -25,7 +25,7 @@ import dev.aeloop.server.types.collections.ScratchView;
 import org.jspecify.annotations.Nullable;
 
 /** Sets, adds to and removes the fields of hashes. */
-public final class HashWriteCommands implements Family {
+public final class HashWriteCommands implements CommandFamily {
     private static final KeyEvent HSET = new KeyEvent(KeyEvent.Kind.HASH, "hset");
     private static final KeyEvent HDEL = new KeyEvent(KeyEvent.Kind.HASH, "hdel");
     private static final KeyEvent HINCRBY = new KeyEvent(KeyEvent.Kind.HASH, "hincrby");
@@ -40,8 +40,8 @@ public final class HashWriteCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.HASH;
+    public CommandGroup group() {
+        return CommandGroup.HASH;
     }
 
     @Override
@@ -94,7 +94,7 @@ public final class HashWriteCommands implements Family {
         }
         int pairs = call.count() / 2 - 1;
         HashValue hash = open(call);
-        hash.expect(pairs, limits);
+        hash.presize(pairs, limits);
         int before = hash.size();
         for (int i = 2; i < call.count(); i += 2) {
             hash.put(call.arg(i), call.arg(i + 1), limits);
@@ -117,7 +117,7 @@ public final class HashWriteCommands implements Family {
         if (old != null && !Integers.isLong(old)) {
             throw new CommandException("ERR hash value is not an integer");
         }
-        long sum = Sums.ofIntegers(old == null ? 0 : Integers.parse(old), increment);
+        long sum = Increments.ofIntegers(old == null ? 0 : Integers.parse(old), increment);
         setField(call, view.point(digits, 0, Integers.write(sum, digits, 0)), HINCRBY);
         call.reply().integer(sum);
     }
@@ -135,9 +135,9 @@ public final class HashWriteCommands implements Family {
         if (value == null) {
             throw new CommandException("ERR hash value is not a float");
         }
-        Bytes sum = Sums.ofFloats(value, increment);
+        Bytes sum = Increments.ofFloats(value, increment);
         setField(call, sum, HINCRBYFLOAT);
-        call.journalAs("HSET").with(call.arg(1)).with(call.arg(2)).with(sum);
+        call.propagateAs("HSET").with(call.arg(1)).with(call.arg(2)).with(sum);
         call.reply().bulk(sum);
     }
 

@@ -1,22 +1,22 @@
 package dev.aeloop.server.types.hyperloglog;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.MAY_REPLICATE;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSERTS;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_CACHES;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_INSERTS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.MAY_REPLICATE;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSERTS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS_AND_CACHES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS_AND_INSERTS;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
@@ -24,20 +24,20 @@ import dev.aeloop.server.storage.keyspace.StringValue;
 import org.jspecify.annotations.Nullable;
 
 /** Counts distinct elements approximately. */
-public final class HyperLogLogCommands implements Family {
+public final class HyperLogLogCommands implements CommandFamily {
     private static final KeyEvent PFADD = new KeyEvent(KeyEvent.Kind.STRING, "pfadd");
 
     private final Config config;
-    private final Draft draft = new Draft();
-    private final Union union = new Union();
+    private final HllWorkingCopy draft = new HllWorkingCopy();
+    private final HllUnion union = new HllUnion();
 
     public HyperLogLogCommands(Config config) {
         this.config = config;
     }
 
     @Override
-    public Group group() {
-        return Group.HYPERLOGLOG;
+    public CommandGroup group() {
+        return CommandGroup.HYPERLOGLOG;
     }
 
     @Override
@@ -60,7 +60,7 @@ public final class HyperLogLogCommands implements Family {
     private void pfadd(Call call) {
         Bytes counter = counter(call, 1, Access.WRITE);
         int changes =
-                counter != null && Format.isDense(counter)
+                counter != null && HllFormat.isDense(counter)
                         ? addInPlace(call, counter)
                         : addToDraft(call, counter);
         if (changes > 0) {
@@ -77,13 +77,13 @@ public final class HyperLogLogCommands implements Family {
         int changes = 0;
         for (int i = 2; i < call.count(); i++) {
             long hash = Murmur64.hash(call.arg(i));
-            int register = Format.register(hash);
-            int rank = Format.rank(hash);
-            if (opened == null && Dense.rank(counter, register) < rank) {
+            int register = HllFormat.register(hash);
+            int rank = HllFormat.rank(hash);
+            if (opened == null && DenseHll.rank(counter, register) < rank) {
                 opened = open(call);
-                Format.markStale(opened);
+                HllFormat.markStale(opened);
             }
-            if (opened != null && Dense.raise(opened, register, rank)) {
+            if (opened != null && DenseHll.raise(opened, register, rank)) {
                 changes++;
             }
         }
@@ -95,7 +95,7 @@ public final class HyperLogLogCommands implements Family {
         int changes = counter == null ? 1 : 0;
         for (int i = 2; i < call.count(); i++) {
             long hash = Murmur64.hash(call.arg(i));
-            if (draft.raise(Format.register(hash), Format.rank(hash))) {
+            if (draft.raise(HllFormat.register(hash), HllFormat.rank(hash))) {
                 changes++;
             }
         }
@@ -112,13 +112,13 @@ public final class HyperLogLogCommands implements Family {
             return;
         }
         Bytes counter = counter(call, 1, Access.READ);
-        long estimate = counter == null ? 0 : Format.cachedEstimate(counter);
+        long estimate = counter == null ? 0 : HllFormat.cachedEstimate(counter);
         if (counter != null && estimate < 0) {
             union.clear();
             union.add(counter);
             estimate = union.estimate();
-            Format.cacheEstimate(open(call), estimate);
-            call.db().changed(call.arg(1), KeyEvent.UNANNOUNCED);
+            HllFormat.cacheEstimate(open(call), estimate);
+            call.db().changed(call.arg(1), KeyEvent.NO_NOTIFICATION);
         }
         call.reply().integer(estimate);
     }
@@ -129,7 +129,7 @@ public final class HyperLogLogCommands implements Family {
         if (anyDense) {
             draft.makeDense();
         }
-        for (int register = 0; register < Format.REGISTERS; register++) {
+        for (int register = 0; register < HllFormat.REGISTERS; register++) {
             if (union.rank(register) > 0) {
                 draft.raise(register, union.rank(register));
             }
@@ -147,7 +147,7 @@ public final class HyperLogLogCommands implements Family {
             Bytes counter = counter(call, i, Access.READ);
             if (counter != null) {
                 union.add(counter);
-                anyDense |= Format.isDense(counter);
+                anyDense |= HllFormat.isDense(counter);
             }
         }
         return anyDense;
@@ -155,10 +155,10 @@ public final class HyperLogLogCommands implements Family {
 
     private void storeDraft(Call call) {
         Bytes counter = draft.bytes();
-        Format.markStale(counter.array());
+        HllFormat.markStale(counter.array());
         StringValue string = call.db().editString(call.arg(1));
         if (string == null || string.length() > counter.length()) {
-            call.db().put(call.arg(1), new StringValue(counter), Database.KEEP_DEADLINE);
+            call.db().put(call.arg(1), new StringValue(counter), Database.KEEP_TTL);
         } else {
             string.write(0, counter);
         }
@@ -167,7 +167,7 @@ public final class HyperLogLogCommands implements Family {
     private static @Nullable Bytes counter(Call call, int keyIndex, Access access) {
         Bytes string = call.db().string(call.arg(keyIndex), access);
         if (string != null) {
-            Format.check(string);
+            HllFormat.check(string);
         }
         return string;
     }

@@ -1,23 +1,23 @@
 package dev.aeloop.server.types.keys;
 
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_ORDER;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
-import static dev.aeloop.server.dispatch.command.Tips.SPECIAL_REPLY;
-import static dev.aeloop.server.dispatch.command.Tips.SPECIAL_REQUEST;
-import static dev.aeloop.server.dispatch.command.Tips.SUM_REPLIES;
-import static dev.aeloop.server.dispatch.command.Tips.TO_ALL_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_ORDER;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.SPECIAL_REPLY;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.SPECIAL_REQUEST;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.SUM_REPLIES;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_SHARDS;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Category;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.metadata.AclCategory;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Keyspace;
@@ -26,7 +26,7 @@ import java.util.Collection;
 import java.util.List;
 
 /** Lists, counts and empties whole databases. */
-public final class DatabaseCommands implements Family {
+public final class DatabaseCommands implements CommandFamily {
     private final Keyspace keyspace;
     private final Runnable afterFlushAll;
 
@@ -44,15 +44,15 @@ public final class DatabaseCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.GENERIC;
+    public CommandGroup group() {
+        return CommandGroup.GENERIC;
     }
 
     @Override
     public void declare(Declarer commands) {
         commands.add("keys pattern", 2, this::keys)
                 .is(READONLY)
-                .in(Category.DANGEROUS)
+                .in(AclCategory.DANGEROUS)
                 .hints(TO_ALL_SHARDS, RANDOM_ORDER)
                 .does("Lists all keys that match a pattern.");
         commands.add("scan cursor [MATCH pattern] [COUNT count] [TYPE type]", -2, this::scan)
@@ -69,17 +69,17 @@ public final class DatabaseCommands implements Family {
                 .does("Counts the keys of the database.");
         commands.add("flushdb [ASYNC|SYNC]", -1, call -> flush(call, List.of(call.db())))
                 .is(WRITE)
-                .in(Category.DANGEROUS)
+                .in(AclCategory.DANGEROUS)
                 .hints(TO_ALL_SHARDS, ALL_SUCCEED)
                 .does("Deletes all keys of the database.");
         commands.add("flushall [ASYNC|SYNC]", -1, this::flushall)
                 .is(WRITE)
-                .in(Category.DANGEROUS)
+                .in(AclCategory.DANGEROUS)
                 .hints(TO_ALL_SHARDS, ALL_SUCCEED)
                 .does("Deletes all keys of all databases.");
         commands.add("swapdb index1 index2", 3, this::swapdb)
                 .is(WRITE, FAST)
-                .in(Category.DANGEROUS)
+                .in(AclCategory.DANGEROUS)
                 .does("Exchanges the keys of two databases.");
     }
 
@@ -121,7 +121,7 @@ public final class DatabaseCommands implements Family {
             throw Errors.syntax();
         }
         databases.forEach(Database::flush);
-        call.journalAsSent();
+        call.propagateAsSent();
         call.reply().ok();
     }
 

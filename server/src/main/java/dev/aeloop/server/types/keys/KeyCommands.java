@@ -1,25 +1,25 @@
 package dev.aeloop.server.types.keys;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.CREATES;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
-import static dev.aeloop.server.dispatch.command.KeyUse.OVERWRITES;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_UPDATES;
-import static dev.aeloop.server.dispatch.command.KeyUse.REMOVES;
-import static dev.aeloop.server.dispatch.command.KeyUse.TAKES_FROM;
-import static dev.aeloop.server.dispatch.command.Tips.SUM_REPLIES;
-import static dev.aeloop.server.dispatch.command.Tips.TO_KEY_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.SUM_REPLIES;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_KEY_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.CREATES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSPECTS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.OVERWRITES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS_AND_UPDATES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.REMOVES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.TAKES_FROM;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
@@ -27,7 +27,7 @@ import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.util.Objects;
 
 /** Finds, deletes, renames and copies keys of any type. */
-public final class KeyCommands implements Family {
+public final class KeyCommands implements CommandFamily {
     private static final KeyEvent RENAME_FROM = new KeyEvent(KeyEvent.Kind.GENERIC, "rename_from");
     private static final KeyEvent RENAME_TO = new KeyEvent(KeyEvent.Kind.GENERIC, "rename_to");
     private static final KeyEvent MOVE_FROM = new KeyEvent(KeyEvent.Kind.GENERIC, "move_from");
@@ -42,8 +42,8 @@ public final class KeyCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.GENERIC;
+    public CommandGroup group() {
+        return CommandGroup.GENERIC;
     }
 
     @Override

@@ -1,25 +1,25 @@
 package dev.aeloop.server.types.keys;
 
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
-import static dev.aeloop.server.dispatch.command.Tips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_OUTPUT;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSPECTS;
 
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database.Details;
-import dev.aeloop.server.storage.keyspace.Usage;
+import dev.aeloop.server.storage.keyspace.LruLfu;
 import java.util.function.BiConsumer;
 
 /** Tells how a key is stored, without counting as a use of it. */
-public final class ObjectCommands implements Family {
+public final class ObjectCommands implements CommandFamily {
     @Override
-    public Group group() {
-        return Group.GENERIC;
+    public CommandGroup group() {
+        return CommandGroup.GENERIC;
     }
 
     @Override
@@ -44,14 +44,14 @@ public final class ObjectCommands implements Family {
     }
 
     private static Command add(
-            Declarer commands, String name, BiConsumer<Details, ReplyWriter> answer) {
+            Declarer commands, String name, BiConsumer<Details, RespWriter> answer) {
         return commands.add("object|" + name + " key", 3, call -> inspect(call, answer))
                 .is(READONLY)
                 .key(2, INSPECTS)
                 .hints(RANDOM_OUTPUT);
     }
 
-    private static void inspect(Call call, BiConsumer<Details, ReplyWriter> answer) {
+    private static void inspect(Call call, BiConsumer<Details, RespWriter> answer) {
         Details details = call.db().details(call.arg(2), Access.INSPECT_QUIETLY);
         if (details == null) {
             call.reply().nil();
@@ -61,7 +61,7 @@ public final class ObjectCommands implements Family {
     }
 
     private static long kept(long figure, String whyNot) {
-        if (figure == Usage.UNKNOWN) {
+        if (figure == LruLfu.UNKNOWN) {
             throw new CommandException(
                     "ERR An LFU maxmemory policy is "
                             + whyNot

@@ -2,7 +2,7 @@ package dev.aeloop.server.types.keys;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Glob;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.Errors;
@@ -51,7 +51,7 @@ public record ScanOptions(long count, @Nullable Bytes pattern, @Nullable Bytes t
     }
 
     /** Writes one step's reply. */
-    public static void reply(ReplyWriter reply, long nextCursor, List<Bytes> found) {
+    public static void reply(RespWriter reply, long nextCursor, List<Bytes> found) {
         reply.array(2);
         reply.bulk(nextCursor);
         reply.bulks(found);

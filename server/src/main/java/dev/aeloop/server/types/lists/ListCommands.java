@@ -1,27 +1,27 @@
 package dev.aeloop.server.types.lists;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.DELETES_FROM;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSERTS;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
-import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.DELETES_FROM;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSERTS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSPECTS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.UPDATES;
 
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import java.util.function.Supplier;
 
 /** Pushes to a list, and reads and edits it by index or by element. */
-public final class ListCommands implements Family {
+public final class ListCommands implements CommandFamily {
     private static final KeyEvent LINSERT = new KeyEvent(KeyEvent.Kind.LIST, "linsert");
     private static final KeyEvent LSET = new KeyEvent(KeyEvent.Kind.LIST, "lset");
     private static final KeyEvent LTRIM = new KeyEvent(KeyEvent.Kind.LIST, "ltrim");
@@ -30,24 +30,24 @@ public final class ListCommands implements Family {
     private final Supplier<ListValue> newList;
 
     public ListCommands(Config config) {
-        var limit = new ChunkLimit(config);
+        var limit = new ListChunkLimit(config);
         newList = () -> new ListValue(limit);
     }
 
     @Override
-    public Group group() {
-        return Group.LIST;
+    public CommandGroup group() {
+        return CommandGroup.LIST;
     }
 
     @Override
     public void declare(Declarer commands) {
-        declarePush(commands, "lpush", call -> push(call, End.LEFT))
+        declarePush(commands, "lpush", call -> push(call, ListEnd.LEFT))
                 .does("Adds elements at the head of a list.");
-        declarePush(commands, "rpush", call -> push(call, End.RIGHT))
+        declarePush(commands, "rpush", call -> push(call, ListEnd.RIGHT))
                 .does("Adds elements at the tail of a list.");
-        declarePush(commands, "lpushx", call -> pushIfExists(call, End.LEFT))
+        declarePush(commands, "lpushx", call -> pushIfExists(call, ListEnd.LEFT))
                 .does("Adds elements at the head of a list that exists.");
-        declarePush(commands, "rpushx", call -> pushIfExists(call, End.RIGHT))
+        declarePush(commands, "rpushx", call -> pushIfExists(call, ListEnd.RIGHT))
                 .does("Adds elements at the tail of a list that exists.");
         commands.add("llen key", 2, this::llen)
                 .is(READONLY, FAST)
@@ -92,11 +92,11 @@ public final class ListCommands implements Family {
                 .key(1, INSERTS);
     }
 
-    private void push(Call call, End end) {
+    private void push(Call call, ListEnd end) {
         pushAll(call, call.db().editOrCreate(call.arg(1), ListValue.class, newList), end);
     }
 
-    private void pushIfExists(Call call, End end) {
+    private void pushIfExists(Call call, ListEnd end) {
         ListValue list = call.db().edit(call.arg(1), ListValue.class);
         if (list == null) {
             call.reply().integer(0);
@@ -105,7 +105,7 @@ public final class ListCommands implements Family {
         }
     }
 
-    private static void pushAll(Call call, ListValue list, End end) {
+    private static void pushAll(Call call, ListValue list, ListEnd end) {
         for (int i = 2; i < call.count(); i++) {
             list.push(end, call.arg(i));
         }
@@ -140,7 +140,7 @@ public final class ListCommands implements Family {
     }
 
     private void lpos(Call call) {
-        ElementSearch search = ElementSearch.parse(call);
+        LposSearch search = LposSearch.parse(call);
         search.answer(call.db().read(call.arg(1), ListValue.class), call.reply());
     }
 
@@ -166,7 +166,7 @@ public final class ListCommands implements Family {
         ListValue list = call.db().edit(call.arg(1), ListValue.class);
         if (list == null) {
             call.reply().integer(0);
-        } else if (list.insert(call.arg(3), before ? End.LEFT : End.RIGHT, call.arg(4))) {
+        } else if (list.insert(call.arg(3), before ? ListEnd.LEFT : ListEnd.RIGHT, call.arg(4))) {
             call.db().changed(call.arg(1), LINSERT);
             call.reply().integer(list.size());
         } else {
@@ -181,8 +181,8 @@ public final class ListCommands implements Family {
         if (list != null) {
             long kept = countBetween(start, stop, list);
             long removed = list.size() - kept;
-            list.drop(End.LEFT, Math.min(firstIndex(start, list), removed));
-            list.drop(End.RIGHT, list.size() - kept);
+            list.drop(ListEnd.LEFT, Math.min(firstIndex(start, list), removed));
+            list.drop(ListEnd.RIGHT, list.size() - kept);
             call.db().changed(call.arg(1), LTRIM, removed);
         }
         call.reply().ok();
@@ -192,7 +192,7 @@ public final class ListCommands implements Family {
         long count = Math.max(call.longArg(2), -Long.MAX_VALUE);
         ListValue list = call.db().edit(call.arg(1), ListValue.class);
         long maxCount = count == 0 ? Long.MAX_VALUE : Math.abs(count);
-        End end = count < 0 ? End.RIGHT : End.LEFT;
+        ListEnd end = count < 0 ? ListEnd.RIGHT : ListEnd.LEFT;
         long removed = list == null ? 0 : list.remove(call.arg(3), end, maxCount);
         if (removed > 0) {
             call.db().changed(call.arg(1), LREM, removed);

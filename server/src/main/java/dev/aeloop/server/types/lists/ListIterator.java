@@ -6,11 +6,11 @@ import java.util.List;
 
 /** Gives each element of a list as RPUSH takes it. The list must not change meanwhile. */
 public final class ListIterator implements Iterator<List<Bytes>> {
-    private final Cursor cursor;
+    private final ListCursor cursor;
     private long leftCount;
 
     public ListIterator(ListValue list) {
-        cursor = list.cursorAt(End.LEFT);
+        cursor = list.cursorAt(ListEnd.LEFT);
         leftCount = list.size();
     }
 
@@ -22,7 +22,7 @@ public final class ListIterator implements Iterator<List<Bytes>> {
     @Override
     public List<Bytes> next() {
         Bytes element = cursor.read(new Bytes());
-        cursor.stepAwayFrom(End.LEFT);
+        cursor.stepAwayFrom(ListEnd.LEFT);
         leftCount--;
         return List.of(element);
     }

@@ -1,24 +1,24 @@
 package dev.aeloop.server.types.lists;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.resp.ReplyWriter;
-import dev.aeloop.server.storage.keyspace.Flat;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
-import dev.aeloop.server.storage.packed.Packed;
+import dev.aeloop.server.storage.packed.PackedStrings;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A list, as linked chunks of packed elements. An element that is over the {@link ChunkLimit} has a
- * chunk to itself, and only an empty list has an empty chunk.
+ * A list, as linked chunks of packed elements. An element that is over the {@link ListChunkLimit}
+ * has a chunk to itself, and only an empty list has an empty chunk.
  */
 public final class ListValue implements Value {
     private static final int OBJECT_BYTES = 48;
     private static final int CHUNK_OVERHEAD_BYTES = 80;
 
-    private final ChunkLimit limit;
-    private Chunk head;
+    private final ListChunkLimit limit;
+    private ListChunk head;
     private long size;
     private long chunkBytes;
 
@@ -26,15 +26,15 @@ public final class ListValue implements Value {
     private boolean large;
 
     /** The last chunk that a large list emptied. Using it again, a queue makes no garbage. */
-    private @Nullable Chunk spare;
+    private @Nullable ListChunk spare;
 
-    public ListValue(ChunkLimit limit) {
-        this(limit, new Packed());
+    public ListValue(ListChunkLimit limit) {
+        this(limit, new PackedStrings());
     }
 
-    private ListValue(ChunkLimit limit, Packed first) {
+    private ListValue(ListChunkLimit limit, PackedStrings first) {
         this.limit = limit;
-        head = new Chunk(first);
+        head = new ListChunk(first);
         size = first.count();
         recount(head);
     }
@@ -45,34 +45,34 @@ public final class ListValue implements Value {
 
     /** Shows each element, from the left, in a view that lasts until the list changes. */
     public void forEach(Consumer<Bytes> visitor) {
-        var cursor = new Cursor(head, 0);
+        var cursor = new ListCursor(head, 0);
         var view = new Bytes();
         for (long i = 0; i < size; i++) {
             visitor.accept(cursor.read(view));
-            cursor.stepAwayFrom(End.LEFT);
+            cursor.stepAwayFrom(ListEnd.LEFT);
         }
     }
 
-    public void push(End end, Bytes element) {
-        Chunk chunk = chunkAt(end);
+    public void push(ListEnd end, Bytes element) {
+        ListChunk chunk = chunkAt(end);
         if (!accepts(chunk, element)) {
             pushPastFullChunk(end, element);
             return;
         }
-        chunk.items.insert(end == End.LEFT ? 0 : chunk.items.end(), element);
+        chunk.items.insert(end == ListEnd.LEFT ? 0 : chunk.items.end(), element);
         size++;
         recount(chunk);
     }
 
     /** Points {@code view} at the element at one end of a list that is not empty. */
-    Bytes peek(End end, Bytes view) {
-        Chunk chunk = chunkAt(end);
+    Bytes peek(ListEnd end, Bytes view) {
+        ListChunk chunk = chunkAt(end);
         return chunk.items.read(chunk.positionAt(end), view);
     }
 
     /** Returns a cursor at an index that is in range. */
-    Cursor cursorAt(long index) {
-        Chunk chunk = head;
+    ListCursor cursorAt(long index) {
+        ListChunk chunk = head;
         long rest = index;
         if (index < size / 2) {
             for (; rest >= chunk.items.count(); chunk = chunk.next) {
@@ -83,26 +83,26 @@ public final class ListValue implements Value {
                 chunk = chunk.previous;
             }
         }
-        return new Cursor(chunk, chunk.items.seek((int) rest));
+        return new ListCursor(chunk, chunk.items.seek((int) rest));
     }
 
-    Cursor cursorAt(End end) {
-        Chunk chunk = chunkAt(end);
-        return new Cursor(chunk, chunk.positionAt(end));
+    ListCursor cursorAt(ListEnd end) {
+        ListChunk chunk = chunkAt(end);
+        return new ListCursor(chunk, chunk.positionAt(end));
     }
 
     /** Writes so many elements as bulk strings, from an index on. All must be in range. */
-    void write(long index, long count, ReplyWriter reply) {
-        Cursor start = cursorAt(index);
-        Chunk chunk = start.chunk;
+    void write(long index, long count, RespWriter reply) {
+        ListCursor start = cursorAt(index);
+        ListChunk chunk = start.chunk;
         int position = start.position;
         var view = new Bytes();
         long rest = count;
         while (rest > 0) {
-            Packed items = chunk.items;
+            PackedStrings items = chunk.items;
             for (; rest > 0 && position < items.end(); rest--) {
                 items.read(position, view);
-                position += Packed.footprint(view.length());
+                position += PackedStrings.packedSize(view.length());
                 reply.bulk(view);
             }
             chunk = chunk.next;
@@ -111,18 +111,18 @@ public final class ListValue implements Value {
     }
 
     /** Removes so many elements, at most all, from one end. */
-    void drop(End end, long count) {
+    void drop(ListEnd end, long count) {
         long rest = count;
         while (rest > 0) {
-            Chunk chunk = chunkAt(end);
-            Packed items = chunk.items;
+            ListChunk chunk = chunkAt(end);
+            PackedStrings items = chunk.items;
             int taken = (int) Math.min(rest, items.count());
             if (taken == items.count() && chunk.next != chunk) {
                 retire(chunk);
             } else if (large) {
-                items.discard(end == End.LEFT ? 0 : items.seek(items.count() - taken), taken);
+                items.discard(end == ListEnd.LEFT ? 0 : items.seek(items.count() - taken), taken);
             } else {
-                items.remove(end == End.LEFT ? 0 : items.seek(items.count() - taken), taken);
+                items.remove(end == ListEnd.LEFT ? 0 : items.seek(items.count() - taken), taken);
                 recount(chunk);
             }
             size -= taken;
@@ -133,19 +133,19 @@ public final class ListValue implements Value {
 
     /** Replaces the element at an index that is in range. */
     void set(long index, Bytes element) {
-        Cursor cursor = cursorAt(index);
-        Chunk chunk = cursor.chunk;
-        Packed items = chunk.items;
+        ListCursor cursor = cursorAt(index);
+        ListChunk chunk = cursor.chunk;
+        PackedStrings items = chunk.items;
         int after = items.next(cursor.position);
         long otherBytes = (long) items.end() - (after - cursor.position);
-        if (limit.allows(items.count(), otherBytes + Packed.footprint(element.length()))
+        if (limit.allows(items.count(), otherBytes + PackedStrings.packedSize(element.length()))
                 && items.end() <= limit.maxBytes()) {
             items.replace(cursor.position, element);
             recount(chunk);
             return;
         }
         // A new chunk, because an old one would keep all the room that a huge element took.
-        Chunk added = insertChunk(chunk, after, element);
+        ListChunk added = insertChunk(chunk, after, element);
         items.remove(cursor.position, 1);
         recount(chunk);
         if (items.count() == 0) {
@@ -155,16 +155,16 @@ public final class ListValue implements Value {
     }
 
     /** Puts an element beside the first that equals {@code pivot}, and tells whether one does. */
-    boolean insert(Bytes pivot, End side, Bytes element) {
-        Chunk chunk = head;
+    boolean insert(Bytes pivot, ListEnd side, Bytes element) {
+        ListChunk chunk = head;
         int position;
-        while ((position = chunk.items.find(pivot, 1)) == Packed.NOT_FOUND) {
+        while ((position = chunk.items.find(pivot, 1)) == PackedStrings.NOT_FOUND) {
             chunk = chunk.next;
             if (chunk == head) {
                 return false;
             }
         }
-        if (side == End.RIGHT) {
+        if (side == ListEnd.RIGHT) {
             position = chunk.items.next(position);
         }
         if (accepts(chunk, element)) {
@@ -172,7 +172,7 @@ public final class ListValue implements Value {
             size++;
             recount(chunk);
         } else {
-            Chunk added = insertChunk(chunk, position, element);
+            ListChunk added = insertChunk(chunk, position, element);
             size++;
             mergeAround(added);
         }
@@ -180,11 +180,11 @@ public final class ListValue implements Value {
     }
 
     /** Removes up to {@code maxCount} equal elements, nearest to an end first, and counts them. */
-    long remove(Bytes element, End end, long maxCount) {
+    long remove(Bytes element, ListEnd end, long maxCount) {
         long removed = 0;
-        Chunk chunk = chunkAt(end);
+        ListChunk chunk = chunkAt(end);
         for (long unseen = size; unseen > 0 && removed < maxCount; ) {
-            Chunk following = chunk.awayFrom(end);
+            ListChunk following = chunk.awayFrom(end);
             unseen -= chunk.items.count();
             int count = removeFrom(chunk.items, element, end, maxCount - removed);
             if (count > 0) {
@@ -200,13 +200,15 @@ public final class ListValue implements Value {
     }
 
     @Override
-    public @Nullable Flat flat() {
-        return large ? null : new Flat(head.items.bytes(), head.items.count(), makerWith(limit));
+    public @Nullable InlineValue toInline() {
+        return large
+                ? null
+                : new InlineValue(head.items.bytes(), head.items.count(), factoryWith(limit));
     }
 
     /** Is static so that the maker, which is kept, holds on to no list. */
-    private static Flat.Maker makerWith(ChunkLimit limit) {
-        return (bytes, count) -> new ListValue(limit, new Packed(bytes, count));
+    private static InlineValue.Factory factoryWith(ListChunkLimit limit) {
+        return (bytes, count) -> new ListValue(limit, new PackedStrings(bytes, count));
     }
 
     @Override
@@ -225,36 +227,36 @@ public final class ListValue implements Value {
     }
 
     @Override
-    public boolean isExhausted() {
+    public boolean isEmptyCollection() {
         return size == 0;
     }
 
     @Override
     public ListValue copy() {
         var copy = new ListValue(limit, head.items.copy());
-        for (Chunk chunk = head.next; chunk != head; chunk = chunk.next) {
-            copy.link(new Chunk(chunk.items.copy()), copy.head.previous);
+        for (ListChunk chunk = head.next; chunk != head; chunk = chunk.next) {
+            copy.link(new ListChunk(chunk.items.copy()), copy.head.previous);
         }
         copy.size = size;
         copy.large = large;
         return copy;
     }
 
-    private Chunk chunkAt(End end) {
-        return end == End.LEFT ? head : head.previous;
+    private ListChunk chunkAt(ListEnd end) {
+        return end == ListEnd.LEFT ? head : head.previous;
     }
 
-    private boolean accepts(Chunk chunk, Bytes element) {
-        long bytes = (long) chunk.items.end() + Packed.footprint(element.length());
+    private boolean accepts(ListChunk chunk, Bytes element) {
+        long bytes = (long) chunk.items.end() + PackedStrings.packedSize(element.length());
         return limit.allows(chunk.items.count() + 1, bytes);
     }
 
-    private void pushPastFullChunk(End end, Bytes element) {
-        Chunk full = chunkAt(end);
-        Chunk chunk = emptyChunk(element, full.items.end());
+    private void pushPastFullChunk(ListEnd end, Bytes element) {
+        ListChunk full = chunkAt(end);
+        ListChunk chunk = emptyChunk(element, full.items.end());
         chunk.items.append(element);
         link(chunk, head.previous);
-        if (end == End.LEFT) {
+        if (end == ListEnd.LEFT) {
             head = chunk;
         }
         if (size++ == 0) {
@@ -263,21 +265,22 @@ public final class ListValue implements Value {
     }
 
     /** Expects a chunk to fill as far as its neighbour did, so that it need not grow by steps. */
-    private Chunk emptyChunk(Bytes first, int neighbourBytes) {
+    private ListChunk emptyChunk(Bytes first, int neighbourBytes) {
         int maxBytes = limit.maxBytes();
-        if (Packed.footprint(first.length()) > maxBytes / 2 || neighbourBytes > maxBytes) {
-            return new Chunk(new Packed());
+        if (PackedStrings.packedSize(first.length()) > maxBytes / 2 || neighbourBytes > maxBytes) {
+            return new ListChunk(new PackedStrings());
         }
-        Chunk chunk = spare;
+        ListChunk chunk = spare;
         if (chunk == null) {
-            return new Chunk(new Packed(neighbourBytes > maxBytes / 2 ? maxBytes : neighbourBytes));
+            return new ListChunk(
+                    new PackedStrings(neighbourBytes > maxBytes / 2 ? maxBytes : neighbourBytes));
         }
         spare = null;
         chunk.items.discard(0, chunk.items.count());
         return chunk;
     }
 
-    private void retire(Chunk chunk) {
+    private void retire(ListChunk chunk) {
         unlink(chunk);
         if (chunk.items.capacityBytes() <= limit.maxBytes()) {
             spare = chunk;
@@ -285,8 +288,8 @@ public final class ListValue implements Value {
     }
 
     /** Puts an element in a chunk of its own, at a position in another, which it may split. */
-    private Chunk insertChunk(Chunk chunk, int position, Bytes element) {
-        var added = new Chunk(new Packed());
+    private ListChunk insertChunk(ListChunk chunk, int position, Bytes element) {
+        var added = new ListChunk(new PackedStrings());
         added.items.append(element);
         if (position == 0) {
             link(added, chunk.previous);
@@ -296,7 +299,7 @@ public final class ListValue implements Value {
             return added;
         }
         if (position < chunk.items.end()) {
-            var rest = new Chunk(new Packed(chunk.items.end() - position));
+            var rest = new ListChunk(new PackedStrings(chunk.items.end() - position));
             rest.items.appendFrom(chunk.items, position);
             chunk.items.remove(position, rest.items.count());
             recount(chunk);
@@ -307,30 +310,30 @@ public final class ListValue implements Value {
     }
 
     /** Joins a new chunk, and the halves that it may have made, to whatever has room for them. */
-    private void mergeAround(Chunk added) {
+    private void mergeAround(ListChunk added) {
         if (added.next != head) {
             mergeIntoPrevious(added.next.next);
         }
         if (added != head) {
             mergeIntoPrevious(added.previous);
         }
-        Chunk following = added.next;
+        ListChunk following = added.next;
         mergeIntoPrevious(added);
         mergeIntoPrevious(following);
         noteShrinking();
     }
 
     /** Merges a chunk that has lost elements with its neighbour towards an end, if they fit. */
-    private void closeUp(Chunk chunk, End end) {
+    private void closeUp(ListChunk chunk, ListEnd end) {
         if (chunk.items.count() > 0) {
-            mergeIntoPrevious(end == End.LEFT ? chunk : chunk.next);
+            mergeIntoPrevious(end == ListEnd.LEFT ? chunk : chunk.next);
         } else if (size > 0) {
             unlink(chunk);
         }
     }
 
-    private void mergeIntoPrevious(Chunk chunk) {
-        Packed target = chunk.previous.items;
+    private void mergeIntoPrevious(ListChunk chunk) {
+        PackedStrings target = chunk.previous.items;
         long bytes = (long) target.end() + chunk.items.end();
         if (chunk != head && limit.allows(target.count() + chunk.items.count(), bytes)) {
             target.appendFrom(chunk.items, 0);
@@ -340,17 +343,17 @@ public final class ListValue implements Value {
     }
 
     /** Removes from one chunk. A removal moves the rest, but the limit bounds how much that is. */
-    private static int removeFrom(Packed items, Bytes element, End end, long maxCount) {
+    private static int removeFrom(PackedStrings items, Bytes element, ListEnd end, long maxCount) {
         int removed = 0;
-        int position = end == End.LEFT ? 0 : items.end();
+        int position = end == ListEnd.LEFT ? 0 : items.end();
         for (int unseen = items.count(); unseen > 0 && removed < maxCount; unseen--) {
-            if (end == End.RIGHT) {
+            if (end == ListEnd.RIGHT) {
                 position = items.previous(position);
             }
             if (items.matches(position, element)) {
                 items.remove(position, 1);
                 removed++;
-            } else if (end == End.LEFT) {
+            } else if (end == ListEnd.LEFT) {
                 position = items.next(position);
             }
         }
@@ -366,14 +369,14 @@ public final class ListValue implements Value {
         }
     }
 
-    private void link(Chunk chunk, Chunk previous) {
+    private void link(ListChunk chunk, ListChunk previous) {
         chunk.linkAfter(previous);
         chunk.countedBytes = 0;
         recount(chunk);
         large = true;
     }
 
-    private void unlink(Chunk chunk) {
+    private void unlink(ListChunk chunk) {
         if (chunk == head) {
             head = chunk.next;
         }
@@ -381,7 +384,7 @@ public final class ListValue implements Value {
         chunkBytes -= chunk.countedBytes;
     }
 
-    private void recount(Chunk chunk) {
+    private void recount(ListChunk chunk) {
         long bytes = (long) CHUNK_OVERHEAD_BYTES + chunk.items.capacityBytes();
         chunkBytes += bytes - chunk.countedBytes;
         chunk.countedBytes = bytes;

@@ -1,32 +1,32 @@
 package dev.aeloop.server.types.sets;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.OVERWRITES;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
-import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.OVERWRITES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.UPDATES;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.aeloop.server.base.config.Config;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.command.KeyUse;
-import dev.aeloop.server.dispatch.command.Tips;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
+import dev.aeloop.server.dispatch.metadata.CommandTips;
+import dev.aeloop.server.dispatch.metadata.KeyUse;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.Keyspace;
-import dev.aeloop.server.types.keys.Counts;
-import dev.aeloop.server.types.keys.Destination;
+import dev.aeloop.server.types.keys.CountArguments;
+import dev.aeloop.server.types.keys.StoreDestination;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 
 /** Combines sets. A missing key counts as an empty set. */
-public final class SetAlgebraCommands implements Family {
+public final class SetAlgebraCommands implements CommandFamily {
     private static final KeyEvent SINTERSTORE = new KeyEvent(KeyEvent.Kind.SET, "sinterstore");
     private static final KeyEvent SUNIONSTORE = new KeyEvent(KeyEvent.Kind.SET, "sunionstore");
     private static final KeyEvent SDIFFSTORE = new KeyEvent(KeyEvent.Kind.SET, "sdiffstore");
@@ -38,8 +38,8 @@ public final class SetAlgebraCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SET;
+    public CommandGroup group() {
+        return CommandGroup.SET;
     }
 
     @Override
@@ -69,7 +69,7 @@ public final class SetAlgebraCommands implements Family {
         return commands.add(name + " key [key ...]", -2, handler)
                 .is(READONLY)
                 .keysFrom(1, READS)
-                .hints(Tips.RANDOM_ORDER);
+                .hints(CommandTips.RANDOM_ORDER);
     }
 
     private static Command storing(
@@ -85,24 +85,24 @@ public final class SetAlgebraCommands implements Family {
     }
 
     private void sinter(Call call) {
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         int mark = reply.size();
         reply.setAt(mark, SetAlgebra.visitCommon(operands(call, 1), Long.MAX_VALUE, reply::bulk));
     }
 
     private void sintercard(Call call) {
-        long keyCount = Counts.ofKeys(call, 1);
+        long keyCount = CountArguments.ofKeys(call, 1);
         if (keyCount > call.count() - 2) {
             throw new CommandException("ERR Number of keys can't be greater than number of args");
         }
         int end = 2 + (int) keyCount;
-        long maxCount = Counts.ofIntersection(call, end);
+        long maxCount = CountArguments.ofIntersection(call, end);
         call.reply()
                 .integer(SetAlgebra.visitCommon(operands(call, 2, end), maxCount, unused -> {}));
     }
 
     private static void store(Call call, SetValue result, KeyEvent event) {
-        Destination.store(call, call.arg(1), result, result.size(), event);
+        StoreDestination.store(call, call.arg(1), result, result.size(), event);
     }
 
     private static List<SetValue> operands(Call call, int from) {

@@ -7,7 +7,7 @@ import dev.aeloop.server.base.config.Settings;
 /** How far a server's sets keep their small forms, and the hasher for those that do not. */
 record SetLimits(Config config, SipHash hasher) {
     long maxIntegers() {
-        return Math.min(config.get(Settings.SET_MAX_INTSET_ENTRIES), SortedIntegers.MAX_SIZE);
+        return Math.min(config.get(Settings.SET_MAX_INTSET_ENTRIES), Intset.MAX_SIZE);
     }
 
     long maxPackedMembers() {

@@ -1,18 +1,18 @@
 package dev.aeloop.server.types.sets;
 
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSPECTS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.command.Tips;
+import dev.aeloop.server.dispatch.metadata.CommandTips;
 import dev.aeloop.server.storage.index.Members;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.types.collections.MemberScan;
@@ -21,7 +21,7 @@ import dev.aeloop.server.types.collections.ScratchView;
 import dev.aeloop.server.types.keys.ScanOptions;
 
 /** Reads the members of one set. */
-public final class SetReadCommands implements Family {
+public final class SetReadCommands implements CommandFamily {
     private final Sampler sampler;
     private final Bytes view = new Bytes();
 
@@ -33,8 +33,8 @@ public final class SetReadCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SET;
+    public CommandGroup group() {
+        return CommandGroup.SET;
     }
 
     @Override
@@ -57,17 +57,17 @@ public final class SetReadCommands implements Family {
         commands.add("smembers key", 2, call -> read(call).write(call.reply()))
                 .is(READONLY)
                 .key(1, READS)
-                .hints(Tips.RANDOM_ORDER)
+                .hints(CommandTips.RANDOM_ORDER)
                 .does("Returns the members of a set.");
         commands.add("srandmember key [count]", -2, this::srandmember)
                 .is(READONLY)
                 .key(1, READS)
-                .hints(Tips.RANDOM_OUTPUT)
+                .hints(CommandTips.RANDOM_OUTPUT)
                 .does("Returns members of a set, chosen at random.");
         commands.add("sscan key cursor [MATCH pattern] [COUNT count]", -3, this::sscan)
                 .is(READONLY)
                 .key(1, READS)
-                .hints(Tips.RANDOM_OUTPUT)
+                .hints(CommandTips.RANDOM_OUTPUT)
                 .does("Takes one step through the members of a set.");
     }
 

@@ -4,14 +4,14 @@ import static dev.aeloop.server.storage.index.Members.NONE;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.storage.index.Members;
-import dev.aeloop.server.storage.keyspace.Flat;
+import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
 import dev.aeloop.server.storage.members.PackedMembers;
-import dev.aeloop.server.storage.packed.Packed;
+import dev.aeloop.server.storage.packed.PackedStrings;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,7 @@ public final class SetValue implements Value {
     private Members members;
 
     SetValue() {
-        this(new SortedIntegers());
+        this(new Intset());
     }
 
     SetValue(Members members) {
@@ -59,7 +59,7 @@ public final class SetValue implements Value {
     }
 
     /** Replies with all of the members. */
-    void write(ReplyWriter reply) {
+    void write(RespWriter reply) {
         reply.set(size());
         forEach(reply::bulk);
     }
@@ -70,15 +70,15 @@ public final class SetValue implements Value {
     }
 
     /** Skips a small form if so many members at once, from {@code first} on, would outgrow it. */
-    void expect(int count, Bytes first, SetLimits limits) {
+    void presize(int count, Bytes first, SetLimits limits) {
         boolean integers = holdsIntegers() && (size() > 0 || Integers.isLong(first));
         if (members instanceof MemberTable || (integers && count <= limits.maxIntegers())) {
             return;
         }
         if (count > limits.maxPackedMembers() || (integers && size() > 0)) {
-            become(new MemberTable(limits.hasher()));
+            convertTo(new MemberTable(limits.hasher()));
         } else if (integers) {
-            become(new PackedMembers());
+            convertTo(new PackedMembers());
         }
     }
 
@@ -93,12 +93,12 @@ public final class SetValue implements Value {
 
     /** Adds what is not yet a member. */
     void addNew(Bytes member, SetLimits limits) {
-        if (members instanceof SortedIntegers integers && !Integers.isLong(member)) {
+        if (members instanceof Intset integers && !Integers.isLong(member)) {
             boolean small = fitsPacked(Math.max(member.length(), integers.longestBytes()), limits);
-            become(small ? new PackedMembers() : new MemberTable(limits.hasher()));
+            convertTo(small ? new PackedMembers() : new MemberTable(limits.hasher()));
         }
         if (isFull(member, limits)) {
-            become(new MemberTable(limits.hasher()));
+            convertTo(new MemberTable(limits.hasher()));
         }
         members.add(member);
     }
@@ -108,11 +108,11 @@ public final class SetValue implements Value {
     }
 
     void clear() {
-        members = new SortedIntegers();
+        members = new Intset();
     }
 
     boolean holdsIntegers() {
-        return members instanceof SortedIntegers;
+        return members instanceof Intset;
     }
 
     /** Takes the form of sorted integers if the members allow it. */
@@ -126,7 +126,7 @@ public final class SetValue implements Value {
                 return;
             }
         }
-        become(new SortedIntegers());
+        convertTo(new Intset());
     }
 
     private boolean isFull(Bytes member, SetLimits limits) {
@@ -140,7 +140,7 @@ public final class SetValue implements Value {
         return size() < limits.maxPackedMembers() && longestBytes <= limits.maxPackedBytes();
     }
 
-    private void become(Members form) {
+    private void convertTo(Members form) {
         forEach(form::add);
         members = form;
     }
@@ -151,13 +151,13 @@ public final class SetValue implements Value {
     }
 
     @Override
-    public @Nullable Flat flat() {
-        if (members instanceof SortedIntegers integers) {
-            return integers.flat((bytes, count) -> new SetValue(new SortedIntegers(bytes, count)));
+    public @Nullable InlineValue toInline() {
+        if (members instanceof Intset integers) {
+            return integers.toInline((bytes, count) -> new SetValue(new Intset(bytes, count)));
         }
         if (members instanceof PackedMembers packed) {
-            return packed.flat(
-                    (bytes, count) -> new SetValue(new PackedMembers(new Packed(bytes, count))));
+            return packed.toInline((bytes, count) ->
+                    new SetValue(new PackedMembers(new PackedStrings(bytes, count))));
         }
         return null;
     }
@@ -181,7 +181,7 @@ public final class SetValue implements Value {
     }
 
     @Override
-    public boolean isExhausted() {
+    public boolean isEmptyCollection() {
         return size() == 0;
     }
 

@@ -1,36 +1,36 @@
 package dev.aeloop.server.types.sets;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.DELETES_FROM;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSERTS;
-import static dev.aeloop.server.dispatch.command.KeyUse.TAKES_FROM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.DELETES_FROM;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSERTS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.TAKES_FROM;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.command.Tips;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.metadata.CommandTips;
+import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.index.Members;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.types.collections.Sampler;
 import dev.aeloop.server.types.collections.ScratchView;
-import dev.aeloop.server.types.keys.Counts;
+import dev.aeloop.server.types.keys.CountArguments;
 
 /** Adds members to sets, and takes them out. */
-public final class SetWriteCommands implements Family {
+public final class SetWriteCommands implements CommandFamily {
     private static final KeyEvent SADD = new KeyEvent(KeyEvent.Kind.SET, "sadd");
     private static final KeyEvent SREM = new KeyEvent(KeyEvent.Kind.SET, "srem");
     private static final KeyEvent SPOP = new KeyEvent(KeyEvent.Kind.SET, "spop");
 
     /** The most members in one journaled command, so that its replay needs no huge request. */
-    private static final int JOURNAL_BATCH = 1024;
+    private static final int MEMBERS_PER_COMMAND = 1024;
 
     private final SetLimits limits;
     private final Sampler sampler;
@@ -42,8 +42,8 @@ public final class SetWriteCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.SET;
+    public CommandGroup group() {
+        return CommandGroup.SET;
     }
 
     @Override
@@ -67,13 +67,13 @@ public final class SetWriteCommands implements Family {
         commands.add("spop key [count]", -2, this::spop)
                 .is(WRITE, FAST)
                 .key(1, TAKES_FROM)
-                .hints(Tips.RANDOM_OUTPUT)
+                .hints(CommandTips.RANDOM_OUTPUT)
                 .does("Removes and returns members of a set, chosen at random.");
     }
 
     private void sadd(Call call) {
         SetValue set = call.db().editOrCreate(call.arg(1), SetValue.class, SetValue::new);
-        set.expect(call.count() - 2, call.arg(2), limits);
+        set.presize(call.count() - 2, call.arg(2), limits);
         int added = 0;
         for (int i = 2; i < call.count(); i++) {
             added += set.add(call.arg(i), limits) ? 1 : 0;
@@ -109,7 +109,7 @@ public final class SetWriteCommands implements Family {
         }
         // Adding is what can run out of memory, so it comes first, though its event comes last.
         SetValue target = old == null ? new SetValue() : old;
-        target.expect(1, member, limits);
+        target.presize(1, member, limits);
         boolean added = target.add(member, limits);
         source.remove(member);
         db.changed(call.arg(1), SREM);
@@ -136,13 +136,13 @@ public final class SetWriteCommands implements Family {
         }
         int id = sampler.one(set.members());
         call.reply().bulk(set.members().member(id, view));
-        call.journalAs("SREM").with(call.arg(1)).with(view);
+        call.propagateAs("SREM").with(call.arg(1)).with(view);
         set.members().remove(id);
         call.db().changed(call.arg(1), SPOP);
     }
 
     private void popSeveral(Call call) {
-        long count = Counts.ofPop(call);
+        long count = CountArguments.ofPop(call);
         SetValue set = call.db().edit(call.arg(1), SetValue.class);
         if (set == null || count == 0) {
             call.reply().set(0);
@@ -156,7 +156,7 @@ public final class SetWriteCommands implements Family {
         }
         if (ids.length == members.size()) {
             set.clear();
-            call.journalAs("DEL").with(call.arg(1));
+            call.propagateAs("DEL").with(call.arg(1));
         } else {
             removeAll(call, members, ids);
         }
@@ -166,8 +166,8 @@ public final class SetWriteCommands implements Family {
     private void removeAll(Call call, Members members, int[] ids) {
         int left = ids.length;
         while (left > 0) {
-            Journal journal = call.journalAs("SREM").with(call.arg(1));
-            for (int i = 0; i < JOURNAL_BATCH && left > 0; i++) {
+            Propagator journal = call.propagateAs("SREM").with(call.arg(1));
+            for (int i = 0; i < MEMBERS_PER_COMMAND && left > 0; i++) {
                 int id = ids[--left];
                 journal.with(members.member(id, view));
                 members.remove(id);

@@ -1,53 +1,53 @@
 package dev.aeloop.server.types.sort;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.OVERWRITES;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.OVERWRITES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.Category;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.KeySpec;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.metadata.AclCategory;
+import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.Value;
-import dev.aeloop.server.types.lists.ChunkLimit;
-import dev.aeloop.server.types.lists.End;
+import dev.aeloop.server.types.lists.ListChunkLimit;
+import dev.aeloop.server.types.lists.ListEnd;
 import dev.aeloop.server.types.lists.ListValue;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Sorts a list, a set or a sorted set, by its elements or by the keys that they name. */
-public final class SortCommands implements Family {
+public final class SortCommands implements CommandFamily {
     private static final KeyEvent SORTSTORE = new KeyEvent(KeyEvent.Kind.LIST, "sortstore");
     private static final int ELEMENTS_PER_COMMAND = 1024;
     private static final String ARGUMENTS =
             "key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC|DESC]"
                     + " [ALPHA]";
 
-    private final ChunkLimit chunkLimit;
+    private final ListChunkLimit chunkLimit;
 
     public SortCommands(Config config) {
-        chunkLimit = new ChunkLimit(config);
+        chunkLimit = new ListChunkLimit(config);
     }
 
     @Override
-    public Group group() {
-        return Group.GENERIC;
+    public CommandGroup group() {
+        return CommandGroup.GENERIC;
     }
 
     @Override
     public void declare(Declarer commands) {
         var anywhere = new KeySpec.Unknown();
-        Category[] categories = {
-            Category.SET, Category.SORTEDSET, Category.LIST, Category.DANGEROUS
+        AclCategory[] categories = {
+            AclCategory.SET, AclCategory.SORTEDSET, AclCategory.LIST, AclCategory.DANGEROUS
         };
         commands.add("sort " + ARGUMENTS + " [STORE destination]", -2, call -> sort(call, true))
                 .is(WRITE, DENYOOM)
@@ -71,7 +71,7 @@ public final class SortCommands implements Family {
         Database db = call.db();
         Value collection = db.read(call.arg(1), Value.class);
         List<byte[]> elements =
-                collection == null ? List.of() : new Ordering(call, options).of(collection);
+                collection == null ? List.of() : new Sorter(call, options).of(collection);
         Bytes destination = options.destination;
         if (destination == null) {
             call.reply().array((long) elements.size() * Math.max(options.gets.size(), 1));
@@ -84,27 +84,27 @@ public final class SortCommands implements Family {
                 db,
                 elements,
                 options.gets,
-                result -> list.push(End.RIGHT, result == null ? empty : result));
-        if (list.isExhausted()) {
+                result -> list.push(ListEnd.RIGHT, result == null ? empty : result));
+        if (list.isEmptyCollection()) {
             db.delete(destination);
         } else {
             db.put(destination, list, Database.NEVER);
             db.changed(destination, SORTSTORE, list.size());
             // Redis leaves elements whose weights are the same text in no particular order.
             boolean mayTie = options.alphabetical && options.by != null && !options.unsorted;
-            if (mayTie && call.hasJournalReader()) {
-                journalElements(call, destination, list);
+            if (mayTie && call.hasPropagationTarget()) {
+                propagateElements(call, destination, list);
             }
         }
         call.reply().integer(list.size());
     }
 
-    private static void journalElements(Call call, Bytes key, ListValue list) {
-        Journal journal = call.journalAs("DEL").with(key);
+    private static void propagateElements(Call call, Bytes key, ListValue list) {
+        Propagator journal = call.propagateAs("DEL").with(key);
         long[] count = {0};
         list.forEach(element -> {
             if (count[0]++ % ELEMENTS_PER_COMMAND == 0) {
-                call.journalAs("RPUSH").with(key);
+                call.propagateAs("RPUSH").with(key);
             }
             journal.with(element);
         });
@@ -113,7 +113,7 @@ public final class SortCommands implements Family {
     private static void forEachResult(
             Database db,
             List<byte[]> elements,
-            List<KeyPattern> gets,
+            List<SortPattern> gets,
             Consumer<@Nullable Bytes> results) {
         var element = new Bytes();
         for (byte[] bytes : elements) {
@@ -121,7 +121,7 @@ public final class SortCommands implements Family {
             if (gets.isEmpty()) {
                 results.accept(element);
             }
-            for (KeyPattern get : gets) {
+            for (SortPattern get : gets) {
                 results.accept(get.lookUp(db, element));
             }
         }

@@ -1,7 +1,7 @@
 package dev.aeloop.server.types.sort;
 
-import static dev.aeloop.server.dispatch.command.KeyUse.OVERWRITES;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.OVERWRITES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 
 import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What follows the key in SORT and SORT_RO. */
 final class SortOptions {
-    final List<KeyPattern> gets = new ArrayList<>();
-    @Nullable KeyPattern by;
+    final List<SortPattern> gets = new ArrayList<>();
+    @Nullable SortPattern by;
     @Nullable Bytes destination;
     boolean descending;
     boolean alphabetical;
@@ -39,13 +39,13 @@ final class SortOptions {
                 offset = call.longArg(++i);
                 count = call.longArg(++i);
             } else if (option.is("by")) {
-                by = new KeyPattern(call.requiredArg(++i));
+                by = new SortPattern(call.requiredArg(++i));
                 unsorted |= !by.hasStar();
                 if (by.hasStar()) {
                     checkRights(call, "BY");
                 }
             } else if (option.is("get")) {
-                gets.add(new KeyPattern(call.requiredArg(++i)));
+                gets.add(new SortPattern(call.requiredArg(++i)));
                 checkRights(call, "GET");
             } else if (option.is("store") && mayStore) {
                 destination = call.requiredArg(++i);

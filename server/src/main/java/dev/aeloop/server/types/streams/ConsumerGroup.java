@@ -13,42 +13,42 @@ final class ConsumerGroup {
     private static final int PENDING_BYTES = 152;
 
     final Bytes name;
-    final Footprint footprint;
+    final MemoryEstimate footprint;
 
     /** The pending entries of all its consumers. Only this class changes it. */
-    final NavigableMap<StreamId, Pending> pending = new TreeMap<>();
+    final NavigableMap<StreamId, PendingEntry> pending = new TreeMap<>();
 
     StreamId lastDeliveredId = StreamId.MIN;
 
     /** How many entries were ever added up to {@link #lastDeliveredId}; may be unknown. */
     long readCount;
 
-    private final NavigableMap<Bytes, Consumer> consumers = new TreeMap<>();
+    private final NavigableMap<Bytes, StreamConsumer> consumers = new TreeMap<>();
 
-    ConsumerGroup(Bytes name, Footprint footprint) {
+    ConsumerGroup(Bytes name, MemoryEstimate footprint) {
         this.name = name;
         this.footprint = footprint;
         footprint.add((long) GROUP_BYTES + name.length());
     }
 
     /** Returns its consumers in order of name. */
-    Collection<Consumer> consumers() {
+    Collection<StreamConsumer> consumers() {
         return consumers.values();
     }
 
-    @Nullable Consumer consumer(Bytes consumerName) {
+    @Nullable StreamConsumer consumer(Bytes consumerName) {
         return consumers.get(consumerName);
     }
 
-    Consumer addConsumer(Bytes consumerName, long nowMillis) {
-        var consumer = new Consumer(consumerName.copy(), nowMillis);
+    StreamConsumer addConsumer(Bytes consumerName, long nowMillis) {
+        var consumer = new StreamConsumer(consumerName.copy(), nowMillis);
         consumers.put(consumer.name, consumer);
         footprint.add((long) CONSUMER_BYTES + consumerName.length());
         return consumer;
     }
 
     /** Removes a consumer, and with it its pending entries. */
-    void removeConsumer(Consumer consumer) {
+    void removeConsumer(StreamConsumer consumer) {
         consumer.pending.keySet().forEach(pending::remove);
         consumers.remove(consumer.name);
         long pendingBytes = (long) PENDING_BYTES * consumer.pending.size();
@@ -56,10 +56,10 @@ final class ConsumerGroup {
     }
 
     /** Makes an entry pending for this consumer, whoever had it before. */
-    Pending assign(StreamId id, Consumer owner, long deliveryMillis) {
-        Pending entry = pending.get(id);
+    PendingEntry assign(StreamId id, StreamConsumer owner, long deliveryMillis) {
+        PendingEntry entry = pending.get(id);
         if (entry == null) {
-            entry = new Pending(id, owner);
+            entry = new PendingEntry(id, owner);
             pending.put(id, entry);
             footprint.add(PENDING_BYTES);
         } else {
@@ -73,7 +73,7 @@ final class ConsumerGroup {
 
     /** Tells whether the entry was pending. */
     boolean acknowledge(StreamId id) {
-        Pending entry = pending.remove(id);
+        PendingEntry entry = pending.remove(id);
         if (entry != null) {
             entry.owner.pending.remove(id);
             footprint.add(-PENDING_BYTES);
@@ -82,31 +82,31 @@ final class ConsumerGroup {
     }
 
     /** Moves on to the stream's next entry. */
-    void advanceTo(StreamId id, Stream stream) {
+    void advanceTo(StreamId id, StreamValue stream) {
         long count = isReadCountValid(stream) ? readCount + 1 : stream.addedUpTo(id);
         // A client can set the counts so high that they overflow.
-        readCount = Math.max(count, Stream.UNKNOWN);
+        readCount = Math.max(count, StreamValue.UNKNOWN);
         lastDeliveredId = id;
     }
 
     /** Returns how many entries it has yet to be given, or null if only counting could tell. */
-    @Nullable Long lag(Stream stream) {
+    @Nullable Long lag(StreamValue stream) {
         if (stream.addedCount == 0 || stream.entries.count() == 0) {
             return 0L;
         }
         long read = isReadCountValid(stream) ? readCount : stream.addedUpTo(lastDeliveredId);
-        return read == Stream.UNKNOWN ? null : stream.addedCount - read;
+        return read == StreamValue.UNKNOWN ? null : stream.addedCount - read;
     }
 
-    private boolean isReadCountValid(Stream stream) {
-        return readCount != Stream.UNKNOWN && stream.isWholeFrom(lastDeliveredId);
+    private boolean isReadCountValid(StreamValue stream) {
+        return readCount != StreamValue.UNKNOWN && stream.isWholeFrom(lastDeliveredId);
     }
 
     void addCopiesOf(ConsumerGroup other) {
-        for (Consumer theirs : other.consumers()) {
-            Consumer mine = addConsumer(theirs.name, theirs.seenMillis);
+        for (StreamConsumer theirs : other.consumers()) {
+            StreamConsumer mine = addConsumer(theirs.name, theirs.seenMillis);
             mine.activeMillis = theirs.activeMillis;
-            for (Pending entry : theirs.pending.values()) {
+            for (PendingEntry entry : theirs.pending.values()) {
                 assign(entry.id, mine, entry.deliveryMillis).deliveryCount = entry.deliveryCount;
             }
         }

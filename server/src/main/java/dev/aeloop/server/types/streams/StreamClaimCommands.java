@@ -1,32 +1,32 @@
 package dev.aeloop.server.types.streams;
 
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.DELETES_FROM;
-import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.DELETES_FROM;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.UPDATES;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.command.Tips;
+import dev.aeloop.server.dispatch.metadata.CommandTips;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 
 /** Hands pending entries from one consumer to another. */
-public final class StreamClaimCommands implements Family {
+public final class StreamClaimCommands implements CommandFamily {
     private static final long NOT_GIVEN = -1;
     private static final long DEFAULT_COUNT = 100;
     private static final long MAX_COUNT = Long.MAX_VALUE / 16;
     private static final long ATTEMPTS_PER_CLAIM = 10;
 
-    private final IdText ids = new IdText();
+    private final StreamIdFormatter ids = new StreamIdFormatter();
 
     /** How a request wants its entries claimed. */
     private static final class Terms {
@@ -44,8 +44,8 @@ public final class StreamClaimCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.STREAM;
+    public CommandGroup group() {
+        return CommandGroup.STREAM;
     }
 
     @Override
@@ -57,7 +57,7 @@ public final class StreamClaimCommands implements Family {
         commands.add(xclaim, -6, this::xclaim)
                 .is(WRITE, FAST)
                 .key(1, UPDATES)
-                .hints(Tips.RANDOM_OUTPUT)
+                .hints(CommandTips.RANDOM_OUTPUT)
                 .does(
                         "Gives a consumer the named pending entries that have been idle long enough.");
         String xautoclaim =
@@ -65,16 +65,16 @@ public final class StreamClaimCommands implements Family {
         commands.add(xautoclaim, -6, this::xautoclaim)
                 .is(WRITE, FAST)
                 .key(1, DELETES_FROM)
-                .hints(Tips.RANDOM_OUTPUT)
+                .hints(CommandTips.RANDOM_OUTPUT)
                 .does("Scans a group's pending entries, and gives a consumer the idle ones.");
     }
 
     private void xclaim(Call call) {
-        OpenGroup open = OpenGroup.of(call, ids);
+        GroupEditor open = GroupEditor.of(call, ids);
         var terms = new Terms(call);
         List<StreamId> wanted = new ArrayList<>();
         for (Bytes word : call.argsFrom(5)) {
-            StreamId id = Ids.exactOrNull(word);
+            StreamId id = StreamIdParser.exactOrNull(word);
             if (id == null) {
                 break;
             }
@@ -84,15 +84,15 @@ public final class StreamClaimCommands implements Family {
 
         if (open.group.lastDeliveredId.isBefore(terms.lastId)) {
             open.group.lastDeliveredId = terms.lastId;
-            open.moved();
+            open.lastIdChanged();
         }
-        Consumer consumer = open.meet(call.arg(3));
+        StreamConsumer consumer = open.lookUpOrCreateConsumer(call.arg(3));
         int mark = call.reply().size();
         int count = 0;
         for (StreamId id : wanted) {
-            Cursor cursor = open.stream.entries.find(id);
+            StreamCursor cursor = open.stream.entries.find(id);
             if (cursor == null) {
-                open.forget(id);
+                open.dropPending(id);
             } else if (claim(call, open, consumer, cursor, terms)) {
                 count++;
             }
@@ -116,7 +116,7 @@ public final class StreamClaimCommands implements Family {
             } else if (option.is("retrycount") && hasValue) {
                 terms.deliveryCount = number(call, ++at, "RETRYCOUNT option");
             } else if (option.is("lastid") && hasValue) {
-                terms.lastId = Ids.exact(call.arg(++at));
+                terms.lastId = StreamIdParser.exact(call.arg(++at));
             } else {
                 throw new CommandException(
                         "ERR Unrecognized XCLAIM option '" + option.quotable() + "'");
@@ -130,7 +130,7 @@ public final class StreamClaimCommands implements Family {
 
     private void xautoclaim(Call call) {
         var terms = new Terms(call);
-        StreamId start = Ids.rangeStart(call.arg(5));
+        StreamId start = StreamIdParser.rangeStart(call.arg(5));
         long maxCount = DEFAULT_COUNT;
         for (int at = 6; at < call.count(); at++) {
             if (call.arg(at).is("count")) {
@@ -141,19 +141,19 @@ public final class StreamClaimCommands implements Family {
                 throw Errors.syntax();
             }
         }
-        OpenGroup open = OpenGroup.of(call, ids);
-        Consumer consumer = open.meet(call.arg(3));
+        GroupEditor open = GroupEditor.of(call, ids);
+        StreamConsumer consumer = open.lookUpOrCreateConsumer(call.arg(3));
 
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         int mark = reply.size();
         long claimed = 0;
         List<StreamId> gone = new ArrayList<>();
         StreamId id = open.group.pending.ceilingKey(start);
         long attempts = ATTEMPTS_PER_CLAIM * maxCount;
         while (id != null && attempts-- > 0 && claimed + gone.size() < maxCount) {
-            Cursor cursor = open.stream.entries.find(id);
+            StreamCursor cursor = open.stream.entries.find(id);
             if (cursor == null) {
-                open.forget(id);
+                open.dropPending(id);
                 gone.add(id);
             } else if (claim(call, open, consumer, cursor, terms)) {
                 claimed++;
@@ -174,9 +174,13 @@ public final class StreamClaimCommands implements Family {
 
     /** Claims the cursor's entry and replies with it, if the terms allow. */
     private boolean claim(
-            Call call, OpenGroup open, Consumer consumer, Cursor cursor, Terms terms) {
+            Call call,
+            GroupEditor open,
+            StreamConsumer consumer,
+            StreamCursor cursor,
+            Terms terms) {
         StreamId id = cursor.id();
-        Pending old = open.group.pending.get(id);
+        PendingEntry old = open.group.pending.get(id);
         if (old == null ? !terms.force : old.idleMillis(call.nowMillis()) < terms.minIdleMillis) {
             return false;
         }
@@ -185,7 +189,7 @@ public final class StreamClaimCommands implements Family {
         } else {
             cursor.write(call.reply(), ids);
         }
-        Pending entry = open.group.assign(id, consumer, terms.deliveryMillis);
+        PendingEntry entry = open.group.assign(id, consumer, terms.deliveryMillis);
         if (terms.deliveryCount >= 0) {
             entry.deliveryCount = terms.deliveryCount;
         } else if (!terms.justId) {

@@ -1,21 +1,21 @@
 package dev.aeloop.server.types.streams;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.DELETES_FROM;
-import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.DELETES_FROM;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.UPDATES;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.command.Tips;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.metadata.CommandTips;
+import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import org.jspecify.annotations.Nullable;
@@ -26,16 +26,16 @@ import org.jspecify.annotations.Nullable;
  * <p>Where nodes end depends on settings and history that a replay need not share, so every trim is
  * journaled as the exact length that it left.
  */
-public final class StreamEntryCommands implements Family {
+public final class StreamEntryCommands implements CommandFamily {
     private static final KeyEvent XADD = new KeyEvent(KeyEvent.Kind.STREAM, "xadd");
     private static final KeyEvent XTRIM = new KeyEvent(KeyEvent.Kind.STREAM, "xtrim");
     private static final KeyEvent XDEL = new KeyEvent(KeyEvent.Kind.STREAM, "xdel");
     private static final KeyEvent XSETID = new KeyEvent(KeyEvent.Kind.STREAM, "xsetid", false);
     private static final String TRIM = "<MAXLEN | MINID> [= | ~] threshold [LIMIT count]";
 
-    private final IdText ids = new IdText();
+    private final StreamIdFormatter ids = new StreamIdFormatter();
     private final TrimOptions trim = new TrimOptions();
-    private NodeLimits limits;
+    private StreamNodeLimits limits;
 
     public StreamEntryCommands(Config config) {
         limits = limitsOf(config);
@@ -43,15 +43,15 @@ public final class StreamEntryCommands implements Family {
         config.onChange(Settings.STREAM_NODE_MAX_BYTES, () -> limits = limitsOf(config));
     }
 
-    private static NodeLimits limitsOf(Config config) {
-        return NodeLimits.of(
+    private static StreamNodeLimits limitsOf(Config config) {
+        return StreamNodeLimits.of(
                 config.get(Settings.STREAM_NODE_MAX_ENTRIES),
                 config.get(Settings.STREAM_NODE_MAX_BYTES));
     }
 
     @Override
-    public Group group() {
-        return Group.STREAM;
+    public CommandGroup group() {
+        return CommandGroup.STREAM;
     }
 
     @Override
@@ -60,12 +60,12 @@ public final class StreamEntryCommands implements Family {
         commands.add(xadd, -5, this::xadd)
                 .is(WRITE, DENYOOM, FAST)
                 .key(1, UPDATES)
-                .hints(Tips.RANDOM_OUTPUT)
+                .hints(CommandTips.RANDOM_OUTPUT)
                 .does("Adds an entry to the end of a stream, and returns its ID.");
         commands.add("xtrim key " + TRIM, -4, this::xtrim)
                 .is(WRITE)
                 .key(1, DELETES_FROM)
-                .hints(Tips.RANDOM_OUTPUT)
+                .hints(CommandTips.RANDOM_OUTPUT)
                 .does("Removes a stream's oldest entries.");
         commands.add("xdel key id [id ...]", -3, StreamEntryCommands::xdel)
                 .is(WRITE, FAST)
@@ -96,8 +96,8 @@ public final class StreamEntryCommands implements Family {
         StreamId open = null;
         StreamId exact = null;
         if (at < call.count() && !call.arg(at).is("*")) {
-            open = Ids.withOpenSequence(call.arg(at));
-            exact = open == null ? Ids.exact(call.arg(at)) : null;
+            open = StreamIdParser.withOpenSequence(call.arg(at));
+            exact = open == null ? StreamIdParser.exact(call.arg(at)) : null;
         }
         trim.check(false);
         int from = at + 1;
@@ -107,12 +107,12 @@ public final class StreamEntryCommands implements Family {
         if (StreamId.MIN.equals(exact)) {
             throw new CommandException("ERR The ID specified in XADD must be greater than 0-0");
         }
-        Stream found = call.db().edit(call.arg(1), Stream.class);
+        StreamValue found = call.db().edit(call.arg(1), StreamValue.class);
         if (found == null && !mayCreate) {
             call.reply().nil();
             return;
         }
-        Stream stream = found == null ? new Stream() : found;
+        StreamValue stream = found == null ? new StreamValue() : found;
         append(call, from, stream, open, exact);
         if (found == null) {
             call.db().put(call.arg(1), stream, Database.NEVER);
@@ -122,7 +122,11 @@ public final class StreamEntryCommands implements Family {
 
     /** Chooses whatever parts of the ID the request left open. */
     private void append(
-            Call call, int from, Stream stream, @Nullable StreamId open, @Nullable StreamId exact) {
+            Call call,
+            int from,
+            StreamValue stream,
+            @Nullable StreamId open,
+            @Nullable StreamId exact) {
         long millis = stream.lastMillis();
         long sequence = stream.lastSequence();
         if (StreamId.MAX.compareTo(millis, sequence) == 0) {
@@ -142,7 +146,7 @@ public final class StreamEntryCommands implements Family {
             millis += sequence == 0 ? 1 : 0;
             requireNewer(open == null || (wanted == millis && sequence != 0));
         }
-        if (Entries.stringBytes(call.request(), from) > Node.MAX_BYTES) {
+        if (StreamEntries.stringBytes(call.request(), from) > StreamNode.MAX_BYTES) {
             throw new CommandException("ERR Elements are too large to be stored");
         }
         stream.append(millis, sequence, call.request(), from, limits);
@@ -156,7 +160,7 @@ public final class StreamEntryCommands implements Family {
         }
     }
 
-    private void finishAdding(Call call, int from, Stream stream) {
+    private void finishAdding(Call call, int from, StreamValue stream) {
         Bytes key = call.arg(1);
         boolean trimmed = trim.trim(stream.entries, limits) > 0;
         call.db().changed(key, XADD);
@@ -164,7 +168,7 @@ public final class StreamEntryCommands implements Family {
             call.db().changed(key, XTRIM, 0);
         }
         Bytes id = ids.of(stream.lastMillis(), stream.lastSequence());
-        Journal journal = call.journalAs("XADD").with(key);
+        Propagator journal = call.propagateAs("XADD").with(key);
         if (trimmed) {
             journal.with("MAXLEN").with("=").with(stream.entries.count());
         }
@@ -186,20 +190,24 @@ public final class StreamEntryCommands implements Family {
         }
         trim.check(true);
         Bytes key = call.arg(1);
-        Stream stream = call.db().edit(key, Stream.class);
+        StreamValue stream = call.db().edit(key, StreamValue.class);
         long removed = stream == null ? 0 : trim.trim(stream.entries, limits);
         if (stream != null && removed > 0) {
             call.db().changed(key, XTRIM, removed);
-            call.journalAs("XTRIM").with(key).with("MAXLEN").with("=").with(stream.entries.count());
+            call.propagateAs("XTRIM")
+                    .with(key)
+                    .with("MAXLEN")
+                    .with("=")
+                    .with(stream.entries.count());
         }
         call.reply().integer(removed);
     }
 
     private static void xdel(Call call) {
-        Stream stream = call.db().edit(call.arg(1), Stream.class);
+        StreamValue stream = call.db().edit(call.arg(1), StreamValue.class);
         long removed = 0;
         if (stream != null) {
-            for (StreamId id : Ids.allExact(call.argsFrom(2))) {
+            for (StreamId id : StreamIdParser.allExact(call.argsFrom(2))) {
                 removed += stream.delete(id) ? 1 : 0;
             }
         }
@@ -210,8 +218,8 @@ public final class StreamEntryCommands implements Family {
     }
 
     private static void xsetid(Call call) {
-        StreamId id = Ids.exact(call.arg(2));
-        long addedCount = Stream.UNKNOWN;
+        StreamId id = StreamIdParser.exact(call.arg(2));
+        long addedCount = StreamValue.UNKNOWN;
         StreamId maxDeletedId = StreamId.MIN;
         for (int i = 3; i < call.count(); i += 2) {
             Bytes value = call.requiredArg(i + 1);
@@ -221,19 +229,19 @@ public final class StreamEntryCommands implements Family {
                     throw new CommandException("ERR entries_added must be positive");
                 }
             } else if (call.arg(i).is("maxdeletedid")) {
-                maxDeletedId = Ids.exact(value);
+                maxDeletedId = StreamIdParser.exact(value);
                 refuseIf(id.isBefore(maxDeletedId), "ID", "the provided max_deleted_entry_id");
             } else {
                 throw Errors.syntax();
             }
         }
-        Stream stream = call.db().edit(call.arg(1), Stream.class);
+        StreamValue stream = call.db().edit(call.arg(1), StreamValue.class);
         if (stream == null) {
             throw Errors.noSuchKey();
         }
         refuseIf(id.isBefore(stream.maxDeletedId), "ID", "current max_deleted_entry_id");
         refuseIf(stream.entries.hasAfter(id), "ID", "the target stream top item");
-        if (addedCount != Stream.UNKNOWN) {
+        if (addedCount != StreamValue.UNKNOWN) {
             boolean tooFew = addedCount < stream.entries.count();
             refuseIf(tooFew, "entries_added", "the target stream length");
             stream.addedCount = addedCount;

@@ -1,21 +1,21 @@
 package dev.aeloop.server.types.streams;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.DELETES_FROM;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSERTS;
-import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.DELETES_FROM;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSERTS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.UPDATES;
 
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 
 /** Makes, moves and removes consumer groups and their consumers. */
-public final class StreamGroupCommands implements Family {
+public final class StreamGroupCommands implements CommandFamily {
     private static final KeyEvent CREATE = event("create");
     private static final KeyEvent SETID = event("setid");
     private static final KeyEvent DESTROY = event("destroy");
@@ -30,8 +30,8 @@ public final class StreamGroupCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.STREAM;
+    public CommandGroup group() {
+        return CommandGroup.STREAM;
     }
 
     @Override
@@ -68,20 +68,20 @@ public final class StreamGroupCommands implements Family {
 
     private static void create(Call call) {
         Options options = options(call, true);
-        Stream found =
-                options.makeStream ? call.db().edit(call.arg(2), Stream.class) : stream(call);
+        StreamValue found =
+                options.makeStream ? call.db().edit(call.arg(2), StreamValue.class) : stream(call);
         if (call.count() > MAX_CREATE_WORDS) {
             throw Errors.subcommandSyntax(call.request());
         }
-        Stream stream = found == null ? new Stream() : found;
-        StreamId id = call.arg(4).is("$") ? stream.lastId() : Ids.exact(call.arg(4));
+        StreamValue stream = found == null ? new StreamValue() : found;
+        StreamId id = call.arg(4).is("$") ? stream.lastId() : StreamIdParser.exact(call.arg(4));
         if (stream.group(call.arg(3)) != null) {
             throw new CommandException("BUSYGROUP Consumer Group name already exists");
         }
         stream.addGroup(call.arg(3), id, options.readCount);
         if (found == null) {
             call.db().put(call.arg(2), stream, Database.NEVER);
-            call.db().changed(call.arg(2), KeyEvent.UNANNOUNCED, 0);
+            call.db().changed(call.arg(2), KeyEvent.NO_NOTIFICATION, 0);
         }
         call.db().changed(call.arg(2), CREATE);
         call.reply().ok();
@@ -89,19 +89,20 @@ public final class StreamGroupCommands implements Family {
 
     private static void setid(Call call) {
         Options options = options(call, false);
-        Stream stream = stream(call);
-        ConsumerGroup group = OpenGroup.ofSubcommand(call, stream);
+        StreamValue stream = stream(call);
+        ConsumerGroup group = GroupEditor.ofSubcommand(call, stream);
         if (call.count() > MAX_SETID_WORDS) {
             throw Errors.subcommandSyntax(call.request());
         }
-        group.lastDeliveredId = call.arg(4).is("$") ? stream.lastId() : Ids.orExtreme(call.arg(4));
+        group.lastDeliveredId =
+                call.arg(4).is("$") ? stream.lastId() : StreamIdParser.orExtreme(call.arg(4));
         group.readCount = options.readCount;
         call.db().changed(call.arg(2), SETID);
         call.reply().ok();
     }
 
     private static void destroy(Call call) {
-        Stream stream = stream(call);
+        StreamValue stream = stream(call);
         ConsumerGroup group = stream.group(call.arg(3));
         if (group != null) {
             stream.removeGroup(group);
@@ -111,18 +112,18 @@ public final class StreamGroupCommands implements Family {
     }
 
     private static void createConsumer(Call call) {
-        ConsumerGroup group = OpenGroup.ofSubcommand(call, stream(call));
+        ConsumerGroup group = GroupEditor.ofSubcommand(call, stream(call));
         boolean isNew = group.consumer(call.arg(4)) == null;
         if (isNew) {
             group.addConsumer(call.arg(4), call.nowMillis());
-            call.db().changed(call.arg(2), OpenGroup.CREATECONSUMER);
+            call.db().changed(call.arg(2), GroupEditor.CREATECONSUMER);
         }
         call.reply().integer(isNew);
     }
 
     private static void deleteConsumer(Call call) {
-        ConsumerGroup group = OpenGroup.ofSubcommand(call, stream(call));
-        Consumer consumer = group.consumer(call.arg(4));
+        ConsumerGroup group = GroupEditor.ofSubcommand(call, stream(call));
+        StreamConsumer consumer = group.consumer(call.arg(4));
         if (consumer != null) {
             group.removeConsumer(consumer);
             call.db().changed(call.arg(2), DELCONSUMER);
@@ -132,13 +133,13 @@ public final class StreamGroupCommands implements Family {
 
     private static Options options(Call call, boolean creating) {
         boolean makeStream = false;
-        long readCount = Stream.UNKNOWN;
+        long readCount = StreamValue.UNKNOWN;
         for (int at = 5; at < call.count(); at++) {
             if (creating && call.arg(at).is("mkstream")) {
                 makeStream = true;
             } else if (call.arg(at).is("entriesread") && at + 1 < call.count()) {
                 readCount = call.longArg(++at);
-                if (readCount < Stream.UNKNOWN) {
+                if (readCount < StreamValue.UNKNOWN) {
                     throw new CommandException("ERR value for ENTRIESREAD must be positive or -1");
                 }
             } else {
@@ -148,8 +149,8 @@ public final class StreamGroupCommands implements Family {
         return new Options(makeStream, readCount);
     }
 
-    private static Stream stream(Call call) {
-        Stream stream = call.db().edit(call.arg(2), Stream.class);
+    private static StreamValue stream(Call call) {
+        StreamValue stream = call.db().edit(call.arg(2), StreamValue.class);
         if (stream == null) {
             throw new CommandException(
                     "ERR The XGROUP subcommand requires the key to exist. Note that for CREATE you"

@@ -1,28 +1,28 @@
 package dev.aeloop.server.types.streams;
 
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.command.Tips;
+import dev.aeloop.server.dispatch.metadata.CommandTips;
 import java.util.Collection;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
 /** Describes streams, their groups and their consumers. */
-public final class StreamInfoCommands implements Family {
+public final class StreamInfoCommands implements CommandFamily {
     private static final long DEFAULT_COUNT = 10;
     private static final int SHARED_FIELDS = 7;
 
-    private final IdText ids = new IdText();
+    private final StreamIdFormatter ids = new StreamIdFormatter();
 
     @Override
-    public Group group() {
-        return Group.STREAM;
+    public CommandGroup group() {
+        return CommandGroup.STREAM;
     }
 
     @Override
@@ -38,14 +38,14 @@ public final class StreamInfoCommands implements Family {
         commands.add("xinfo|consumers key group", 4, StreamInfoCommands::describeConsumers)
                 .is(READONLY)
                 .key(2, READS)
-                .hints(Tips.RANDOM_OUTPUT)
+                .hints(CommandTips.RANDOM_OUTPUT)
                 .does("Describes a group's consumers.");
     }
 
     private void describeStream(Call call) {
-        Stream stream = stream(call);
-        Entries entries = stream.entries;
-        ReplyWriter reply = call.reply();
+        StreamValue stream = stream(call);
+        StreamEntries entries = stream.entries;
+        RespWriter reply = call.reply();
         if (call.count() == 3) {
             reply.map(SHARED_FIELDS + 3);
             writeSharedFields(stream, reply);
@@ -77,7 +77,7 @@ public final class StreamInfoCommands implements Family {
         return count == 0 ? Long.MAX_VALUE : count;
     }
 
-    private void writeSharedFields(Stream stream, ReplyWriter reply) {
+    private void writeSharedFields(StreamValue stream, RespWriter reply) {
         reply.field("length").integer(stream.entries.count());
         // Our tree is binary, and has one node for each key.
         reply.field("radix-tree-keys").integer(stream.entries.nodeCount());
@@ -88,7 +88,7 @@ public final class StreamInfoCommands implements Family {
         reply.field("recorded-first-entry-id").bulk(ids.of(stream.entries.firstId()));
     }
 
-    private void writeFirst(Cursor cursor, ReplyWriter reply) {
+    private void writeFirst(StreamCursor cursor, RespWriter reply) {
         if (cursor.next()) {
             cursor.write(reply, ids);
         } else {
@@ -96,13 +96,14 @@ public final class StreamInfoCommands implements Family {
         }
     }
 
-    private void writeInFull(Stream stream, ConsumerGroup group, long maxCount, ReplyWriter reply) {
+    private void writeInFull(
+            StreamValue stream, ConsumerGroup group, long maxCount, RespWriter reply) {
         reply.map(7);
         reply.field("name").bulk(group.name);
         writeProgress(stream, group, reply);
         writePending(group.pending.values(), true, maxCount, reply);
         reply.field("consumers").array(group.consumers().size());
-        for (Consumer consumer : group.consumers()) {
+        for (StreamConsumer consumer : group.consumers()) {
             reply.map(5);
             reply.field("name").bulk(consumer.name);
             reply.field("seen-time").integer(consumer.seenMillis);
@@ -112,13 +113,13 @@ public final class StreamInfoCommands implements Family {
     }
 
     private void writePending(
-            Collection<Pending> pending, boolean withOwner, long maxCount, ReplyWriter reply) {
+            Collection<PendingEntry> pending, boolean withOwner, long maxCount, RespWriter reply) {
         long count = Math.min(pending.size(), maxCount);
         reply.field("pel-count").integer(pending.size());
         reply.field("pending").array(count);
-        Iterator<Pending> entries = pending.iterator();
+        Iterator<PendingEntry> entries = pending.iterator();
         for (long i = 0; i < count; i++) {
-            Pending entry = entries.next();
+            PendingEntry entry = entries.next();
             reply.array(withOwner ? 4 : 3);
             reply.bulk(ids.of(entry.id));
             if (withOwner) {
@@ -130,8 +131,8 @@ public final class StreamInfoCommands implements Family {
     }
 
     private void describeGroups(Call call) {
-        Stream stream = stream(call);
-        ReplyWriter reply = call.reply();
+        StreamValue stream = stream(call);
+        RespWriter reply = call.reply();
         reply.array(stream.groups().size());
         for (ConsumerGroup group : stream.groups()) {
             reply.map(6);
@@ -142,15 +143,15 @@ public final class StreamInfoCommands implements Family {
         }
     }
 
-    private void writeProgress(Stream stream, ConsumerGroup group, ReplyWriter reply) {
+    private void writeProgress(StreamValue stream, ConsumerGroup group, RespWriter reply) {
         reply.field("last-delivered-id").bulk(ids.of(group.lastDeliveredId));
         writeCount(
-                group.readCount == Stream.UNKNOWN ? null : group.readCount,
+                group.readCount == StreamValue.UNKNOWN ? null : group.readCount,
                 reply.field("entries-read"));
         writeCount(group.lag(stream), reply.field("lag"));
     }
 
-    private static void writeCount(@Nullable Long count, ReplyWriter reply) {
+    private static void writeCount(@Nullable Long count, RespWriter reply) {
         if (count == null) {
             reply.nil();
         } else {
@@ -159,12 +160,12 @@ public final class StreamInfoCommands implements Family {
     }
 
     private static void describeConsumers(Call call) {
-        ConsumerGroup group = OpenGroup.ofSubcommand(call, stream(call));
-        ReplyWriter reply = call.reply();
+        ConsumerGroup group = GroupEditor.ofSubcommand(call, stream(call));
+        RespWriter reply = call.reply();
         long nowMillis = call.nowMillis();
         reply.array(group.consumers().size());
-        for (Consumer consumer : group.consumers()) {
-            boolean wasActive = consumer.activeMillis != Consumer.NEVER;
+        for (StreamConsumer consumer : group.consumers()) {
+            boolean wasActive = consumer.activeMillis != StreamConsumer.NEVER;
             reply.map(4);
             reply.field("name").bulk(consumer.name);
             reply.field("pending").integer(consumer.pending.size());
@@ -174,8 +175,8 @@ public final class StreamInfoCommands implements Family {
         }
     }
 
-    private static Stream stream(Call call) {
-        Stream stream = call.db().read(call.arg(2), Stream.class);
+    private static StreamValue stream(Call call) {
+        StreamValue stream = call.db().read(call.arg(2), StreamValue.class);
         if (stream == null) {
             throw Errors.noSuchKey();
         }

@@ -1,32 +1,32 @@
 package dev.aeloop.server.types.streams;
 
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
-import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.UPDATES;
 
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.command.Tips;
+import dev.aeloop.server.dispatch.metadata.CommandTips;
 import java.util.Collections;
 import java.util.List;
 import java.util.NavigableMap;
 
 /** Lists and acknowledges the entries that a group has delivered. */
-public final class StreamPendingCommands implements Family {
+public final class StreamPendingCommands implements CommandFamily {
     private static final int SUMMARY_WORDS = 3;
     private static final int MIN_RANGE_WORDS = 6;
     private static final int MAX_RANGE_WORDS = 9;
 
-    private final IdText ids = new IdText();
+    private final StreamIdFormatter ids = new StreamIdFormatter();
 
     @Override
-    public Group group() {
-        return Group.STREAM;
+    public CommandGroup group() {
+        return CommandGroup.STREAM;
     }
 
     @Override
@@ -39,17 +39,17 @@ public final class StreamPendingCommands implements Family {
         commands.add(xpending, -3, this::xpending)
                 .is(READONLY)
                 .key(1, READS)
-                .hints(Tips.RANDOM_OUTPUT)
+                .hints(CommandTips.RANDOM_OUTPUT)
                 .does("Sums up or lists the entries that a group has yet to acknowledge.");
     }
 
     private static void xack(Call call) {
-        Stream stream = call.db().read(call.arg(1), Stream.class);
+        StreamValue stream = call.db().read(call.arg(1), StreamValue.class);
         ConsumerGroup group = stream == null ? null : stream.group(call.arg(2));
         long count = 0;
         if (group != null) {
-            List<StreamId> acknowledged = Ids.allExact(call.argsFrom(3));
-            call.db().edit(call.arg(1), Stream.class);
+            List<StreamId> acknowledged = StreamIdParser.allExact(call.argsFrom(3));
+            call.db().edit(call.arg(1), StreamValue.class);
             for (StreamId id : acknowledged) {
                 count += group.acknowledge(id) ? 1 : 0;
             }
@@ -60,7 +60,7 @@ public final class StreamPendingCommands implements Family {
 
     private void xpending(Call call) {
         if (call.count() == SUMMARY_WORDS) {
-            summarize(OpenGroup.read(call), call.reply());
+            summarize(GroupEditor.read(call), call.reply());
             return;
         }
         if (call.count() < MIN_RANGE_WORDS || call.count() > MAX_RANGE_WORDS) {
@@ -70,19 +70,19 @@ public final class StreamPendingCommands implements Family {
         long minIdleMillis = hasIdle ? call.longArg(4) : 0;
         int at = hasIdle ? 5 : 3;
         long maxCount = call.longArg(at + 2);
-        StreamId low = Ids.rangeStart(call.arg(at));
-        StreamId high = Ids.rangeEnd(call.arg(at + 1));
-        ConsumerGroup group = OpenGroup.read(call);
-        NavigableMap<StreamId, Pending> pending = group.pending;
+        StreamId low = StreamIdParser.rangeStart(call.arg(at));
+        StreamId high = StreamIdParser.rangeEnd(call.arg(at + 1));
+        ConsumerGroup group = GroupEditor.read(call);
+        NavigableMap<StreamId, PendingEntry> pending = group.pending;
         if (at + 3 < call.count()) {
-            Consumer consumer = group.consumer(call.arg(at + 3));
+            StreamConsumer consumer = group.consumer(call.arg(at + 3));
             pending = consumer == null ? Collections.emptyNavigableMap() : consumer.pending;
         }
 
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         int mark = reply.size();
         long count = 0;
-        for (Pending entry : pending.tailMap(low, true).values()) {
+        for (PendingEntry entry : pending.tailMap(low, true).values()) {
             if (count >= maxCount || high.isBefore(entry.id)) {
                 break;
             }
@@ -99,7 +99,7 @@ public final class StreamPendingCommands implements Family {
         reply.arrayAt(mark, count);
     }
 
-    private void summarize(ConsumerGroup group, ReplyWriter reply) {
+    private void summarize(ConsumerGroup group, RespWriter reply) {
         reply.array(4);
         reply.integer(group.pending.size());
         if (group.pending.isEmpty()) {
@@ -112,7 +112,7 @@ public final class StreamPendingCommands implements Family {
         reply.bulk(ids.of(group.pending.lastKey()));
         int mark = reply.size();
         int count = 0;
-        for (Consumer consumer : group.consumers()) {
+        for (StreamConsumer consumer : group.consumers()) {
             if (!consumer.pending.isEmpty()) {
                 reply.array(2);
                 reply.bulk(consumer.name);

@@ -1,22 +1,22 @@
 package dev.aeloop.server.types.streams;
 
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSPECTS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 
 import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
 
 /** Reads a stream's entries by their IDs. */
-public final class StreamRangeCommands implements Family {
-    private final IdText ids = new IdText();
+public final class StreamRangeCommands implements CommandFamily {
+    private final StreamIdFormatter ids = new StreamIdFormatter();
 
     @Override
-    public Group group() {
-        return Group.STREAM;
+    public CommandGroup group() {
+        return CommandGroup.STREAM;
     }
 
     @Override
@@ -36,13 +36,13 @@ public final class StreamRangeCommands implements Family {
     }
 
     private static void xlen(Call call) {
-        Stream stream = call.db().read(call.arg(1), Stream.class);
+        StreamValue stream = call.db().read(call.arg(1), StreamValue.class);
         call.reply().integer(stream == null ? 0 : stream.entries.count());
     }
 
     private void range(Call call, boolean backward) {
-        StreamId low = Ids.rangeStart(call.arg(backward ? 3 : 2));
-        StreamId high = Ids.rangeEnd(call.arg(backward ? 2 : 3));
+        StreamId low = StreamIdParser.rangeStart(call.arg(backward ? 3 : 2));
+        StreamId high = StreamIdParser.rangeEnd(call.arg(backward ? 2 : 3));
         long count = Long.MAX_VALUE;
         for (int i = 4; i < call.count(); i += 2) {
             if (!call.arg(i).is("count")) {
@@ -50,14 +50,15 @@ public final class StreamRangeCommands implements Family {
             }
             count = call.longArg(i + 1);
         }
-        Stream stream = call.db().read(call.arg(1), Stream.class);
+        StreamValue stream = call.db().read(call.arg(1), StreamValue.class);
         if (stream == null) {
             call.reply().array(0);
         } else if (count <= 0) {
             call.reply().nilArray();
         } else {
-            Entries entries = stream.entries;
-            Cursor cursor = backward ? entries.backward(low, high) : entries.forward(low, high);
+            StreamEntries entries = stream.entries;
+            StreamCursor cursor =
+                    backward ? entries.backward(low, high) : entries.forward(low, high);
             cursor.writeUpTo(count, call.reply(), ids);
         }
     }

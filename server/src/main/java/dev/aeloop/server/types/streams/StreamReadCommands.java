@@ -1,29 +1,29 @@
 package dev.aeloop.server.types.streams;
 
-import static dev.aeloop.server.dispatch.command.Flag.BLOCKING;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.BLOCKING;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.resp.ReplyWriter;
 import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.dispatch.blocking.BlockSpec;
 import dev.aeloop.server.dispatch.blocking.Blocking;
-import dev.aeloop.server.dispatch.blocking.Wait;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.KeySpec;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Type;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what is new in streams, alone or as one of a group, and waits if there is nothing. */
-public final class StreamReadCommands implements Family {
+public final class StreamReadCommands implements CommandFamily {
     private static final String OPTIONS = "[COUNT count] [BLOCK milliseconds] ";
     private static final String STREAMS = "STREAMS key [key ...] id [id ...]";
 
@@ -31,18 +31,18 @@ public final class StreamReadCommands implements Family {
     private static final StreamId UNDELIVERED = StreamId.MAX;
 
     private final Blocking blocking;
-    private final IdText ids = new IdText();
+    private final StreamIdFormatter ids = new StreamIdFormatter();
 
     /** One stream of a request, and the ID to read on from. */
-    private record Source(Bytes key, @Nullable Stream stream, StreamId after) {}
+    private record Source(Bytes key, @Nullable StreamValue stream, StreamId after) {}
 
     public StreamReadCommands(Blocking blocking) {
         this.blocking = blocking;
     }
 
     @Override
-    public Group group() {
-        return Group.STREAM;
+    public CommandGroup group() {
+        return CommandGroup.STREAM;
     }
 
     @Override
@@ -80,15 +80,16 @@ public final class StreamReadCommands implements Family {
     }
 
     private void xread(Call call) {
-        ReadOptions options = ReadOptions.parse(call, false);
+        XreadOptions options = XreadOptions.parse(call, false);
         List<Source> sources = sources(call, options);
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         int start = reply.size();
         int served = 0;
         for (Source source : sources) {
             if (source.stream != null && source.after.isBefore(source.stream.lastId())) {
                 int mark = beginStream(reply, source.key);
-                Cursor cursor = source.stream.entries.forward(source.after.next(), StreamId.MAX);
+                StreamCursor cursor =
+                        source.stream.entries.forward(source.after.next(), StreamId.MAX);
                 if (cursor.writeUpTo(options.count(), reply, ids) > 0) {
                     served++;
                 } else {
@@ -104,29 +105,30 @@ public final class StreamReadCommands implements Family {
     }
 
     /** Returns the request with each {@code $} replaced by the ID that it means now. */
-    private Request pinned(Call call, ReadOptions options, List<Source> sources) {
+    private Request pinned(Call call, XreadOptions options, List<Source> sources) {
         List<Bytes> words = new ArrayList<>(call.argsFrom(0).subList(0, options.idsAt()));
         sources.forEach(source -> words.add(ids.of(source.after).copy()));
         return Request.of(words).copy();
     }
 
     private void xreadgroup(Call call) {
-        ReadOptions options = ReadOptions.parse(call, true);
+        XreadOptions options = XreadOptions.parse(call, true);
         List<Source> sources = sources(call, options);
-        ReplyWriter reply = call.reply();
+        RespWriter reply = call.reply();
         int start = reply.size();
         int served = 0;
         for (Source source : sources) {
-            Stream stream = requireNonNull(call.db().edit(source.key, Stream.class));
+            StreamValue stream = requireNonNull(call.db().edit(source.key, StreamValue.class));
             ConsumerGroup group = requireNonNull(stream.group(call.arg(options.groupAt())));
-            var open = new OpenGroup(call, source.key, stream, group, ids);
-            Consumer consumer = open.meet(call.arg(options.groupAt() + 1));
+            var open = new GroupEditor(call, source.key, stream, group, ids);
+            StreamConsumer consumer = open.lookUpOrCreateConsumer(call.arg(options.groupAt() + 1));
             if (!source.after.equals(UNDELIVERED)) {
                 beginStream(reply, source.key);
                 redeliver(call, open, consumer, source.after, options.count());
                 served++;
             } else if (group.lastDeliveredId.isBefore(stream.lastId())) {
-                Cursor cursor = stream.entries.forward(group.lastDeliveredId.next(), StreamId.MAX);
+                StreamCursor cursor =
+                        stream.entries.forward(group.lastDeliveredId.next(), StreamId.MAX);
                 if (cursor.next()) {
                     beginStream(reply, source.key);
                     deliver(call, open, consumer, cursor, options);
@@ -135,7 +137,7 @@ public final class StreamReadCommands implements Family {
             }
         }
         if (served == 0 && options.blocks() && call.mayBlock()) {
-            blocking.block(call, wait(call, options).alsoWhenGone());
+            blocking.block(call, wait(call, options).unblockOnNoKey());
         } else {
             endStreams(reply, start, served);
         }
@@ -143,7 +145,11 @@ public final class StreamReadCommands implements Family {
 
     /** Hands out the entry that the cursor is at, and those after it. */
     private void deliver(
-            Call call, OpenGroup open, Consumer consumer, Cursor cursor, ReadOptions options) {
+            Call call,
+            GroupEditor open,
+            StreamConsumer consumer,
+            StreamCursor cursor,
+            XreadOptions options) {
         // The reply comes first: if it is too large to write, nothing counts as delivered.
         List<StreamId> delivered = new ArrayList<>();
         int mark = call.reply().size();
@@ -154,7 +160,7 @@ public final class StreamReadCommands implements Family {
         call.reply().arrayAt(mark, delivered.size());
 
         if (!options.noAck()) {
-            Journal claim = open.beginClaim(consumer);
+            Propagator claim = open.beginClaim(consumer);
             for (StreamId id : delivered) {
                 open.group.assign(id, consumer, call.nowMillis()).deliveryCount = 1;
                 claim.with(ids.of(id));
@@ -165,16 +171,16 @@ public final class StreamReadCommands implements Family {
         for (StreamId id : delivered) {
             open.group.advanceTo(id, open.stream);
         }
-        open.moved();
+        open.lastIdChanged();
     }
 
     private void redeliver(
-            Call call, OpenGroup open, Consumer consumer, StreamId after, long maxCount) {
-        ReplyWriter reply = call.reply();
+            Call call, GroupEditor open, StreamConsumer consumer, StreamId after, long maxCount) {
+        RespWriter reply = call.reply();
         int mark = reply.size();
         long count = 0;
-        for (Pending entry : consumer.pending.tailMap(after, false).values()) {
-            Cursor cursor = open.stream.entries.find(entry.id);
+        for (PendingEntry entry : consumer.pending.tailMap(after, false).values()) {
+            StreamCursor cursor = open.stream.entries.find(entry.id);
             if (cursor == null) {
                 reply.array(2);
                 reply.bulk(ids.of(entry.id));
@@ -193,26 +199,26 @@ public final class StreamReadCommands implements Family {
     }
 
     /** Checks every key and ID, before any stream is read. */
-    private static List<Source> sources(Call call, ReadOptions options) {
+    private static List<Source> sources(Call call, XreadOptions options) {
         List<Source> sources = new ArrayList<>(options.keyCount());
         for (int i = 0; i < options.keyCount(); i++) {
             Bytes key = call.arg(options.keysAt() + i);
             Bytes id = call.arg(options.idsAt() + i);
-            Stream stream = call.db().read(key, Stream.class);
+            StreamValue stream = call.db().read(key, StreamValue.class);
             if (options.groupAt() == 0) {
                 sources.add(new Source(key, stream, idToReadAfter(id, stream)));
                 continue;
             }
             Bytes group = call.arg(options.groupAt());
             if (stream == null || stream.group(group) == null) {
-                throw OpenGroup.noKeyOrGroup(key, group, " in XREADGROUP with GROUP option");
+                throw GroupEditor.noKeyOrGroup(key, group, " in XREADGROUP with GROUP option");
             }
             sources.add(new Source(key, stream, idToDeliverAfter(id)));
         }
         return sources;
     }
 
-    private static StreamId idToReadAfter(Bytes word, @Nullable Stream stream) {
+    private static StreamId idToReadAfter(Bytes word, @Nullable StreamValue stream) {
         if (word.is(">")) {
             throw new CommandException(
                     "ERR The > ID can be specified only when calling XREADGROUP using the GROUP"
@@ -221,7 +227,7 @@ public final class StreamReadCommands implements Family {
         if (word.is("$")) {
             return stream == null ? StreamId.MIN : stream.lastId();
         }
-        return Ids.exact(word);
+        return StreamIdParser.exact(word);
     }
 
     private static StreamId idToDeliverAfter(Bytes word) {
@@ -232,16 +238,16 @@ public final class StreamReadCommands implements Family {
                             + " to get new messages. The $ ID would just return an empty result"
                             + " set.");
         }
-        return word.is(">") ? UNDELIVERED : Ids.exact(word);
+        return word.is(">") ? UNDELIVERED : StreamIdParser.exact(word);
     }
 
-    private static Wait wait(Call call, ReadOptions options) {
+    private static BlockSpec wait(Call call, XreadOptions options) {
         List<Bytes> keys = call.argsFrom(options.keysAt()).subList(0, options.keyCount());
-        return new Wait(keys, Type.STREAM, options.timeoutMillis());
+        return new BlockSpec(keys, Type.STREAM, options.timeoutMillis());
     }
 
     /** Writes what comes before a stream's entries, and returns the mark for taking it back. */
-    private static int beginStream(ReplyWriter reply, Bytes key) {
+    private static int beginStream(RespWriter reply, Bytes key) {
         int mark = reply.size();
         if (!reply.isResp3()) {
             reply.array(2);
@@ -250,7 +256,7 @@ public final class StreamReadCommands implements Family {
         return mark;
     }
 
-    private static void endStreams(ReplyWriter reply, int start, int count) {
+    private static void endStreams(RespWriter reply, int start, int count) {
         if (count == 0) {
             reply.nilArray();
         } else if (reply.isResp3()) {

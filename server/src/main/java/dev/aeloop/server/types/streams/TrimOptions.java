@@ -1,7 +1,7 @@
 package dev.aeloop.server.types.streams;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.dispatch.client.Mode;
+import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +32,7 @@ final class TrimOptions {
         if (option.is("limit")) {
             long given = notNegative(call.longArg(at), "LIMIT");
             // Redis records a rough trim as an exact one, and leaves its LIMIT standing.
-            limit = call.client().is(Mode.REPLAYING) ? NOT_GIVEN : given;
+            limit = call.client().is(ClientFlag.REPLAYING) ? NOT_GIVEN : given;
             return at + 1;
         }
         boolean byLength = option.is("maxlen");
@@ -48,7 +48,7 @@ final class TrimOptions {
         if (byLength) {
             maxLength = notNegative(call.longArg(at), "MAXLEN");
         } else {
-            minId = Ids.exact(call.arg(at));
+            minId = StreamIdParser.exact(call.arg(at));
         }
         return at + 1;
     }
@@ -67,7 +67,7 @@ final class TrimOptions {
     }
 
     /** Returns how many entries it removed. */
-    long trim(Entries entries, NodeLimits limits) {
+    long trim(StreamEntries entries, StreamNodeLimits limits) {
         if (!hasThreshold()) {
             return 0;
         }

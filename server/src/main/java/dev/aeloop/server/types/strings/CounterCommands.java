@@ -1,9 +1,9 @@
 package dev.aeloop.server.types.strings;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_UPDATES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS_AND_UPDATES;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.ExtendedFloat;
@@ -11,16 +11,16 @@ import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
-import dev.aeloop.server.dispatch.command.Sums;
+import dev.aeloop.server.dispatch.command.Increments;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 
 /** Treats strings as numbers. */
-public final class CounterCommands implements Family {
+public final class CounterCommands implements CommandFamily {
     private static final KeyEvent INCRBY = new KeyEvent(KeyEvent.Kind.STRING, "incrby");
     private static final KeyEvent INCRBYFLOAT = new KeyEvent(KeyEvent.Kind.STRING, "incrbyfloat");
 
@@ -28,8 +28,8 @@ public final class CounterCommands implements Family {
     private final Bytes number = new Bytes();
 
     @Override
-    public Group group() {
-        return Group.STRING;
+    public CommandGroup group() {
+        return CommandGroup.STRING;
     }
 
     @Override
@@ -63,9 +63,9 @@ public final class CounterCommands implements Family {
         if (old != null && !Integers.isLong(old)) {
             throw new CommandException(Errors.NOT_AN_INTEGER);
         }
-        long sum = Sums.ofIntegers(old == null ? 0 : Integers.parse(old), increment);
+        long sum = Increments.ofIntegers(old == null ? 0 : Integers.parse(old), increment);
         number.point(digits, 0, Integers.write(sum, digits, 0));
-        call.db().setString(call.arg(1), number, Database.KEEP_DEADLINE, INCRBY);
+        call.db().setString(call.arg(1), number, Database.KEEP_TTL, INCRBY);
         call.reply().integer(sum);
     }
 
@@ -76,9 +76,9 @@ public final class CounterCommands implements Family {
         if (value == null || increment == null) {
             throw new CommandException(Errors.NOT_A_FLOAT);
         }
-        Bytes sum = Sums.ofFloats(value, increment);
-        call.db().setString(call.arg(1), sum, Database.KEEP_DEADLINE, INCRBYFLOAT);
-        call.journalAs("SET").with(call.arg(1)).with(sum).with("KEEPTTL");
+        Bytes sum = Increments.ofFloats(value, increment);
+        call.db().setString(call.arg(1), sum, Database.KEEP_TTL, INCRBYFLOAT);
+        call.propagateAs("SET").with(call.arg(1)).with(sum).with("KEEPTTL");
         call.reply().bulk(sum);
     }
 }

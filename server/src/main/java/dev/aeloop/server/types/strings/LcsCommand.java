@@ -1,22 +1,22 @@
 package dev.aeloop.server.types.strings;
 
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.WrongTypeException;
 
 /** Compares two strings. */
-public final class LcsCommand implements Family {
+public final class LcsCommand implements CommandFamily {
     private final Config config;
 
     public LcsCommand(Config config) {
@@ -53,8 +53,8 @@ public final class LcsCommand implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.STRING;
+    public CommandGroup group() {
+        return CommandGroup.STRING;
     }
 
     @Override
@@ -100,7 +100,7 @@ public final class LcsCommand implements Family {
     }
 
     private static void replyWithMatches(
-            ReplyWriter reply, CommonSubsequence common, Options options) {
+            RespWriter reply, CommonSubsequence common, Options options) {
         var matches =
                 common.matches().stream()
                         .filter(match -> match.length() >= options.minMatchLength)

@@ -62,7 +62,7 @@ final class SetOptions {
     /** Returns the deadline that the options ask for, as {@link Database#setString} takes it. */
     static long deadline(Call call, long options) {
         if (!has(options, TIMES)) {
-            return has(options, KEEPTTL) ? Database.KEEP_DEADLINE : Database.NEVER;
+            return has(options, KEEPTTL) ? Database.KEEP_TTL : Database.NEVER;
         }
         long time = call.longArg((int) (options >>> Integer.SIZE));
         long unitMillis = has(options, EX | EXAT) ? 1000 : 1;

@@ -1,43 +1,43 @@
 package dev.aeloop.server.types.strings;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.CREATES;
-import static dev.aeloop.server.dispatch.command.KeyUse.OVERWRITES;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS_AND_UPDATES;
-import static dev.aeloop.server.dispatch.command.KeyUse.TAKES_FROM;
-import static dev.aeloop.server.dispatch.command.KeyUse.VARIES;
-import static dev.aeloop.server.dispatch.command.Tips.ALL_SUCCEED;
-import static dev.aeloop.server.dispatch.command.Tips.TO_KEY_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.ALL_SUCCEED;
+import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_KEY_SHARDS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.CREATES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.OVERWRITES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS_AND_UPDATES;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.TAKES_FROM;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.VARIES;
 import static dev.aeloop.server.types.strings.SetOptions.has;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
 import dev.aeloop.server.dispatch.command.KeySpec;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.WrongTypeException;
-import dev.aeloop.server.types.keys.Expiry;
+import dev.aeloop.server.types.keys.TtlChanges;
 import java.util.List;
 
 /** Reads and replaces whole strings. */
-public final class StringCommands implements Family {
+public final class StringCommands implements CommandFamily {
     private static final KeyEvent SET = new KeyEvent(KeyEvent.Kind.STRING, "set");
     private static final String TIMES =
             "EX seconds|PX milliseconds|EXAT unix-time-seconds|PXAT unix-time-milliseconds";
 
     @Override
-    public Group group() {
-        return Group.STRING;
+    public CommandGroup group() {
+        return CommandGroup.STRING;
     }
 
     @Override
@@ -110,7 +110,7 @@ public final class StringCommands implements Family {
             store(call, call.arg(2), deadline);
             if (repliesWithOld && !has(options, SetOptions.TIMES)) {
                 // A replica has no use for the old value.
-                Journal journal = call.journalAs("SET").with(call.arg(1)).with(call.arg(2));
+                Propagator journal = call.propagateAs("SET").with(call.arg(1)).with(call.arg(2));
                 for (int i = 3; i < call.count(); i++) {
                     if (!call.arg(i).is("get")) {
                         journal.with(call.arg(i));
@@ -148,16 +148,16 @@ public final class StringCommands implements Family {
     private void getset(Call call) {
         get(call);
         store(call, call.arg(2), Database.NEVER);
-        call.journalAs("SET").with(call.arg(1)).with(call.arg(2));
+        call.propagateAs("SET").with(call.arg(1)).with(call.arg(2));
     }
 
     private static void store(Call call, Bytes value, long deadline) {
         Bytes key = call.arg(1);
         call.db().setString(key, value, deadline, SET);
-        if (deadline != Database.NEVER && deadline != Database.KEEP_DEADLINE) {
+        if (deadline != Database.NEVER && deadline != Database.KEEP_TTL) {
             call.db().changed(key, KeyEvent.EXPIRE, 0);
             if (!isSetWithPxat(call)) {
-                call.journalAs("SET").with(key).with(value).with("PXAT").with(deadline);
+                call.propagateAs("SET").with(key).with(value).with("PXAT").with(deadline);
             }
         }
     }
@@ -172,16 +172,16 @@ public final class StringCommands implements Family {
         Bytes value = call.db().string(call.arg(1), Access.READ);
         call.reply().bulkOrNil(value);
         if (value != null && has(options, SetOptions.TIMES)) {
-            Expiry.set(call, call.arg(1), SetOptions.deadline(call, options));
+            TtlChanges.set(call, call.arg(1), SetOptions.deadline(call, options));
         } else if (value != null && has(options, SetOptions.PERSIST)) {
-            Expiry.remove(call, call.arg(1));
+            TtlChanges.remove(call, call.arg(1));
         }
     }
 
     private void getdel(Call call) {
         get(call);
         if (call.db().delete(call.arg(1))) {
-            call.journalAs("DEL").with(call.arg(1));
+            call.propagateAs("DEL").with(call.arg(1));
         }
     }
 

@@ -1,13 +1,13 @@
 package dev.aeloop.server.types.strings;
 
-import static dev.aeloop.server.dispatch.command.Flag.DENYOOM;
-import static dev.aeloop.server.dispatch.command.Flag.FAST;
-import static dev.aeloop.server.dispatch.command.Flag.READONLY;
-import static dev.aeloop.server.dispatch.command.Flag.WRITE;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSERTS;
-import static dev.aeloop.server.dispatch.command.KeyUse.INSPECTS;
-import static dev.aeloop.server.dispatch.command.KeyUse.READS;
-import static dev.aeloop.server.dispatch.command.KeyUse.UPDATES;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.DENYOOM;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSERTS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.INSPECTS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.UPDATES;
 
 import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
@@ -15,15 +15,15 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.StringValue;
 
 /** Reads and edits parts of strings. */
-public final class SubstringCommands implements Family {
+public final class SubstringCommands implements CommandFamily {
     private static final KeyEvent APPEND = new KeyEvent(KeyEvent.Kind.STRING, "append");
     private static final KeyEvent SETRANGE = new KeyEvent(KeyEvent.Kind.STRING, "setrange");
 
@@ -34,8 +34,8 @@ public final class SubstringCommands implements Family {
     }
 
     @Override
-    public Group group() {
-        return Group.STRING;
+    public CommandGroup group() {
+        return CommandGroup.STRING;
     }
 
     @Override

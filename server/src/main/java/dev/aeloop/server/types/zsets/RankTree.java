@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RankTree {
     private final MemberTable members;
-    private Node root = new Node(true);
+    private RankTreeNode root = new RankTreeNode(true);
     private int nodeCount = 1;
 
     RankTree(MemberTable members) {
@@ -26,7 +26,7 @@ final class RankTree {
     }
 
     long memoryBytes() {
-        return (long) nodeCount * Node.BYTES;
+        return (long) nodeCount * RankTreeNode.BYTES;
     }
 
     /**
@@ -37,7 +37,7 @@ final class RankTree {
      */
     int countBelow(double score, @Nullable Bytes member, boolean orEqual) {
         int count = 0;
-        Node node = root;
+        RankTreeNode node = root;
         while (!node.isLeaf()) {
             int slot = childFor(node, score, member, orEqual);
             count += node.membersBefore(slot);
@@ -48,8 +48,8 @@ final class RankTree {
 
     /** Splits full nodes before it counts anything, so running out of heap does no harm. */
     void insert(double score, Bytes member, int id) {
-        if (root.size == Node.SLOTS) {
-            var parent = new Node(false);
+        if (root.size == RankTreeNode.SLOTS) {
+            var parent = new RankTreeNode(false);
             parent.size = 1;
             parent.setChild(0, root);
             split(parent, 0, score);
@@ -59,7 +59,7 @@ final class RankTree {
         insert(root, score, member, id);
     }
 
-    private void insert(Node node, double score, Bytes member, int id) {
+    private void insert(RankTreeNode node, double score, Bytes member, int id) {
         if (node.isLeaf()) {
             int slot = search(node, 0, score, member, false);
             node.open(slot, 1);
@@ -68,7 +68,7 @@ final class RankTree {
             return;
         }
         int slot = childFor(node, score, member, false);
-        if (node.children[slot].size == Node.SLOTS) {
+        if (node.children[slot].size == RankTreeNode.SLOTS) {
             split(node, slot, score);
             slot = childFor(node, score, member, false);
         }
@@ -77,12 +77,14 @@ final class RankTree {
         node.noteFirst(slot);
     }
 
-    private void split(Node parent, int slot, double newScore) {
-        Node full = parent.children[slot];
-        var next = new Node(full.isLeaf());
+    private void split(RankTreeNode parent, int slot, double newScore) {
+        RankTreeNode full = parent.children[slot];
+        var next = new RankTreeNode(full.isLeaf());
         // Rising scores never come back to fill what they leave behind.
-        boolean rising = newScore > full.scores[Node.SLOTS - 1];
-        full.shareWith(next, rising ? Node.SLOTS - Node.MIN_SLOTS : Node.SLOTS / 2);
+        boolean rising = newScore > full.scores[RankTreeNode.SLOTS - 1];
+        full.shareWith(
+                next,
+                rising ? RankTreeNode.SLOTS - RankTreeNode.MIN_SLOTS : RankTreeNode.SLOTS / 2);
         parent.open(slot + 1, 1);
         parent.setChild(slot, full);
         parent.setChild(slot + 1, next);
@@ -100,7 +102,7 @@ final class RankTree {
         }
     }
 
-    private int removeFromOneLeaf(Node node, int rank, int most, boolean evict) {
+    private int removeFromOneLeaf(RankTreeNode node, int rank, int most, boolean evict) {
         if (node.isLeaf()) {
             int count = Math.min(most, node.size - rank);
             for (int i = 0; evict && i < count; i++) {
@@ -115,7 +117,7 @@ final class RankTree {
             rest -= node.counts[slot++];
         }
         int count = removeFromOneLeaf(node.children[slot], rest, most, evict);
-        if (node.children[slot].size < Node.MIN_SLOTS) {
+        if (node.children[slot].size < RankTreeNode.MIN_SLOTS) {
             rebalance(node, Math.max(slot - 1, 0));
         } else {
             node.counts[slot] -= count;
@@ -125,11 +127,11 @@ final class RankTree {
     }
 
     /** Merges a child with the next, or evens them out if the result would soon split again. */
-    private void rebalance(Node parent, int slot) {
-        Node first = parent.children[slot];
-        Node second = parent.children[slot + 1];
+    private void rebalance(RankTreeNode parent, int slot) {
+        RankTreeNode first = parent.children[slot];
+        RankTreeNode second = parent.children[slot + 1];
         int slots = first.size + second.size;
-        if (slots <= Node.SLOTS - Node.MIN_SLOTS) {
+        if (slots <= RankTreeNode.SLOTS - RankTreeNode.MIN_SLOTS) {
             first.shareWith(second, slots);
             parent.close(slot + 1, 1);
             nodeCount--;
@@ -143,7 +145,7 @@ final class RankTree {
     void visit(int from, int to, boolean reversed, Bytes view, ScoreVisitor visitor) {
         for (int done = 0; done < to - from; ) {
             int slot = reversed ? to - 1 - done : from + done;
-            Node node = root;
+            RankTreeNode node = root;
             while (!node.isLeaf()) {
                 int child = 0;
                 while (slot >= node.counts[child]) {
@@ -161,12 +163,14 @@ final class RankTree {
         }
     }
 
-    private int childFor(Node branch, double score, @Nullable Bytes member, boolean orEqual) {
+    private int childFor(
+            RankTreeNode branch, double score, @Nullable Bytes member, boolean orEqual) {
         return search(branch, 1, score, member, orEqual) - 1;
     }
 
     /** Returns the first slot, from one on, that {@link #countBelow} would not count. */
-    private int search(Node node, int from, double score, @Nullable Bytes member, boolean orEqual) {
+    private int search(
+            RankTreeNode node, int from, double score, @Nullable Bytes member, boolean orEqual) {
         int low = from;
         int high = node.size;
         while (low < high) {

@@ -17,7 +17,7 @@ class SettingsTest {
     @Test
     void theManualExplainsEveryInertSetting() throws IOException {
         String manual = Files.readString(MANUAL);
-        for (Setting<?> setting : InertSettings.ALL) {
+        for (Setting<?> setting : IgnoredSettings.ALL) {
             String family =
                     setting.name().replaceFirst("^(cluster|active-defrag|lazyfree)-.*", "$1-*");
             assertThat(manual.contains("`" + family + "`")).as(setting.name()).isTrue();

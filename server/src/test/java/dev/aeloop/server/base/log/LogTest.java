@@ -27,7 +27,7 @@ class LogTest {
         failure.addSuppressed(new NumberFormatException(FORGERY));
         failure.getCause().initCause(failure);
 
-        new Log(config, stream).fault(FORGERY, failure);
+        new Log(config, stream).error(FORGERY, failure);
 
         List<String> lines = bytes.toString(UTF_8).lines().toList();
         assertThat(lines.get(0)).matches("\\d+:M \\d\\d \\w{3} \\d{4} [\\d:.]{12} # x .*");
@@ -50,7 +50,7 @@ class LogTest {
     @Test
     void aDiscreetFaultQuotesNoMessage() {
         new Log(config, stream)
-                .discreetFault("AUTH failed", new Error("hunter2", new IOException("hunter2")));
+                .errorRedacted("AUTH failed", new Error("hunter2", new IOException("hunter2")));
 
         assertThat(bytes.toString(UTF_8)).contains("java.io.IOException").doesNotContain("hunter2");
     }

@@ -10,14 +10,14 @@ import org.junit.jupiter.api.condition.OS;
 class ProcessUsageTest {
     @Test
     void theProcessTakesAPartOfTheSystemsMemory() {
-        var fields = new Fields();
+        var fields = new InfoFields();
         ProcessUsage.describeMemory(fields);
 
         assertThat(bytes(fields, "used_memory_rss"))
                 .isBetween(1L << 20, bytes(fields, "total_system_memory"));
     }
 
-    private static long bytes(Fields fields, String name) {
+    private static long bytes(InfoFields fields, String name) {
         return Long.parseLong(fields.toString().replaceFirst("(?s).*" + name + ":(\\d+).*", "$1"));
     }
 }

@@ -8,16 +8,16 @@ import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.base.stats.Info;
-import dev.aeloop.server.base.stats.Traffic;
+import dev.aeloop.server.base.stats.ServerStats;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.CommandTable;
 import dev.aeloop.server.dispatch.command.Dispatcher;
-import dev.aeloop.server.dispatch.command.Family;
-import dev.aeloop.server.dispatch.command.Group;
 import dev.aeloop.server.dispatch.command.Pipeline;
-import dev.aeloop.server.dispatch.propagation.Journal;
+import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.storage.keyspace.Prefetcher;
 import dev.aeloop.server.testing.Await;
@@ -34,7 +34,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Runs a pipeline on the test's own thread, with a command that holds its client. */
-class HoldTest implements Family {
+class HoldTest implements CommandFamily {
     private final List<String> ran = new ArrayList<>();
     private EventLoop loop;
     private Keyspace keyspace;
@@ -42,8 +42,8 @@ class HoldTest implements Family {
     private Client client;
 
     @Override
-    public Group group() {
-        return Group.GENERIC;
+    public CommandGroup group() {
+        return CommandGroup.GENERIC;
     }
 
     @Override
@@ -68,12 +68,12 @@ class HoldTest implements Family {
         var config = new Config();
         var clock = new Clock(new ManualTime());
         var log = new Log(config, (level, line, cause) -> ran.add(line));
-        var traffic = new Traffic(new Info());
+        var traffic = new ServerStats(new Info());
         var table = new CommandTable(new Info());
         table.add(this);
         keyspace = new Keyspace(1, clock, new Random(1), new SipHash(1, 2));
         var dispatcher =
-                new Dispatcher(table, keyspace, clock, new Journal(keyspace), traffic, log);
+                new Dispatcher(table, keyspace, clock, new Propagator(keyspace), traffic, log);
         var pipeline =
                 new Pipeline(
                         table, dispatcher, new Prefetcher(keyspace), config, clock, traffic, log);

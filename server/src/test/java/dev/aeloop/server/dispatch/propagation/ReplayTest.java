@@ -42,14 +42,14 @@ class ReplayTest {
         try (var origin = new LocalServer(time);
                 var copy = new LocalServer(time)) {
             for (int round = 0; round < 5; round++) {
-                var recording = new Recording();
-                origin.inside(core -> core.journal().attach(recording, Audience.LOG));
+                var recording = new RecordingSink();
+                origin.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
                 origin.client.ok("FLUSHALL");
                 for (int i = 0; i < 150; i++) {
                     origin.client.call(randomWrite());
                     time.advanceMillis(random.nextInt(3));
                 }
-                origin.inside(core -> core.journal().detach(recording));
+                origin.inside(core -> core.propagator().detach(recording));
 
                 time.advanceMillis(laterMillis);
                 replay(recording, copy);
@@ -61,9 +61,9 @@ class ReplayTest {
     @Test
     void anExpiryIsJournaledWithTheWriteThatMetIt() throws IOException {
         var time = new ManualTime();
-        var recording = new Recording();
+        var recording = new RecordingSink();
         try (var server = new LocalServer(time)) {
-            server.inside(core -> core.journal().attach(recording, Audience.LOG));
+            server.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
             // In one batch, so that the cron cannot find the expired key first.
             server.client.sendRaw("SET k 5 PXAT 1\nINCR k\nGET k\nDEL missing\nSET e v PX 5\n");
             server.client.read(5);
@@ -84,9 +84,9 @@ class ReplayTest {
 
     @Test
     void setLosesItsGetAndExpiriesAloneAreNoTransaction() throws IOException {
-        var recording = new Recording();
+        var recording = new RecordingSink();
         try (var server = new LocalServer(new ManualTime())) {
-            server.inside(core -> core.journal().attach(recording, Audience.LOG));
+            server.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
             server.client.sendRaw(
                     "SET a get NX get\nset a 1 pxat 1\nSET b 1 PXAT 1 GET\nMGET a b\n");
             server.client.read(4);
@@ -113,12 +113,12 @@ class ReplayTest {
                 .toArray(String[]::new);
     }
 
-    private static void replay(Recording recording, LocalServer server) {
+    private static void replay(RecordingSink recording, LocalServer server) {
         List<String> commands = recording.commands();
-        server.inside(core -> core.journal().setReplaying(true));
+        server.inside(core -> core.propagator().setReplaying(true));
         server.client.sendRaw(String.join("\n", commands) + "\n");
         assertThat(server.client.read(commands.size())).noneMatch(reply -> reply.startsWith("-"));
-        server.inside(core -> core.journal().setReplaying(false));
+        server.inside(core -> core.propagator().setReplaying(false));
     }
 
     private static Map<String, String> contents(RespClient client) {

@@ -37,7 +37,7 @@ class MountsTest {
 
             assertThat(lines).singleElement().asString().contains(".one.lock", "No locks");
             assertThatThrownBy(() -> others.acquire(dir.resolve("one")))
-                    .isInstanceOf(FileLocks.Taken.class);
+                    .isInstanceOf(FileLocks.AlreadyLockedException.class);
         }
     }
 

@@ -22,8 +22,8 @@ class CommandBaseTest {
     void everyTypeComesBackAsItWasWhenTheRewriteBegan() throws IOException {
         List<String> expected;
         try (var server = new StoredServer(dir, OPTIONS)) {
-            Specimens.add(server.client, "small", 5);
-            Specimens.add(server.client, "large", 700);
+            SampleData.add(server.client, "small", 5);
+            SampleData.add(server.client, "large", 700);
             String big = "x".repeat(300_000);
             server.client.call("SET", "string", big);
             server.client.call("RPUSH", "list", "a", big, "b");
@@ -36,7 +36,7 @@ class CommandBaseTest {
             server.client.sendRaw("BGREWRITEAOF\nRPUSH list c\nAPPEND string y\nDEL large:set\n");
             server.client.read(4);
             StoredServer.awaitRest(server.client);
-            expected = Specimens.describe(server.client);
+            expected = SampleData.describe(server.client);
         }
 
         assertThat(StoredServer.filesIn(dir).get(BASE)).startsWith("*3\r\n$8\r\nFUNCTION");
@@ -60,7 +60,7 @@ class CommandBaseTest {
             server.call("XREADGROUP GROUP g c STREAMS s >");
             server.call(removal);
             server.finish("BGREWRITEAOF");
-            expected = Specimens.describe(server.client);
+            expected = SampleData.describe(server.client);
         }
 
         assertThat(restarted()).isEqualTo(expected);
@@ -90,7 +90,7 @@ class CommandBaseTest {
 
     private List<String> restarted() throws IOException {
         try (var server = new StoredServer(dir, OPTIONS + " --propagation-error-behavior panic")) {
-            return Specimens.describe(server.client);
+            return SampleData.describe(server.client);
         }
     }
 }

@@ -180,9 +180,9 @@ class DiskFailureTest {
             LocalServer.inside(
                     server.thread,
                     core -> {
-                        core.journal().beginUnit();
-                        core.journal().spoilUnit();
-                        core.journal().endUnit();
+                        core.propagator().beginUnit();
+                        core.propagator().markUnitIncomplete();
+                        core.propagator().endUnit();
                     });
 
             server.awaitInfo("aof_last_bgrewrite_status", "err");

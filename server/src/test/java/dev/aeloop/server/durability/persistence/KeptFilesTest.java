@@ -27,18 +27,18 @@ class KeptFilesTest {
         }
         try (var server =
                 new StoredServer(Files.createDirectories(PRESENT_FORMAT), StoredServer.ALWAYS)) {
-            Specimens.add(server.client, "small", 5);
+            SampleData.add(server.client, "small", 5);
             // Lower limits give the formats of large values in a small file.
             for (String type : List.of("hash", "set", "zset")) {
                 server.call("CONFIG SET " + type + "-max-listpack-entries 2");
             }
             server.call(
                     "CONFIG SET set-max-intset-entries 2 list-max-listpack-size 2 stream-node-max-entries 2");
-            Specimens.add(server.client, "large", 7);
+            SampleData.add(server.client, "large", 7);
             server.finish("BGREWRITEAOF");
-            Specimens.add(server.client, "logged", 5);
+            SampleData.add(server.client, "logged", 5);
             server.call("SAVE");
-            Files.write(PRESENT_FORMAT.resolve(CONTENTS), Specimens.describe(server.client));
+            Files.write(PRESENT_FORMAT.resolve(CONTENTS), SampleData.describe(server.client));
         }
         Files.delete(PRESENT_FORMAT.resolve(".dump.rdb.lock"));
         Files.delete(PRESENT_FORMAT.resolve("appendonlydir/.appendonly.aof.lock"));
@@ -57,7 +57,7 @@ class KeptFilesTest {
         StoredServer.write(dir, StoredServer.filesIn(folder));
         for (String options : List.of("", StoredServer.ALWAYS)) {
             try (var server = new StoredServer(dir, options)) {
-                assertThat(Specimens.describe(server.client)).containsExactlyElementsOf(expected);
+                assertThat(SampleData.describe(server.client)).containsExactlyElementsOf(expected);
             }
             Files.deleteIfExists(dir.resolve("dump.rdb"));
         }

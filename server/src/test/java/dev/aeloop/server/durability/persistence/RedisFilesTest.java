@@ -74,14 +74,14 @@ class RedisFilesTest {
         }
 
         try (var server = start("")) {
-            assertThat(Specimens.describe(server.client)).containsExactlyElementsOf(expected);
+            assertThat(SampleData.describe(server.client)).containsExactlyElementsOf(expected);
         }
         // Redis does not log how many entries a group has read, so its own replay is the truth.
         expected = loadedByRedis(options);
         try (var server = start("--appendonly yes")) {
-            assertThat(Specimens.describe(server.client)).containsExactlyElementsOf(expected);
-            Specimens.add(server.client, "ours", 5);
-            expected = Specimens.describe(server.client);
+            assertThat(SampleData.describe(server.client)).containsExactlyElementsOf(expected);
+            SampleData.add(server.client, "ours", 5);
+            expected = SampleData.describe(server.client);
         }
         assertThat(loadedByRedis(options)).containsExactlyElementsOf(expected);
     }
@@ -120,20 +120,20 @@ class RedisFilesTest {
     private static List<String> loadedByRedis(String... options) throws IOException {
         try (var redis = RealRedis.start(options);
                 var client = RespClient.connect(redis.port())) {
-            return Specimens.describe(client);
+            return SampleData.describe(client);
         }
     }
 
     /** Leaves every type, small and large, in the base, the increment and the snapshot. */
     private static List<String> fill(RespClient client) {
-        Specimens.add(client, "smallbased", 5);
-        Specimens.add(client, "largebased", LARGE);
+        SampleData.add(client, "smallbased", 5);
+        SampleData.add(client, "largebased", LARGE);
         client.call("BGREWRITEAOF");
         StoredServer.awaitRest(client);
-        Specimens.add(client, "smalllogged", 5);
-        Specimens.add(client, "largelogged", LARGE);
+        SampleData.add(client, "smalllogged", 5);
+        SampleData.add(client, "largelogged", LARGE);
         client.ok("SAVE");
-        return Specimens.describe(client);
+        return SampleData.describe(client);
     }
 
     private void assertPasses(String checker, String file, String verdict) throws IOException {

@@ -7,7 +7,7 @@ import dev.aeloop.server.base.config.CommandLine;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.host.runtime.Environment;
-import dev.aeloop.server.host.runtime.Escort;
+import dev.aeloop.server.host.runtime.LifecycleHooks;
 import dev.aeloop.server.host.runtime.ServerThread;
 import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Loopback;
@@ -46,7 +46,7 @@ final class StoredServer implements AutoCloseable {
         var environment =
                 new Environment(
                         (level, line, cause) -> log.add(line), time, new Random(1), disk, true);
-        thread = ServerThread.start(config(dir, options), environment, Escort.NONE);
+        thread = ServerThread.start(config(dir, options), environment, LifecycleHooks.NONE);
         client = connect();
     }
 

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** Whatever is wrong with a sync, the replica keeps its data and logs why. */
-class BrokenSyncTest extends Fleet {
+class BrokenSyncTest extends ReplicationFixture {
     private Node replica;
     private Map<String, Object> before;
 

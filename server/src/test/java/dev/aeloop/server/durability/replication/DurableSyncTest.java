@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Once a replica has reported a full sync, or is promoted, a kill does not undo the sync. */
-class DurableSyncTest extends Fleet {
+class DurableSyncTest extends ReplicationFixture {
     private static final String SAVES = "--save 3600 1 ";
     private static final String AOF = "--appendonly yes ";
     private static final String SYNCED = "[$-1 \"1\"]";

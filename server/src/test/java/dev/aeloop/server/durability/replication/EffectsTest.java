@@ -8,7 +8,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Commands whose result depends on the server that runs them reach a replica as their effect. */
-class EffectsTest extends Fleet {
+class EffectsTest extends ReplicationFixture {
     @ParameterizedTest
     @EnumSource
     void aReplicaStoresWhatThePrimaryDid(Kind kind) throws IOException {

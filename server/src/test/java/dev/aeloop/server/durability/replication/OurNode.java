@@ -7,7 +7,7 @@ import dev.aeloop.server.base.time.TimeSource;
 import dev.aeloop.server.durability.disk.Disk;
 import dev.aeloop.server.durability.disk.SystemDisk;
 import dev.aeloop.server.host.runtime.Environment;
-import dev.aeloop.server.host.runtime.Escort;
+import dev.aeloop.server.host.runtime.LifecycleHooks;
 import dev.aeloop.server.host.runtime.ServerThread;
 import dev.aeloop.server.testing.Await;
 import java.io.IOException;
@@ -64,7 +64,7 @@ final class OurNode extends Node {
                         disk,
                         true);
         return new OurNode(
-                ServerThread.start(CommandLine.parse(arguments), environment, Escort.NONE),
+                ServerThread.start(CommandLine.parse(arguments), environment, LifecycleHooks.NONE),
                 dir,
                 time,
                 log);

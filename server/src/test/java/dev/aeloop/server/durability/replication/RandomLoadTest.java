@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Under every write command, with the link cut at random, each replica ends with equal data. */
-class RandomLoadTest extends Fleet {
+class RandomLoadTest extends ReplicationFixture {
     private static final long SEED = Long.getLong("aeloop.seed", 1);
     private static final int ROUNDS = Integer.getInteger("aeloop.rounds", 2);
     private static final int MAX_EXTRA_ROUNDS = 30;
@@ -38,7 +38,7 @@ class RandomLoadTest extends Fleet {
         String options = "--repl-backlog-size 16mb --repl-diskless-sync " + diskless;
         Node sink = ours();
         Node primary = start(first, options);
-        Cable cable = cableTo(primary);
+        LinkProxy cable = cableTo(primary);
         Node replica = start(second, options);
         Node last = third == null ? replica : start(third, options);
         var load = new RandomLoad(random, primary, sink);

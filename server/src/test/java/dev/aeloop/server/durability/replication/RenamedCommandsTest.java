@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Replicas and AOFs get the same data whatever {@code rename-command} says. */
-class RenamedCommandsTest extends Fleet {
+class RenamedCommandsTest extends ReplicationFixture {
     private static final String SWAP = renames("lpush tmp", "rpush lpush", "tmp rpush");
     private static final String AOF = " --appendonly yes --appendfsync always";
 

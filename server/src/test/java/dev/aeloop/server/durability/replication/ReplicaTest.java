@@ -22,7 +22,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** How a replica meets the server's other features. */
-class ReplicaTest extends Fleet {
+class ReplicaTest extends ReplicationFixture {
     private static final String READ_ONLY = "READONLY You can't write against a read only replica.";
 
     private OurNode primary;
@@ -78,7 +78,7 @@ class ReplicaTest extends Fleet {
 
     @Test
     void itCanRefuseStaleReads() throws IOException {
-        Cable cable = cableTo(primary);
+        LinkProxy cable = cableTo(primary);
         cable.unplug();
         replica.pointAt(cable.port());
         assertThat(replica.call("GET k")).isEqualTo("$-1");

@@ -17,11 +17,11 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** When a replica may go on from the backlog, and when it needs a snapshot. */
-class ResyncTest extends Fleet {
+class ResyncTest extends ReplicationFixture {
     @Test
     void aCutAtAnyByteOfATransactionLosesAndRepeatsNothing() throws IOException {
         Node primary = ours();
-        Cable cable = cableTo(primary);
+        LinkProxy cable = cableTo(primary);
         Node replica = ours();
         replica.pointAt(cable.port());
         replica.catchUpWith(primary);
@@ -40,7 +40,7 @@ class ResyncTest extends Fleet {
     @Test
     void aReplicaThatMissedMoreThanTheBacklogSyncsInFull() throws IOException {
         Node primary = ours("--repl-backlog-size 16kb");
-        Cable cable = cableTo(primary);
+        LinkProxy cable = cableTo(primary);
         Node replica = ours();
         replica.pointAt(cable.port());
         replica.catchUpWith(primary);

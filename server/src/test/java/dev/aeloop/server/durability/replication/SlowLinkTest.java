@@ -10,7 +10,7 @@ import java.nio.file.Files;
 import org.junit.jupiter.api.Test;
 
 /** What becomes of a link that does not keep up. */
-class SlowLinkTest extends Fleet {
+class SlowLinkTest extends ReplicationFixture {
     private static final String VALUE = "x".repeat(100_000);
 
     @Test
@@ -19,7 +19,7 @@ class SlowLinkTest extends Fleet {
                 ours(
                         "--client-output-buffer-limit replica 2mb 0 0 normal 200kb 0 0 --maxmemory-clients 400kb");
         primary.ok("CLIENT NO-EVICT ON");
-        Cable cable = cableTo(primary);
+        LinkProxy cable = cableTo(primary);
         Node slow = ours();
         Node quick = ours();
         slow.pointAt(cable.port());
@@ -47,7 +47,7 @@ class SlowLinkTest extends Fleet {
     @Test
     void bothEndsGiveUpASilentLinkAndHeartbeatsKeepAnother() throws IOException {
         Node primary = ours();
-        Cable cable = cableTo(primary);
+        LinkProxy cable = cableTo(primary);
         Node replica = ours();
         replica.pointAt(cable.port());
         replica.catchUpWith(primary);
@@ -83,7 +83,7 @@ class SlowLinkTest extends Fleet {
         primary.await(true, () -> String.valueOf(primary.info("slave0")).contains("online"));
         assertThat(primary.call("WAIT 1 10")).as("it has not loaded its snapshot").isEqualTo(":0");
 
-        Cable cable = cableTo(primary);
+        LinkProxy cable = cableTo(primary);
         Node replica = ours();
         replica.pointAt(cable.port());
         assertThat(primary.call("WAIT 1 0")).isEqualTo(":1");
@@ -99,7 +99,7 @@ class SlowLinkTest extends Fleet {
     @Test
     void shutdownWaitsForALaggard() throws IOException {
         Node primary = ours("--shutdown-timeout 60");
-        Cable cable = cableTo(primary);
+        LinkProxy cable = cableTo(primary);
         Node replica = ours();
         replica.pointAt(cable.port());
         assertThat(primary.call("WAIT 1 0")).isEqualTo(":1");
@@ -116,7 +116,7 @@ class SlowLinkTest extends Fleet {
     @Test
     void aShutdownThatFailsCallsOffOneThatWaits() throws IOException {
         Node primary = ours("--shutdown-timeout 60");
-        Cable cable = cableTo(primary);
+        LinkProxy cable = cableTo(primary);
         ours().pointAt(cable.port());
         assertThat(primary.call("WAIT 1 0")).isEqualTo(":1");
         cable.stall(true);
@@ -134,7 +134,7 @@ class SlowLinkTest extends Fleet {
     @Test
     void aFailoverHoldsWritesUntilItIsAbortedOrTimesOut() throws IOException {
         Node primary = ours();
-        Cable cable = cableTo(primary);
+        LinkProxy cable = cableTo(primary);
         Node replica = ours();
         replica.pointAt(cable.port());
         assertThat(primary.call("WAIT 1 0")).isEqualTo(":1");

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a primary does for those who ask it for a snapshot. */
-class SyncRequestTest extends Fleet {
+class SyncRequestTest extends ReplicationFixture {
     private static final String LIBRARY =
             "#!lua name=kept\nredis.register_function('seven', function() return 7 end)";
 

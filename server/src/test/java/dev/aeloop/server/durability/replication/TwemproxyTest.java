@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The real twemproxy shards over three servers. */
-class TwemproxyTest extends Fleet {
+class TwemproxyTest extends ReplicationFixture {
     private static final int KEYS = 300;
 
     @Test

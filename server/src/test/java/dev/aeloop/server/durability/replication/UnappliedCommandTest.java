@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A replica never acknowledges, or passes on, a command that it did not apply. */
-class UnappliedCommandTest extends Fleet {
+class UnappliedCommandTest extends ReplicationFixture {
     private static final String GETACK = "REPLCONF GETACK *";
 
     /** A primary with this option sends a command that the replica does not know. */

@@ -11,7 +11,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What WAIT and WAITAOF answer when things change under them. */
-class WaitTest extends Fleet {
+class WaitTest extends ReplicationFixture {
     private static final String UNSYNCED = "--appendonly yes --appendfsync no";
 
     @ParameterizedTest

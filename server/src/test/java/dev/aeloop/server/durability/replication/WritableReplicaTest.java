@@ -10,7 +10,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** A writable replica removes the keys that its own clients gave a TTL, and no others. */
-class WritableReplicaTest extends Fleet {
+class WritableReplicaTest extends ReplicationFixture {
     private OurNode primary;
     private OurNode replica;
 

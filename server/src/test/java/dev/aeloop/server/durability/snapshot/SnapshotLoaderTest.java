@@ -10,7 +10,7 @@ import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Keyspace;
-import dev.aeloop.server.storage.rdb.Formats;
+import dev.aeloop.server.storage.rdb.RdbCodecs;
 import dev.aeloop.server.storage.rdb.RdbException;
 import dev.aeloop.server.storage.rdb.RdbInput;
 import dev.aeloop.server.storage.rdb.RdbOutput;
@@ -82,6 +82,6 @@ class SnapshotLoaderTest {
         file.end();
         file.checksum(0);
         var input = new RdbInput(new ByteArrayInputStream(file.bytes()), file.size());
-        new SnapshotLoader(keyspace, input).load(new Formats(unused -> null), true);
+        new RdbLoader(keyspace, input).load(new RdbCodecs(unused -> null), true);
     }
 }

@@ -11,7 +11,7 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.dispatch.client.DirectLink;
-import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.features.pubsub.Broker;
 import dev.aeloop.server.testing.Loopback;
 import java.io.IOException;
@@ -42,9 +42,9 @@ class ProtectedModeTest {
         try (var simulation = Simulation.open(1)) {
             EventLoop loop = simulation.loop();
             var log = new Log(config, (level, line, cause) -> {});
-            Core core = Core.of(loop, config, log, new ManualTime(), new Random(1));
+            CoreServices core = CoreServices.of(loop, config, log, new ManualTime(), new Random(1));
             var broker =
-                    new Broker(core.clients(), core.dispatcher(), core.clientLine(), core.info());
+                    new Broker(core.clients(), core.dispatcher(), core.clientInfo(), core.info());
             new AccessControl(core, broker).load();
             var address = new InetSocketAddress(Loopback.literal(peer), 7000);
             Listener.open(

@@ -38,11 +38,11 @@ class UsageParserTest {
         assertThrows(IllegalArgumentException.class, () -> UsageParser.parse(syntax));
     }
 
-    private static String outline(List<Argument> arguments, String separator) {
+    private static String outline(List<CommandArgument> arguments, String separator) {
         return arguments.stream().map(UsageParserTest::outline).collect(joining(separator));
     }
 
-    private static String outline(Argument argument) {
+    private static String outline(CommandArgument argument) {
         String token = argument.token().isEmpty() ? "" : argument.token() + ":";
         String body =
                 switch (argument.kind()) {

@@ -116,7 +116,7 @@ class DebugCommandTest {
             server.inside(core -> {
                 time.advanceMillis(1000);
                 core.clock().synchronize();
-                core.keyspace().expireSome();
+                core.keyspace().activeExpireStep();
             });
 
             assertThat(client.call("DEBUG", "DIGEST").text()).isEqualTo(digest);

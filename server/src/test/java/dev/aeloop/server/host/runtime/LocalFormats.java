@@ -5,7 +5,7 @@ import dev.aeloop.server.base.config.CommandLine;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.storage.keyspace.Keyspace;
-import dev.aeloop.server.storage.rdb.Formats;
+import dev.aeloop.server.storage.rdb.RdbCodecs;
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;
@@ -14,9 +14,9 @@ import java.util.Random;
 public final class LocalFormats {
     private LocalFormats() {}
 
-    public static Formats of(String... arguments) throws IOException {
+    public static RdbCodecs of(String... arguments) throws IOException {
         var keyspace =
                 new Keyspace(1, new Clock(new ManualTime()), new Random(1), new SipHash(1, 2));
-        return DataFamilies.formats(CommandLine.parse(List.of(arguments)), keyspace).get();
+        return DataTypes.formats(CommandLine.parse(List.of(arguments)), keyspace).get();
     }
 }

@@ -4,7 +4,7 @@ import dev.aeloop.server.base.config.CommandLine;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.base.time.TimeSource;
-import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.durability.disk.Disk;
 import dev.aeloop.server.durability.disk.SystemDisk;
 import dev.aeloop.server.testing.Loopback;
@@ -50,7 +50,7 @@ public final class LocalServer implements AutoCloseable {
                     }
                 };
         var environment = new Environment(sink, time, new Random(1), disk, true);
-        return ServerThread.start(config, environment, Escort.NONE);
+        return ServerThread.start(config, environment, LifecycleHooks.NONE);
     }
 
     public RespClient connect() {
@@ -62,13 +62,13 @@ public final class LocalServer implements AutoCloseable {
     }
 
     /** Runs a task on the server's thread, and waits for it. */
-    public void inside(Consumer<Core> task) {
+    public void inside(Consumer<CoreServices> task) {
         inside(thread, task);
     }
 
-    public static void inside(ServerThread thread, Consumer<Core> task) {
+    public static void inside(ServerThread thread, Consumer<CoreServices> task) {
         Engine engine = thread.engine();
-        CompletableFuture.runAsync(() -> task.accept(engine.parts().core()), engine::execute)
+        CompletableFuture.runAsync(() -> task.accept(engine.internals().core()), engine::execute)
                 .join();
     }
 

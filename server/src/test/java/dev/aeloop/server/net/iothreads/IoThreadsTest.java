@@ -10,7 +10,7 @@ import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.Hold;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandListener;
-import dev.aeloop.server.dispatch.core.Core;
+import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.host.runtime.LocalServer;
 import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Loopback;
@@ -248,7 +248,7 @@ class IoThreadsTest {
 
     /** Completes when a script's command finds its client in a state. */
     private static CompletableFuture<Void> whenScriptFinds(
-            LocalServer server, BiPredicate<Core, Client> state) {
+            LocalServer server, BiPredicate<CoreServices, Client> state) {
         var found = new CompletableFuture<Void>();
         server.inside(core ->
                 core.dispatcher()
@@ -266,9 +266,9 @@ class IoThreadsTest {
         return found;
     }
 
-    private static long unreadBytes(Core core, Client client) {
+    private static long unreadBytes(CoreServices core, Client client) {
         return Long.parseLong(
-                core.clientLine().describe(client).replaceFirst(".* qbuf=(\\d+) .*", "$1"));
+                core.clientInfo().describe(client).replaceFirst(".* qbuf=(\\d+) .*", "$1"));
     }
 
     private static void awaitBusy(RespClient other) {

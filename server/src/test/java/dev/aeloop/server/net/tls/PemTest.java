@@ -25,7 +25,7 @@ class PemTest {
 
     /** Loading proves that the key signs for the certificate. */
     private static void load(String... changes) {
-        var unused = Engines.Plan.ofServer(TlsFiles.config(changes)).load();
+        var unused = SslEngineFactory.Options.ofServer(TlsFiles.config(changes)).load();
     }
 
     private static String refusal(String... changes) {
@@ -139,7 +139,7 @@ class PemTest {
         String[] changes = {"tls-ca-cert-file", "", "tls-ca-cert-dir", folder.toString()};
         assertThat(refusal(changes)).contains("openssl rehash");
         Files.writeString(folder.resolve("0123abcd.0"), read("ca.crt"));
-        assertThat(new Authorities(TlsFiles.config(changes)).load("this test", Instant.now()))
+        assertThat(new CaCertificates(TlsFiles.config(changes)).load("this test", Instant.now()))
                 .hasSize(1);
     }
 

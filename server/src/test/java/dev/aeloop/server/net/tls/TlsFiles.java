@@ -53,7 +53,7 @@ final class TlsFiles {
         return contextOf(name == null ? null : identity(name));
     }
 
-    static SSLContext contextOf(Identity identity) {
+    static SSLContext contextOf(SingleKeyManager identity) {
         try {
             var store = KeyStore.getInstance("JKS");
             store.load(null, null);
@@ -63,7 +63,7 @@ final class TlsFiles {
             trust.init(store);
             var context = SSLContext.getInstance("TLS");
             context.init(
-                    identity == null ? null : new Identity[] {identity},
+                    identity == null ? null : new SingleKeyManager[] {identity},
                     trust.getTrustManagers(),
                     null);
             return context;
@@ -72,9 +72,9 @@ final class TlsFiles {
         }
     }
 
-    private static Identity identity(String name) {
+    private static SingleKeyManager identity(String name) {
         Config config =
                 config("tls-cert-file", path(name + ".crt"), "tls-key-file", path(name + ".key"));
-        return Engines.Plan.ofServer(config).identity().load(List.of());
+        return SslEngineFactory.Options.ofServer(config).identity().load(List.of());
     }
 }

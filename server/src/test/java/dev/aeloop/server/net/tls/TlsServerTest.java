@@ -345,7 +345,9 @@ class TlsServerTest {
             EventLoop loop, Server server, String... changes) {
         Config config = TlsFiles.config(changes);
         config.apply("tls-replication", List.of("yes"));
-        var result = new Dialer(loop, config).connect(Loopback.HOST, server.port(), Await.PATIENCE);
+        var result =
+                new TlsConnector(loop, config)
+                        .connect(Loopback.HOST, server.port(), Await.PATIENCE);
         while (!result.isDone()) {
             loop.tick(EventLoop.ALL_EVENTS);
         }

@@ -79,9 +79,9 @@ class MemberTableTest {
     @Test
     void keepsWordsAndComparesUnsigned() {
         int id = table.add(Bytes.of("\u00ff".repeat(300)), -7L);
-        assertEquals(-7L, table.word(id));
-        table.setWord(id, Long.MIN_VALUE);
-        assertEquals(Long.MIN_VALUE, table.word(id));
+        assertEquals(-7L, table.longPayload(id));
+        table.setLongPayload(id, Long.MIN_VALUE);
+        assertEquals(Long.MIN_VALUE, table.longPayload(id));
         assertThat(table.compare(id, Bytes.of("a"))).isPositive();
         assertThat(table.compare(id, Bytes.of("\u00ff".repeat(300)))).isZero();
         assertThat(table.compare(id, Bytes.of("\u00ff".repeat(301)))).isNegative();

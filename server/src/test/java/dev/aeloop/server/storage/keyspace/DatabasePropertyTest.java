@@ -34,7 +34,7 @@ class DatabasePropertyTest {
     private final List<Database> databases = List.of(keyspace.database(0), keyspace.database(1));
     private final List<Map<String, Held>> models = Arrays.asList(new HashMap<>(), new HashMap<>());
 
-    /** The content is a string, or the count of a {@link Tally}. */
+    /** The content is a string, or the count of a {@link CountingValue}. */
     private record Held(Object content, long deadline) {}
 
     @AfterEach
@@ -82,15 +82,15 @@ class DatabasePropertyTest {
     }
 
     /** Reads each object as late as it may. */
-    private static final class LateTaker implements Snapshot.Taker {
+    private static final class LateTaker implements Snapshot.Sink {
         final List<Map<String, Held>> saved = List.of(new HashMap<>(), new HashMap<>());
         final Map<Value, Consumer<Object>> kept = new IdentityHashMap<>();
 
         @Override
-        public void take(Entry entry) {
+        public void save(SnapshotEntry entry) {
             Map<String, Held> entries = saved.get(entry.database());
             String key = entry.key().toString();
-            long deadline = entry.deadline();
+            long deadline = entry.expireAt();
             Consumer<Object> save =
                     content -> assertEquals(null, entries.put(key, new Held(content, deadline)));
             if (entry.value() == null) {
@@ -106,7 +106,7 @@ class DatabasePropertyTest {
             if (save != null && value instanceof StringValue string) {
                 save.accept(new String(string.array(), 0, string.length(), ISO_8859_1));
             } else if (save != null) {
-                save.accept(((Tally) value).count);
+                save.accept(((CountingValue) value).count);
             }
         }
     }
@@ -137,16 +137,16 @@ class DatabasePropertyTest {
     }
 
     private Held store(Database db, Bytes key, Held old) {
-        long deadline = random.nextInt(4) == 0 ? Database.KEEP_DEADLINE : deadline();
+        long deadline = random.nextInt(4) == 0 ? Database.KEEP_TTL : deadline();
         long kept = old == null ? Database.NEVER : old.deadline;
         Object content = random.nextInt(3) == 0 ? (Object) (1 + random.nextInt(3)) : string();
         if (content instanceof Integer count) {
-            db.put(key, new Tally(count), deadline);
+            db.put(key, new CountingValue(count), deadline);
             db.changed(key, EVENT);
         } else {
             db.setString(key, Bytes.of((String) content), deadline, EVENT);
         }
-        return new Held(content, deadline == Database.KEEP_DEADLINE ? kept : deadline);
+        return new Held(content, deadline == Database.KEEP_TTL ? kept : deadline);
     }
 
     private Held edit(Database db, Bytes key, Held old) {
@@ -156,7 +156,7 @@ class DatabasePropertyTest {
         }
         if (old.content instanceof Integer count) {
             int changed = count + (random.nextInt(3) == 0 ? 1 : -1);
-            db.edit(key, Tally.class).count = changed;
+            db.edit(key, CountingValue.class).count = changed;
             db.changed(key, EVENT);
             return changed == 0 ? null : new Held(changed, old.deadline);
         }
@@ -169,7 +169,7 @@ class DatabasePropertyTest {
 
     private Held redate(Database db, Bytes key, Held old) {
         long deadline = deadline();
-        db.setDeadline(key, deadline);
+        db.setExpireAt(key, deadline);
         db.changed(key, EVENT);
         return new Held(old.content, deadline);
     }
@@ -196,9 +196,9 @@ class DatabasePropertyTest {
         time.advanceMillis(random.nextInt(4));
         clock.update();
         models.forEach(this::dropExpired);
-        keyspace.tidySome();
+        keyspace.compactStep();
         if (random.nextInt(10) == 0) {
-            keyspace.expireSome();
+            keyspace.activeExpireStep();
         }
     }
 
@@ -219,7 +219,7 @@ class DatabasePropertyTest {
 
     /** One in five is about as long as a key in an entry can be. */
     private static String key(int number) {
-        int length = number % 5 == 0 ? Header.MAX_KEY_BYTES - 1 + number % 3 : 3 + number % 20;
+        int length = number % 5 == 0 ? EntryHeader.MAX_KEY_BYTES - 1 + number % 3 : 3 + number % 20;
         return number == 0
                 ? ""
                 : ("k".repeat(length) + number).substring(String.valueOf(number).length());
@@ -228,7 +228,7 @@ class DatabasePropertyTest {
     private String string() {
         int length =
                 switch (random.nextInt(10)) {
-                    case 0 -> Header.MAX_STRING_BYTES - 1 + random.nextInt(3);
+                    case 0 -> EntryHeader.MAX_STRING_BYTES - 1 + random.nextInt(3);
                     case 1 -> random.nextInt(45_000);
                     default -> random.nextInt(40);
                 };
@@ -259,7 +259,7 @@ class DatabasePropertyTest {
             return null;
         }
         return type == Type.STRING
-                ? new Held(db.string(key, Access.PEEK).toString(), db.deadline(key))
-                : new Held(db.value(key, Tally.class, Access.PEEK).count, db.deadline(key));
+                ? new Held(db.string(key, Access.PEEK).toString(), db.expireAt(key))
+                : new Held(db.value(key, CountingValue.class, Access.PEEK).count, db.expireAt(key));
     }
 }

@@ -43,12 +43,12 @@ class DatabaseTest {
         }
         while (!model.isEmpty()) {
             advance(7);
-            while (keyspace.expireSome() || keyspace.tidySome()) {
+            while (keyspace.activeExpireStep() || keyspace.compactStep()) {
                 assertTrue(db.size() <= model.size());
             }
             model.values().removeIf(deadline -> deadline < clock.millis());
             assertEquals(model.size(), db.size());
-            model.forEach((key, deadline) -> assertEquals(deadline, db.deadline(Bytes.of(key))));
+            model.forEach((key, deadline) -> assertEquals(deadline, db.expireAt(Bytes.of(key))));
         }
         assertThat(keyspace.statistics().expiredCount()).isEqualTo(10_000);
         assertThat(keyspace.changeCount()).isEqualTo(10_000);
@@ -99,13 +99,13 @@ class DatabaseTest {
     @Test
     void theWrongTypeChangesNothing() {
         set("string", "v", Database.NEVER);
-        db.put(Bytes.of("tally"), new Tally(1), Database.NEVER);
-        assertThatThrownBy(() -> db.edit(Bytes.of("string"), Tally.class))
+        db.put(Bytes.of("tally"), new CountingValue(1), Database.NEVER);
+        assertThatThrownBy(() -> db.edit(Bytes.of("string"), CountingValue.class))
                 .isInstanceOf(WrongTypeException.class);
         assertThatThrownBy(() -> db.editString(Bytes.of("tally")))
                 .isInstanceOf(WrongTypeException.class);
         assertThat(db.string(Bytes.of("string"), Access.READ)).hasToString("v");
-        assertThat(db.read(Bytes.of("tally"), Tally.class).count).isOne();
+        assertThat(db.read(Bytes.of("tally"), CountingValue.class).count).isOne();
     }
 
     @Test

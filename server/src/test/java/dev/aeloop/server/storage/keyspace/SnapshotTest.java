@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class SnapshotTest implements Snapshot.Taker {
+class SnapshotTest implements Snapshot.Sink {
     private static final KeyEvent EVENT = new KeyEvent(KeyEvent.Kind.STRING, "test");
 
     private final Random random = new Random(1);
@@ -26,7 +26,7 @@ class SnapshotTest implements Snapshot.Taker {
     private final Map<String, String> taken = new HashMap<>();
 
     @Override
-    public void take(Entry entry) {
+    public void save(SnapshotEntry entry) {
         assertThat(taken.put(entry.key().toString(), entry.string().toString())).isNull();
     }
 
@@ -48,7 +48,7 @@ class SnapshotTest implements Snapshot.Taker {
             Snapshot snapshot = keyspace.beginSnapshot(this);
             while (snapshot.step()) {
                 IntStream.range(0, 200).forEach(unused -> change(grows));
-                keyspace.tidySome();
+                keyspace.compactStep();
             }
             snapshot.end();
             assertThat(taken.equals(expected)).as("round %d", round).isTrue();

@@ -8,7 +8,7 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.storage.index.Members;
@@ -29,7 +29,7 @@ class SamplerTest {
 
     private final Config config = new Config();
     private final Sampler sampler = new Sampler(new SplittableRandom(1), config);
-    private final ReplyWriter reply = new ReplyWriter();
+    private final RespWriter reply = new RespWriter();
 
     @ParameterizedTest
     @ValueSource(ints = {1, 10, 60, SIZE, -1, -10, -300})

@@ -19,10 +19,10 @@ final class Collected implements RdbReader.Target {
     final List<String> libraries = new ArrayList<>();
     final Map<String, Entry> entries = new LinkedHashMap<>();
 
-    private final Payloads payloads;
+    private final DumpPayloads payloads;
 
-    private Collected(Formats formats) {
-        payloads = new Payloads(formats);
+    private Collected(RdbCodecs formats) {
+        payloads = new DumpPayloads(formats);
     }
 
     static Collected from(byte[] file) throws IOException {
@@ -30,7 +30,7 @@ final class Collected implements RdbReader.Target {
     }
 
     static Collected from(RdbInput in, boolean verifyChecksum) throws IOException {
-        Formats formats = LocalFormats.of();
+        RdbCodecs formats = LocalFormats.of();
         var collected = new Collected(formats);
         new RdbReader(formats).read(in, collected, verifyChecksum);
         return collected;
@@ -48,21 +48,21 @@ final class Collected implements RdbReader.Target {
 
     @Override
     public void string(RdbReader.Key key, Bytes string) {
-        add(key, new Payloads.Content(string, null));
+        add(key, new DumpPayloads.Content(string, null));
     }
 
     @Override
     public void value(RdbReader.Key key, Value value) {
-        add(key, new Payloads.Content(null, value));
+        add(key, new DumpPayloads.Content(null, value));
     }
 
-    private void add(RdbReader.Key key, Payloads.Content content) {
+    private void add(RdbReader.Key key, DumpPayloads.Content content) {
         String payload = payloads.of(content, true).toString();
         entries.put(
                 key.name().toString(),
                 new Entry(
                         key.database(),
-                        key.deadline(),
+                        key.expireAt(),
                         key.idleSeconds(),
                         key.frequency(),
                         payload));

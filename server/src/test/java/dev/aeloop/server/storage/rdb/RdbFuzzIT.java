@@ -45,12 +45,12 @@ class RdbFuzzIT {
                             + " XGROUP DELCONSUMER k readers ann; XTRIM k MINID 4; XTRIM k MAXLEN ~ 0");
 
     @AutoClose private static LocalServer server;
-    private static Payloads payloads;
+    private static DumpPayloads payloads;
 
     @BeforeAll
     static void start() throws IOException {
         server = new LocalServer(new ManualTime());
-        payloads = new Payloads(LocalFormats.of());
+        payloads = new DumpPayloads(LocalFormats.of());
     }
 
     static Stream<byte[]> files() {

@@ -32,7 +32,7 @@ class RdbReaderTest {
         out.aux("name", "12");
         out.select(70_000);
         out.sizeHint(2, 1);
-        out.deadline(1L << 40);
+        out.expireAt(1L << 40);
         out.idle(300);
         out.frequency(200);
         out.stringEntry(Bytes.of("noise"), Bytes.of(noise));

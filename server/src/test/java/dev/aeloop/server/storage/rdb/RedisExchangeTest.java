@@ -121,7 +121,7 @@ class RedisExchangeTest {
 
     @Test
     void aFileIsWrittenInSmallStepsAndPassesRedisCheck(@TempDir Path folder) throws IOException {
-        Formats formats = LocalFormats.of();
+        RdbCodecs formats = LocalFormats.of();
         var file = new RdbOutput(false);
         var piece = new RdbOutput(true);
         file.header();
@@ -130,7 +130,7 @@ class RedisExchangeTest {
         List<String> keys = theirs.call("KEYS", "*").texts();
         for (String key : keys) {
             Bytes payload = Bytes.of(theirs.call("DUMP", key).text());
-            Payloads.Content content = new Payloads(formats).read(payload);
+            DumpPayloads.Content content = new DumpPayloads(formats).read(payload);
             ValueWriter writer =
                     formats.writerOf(
                             content.string() == null

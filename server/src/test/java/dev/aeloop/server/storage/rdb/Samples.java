@@ -54,7 +54,7 @@ public final class Samples {
     public static Bytes seal(byte[] body) {
         var out = new RdbOutput(false);
         out.raw(Bytes.of(body));
-        out.fixed(Dialect.WRITTEN_VERSION, Short.BYTES);
+        out.fixed(RdbDialect.WRITTEN_VERSION, Short.BYTES);
         out.checksum(Crc64.update(0, out.bytes(), 0, out.size()));
         return out.view();
     }

@@ -37,7 +37,7 @@ class HyperLogLogTest {
                     pair.call("GET", "union");
                 }
             }
-            for (int lowest = 0; lowest < Format.MAX_RANK - 6; lowest++) {
+            for (int lowest = 0; lowest < HllFormat.MAX_RANK - 6; lowest++) {
                 pair.call("SET", "crafted", counterWithRanksFrom(lowest));
                 pair.call("PFCOUNT", "crafted");
             }
@@ -66,14 +66,14 @@ class HyperLogLogTest {
 
     /** Stands for more elements than a test could add. */
     private String counterWithRanksFrom(int lowest) {
-        var draft = new Draft();
+        var draft = new HllWorkingCopy();
         draft.load(null, 0);
-        for (int register = 0; register < Format.REGISTERS; register++) {
+        for (int register = 0; register < HllFormat.REGISTERS; register++) {
             int rank = lowest + Long.numberOfTrailingZeros(random.nextLong());
-            draft.raise(register, Math.min(rank, Format.MAX_RANK));
+            draft.raise(register, Math.min(rank, HllFormat.MAX_RANK));
         }
         Bytes counter = draft.bytes();
-        Format.markStale(counter.array());
+        HllFormat.markStale(counter.array());
         return counter.toString();
     }
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
-import dev.aeloop.server.base.resp.ReplyWriter;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.testing.Backwards;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,7 +20,7 @@ class ListValueTest {
     private final Random random = new Random(1);
     private final Config config = new Config();
     private final List<Bytes> model = new ArrayList<>();
-    private ListValue list = new ListValue(new ChunkLimit(config));
+    private ListValue list = new ListValue(new ListChunkLimit(config));
 
     @ParameterizedTest
     @ValueSource(strings = {"1", "2 5", "7", "-1", "-2 3 -5 0"})
@@ -40,44 +40,44 @@ class ListValueTest {
     void aQueueHoldsLittleMoreThanItsElements() {
         Bytes element = Bytes.of("12345678");
         for (int i = 0; i < 300_000; i++) {
-            list.push(End.LEFT, element);
+            list.push(ListEnd.LEFT, element);
             if (i >= 100_000) {
-                list.drop(End.RIGHT, 1);
+                list.drop(ListEnd.RIGHT, 1);
             }
         }
         assertThat(list.memoryBytes()).isBetween(1_000_000L, 1_050_000L);
-        list.drop(End.LEFT, list.size() - 1);
+        list.drop(ListEnd.LEFT, list.size() - 1);
         assertThat(list.memoryBytes()).isLessThan(200);
     }
 
     @Test
     void removalMergesTheChunksThatItThins() {
         for (int i = 0; i < 100_000; i++) {
-            list.push(End.RIGHT, Bytes.of(i % 1000 == 0 ? "kept" : "dropped"));
+            list.push(ListEnd.RIGHT, Bytes.of(i % 1000 == 0 ? "kept" : "dropped"));
         }
-        list.remove(Bytes.of("dropped"), End.RIGHT, Long.MAX_VALUE);
+        list.remove(Bytes.of("dropped"), ListEnd.RIGHT, Long.MAX_VALUE);
         assertThat(list.memoryBytes()).isLessThan(2_000);
     }
 
     @Test
     void insertionLeavesNoTrailOfSmallChunks() {
-        list.push(End.RIGHT, Bytes.of("pivot"));
+        list.push(ListEnd.RIGHT, Bytes.of("pivot"));
         for (int i = 0; i < 10_000; i++) {
-            list.insert(Bytes.of("pivot"), End.RIGHT, Bytes.of("12345678"));
+            list.insert(Bytes.of("pivot"), ListEnd.RIGHT, Bytes.of("12345678"));
         }
         assertThat(list.memoryBytes()).isLessThan(200_000);
     }
 
     @Test
     void aHugeElementTakesItsRoomWithIt() {
-        list.push(End.LEFT, HUGE);
+        list.push(ListEnd.LEFT, HUGE);
         list.set(0, Bytes.of("small"));
         assertThat(list.memoryBytes()).isLessThan(200);
     }
 
     private void edit() {
-        End end = random.nextBoolean() ? End.LEFT : End.RIGHT;
-        List<Bytes> fromEnd = end == End.LEFT ? model : Backwards.of(model);
+        ListEnd end = random.nextBoolean() ? ListEnd.LEFT : ListEnd.RIGHT;
+        List<Bytes> fromEnd = end == ListEnd.LEFT ? model : Backwards.of(model);
         Bytes element = element();
         switch (model.isEmpty() ? 0 : random.nextInt(12)) {
             case 0, 1, 2, 3, 4 -> {
@@ -99,7 +99,7 @@ class ListValueTest {
                 int index = model.indexOf(pivot);
                 assertThat(list.insert(pivot, end, element)).isEqualTo(index >= 0);
                 if (index >= 0) {
-                    model.add(end == End.LEFT ? index : index + 1, element);
+                    model.add(end == ListEnd.LEFT ? index : index + 1, element);
                 }
             }
             case 10 -> {
@@ -124,25 +124,25 @@ class ListValueTest {
         list.forEach(element -> seen.add(element.copy()));
         assertThat(seen).isEqualTo(model);
         if (model.isEmpty()) {
-            assertThat(list.isExhausted()).isTrue();
+            assertThat(list.isEmptyCollection()).isTrue();
             return;
         }
-        assertThat(list.peek(End.RIGHT, new Bytes())).isEqualTo(model.get(model.size() - 1));
+        assertThat(list.peek(ListEnd.RIGHT, new Bytes())).isEqualTo(model.get(model.size() - 1));
         int index = random.nextInt(model.size());
-        Cursor cursor = list.cursorAt(index);
+        ListCursor cursor = list.cursorAt(index);
         for (int i = index; i >= 0; i--) {
             assertThat(cursor.matches(model.get(i))).isTrue();
-            cursor.stepAwayFrom(End.RIGHT);
+            cursor.stepAwayFrom(ListEnd.RIGHT);
         }
         int count = Math.min(random.nextInt(9), model.size() - index);
-        var actual = new ReplyWriter();
-        var expected = new ReplyWriter();
+        var actual = new RespWriter();
+        var expected = new RespWriter();
         list.write(index, count, actual);
         model.subList(index, index + count).forEach(expected::bulk);
         assertThat(text(actual)).isEqualTo(text(expected));
     }
 
-    private static String text(ReplyWriter reply) {
+    private static String text(RespWriter reply) {
         return new String(reply.bytes(), 0, reply.size(), ISO_8859_1);
     }
 }

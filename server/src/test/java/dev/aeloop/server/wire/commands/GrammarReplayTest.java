@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.base.time.ManualTime;
-import dev.aeloop.server.dispatch.propagation.Audience;
+import dev.aeloop.server.dispatch.propagation.PropagationTarget;
 import dev.aeloop.server.host.runtime.LocalServer;
 import dev.aeloop.server.testing.Contents;
 import dev.aeloop.server.testing.Reply;
@@ -31,7 +31,10 @@ class GrammarReplayTest {
                 var reader = origin.connect();
                 var replayer = copy.connect()) {
             origin.inside(core ->
-                    core.journal().attach((bytes, n) -> journal.write(bytes, 0, n), Audience.LOG));
+                    core.propagator()
+                            .attach(
+                                    (bytes, n) -> journal.write(bytes, 0, n),
+                                    PropagationTarget.AOF));
             for (int round = 0; round < ROUNDS; round++) {
                 for (int step = 0; step < STEPS_PER_ROUND; step++) {
                     origin.client.sendRaw(RespClient.encode(grammar.next().words()));

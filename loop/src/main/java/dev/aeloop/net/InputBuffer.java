@@ -1,0 +1,108 @@
+package dev.aeloop.net;
+
+import dev.aeloop.core.Chunk;
+import dev.aeloop.core.ChunkPool;
+import dev.aeloop.core.Offers;
+import dev.aeloop.transport.SocketIo;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The bytes that a connection has received and its handler has not yet taken. */
+final class InputBuffer {
+    /** The most that one call reads. */
+    private static final int MAX_READ_BYTES = ChunkPool.MAX_POOLED_BYTES;
+
+    private static final int FIRST_BYTES = 64 * 1024;
+
+    /** Fits the largest TLS record, which cannot be decrypted in parts. */
+    private static final int MIN_ROOM_BYTES = 20 * 1024;
+
+    private final ChunkPool pool;
+    private @Nullable Chunk chunk;
+
+    InputBuffer(ChunkPool pool) {
+        this.pool = pool;
+    }
+
+    int size() {
+        return chunk == null ? 0 : chunk.bytes().remaining();
+    }
+
+    @Nullable ByteBuffer bytes() {
+        return chunk == null ? null : chunk.bytes();
+    }
+
+    /** Hands any bytes to an inbox that has none. */
+    void moveTo(InputBuffer empty) {
+        if (size() > 0) {
+            empty.chunk = chunk;
+            chunk = null;
+        }
+    }
+
+    /** Tells whether a {@link #fill} of so many bytes was cut short, rather than found no more. */
+    boolean mayHaveLeftSome(int count) {
+        return count == MAX_READ_BYTES || (chunk != null && chunk.room() == 0);
+    }
+
+    /** Receives once, and returns what the wire does. */
+    int fill(SocketIo wire, int socket, int limitBytes) throws IOException {
+        ByteBuffer bytes = makeRoom(limitBytes).bytes();
+        int start = bytes.position();
+        int end = bytes.limit();
+        bytes.limit(end + Math.min(bytes.capacity() - end, MAX_READ_BYTES)).position(end);
+        try {
+            return wire.receive(socket, bytes);
+        } finally {
+            bytes.limit(bytes.position()).position(start);
+        }
+    }
+
+    /** At least doubles, so that a message of any size is copied a constant number of times. */
+    private Chunk makeRoom(int limitBytes) throws IOException {
+        if (chunk == null) {
+            chunk = pool.take(FIRST_BYTES);
+        } else if (chunk.room() < MIN_ROOM_BYTES) {
+            long wanted = (size() <= ChunkPool.MAX_POOLED_BYTES ? 4L : 2L) * size();
+            int most = Math.max(size(), limitBytes) + FIRST_BYTES;
+            try {
+                pool.resize(chunk, (int) Math.min(Math.max(wanted, FIRST_BYTES), most));
+            } catch (OutOfMemoryError e) {
+                throw new IOException("the heap cannot hold over " + size() + " bytes of input", e);
+            }
+        }
+        return chunk;
+    }
+
+    void offer(Consumer<ByteBuffer> handler, Offers offers) {
+        if (chunk != null && chunk.bytes().hasRemaining()) {
+            ByteBuffer bytes = chunk.bytes();
+            int end = bytes.limit();
+            offers.begin(bytes);
+            try {
+                handler.accept(bytes);
+            } finally {
+                offers.end();
+            }
+            bytes.limit(end);
+        }
+    }
+
+    /** Gives back the memory that the remaining bytes do not need. */
+    void trim() {
+        if (size() == 0) {
+            clear();
+        } else if (chunk != null && size() <= chunk.bytes().capacity() / 8) {
+            pool.resize(chunk, size());
+        }
+    }
+
+    void clear() {
+        if (chunk != null) {
+            pool.give(chunk);
+            chunk = null;
+        }
+    }
+}

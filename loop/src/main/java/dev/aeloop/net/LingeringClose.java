@@ -1,0 +1,70 @@
+package dev.aeloop.net;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.Timer;
+import dev.aeloop.core.Chunk;
+import dev.aeloop.core.Reactor;
+import dev.aeloop.core.Registration;
+import dev.aeloop.poll.Mask;
+import dev.aeloop.transport.Transport;
+import java.io.IOException;
+import java.time.Duration;
+
+/**
+ * A socket that has sent everything, and drops its input until the peer closes. Closing with input
+ * unread would reset the connection, and could destroy the last bytes on their way to the peer.
+ */
+final class LingeringClose implements Registration.Handler, Reactor.Resource {
+    private static final Duration MAX_WAIT = Duration.ofSeconds(2);
+    private static final int READ_BYTES = 64 * 1024;
+
+    private final Reactor reactor;
+    private final int socket;
+    private final Registration registration;
+    private final Timer deadline;
+
+    private LingeringClose(EventLoop loop, int socket) {
+        this.socket = socket;
+        reactor = Reactors.of(loop);
+        registration = new Registration(socket, this);
+        deadline = loop.after(MAX_WAIT, this::close);
+    }
+
+    static void start(EventLoop loop, int socket) {
+        LingeringClose lingering = new LingeringClose(loop, socket);
+        lingering.reactor.keepSocket(lingering);
+        try {
+            lingering.reactor.files.watch(lingering.registration, Mask.READABLE);
+        } catch (IOException e) {
+            lingering.close();
+        }
+    }
+
+    @Override
+    public void ready() {
+        registration.take(Mask.BOTH);
+        Chunk sink = reactor.chunks.take(READ_BYTES);
+        try {
+            if (reactor.transport.receive(socket, sink.bytes().clear()) == Transport.END) {
+                close();
+            }
+        } catch (IOException e) {
+            close();
+        } finally {
+            reactor.chunks.give(sink);
+        }
+    }
+
+    @Override
+    public void abandon() {
+        close();
+    }
+
+    @Override
+    public void close() {
+        deadline.cancel();
+        reactor.files.unwatch(registration, Mask.BOTH);
+        reactor.forgetSocket(this);
+        reactor.transport.close(socket);
+    }
+}

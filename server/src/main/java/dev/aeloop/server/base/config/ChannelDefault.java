@@ -1,7 +1,0 @@
-package dev.aeloop.server.base.config;
-
-/** The channels that a new user or selector begins with. */
-public enum ChannelDefault {
-    ALLCHANNELS,
-    RESETCHANNELS
-}

@@ -1,0 +1,363 @@
+package dev.aeloop.server.base.resp;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import dev.aeloop.server.base.bytes.Arithmetic;
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Doubles;
+import dev.aeloop.server.base.bytes.Integers;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Collection;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes replies as bytes, each type in the form that the protocol in use has for it. An aggregate
+ * is its header followed by that many replies. A {@code String} holds one byte in each char.
+ */
+public final class RespWriter {
+    private static final int FIRST_BYTES = 256;
+    private static final int MAX_KEPT_BYTES = 4 * 1024 * 1024;
+    private static final int MAX_BYTES = Integer.MAX_VALUE - 8;
+
+    /** A type byte, a number and a line's end. */
+    private static final int MAX_HEADER_BYTES = 1 + Integers.MAX_BYTES + 2;
+
+    /** Where replies go. Each method tells whether there is room for more. */
+    public interface Output {
+        boolean write(byte[] bytes, int offset, int length);
+
+        /**
+         * Takes a heap buffer, and leaves it with none remaining once it has no more use for it.
+         */
+        boolean lend(ByteBuffer bytes);
+    }
+
+    private byte[] bytes = new byte[FIRST_BYTES];
+    private int size;
+    private boolean resp3;
+    private @Nullable ZeroCopyBulks loans;
+
+    /**
+     * Makes one that borrows long strings, so that its replies can only be {@linkplain #writeTo
+     * sent}.
+     */
+    public static RespWriter zeroCopy() {
+        var writer = new RespWriter();
+        writer.loans = new ZeroCopyBulks();
+        return writer;
+    }
+
+    public boolean isZeroCopy() {
+        return loans != null;
+    }
+
+    public void setProtocol(Protocol protocol) {
+        resp3 = protocol == Protocol.RESP3;
+    }
+
+    public boolean isResp3() {
+        return resp3;
+    }
+
+    /** Returns what has been written, from index 0 up to {@link #size}. */
+    public byte[] bytes() {
+        return bytes;
+    }
+
+    public int size() {
+        return size;
+    }
+
+    public long totalSize() {
+        return loans == null ? size : size + loans.bytes();
+    }
+
+    /** Tells whether the output has room for more. A loan is passed on, and so sent only once. */
+    public boolean writeTo(Output output) {
+        int start = loans == null ? 0 : loans.writeTo(bytes, output);
+        return output.write(bytes, start, size - start);
+    }
+
+    /** Takes back all that was written after {@link #size} returned {@code mark}. */
+    public void truncate(int mark) {
+        size = mark;
+        if (loans != null) {
+            loans.cancelAfter(mark);
+        }
+    }
+
+    public void clear() {
+        truncate(0);
+        if (bytes.length > MAX_KEPT_BYTES) {
+            bytes = new byte[FIRST_BYTES];
+        }
+    }
+
+    public void ok() {
+        reserve(5);
+        bytes[size] = '+';
+        bytes[size + 1] = 'O';
+        bytes[size + 2] = 'K';
+        size = endLine(size + 3);
+    }
+
+    /** Writes a simple string. Line breaks become spaces, so no text can forge a reply. */
+    public void status(String text) {
+        line('+', text);
+    }
+
+    /** Writes an error, whose text begins with its code. Line breaks become spaces. */
+    public void error(String text) {
+        line('-', text);
+    }
+
+    public void integer(long value) {
+        header(':', value);
+    }
+
+    /** Writes 1 or 0, as commands answer a question in both protocols. */
+    public void integer(boolean value) {
+        header(':', value ? 1 : 0);
+    }
+
+    /** Writes a boolean, which is an integer in RESP2. */
+    public void bool(boolean value) {
+        if (resp3) {
+            line('#', value ? "t" : "f");
+        } else {
+            integer(value);
+        }
+    }
+
+    /** Writes an integer of any length, which is a bulk string in RESP2. */
+    public void bigNumber(String digits) {
+        if (resp3) {
+            line('(', digits);
+        } else {
+            bulk(digits.replace('\r', ' ').replace('\n', ' '));
+        }
+    }
+
+    /** Writes a double, which is a bulk string in RESP2. */
+    public void decimal(double value) {
+        reserve(MAX_HEADER_BYTES + Doubles.MAX_BYTES + 2);
+        if (resp3) {
+            bytes[size] = ',';
+            size = endLine(Doubles.write(value, bytes, size + 1));
+        } else {
+            bulkDecimal(value);
+        }
+    }
+
+    /** Is {@link #decimal(double)} for a number that is spelt already. */
+    public void decimal(String text) {
+        if (resp3) {
+            line(',', text);
+        } else {
+            bulk(text);
+        }
+    }
+
+    private void bulkDecimal(double value) {
+        if (Doubles.isInteger(value)) {
+            bulk((long) value);
+            return;
+        }
+        // The length comes first, so the text is written further on and then moved.
+        reserve(2 * MAX_HEADER_BYTES + Doubles.MAX_BYTES + 2);
+        int start = size + MAX_HEADER_BYTES;
+        bulk(bytes, start, Doubles.write(value, bytes, start) - start);
+    }
+
+    public void nil() {
+        nil('$');
+    }
+
+    /** Writes what stands for a missing aggregate. */
+    public void nilArray() {
+        nil('*');
+    }
+
+    public void bulk(byte[] array, int offset, int length) {
+        reserve(MAX_HEADER_BYTES + 2L + length);
+        int start = headerAt(size, '$', length);
+        System.arraycopy(array, offset, bytes, start, length);
+        size = endLine(start + length);
+    }
+
+    public void bulk(ByteBuffer buffer, int offset, int length) {
+        reserve(MAX_HEADER_BYTES + 2L + length);
+        int start = headerAt(size, '$', length);
+        buffer.get(offset, bytes, start, length);
+        size = endLine(start + length);
+    }
+
+    /** Writes a bulk string with no copy, if it {@link #isZeroCopy}. See {@link Output#lend}. */
+    public void bulkZeroCopy(ByteBuffer loan) {
+        checkLength(totalSize() + loan.remaining());
+        reserve(MAX_HEADER_BYTES + 2L);
+        int start = headerAt(size, '$', loan.remaining());
+        requireNonNull(loans).add(start, loan);
+        size = endLine(start);
+    }
+
+    public void bulk(Bytes value) {
+        bulk(value.array(), value.offset(), value.length());
+    }
+
+    public void bulk(String text) {
+        bulk(text.getBytes(ISO_8859_1), 0, text.length());
+    }
+
+    /** Writes an integer's digits as a bulk string. */
+    public void bulk(long value) {
+        reserve(2L * MAX_HEADER_BYTES);
+        size = endLine(Integers.write(value, bytes, headerAt(size, '$', Integers.length(value))));
+    }
+
+    public void bulkOrNil(@Nullable Bytes value) {
+        if (value == null) {
+            nil();
+        } else {
+            bulk(value);
+        }
+    }
+
+    /** Writes an array of bulk strings. */
+    public void bulks(Collection<Bytes> values) {
+        array(values.size());
+        values.forEach(this::bulk);
+    }
+
+    /** Writes text that is meant to be shown as it is. */
+    public void verbatim(String text) {
+        verbatim("txt", text);
+    }
+
+    /** Is {@link #verbatim(String)} with a format, which is cut or padded to three letters. */
+    public void verbatim(String format, String text) {
+        int start = size;
+        bulk(resp3 ? (format + "   ").substring(0, 3) + ":" + text : text);
+        if (resp3) {
+            bytes[start] = '=';
+        }
+    }
+
+    public void array(long count) {
+        header('*', count);
+    }
+
+    /** Begins so many pairs of a key and a value. */
+    public void map(long pairs) {
+        header(resp3 ? '%' : '*', resp3 ? pairs : 2 * pairs);
+    }
+
+    /** Writes a key of a {@link #map}, and returns this for its value. */
+    public RespWriter field(String name) {
+        bulk(name);
+        return this;
+    }
+
+    /** Begins RESP3's attributes of the reply that follows them. */
+    public void attribute(long pairs) {
+        header('|', pairs);
+    }
+
+    public void set(long count) {
+        header(resp3 ? '~' : '*', count);
+    }
+
+    /** Begins a message that answers no request. */
+    public void push(long count) {
+        header(resp3 ? '>' : '*', count);
+    }
+
+    /**
+     * Puts an array's header in front of its elements, for when their number is known only at the
+     * end. {@code mark} is what {@link #size} returned before the first.
+     */
+    public void arrayAt(int mark, long count) {
+        insertHeader(mark, '*', count);
+    }
+
+    /** Is {@link #arrayAt} for a {@link #map}. */
+    public void mapAt(int mark, long pairs) {
+        insertHeader(mark, resp3 ? '%' : '*', resp3 ? pairs : 2 * pairs);
+    }
+
+    /** Is {@link #arrayAt} for a {@link #set}. */
+    public void setAt(int mark, long count) {
+        insertHeader(mark, resp3 ? '~' : '*', count);
+    }
+
+    /** Writes bytes that are RESP already. */
+    public void raw(byte[] array, int offset, int length) {
+        reserve(length);
+        System.arraycopy(array, offset, bytes, size, length);
+        size += length;
+    }
+
+    private void nil(char resp2Type) {
+        if (resp3) {
+            line('_', "");
+        } else {
+            header(resp2Type, -1);
+        }
+    }
+
+    private void line(char type, String text) {
+        reserve(text.length() + 3L);
+        bytes[size++] = (byte) type;
+        for (int i = 0; i < text.length(); i++) {
+            byte b = (byte) text.charAt(i);
+            bytes[size++] = b == '\r' || b == '\n' ? (byte) ' ' : b;
+        }
+        size = endLine(size);
+    }
+
+    private void insertHeader(int mark, char type, long count) {
+        int length = 1 + Integers.length(count) + 2;
+        reserve(length);
+        System.arraycopy(bytes, mark, bytes, mark + length, size - mark);
+        headerAt(mark, type, count);
+        size += length;
+        if (loans != null && loans.bytes() > 0) {
+            loans.shiftAfter(mark, length);
+        }
+    }
+
+    private void header(char type, long number) {
+        reserve(MAX_HEADER_BYTES);
+        size = headerAt(size, type, number);
+    }
+
+    private int headerAt(int at, char type, long number) {
+        bytes[at] = (byte) type;
+        return endLine(Integers.write(number, bytes, at + 1));
+    }
+
+    private int endLine(int at) {
+        bytes[at] = '\r';
+        bytes[at + 1] = '\n';
+        return at + 2;
+    }
+
+    private void reserve(long more) {
+        if (more > bytes.length - size) {
+            grow(size + more);
+        }
+    }
+
+    private void grow(long needed) {
+        checkLength(needed);
+        bytes = Arrays.copyOf(bytes, Arithmetic.clamp(2L * bytes.length, (int) needed, MAX_BYTES));
+    }
+
+    private static void checkLength(long replyBytes) {
+        if (replyBytes > MAX_BYTES) {
+            throw new OutOfMemoryError("a reply cannot be over 2 GB");
+        }
+    }
+}

@@ -1,0 +1,54 @@
+package dev.aeloop.server.dispatch.client;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.Request;
+
+/** Estimates a client's memory: its input, its output, its transaction and the names it follows. */
+public final class ClientMemory {
+    /** About what a table spends on a name, or a queued request on a word, besides its bytes. */
+    private static final int OVERHEAD_BYTES = 48;
+
+    /** What {@link BufferLimits} last counted it as. */
+    long countedBytes;
+
+    private final Client client;
+    private final BufferLimits limits;
+    private long transactionBytes;
+    private long nameBytes;
+
+    ClientMemory(Client client, BufferLimits limits) {
+        this.client = client;
+        this.limits = limits;
+    }
+
+    long totalBytes() {
+        Link link = client.link();
+        return link.unreadBytes() + link.queuedBytes() + transactionBytes + nameBytes;
+    }
+
+    public long transactionBytes() {
+        return transactionBytes;
+    }
+
+    /** Counts a request that the transaction has queued. */
+    public void countQueued(Request request) {
+        for (int i = 0; i < request.count(); i++) {
+            transactionBytes += request.get(i).length() + OVERHEAD_BYTES;
+        }
+        limits.limitInput(client);
+    }
+
+    public void clearQueued() {
+        transactionBytes = 0;
+        limits.limitInput(client);
+    }
+
+    /** Counts a channel, a watched key or the like, which is kept until {@link #forgetName}. */
+    public void countName(Bytes kept) {
+        nameBytes += kept.length() + OVERHEAD_BYTES;
+    }
+
+    public void forgetName(Bytes kept) {
+        nameBytes -= kept.length() + OVERHEAD_BYTES;
+    }
+}

@@ -1,0 +1,22 @@
+package dev.aeloop.server.dispatch.command;
+
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.Hold;
+
+/** One feature's check, at one {@link CheckStage}, before a request runs or is queued. */
+public interface CommandCheck {
+    /**
+     * Refuses the request by throwing a {@link CommandException}, or postpones it by {@linkplain
+     * Client#throttle throttling} its client or holding it as {@link Hold#PAUSED}. A postponed
+     * request stays in the client's input, and meets every stage again once the gate releases the
+     * client.
+     *
+     * <p>Only a request that {@link Call#mayBePostponed} has such a place to stay; the dispatcher
+     * throws if another is postponed. A blocked request that {@linkplain Call#isRetry has woken}
+     * can instead be {@linkplain Call#markBlocked left blocked}.
+     */
+    void check(Call call);
+
+    /** Checks a script's command, which can only be refused. */
+    default void checkScripted(Call call, CallingScript script) {}
+}

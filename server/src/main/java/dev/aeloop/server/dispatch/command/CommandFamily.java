@@ -1,0 +1,20 @@
+package dev.aeloop.server.dispatch.command;
+
+/** Related commands, each declared beside its handler. */
+public interface CommandFamily {
+    CommandGroup group();
+
+    void declare(Declarer commands);
+
+    /** Adds commands to a server's table. */
+    interface Declarer {
+        /**
+         * Adds a command, and returns it for the rest of its declaration.
+         *
+         * @param usage its name and then its arguments. {@code client|list} names a subcommand,
+         *     whose container and HELP come by themselves.
+         * @param arity as {@link Command#arity} has it
+         */
+        Command add(String usage, int arity, Command.Handler handler);
+    }
+}

@@ -1,0 +1,35 @@
+package dev.aeloop.server.dispatch.command;
+
+import dev.aeloop.server.dispatch.metadata.AclCategory;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The chapter of the manual that a command is in, and the ACL category that goes with it. */
+public enum CommandGroup {
+    GENERIC(AclCategory.KEYSPACE),
+    STRING(AclCategory.STRING),
+    LIST(AclCategory.LIST),
+    SET(AclCategory.SET),
+    SORTED_SET(AclCategory.SORTEDSET),
+    HASH(AclCategory.HASH),
+    STREAM(AclCategory.STREAM),
+    BITMAP(AclCategory.BITMAP),
+    HYPERLOGLOG(AclCategory.HYPERLOGLOG),
+    GEO(AclCategory.GEO),
+    PUBSUB(null),
+    TRANSACTIONS(AclCategory.TRANSACTION),
+    SCRIPTING(AclCategory.SCRIPTING),
+    CONNECTION(AclCategory.CONNECTION),
+    SERVER(null);
+
+    final @Nullable AclCategory category;
+
+    CommandGroup(@Nullable AclCategory category) {
+        this.category = category;
+    }
+
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+}

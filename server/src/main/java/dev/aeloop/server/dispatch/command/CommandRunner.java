@@ -1,0 +1,167 @@
+package dev.aeloop.server.dispatch.command;
+
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.base.stats.ServerStats;
+import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.propagation.Propagator;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.storage.keyspace.WrongTypeException;
+
+/** Runs a command, and does what no handler should have to: errors, the journal and statistics. */
+final class CommandRunner {
+    private final Keyspace keyspace;
+    private final Clock clock;
+    private final Propagator journal;
+    private final ServerStats traffic;
+    private final Log log;
+    private CommandListener[] listeners = {};
+    private CommandListener slowListener = new CommandListener() {};
+    private long slowNanos = Long.MAX_VALUE;
+    private boolean keepsHistograms;
+    private long failureCount;
+
+    CommandRunner(
+            Keyspace keyspace, Clock clock, Propagator journal, ServerStats traffic, Log log) {
+        this.keyspace = keyspace;
+        this.clock = clock;
+        this.journal = journal;
+        this.traffic = traffic;
+        this.log = log;
+    }
+
+    void addListener(CommandListener listener) {
+        listeners = CopyOnWrite.with(listeners, listener);
+    }
+
+    void removeListener(CommandListener listener) {
+        listeners = CopyOnWrite.without(listeners, listener);
+    }
+
+    void reportSlowCommands(long thresholdNanos, CommandListener listener) {
+        slowNanos = thresholdNanos;
+        slowListener = listener;
+    }
+
+    void keepHistograms(boolean keep) {
+        keepsHistograms = keep;
+    }
+
+    long failureCount() {
+        return failureCount;
+    }
+
+    void noteAnswered(Client client) {
+        for (CommandListener listener : listeners) {
+            listener.answered(client);
+        }
+    }
+
+    Call newCall(RespWriter reply) {
+        return new Call(reply, clock, journal, traffic);
+    }
+
+    void runWhole(Call call) {
+        runWhole(call, call.command().handler);
+    }
+
+    /** Runs a command as one unit of the journal, and then lets the clock move. */
+    void runWhole(Call call, Command.Handler handler) {
+        long startNanos = clock.nanos();
+        journal.beginUnit();
+        execute(call, handler);
+        // A write that changed nothing still vouches for the earlier ones that it met.
+        if (journal.endUnit() || call.command().has(CommandFlag.WRITE)) {
+            call.client().setLastWrite(journal.writeCount(), journal.replicaOffset());
+        }
+        finish(call, clock.update() - startNanos);
+    }
+
+    void runInner(Call call) {
+        long startNanos = clock.stopwatchNanos();
+        execute(call, call.command().handler);
+        if (call.command().has(CommandFlag.WRITE)) {
+            call.client().setLastWrite(journal.writeCount(), journal.replicaOffset());
+        }
+        finish(call, clock.stopwatchNanos() - startNanos);
+    }
+
+    private void execute(Call call, Command.Handler handler) {
+        for (CommandListener listener : listeners) {
+            listener.started(call);
+        }
+        keyspace.lruLfu().beginCommand();
+        int replyStart = call.reply().size();
+        long changesBefore = keyspace.changeCount();
+        long editsBefore = keyspace.editCount();
+        try {
+            handler.run(call);
+        } catch (RuntimeException | OutOfMemoryError | StackOverflowError failure) {
+            keyspace.dropEmptyNewKey();
+            // A refusal comes before any change. Anything else may have left half of one.
+            if (!(failure instanceof CommandException || failure instanceof WrongTypeException)
+                    && (keyspace.changeCount() != changesBefore
+                            || keyspace.editCount() != editsBefore)) {
+                journal.markUnitIncomplete();
+            }
+            call.reply().truncate(replyStart);
+            call.replyError(explain(call.command(), failure), /* isNew= */ true);
+        }
+        if (keyspace.changeCount() != changesBefore && !call.isPropagated()) {
+            try {
+                call.propagateAsSent();
+            } catch (OutOfMemoryError e) {
+                journal.markUnitIncomplete();
+            }
+        }
+        keyspace.endCommand();
+    }
+
+    private void finish(Call call, long nanos) {
+        CommandStats stats = call.command().stats();
+        // The tries that blocked count only if the command finishes.
+        long allNanos = call.isRetry() ? nanos + call.client().blockedCommandNanos() : nanos;
+        if (call.isBlocked()) {
+            call.client().setBlockedCommandNanos(allNanos);
+        } else {
+            stats.nanos += allNanos;
+            stats.calls++;
+            traffic.countCommand();
+            if (keepsHistograms) {
+                stats.addDuration(nanos);
+            }
+            if (nanos >= slowNanos) {
+                slowListener.finished(call, nanos);
+            }
+            for (CommandListener listener : listeners) {
+                listener.finished(call, nanos);
+            }
+        }
+    }
+
+    /** One failure stays one failure, and no Java text reaches the client. */
+    private String explain(Command command, Throwable failure) {
+        String name = "'" + command.name() + "'";
+        if (failure instanceof CommandException || failure instanceof WrongTypeException) {
+            return String.valueOf(failure.getMessage());
+        }
+        failureCount++;
+        if (failure instanceof OutOfMemoryError) {
+            log.warning("The " + name + " command ran out of memory: " + failure.getMessage());
+            return "OOM not enough memory to run " + name;
+        }
+        if (Redaction.meetsSecrets(command)) {
+            log.errorRedacted("The " + name + " command failed", failure);
+        } else {
+            log.error("The " + name + " command failed", failure);
+        }
+        return "ERR internal error in " + name + ", see the server's log";
+    }
+
+    void error(RespWriter reply, String text) {
+        traffic.countError(text);
+        reply.error(text);
+    }
+}

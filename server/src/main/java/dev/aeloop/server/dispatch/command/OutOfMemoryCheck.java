@@ -1,0 +1,74 @@
+package dev.aeloop.server.dispatch.command;
+
+import dev.aeloop.server.base.bytes.Arithmetic;
+import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.dispatch.client.ClientFlag;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.storage.slab.Budget;
+import java.lang.ref.SoftReference;
+
+/**
+ * Keeps data from taking the last of the process's memory, whatever {@code maxmemory} allows.
+ *
+ * <p>With no heap left the server could not even answer, so it holds a reserve. The JVM gives up a
+ * soft reference before any allocation fails, wherever that is; nothing may then be added until the
+ * reserve can be had again.
+ */
+final class OutOfMemoryCheck {
+    /** At least two of G1's regions, since it hands out only whole ones. */
+    private static final int RESERVE_BYTES =
+            Arithmetic.clamp(Runtime.getRuntime().maxMemory() / 512, 4 << 20, 64 << 20);
+
+    private static final long NO_FAILURE = -1;
+
+    private final Keyspace keyspace;
+    private final Budget nativeBudget;
+    private final Clock clock;
+    private SoftReference<byte[]> reserve = new SoftReference<>(null);
+    private long changeCountAtFailure = NO_FAILURE;
+    private long failureNanos;
+    private long heapRefusalCount;
+
+    OutOfMemoryCheck(Keyspace keyspace, Clock clock) {
+        this.keyspace = keyspace;
+        this.clock = clock;
+        nativeBudget = keyspace.budget();
+    }
+
+    /** Refuses a command that may need more memory, if there is none to spare. */
+    void check(Call call) {
+        if (!call.command().has(CommandFlag.DENYOOM)) {
+            return;
+        }
+        if (nativeBudget.isExhausted() && !call.client().is(ClientFlag.REPLAYING)) {
+            throw new CommandException(
+                    "OOM command not allowed when native memory > 'max-native-memory'.");
+        }
+        if (reserve.refersTo(null) && !takeReserve()) {
+            heapRefusalCount++;
+            throw new CommandException("OOM command not allowed when the Java heap is full.");
+        }
+    }
+
+    long heapRefusalCount() {
+        return heapRefusalCount;
+    }
+
+    private boolean takeReserve() {
+        // A failure costs a full collection, so it is repeated only when there is hope.
+        if (keyspace.changeCount() == changeCountAtFailure
+                && clock.secondsSince(failureNanos) == 0) {
+            return false;
+        }
+        try {
+            reserve = new SoftReference<>(new byte[RESERVE_BYTES]);
+            changeCountAtFailure = NO_FAILURE;
+            return true;
+        } catch (OutOfMemoryError e) {
+            changeCountAtFailure = keyspace.changeCount();
+            failureNanos = clock.stopwatchNanos();
+            return false;
+        }
+    }
+}

@@ -1,5 +1,0 @@
-/** What every feature of a server builds on. */
-@NullMarked
-package dev.aeloop.server.dispatch.core;
-
-import org.jspecify.annotations.NullMarked;

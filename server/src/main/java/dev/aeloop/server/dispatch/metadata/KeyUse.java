@@ -1,0 +1,54 @@
+package dev.aeloop.server.dispatch.metadata;
+
+import dev.aeloop.server.dispatch.command.Command;
+import java.util.List;
+
+/** What a command does with a key, and the flags by which a key specification says so. */
+public enum KeyUse {
+    INSPECTS("RO"),
+    READS("RO access"),
+    INSERTS("RW insert"),
+    UPDATES("RW update"),
+    READS_AND_UPDATES("RW access update"),
+    READS_AND_INSERTS("RW access insert"),
+    READS_AND_CACHES("RW access"),
+    DELETES_FROM("RW delete"),
+    TAKES_FROM("RW access delete"),
+    /** Is {@link #TAKES_FROM} for keys that a search for a keyword may miss. */
+    MIGRATES("RW access delete incomplete"),
+    CREATES("OW insert"),
+    OVERWRITES("OW update"),
+    REMOVES("RM delete"),
+    /** A shard channel, which a cluster routes as it would a key. */
+    NOT_A_KEY("not_key"),
+    /** The options decide, so the command has a {@link Command.KeyFinder}. */
+    VARIES("RW access update variable_flags");
+
+    private final String flags;
+    private final boolean reads;
+    private final boolean writes;
+
+    KeyUse(String flags) {
+        this.flags = flags;
+        reads = flags.contains("access");
+        writes = flags.contains("insert") || flags.contains("update") || flags.contains("delete");
+    }
+
+    /** Tells whether it needs the right to read the key. */
+    public boolean reads() {
+        return reads;
+    }
+
+    /** Tells whether it needs the right to write the key. */
+    public boolean writes() {
+        return writes;
+    }
+
+    public boolean isReadOnly() {
+        return this == INSPECTS || this == READS;
+    }
+
+    public List<String> flags() {
+        return List.of(flags.split(" "));
+    }
+}

@@ -1,0 +1,105 @@
+package dev.aeloop.server.dispatch.pause;
+
+import dev.aeloop.server.dispatch.blocking.Blocking;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.ClientFlag;
+import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CheckStage;
+import dev.aeloop.server.dispatch.command.CommandCheck;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Dispatcher;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.services.CoreServices;
+import dev.aeloop.server.dispatch.transactions.TransactionCommands;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/** Postpones the commands that could change the data, or all commands. No key expires meanwhile. */
+public final class ClientPause implements CommandCheck {
+
+    private final Keyspace keyspace;
+    private final Dispatcher dispatcher;
+    private final TransactionCommands transactions;
+    private final Blocking blocking;
+    private final boolean onlyOfSockets;
+    private final Set<Client> postponed = new LinkedHashSet<>();
+    private boolean active;
+    private boolean everything;
+    private boolean keptBlocked;
+
+    private ClientPause(CoreServices core, boolean onlyOfSockets) {
+        this.onlyOfSockets = onlyOfSockets;
+        keyspace = core.keyspace();
+        dispatcher = core.dispatcher();
+        transactions = core.transactions();
+        blocking = core.blocking();
+        core.clients().onResetOrClose(postponed::remove);
+    }
+
+    /** Returns one that an application's own calls pass. */
+    public static ClientPause ofSockets(CoreServices core) {
+        return new ClientPause(core, /* onlyOfSockets= */ true);
+    }
+
+    /** Returns one that refuses an application's own calls, since nothing could resume them. */
+    public static ClientPause ofEveryone(CoreServices core) {
+        return new ClientPause(core, /* onlyOfSockets= */ false);
+    }
+
+    public boolean isActive() {
+        return active;
+    }
+
+    public void begin() {
+        active = true;
+        keyspace.expiry().keepExpiredKeys(this, true);
+        dispatcher.addCheck(CheckStage.PAUSE, this);
+    }
+
+    /** Postpones reads too, until the {@link #end}. */
+    public void pauseAll() {
+        everything = true;
+    }
+
+    public void end() {
+        active = false;
+        everything = false;
+        keyspace.expiry().keepExpiredKeys(this, false);
+        dispatcher.removeCheck(this);
+        postponed.forEach(client -> client.release(Hold.PAUSED));
+        postponed.clear();
+        if (keptBlocked) {
+            keptBlocked = false;
+            blocking.retryAll();
+        }
+    }
+
+    /** A request that was gathered before the standstill began still runs, in the same tick. */
+    @Override
+    public void check(Call call) {
+        if (!covers(call)) {
+            return;
+        }
+        if (call.mayBePostponed()) {
+            call.client().hold(Hold.PAUSED);
+            postponed.add(call.client());
+        } else if (call.isRetry()) {
+            call.markBlocked();
+            keptBlocked = true;
+        } else if (!onlyOfSockets && !call.client().hasSocket()) {
+            throw new CommandException("ERR writes are on hold until the replicas have caught up");
+        }
+    }
+
+    private boolean covers(Call call) {
+        if (everything) {
+            // A pause is often there so that replicas can be seen to catch up.
+            return !call.client().is(ClientFlag.REPLICA)
+                    || !call.command().name().equals("replconf");
+        }
+        return transactions.involves(call, CommandFlag.WRITE)
+                || transactions.involves(call, CommandFlag.MAY_REPLICATE);
+    }
+}

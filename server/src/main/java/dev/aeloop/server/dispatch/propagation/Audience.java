@@ -1,7 +1,0 @@
-package dev.aeloop.server.dispatch.propagation;
-
-/** Who reads a journal. A script can keep its changes from either. */
-public enum Audience {
-    LOG,
-    REPLICAS
-}

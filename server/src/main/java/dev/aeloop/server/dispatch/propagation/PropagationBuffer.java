@@ -1,0 +1,161 @@
+package dev.aeloop.server.dispatch.propagation;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.storage.keyspace.Database;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+
+/** One sink's share of the present unit, in RESP. */
+final class PropagationBuffer {
+    private static final int NO_DATABASE = -1;
+
+    final Propagator.Sink sink;
+    final PropagationTarget audience;
+
+    private final RespWriter out = new RespWriter();
+    private final Map<String, CommandAlias> aliases;
+    private final byte[] multi;
+    private final byte[] exec;
+    private int selected = NO_DATABASE;
+    private int commandCount;
+    private int commandStart;
+
+    /** The words so far of a command whose header is yet to be written. */
+    private int wordCount;
+
+    PropagationBuffer(
+            Propagator.Sink sink, PropagationTarget audience, Map<String, CommandAlias> aliases) {
+        this.sink = sink;
+        this.audience = audience;
+        this.aliases = audience == PropagationTarget.AOF ? forAof(aliases) : aliases;
+        multi = encode("MULTI");
+        exec = encode("EXEC");
+    }
+
+    /**
+     * If only one of MULTI and EXEC has a new name, it keeps its own. Otherwise redis-check-aof
+     * would see the other one unpaired, and its --fix would cut the file there.
+     */
+    private static Map<String, CommandAlias> forAof(Map<String, CommandAlias> aliases) {
+        if (aliases.containsKey("multi") == aliases.containsKey("exec")) {
+            return aliases;
+        }
+        String name = aliases.containsKey("multi") ? "multi" : "exec";
+        Map<String, CommandAlias> paired = new HashMap<>(aliases);
+        paired.put(name, new CommandAlias(name, name));
+        return paired;
+    }
+
+    void add(Database db, Request request) {
+        if (!aliases.isEmpty()) {
+            begin(db, request.get(0).toString());
+            request.from(1).forEach(argument -> nextWord().bulk(argument));
+            return;
+        }
+        begin(db);
+        out.array(request.count());
+        for (int i = 0; i < request.count(); i++) {
+            out.bulk(request.get(i));
+        }
+    }
+
+    /** Begins a command, whose arguments follow through {@link #nextWord}. */
+    void begin(Database db, String ownName) {
+        begin(db);
+        String name = announce(ownName);
+        commandStart = out.size();
+        nextWord().bulk(name);
+    }
+
+    private void begin(Database db) {
+        endCommand();
+        if (selected != db.id()) {
+            selected = db.id();
+            String select = announce("SELECT");
+            out.array(2);
+            out.bulk(select);
+            out.bulk(selected);
+        }
+        commandCount++;
+    }
+
+    /** Returns the name to write for a command, and writes its hint if it has one. */
+    private String announce(String ownName) {
+        CommandAlias alias =
+                aliases.isEmpty() ? null : aliases.get(ownName.toLowerCase(Locale.ROOT));
+        if (alias == null) {
+            return ownName;
+        }
+        if (audience == PropagationTarget.REPLICAS) {
+            // No replica gets through the handshake with a primary whose PING has another name.
+            out.array(2);
+            out.bulk("PING");
+            out.bulk(alias.hint());
+        } else {
+            byte[] annotation = ("#" + alias.hint() + "\r\n").getBytes(US_ASCII);
+            out.raw(annotation, 0, annotation.length);
+        }
+        return alias.name();
+    }
+
+    private byte[] encode(String ownName) {
+        String name = announce(ownName);
+        out.array(1);
+        out.bulk(name);
+        byte[] bytes = Arrays.copyOf(out.bytes(), out.size());
+        out.clear();
+        return bytes;
+    }
+
+    /** Returns where the command's next word has to be written. */
+    RespWriter nextWord() {
+        wordCount++;
+        return out;
+    }
+
+    /** Expiries need no transaction of their own, as each stands alone. */
+    void flush(boolean onlyExpiries) {
+        if (commandCount == 0) {
+            return;
+        }
+        try {
+            endCommand();
+            boolean wraps = commandCount > 1 && !onlyExpiries;
+            if (wraps) {
+                sink.append(multi, multi.length);
+            }
+            sink.append(out.bytes(), out.size());
+            if (wraps) {
+                sink.append(exec, exec.length);
+            }
+        } catch (OutOfMemoryError e) {
+            drop();
+        } finally {
+            clear();
+        }
+    }
+
+    void drop() {
+        clear();
+        selected = NO_DATABASE;
+        sink.missedChange();
+    }
+
+    private void clear() {
+        commandCount = 0;
+        wordCount = 0;
+        out.clear();
+    }
+
+    private void endCommand() {
+        if (wordCount > 0) {
+            out.arrayAt(commandStart, wordCount);
+            wordCount = 0;
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package dev.aeloop.server.dispatch.services;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.server.base.bytes.SipHash;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.base.stats.ServerStats;
+import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.base.time.TimeSource;
+import dev.aeloop.server.dispatch.blocking.Blocking;
+import dev.aeloop.server.dispatch.client.ClientInfo;
+import dev.aeloop.server.dispatch.client.Clients;
+import dev.aeloop.server.dispatch.command.CommandTable;
+import dev.aeloop.server.dispatch.command.Dispatcher;
+import dev.aeloop.server.dispatch.propagation.Propagator;
+import dev.aeloop.server.dispatch.transactions.TransactionCommands;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import java.security.SecureRandom;
+import java.util.random.RandomGenerator;
+
+/**
+ * A server with no feature yet. A constructor may pick the parts that it needs, but only a class
+ * that puts a feature together keeps the whole.
+ */
+public record CoreServices(
+        EventLoop loop,
+        Config config,
+        Log log,
+        Clock clock,
+        Cron cron,
+        Info info,
+        ServerStats traffic,
+        Keyspace keyspace,
+        Propagator propagator,
+        Clients clients,
+        ClientInfo clientInfo,
+        CommandTable commands,
+        Dispatcher dispatcher,
+        TransactionCommands transactions,
+        Blocking blocking,
+        DebugCommand debug) {
+
+    public static CoreServices of(
+            EventLoop loop, Config config, Log log, TimeSource time, RandomGenerator random) {
+        var clock = new Clock(time);
+        var info = new Info();
+        var traffic = new ServerStats(info);
+        var secrets = new SecureRandom();
+        var hasher = new SipHash(secrets.nextLong(), secrets.nextLong());
+        var keyspace = new Keyspace(config.get(Settings.DATABASES), clock, random, hasher);
+        var journal = new Propagator(keyspace);
+        var clients = new Clients(config, keyspace, clock, traffic, log);
+        var clientLine = new ClientInfo(clock);
+        var commands = new CommandTable(info);
+        var dispatcher = new Dispatcher(commands, keyspace, clock, journal, traffic, log);
+        var blocking = new Blocking(loop, keyspace, dispatcher, clients, clock);
+        return new CoreServices(
+                loop,
+                config,
+                log,
+                clock,
+                new Cron(loop, config, clock, log),
+                info,
+                traffic,
+                keyspace,
+                journal,
+                clients,
+                clientLine,
+                commands,
+                dispatcher,
+                new TransactionCommands(keyspace, dispatcher, clients, clientLine),
+                blocking,
+                new DebugCommand(config));
+    }
+}

@@ -1,0 +1,106 @@
+package dev.aeloop.server.dispatch.services;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.time.Clock;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+
+/** Runs the background jobs, {@code hz} times a second. One that fails stops no other. */
+public final class Cron {
+    private static final long NANOS_PER_SECOND = 1_000_000_000;
+
+    // Long work holds the loop for a millisecond at a time, and takes a quarter of it at most.
+    private static final long SLICE_NANOS = 1_000_000;
+    private static final long REST_NANOS = 3 * SLICE_NANOS;
+
+    private final EventLoop loop;
+    private final Config config;
+    private final Clock clock;
+    private final Log log;
+
+    private record Job(String name, BooleanSupplier step) {}
+
+    private final List<Job> jobs = new ArrayList<>();
+
+    /** The jobs that have more to do, in the order of their turns. */
+    private final Deque<Job> busy = new ArrayDeque<>();
+
+    private long nextBeatNanos;
+    private boolean paused;
+
+    Cron(EventLoop loop, Config config, Clock clock, Log log) {
+        this.loop = loop;
+        this.config = config;
+        this.clock = clock;
+        this.log = log;
+        // Not at once: that would hold up the first client, and no job has anything to do yet.
+        loop.schedule(
+                Duration.ofNanos(NANOS_PER_SECOND / config.get(Settings.HZ)), this::beat, null);
+    }
+
+    public void everyCycle(String name, Runnable job) {
+        inSlices(
+                name,
+                () -> {
+                    job.run();
+                    return false;
+                });
+    }
+
+    public void everySecond(String name, Runnable job) {
+        var lastRun = new AtomicLong(clock.nanos());
+        everyCycle(
+                name,
+                () -> {
+                    if (clock.secondsSince(lastRun.get()) > 0) {
+                        lastRun.set(clock.nanos());
+                        job.run();
+                    }
+                });
+    }
+
+    /** Adds a job that does a short step at a time, and tells whether it has more to do. */
+    public void inSlices(String name, BooleanSupplier step) {
+        jobs.add(new Job(name, step));
+    }
+
+    public boolean isPaused() {
+        return paused;
+    }
+
+    public void setPaused(boolean paused) {
+        this.paused = paused;
+    }
+
+    private long beat() {
+        clock.synchronize();
+        long start = loop.nanoTime();
+        if (start >= nextBeatNanos) {
+            nextBeatNanos = start + NANOS_PER_SECOND / config.get(Settings.HZ);
+            busy.clear();
+            jobs.forEach(this::step);
+        }
+        while (!busy.isEmpty() && loop.nanoTime() - start < SLICE_NANOS) {
+            step(busy.removeFirst());
+        }
+        return busy.isEmpty() ? Math.max(nextBeatNanos - loop.nanoTime(), 0) : REST_NANOS;
+    }
+
+    private void step(Job job) {
+        try {
+            if (!paused && job.step.getAsBoolean()) {
+                busy.addLast(job);
+            }
+        } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
+            log.error("The background job for " + job.name + " failed", e);
+        }
+    }
+}

@@ -1,0 +1,193 @@
+package dev.aeloop.server.durability.aof;
+
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.files.FileErrors;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.dispatch.command.InternalCaller;
+import dev.aeloop.server.dispatch.command.RenamedCommandResolver;
+import dev.aeloop.server.durability.disk.CorruptFileException;
+import dev.aeloop.server.durability.disk.DataFiles;
+import dev.aeloop.server.durability.snapshot.LoadingState;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the log at start-up, and leaves it open for more. */
+public final class AofLoader {
+    /** The server that the AOF is loaded into. */
+    public interface Target {
+        /** Loads the snapshot at the start of a file, and returns the offset of its end. */
+        long loadSnapshot(Path file) throws IOException;
+
+        /** Returns a new one for each file, since each begins in database 0. */
+        InternalCaller newCaller();
+
+        /** Returns a new one for each file, after that file's snapshot. */
+        RenamedCommandResolver newNames();
+    }
+
+    private static final String TRUNCATED = "Unexpected end of file reading the append only file: ";
+    private static final int BLOCK_BYTES = 64 * 1024;
+
+    private final Config config;
+    private final AofDirectory layout;
+    private final LoadingState loading;
+    private final Target target;
+    private final Log log;
+
+    public AofLoader(
+            Config config, DataFiles storage, LoadingState loading, Target target, Log log) {
+        this.config = config;
+        this.loading = loading;
+        this.target = target;
+        this.log = log;
+        layout = AofDirectory.of(storage, config);
+    }
+
+    /** Tells whether there was an AOF. If {@code aof} is still off, it has to create one. */
+    public boolean loadInto(AppendOnlyFile aof) throws IOException {
+        layout.createAndLock();
+        AofManifest manifest = findManifest();
+        if (manifest == null) {
+            return false;
+        }
+        boolean isSingleFile = isSingleFile(manifest);
+        List<Path> files = isSingleFile ? List.of(layout.singleFile()) : filesOf(manifest);
+        long end = load(files);
+        var parts = new AofRecovery(layout, log);
+        Path last = files.get(files.size() - 1);
+        // A base that has been restored from a backup may be read-only.
+        if (end < Files.size(last) || Files.isWritable(last)) {
+            parts.truncateAndSync(last, end);
+        }
+        if (!isSingleFile || parts.tryAdoptSingleFile()) {
+            List<Path> ready = filesOf(parts.prepare(manifest));
+            aof.resume(ready.get(ready.size() - 1), sizeOf(ready));
+        }
+        return true;
+    }
+
+    /** A file that cannot be looked at is an error, and not one that is absent. */
+    private @Nullable AofManifest findManifest() throws IOException {
+        if (!Files.notExists(layout.manifest())) {
+            return AofManifest.read(layout.manifest());
+        }
+        if (!Files.notExists(layout.singleFile())) {
+            return layout.manifestOfSingleFile();
+        }
+        if (layout.hasParts()) {
+            throw new IOException(
+                    layout.manifest() + " is missing, though the folder holds parts of an AOF");
+        }
+        return null;
+    }
+
+    /** Tells whether the AOF is the one file of Redis 6, and has yet to move into the folder. */
+    private boolean isSingleFile(AofManifest manifest) {
+        return manifest.equals(layout.manifestOfSingleFile())
+                && Files.exists(layout.singleFile())
+                && (Files.notExists(layout.manifest())
+                        || Files.notExists(filesOf(manifest).get(0)));
+    }
+
+    /** Returns the files that hold the AOF, in order. */
+    public List<Path> files() throws IOException {
+        return filesOf(AofManifest.read(layout.manifest()));
+    }
+
+    private List<Path> filesOf(AofManifest manifest) {
+        return manifest.live().stream().map(layout::pathOf).toList();
+    }
+
+    /** Loads files without changing them, and returns where the last one's whole commands end. */
+    public long load(List<Path> files) throws IOException {
+        loading.begin(sizeOf(files));
+        for (Path file : files.subList(0, files.size() - 1)) {
+            load(file, /* isLast= */ false);
+        }
+        return load(files.get(files.size() - 1), /* isLast= */ true);
+    }
+
+    private static long sizeOf(List<Path> files) throws IOException {
+        long bytes = 0;
+        for (Path file : files) {
+            if (Files.notExists(file)) {
+                throw new IOException(file + " is in the manifest: No such file or directory");
+            }
+            bytes += Files.size(file);
+        }
+        return bytes;
+    }
+
+    /** Returns the offset at which what is whole ends. */
+    private long load(Path file, boolean isLast) throws IOException {
+        try {
+            return checkEnd(file, replay(file, isLast), isLast);
+        } catch (IOException e) {
+            throw FileErrors.naming(file, e);
+        }
+    }
+
+    private long replay(Path file, boolean isLast) throws IOException {
+        long start = beginsWithCommands(file) ? 0 : target.loadSnapshot(file);
+        try (InputStream input = Files.newInputStream(file)) {
+            input.skipNBytes(start);
+            long limit = isLast ? Math.max(endOfContent(file), start) : Files.size(file);
+            var errors =
+                    new AofReplayErrors(file, config.get(Settings.PROPAGATION_ERROR_BEHAVIOR), log);
+            return new AofReplay(file, target.newCaller(), target.newNames(), errors, loading)
+                    .run(new AofCommandReader(loading.watch(input), start, limit));
+        }
+    }
+
+    private long checkEnd(Path file, long end, boolean isLast) throws IOException {
+        long size = Files.size(file);
+        if (end < size) {
+            if (!isLast) {
+                throw new CorruptFileException(
+                        file, end, TRUNCATED + "only the last part may be torn");
+            }
+            if (!config.get(Settings.AOF_LOAD_TRUNCATED)) {
+                throw new CorruptFileException(
+                        file, end, TRUNCATED + "its tail is torn, and aof-load-truncated is no");
+            }
+            log.warning(
+                    "%s is torn: dropping the %d bytes from offset %d, which are no whole command or transaction. AOF loaded anyway because aof-load-truncated is enabled"
+                            .formatted(file, size - end, end));
+        }
+        return end;
+    }
+
+    private static boolean beginsWithCommands(Path file) throws IOException {
+        try (InputStream input = Files.newInputStream(file)) {
+            int first = input.read();
+            // A snapshot begins with REDIS or VALKEY. One that was emptied must not pass as a log.
+            return first != 'R' && first != 'V' && !file.toString().endsWith(".rdb");
+        }
+    }
+
+    /** After a power cut a file can end in zeros, where its size was stored and its bytes not. */
+    private static long endOfContent(Path file) throws IOException {
+        try (var input = FileChannel.open(file)) {
+            byte[] block = new byte[BLOCK_BYTES];
+            for (long end = input.size(); end > 0; end -= BLOCK_BYTES) {
+                int length = (int) Math.min(end, BLOCK_BYTES);
+                input.position(end - length);
+                new DataInputStream(Channels.newInputStream(input)).readFully(block, 0, length);
+                for (int at = length - 1; at >= 0; at--) {
+                    if (block[at] != 0) {
+                        return end - length + at + 1;
+                    }
+                }
+            }
+            return 0;
+        }
+    }
+}

@@ -1,0 +1,43 @@
+package dev.aeloop.server.durability.aof;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+
+/** Groups a collection's items into commands of a moderate size. */
+final class BatchedCommands implements Iterator<List<Bytes>> {
+    private static final int MAX_ITEMS = 64;
+    private static final int MAX_BYTES = 64 * 1024;
+
+    private final Bytes name;
+    private final Bytes key;
+    private final Iterator<List<Bytes>> items;
+
+    /**
+     * @param items gives the words of each, whose bytes need to last only until the next if short
+     */
+    BatchedCommands(String name, Bytes key, Iterator<List<Bytes>> items) {
+        this.name = Bytes.of(name);
+        this.key = key;
+        this.items = items;
+    }
+
+    @Override
+    public boolean hasNext() {
+        return items.hasNext();
+    }
+
+    @Override
+    public List<Bytes> next() {
+        List<Bytes> command = new ArrayList<>(List.of(name, key));
+        long bytes = 0;
+        for (int count = 0; count < MAX_ITEMS && bytes < MAX_BYTES && items.hasNext(); count++) {
+            for (Bytes word : items.next()) {
+                command.add(word.length() < MAX_BYTES ? word.copy() : word);
+                bytes += word.length();
+            }
+        }
+        return command;
+    }
+}

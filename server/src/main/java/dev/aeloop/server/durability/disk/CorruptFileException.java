@@ -1,0 +1,14 @@
+package dev.aeloop.server.durability.disk;
+
+import dev.aeloop.server.base.config.FileNames;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** Says where a file stops making sense, and why. */
+public final class CorruptFileException extends IOException {
+    private static final long serialVersionUID = 1;
+
+    public CorruptFileException(Path file, long offset, String reason) {
+        super("cannot load " + FileNames.text(file) + ", at offset " + offset + ": " + reason);
+    }
+}

@@ -1,0 +1,238 @@
+package dev.aeloop.server.durability.persistence;
+
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.SavePoint;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.stats.InfoFields;
+import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.durability.disk.BackgroundJobStats;
+import dev.aeloop.server.durability.disk.DataFiles;
+import dev.aeloop.server.durability.disk.SnapshotFileWriter;
+import dev.aeloop.server.durability.snapshot.SnapshotRunner;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Saves the data in its RDB file. */
+final class RdbSaver {
+    private final Config config;
+    private final SnapshotRunner snapshots;
+    private final DataFiles storage;
+    private final Clock clock;
+    private final Log log;
+    private final BackgroundJobStats bgsaveStats;
+    private @Nullable SnapshotFileWriter background;
+    private @Nullable SnapshotFileWriter aborted;
+    private Supplier<Map<String, String>> extraAuxFields = Map::of;
+    private boolean scheduled;
+    private long changesAtBeginning;
+    private long savedChanges;
+    private long lastSaveMillis;
+    private long lastSaveNanos;
+    private long foregroundCount;
+
+    RdbSaver(Config config, SnapshotRunner snapshots, DataFiles storage, Clock clock, Log log) {
+        this.config = config;
+        this.snapshots = snapshots;
+        this.storage = storage;
+        this.clock = clock;
+        this.log = log;
+        bgsaveStats = new BackgroundJobStats(clock);
+        noteSaved(0);
+    }
+
+    void supplyAuxFields(Supplier<Map<String, String>> notes) {
+        extraAuxFields = notes;
+    }
+
+    Path file() {
+        return config.get(Settings.DIR).resolve(config.get(Settings.DBFILENAME));
+    }
+
+    boolean hasSavePoints() {
+        return !config.get(Settings.SAVE).isEmpty();
+    }
+
+    boolean isSaving() {
+        return background != null;
+    }
+
+    boolean hasFailed() {
+        return bgsaveStats.failuresInARow() > 0;
+    }
+
+    void clearFailures() {
+        bgsaveStats.clearFailures();
+    }
+
+    long lastSaveSeconds() {
+        return lastSaveMillis / 1000;
+    }
+
+    /** Asks for a background save as soon as one can begin. */
+    void schedule() {
+        scheduled = true;
+    }
+
+    boolean wantsSave() {
+        if (aborted != null && !aborted.isDone()) {
+            return false;
+        }
+        if (background != null || scheduled) {
+            return background == null;
+        }
+        if (hasFailed()) {
+            // Writes may be refused until a save works, so the next save point may never come.
+            return hasSavePoints() && bgsaveStats.mayRetry();
+        }
+        List<SavePoint> points = config.get(Settings.SAVE);
+        for (int i = 0; i < points.size(); i++) {
+            if (unsavedChanges() >= points.get(i).changes()
+                    && clock.secondsSince(lastSaveNanos) >= points.get(i).seconds()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Holds the loop until the file is on the disk. It replaces a save that is under way. */
+    void save() throws IOException {
+        cancel();
+        foregroundCount++;
+        try {
+            SnapshotFileWriter draft = newFileWriter();
+            try {
+                snapshots.writeNowWithDelay(draft, snapshots.rdbFormat(auxFields()));
+            } catch (OutOfMemoryError e) {
+                draft.fail(DataFiles.lackOfMemory(e));
+            }
+            draft.await();
+        } catch (IOException e) {
+            throw logged(e);
+        }
+        clearFailures();
+        noteUpToDate();
+        log.notice("DB saved on disk");
+    }
+
+    /** Is for the times that {@link SnapshotRunner#begin} is. A failure has been logged. */
+    void beginSave() throws IOException {
+        cancel();
+        scheduled = false;
+        bgsaveStats.begin();
+        try {
+            SnapshotFileWriter draft = newFileWriter();
+            background = draft;
+            changesAtBeginning = snapshots.changeCount();
+            snapshots.begin(draft, auxFields());
+            log.notice("Background saving started");
+        } catch (IOException e) {
+            bgsaveStats.end(false);
+            throw logged(e);
+        } catch (OutOfMemoryError e) {
+            cancel();
+            bgsaveStats.end(false);
+            throw logged(DataFiles.lackOfMemory(e));
+        }
+    }
+
+    /** Takes note of a background save that has ended. */
+    void poll() {
+        SnapshotFileWriter draft = background;
+        if (draft == null || !draft.isDone()) {
+            return;
+        }
+        background = null;
+        try {
+            draft.await();
+            bgsaveStats.end(true);
+            noteSaved(changesAtBeginning);
+            log.notice("Background saving terminated with success");
+        } catch (IOException e) {
+            bgsaveStats.end(false);
+            logged(e);
+        }
+    }
+
+    /** Gives up a background save, and does not wait for a disk that may be slow. */
+    void abort() {
+        SnapshotFileWriter draft = background;
+        if (draft != null) {
+            background = null;
+            aborted = draft;
+            bgsaveStats.cancel();
+            draft.abort();
+            log.notice("Background saving cancelled");
+        }
+    }
+
+    /** Gives up a background save, and waits until it can change no file. */
+    void cancel() {
+        abort();
+        if (aborted != null) {
+            aborted.cancel();
+            aborted = null;
+        }
+    }
+
+    /** Says that no change so far needs saving. */
+    void noteUpToDate() {
+        noteSaved(snapshots.changeCount());
+    }
+
+    /** Says that the file holds the data as it was after so many changes. */
+    private void noteSaved(long changeCount) {
+        savedChanges = changeCount;
+        lastSaveNanos = clock.nanos();
+        lastSaveMillis = clock.millis();
+    }
+
+    /**
+     * @param forReplicas whether a snapshot for replicas is running, which Redis counts as a save
+     */
+    void describe(InfoFields out, boolean forReplicas) {
+        out.add("rdb_changes_since_last_save", unsavedChanges())
+                .add("rdb_bgsave_in_progress", background != null || forReplicas ? 1 : 0)
+                .add("rdb_last_save_time", lastSaveSeconds())
+                .add("rdb_last_bgsave_status", bgsaveStats.status())
+                .add("rdb_last_bgsave_time_sec", bgsaveStats.lastSeconds())
+                .add("rdb_current_bgsave_time_sec", bgsaveStats.currentSeconds())
+                .add("rdb_saves", bgsaveStats.count() + foregroundCount);
+    }
+
+    void resetStatistics() {
+        bgsaveStats.resetCount();
+        foregroundCount = 0;
+    }
+
+    private Map<String, String> auxFields() {
+        Map<String, String> notes = new TreeMap<>(extraAuxFields.get());
+        notes.put("aof-base", "0");
+        return notes;
+    }
+
+    private long unsavedChanges() {
+        return snapshots.changeCount() - savedChanges;
+    }
+
+    private SnapshotFileWriter newFileWriter() throws IOException {
+        Path file = file();
+        storage.locks.acquire(file);
+        return new SnapshotFileWriter(
+                        storage.disk,
+                        DataFiles.tempFileOf(file),
+                        () -> storage.commit(file),
+                        storage::wake)
+                .start();
+    }
+
+    private IOException logged(IOException failure) {
+        log.warning("Cannot save " + file() + ": " + DataFiles.explain(failure));
+        return failure;
+    }
+}

@@ -1,0 +1,180 @@
+package dev.aeloop.server.durability.replication;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.DisklessLoadMode;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.dispatch.services.CoreServices;
+import dev.aeloop.server.durability.disk.DataFiles;
+import dev.aeloop.server.durability.persistence.Persistence;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Puts the data of a full sync on a replica's disk: in the RDB file before it replaces the old
+ * data, and in the AOF afterwards.
+ */
+final class FullSyncPersistence {
+    private final Config config;
+    private final Log log;
+    private final Keyspace keyspace;
+    private final Persistence persistence;
+    private final DataFiles storage;
+    private @Nullable IncomingSnapshotFile received;
+
+    /** The file whose lock was taken only for this sync. */
+    private @Nullable Path locked;
+
+    private boolean aofIsOld;
+
+    FullSyncPersistence(CoreServices core, Persistence persistence) {
+        this.persistence = persistence;
+        config = core.config();
+        log = core.log();
+        keyspace = core.keyspace();
+        storage = persistence.storage();
+    }
+
+    static IOException cannotSave(Path file, IOException cause) {
+        return new IOException(
+                "its snapshot cannot be saved in " + file + ": " + DataFiles.explain(cause), cause);
+    }
+
+    /** Returns the stream to decode a snapshot from, which has to be closed at its end. */
+    InputStream begin(InputStream snapshot) throws IOException {
+        Path file = persistence.rdbFile();
+        if (file == null || deletesSyncFiles() || loadsDiskless()) {
+            return snapshot;
+        }
+        try {
+            lock(file);
+            received = new IncomingSnapshotFile(storage.disk, file, needsFile());
+            return received.copying(snapshot);
+        } catch (IOException e) {
+            goOnWithout(file, e);
+            return snapshot;
+        }
+    }
+
+    /** Puts the snapshot in place of the RDB file, and then has {@code swap} replace the data. */
+    void commit(Runnable swap) throws IOException {
+        // A save of the old data would end later, and so replace the new file.
+        persistence.cancelSave();
+        boolean saved = received != null && commitFile(received);
+        if (deletesSyncFiles()) {
+            deleteOldFile();
+        }
+        persistence.prepareToReplaceData();
+        aofIsOld = persistence.isAofEnabled();
+        swap.run();
+        if (saved) {
+            persistence.noteSaved();
+        }
+    }
+
+    /** Cleans up after a sync, whatever its outcome. The decoding must have ended. */
+    void end() {
+        if (received != null) {
+            received.discard();
+            received = null;
+        }
+        Path file = locked;
+        locked = null;
+        // A replica that saves nothing of its own may share a folder with a server that does.
+        if (file != null && !hasSavePoints()) {
+            try {
+                storage.locks.release(file);
+            } catch (IOException e) {
+                log.warning("Cannot unlock " + file + ": " + DataFiles.explain(e));
+            }
+        }
+    }
+
+    /** Tells whether a restart would load an AOF from before the last full sync. */
+    boolean awaitsAof() {
+        aofIsOld = aofIsOld && persistence.isAofEnabled() && persistence.fsyncedWriteCount() < 0;
+        return aofIsOld && !(ignoresDiskErrors() && persistence.aofRewriteFailed());
+    }
+
+    /** Holds the loop until {@link #awaitsAof} is false. */
+    void completeAof() throws IOException {
+        if (awaitsAof()) {
+            persistence.completeAof();
+        }
+    }
+
+    private boolean commitFile(IncomingSnapshotFile file) throws IOException {
+        try {
+            if (!file.target.equals(persistence.rdbFile())) {
+                throw new IOException("dir or dbfilename has changed meanwhile");
+            }
+            file.commit();
+            return true;
+        } catch (IOException e) {
+            goOnWithout(file.target, e);
+            return false;
+        }
+    }
+
+    /** A restart must not bring back what the sync has replaced. */
+    private void deleteOldFile() {
+        Path file = persistence.rdbFile();
+        if (file == null || Files.notExists(file)) {
+            return;
+        }
+        try {
+            lock(file);
+            storage.disk.delete(file);
+            storage.disk.syncDirectory(requireNonNull(file.getParent()));
+        } catch (IOException e) {
+            log.warning("Cannot delete " + file + ": " + DataFiles.explain(e));
+        }
+    }
+
+    private void lock(Path file) throws IOException {
+        if (!storage.locks.holds(file)) {
+            storage.locks.acquire(file);
+            locked = file;
+        }
+    }
+
+    private void goOnWithout(Path file, IOException cause) throws IOException {
+        if (needsFile()) {
+            throw cannotSave(file, cause);
+        }
+        log.warning(
+                "The primary's snapshot is not saved in " + file + ": " + DataFiles.explain(cause));
+    }
+
+    /** Tells whether the operator relies on the RDB file, so that a sync fails without it. */
+    private boolean needsFile() {
+        return hasSavePoints() && !ignoresDiskErrors();
+    }
+
+    private boolean deletesSyncFiles() {
+        return config.get(Settings.RDB_DEL_SYNC_FILES)
+                && !hasSavePoints()
+                && !persistence.isAofEnabled();
+    }
+
+    private boolean loadsDiskless() {
+        DisklessLoadMode when = config.get(Settings.REPL_DISKLESS_LOAD);
+        return when == DisklessLoadMode.SWAPDB
+                || (when == DisklessLoadMode.ON_EMPTY_DB
+                        && keyspace.databases().stream().allMatch(db -> db.size() == 0));
+    }
+
+    private boolean hasSavePoints() {
+        return !config.get(Settings.SAVE).isEmpty();
+    }
+
+    private boolean ignoresDiskErrors() {
+        return config.get(Settings.REPLICA_IGNORE_DISK_WRITE_ERRORS);
+    }
+}

@@ -1,0 +1,194 @@
+package dev.aeloop.server.durability.replication;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.services.CoreServices;
+import dev.aeloop.server.durability.disk.DataFiles;
+import dev.aeloop.server.durability.persistence.Persistence;
+import dev.aeloop.server.durability.snapshot.SnapshotRunner;
+import dev.aeloop.server.storage.rdb.ListpackLayout;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntSupplier;
+import java.util.stream.Stream;
+
+/** Gets a snapshot to each replica that cannot continue from the backlog. */
+final class FullSyncSender {
+    private static final long MIN_SLACK_BYTES = 8 << 20;
+
+    private final EventLoop loop;
+    private final Config config;
+    private final Log log;
+    private final Persistence persistence;
+    private final ReplicationState history;
+    private final ConnectedReplicas replicas;
+    private final IntSupplier streamDatabase;
+    private final List<OutgoingSnapshot> running = new ArrayList<>();
+
+    /**
+     * @param streamDatabase says which database the stream's next command is for
+     */
+    FullSyncSender(
+            CoreServices core,
+            Persistence persistence,
+            ReplicationState history,
+            ConnectedReplicas replicas,
+            IntSupplier streamDatabase) {
+        this.persistence = persistence;
+        this.history = history;
+        this.replicas = replicas;
+        this.streamDatabase = streamDatabase;
+        loop = core.loop();
+        config = core.config();
+        log = core.log();
+    }
+
+    /** Returns the replicas whose snapshot should begin now, if any. */
+    List<ConnectedReplica> dueReplicas() {
+        if (!persistence.maySnapshot()
+                || running.stream().anyMatch(OutgoingSnapshot::isWritingFile)) {
+            return List.of();
+        }
+        List<ConnectedReplica> all =
+                replicas.all().stream()
+                        .filter(r -> r.state == ConnectedReplica.State.WAITING)
+                        .toList();
+        // A snapshot has one layout, so those who need the other wait for the next.
+        List<ConnectedReplica> waiting =
+                all.stream().filter(r -> layoutFor(r) == layoutFor(all.get(0))).toList();
+        if (waiting.isEmpty() || !isDiskless(waiting)) {
+            return waiting;
+        }
+        // Others may come meanwhile, and none can join once it has begun.
+        int enough = config.get(Settings.REPL_DISKLESS_SYNC_MAX_REPLICAS);
+        long waitedSeconds = replicas.secondsSince(waiting.get(0).aliveNanos);
+        return waitedSeconds >= config.get(Settings.REPL_DISKLESS_SYNC_DELAY)
+                        || (enough > 0 && all.size() >= enough)
+                ? waiting
+                : List.of();
+    }
+
+    void begin(List<ConnectedReplica> waiting) {
+        boolean diskless = isDiskless(waiting);
+        long limit = replicas.limit().hardBytes();
+        long slackBytes = limit == 0 ? Long.MAX_VALUE : Math.max(limit, MIN_SLACK_BYTES);
+        OutgoingSnapshot sync =
+                diskless
+                        ? OutgoingSnapshot.diskless(waiting, history.newId(), slackBytes)
+                        : OutgoingSnapshot.diskBased(waiting, newSpool(), slackBytes);
+        running.add(sync);
+        for (ConnectedReplica replica : waiting) {
+            replica.state = ConnectedReplica.State.SYNCING;
+            replica.sentOffset = history.offset();
+            replica.aliveNanos = loop.nanoTime();
+            if (replica.usesPsync) {
+                replica.send("+FULLRESYNC " + history.id() + " " + history.offset() + "\r\n");
+            }
+            log.notice("Sending a snapshot to " + replica + (diskless ? ", diskless" : ""));
+        }
+        var position =
+                new ReplicationPosition(history.id(), history.offset(), streamDatabase.getAsInt());
+        SnapshotRunner snapshots = persistence.snapshots();
+        snapshots.begin(
+                sync.sink(), snapshots.rdbFormat(position.auxFields(), layoutFor(waiting.get(0))));
+    }
+
+    /**
+     * The setting decides where the handshake does not: Redis changed its layout within version 8,
+     * and a tool that fetches a snapshot is not its reader.
+     */
+    private ListpackLayout layoutFor(ConnectedReplica replica) {
+        if (replica.valkeyLayout != null) {
+            return replica.valkeyLayout;
+        }
+        boolean isTool = !replica.usesPsync || replica.rdbOnly;
+        return replica.isRedis8OrLater || isTool ? ListpackLayout.of(config) : ListpackLayout.WIDE;
+    }
+
+    /** Sends what there is room for, and tells whether it sent anything. */
+    boolean send() {
+        boolean sent = false;
+        for (int i = running.size() - 1; i >= 0; i--) {
+            OutgoingSnapshot sync = running.get(i);
+            sync.replicas.removeIf(replica -> replica.client.isHeld(Hold.CLOSING));
+            sync.advance();
+            for (ConnectedReplica replica : List.copyOf(sync.replicas)) {
+                sent |= send(sync, replica);
+            }
+            if (sync.replicas.isEmpty()) {
+                running.remove(i).close();
+            }
+        }
+        return sent;
+    }
+
+    /** Tells those who are sent nothing yet that the link is alive. */
+    void keepWaitersAlive() {
+        Stream<ConnectedReplica> spooling =
+                running.stream()
+                        .filter(OutgoingSnapshot::isWritingFile)
+                        .flatMap(s -> s.replicas.stream());
+        Stream<ConnectedReplica> waiting =
+                replicas.all().stream().filter(r -> r.state == ConnectedReplica.State.WAITING);
+        Stream.concat(spooling, waiting).forEach(replica -> replica.send("\n"));
+    }
+
+    boolean isIdle() {
+        return running.isEmpty();
+    }
+
+    void close() {
+        for (OutgoingSnapshot sync : running) {
+            if (sync.file != null) {
+                sync.file.closeNow();
+            }
+            sync.close();
+        }
+        running.clear();
+    }
+
+    private boolean send(OutgoingSnapshot sync, ConnectedReplica replica) {
+        IOException failure = sync.failure();
+        if (failure != null) {
+            sync.replicas.remove(replica);
+            replicas.drop(replica, "its snapshot failed: " + DataFiles.explain(failure));
+            return false;
+        }
+        long before = replica.snapshotPosition;
+        replica.snapshotPosition = replica.send(sync.buffer, before);
+        replicas.countOutput(replica.snapshotPosition - before);
+        if (replica.snapshotPosition > before || before == sync.buffer.end()) {
+            replica.aliveNanos = loop.nanoTime();
+        } else if (sync.buffer.end() - before >= sync.maxPendingBytes()
+                && replica.client.queuedBytes() > 0) {
+            replicas.noteStall(replica);
+        }
+        if (sync.isComplete() && replica.snapshotPosition == sync.buffer.end()) {
+            sync.replicas.remove(replica);
+            replica.state =
+                    sync.isDiskBased()
+                            ? ConnectedReplica.State.ONLINE
+                            : ConnectedReplica.State.LOADING;
+            log.notice("Synchronization with " + replica + " succeeded");
+            if (replica.rdbOnly) {
+                replica.client.closeAfterReply();
+            }
+            return true;
+        }
+        return replica.snapshotPosition > before;
+    }
+
+    private boolean isDiskless(List<ConnectedReplica> waiting) {
+        return config.get(Settings.REPL_DISKLESS_SYNC)
+                && waiting.stream().allMatch(replica -> replica.supportsEof);
+    }
+
+    private OutgoingSnapshotFile newSpool() {
+        String name = "temp-sync-" + history.newId() + ".rdb";
+        return new OutgoingSnapshotFile(loop, config.get(Settings.DIR).resolve(name));
+    }
+}

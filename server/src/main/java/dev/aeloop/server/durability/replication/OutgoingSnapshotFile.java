@@ -1,0 +1,190 @@
+package dev.aeloop.server.durability.replication;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.server.durability.snapshot.SnapshotSink;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds a snapshot in a temporary file, for replicas that have to be told its size first. The file
+ * loses its name as it is opened (on Windows, when the process ends), so a crash leaves nothing
+ * behind. Other threads do the reading and writing, one piece at a time.
+ */
+final class OutgoingSnapshotFile implements SnapshotSink {
+    private final EventLoop loop;
+    private @Nullable FileChannel file;
+    private List<byte[]> unwritten = new ArrayList<>();
+    private long size;
+    private long writtenBytes;
+    private long readBytes;
+    private boolean busy;
+    private boolean ended;
+    private @Nullable IOException failure;
+
+    OutgoingSnapshotFile(EventLoop loop, Path path) {
+        this.loop = loop;
+        try {
+            file = FileChannel.open(path, CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE);
+        } catch (IOException e) {
+            failure = e;
+        }
+    }
+
+    /** Tells whether the file has all of the snapshot. */
+    boolean isWritten() {
+        return ended && writtenBytes == size;
+    }
+
+    boolean isRead() {
+        return isWritten() && readBytes == size;
+    }
+
+    long size() {
+        return size;
+    }
+
+    @Nullable IOException failure() {
+        return failure;
+    }
+
+    /** Begins to read the next part of a file that has been written, unless a read is under way. */
+    void read(int maxBytes, Consumer<byte[]> reader) {
+        FileChannel source = file;
+        if (source == null || busy || isAborted() || isRead()) {
+            return;
+        }
+        long position = readBytes;
+        int length = (int) Math.min(maxBytes, size - position);
+        offload(
+                () -> Channels.newInputStream(source.position(position)).readNBytes(length),
+                block -> {
+                    if (block.length < length) {
+                        fail(new IOException("its temporary file was cut short"));
+                    } else {
+                        readBytes += length;
+                        reader.accept(block);
+                    }
+                });
+    }
+
+    /** Closing frees the file's blocks, which is too slow for the loop. */
+    void close() {
+        FileChannel open = giveUp();
+        if (open != null) {
+            var unused = loop.offload(() -> close(open));
+        }
+    }
+
+    /** Closes the file on this thread, for a loop that is about to end. */
+    void closeNow() {
+        FileChannel open = giveUp();
+        if (open != null) {
+            close(open);
+        }
+    }
+
+    @Override
+    public void write(byte[] bytes, int length) {
+        if (!isAborted()) {
+            unwritten.add(Arrays.copyOf(bytes, length));
+            size += length;
+            writeSome();
+        }
+    }
+
+    @Override
+    public long pendingBytes() {
+        return size - writtenBytes;
+    }
+
+    @Override
+    public boolean isAborted() {
+        return failure != null;
+    }
+
+    @Override
+    public void end() {
+        ended = true;
+    }
+
+    @Override
+    public void fail(IOException cause) {
+        if (failure == null) {
+            failure = cause;
+            unwritten = new ArrayList<>();
+        }
+    }
+
+    private void writeSome() {
+        FileChannel target = file;
+        if (target == null || busy || unwritten.isEmpty()) {
+            return;
+        }
+        List<byte[]> chunks = unwritten;
+        unwritten = new ArrayList<>();
+        offload(
+                () -> append(target, chunks),
+                position -> {
+                    writtenBytes = position;
+                    writeSome();
+                });
+    }
+
+    private static long append(FileChannel target, List<byte[]> chunks) throws IOException {
+        for (byte[] chunk : chunks) {
+            ByteBuffer rest = ByteBuffer.wrap(chunk);
+            while (rest.hasRemaining()) {
+                target.write(rest);
+            }
+        }
+        return target.position();
+    }
+
+    private <T> void offload(Callable<T> work, Consumer<T> then) {
+        busy = true;
+        var unused =
+                loop.offload(work)
+                        .thenAccept(result -> {
+                            busy = false;
+                            then.accept(result);
+                        })
+                        .whenComplete((unusedVoid, wrapped) -> {
+                            if (wrapped != null) {
+                                fail(
+                                        wrapped.getCause() instanceof IOException cause
+                                                ? cause
+                                                : new IOException("internal error", wrapped));
+                            }
+                        });
+    }
+
+    private @Nullable FileChannel giveUp() {
+        fail(new IOException("it was cancelled"));
+        FileChannel open = file;
+        file = null;
+        return open;
+    }
+
+    private static boolean close(FileChannel open) {
+        try {
+            open.close();
+            return true;
+        } catch (IOException e) {
+            return false; // Nothing will read the file again, so nothing is lost.
+        }
+    }
+}

@@ -1,0 +1,125 @@
+package dev.aeloop.server.durability.replication;
+
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CallingScript;
+import dev.aeloop.server.dispatch.command.CheckStage;
+import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.CommandCheck;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Dispatcher;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.services.CoreServices;
+import dev.aeloop.server.dispatch.transactions.TransactionCommands;
+
+/** Refuses what a replica must not do, or a primary with too few replicas. */
+final class ReplicationChecks {
+    private static final String READ_ONLY = "READONLY You can't write against a read only replica.";
+    private static final String STALE =
+            "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.";
+
+    private final Config config;
+    private final Dispatcher dispatcher;
+    private final TransactionCommands transactions;
+    private final ReplicationRole role;
+    private final ConnectedReplicas replicas;
+    private final CommandCheck enoughReplicas = new WriteCheck(this::checkEnoughReplicas);
+    private final CommandCheck readOnly = new WriteCheck(this::checkWritable);
+    private final CommandCheck stale = new StaleCheck();
+
+    ReplicationChecks(CoreServices core, ReplicationRole role, ConnectedReplicas replicas) {
+        this.role = role;
+        this.replicas = replicas;
+        config = core.config();
+        dispatcher = core.dispatcher();
+        transactions = core.transactions();
+    }
+
+    /** Keeps only the gates in use that could refuse something. */
+    void update() {
+        use(CheckStage.ENOUGH_REPLICAS, enoughReplicas, !role.isReplica() && neededReplicas() > 0);
+        use(CheckStage.READ_ONLY_REPLICA, readOnly, role.isReplica());
+        use(CheckStage.STALE_REPLICA, stale, role.isReplica());
+    }
+
+    private void use(CheckStage stage, CommandCheck gate, boolean needed) {
+        if (needed) {
+            dispatcher.addCheck(stage, gate);
+        } else {
+            dispatcher.removeCheck(gate);
+        }
+    }
+
+    private void checkEnoughReplicas() {
+        if (replicas.countGood() < neededReplicas()) {
+            throw new CommandException("NOREPLICAS Not enough good replicas to write.");
+        }
+    }
+
+    private void checkWritable() {
+        if (config.get(Settings.REPLICA_READ_ONLY)) {
+            throw new CommandException(READ_ONLY);
+        }
+    }
+
+    /** A script that declares no flags may replicate, and is not trusted with stale data. */
+    private static boolean allowsStale(Command command, Request request) {
+        return command.has(CommandFlag.STALE, request)
+                && !(command.runsScript() && command.has(CommandFlag.MAY_REPLICATE, request));
+    }
+
+    private boolean refusesStale() {
+        return role.isStale() && !config.get(Settings.REPLICA_SERVE_STALE_DATA);
+    }
+
+    private int neededReplicas() {
+        return config.get(Settings.MIN_REPLICAS_MAX_LAG) == 0
+                ? 0
+                : config.get(Settings.MIN_REPLICAS_TO_WRITE);
+    }
+
+    private final class WriteCheck implements CommandCheck {
+        private final Runnable check;
+
+        WriteCheck(Runnable check) {
+            this.check = check;
+        }
+
+        @Override
+        public void check(Call call) {
+            if (transactions.involves(call, CommandFlag.WRITE)) {
+                check.run();
+            }
+        }
+
+        @Override
+        public void checkScripted(Call call, CallingScript script) {
+            if (call.has(CommandFlag.WRITE) && !script.hasWritten()) {
+                check.run();
+            }
+        }
+    }
+
+    private final class StaleCheck implements CommandCheck {
+        @Override
+        public void check(Call call) {
+            if (refusesStale()
+                    && transactions.involves(
+                            call, (command, request) -> !allowsStale(command, request))) {
+                throw new CommandException(STALE);
+            }
+        }
+
+        @Override
+        public void checkScripted(Call call, CallingScript script) {
+            if (refusesStale() && !call.has(CommandFlag.STALE)) {
+                throw new CommandException(
+                        script.allowsStale()
+                                ? "ERR Can not execute the command on a stale replica"
+                                : STALE);
+            }
+        }
+    }
+}

@@ -1,0 +1,165 @@
+package dev.aeloop.server.durability.snapshot;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.stats.InfoFields;
+import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CheckStage;
+import dev.aeloop.server.dispatch.command.CommandCheck;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.command.Dispatcher;
+import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.services.NestedTick;
+import dev.aeloop.server.dispatch.transactions.TransactionCommands;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+
+/** Keeps the server answering, with LOADING, while files are read, and shows how far it is. */
+public final class LoadingState {
+    public static final String REFUSAL = "LOADING Redis is loading the dataset in memory";
+
+    private static final long TICK_NANOS = 2_000_000;
+    private static final long REPORT_NANOS = 1_000_000_000;
+
+    /** Says that the server was told to stop meanwhile. */
+    public static final class Stopped extends IOException {
+        private static final long serialVersionUID = 1;
+
+        Stopped() {
+            super("the server was stopped while it was loading");
+        }
+    }
+
+    private final EventLoop loop;
+    private final Dispatcher dispatcher;
+    private final TransactionCommands transactions;
+    private final Clock clock;
+    private final Log log;
+    private final CommandCheck gate = this::refuse;
+    private final KeyDelay.Interlude interlude = this::serveClients;
+    private volatile boolean stopping;
+    private final KeyDelay delay;
+    private boolean active;
+    private boolean reloading;
+    private boolean servesClients = true;
+    private long keyCount;
+    private long totalBytes;
+    private long readBytes;
+    private long startMillis;
+    private long nextTickNanos;
+    private long nextReportNanos;
+
+    public LoadingState(
+            EventLoop loop,
+            Dispatcher dispatcher,
+            TransactionCommands transactions,
+            Clock clock,
+            Log log,
+            KeyDelay delay) {
+        this.delay = delay;
+        this.loop = loop;
+        this.dispatcher = dispatcher;
+        this.transactions = transactions;
+        this.clock = clock;
+        this.log = log;
+    }
+
+    /**
+     * Says that the next load is into a running server. A request to stop does not cut it short,
+     * since the server would then save a part of the data.
+     */
+    public void prepareReload(boolean servesClients) {
+        reloading = true;
+        this.servesClients = servesClients;
+    }
+
+    public void begin(long bytes) {
+        active = true;
+        totalBytes = bytes;
+        readBytes = 0;
+        startMillis = clock.millis();
+        nextTickNanos = loop.nanoTime() + TICK_NANOS;
+        nextReportNanos = clock.stopwatchNanos() + REPORT_NANOS;
+        dispatcher.addCheck(CheckStage.LOADING, gate);
+    }
+
+    public void end() {
+        active = false;
+        reloading = false;
+        servesClients = true;
+        dispatcher.removeCheck(gate);
+    }
+
+    public boolean isActive() {
+        return active;
+    }
+
+    /** Has loading end with {@link Stopped}. Any thread may ask. */
+    public void stop() {
+        stopping = true;
+    }
+
+    /** Returns the same bytes, from a stream that serves clients between its reads. */
+    public InputStream watch(InputStream input) {
+        return new FilterInputStream(input) {
+            @Override
+            public int read(byte[] bytes, int offset, int length) throws IOException {
+                serveClients();
+                int count = super.read(bytes, offset, length);
+                readBytes += Math.max(count, 0);
+                return count;
+            }
+        };
+    }
+
+    /** Waits for as long as {@code key-load-delay} says. No command may be running. */
+    public void pauseForKey() throws IOException {
+        delay.pause(++keyCount, interlude);
+    }
+
+    /** Gives clients a turn, if one is due. No command may be running. */
+    public void serveClients() throws Stopped {
+        if (servesClients && loop.nanoTime() - nextTickNanos >= 0) {
+            reportIfDue();
+            NestedTick.run(loop);
+            nextTickNanos = loop.nanoTime() + TICK_NANOS;
+        }
+        if (stopping && !reloading) {
+            throw new Stopped();
+        }
+    }
+
+    public void describe(InfoFields out) {
+        out.add("loading", active ? 1 : 0);
+        if (active) {
+            double seconds = (clock.millis() - startMillis) / 1000.0;
+            out.add("loading_start_time", startMillis / 1000)
+                    .add("loading_total_bytes", totalBytes)
+                    .add("loading_loaded_bytes", Math.min(readBytes, totalBytes))
+                    .add("loading_loaded_perc", InfoFields.fixed(100 * share(), 2))
+                    .add(
+                            "loading_eta_seconds",
+                            readBytes == 0 ? 1 : Math.round(seconds * (1 - share()) / share()));
+        }
+    }
+
+    private double share() {
+        return Math.min(1.0, (double) readBytes / Math.max(totalBytes, 1));
+    }
+
+    private void reportIfDue() {
+        long now = clock.stopwatchNanos();
+        if (now - nextReportNanos >= 0) {
+            nextReportNanos = now + REPORT_NANOS;
+            log.notice("Loading: " + (int) (100 * share()) + "% of " + totalBytes + " bytes");
+        }
+    }
+
+    private void refuse(Call call) {
+        if (transactions.involves(call, (command, unused) -> !command.has(CommandFlag.LOADING))) {
+            throw new CommandException(REFUSAL);
+        }
+    }
+}

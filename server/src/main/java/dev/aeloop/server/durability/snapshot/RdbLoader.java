@@ -1,0 +1,213 @@
+package dev.aeloop.server.durability.snapshot;
+
+import dev.aeloop.server.base.bytes.Arithmetic;
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.features.scripting.FunctionLibraries;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.storage.keyspace.Prefetcher;
+import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.rdb.RdbCodecs;
+import dev.aeloop.server.storage.rdb.RdbException;
+import dev.aeloop.server.storage.rdb.RdbInput;
+import dev.aeloop.server.storage.rdb.RdbReader;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Puts the keys of an RDB file into a keyspace, and gathers the rest. */
+public final class RdbLoader implements RdbReader.Target {
+    private static final int BATCH_ENTRIES = 32;
+    private static final int BATCHED_ENTRY_BYTES = 512;
+
+    /**
+     * Hints are believed up to a key for so many bytes, so a false one costs about the file's size.
+     */
+    private static final int BYTES_PER_HINTED_KEY = 20;
+
+    /** A short string that has been read, and waits for its batch to fill. */
+    private static final class Pending {
+        final byte[] bytes = new byte[BATCHED_ENTRY_BYTES];
+        final Bytes name = new Bytes();
+        final Bytes string = new Bytes();
+        long deadline;
+        long idleSeconds;
+        int frequency;
+        long endOffset;
+
+        void fill(RdbReader.Key key, Bytes content, long offset) {
+            copy(key.name(), name, 0);
+            copy(content, string, name.length());
+            deadline = key.expireAt();
+            idleSeconds = key.idleSeconds();
+            frequency = key.frequency();
+            endOffset = offset;
+        }
+
+        private void copy(Bytes source, Bytes view, int at) {
+            System.arraycopy(source.array(), source.offset(), bytes, at, source.length());
+            view.point(bytes, at, source.length());
+        }
+    }
+
+    private final Keyspace keyspace;
+    private final RdbInput input;
+    private final Map<String, String> auxFields = new HashMap<>();
+    private final List<Bytes> libraries = new ArrayList<>();
+    private final Pending[] batch = new Pending[BATCH_ENTRIES];
+    private final Prefetcher prefetcher;
+    private KeyDelay.Interlude keyListener = () -> {};
+    private boolean replacesKeys;
+    private int batchSize;
+    private long believableKeys;
+    private Database db;
+    private long loadedCount;
+    private long expiredCount;
+
+    /**
+     * Expired keys are dropped, unless expiry is paused because a log follows, whose commands may
+     * have met them. They also stay if the file has a place in a stream of replication, where only
+     * the primary may say that they go.
+     */
+    public RdbLoader(Keyspace keyspace, RdbInput input) {
+        this.keyspace = keyspace;
+        this.input = input;
+        db = keyspace.database(0);
+        believableKeys =
+                Arithmetic.clamp(input.size() / BYTES_PER_HINTED_KEY, 0, Integer.MAX_VALUE);
+        prefetcher = new Prefetcher(keyspace);
+        Arrays.setAll(batch, unused -> new Pending());
+    }
+
+    public void beforeEachKey(KeyDelay.Interlude listener) {
+        keyListener = listener;
+    }
+
+    /** Says whether a key may replace one that is there. Otherwise that counts as damage. */
+    public void setReplacesKeys(boolean replaces) {
+        replacesKeys = replaces;
+    }
+
+    /** Reads the whole snapshot, and nothing that follows it. */
+    public void load(RdbCodecs formats, boolean verifyChecksum) throws IOException {
+        new RdbReader(formats).read(input, this, verifyChecksum);
+        storeBatch();
+    }
+
+    public void installLibraries(FunctionLibraries target, FunctionLibraries.Policy policy)
+            throws RdbException {
+        try {
+            target.add(libraries, policy, /* timed= */ false);
+        } catch (CommandException e) {
+            throw input.corrupt("a library does not load: " + e.getMessage());
+        }
+    }
+
+    /** Returns what the file says of itself. */
+    public Map<String, String> auxFields() {
+        return auxFields;
+    }
+
+    public long loadedCount() {
+        return loadedCount;
+    }
+
+    public long expiredCount() {
+        return expiredCount;
+    }
+
+    @Override
+    public void aux(String name, String value) {
+        auxFields.put(name, value);
+    }
+
+    @Override
+    public void library(Bytes source) {
+        libraries.add(source.copy());
+    }
+
+    /** Keys that expire may all be dropped, and so get no room ahead. */
+    @Override
+    public void sizeHint(int database, long keys, long expiringKeys) {
+        long count = Arithmetic.clamp(keys - expiringKeys, 0, believableKeys);
+        if (database < keyspace.databaseCount()) {
+            believableKeys -= count;
+            keyspace.database(database).presize((int) count);
+        }
+    }
+
+    @Override
+    public void string(RdbReader.Key key, Bytes string) throws IOException {
+        if (!admit(key)) {
+            return;
+        }
+        if ((long) key.name().length() + string.length() > BATCHED_ENTRY_BYTES) {
+            count(key, db.load(key.name(), string, key.expireAt()));
+            return;
+        }
+        batch[batchSize++].fill(key, string, input.offset());
+        if (batchSize == BATCH_ENTRIES) {
+            storeBatch();
+        }
+    }
+
+    @Override
+    public void value(RdbReader.Key key, Value value) throws IOException {
+        if (admit(key)) {
+            count(key, db.load(key.name(), value, key.expireAt()));
+        }
+    }
+
+    private boolean admit(RdbReader.Key key) throws IOException {
+        keyListener.run();
+        if (key.database() != db.id()) {
+            if (key.database() >= keyspace.databaseCount()) {
+                throw input.corrupt(
+                        "it has database %d, but databases is set to %d"
+                                .formatted(key.database(), keyspace.databaseCount()));
+            }
+            storeBatch();
+            db = keyspace.database(key.database());
+        }
+        if (key.expireAt() != Database.NEVER
+                && db.isAlreadyExpired(key.expireAt())
+                && !auxFields.containsKey("repl-id")) {
+            expiredCount++;
+            return false;
+        }
+        if (replacesKeys) {
+            db.delete(key.name());
+        }
+        return true;
+    }
+
+    /** Each key misses the cache at its slot. Together, the misses overlap. */
+    private void storeBatch() throws RdbException {
+        for (int i = 0; i < batchSize; i++) {
+            prefetcher.add(batch[i].name);
+        }
+        prefetcher.fetch(db);
+        for (int i = 0; i < batchSize; i++) {
+            Pending entry = batch[i];
+            count(db.load(entry.name, entry.string, entry.deadline), entry.endOffset);
+            db.restoreLruLfu(entry.name, entry.idleSeconds, entry.frequency);
+        }
+        batchSize = 0;
+    }
+
+    private void count(RdbReader.Key key, boolean isNew) throws RdbException {
+        count(isNew, input.offset());
+        db.restoreLruLfu(key.name(), key.idleSeconds(), key.frequency());
+    }
+
+    private void count(boolean isNew, long offset) throws RdbException {
+        if (!isNew) {
+            throw new RdbException("a key occurs twice", offset);
+        }
+        loadedCount++;
+    }
+}

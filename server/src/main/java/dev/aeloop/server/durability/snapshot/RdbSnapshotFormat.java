@@ -1,0 +1,64 @@
+package dev.aeloop.server.durability.snapshot;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.storage.keyspace.LruLfu;
+import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.rdb.RdbCodecs;
+import dev.aeloop.server.storage.rdb.RdbOutput;
+import dev.aeloop.server.storage.rdb.ValueWriter;
+import java.util.List;
+import java.util.Map;
+
+/** Writes a snapshot as an RDB file. */
+record RdbSnapshotFormat(RdbCodecs formats, Map<String, String> notes, boolean useIsFrequency)
+        implements SnapshotFormat {
+    @Override
+    public void begin(RdbOutput out, List<Bytes> libraries, Keyspace keyspace) {
+        out.header();
+        notes.forEach(out::aux);
+        libraries.forEach(out::library);
+        for (Database db : keyspace.databases()) {
+            if (db.size() > 0) {
+                out.select(db.id());
+                out.sizeHint(db.size(), db.expiringCount());
+            }
+        }
+    }
+
+    @Override
+    public void select(RdbOutput out, int database) {
+        out.select(database);
+    }
+
+    @Override
+    public void string(RdbOutput out, Bytes key, Bytes string, long deadline, int use) {
+        beginEntry(out, deadline, use);
+        out.stringEntry(key, string);
+    }
+
+    @Override
+    public ValueWriter beginValue(RdbOutput out, Bytes key, Value value, long deadline, int use) {
+        ValueWriter writer = formats.writerOf(value);
+        beginEntry(out, deadline, use);
+        out.key(writer.type(), key);
+        return writer;
+    }
+
+    @Override
+    public boolean hasTrailer() {
+        return true;
+    }
+
+    private void beginEntry(RdbOutput out, long deadline, int use) {
+        if (deadline != Database.NEVER) {
+            out.expireAt(deadline);
+        }
+        if (use != LruLfu.UNKNOWN && useIsFrequency) {
+            out.frequency(use);
+        } else if (use != LruLfu.UNKNOWN) {
+            out.idle(use);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package dev.aeloop.server.durability.snapshot;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.storage.keyspace.LruLfu;
+import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.rdb.RdbOutput;
+import dev.aeloop.server.storage.rdb.ValueWriter;
+import java.util.List;
+
+/**
+ * How a snapshot is written: as RDB, or as commands. A deadline may be {@link Database#NEVER}. A
+ * key's use is the figure that the policy evicts by, or {@link LruLfu#UNKNOWN}.
+ */
+public interface SnapshotFormat {
+    /** Writes all that comes before the keys. */
+    void begin(RdbOutput out, List<Bytes> libraries, Keyspace keyspace);
+
+    void select(RdbOutput out, int database);
+
+    void string(RdbOutput out, Bytes key, Bytes string, long deadline, int use);
+
+    /** Begins an entry, and returns what writes the rest. Key and value must last until then. */
+    ValueWriter beginValue(RdbOutput out, Bytes key, Value value, long deadline, int use);
+
+    /** Tells whether RDB's end mark and checksum follow the keys. */
+    boolean hasTrailer();
+}

@@ -1,0 +1,55 @@
+package dev.aeloop.server.features.memory;
+
+import com.sun.management.OperatingSystemMXBean;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.stats.Info;
+import dev.aeloop.server.base.stats.ProcessUsage;
+import dev.aeloop.server.storage.slab.Budget;
+import java.lang.management.ManagementFactory;
+
+/** Gives the slabs their ceiling: {@code max-native-memory}, or what the machine can spare. */
+public final class MaxNativeMemory {
+    /** The least that is left for the JVM's code and threads, and for the system. */
+    private static final long MIN_SPARE_BYTES = 96 << 20;
+
+    private static final int SPARE_DIVISOR = 8;
+
+    private final Config config;
+    private long automaticBytes;
+
+    private MaxNativeMemory(Config config) {
+        this.config = config;
+    }
+
+    public static void install(Config config, Budget budget, Info info) {
+        var ceiling = new MaxNativeMemory(config);
+        Runnable apply = () -> budget.setCeiling(ceiling::bytes);
+        config.onChange(Settings.MAX_NATIVE_MEMORY, apply);
+        apply.run();
+        info.add(
+                Info.Section.MEMORY,
+                out -> out.addBytes("max_native_memory", budget.ceilingBytes()));
+    }
+
+    /** A heap that may take nearly everything seldom does, so the slabs always get a share. */
+    static long automatic(long machineBytes, long heapBytes) {
+        long share = machineBytes / SPARE_DIVISOR;
+        return Math.max(machineBytes - heapBytes - Math.max(share, MIN_SPARE_BYTES), share);
+    }
+
+    private long bytes() {
+        long given = config.get(Settings.MAX_NATIVE_MEMORY);
+        if (given == 0 && automaticBytes == 0) {
+            if (!ProcessUsage.hasSpareDescriptors()) {
+                return Long.MAX_VALUE; // The next slab asks again.
+            }
+            // In a container, this is the container's limit.
+            long machineBytes =
+                    ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class)
+                            .getTotalMemorySize();
+            automaticBytes = automatic(machineBytes, Runtime.getRuntime().maxMemory());
+        }
+        return given == 0 ? automaticBytes : given;
+    }
+}

@@ -1,0 +1,181 @@
+package dev.aeloop.server.host.embed;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.base.time.ShiftedTime;
+import java.io.Closeable;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** An application's server through all of its restarts. Any thread may use it. */
+public final class EmbeddedServer {
+    private final Supplier<Config> configs;
+    private final ShiftedTime time = new ShiftedTime();
+    private final FaultRules rules = new FaultRules();
+    private final String host;
+    private final int firstPort;
+    private final int tlsPort;
+
+    /** Is held for a start or a stop, but not while the application's code runs between them. */
+    private final Object lifecycle = new Object();
+
+    /** Is the last run, which may have ended; or null, once this is closed. */
+    private volatile @Nullable ServerRun run;
+
+    private boolean restarting;
+
+    /**
+     * Starts a server.
+     *
+     * @param configs makes the settings anew for each start
+     */
+    public EmbeddedServer(Supplier<Config> configs) throws IOException {
+        this.configs = configs;
+        Config config = newConfig();
+        host = hostOf(config.get(Settings.BIND));
+        var first = new ServerRun(config, time, rules, null);
+        firstPort = first.port();
+        tlsPort = config.get(Settings.TLS_PORT);
+        run = first;
+    }
+
+    /** A server that is told where its snapshot is keeps that up to date, as Redis does. */
+    private Config newConfig() {
+        Config config = configs.get();
+        boolean hasSnapshot = config.wasGiven(Settings.DIR) || config.wasGiven(Settings.DBFILENAME);
+        if (hasSnapshot && !config.wasGiven(Settings.SAVE)) {
+            config.apply(Settings.SAVE.name(), List.of(config.print(Settings.SAVE)));
+        }
+        return config;
+    }
+
+    /** Prefers an address that cannot be missing, and reaches a wildcard by loopback. */
+    private static String hostOf(List<String> addresses) {
+        String chosen =
+                addresses.stream()
+                        .filter(address -> !address.startsWith("-"))
+                        .findFirst()
+                        .orElse(addresses.isEmpty() ? "*" : addresses.get(0));
+        String name = chosen.startsWith("-") ? chosen.substring(1) : chosen;
+        return switch (name) {
+            case "*", "0.0.0.0" -> "127.0.0.1";
+            case "::*", "::" -> "::1";
+            default -> name;
+        };
+    }
+
+    public String host() {
+        return host;
+    }
+
+    /** Returns the port of the last run, which CONFIG SET may have moved. */
+    public int port() {
+        ServerRun present = run;
+        return present == null ? firstPort : present.port();
+    }
+
+    /** Tells whether {@link #port} speaks TLS. */
+    public boolean isTlsOnly() {
+        return firstPort != 0 && firstPort == tlsPort;
+    }
+
+    /** Returns a request's reply in RESP2, or nothing if it has none. */
+    public byte[] call(List<byte[]> words) {
+        return current().controls().call(Request.of(words.stream().map(Bytes::of).toList()));
+    }
+
+    public void advanceTime(Duration by) {
+        try {
+            current().controls().advanceTime(by);
+        } catch (CrossThreadCalls.Stopped e) {
+            whileDown(() -> time.advance(by), () -> advanceTime(by));
+        }
+    }
+
+    public void inject(FaultRule rule) {
+        ServerControls controls = current().controls();
+        try {
+            controls.inject(rule);
+        } catch (CrossThreadCalls.Stopped e) {
+            whileDown(() -> controls.add(rule), () -> inject(rule));
+        }
+    }
+
+    public void clearFaults() {
+        try {
+            current().controls().clearFaults();
+        } catch (CrossThreadCalls.Stopped e) {
+            whileDown(rules::clear, this::clearFaults);
+        }
+    }
+
+    public void reset() {
+        current().reset();
+    }
+
+    /** Changes what the next run starts with; or, if that has begun meanwhile, tries again. */
+    private void whileDown(Runnable change, Runnable retry) {
+        synchronized (lifecycle) {
+            if (current().controls().hasStopped()) {
+                current().awaitEnd();
+                change.run();
+                return;
+            }
+        }
+        retry.run();
+    }
+
+    public void restart(Runnable whileDown) throws IOException {
+        Optional<IOException> failureToSave;
+        synchronized (lifecycle) {
+            if (restarting) {
+                throw new IllegalStateException("the server is being restarted already");
+            }
+            failureToSave = current().stop(/* keepingData= */ true);
+            restarting = true;
+        }
+        Closeable startingAgain = this::startAgain;
+        try (startingAgain) {
+            whileDown.run();
+        }
+        if (failureToSave.isPresent()) {
+            throw new IOException("the data could not be saved", failureToSave.get());
+        }
+    }
+
+    private void startAgain() throws IOException {
+        synchronized (lifecycle) {
+            restarting = false;
+            ServerRun last = run;
+            if (last != null) {
+                Config config = newConfig();
+                config.put(Settings.PORT, isTlsOnly() ? 0 : firstPort);
+                config.put(Settings.TLS_PORT, tlsPort);
+                run = new ServerRun(config, time, rules, last.data());
+            }
+        }
+    }
+
+    /** Stops for good, and returns why the data could not be saved, if it could not. */
+    public Optional<IOException> close() {
+        synchronized (lifecycle) {
+            ServerRun last = run;
+            run = null;
+            return last == null ? Optional.empty() : last.stop(/* keepingData= */ false);
+        }
+    }
+
+    private ServerRun current() {
+        ServerRun present = run;
+        if (present == null) {
+            throw new IllegalStateException("the server is closed");
+        }
+        return present;
+    }
+}

@@ -1,0 +1,160 @@
+package dev.aeloop.server.host.embed;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.ClientFlag;
+import dev.aeloop.server.dispatch.client.Clients;
+import dev.aeloop.server.dispatch.command.Command;
+import dev.aeloop.server.dispatch.command.CommandTable;
+import dev.aeloop.server.dispatch.command.Dispatcher;
+import dev.aeloop.server.dispatch.command.InternalCaller;
+import dev.aeloop.server.dispatch.services.CoreServices;
+import dev.aeloop.server.durability.persistence.Persistence;
+import java.util.Arrays;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The application's own connection, which has no socket. It belongs to the server's thread. */
+final class InternalClient {
+    /** These would have replies come later, never or in RESP3, or change the client's rights. */
+    private static final Set<String> NEED_A_SOCKET =
+            Set.of(
+                    "subscribe",
+                    "psubscribe",
+                    "ssubscribe",
+                    "unsubscribe",
+                    "punsubscribe",
+                    "sunsubscribe",
+                    "monitor",
+                    "sync",
+                    "psync",
+                    "replconf",
+                    "hello",
+                    "auth",
+                    "quit",
+                    "client|reply",
+                    "client|tracking");
+
+    /** One request's way: it is run, and later confirmed. */
+    final class Exchange {
+        private final Request request;
+        private byte[] reply = {};
+        private long write;
+
+        private Exchange(Request request) {
+            this.request = request;
+        }
+
+        void run() {
+            // A script that this console runs may be busy, and has its client to itself.
+            boolean nested = running;
+            Client caller = nested ? clients.newInternalClient() : client;
+            long earlierWrite = caller.lastWriteCount();
+            running = true;
+            try {
+                reply = answer(caller, commands.find(request), request);
+            } finally {
+                running = nested;
+            }
+            write = caller.lastWriteCount() == earlierWrite ? 0 : caller.lastWriteCount();
+        }
+
+        /** Takes the reply back if the log has failed to keep the write. */
+        void confirm() {
+            String refusal = persistence.refusalOf(write);
+            if (refusal != null) {
+                reply = error(refusal);
+            }
+        }
+
+        /** Returns the reply in RESP2, or nothing if the command has none. */
+        byte[] reply() {
+            return reply;
+        }
+    }
+
+    private final Clients clients;
+    private final CommandTable commands;
+    private final Dispatcher dispatcher;
+    private final Persistence persistence;
+    private Client client;
+    private boolean running;
+
+    InternalClient(CoreServices core, Persistence persistence) {
+        this.persistence = persistence;
+        clients = core.clients();
+        commands = core.commands();
+        dispatcher = core.dispatcher();
+        client = clients.newInternalClient();
+    }
+
+    /** Prepares a request. Any thread may ask. */
+    Exchange exchange(Request request) {
+        return new Exchange(request);
+    }
+
+    /** Runs a command at once, which has to succeed. */
+    void execute(String command) {
+        execute(client, command);
+    }
+
+    /** Is {@link #execute} for a command that fails if it has nothing to do. */
+    void executeIgnoringError(String command) {
+        var unused = replyTo(client, command);
+    }
+
+    /** Is {@link #execute} past every gate, such as those that refuse writes. */
+    void executeUnchecked(String command) {
+        Client replayer = clients.newInternalClient();
+        replayer.set(ClientFlag.REPLAYING);
+        execute(replayer, command);
+    }
+
+    private void execute(Client caller, String command) {
+        String reply = replyTo(caller, command);
+        if (reply.startsWith("-")) {
+            throw new IllegalStateException(command + " failed: " + reply.substring(1).strip());
+        }
+    }
+
+    private String replyTo(Client caller, String command) {
+        var request = Request.of(Stream.of(command.split(" ")).map(Bytes::of).toList());
+        return new String(answer(caller, commands.findByOwnName(request), request), UTF_8);
+    }
+
+    /** Forgets the selected database, the watched keys and any open transaction. */
+    void reconnect() {
+        clients.reset(client);
+        client = clients.newInternalClient();
+    }
+
+    private byte[] answer(Client caller, @Nullable Command command, Request request) {
+        if (command != null && NEED_A_SOCKET.contains(command.name())) {
+            return needsSocket(command.name());
+        }
+        RespWriter reply = new InternalCaller(commands, dispatcher, caller).call(command, request);
+        if (caller == client && !caller.canRun()) {
+            // It was dismissed, and no connection is there to follow that up.
+            reconnect();
+            if (reply.size() == 0) {
+                return needsSocket(request.get(0).quotable());
+            }
+        }
+        return Arrays.copyOf(reply.bytes(), reply.size());
+    }
+
+    private static byte[] needsSocket(String command) {
+        return error("ERR '" + command + "' needs a client with a socket");
+    }
+
+    private static byte[] error(String text) {
+        var reply = new RespWriter();
+        reply.error(text);
+        return Arrays.copyOf(reply.bytes(), reply.size());
+    }
+}

@@ -1,0 +1,104 @@
+package dev.aeloop.server.host.embed;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.time.ShiftedTime;
+import dev.aeloop.server.durability.snapshot.MemorySnapshot;
+import dev.aeloop.server.host.runtime.Environment;
+import dev.aeloop.server.host.runtime.LifecycleHooks;
+import dev.aeloop.server.host.runtime.ServerInternals;
+import dev.aeloop.server.host.runtime.ServerThread;
+import dev.aeloop.server.host.runtime.StopRequest;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A server from one start to the next stop. */
+final class ServerRun {
+    private final Hooks hooks;
+    private final ServerThread thread;
+
+    /** Does the part that belongs on the server's thread. */
+    private static final class Hooks implements LifecycleHooks {
+        private final ShiftedTime time;
+        private final FaultRules rules;
+        private @Nullable ServerInternals parts;
+        private @Nullable ServerControls controls;
+        private List<Runnable> checkpoints = List.of();
+
+        /** The data before the start, and again after the end. */
+        private @Nullable MemorySnapshot data;
+
+        private volatile boolean keepsData = true;
+
+        Hooks(ShiftedTime time, FaultRules rules, @Nullable MemorySnapshot data) {
+            this.time = time;
+            this.rules = rules;
+            this.data = data;
+        }
+
+        @Override
+        public void beforeStart(ServerInternals started) {
+            parts = started;
+            controls = new ServerControls(started, time, rules);
+            if (data != null) {
+                started.persistence().loadFromMemory(data);
+                data = null;
+            }
+        }
+
+        @Override
+        public void afterStart() {
+            ServerInternals started = requireNonNull(parts);
+            checkpoints =
+                    List.of(started.core().config().checkpoint(), started.access().checkpoint());
+        }
+
+        @Override
+        public void afterRun() {
+            requireNonNull(controls).end();
+            if (keepsData) {
+                data = requireNonNull(parts).persistence().saveToMemory();
+            }
+        }
+    }
+
+    /** Returns once the server is listening. */
+    ServerRun(Config config, ShiftedTime time, FaultRules rules, @Nullable MemorySnapshot data)
+            throws IOException {
+        hooks = new Hooks(time, rules, data);
+        thread = ServerThread.start(config, Environment.inApplication(time), hooks);
+    }
+
+    int port() {
+        return thread.engine().port();
+    }
+
+    ServerControls controls() {
+        return requireNonNull(hooks.controls);
+    }
+
+    void reset() {
+        controls().reset(hooks.checkpoints);
+    }
+
+    void awaitEnd() {
+        thread.awaitEnd();
+    }
+
+    /** Stops the server, and returns why it could not write its files, if it could not. */
+    Optional<IOException> stop(boolean keepingData) {
+        hooks.keepsData = keepingData;
+        return thread.stop(keepingData ? StopRequest.RESTART : StopRequest.CLOSE);
+    }
+
+    /** Returns the data of a server that has been stopped, keeping it. */
+    MemorySnapshot data() throws IOException {
+        if (hooks.data == null) {
+            throw new IOException("the data could not be kept; see the server's log");
+        }
+        return hooks.data;
+    }
+}

@@ -1,0 +1,38 @@
+package dev.aeloop.server.host.runtime;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.RenameLine;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.dispatch.command.CommandTable;
+import dev.aeloop.server.dispatch.services.CoreServices;
+import java.util.List;
+
+/** Follows {@code rename-command}. */
+final class CommandRenames {
+    /** Redis has these and this server does not, but a careful file takes them away too. */
+    private static final List<String> REDIS_ONLY =
+            List.of("pfdebug", "pfselftest", "restore-asking");
+
+    private CommandRenames() {}
+
+    static void apply(CoreServices core) {
+        Config config = core.config();
+        CommandTable commands = core.commands();
+        for (RenameLine renaming : config.get(Settings.RENAME_COMMAND)) {
+            Bytes from = Bytes.of(renaming.from());
+            Bytes to = Bytes.of(renaming.to());
+            if (!commands.isCallable(from)) {
+                if (REDIS_ONLY.stream().anyMatch(from::is)) {
+                    continue;
+                }
+                throw config.errorAt(renaming, "no command has that name");
+            }
+            if (commands.isCallable(to) && !renaming.from().equalsIgnoreCase(renaming.to())) {
+                throw config.errorAt(renaming, "another command has the new name");
+            }
+            commands.rename(from, to);
+        }
+        core.propagator().setAliases(commands.aliases());
+    }
+}

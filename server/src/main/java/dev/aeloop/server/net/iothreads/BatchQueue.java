@@ -1,0 +1,82 @@
+package dev.aeloop.server.net.iothreads;
+
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/** Carries batches from one thread to one other, and brings them back empty. */
+final class BatchQueue {
+    /** With this much that the receiver has not begun on, the sender should wait. */
+    private static final int FULL_BYTES = 4 * 1024 * 1024;
+
+    private static final int MAX_SPARE = 3;
+
+    private final Runnable bell;
+    private final Runnable onRoom;
+    private final ArrayDeque<Batch> waiting = new ArrayDeque<>();
+    private final ArrayDeque<Batch> spare = new ArrayDeque<>();
+    private volatile long waitingBytes;
+    private Batch filling = new Batch();
+
+    /**
+     * @param bell runs on the sender's thread, once for each batch sent
+     * @param onRoom runs on the receiver's, when the batches that were sent no longer fill it
+     */
+    BatchQueue(Runnable bell, Runnable onRoom) {
+        this.bell = bell;
+        this.onRoom = onRoom;
+    }
+
+    /** Returns the batch that the next {@link #send} sends. */
+    Batch filling() {
+        return filling;
+    }
+
+    boolean isFull() {
+        return waitingBytes + filling.totalBytes() >= FULL_BYTES;
+    }
+
+    void send() {
+        if (filling.isEmpty()) {
+            return;
+        }
+        synchronized (this) {
+            Batch next = spare.isEmpty() ? new Batch() : spare.removeLast();
+            waiting.add(filling);
+            waitingBytes += filling.totalBytes();
+            filling = next;
+        }
+        bell.run();
+    }
+
+    synchronized int count() {
+        return waiting.size();
+    }
+
+    synchronized boolean nextWithholds() {
+        return waiting.element().withholds;
+    }
+
+    @Nullable Batch take() {
+        Batch batch;
+        boolean madeRoom;
+        synchronized (this) {
+            batch = waiting.poll();
+            long before = waitingBytes;
+            waitingBytes = before - (batch == null ? 0 : batch.totalBytes());
+            madeRoom = before >= FULL_BYTES && waitingBytes < FULL_BYTES;
+        }
+        if (madeRoom) {
+            onRoom.run();
+        }
+        return batch;
+    }
+
+    void giveBack(Batch batch) {
+        batch.clear();
+        synchronized (this) {
+            if (spare.size() < MAX_SPARE && batch.isModest()) {
+                spare.add(batch);
+            }
+        }
+    }
+}

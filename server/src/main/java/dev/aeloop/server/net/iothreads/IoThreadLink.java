@@ -1,0 +1,277 @@
+package dev.aeloop.server.net.iothreads;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.aeloop.net.Connection;
+import dev.aeloop.server.dispatch.client.ClientLink;
+import dev.aeloop.server.dispatch.client.DirectLink;
+import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import javax.net.ssl.SSLEngine;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stands in, on the command thread, for a connection that an I/O thread has. What it is told goes
+ * into the outbound batch, and so takes effect only after the tick's before-sleep hook.
+ */
+final class IoThreadLink implements ClientLink, Batch.Target {
+    private final IoThreads threads;
+    private final IoThread thread;
+    private final IoThreadConnection end;
+    private final IoThreadInput input;
+    private final Peer peer;
+    private @Nullable CompletableFuture<@Nullable Void> handshake;
+    private Runnable drainHandler = () -> {};
+    private Runnable closeHandler = () -> {};
+    private @Nullable IOException failure;
+    private int highWaterBytes = Integer.MAX_VALUE;
+    private long writtenBytes;
+
+    /**
+     * Is what {@link IoThreadConnection#goneBytes} last said. To ask at each write would cost a
+     * miss.
+     */
+    private long goneBytes;
+
+    private boolean closing;
+    private boolean closed;
+
+    /** What is known of a socket, taken down before it moves. */
+    private record Peer(
+            int descriptor, boolean isUnix, boolean isLocal, String remote, String local) {}
+
+    IoThreadLink(IoThreads threads, IoThread thread, Connection connection) {
+        this.threads = threads;
+        this.thread = thread;
+        end = new IoThreadConnection(thread, this);
+        input = new IoThreadInput(threads, this);
+        var direct = new DirectLink(connection);
+        peer =
+                new Peer(
+                        direct.descriptorNumber(),
+                        direct.isUnixSocket(),
+                        direct.isLocal(),
+                        direct.remoteAddress(),
+                        direct.localAddress());
+        if (!connection.moveTo(thread.loop, end::adopt)) {
+            close();
+        }
+    }
+
+    @Override
+    public void onData(Receiver receiver) {
+        input.onData(receiver);
+        order(end::startReading);
+    }
+
+    @Override
+    public void onEnd(Runnable handler) {
+        input.onEnd(handler);
+    }
+
+    @Override
+    public void onDrain(Runnable handler) {
+        drainHandler = handler;
+    }
+
+    @Override
+    public void onClose(Runnable handler) {
+        closeHandler = handler;
+        if (closed) {
+            handler.run();
+        }
+    }
+
+    @Override
+    public CompletableFuture<?> startTls(SSLEngine engine, Duration timeout) {
+        handshake = new CompletableFuture<>();
+        order(connection -> end.startTls(connection, engine, timeout));
+        return handshake;
+    }
+
+    @Override
+    public boolean write(byte[] bytes, int offset, int length) {
+        if (closing) {
+            return false;
+        }
+        thread.outbound.filling().add(end, bytes, offset, length);
+        writtenBytes += length;
+        return writtenBytes - goneBytes < highWaterBytes || queuedBytes() < highWaterBytes;
+    }
+
+    @Override
+    public long queuedBytes() {
+        goneBytes = end.goneBytes();
+        return closed ? 0 : writtenBytes - goneBytes;
+    }
+
+    @Override
+    public void holdOutput(boolean hold) {
+        order(connection -> connection.holdOutput(hold));
+        thread.outbound.filling().withholds |= hold;
+    }
+
+    @Override
+    public void redeliver() {
+        input.redeliver();
+    }
+
+    @Override
+    public void pauseReading() {
+        input.setPaused(true);
+    }
+
+    @Override
+    public void resumeReading() {
+        input.setPaused(false);
+    }
+
+    void orderPause(boolean pause) {
+        order(unused -> end.setPaused(pause));
+    }
+
+    @Override
+    public void closeAfterFlush() {
+        if (!closing) {
+            closing = true;
+            order(Connection::closeAfterFlush);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            order(Connection::close);
+            thread.outbound.filling().withholds = true;
+            finish();
+        }
+    }
+
+    void close(IOException cause) {
+        failure = cause;
+        close();
+    }
+
+    @Override
+    public boolean isOpen() {
+        return !closing;
+    }
+
+    @Override
+    public Optional<IOException> failure() {
+        return Optional.ofNullable(failure);
+    }
+
+    @Override
+    public int unreadBytes() {
+        return input.size();
+    }
+
+    @Override
+    public void setInputLimit(int bytes) {
+        input.setLimit(bytes);
+    }
+
+    @Override
+    public void setHighWaterMark(int bytes) {
+        highWaterBytes = bytes;
+    }
+
+    @Override
+    public void setKeepAlive(Duration idle) {
+        order(connection -> connection.setKeepAlive(idle));
+    }
+
+    @Override
+    public int descriptorNumber() {
+        return peer.descriptor;
+    }
+
+    @Override
+    public boolean isUnixSocket() {
+        return peer.isUnix;
+    }
+
+    @Override
+    public boolean isLocal() {
+        return peer.isLocal;
+    }
+
+    @Override
+    public String remoteAddress() {
+        return peer.remote;
+    }
+
+    @Override
+    public String localAddress() {
+        return peer.local;
+    }
+
+    private void order(Consumer<Connection> action) {
+        if (!closed) {
+            thread.outbound.filling().add(end, () -> end.apply(action));
+        }
+    }
+
+    @Override
+    public void take(Batch.Item piece) {
+        input.arrive(piece);
+    }
+
+    void noteEnd() {
+        input.end();
+    }
+
+    void noteDrained() {
+        // Otherwise so much is on its way that the queue will drain once more.
+        if (!closing && queuedBytes() < highWaterBytes) {
+            drainHandler.run();
+        }
+    }
+
+    void noteHandshake(@Nullable Throwable cause) {
+        if (cause == null) {
+            requireNonNull(handshake).complete(null);
+        } else {
+            requireNonNull(handshake).completeExceptionally(cause);
+        }
+    }
+
+    void noteClosed(@Nullable IOException cause) {
+        threads.runGathered();
+        if (!closed) {
+            failure = cause;
+            finish();
+        }
+    }
+
+    private void finish() {
+        closing = true;
+        closed = true;
+        if (handshake != null) {
+            handshake.completeExceptionally(new ClosedChannelException());
+        }
+        closeHandler.run();
+        input.discard();
+    }
+
+    @Override
+    public void fail(Throwable cause) {
+        close();
+        logFailure(cause);
+    }
+
+    /** Is for either thread. */
+    void logFailure(Throwable cause) {
+        String closure = "Closed the connection with " + peer.remote;
+        if (cause instanceof OutOfMemoryError) {
+            thread.log.warning(closure + ", for want of memory");
+        } else {
+            thread.log.error(closure + ", after a failure", cause);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+package dev.aeloop.server.net.iothreads;
+
+import java.nio.ByteBuffer;
+
+/** Input that waits for its turn. While it is empty it holds no memory. */
+final class QueryBuffer {
+    private static final int MAX_BYTES = Integer.MAX_VALUE - 8;
+    private static final ByteBuffer NONE = ByteBuffer.allocate(0);
+
+    private ByteBuffer bytes = NONE;
+
+    int size() {
+        return bytes.remaining();
+    }
+
+    /** Returns the bytes, of which a caller takes some by advancing the position. */
+    ByteBuffer bytes() {
+        return bytes;
+    }
+
+    /** Takes all of {@code more}. It doubles, so that each byte is copied a few times at most. */
+    void add(ByteBuffer more) {
+        int length = more.remaining();
+        if (length == 0) {
+            return;
+        }
+        if (length > bytes.capacity() - bytes.limit()) {
+            moveTo((int) Math.min(2L * size() + length, MAX_BYTES));
+        }
+        int end = bytes.limit();
+        bytes.limit(end + length).put(end, more, more.position(), length);
+        more.position(more.limit());
+    }
+
+    /** Gives back the memory that the remaining bytes do not need. */
+    void trim() {
+        if (size() == 0) {
+            clear();
+        } else if (size() <= bytes.capacity() / 8) {
+            moveTo(size());
+        }
+    }
+
+    private void moveTo(int capacity) {
+        bytes = ByteBuffer.allocate(capacity).put(0, bytes, bytes.position(), size()).limit(size());
+    }
+
+    void clear() {
+        bytes = NONE;
+    }
+}

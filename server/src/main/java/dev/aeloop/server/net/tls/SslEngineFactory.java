@@ -1,0 +1,135 @@
+package dev.aeloop.server.net.tls;
+
+import dev.aeloop.server.base.bytes.Arithmetic;
+import dev.aeloop.server.base.config.ClientAuth;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.ConfigException;
+import dev.aeloop.server.base.config.Settings;
+import java.security.GeneralSecurityException;
+import java.security.cert.CertificateException;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.TrustManager;
+
+/** Makes the engines of one side, from files that have been read and checked. */
+final class SslEngineFactory {
+    /** TLS 1.3 allows a ticket no longer life. */
+    private static final int MAX_SESSION_SECONDS = 7 * 24 * 3600;
+
+    /** The settings at one moment. Any thread may {@link #load} the files that they name. */
+    record Options(
+            boolean isClient,
+            CertificateAndKeyFiles identity,
+            CaCertificates authorities,
+            HandshakePolicy policy,
+            int cachedSessions,
+            int sessionSeconds) {
+
+        static Options ofServer(Config config) {
+            return of(config, /* isClient= */ false, serverIdentity(config));
+        }
+
+        static Options ofClient(Config config) {
+            boolean hasOwn =
+                    !config.get(Settings.TLS_CLIENT_CERT_FILE).isEmpty()
+                            || !config.get(Settings.TLS_CLIENT_KEY_FILE).isEmpty();
+            return of(
+                    config,
+                    /* isClient= */ true,
+                    hasOwn ? clientIdentity(config) : serverIdentity(config));
+        }
+
+        private static Options of(
+                Config config, boolean isClient, CertificateAndKeyFiles identity) {
+            boolean caches = config.get(Settings.TLS_SESSION_CACHING);
+            return new Options(
+                    isClient,
+                    identity,
+                    new CaCertificates(config),
+                    HandshakePolicy.of(config),
+                    config.get(Settings.TLS_SESSION_CACHE_SIZE),
+                    caches ? config.get(Settings.TLS_SESSION_CACHE_TIMEOUT) : 0);
+        }
+
+        private static CertificateAndKeyFiles serverIdentity(Config config) {
+            return new CertificateAndKeyFiles(
+                    config,
+                    Settings.TLS_CERT_FILE,
+                    Settings.TLS_KEY_FILE,
+                    Settings.TLS_KEY_FILE_PASS);
+        }
+
+        private static CertificateAndKeyFiles clientIdentity(Config config) {
+            return new CertificateAndKeyFiles(
+                    config,
+                    Settings.TLS_CLIENT_CERT_FILE,
+                    Settings.TLS_CLIENT_KEY_FILE,
+                    Settings.TLS_CLIENT_KEY_FILE_PASS);
+        }
+
+        /** Throws {@link ConfigException} with one line that names the directive at fault. */
+        SslEngineFactory load() {
+            return load(InstantSource.system());
+        }
+
+        /** Certificates' dates are compared with {@code time}. */
+        SslEngineFactory load(InstantSource time) {
+            Instant now = time.instant();
+            String checker = policy.clientAuth() == ClientAuth.NO ? null : "tls-auth-clients";
+            List<X509Certificate> trusted =
+                    authorities.load(isClient ? "tls-replication" : checker, now);
+            List<X509Certificate> current =
+                    trusted.stream().filter(each -> !ChainRules.hasExpired(each, now)).toList();
+            return new SslEngineFactory(
+                    this, identity.load(current), new PeerTrustManager(trusted, time));
+        }
+    }
+
+    private final Options options;
+    private final SingleKeyManager identity;
+    private final PeerTrustManager trust;
+    private final SSLContext shared;
+    private final SSLParameters parameters;
+
+    private SslEngineFactory(Options plan, SingleKeyManager identity, PeerTrustManager trust) {
+        this.options = plan;
+        this.identity = identity;
+        this.trust = trust;
+        shared = newContext();
+        parameters = plan.policy.narrow(shared.getDefaultSSLParameters());
+    }
+
+    /** A context resumes sessions whatever it is told, so with no caching none is used twice. */
+    SSLEngine create() {
+        SSLContext context = options.sessionSeconds > 0 ? shared : newContext();
+        SSLEngine engine = context.createSSLEngine();
+        engine.setUseClientMode(options.isClient);
+        engine.setSSLParameters(parameters);
+        return engine;
+    }
+
+    /** Checks the client of a finished handshake, which may have resumed an old session. */
+    void checkClient(SSLEngine engine) throws CertificateException {
+        trust.checkClientAgain(engine.getSession());
+    }
+
+    private SSLContext newContext() {
+        try {
+            var context = SSLContext.getInstance("TLS");
+            context.init(new KeyManager[] {identity}, new TrustManager[] {trust}, null);
+            var sessions = context.getServerSessionContext();
+            sessions.setSessionCacheSize(options.cachedSessions);
+            sessions.setSessionTimeout(
+                    Arithmetic.clamp(options.sessionSeconds, 1, MAX_SESSION_SECONDS));
+            return context;
+        } catch (GeneralSecurityException e) {
+            throw new ConfigException("this JVM has no TLS: " + e.getMessage(), e);
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package dev.aeloop.server.net.tls;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.net.Connection;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.ConfigException;
+import dev.aeloop.server.base.config.Settings;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import javax.net.ssl.SSLException;
+
+/**
+ * Opens the connection of a replica to its master, from {@code bind-source-addr}: a plain one, or
+ * under {@code tls-replication} one whose handshake is done.
+ */
+public final class TlsConnector {
+    private final EventLoop loop;
+    private final Config config;
+
+    public TlsConnector(EventLoop loop, Config config) {
+        this.loop = loop;
+        this.config = config;
+    }
+
+    /**
+     * The future completes on the loop, with the connection or an {@link IOException}. Cancelling
+     * it closes a connection that was on its way.
+     */
+    public CompletableFuture<Connection> connect(String host, int port, Duration timeout) {
+        return new Attempt(host, port, timeout).start();
+    }
+
+    /** Connects, and under TLS also reads the files and shakes hands, all within one time-out. */
+    private final class Attempt {
+        private final CompletableFuture<Connection> result = new CompletableFuture<>();
+        private final long startNanos = loop.nanoTime();
+        private final String host;
+        private final int port;
+        private final Duration timeout;
+
+        Attempt(String host, int port, Duration timeout) {
+            this.host = host;
+            this.port = port;
+            this.timeout = timeout;
+        }
+
+        CompletableFuture<Connection> start() {
+            try {
+                if (config.get(Settings.TLS_REPLICATION)) {
+                    then(
+                            loop.offload(SslEngineFactory.Options.ofClient(config)::load),
+                            this::connect);
+                } else {
+                    open(result::complete);
+                }
+            } catch (ConfigException e) {
+                fail(e);
+            }
+            return result;
+        }
+
+        private void connect(SslEngineFactory engines) {
+            open(connection ->
+                    then(
+                            connection.startTls(engines.create(), timeLeft()),
+                            unused -> result.complete(connection)));
+        }
+
+        private void open(Consumer<Connection> next) {
+            var target = InetSocketAddress.createUnresolved(host, port);
+            String source = config.get(Settings.BIND_SOURCE_ADDR);
+            if (source.isEmpty()) {
+                then(Connection.connect(loop, target, timeLeft()), next);
+            } else {
+                then(
+                        loop.offload(() -> InetAddress.getByName(source)),
+                        address ->
+                                then(Connection.connect(loop, target, address, timeLeft()), next));
+            }
+        }
+
+        private <T> void then(CompletableFuture<T> step, Consumer<T> next) {
+            var unused =
+                    result.whenComplete((unusedConnection, unusedThrowable) -> step.cancel(false));
+            var unusedCompletableFuture =
+                    step.thenAccept(next)
+                            .whenComplete((unusedVoid, failure) -> {
+                                if (failure != null) {
+                                    fail(Objects.requireNonNullElse(failure.getCause(), failure));
+                                }
+                            });
+        }
+
+        private void fail(Throwable cause) {
+            result.completeExceptionally(
+                    cause instanceof IOException
+                            ? cause
+                            : new SSLException(cause.getMessage(), cause));
+        }
+
+        private Duration timeLeft() {
+            return timeout.minusNanos(loop.nanoTime() - startNanos);
+        }
+    }
+}

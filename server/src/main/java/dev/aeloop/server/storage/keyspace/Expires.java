@@ -1,0 +1,123 @@
+package dev.aeloop.server.storage.keyspace;
+
+import dev.aeloop.server.base.bytes.Arithmetic;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The entries that expire, in no order, so that adding and removing take constant time. Each page,
+ * and each group of 64 in it, has a bound on its earliest deadline, which lets a search pass over
+ * all that is not due.
+ */
+final class Expires {
+    static final int NONE = -1;
+
+    private static final int GROUP_SIZE = 64;
+    private static final int PAGE_SIZE = 1024;
+    private static final int GROUPS_PER_PAGE = PAGE_SIZE / GROUP_SIZE;
+
+    private final List<Page> pages = new ArrayList<>();
+    private int size;
+
+    /** Where the search goes on. It runs downwards, since a removal refills from the top. */
+    private int searchPosition = NONE;
+
+    private static final class Page {
+        final long[] expireTimes = new long[PAGE_SIZE];
+        final int[] refs = new int[PAGE_SIZE];
+        final long[] groupBounds = new long[GROUPS_PER_PAGE];
+        long bound;
+    }
+
+    int size() {
+        return size;
+    }
+
+    long memoryBytes() {
+        return (long) size * (Long.BYTES + Integer.BYTES);
+    }
+
+    /** Makes sure that the next {@link #add} will need no memory. */
+    void reserve() {
+        if (size == pages.size() * PAGE_SIZE) {
+            pages.add(new Page());
+        }
+    }
+
+    /** Returns the new position. */
+    int add(int ref, long deadline) {
+        set(size, ref, deadline);
+        return size++;
+    }
+
+    void set(int position, int ref, long deadline) {
+        Page page = pages.get(position / PAGE_SIZE);
+        int at = position % PAGE_SIZE;
+        page.refs[at] = ref;
+        page.expireTimes[at] = deadline;
+        page.groupBounds[at / GROUP_SIZE] = Math.min(page.groupBounds[at / GROUP_SIZE], deadline);
+        page.bound = Math.min(page.bound, deadline);
+    }
+
+    int ref(int position) {
+        return pages.get(position / PAGE_SIZE).refs[position % PAGE_SIZE];
+    }
+
+    long expireAt(int position) {
+        return pages.get(position / PAGE_SIZE).expireTimes[position % PAGE_SIZE];
+    }
+
+    /** Removes a position, and returns the ref that now has it: the same one if it was the last. */
+    int remove(int position) {
+        int last = --size;
+        int movedRef = ref(last);
+        set(position, movedRef, expireAt(last));
+        if (size < (pages.size() - 2) * PAGE_SIZE) {
+            pages.remove(pages.size() - 1);
+        }
+        return movedRef;
+    }
+
+    /**
+     * Returns the next position whose deadline is before {@code now}, which the caller removes; or
+     * {@link #NONE} at the end of a pass, after which the next pass begins.
+     */
+    int nextDue(long now) {
+        int position = searchPosition == NONE ? size - 1 : Math.min(searchPosition, size - 1);
+        while (position >= 0) {
+            Page page = pages.get(position / PAGE_SIZE);
+            int at = position % PAGE_SIZE;
+            if (page.bound >= now) {
+                position -= at + 1;
+            } else if (page.groupBounds[at / GROUP_SIZE] >= now) {
+                position -= at % GROUP_SIZE + 1;
+            } else if (page.expireTimes[at] < now) {
+                searchPosition = position;
+                return position;
+            } else {
+                if (at % GROUP_SIZE == 0) {
+                    tightenBounds(page, position);
+                }
+                position--;
+            }
+        }
+        searchPosition = NONE;
+        return NONE;
+    }
+
+    private void tightenBounds(Page page, int groupStart) {
+        int at = groupStart % PAGE_SIZE;
+        page.groupBounds[at / GROUP_SIZE] =
+                min(page.expireTimes, at, at + Math.min(GROUP_SIZE, size - groupStart));
+        int usedGroups = Arithmetic.ceilDiv(size - (groupStart - at), GROUP_SIZE);
+        page.bound = min(page.groupBounds, 0, Math.min(usedGroups, GROUPS_PER_PAGE));
+    }
+
+    private static long min(long[] values, int from, int to) {
+        long least = Long.MAX_VALUE;
+        for (int i = from; i < to; i++) {
+            least = Math.min(least, values[i]);
+        }
+        return least;
+    }
+}

@@ -1,0 +1,41 @@
+package dev.aeloop.server.storage.keyspace;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Numbers the kinds of {@link InlineValue} collection that a table has met. In an entry, the bytes
+ * come after a label, which holds that number and the count.
+ */
+final class InlineKinds {
+    static final int LABEL_BYTES = Integer.BYTES;
+
+    private static final int COUNT_BITS = 16;
+
+    record Kind(Type type, String encoding, InlineValue.Factory factory) {}
+
+    private final List<Kind> kinds = new ArrayList<>();
+
+    int labelFor(Value value, InlineValue flat) {
+        return numberOf(value.type(), value.encoding(), flat.factory()) << COUNT_BITS
+                | flat.count();
+    }
+
+    Kind kind(int label) {
+        return kinds.get(label >>> COUNT_BITS);
+    }
+
+    Value create(int label, byte[] bytes) {
+        return kind(label).factory.create(bytes, label & ((1 << COUNT_BITS) - 1));
+    }
+
+    private int numberOf(Type type, String encoding, InlineValue.Factory maker) {
+        for (int i = 0; i < kinds.size(); i++) {
+            if (kinds.get(i).type == type && kinds.get(i).encoding.equals(encoding)) {
+                return i;
+            }
+        }
+        kinds.add(new Kind(type, encoding, maker));
+        return kinds.size() - 1;
+    }
+}

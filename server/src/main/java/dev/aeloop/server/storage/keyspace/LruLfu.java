@@ -1,0 +1,109 @@
+package dev.aeloop.server.storage.keyspace;
+
+import dev.aeloop.server.base.time.Clock;
+import java.util.random.RandomGenerator;
+
+/**
+ * What the 24-bit stamp of an entry means. It is the second of the key's last use; or while
+ * frequency is counted, the minute of it above a logarithmic count of 8 bits. Stamps are not
+ * converted when the meaning changes.
+ */
+public final class LruLfu {
+    /** Stands for an idle time or a frequency that is not known. */
+    public static final int UNKNOWN = -1;
+
+    public static final int MAX_FREQUENCY = 255;
+
+    /** A new key starts above those that have gone cold, and so has time to be used again. */
+    private static final int INITIAL_FREQUENCY = 5;
+
+    private static final int MINUTE_MASK = EntryHeader.LRU_LFU_MASK >>> Byte.SIZE;
+    private static final long NO_KEY = Long.MIN_VALUE;
+
+    private final Clock clock;
+    private final RandomGenerator random;
+    private boolean lfu;
+    private int logFactor;
+    private int decayMinutes;
+    private long lastCountedHash = NO_KEY;
+
+    LruLfu(Clock clock, RandomGenerator random) {
+        this.clock = clock;
+        this.random = random;
+    }
+
+    public void useLru() {
+        lfu = false;
+    }
+
+    /** Takes the values of {@code lfu-log-factor} and {@code lfu-decay-time}. */
+    public void useLfu(int logFactor, int decayMinutes) {
+        lfu = true;
+        this.logFactor = logFactor;
+        this.decayMinutes = decayMinutes;
+    }
+
+    /** A command that looks a key up to read it, and again to write it, has used it once. */
+    public void beginCommand() {
+        lastCountedHash = NO_KEY;
+    }
+
+    int initial(int keyHash) {
+        lastCountedHash = keyHash;
+        return lfu ? withFrequency(INITIAL_FREQUENCY) : second();
+    }
+
+    int touch(int stamp, int keyHash) {
+        if (!lfu) {
+            return second();
+        }
+        if (keyHash == lastCountedHash) {
+            return stamp;
+        }
+        lastCountedHash = keyHash;
+        int frequency = frequency(stamp);
+        long odds = (long) Math.max(frequency - INITIAL_FREQUENCY, 0) * logFactor + 1;
+        boolean grows = frequency < MAX_FREQUENCY && random.nextDouble() * odds < 1;
+        return withFrequency(grows ? frequency + 1 : frequency);
+    }
+
+    /** Returns the stamp for whichever figure is kept, or the same one if that is unknown. */
+    int restored(int stamp, long idleSeconds, int frequency) {
+        if (lfu) {
+            return frequency == UNKNOWN ? stamp : withFrequency(frequency);
+        }
+        // Half of the stamp's range, 97 days, is left for the key to go on idling before it wraps.
+        int idle = (int) Math.min(idleSeconds, EntryHeader.LRU_LFU_MASK / 2);
+        return idleSeconds == UNKNOWN ? stamp : (second() - idle) & EntryHeader.LRU_LFU_MASK;
+    }
+
+    int idleSeconds(int stamp) {
+        return lfu ? UNKNOWN : (second() - stamp) & EntryHeader.LRU_LFU_MASK;
+    }
+
+    int frequency(int stamp) {
+        if (!lfu) {
+            return UNKNOWN;
+        }
+        int idleMinutes = (minute() - (stamp >>> Byte.SIZE)) & MINUTE_MASK;
+        int decay = decayMinutes == 0 || idleMinutes == 0 ? 0 : idleMinutes / decayMinutes;
+        return Math.max((stamp & MAX_FREQUENCY) - decay, 0);
+    }
+
+    /** Is less for a key that is less worth keeping, and does not rise unless the key is used. */
+    long worth(int stamp) {
+        return lfu ? frequency(stamp) : clock.millis() / 1000 - idleSeconds(stamp);
+    }
+
+    private int withFrequency(int frequency) {
+        return minute() << Byte.SIZE | frequency;
+    }
+
+    private int second() {
+        return (int) (clock.millis() / 1000) & EntryHeader.LRU_LFU_MASK;
+    }
+
+    private int minute() {
+        return (int) (clock.millis() / 60_000) & MINUTE_MASK;
+    }
+}

@@ -1,0 +1,104 @@
+package dev.aeloop.server.storage.rdb;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import java.io.IOException;
+
+/** A string of the input that has a structure of its own, and is read with bounds checked. */
+final class EncodedBlob {
+    static final int END_MARK = 0xff;
+
+    /** The most that a header can count. It stands for that many or more. */
+    static final int UNCOUNTED = 0xffff;
+
+    private final RdbInput in;
+    private final String kind;
+    private final byte[] array;
+    private final int end;
+    private int position;
+    private int declaredCount;
+    private int begunCount;
+
+    /** Reads the string. Nothing else may be read from the input while this is in use. */
+    EncodedBlob(RdbInput in, String kind) throws IOException {
+        this.in = in;
+        this.kind = kind;
+        Bytes bytes = in.packedString();
+        array = bytes.array();
+        position = bytes.offset();
+        end = position + bytes.length();
+    }
+
+    /** Reads a header of the size in bytes, so many others, and the count. */
+    void readHeader(int otherBytes) throws RdbException {
+        require(remaining() == signed(Integer.BYTES));
+        skip(otherBytes);
+        declaredCount = (int) signed(Short.BYTES) & UNCOUNTED;
+    }
+
+    int declaredCount() {
+        return declaredCount;
+    }
+
+    /** Tells whether an element comes before the end mark. */
+    boolean hasElement() throws RdbException {
+        if (!isAtEndMark()) {
+            return true;
+        }
+        require(declaredCount == begunCount || declaredCount == UNCOUNTED);
+        return false;
+    }
+
+    /** Tells whether the end mark is next, which must then be the last byte. */
+    boolean isAtEndMark() throws RdbException {
+        require(position < end);
+        boolean isMark = array[position] == (byte) END_MARK;
+        require(!isMark || remaining() == 1);
+        return isMark;
+    }
+
+    /** Returns the next element's first byte. */
+    int beginElement() throws RdbException {
+        int first = unsignedByte();
+        require(first != END_MARK);
+        begunCount++;
+        return first;
+    }
+
+    int remaining() {
+        return end - position;
+    }
+
+    int unsignedByte() throws RdbException {
+        require(position < end);
+        return array[position++] & 0xff;
+    }
+
+    long signed(int width) throws RdbException {
+        return LittleEndian.signed(array, skip(width), width);
+    }
+
+    Bytes string(long length) throws RdbException {
+        return in.nextScratch().view(array, skip(length), (int) length);
+    }
+
+    Bytes decimal(long value) {
+        return in.nextScratch().decimal(value);
+    }
+
+    /** Returns where it was. */
+    int skip(long count) throws RdbException {
+        require(count >= 0 && count <= remaining());
+        position += (int) count;
+        return position - (int) count;
+    }
+
+    void require(boolean sound) throws RdbException {
+        if (!sound) {
+            throw corrupt();
+        }
+    }
+
+    RdbException corrupt() {
+        return in.corrupt(kind + " is damaged");
+    }
+}

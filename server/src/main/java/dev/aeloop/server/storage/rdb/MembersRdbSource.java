@@ -1,0 +1,34 @@
+package dev.aeloop.server.storage.rdb;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.storage.index.MemberMap;
+import dev.aeloop.server.storage.index.Members;
+import org.jspecify.annotations.Nullable;
+
+/** Writes a count and then each member, with its payload if there is a map of them. */
+public final class MembersRdbSource implements WriteStep.Source {
+    private final Bytes view = new Bytes();
+    private final Members members;
+    private final @Nullable MemberMap payloads;
+    private int id = Members.NONE;
+
+    public MembersRdbSource(Members members, @Nullable MemberMap payloads) {
+        this.members = members;
+        this.payloads = payloads;
+    }
+
+    @Override
+    public boolean writeTo(WriteStep step) {
+        if (id == Members.NONE) {
+            step.length(members.size());
+            id = members.next(id);
+        }
+        for (; id != Members.NONE && step.hasRoom(); id = members.next(id)) {
+            step.string(members.member(id, view));
+            if (payloads != null) {
+                step.string(payloads.payload(id, view));
+            }
+        }
+        return id != Members.NONE;
+    }
+}

@@ -1,0 +1,32 @@
+package dev.aeloop.server.storage.rdb;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Integers;
+
+/** Room for one string at a time, so that reading makes no garbage. */
+final class ScratchBuffer {
+    private static final int MAX_KEPT_BYTES = 1 << 20;
+
+    private final Bytes view = new Bytes();
+    private byte[] kept = {};
+
+    /** Returns an array of at least this length. */
+    byte[] room(int length) {
+        if (length > MAX_KEPT_BYTES) {
+            return new byte[length];
+        }
+        if (length > kept.length) {
+            kept = new byte[Math.max(length + Long.BYTES, 2 * kept.length)];
+        }
+        return kept;
+    }
+
+    Bytes view(byte[] array, int offset, int length) {
+        return view.point(array, offset, length);
+    }
+
+    Bytes decimal(long value) {
+        byte[] array = room(Integers.MAX_BYTES);
+        return view(array, 0, Integers.write(value, array, 0));
+    }
+}

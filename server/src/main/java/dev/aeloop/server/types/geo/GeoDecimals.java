@@ -1,0 +1,36 @@
+package dev.aeloop.server.types.geo;
+
+import dev.aeloop.server.base.bytes.Doubles;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+
+/** The fixed-point spellings that the geo commands use. */
+final class GeoDecimals {
+    private static final int COORDINATE_PLACES = 17;
+    private static final int DISTANCE_PLACES = 4;
+    private static final double DISTANCE_SCALE = 1e4;
+
+    private GeoDecimals() {}
+
+    /** Is C's {@code %f}, which rounds the exact value where Java's rounds its shortest digits. */
+    static String fixed(double value, int places) {
+        if (Double.isInfinite(value)) {
+            return Doubles.toString(value);
+        }
+        String sign = Math.copySign(1, value) < 0 ? "-" : "";
+        return sign + rounded(Math.abs(value), places).toPlainString();
+    }
+
+    static String coordinate(double degrees) {
+        return rounded(degrees, COORDINATE_PLACES).stripTrailingZeros().toPlainString();
+    }
+
+    static String distance(double value) {
+        return BigDecimal.valueOf((long) Math.rint(value * DISTANCE_SCALE), DISTANCE_PLACES)
+                .toPlainString();
+    }
+
+    private static BigDecimal rounded(double value, int places) {
+        return new BigDecimal(value).setScale(places, RoundingMode.HALF_EVEN);
+    }
+}

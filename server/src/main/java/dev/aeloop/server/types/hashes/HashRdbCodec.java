@@ -1,0 +1,77 @@
+package dev.aeloop.server.types.hashes;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.SipHash;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.storage.index.MemberMap;
+import dev.aeloop.server.storage.index.Members;
+import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.members.PackedMap;
+import dev.aeloop.server.storage.rdb.DuplicateFilter;
+import dev.aeloop.server.storage.rdb.ElementReader;
+import dev.aeloop.server.storage.rdb.ListpackReader;
+import dev.aeloop.server.storage.rdb.MembersRdbSource;
+import dev.aeloop.server.storage.rdb.RdbCodec;
+import dev.aeloop.server.storage.rdb.RdbInput;
+import dev.aeloop.server.storage.rdb.RdbType;
+import dev.aeloop.server.storage.rdb.ValueWriter;
+import dev.aeloop.server.storage.rdb.WriteStep;
+import dev.aeloop.server.storage.rdb.ZiplistReader;
+import dev.aeloop.server.storage.rdb.ZipmapReader;
+import java.io.IOException;
+
+/** Hashes in RDB. One is written as its fields and values, whatever form it has. */
+public final class HashRdbCodec implements RdbCodec {
+    private static final int MAX_KEPT_BYTES = 64 << 10;
+
+    private final HashLimits limits;
+    private final DuplicateFilter sieve = new DuplicateFilter();
+
+    /**
+     * A small hash is built here and then copied, so that it neither grows nor has room to spare.
+     */
+    private PackedMap draft = new PackedMap();
+
+    public HashRdbCodec(Config config, SipHash hasher) {
+        limits = new HashLimits(config, hasher);
+    }
+
+    @Override
+    public ValueWriter writerOf(Value value) {
+        MemberMap fields = ((HashValue) value).fields();
+        return WriteStep.writer(RdbType.HASH, new MembersRdbSource(fields, fields));
+    }
+
+    @Override
+    public Value read(RdbType form, RdbInput in) throws IOException {
+        ElementReader elements =
+                switch (form) {
+                    case HASH_ZIPMAP -> new ZipmapReader(in);
+                    case HASH_ZIPLIST -> new ZiplistReader(in);
+                    case HASH_LISTPACK -> new ListpackReader(in);
+                    default -> in.strings(2);
+                };
+        draft.clear();
+        var hash = new HashValue(draft);
+        try {
+            fill(hash, elements, in);
+            return hash.fields() == draft ? hash.copy() : hash;
+        } finally {
+            if (draft.memoryBytes() > MAX_KEPT_BYTES) {
+                draft = new PackedMap();
+            }
+        }
+    }
+
+    private void fill(HashValue hash, ElementReader elements, RdbInput in) throws IOException {
+        hash.presize(elements.expectedCount() / 2, limits);
+        sieve.reset();
+        while (elements.hasNext()) {
+            Bytes field = elements.next();
+            if (sieve.mayBeDuplicate(field) && hash.fields().find(field) != Members.NONE) {
+                throw in.corrupt("a hash has a field twice");
+            }
+            hash.addNew(field, elements.next(), limits);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package dev.aeloop.server.types.hyperloglog;
+
+import static dev.aeloop.server.types.hyperloglog.HllFormat.HEADER_BYTES;
+import static dev.aeloop.server.types.hyperloglog.HllFormat.REGISTERS;
+
+import dev.aeloop.server.base.bytes.Bytes;
+
+/** The dense form: 6 bits to a register, from the lowest bit up, and so 4 to a 3-byte group. */
+final class DenseHll {
+    static final int RANK_BITS = 6;
+    static final int BYTES = HEADER_BYTES + REGISTERS * RANK_BITS / Byte.SIZE;
+
+    private static final int RANK_MASK = (1 << RANK_BITS) - 1;
+    private static final int GROUP_REGISTERS = 4;
+    private static final int GROUP_BYTES = 3;
+
+    private DenseHll() {}
+
+    static int rank(Bytes counter, int register) {
+        int group = group(counter.array(), counter.offset() + groupStart(register));
+        return (group >>> shift(register)) & RANK_MASK;
+    }
+
+    /** Offers a register a rank, and tells whether that changed it. */
+    static boolean raise(byte[] counter, int register, int rank) {
+        int at = groupStart(register);
+        int group = group(counter, at);
+        int gain = rank - ((group >>> shift(register)) & RANK_MASK);
+        if (gain <= 0) {
+            return false;
+        }
+        group += gain << shift(register);
+        for (int i = 0; i < GROUP_BYTES; i++) {
+            counter[at + i] = (byte) (group >>> (Byte.SIZE * i));
+        }
+        return true;
+    }
+
+    /** Raises each of {@code ranks} to the counter's. */
+    static void mergeInto(byte[] ranks, Bytes counter) {
+        for (int first = 0; first < REGISTERS; first += GROUP_REGISTERS) {
+            int group = group(counter.array(), counter.offset() + groupStart(first));
+            for (int i = 0; i < GROUP_REGISTERS; i++) {
+                int rank = (group >>> (RANK_BITS * i)) & RANK_MASK;
+                ranks[first + i] = (byte) Math.max(ranks[first + i], rank);
+            }
+        }
+    }
+
+    private static int groupStart(int register) {
+        return HEADER_BYTES + register / GROUP_REGISTERS * GROUP_BYTES;
+    }
+
+    private static int shift(int register) {
+        return register % GROUP_REGISTERS * RANK_BITS;
+    }
+
+    private static int group(byte[] array, int at) {
+        return (array[at] & 0xff) | (array[at + 1] & 0xff) << 8 | (array[at + 2] & 0xff) << 16;
+    }
+}

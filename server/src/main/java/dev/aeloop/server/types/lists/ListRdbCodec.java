@@ -1,0 +1,91 @@
+package dev.aeloop.server.types.lists;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.rdb.ElementReader;
+import dev.aeloop.server.storage.rdb.ListpackReader;
+import dev.aeloop.server.storage.rdb.RdbCodec;
+import dev.aeloop.server.storage.rdb.RdbInput;
+import dev.aeloop.server.storage.rdb.RdbType;
+import dev.aeloop.server.storage.rdb.ValueWriter;
+import dev.aeloop.server.storage.rdb.WriteStep;
+import dev.aeloop.server.storage.rdb.ZiplistReader;
+import java.io.IOException;
+
+/** Lists in RDB. One is written as its elements, which is quicker than to pack them anew. */
+public final class ListRdbCodec implements RdbCodec {
+    // What a node of Redis 7 holds.
+    private static final int ONE_ELEMENT = 1;
+    private static final int LISTPACK = 2;
+
+    private final ListChunkLimit limit;
+
+    public ListRdbCodec(ListChunkLimit limit) {
+        this.limit = limit;
+    }
+
+    @Override
+    public ValueWriter writerOf(Value value) {
+        return WriteStep.writer(RdbType.LIST, new Source((ListValue) value));
+    }
+
+    @Override
+    public Value read(RdbType form, RdbInput in) throws IOException {
+        var list = new ListValue(limit);
+        switch (form) {
+            case LIST -> addAll(list, in.strings(1));
+            case LIST_ZIPLIST -> addAll(list, new ZiplistReader(in));
+            default -> {
+                for (long nodes = in.count(); nodes > 0; nodes--) {
+                    readNode(form, in, list);
+                }
+            }
+        }
+        return list;
+    }
+
+    private static void readNode(RdbType form, RdbInput in, ListValue list) throws IOException {
+        if (form == RdbType.LIST_QUICKLIST) {
+            addAll(list, new ZiplistReader(in));
+            return;
+        }
+        long kind = in.number();
+        if (kind == LISTPACK) {
+            addAll(list, new ListpackReader(in));
+        } else if (kind == ONE_ELEMENT) {
+            list.push(ListEnd.RIGHT, in.string());
+        } else {
+            throw in.corrupt("a list has a node of the unknown kind " + kind);
+        }
+    }
+
+    private static void addAll(ListValue list, ElementReader elements) throws IOException {
+        while (elements.hasNext()) {
+            list.push(ListEnd.RIGHT, elements.next());
+        }
+    }
+
+    private static final class Source implements WriteStep.Source {
+        private final Bytes view = new Bytes();
+        private final ListCursor cursor;
+        private final long size;
+        private long done;
+
+        Source(ListValue list) {
+            cursor = list.cursorAt(ListEnd.LEFT);
+            size = list.size();
+        }
+
+        @Override
+        public boolean writeTo(WriteStep step) {
+            if (done == 0) {
+                step.length(size);
+            }
+            for (; done < size && step.hasRoom(); done++) {
+                step.string(cursor.read(view));
+                cursor.stepAwayFrom(ListEnd.LEFT);
+            }
+            return done < size;
+        }
+    }
+}

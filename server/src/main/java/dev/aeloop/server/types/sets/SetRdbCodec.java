@@ -1,0 +1,56 @@
+package dev.aeloop.server.types.sets;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.SipHash;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.rdb.DuplicateFilter;
+import dev.aeloop.server.storage.rdb.ElementReader;
+import dev.aeloop.server.storage.rdb.IntsetReader;
+import dev.aeloop.server.storage.rdb.ListpackReader;
+import dev.aeloop.server.storage.rdb.MembersRdbSource;
+import dev.aeloop.server.storage.rdb.RdbCodec;
+import dev.aeloop.server.storage.rdb.RdbInput;
+import dev.aeloop.server.storage.rdb.RdbType;
+import dev.aeloop.server.storage.rdb.ValueWriter;
+import dev.aeloop.server.storage.rdb.WriteStep;
+import java.io.IOException;
+
+/** Sets in RDB. One is written as its members, whatever form it has. */
+public final class SetRdbCodec implements RdbCodec {
+    private final SetLimits limits;
+    private final DuplicateFilter sieve = new DuplicateFilter();
+
+    public SetRdbCodec(Config config, SipHash hasher) {
+        limits = new SetLimits(config, hasher);
+    }
+
+    @Override
+    public ValueWriter writerOf(Value value) {
+        return WriteStep.writer(
+                RdbType.SET, new MembersRdbSource(((SetValue) value).members(), null));
+    }
+
+    @Override
+    public Value read(RdbType form, RdbInput in) throws IOException {
+        ElementReader members =
+                switch (form) {
+                    case SET_INTSET -> new IntsetReader(in);
+                    case SET_LISTPACK -> new ListpackReader(in);
+                    default -> in.strings(1);
+                };
+        var set = new SetValue();
+        sieve.reset();
+        while (members.hasNext()) {
+            Bytes member = members.next();
+            if (set.size() == 0) {
+                set.presize(members.expectedCount(), member, limits);
+            }
+            if (sieve.mayBeDuplicate(member) && set.contains(member)) {
+                throw in.corrupt("a set has a member twice");
+            }
+            set.addNew(member, limits);
+        }
+        return set;
+    }
+}

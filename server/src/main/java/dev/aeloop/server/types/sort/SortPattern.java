@@ -1,0 +1,66 @@
+package dev.aeloop.server.types.sort;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.storage.keyspace.Access;
+import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.Type;
+import dev.aeloop.server.types.hashes.HashValue;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What follows BY or GET. An element takes the place of the first {@code *} to name a string, or
+ * with {@code ->field} after it, a hash's field. {@code #} stands for the element itself.
+ */
+final class SortPattern {
+    private static final String ARROW = "->";
+
+    private final boolean isElement;
+    private final boolean hasStar;
+    private final byte[] prefix;
+    private final byte[] suffix;
+    private final @Nullable Bytes field;
+    private final Bytes key = new Bytes();
+    private final Bytes view = new Bytes();
+
+    SortPattern(Bytes pattern) {
+        // Redis looks for the marks only before any zero byte.
+        String marked = pattern.quotable();
+        int star = marked.indexOf('*');
+        int arrow = marked.indexOf(ARROW, star);
+        int fieldStart = arrow + ARROW.length();
+        boolean hasField = arrow >= 0 && fieldStart < marked.length();
+        byte[] bytes = pattern.toArray();
+        isElement = marked.equals("#");
+        hasStar = star >= 0;
+        prefix = Arrays.copyOf(bytes, Math.max(star, 0));
+        suffix = Arrays.copyOfRange(bytes, star + 1, hasField ? arrow : bytes.length);
+        field = hasField ? Bytes.of(Arrays.copyOfRange(bytes, fieldStart, bytes.length)) : null;
+    }
+
+    boolean hasStar() {
+        return hasStar;
+    }
+
+    /** Returns a view that lasts until the next look-up; null for nothing, or the wrong type. */
+    @Nullable Bytes lookUp(Database db, Bytes element) {
+        if (!hasStar) {
+            return isElement ? element : null;
+        }
+        name(element);
+        Type type = db.type(key, Access.READ);
+        if (field == null) {
+            return type == Type.STRING ? db.string(key, Access.PEEK) : null;
+        }
+        HashValue hash = type == Type.HASH ? db.value(key, HashValue.class, Access.PEEK) : null;
+        return hash == null ? null : hash.get(field, view);
+    }
+
+    private void name(Bytes element) {
+        int length = Math.addExact(prefix.length + suffix.length, element.length());
+        byte[] name = key.array().length < length ? Arrays.copyOf(prefix, length) : key.array();
+        System.arraycopy(element.array(), element.offset(), name, prefix.length, element.length());
+        System.arraycopy(suffix, 0, name, length - suffix.length, suffix.length);
+        key.point(name, 0, length);
+    }
+}

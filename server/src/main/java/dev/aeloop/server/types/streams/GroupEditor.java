@@ -1,0 +1,118 @@
+package dev.aeloop.server.types.streams;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandException;
+import dev.aeloop.server.dispatch.propagation.Propagator;
+import dev.aeloop.server.storage.keyspace.KeyEvent;
+
+/**
+ * A consumer group that a command is changing. It journals the outcome of each change, since what a
+ * read or a claim does depends on the time.
+ */
+final class GroupEditor {
+    static final KeyEvent CREATECONSUMER =
+            new KeyEvent(KeyEvent.Kind.STREAM, "xgroup-createconsumer", false);
+
+    final StreamValue stream;
+    final ConsumerGroup group;
+    private final Call call;
+    private final Bytes key;
+    private final StreamIdFormatter ids;
+
+    GroupEditor(
+            Call call, Bytes key, StreamValue stream, ConsumerGroup group, StreamIdFormatter ids) {
+        this.call = call;
+        this.key = key;
+        this.stream = stream;
+        this.group = group;
+        this.ids = ids;
+    }
+
+    /** Opens the group that words 1 and 2 name. */
+    static GroupEditor of(Call call, StreamIdFormatter ids) {
+        ConsumerGroup group = read(call);
+        StreamValue stream = requireNonNull(call.db().edit(call.arg(1), StreamValue.class));
+        return new GroupEditor(call, call.arg(1), stream, group, ids);
+    }
+
+    /** Returns the group that words 1 and 2 name, only to be read. */
+    static ConsumerGroup read(Call call) {
+        StreamValue stream = call.db().read(call.arg(1), StreamValue.class);
+        ConsumerGroup group = stream == null ? null : stream.group(call.arg(2));
+        if (group == null) {
+            throw noKeyOrGroup(call.arg(1), call.arg(2), "");
+        }
+        return group;
+    }
+
+    static CommandException noKeyOrGroup(Bytes key, Bytes group, String context) {
+        return new CommandException(
+                "NOGROUP No such key '%s' or consumer group '%s'%s"
+                        .formatted(key.quotable(), group.quotable(), context));
+    }
+
+    /** Returns the group that word 3 of a subcommand names, in the stream of word 2. */
+    static ConsumerGroup ofSubcommand(Call call, StreamValue stream) {
+        ConsumerGroup group = stream.group(call.arg(3));
+        if (group == null) {
+            throw new CommandException(
+                    "NOGROUP No such consumer group '%s' for key name '%s'"
+                            .formatted(call.arg(3).quotable(), call.arg(2).quotable()));
+        }
+        return group;
+    }
+
+    /** Returns a consumer, which is made if need be, and notes that it was seen. */
+    StreamConsumer lookUpOrCreateConsumer(Bytes name) {
+        StreamConsumer consumer = group.consumer(name);
+        if (consumer == null) {
+            consumer = group.addConsumer(name, call.nowMillis());
+            call.db().changed(key, CREATECONSUMER);
+            call.propagateAs("XGROUP").with("CREATECONSUMER").with(key).with(group.name).with(name);
+        }
+        consumer.seenMillis = call.nowMillis();
+        return consumer;
+    }
+
+    /** Ends a change to one pending entry. */
+    void delivered(PendingEntry entry) {
+        endClaim(
+                beginClaim(entry.owner).with(ids.of(entry.id)),
+                entry.deliveryMillis,
+                entry.deliveryCount);
+    }
+
+    /** Begins to journal deliveries that differ only in their IDs, which are to follow. */
+    Propagator beginClaim(StreamConsumer owner) {
+        return call.propagateAs("XCLAIM").with(key).with(group.name).with(owner.name).with(0);
+    }
+
+    void endClaim(Propagator claim, long deliveryMillis, long deliveryCount) {
+        claim.with("TIME").with(deliveryMillis);
+        claim.with("RETRYCOUNT").with(deliveryCount).with("FORCE").with("JUSTID");
+        call.db().changedQuietly(key, 1);
+    }
+
+    /** Drops an ID whose entry is gone, if it is pending. */
+    void dropPending(StreamId id) {
+        if (group.acknowledge(id)) {
+            call.db().changedQuietly(key, 1);
+            call.propagateAs("XACK").with(key).with(group.name).with(ids.of(id));
+        }
+    }
+
+    /** Ends a change to how far the group has read. */
+    void lastIdChanged() {
+        call.db().changedQuietly(key, 1);
+        call.propagateAs("XGROUP")
+                .with("SETID")
+                .with(key)
+                .with(group.name)
+                .with(ids.of(group.lastDeliveredId))
+                .with("ENTRIESREAD")
+                .with(group.readCount);
+    }
+}

@@ -1,0 +1,28 @@
+package dev.aeloop.server.types.streams;
+
+import org.jspecify.annotations.Nullable;
+
+/** A running estimate of memory, which also counts towards a larger one. */
+final class MemoryEstimate {
+    private final @Nullable MemoryEstimate whole;
+    private long bytes;
+
+    MemoryEstimate(@Nullable MemoryEstimate whole) {
+        this.whole = whole;
+    }
+
+    long bytes() {
+        return bytes;
+    }
+
+    void add(long more) {
+        bytes += more;
+        if (whole != null) {
+            whole.add(more);
+        }
+    }
+
+    void release() {
+        add(-bytes);
+    }
+}

@@ -1,0 +1,27 @@
+package dev.aeloop.server.types.streams;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** One reader in a {@link ConsumerGroup}. Its times are Unix times. */
+final class StreamConsumer {
+    /** The {@link #activeMillis} of one that has never been given an entry to acknowledge. */
+    static final long NEVER = -1;
+
+    final Bytes name;
+
+    /** Its share of the group's pending entries, which only the group changes. */
+    final NavigableMap<StreamId, PendingEntry> pending = new TreeMap<>();
+
+    /** When it last tried to read or claim. */
+    long seenMillis;
+
+    /** When it last got something. */
+    long activeMillis = NEVER;
+
+    StreamConsumer(Bytes name, long seenMillis) {
+        this.name = name;
+        this.seenMillis = seenMillis;
+    }
+}

@@ -1,0 +1,158 @@
+package dev.aeloop.server.types.streams;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.rdb.ListpackLayout;
+import dev.aeloop.server.storage.rdb.RdbCodec;
+import dev.aeloop.server.storage.rdb.RdbInput;
+import dev.aeloop.server.storage.rdb.RdbType;
+import dev.aeloop.server.storage.rdb.ValueWriter;
+import dev.aeloop.server.storage.rdb.WriteStep;
+import java.io.IOException;
+
+/**
+ * Streams in RDB. A number in brackets is the first form that has that part.
+ *
+ * <pre>
+ * stream   = count node... length last-id [2: first-id max-deleted-id added] count group...
+ *            [4: what is known of idempotent producers]
+ * group    = name last-id [2: read] count pending... count consumer... [5: count raw-id...]
+ * pending  = raw-id time deliveries
+ * consumer = name seen-time [3: active-time] count raw-id...
+ * </pre>
+ *
+ * <p>Counters and times are brought into range and never refused, since clients can make any server
+ * overflow them, and its file must still load.
+ */
+public final class StreamRdbCodec implements RdbCodec {
+    private final Config config;
+
+    public StreamRdbCodec(Config config) {
+        this.config = config;
+    }
+
+    @Override
+    public ValueWriter writerOf(Value value) {
+        return writerOf(value, ListpackLayout.of(config));
+    }
+
+    @Override
+    public ValueWriter writerOf(Value value, ListpackLayout layout) {
+        return WriteStep.writer(
+                RdbType.STREAM_LISTPACKS_3, new StreamRdbSource((StreamValue) value, layout));
+    }
+
+    @Override
+    public Value read(RdbType form, RdbInput in) throws IOException {
+        var stream = new StreamValue();
+        var nodes = new StreamNodeReader(in, stream.entries);
+        for (long count = in.count(); count > 0; count--) {
+            nodes.read();
+        }
+        long length = in.number();
+        if (length != stream.entries.count()) {
+            throw in.corrupt("a stream's length is not the number of its entries");
+        }
+        stream.setLastId(id(in));
+        if (stream.entries.hasAfter(stream.lastId())) {
+            throw in.corrupt("a stream has an entry past its last ID");
+        }
+        stream.addedCount = length;
+        if (has(form, RdbType.STREAM_LISTPACKS_2)) {
+            id(in); // The first ID, which the entries tell.
+            stream.maxDeletedId = id(in);
+            long added = in.number();
+            stream.addedCount = Long.compareUnsigned(added, length) < 0 ? length : added;
+        }
+        for (long count = in.count(); count > 0; count--) {
+            readGroup(form, in, stream);
+        }
+        if (has(form, RdbType.STREAM_LISTPACKS_4)) {
+            skipProducers(in);
+        }
+        return stream;
+    }
+
+    private static boolean has(RdbType form, RdbType first) {
+        return form.code() >= first.code();
+    }
+
+    private static void readGroup(RdbType form, RdbInput in, StreamValue stream)
+            throws IOException {
+        Bytes name = in.string();
+        if (stream.group(name) != null) {
+            throw in.corrupt("a stream has a group twice");
+        }
+        StreamId lastId = id(in);
+        long readCount =
+                has(form, RdbType.STREAM_LISTPACKS_2) ? in.number() : stream.addedUpTo(lastId);
+        ConsumerGroup group =
+                stream.addGroup(name, lastId, Math.max(readCount, StreamValue.UNKNOWN));
+
+        // The owners come later.
+        var nobody = new StreamConsumer(new Bytes(), 0);
+        for (long count = in.count(); count > 0; count--) {
+            StreamId id = rawId(in);
+            if (group.pending.containsKey(id)) {
+                throw in.corrupt("a consumer group has a pending entry twice");
+            }
+            PendingEntry entry = group.assign(id, nobody, Math.max(in.word(), 0));
+            long deliveries = in.number();
+            entry.deliveryCount = deliveries < 0 ? Long.MAX_VALUE : deliveries;
+        }
+        for (long count = in.count(); count > 0; count--) {
+            readConsumer(form, in, group, nobody);
+        }
+        if (has(form, RdbType.STREAM_LISTPACKS_5) && in.count() > 0) {
+            throw in.corrupt("a stream entry that XNACK has released is not supported");
+        }
+        if (!nobody.pending.isEmpty()) {
+            throw in.corrupt("a consumer group has a pending entry that no consumer has");
+        }
+    }
+
+    private static void readConsumer(
+            RdbType form, RdbInput in, ConsumerGroup group, StreamConsumer nobody)
+            throws IOException {
+        Bytes name = in.string();
+        if (group.consumer(name) != null) {
+            throw in.corrupt("a consumer group has a consumer twice");
+        }
+        StreamConsumer consumer = group.addConsumer(name, Math.max(in.word(), 0));
+        consumer.activeMillis =
+                has(form, RdbType.STREAM_LISTPACKS_3)
+                        ? Math.max(in.word(), StreamConsumer.NEVER)
+                        : consumer.seenMillis;
+        for (long count = in.count(); count > 0; count--) {
+            PendingEntry entry = nobody.pending.get(rawId(in));
+            if (entry == null) {
+                throw in.corrupt("a consumer has an entry that is another's, or is not pending");
+            }
+            group.assign(entry.id, consumer, entry.deliveryMillis);
+        }
+    }
+
+    /** Only XADD's IDMP options, which we lack, could use this. */
+    private static void skipProducers(RdbInput in) throws IOException {
+        in.number(); // For how long their IDs are kept,
+        in.number(); // and how many.
+        for (long producers = in.count(); producers > 0; producers--) {
+            in.string();
+            for (long ids = in.count(); ids > 0; ids--) {
+                in.string();
+                id(in);
+            }
+        }
+        in.number(); // How many were added,
+        in.number(); // and how many were repeats.
+    }
+
+    private static StreamId id(RdbInput in) throws IOException {
+        return new StreamId(in.number(), in.number());
+    }
+
+    private static StreamId rawId(RdbInput in) throws IOException {
+        return new StreamId(Long.reverseBytes(in.word()), Long.reverseBytes(in.word()));
+    }
+}

@@ -1,0 +1,102 @@
+package dev.aeloop.server.types.zsets;
+
+import static dev.aeloop.server.storage.index.MemberTable.NONE;
+import static java.lang.Double.doubleToRawLongBits;
+import static java.lang.Double.longBitsToDouble;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.storage.index.MemberTable;
+import java.util.Comparator;
+import java.util.List;
+
+/** Unions, intersections and differences, into a table whose words are the bits of scores. */
+final class ZsetAlgebra {
+    /** Gives a member one score from two. Where infinities cancel out, the score is 0. */
+    enum Aggregate {
+        SUM,
+        MIN,
+        MAX;
+
+        double apply(double soFar, double next) {
+            return switch (this) {
+                case SUM -> orZero(soFar + next);
+                case MIN -> next < soFar ? next : soFar;
+                case MAX -> next > soFar ? next : soFar;
+            };
+        }
+    }
+
+    private ZsetAlgebra() {}
+
+    static void union(List<ZsetOperand> operands, Aggregate aggregate, MemberTable result) {
+        for (ZsetOperand operand : smallestFirst(operands)) {
+            operand.visit((member, score) -> {
+                double weighted = orZero(score * operand.weight());
+                int id = result.find(member);
+                if (id == NONE) {
+                    result.add(member, doubleToRawLongBits(weighted));
+                } else {
+                    double soFar = longBitsToDouble(result.longPayload(id));
+                    result.setLongPayload(
+                            id, doubleToRawLongBits(aggregate.apply(soFar, weighted)));
+                }
+                return true;
+            });
+        }
+    }
+
+    /** Shows the members that all operands have, in no order. */
+    static void intersection(
+            List<ZsetOperand> operands, Aggregate aggregate, ScoreVisitor visitor) {
+        List<ZsetOperand> sorted = smallestFirst(operands);
+        ZsetOperand smallest = sorted.get(0);
+        smallest.visit((member, score) -> {
+            double soFar = orZero(score * smallest.weight());
+            for (int i = 1; i < sorted.size(); i++) {
+                double next = sorted.get(i).score(member);
+                if (Double.isNaN(next)) {
+                    return true;
+                }
+                soFar = aggregate.apply(soFar, next * sorted.get(i).weight());
+            }
+            return visitor.visit(member, soFar);
+        });
+    }
+
+    /** Walks the smaller side of each subtraction, so the time is linear however they compare. */
+    static void difference(List<ZsetOperand> operands, MemberTable result) {
+        operands.get(0).visit(addingTo(result));
+        var view = new Bytes();
+        for (int i = 1; i < operands.size() && result.size() > 0; i++) {
+            ZsetOperand operand = operands.get(i);
+            if (operand.size() < operands.get(0).size()) {
+                operand.visit((member, unused) -> {
+                    result.remove(member);
+                    return result.size() > 0;
+                });
+                continue;
+            }
+            for (int id = result.next(NONE); id != NONE; id = result.next(id)) {
+                if (!Double.isNaN(operand.score(result.member(id, view)))) {
+                    result.remove(id);
+                }
+            }
+        }
+    }
+
+    static ScoreVisitor addingTo(MemberTable table) {
+        return (member, score) -> {
+            table.add(member, doubleToRawLongBits(score));
+            return true;
+        };
+    }
+
+    /** The order decides how a sum is rounded, and this is Redis's. */
+    private static List<ZsetOperand> smallestFirst(List<ZsetOperand> operands) {
+        return operands.stream().sorted(Comparator.comparingInt(ZsetOperand::size)).toList();
+    }
+
+    private static double orZero(double score) {
+        return Double.isNaN(score) ? 0 : score;
+    }
+}

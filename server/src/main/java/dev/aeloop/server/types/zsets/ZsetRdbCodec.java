@@ -1,0 +1,110 @@
+package dev.aeloop.server.types.zsets;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Doubles;
+import dev.aeloop.server.base.bytes.SipHash;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.rdb.DuplicateFilter;
+import dev.aeloop.server.storage.rdb.ElementReader;
+import dev.aeloop.server.storage.rdb.ListpackReader;
+import dev.aeloop.server.storage.rdb.RdbCodec;
+import dev.aeloop.server.storage.rdb.RdbException;
+import dev.aeloop.server.storage.rdb.RdbInput;
+import dev.aeloop.server.storage.rdb.RdbType;
+import dev.aeloop.server.storage.rdb.ValueWriter;
+import dev.aeloop.server.storage.rdb.WriteStep;
+import dev.aeloop.server.storage.rdb.ZiplistReader;
+import java.io.IOException;
+
+/** Sorted sets in RDB. One is written as its members in order, each with the bits of its score. */
+public final class ZsetRdbCodec implements RdbCodec {
+    // In place of the length of a score's text.
+    private static final int NAN = 253;
+    private static final int INFINITY = 254;
+    private static final int NEGATIVE_INFINITY = 255;
+
+    private final ZsetFactory maker;
+    private final DuplicateFilter sieve = new DuplicateFilter();
+
+    public ZsetRdbCodec(Config config, SipHash hasher) {
+        maker = new ZsetFactory(config, hasher);
+    }
+
+    @Override
+    public ValueWriter writerOf(Value value) {
+        return WriteStep.writer(RdbType.ZSET_2, new Source((ZsetValue) value));
+    }
+
+    @Override
+    public Value read(RdbType form, RdbInput in) throws IOException {
+        ZsetValue set = maker.create();
+        sieve.reset();
+        if (form == RdbType.ZSET_ZIPLIST || form == RdbType.ZSET_LISTPACK) {
+            ElementReader elements =
+                    form == RdbType.ZSET_ZIPLIST ? new ZiplistReader(in) : new ListpackReader(in);
+            set.presize(elements.expectedCount() / 2);
+            while (elements.hasNext()) {
+                add(set, elements.next(), Doubles.parse(elements.next()), in);
+            }
+            return set;
+        }
+        ElementReader members = in.strings(1);
+        set.presize(members.expectedCount());
+        while (members.hasNext()) {
+            Bytes member = members.next();
+            double score =
+                    form == RdbType.ZSET_2 ? Double.longBitsToDouble(in.word()) : textScore(in);
+            add(set, member, score, in);
+        }
+        return set;
+    }
+
+    private static double textScore(RdbInput in) throws IOException {
+        int length = in.unsignedByte();
+        return switch (length) {
+            case NAN -> Double.NaN;
+            case INFINITY -> Double.POSITIVE_INFINITY;
+            case NEGATIVE_INFINITY -> Double.NEGATIVE_INFINITY;
+            default -> Doubles.parse(in.raw(length));
+        };
+    }
+
+    private void add(ZsetValue set, Bytes member, double score, RdbInput in) throws RdbException {
+        if (Double.isNaN(score)) {
+            throw in.corrupt("a sorted set has a score that is not a number");
+        }
+        if (sieve.mayBeDuplicate(member) && !Double.isNaN(set.score(member))) {
+            throw in.corrupt("a sorted set has a member twice");
+        }
+        set.add(member, score);
+    }
+
+    private static final class Source implements WriteStep.Source {
+        private final ZsetValue set;
+        private int done;
+
+        Source(ZsetValue set) {
+            this.set = set;
+        }
+
+        @Override
+        public boolean writeTo(WriteStep step) {
+            if (done == 0) {
+                step.length(set.size());
+            }
+            set.visit(
+                    done,
+                    set.size(),
+                    false,
+                    new Bytes(),
+                    (member, score) -> {
+                        step.string(member);
+                        step.fixed(Double.doubleToRawLongBits(score), Long.BYTES);
+                        done++;
+                        return step.hasRoom();
+                    });
+            return done < set.size();
+        }
+    }
+}

@@ -1,0 +1,148 @@
+package dev.aeloop.server.types.zsets;
+
+import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
+import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Doubles;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.dispatch.command.Call;
+import dev.aeloop.server.dispatch.command.CommandFamily;
+import dev.aeloop.server.dispatch.command.CommandGroup;
+import dev.aeloop.server.dispatch.metadata.CommandTips;
+import dev.aeloop.server.types.collections.Sampler;
+import dev.aeloop.server.types.keys.ScanOptions;
+import dev.aeloop.server.types.zsets.ZsetReplyWriter.Shape;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.random.RandomGenerator;
+
+/** Reads some of a sorted set's members: the next few, or any. */
+public final class ZsetScanCommands implements CommandFamily {
+    private static final int SCAN_DIGITS = 17;
+    private static final int LEAST_PLAIN_EXPONENT = -4;
+
+    private final RandomGenerator random;
+    private final Sampler sampler;
+    private final ZsetReplyWriter writer = new ZsetReplyWriter();
+
+    public ZsetScanCommands(RandomGenerator random, Sampler sampler) {
+        this.random = random;
+        this.sampler = sampler;
+    }
+
+    @Override
+    public CommandGroup group() {
+        return CommandGroup.SORTED_SET;
+    }
+
+    @Override
+    public void declare(Declarer commands) {
+        commands.add("zscan key cursor [MATCH pattern] [COUNT count]", -3, this::zscan)
+                .is(READONLY)
+                .key(1, READS)
+                .hints(CommandTips.RANDOM_OUTPUT)
+                .does("Returns the next few members of a sorted set, with their scores.");
+        commands.add("zrandmember key [count [WITHSCORES]]", -2, this::zrandmember)
+                .is(READONLY)
+                .key(1, READS)
+                .hints(CommandTips.RANDOM_OUTPUT)
+                .does("Returns members of a sorted set, chosen at random.");
+    }
+
+    private void zscan(Call call) {
+        long cursor = ScanOptions.cursor(call.arg(2));
+        ZsetValue set = call.db().read(call.arg(1), ZsetValue.class);
+        List<Bytes> found = new ArrayList<>();
+        long nextCursor = 0;
+        // For a missing key, Redis does not even check the options.
+        if (set != null) {
+            ScanOptions options = ScanOptions.parse(call, 3, false);
+            nextCursor =
+                    set.scan(
+                            cursor,
+                            options.count(),
+                            (member, score) -> {
+                                if (options.matches(member)) {
+                                    found.add(member.copy());
+                                    found.add(Bytes.of(spell(score, set)));
+                                }
+                                return true;
+                            });
+        }
+        ScanOptions.reply(call.reply(), nextCursor, found);
+    }
+
+    /** Here alone, Redis spells the scores of a large set as C's {@code %.17g} does. */
+    private static String spell(double score, ZsetValue set) {
+        if (set.isPacked() || !Double.isFinite(score) || score == 0) {
+            return Doubles.toString(score);
+        }
+        BigDecimal rounded =
+                new BigDecimal(score, new MathContext(SCAN_DIGITS, RoundingMode.HALF_EVEN))
+                        .stripTrailingZeros();
+        int exponent = rounded.precision() - rounded.scale() - 1;
+        if (exponent >= LEAST_PLAIN_EXPONENT && exponent < SCAN_DIGITS) {
+            return rounded.toPlainString();
+        }
+        return rounded.movePointLeft(exponent).toPlainString()
+                + (exponent < 0 ? "e-" : "e+")
+                + (Math.abs(exponent) < 10 ? "0" : "")
+                + Math.abs(exponent);
+    }
+
+    private void zrandmember(Call call) {
+        if (call.count() > 2) {
+            sample(call);
+            return;
+        }
+        ZsetValue set = call.db().read(call.arg(1), ZsetValue.class);
+        if (set == null) {
+            call.reply().nil();
+        } else {
+            writer.continueArray(call.reply(), Shape.MEMBERS);
+            write(set, random.nextInt(set.size()));
+        }
+    }
+
+    private void sample(Call call) {
+        long count = Sampler.countArg(call, 2);
+        boolean withScores = Sampler.asksForPairs(call, count, "withscores");
+        ZsetValue set = call.db().read(call.arg(1), ZsetValue.class);
+        RespWriter reply = call.reply();
+        if (set == null) {
+            reply.array(0);
+            return;
+        }
+        int size = set.size();
+        writer.begin(
+                reply, Shape.of(reply, withScores), count < 0 ? -count : Math.min(count, size));
+        if (count < 0) {
+            sampler.repeat(reply, -count, () -> write(set, random.nextInt(size)));
+        } else if (count >= size) {
+            writer.write(set, 0, size, true);
+        } else {
+            writeDistinct(set, (int) count);
+        }
+    }
+
+    /** Is Floyd's method, which draws once for each member that it chooses. */
+    private void writeDistinct(ZsetValue set, int count) {
+        Set<Integer> chosen = new HashSet<>();
+        for (int top = set.size() - count; top < set.size(); top++) {
+            if (!chosen.add(random.nextInt(top + 1))) {
+                chosen.add(top);
+            }
+        }
+        chosen.forEach(rank -> write(set, rank));
+    }
+
+    private void write(ZsetValue set, int rank) {
+        writer.write(set, rank, rank + 1, false);
+    }
+}

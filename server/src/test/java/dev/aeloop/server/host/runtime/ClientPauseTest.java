@@ -1,0 +1,32 @@
+package dev.aeloop.server.host.runtime;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.aeloop.server.base.time.ManualTime;
+import dev.aeloop.server.dispatch.pause.ClientPause;
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.Test;
+
+class ClientPauseTest {
+
+    /** A signal's shutdown begins one in a task, which runs after the tick's reads. */
+    @Test
+    void aWriteThatWasReadInTheSameTickIsNotLost() throws IOException {
+        try (var server = new LocalServer(new ManualTime())) {
+            server.client.ok("SET", "k", "old");
+            var standstill = new AtomicReference<ClientPause>();
+            server.inside(core -> {
+                standstill.set(ClientPause.ofEveryone(core));
+                server.client.send("SET", "k", "new");
+                core.loop().execute(standstill.get()::begin);
+            });
+            server.inside(unused -> {}); // Shares the tick of that task, or follows it.
+            server.inside(unused -> standstill.get().end());
+
+            server.client.send("GET", "k");
+            assertThat(server.client.read().text()).isEqualTo("OK");
+            assertThat(server.client.read().text()).isEqualTo("new");
+        }
+    }
+}
