@@ -3,7 +3,9 @@ package dev.aeloop.server.dispatch.command;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.metadata.AclCategory;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.dispatch.metadata.CommandTips;
+import dev.aeloop.server.dispatch.metadata.KeySpec;
 import dev.aeloop.server.dispatch.metadata.KeyUse;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -64,8 +66,9 @@ public final class Command {
         this.arity = arity;
         this.group = group;
         this.handler = handler;
-        if (group.category != null) {
-            categories.add(group.category);
+        AclCategory implied = group.category();
+        if (implied != null) {
+            categories.add(implied);
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.aeloop.server.dispatch.command;
 
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
+
 /** Related commands, each declared beside its handler. */
 public interface CommandFamily {
     CommandGroup group();

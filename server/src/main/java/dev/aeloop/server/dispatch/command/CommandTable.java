@@ -9,6 +9,7 @@ import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.base.stats.Info;
 import dev.aeloop.server.dispatch.metadata.AclCategory;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.dispatch.propagation.CommandAlias;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

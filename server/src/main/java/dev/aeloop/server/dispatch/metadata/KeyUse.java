@@ -1,6 +1,5 @@
 package dev.aeloop.server.dispatch.metadata;
 
-import dev.aeloop.server.dispatch.command.Command;
 import java.util.List;
 
 /** What a command does with a key, and the flags by which a key specification says so. */
@@ -21,7 +20,7 @@ public enum KeyUse {
     REMOVES("RM delete"),
     /** A shard channel, which a cluster routes as it would a key. */
     NOT_A_KEY("not_key"),
-    /** The options decide, so the command has a {@link Command.KeyFinder}. */
+    /** The options decide, so the command has a {@code KeyFinder}. */
     VARIES("RW access update variable_flags");
 
     private final String flags;

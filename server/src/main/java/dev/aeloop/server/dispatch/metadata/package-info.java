@@ -1,4 +1,4 @@
-/** What COMMAND says of a command: its flags, ACL categories, use of keys and tips. */
+/** What a command declares about itself: its flags, group, ACL categories, keys and tips. */
 @NullMarked
 package dev.aeloop.server.dispatch.metadata;
 

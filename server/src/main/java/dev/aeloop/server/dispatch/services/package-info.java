@@ -1,4 +1,6 @@
-/** What every feature of a server builds on. */
+/**
+ * What features plug into: the cron, DEBUG, nested ticks, and the record of all shared services.
+ */
 @NullMarked
 package dev.aeloop.server.dispatch.services;
 

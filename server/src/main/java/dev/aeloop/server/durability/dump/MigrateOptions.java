@@ -5,7 +5,7 @@ import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.KeySpec;
+import dev.aeloop.server.dispatch.metadata.KeySpec;
 import dev.aeloop.server.dispatch.metadata.KeyUse;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -18,9 +18,9 @@ import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
-import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.metadata.AclCategory;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import java.util.List;
 
 /** Changes and reports the server's role. */

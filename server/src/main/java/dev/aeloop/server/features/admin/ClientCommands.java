@@ -15,9 +15,9 @@ import dev.aeloop.server.dispatch.client.Clients;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
-import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -12,7 +12,7 @@ import static dev.aeloop.server.dispatch.metadata.CommandTips.RANDOM_OUTPUT;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
-import dev.aeloop.server.dispatch.command.CommandGroup;
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
 
 /** Answers what libraries ask about clusters and modules, of which there are none. */
 public final class ClusterAndModuleCommands implements CommandFamily {

@@ -2,8 +2,8 @@ package dev.aeloop.server.features.admin;
 
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Command;
-import dev.aeloop.server.dispatch.command.KeySpec;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.metadata.KeySpec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

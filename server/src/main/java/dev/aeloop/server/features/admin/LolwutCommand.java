@@ -3,8 +3,8 @@ package dev.aeloop.server.features.admin;
 import dev.aeloop.server.base.config.Version;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandFamily;
-import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
 
 /** Shows a picture and the version, as is the custom. */
 public final class LolwutCommand implements CommandFamily {

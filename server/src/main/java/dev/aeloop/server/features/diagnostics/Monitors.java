@@ -16,10 +16,10 @@ import dev.aeloop.server.dispatch.client.Clients;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
-import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.CommandListener;
 import dev.aeloop.server.dispatch.command.Dispatcher;
 import dev.aeloop.server.dispatch.command.Redaction;
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import java.util.LinkedHashSet;
 import java.util.Set;
 

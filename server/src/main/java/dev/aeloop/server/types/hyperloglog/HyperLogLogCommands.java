@@ -16,7 +16,7 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandFamily;
-import dev.aeloop.server.dispatch.command.CommandGroup;
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;

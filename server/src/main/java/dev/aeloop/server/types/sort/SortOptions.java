@@ -9,7 +9,7 @@ import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.Errors;
-import dev.aeloop.server.dispatch.command.KeySpec;
+import dev.aeloop.server.dispatch.metadata.KeySpec;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -9,8 +9,8 @@ import static dev.aeloop.server.dispatch.metadata.KeyUse.UPDATES;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
-import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 

@@ -7,8 +7,8 @@ import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandFamily;
-import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
 
 /** Reads a stream's entries by their IDs. */
 public final class StreamRangeCommands implements CommandFamily {

@@ -10,8 +10,8 @@ import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
-import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.WrongTypeException;
 

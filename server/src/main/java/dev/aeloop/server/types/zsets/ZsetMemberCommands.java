@@ -21,8 +21,8 @@ import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
-import dev.aeloop.server.dispatch.command.CommandGroup;
 import dev.aeloop.server.dispatch.command.Errors;
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import org.jspecify.annotations.Nullable;
 

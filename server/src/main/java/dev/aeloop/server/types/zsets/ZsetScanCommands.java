@@ -8,7 +8,7 @@ import dev.aeloop.server.base.bytes.Doubles;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandFamily;
-import dev.aeloop.server.dispatch.command.CommandGroup;
+import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.dispatch.metadata.CommandTips;
 import dev.aeloop.server.types.collections.Sampler;
 import dev.aeloop.server.types.keys.ScanOptions;

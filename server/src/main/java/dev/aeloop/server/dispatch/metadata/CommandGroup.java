@@ -1,6 +1,5 @@
-package dev.aeloop.server.dispatch.command;
+package dev.aeloop.server.dispatch.metadata;
 
-import dev.aeloop.server.dispatch.metadata.AclCategory;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -22,10 +21,14 @@ public enum CommandGroup {
     CONNECTION(AclCategory.CONNECTION),
     SERVER(null);
 
-    final @Nullable AclCategory category;
+    private final @Nullable AclCategory category;
 
     CommandGroup(@Nullable AclCategory category) {
         this.category = category;
+    }
+
+    public @Nullable AclCategory category() {
+        return category;
     }
 
     @Override

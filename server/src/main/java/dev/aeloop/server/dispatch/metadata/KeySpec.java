@@ -1,15 +1,13 @@
-package dev.aeloop.server.dispatch.command;
+package dev.aeloop.server.dispatch.metadata;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.Request;
-import dev.aeloop.server.dispatch.metadata.KeyUse;
 import java.util.List;
 
 /**
  * Says which of a request's words are keys: where they begin, and how far they go. One that does
- * not begin {@link AtIndex} is only for COMMAND to show, and its command needs a {@link
- * Command.KeyFinder}.
+ * not begin {@link AtIndex} is only for COMMAND to show, and its command needs a {@code KeyFinder}.
  */
 public record KeySpec(Start start, Extent extent, KeyUse use) {
     /** One key of a request. */
@@ -33,11 +31,11 @@ public record KeySpec(Start start, Extent extent, KeyUse use) {
     /** Begins with the number of keys, which follow it. */
     public record Counted() implements Extent {}
 
-    /** Only the command's own {@link Command.KeyFinder} can tell. */
+    /** Only the command's own {@code KeyFinder} can tell. */
     public record Unknown() implements Start, Extent {}
 
     /** Adds the keys, and tells whether the request has all that it should. */
-    boolean find(Request request, List<Key> keys) {
+    public boolean find(Request request, List<Key> keys) {
         if (!(start instanceof AtIndex at)) {
             throw new IllegalStateException("keys with no fixed start need a KeyFinder");
         }
