@@ -17,6 +17,7 @@ class BuilderTest {
         try (Server server =
                 Server.builder()
                         .directive("MaxMemory 10mb")
+                        .directive("dir", folder.toString())
                         .directive("dbfilename 'two words.rdb'")
                         .directive("save ''")
                         .directive("requirepass", "it's \"so\"")
