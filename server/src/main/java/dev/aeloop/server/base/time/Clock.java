@@ -22,6 +22,9 @@ public final class Clock {
     private long millis;
     private boolean frozen;
 
+    /** The last time that {@link #micros} read while frozen, below which it must not fall. */
+    private long frozenReadNanos = Long.MIN_VALUE;
+
     public Clock(TimeSource source) {
         this.source = source;
         synchronize();
@@ -72,8 +75,15 @@ public final class Clock {
         return millis;
     }
 
-    /** Returns the Unix time of the last update. */
+    /**
+     * Returns the Unix time that TIME reports. That is the time of the last update, except that it
+     * advances while the clock is frozen: otherwise a script that waits on TIME would never end.
+     * Expiry uses {@link #millis}, which stays frozen.
+     */
     public long micros() {
-        return (nanos + epochOffsetNanos) / NANOS_PER_MICRO;
+        if (frozen) {
+            frozenReadNanos = source.monotonicNanos();
+        }
+        return (Math.max(nanos, frozenReadNanos) + epochOffsetNanos) / NANOS_PER_MICRO;
     }
 }

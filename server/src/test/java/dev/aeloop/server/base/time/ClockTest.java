@@ -25,6 +25,19 @@ class ClockTest {
         assertThat(clock.secondsSince(start)).isEqualTo(2);
     }
 
+    @Test
+    void whileFrozenOnlyTheReportedTimeAdvancesAndItNeverGoesBack() {
+        long laterMicros = (ManualTime.START_MILLIS + 5000) * 1000;
+        clock.freeze(true);
+        time.advanceMillis(5000);
+        clock.update();
+        assertThat(clock.micros()).isEqualTo(laterMicros);
+        assertThat(clock.millis()).isEqualTo(ManualTime.START_MILLIS);
+
+        clock.freeze(false);
+        assertThat(clock.micros()).isEqualTo(laterMicros);
+    }
+
     @ParameterizedTest
     @ValueSource(longs = {-3_600_000, 3_600_000})
     void followsANewDateOnceSynchronizedWhileDurationsDoNot(long jumpMillis) {

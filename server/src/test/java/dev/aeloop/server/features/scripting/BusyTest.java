@@ -138,6 +138,24 @@ class BusyTest {
     }
 
     @Test
+    void timeAdvancesInABusyScriptButKeysDoNotExpire() throws IOException {
+        String script =
+                """
+                local function millis()
+                    local time = redis.call('time')
+                    return time[1] * 1000 + time[2] / 1000
+                end
+                redis.call('set', 'k', 'v', 'px', 1)
+                local start = millis()
+                while millis() - start < 20 do end
+                return redis.call('pttl', 'k')
+                """;
+        try (var server = impatient(Backend.AUTO)) {
+            assertEquals(":1", server.eval(script));
+        }
+    }
+
+    @Test
     void closeEndsAnEndlessScript() throws IOException {
         var server =
                 Server.builder()
