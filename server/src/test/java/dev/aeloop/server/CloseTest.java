@@ -1,6 +1,7 @@
 package dev.aeloop.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.RespClient;
@@ -71,6 +72,65 @@ class CloseTest {
             stopDuringScript(server, server::close);
         }
         assertThat(savedKeys()).isEqualTo(2);
+    }
+
+    @Test
+    void theLogNamesScriptKillUntilTheScriptHasWritten() {
+        try (Server server = logging().start();
+                var caller = RespClient.connect(server.port())) {
+            caller.ok("MULTI");
+            caller.call("EVAL", WAIT + "redis.call('SET', 'a', 1) while true do end", "0");
+            caller.send("EXEC");
+            awaitLog("begun");
+            int port = server.port();
+            CompletableFuture<Void> closing = stopInBackground(server::close);
+            awaitLog("SCRIPT KILL");
+            assertThat(log()).doesNotContain("NOSAVE");
+
+            try (var other = RespClient.connect(port)) {
+                awaitLog("SHUTDOWN NOSAVE");
+                other.send("SHUTDOWN", "NOSAVE");
+                closing.join();
+            }
+        }
+    }
+
+    @Test
+    void scriptKillEndsTheWaitAndTheWholeTransactionIsSaved() {
+        try (Server server = logging().start();
+                var caller = RespClient.connect(server.port());
+                var other = RespClient.connect(server.port())) {
+            caller.ok("MULTI");
+            caller.call("SET", "a", "1");
+            caller.call("EVAL", "redis.log(3, 'begun') while true do end", "0");
+            caller.call("SET", "b", "1");
+            caller.send("EXEC");
+            awaitLog("begun");
+            CompletableFuture<Void> closing = stopInBackground(server::close);
+            awaitLog("SCRIPT KILL");
+
+            other.send("SCRIPT", "KILL");
+
+            closing.join();
+        }
+        assertThat(savedKeys()).isEqualTo(2);
+    }
+
+    @Test
+    void closeEndsARestartThatWaitsForAnEndlessScript() {
+        try (Server server = logging().directive("save", "").start();
+                var caller = RespClient.connect(server.port())) {
+            caller.send(
+                    "EVAL", "redis.call('SET', 'a', 1) redis.log(3, 'begun') while 1 do end", "0");
+            awaitLog("begun");
+            CompletableFuture<Void> restarting = stopInBackground(server::restart);
+            awaitLog("Shutdown waits");
+
+            stopInBackground(server::close).join();
+
+            restarting.join();
+            assertThatThrownBy(() -> server.call("PING")).hasMessage("the server is closed");
+        }
     }
 
     @Test

@@ -35,9 +35,11 @@ final class Watchdog {
     /** Is set while the server wants to stop, and tells whether it may drop a script's writes. */
     private volatile @Nullable BooleanSupplier stopping;
 
+    /** The advice that was last logged for a shutdown that waits for this script. */
+    private @Nullable String loggedAdvice;
+
     private @Nullable ScriptRun run;
     private boolean timed;
-    private boolean delaysStop;
     private long startNanos;
     private long nextTickNanos;
 
@@ -53,7 +55,7 @@ final class Watchdog {
     void begin(@Nullable ScriptRun watched) {
         run = watched;
         timed = false;
-        delaysStop = false;
+        loggedAdvice = null;
     }
 
     void end() {
@@ -145,15 +147,24 @@ final class Watchdog {
             journal.abandon();
             return true;
         }
-        if (!delaysStop) {
-            delaysStop = true;
+        logWait(slow);
+        return false;
+    }
+
+    /** Tells the operator how to end the wait, and again if a first write changes the answer. */
+    private void logWait(ScriptRun slow) {
+        String advice =
+                slow.written
+                        ? "SHUTDOWN NOSAVE stops at once"
+                        : slow.script.kind() + " KILL ends it now, and the data is still saved";
+        if (!advice.equals(loggedAdvice)) {
+            loggedAdvice = advice;
             log.warning(
                     "Shutdown waits for the script "
                             + slow.script.name()
-                            + " to end, so that the data can be saved; SHUTDOWN NOSAVE stops at"
-                            + " once");
+                            + " to end, so that the data can be saved; "
+                            + advice);
         }
-        return false;
     }
 
     private void refuse(Call call) {

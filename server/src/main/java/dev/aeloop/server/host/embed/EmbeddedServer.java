@@ -5,6 +5,7 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.base.time.ShiftedTime;
+import dev.aeloop.server.host.runtime.StopRequest;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
@@ -132,14 +133,17 @@ public final class EmbeddedServer {
     }
 
     public void restart(Runnable whileDown) throws IOException {
-        Optional<IOException> failureToSave;
+        ServerRun last;
         synchronized (lifecycle) {
             if (restarting) {
                 throw new IllegalStateException("the server is being restarted already");
             }
-            failureToSave = current().stop(/* keepingData= */ true);
+            last = current();
+            last.stopSoon(StopRequest.RESTART);
             restarting = true;
         }
+        // Outside the lock, since a script can delay this for ever, and close() may then end it.
+        Optional<IOException> failureToSave = last.awaitEnd();
         Closeable startingAgain = this::startAgain;
         try (startingAgain) {
             whileDown.run();
@@ -167,7 +171,11 @@ public final class EmbeddedServer {
         synchronized (lifecycle) {
             ServerRun last = run;
             run = null;
-            return last == null ? Optional.empty() : last.stop(/* keepingData= */ false);
+            if (last == null) {
+                return Optional.empty();
+            }
+            last.stopSoon(StopRequest.CLOSE);
+            return last.awaitEnd();
         }
     }
 

@@ -84,14 +84,16 @@ final class ServerRun {
         controls().reset(hooks.checkpoints);
     }
 
-    void awaitEnd() {
+    /** Waits for the server to stop, and returns the failure to write its files, if any. */
+    Optional<IOException> awaitEnd() {
         thread.awaitEnd();
+        return thread.failureToSave();
     }
 
-    /** Stops the server, and returns why it could not write its files, if it could not. */
-    Optional<IOException> stop(boolean keepingData) {
-        hooks.keepsData = keepingData;
-        return thread.stop(keepingData ? StopRequest.RESTART : StopRequest.CLOSE);
+    /** Asks the server to stop, without waiting. The request replaces any earlier one. */
+    void stopSoon(StopRequest request) {
+        hooks.keepsData = request == StopRequest.RESTART;
+        thread.stopSoon(request);
     }
 
     /** Returns the data of a server that has been stopped, keeping it. */
