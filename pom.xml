@@ -28,11 +28,11 @@
   </modules>
 
   <properties>
-    <maven.compiler.release>25</maven.compiler.release>
+    <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <javac.internals>-J--add-exports=jdk.compiler/com.sun.tools.javac</javac.internals>
     <javac.opens>-J--add-opens=jdk.compiler/com.sun.tools.javac</javac.opens>
-    <!-- Is true in the modules that hold only tests, examples or benchmarks. -->
+    <!-- True in the modules that hold only tests, examples or benchmarks. -->
     <unpublished>false</unpublished>
     <maven.install.skip>${unpublished}</maven.install.skip>
     <maven.deploy.skip>${unpublished}</maven.deploy.skip>
@@ -40,6 +40,8 @@
     <slf4j.version>2.0.20</slf4j.version>
     <!-- Tests are over before the second compiler would pay. -->
     <test.jvm.options>--enable-native-access=ALL-UNNAMED -XX:+UseSerialGC -XX:TieredStopAtLevel=1</test.jvm.options>
+    <!-- As a property, since the option of that name stops a JVM before 23. -->
+    <allow.unsafe>-Dsun.misc.unsafe.memory.access=allow</allow.unsafe>
     <test.forks>2</test.forks>
     <test.timeout>60s</test.timeout>
     <!-- Failsafe does not read skipTests by itself. -->
@@ -113,17 +115,63 @@
     </resources>
 
     <plugins>
-      <!-- Finds a JDK 25, so that Maven itself may run on an older one. -->
+      <!--
+        The native parts in src/main/java22 need JDK 22, but Maven itself may run on 17. So the
+        build lists the installed JDKs, decides, and then compiles and tests with a new one if
+        there is one. -Dnative.skip=true keeps to Maven's own JDK and leaves those parts out.
+      -->
       <plugin>
         <artifactId>maven-toolchains-plugin</artifactId>
         <version>3.3.0</version>
         <executions>
           <execution>
+            <id>list-jdks</id>
+            <phase>validate</phase>
+            <goals>
+              <goal>generate-jdk-toolchains-xml</goal>
+            </goals>
+            <configuration>
+              <file>${project.build.directory}/jdks.xml</file>
+            </configuration>
+          </execution>
+          <execution>
+            <id>select-jdk</id>
+            <phase>initialize</phase>
             <goals>
               <goal>select-jdk-toolchain</goal>
             </goals>
             <configuration>
-              <version>[25,)</version>
+              <version>${jdk.range}</version>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <version>3.1.0</version>
+        <executions>
+          <execution>
+            <id>look-for-jdk-22</id>
+            <phase>validate</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
+            <configuration>
+              <exportAntProperties>true</exportAntProperties>
+              <target>
+                <condition property="native.skip" value="false" else="true">
+                  <resourcecount when="greater" count="0">
+                    <files>
+                      <include name="${project.build.directory}/jdks.xml"/>
+                      <include name="${user.home}/.m2/toolchains.xml"/>
+                      <containsregexp expression="&lt;version>(2[2-9]|[3-9][0-9])"/>
+                    </files>
+                  </resourcecount>
+                </condition>
+                <condition property="jdk.range" value="[17,)" else="[22,)">
+                  <istrue value="${native.skip}"/>
+                </condition>
+              </target>
             </configuration>
           </execution>
         </executions>
@@ -150,6 +198,10 @@
             <id>default-testCompile</id>
             <configuration>
               <useModulePath>false</useModulePath>
+              <!-- Tests often open a resource only so that it is closed. -->
+              <compilerArgs combine.children="append">
+                <arg>-Xlint:-try</arg>
+              </compilerArgs>
             </configuration>
           </execution>
         </executions>
@@ -167,7 +219,7 @@
           </systemPropertyVariables>
         </configuration>
       </plugin>
-      <!-- Newer versions cannot read a Java 25 module-info.class while Maven runs on 17. -->
+      <!-- Newer versions run the jar tool of Maven's JDK, which on 17 rejects classes for 22. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.1.1</version>
@@ -179,6 +231,9 @@
         <version>3.11.0</version>
         <configuration>
           <java>
+            <includes>
+              <include>src/*/java*/**/*.java</include>
+            </includes>
             <googleJavaFormat>
               <version>2.0.0</version>
               <style>AOSP</style>
@@ -191,6 +246,10 @@
         <version>3.6.0</version>
         <configuration>
           <configLocation>config/checkstyle.xml</configLocation>
+          <sourceDirectories>
+            <sourceDirectory>src/main/java</sourceDirectory>
+            <sourceDirectory>src/main/java22</sourceDirectory>
+          </sourceDirectories>
           <includeTestSourceDirectory>true</includeTestSourceDirectory>
           <includeResources>false</includeResources>
           <includeTestResources>false</includeTestResources>
@@ -215,6 +274,77 @@
         <module>bench</module>
       </modules>
     </profile>
+    <!-- Makes a multi-release jar, whose classes from src/main/java22 take over from Java 22 on. -->
+    <profile>
+      <id>multi-release</id>
+      <activation>
+        <file>
+          <exists>${basedir}/src/main/java22</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-antrun-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>without-native-parts</id>
+                <phase>initialize</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <target if="${native.skip}">
+                    <echo level="warning">Building ${project.artifactId} without its native parts, which need JDK 22 or later. It will work in full, but more slowly.</echo>
+                    <delete dir="${project.build.outputDirectory}/META-INF/versions"/>
+                  </target>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>java22</id>
+                <goals>
+                  <goal>compile</goal>
+                </goals>
+                <configuration>
+                  <skipMain>${native.skip}</skipMain>
+                  <release>22</release>
+                  <compileSourceRoots>${project.basedir}/src/main/java22</compileSourceRoots>
+                  <multiReleaseOutput>true</multiReleaseOutput>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- A JVM finds versioned classes only in a jar, so tests get one in place of the folder. -->
+          <plugin>
+            <artifactId>maven-jar-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-jar</id>
+                <phase>process-classes</phase>
+                <configuration>
+                  <archive>
+                    <manifestEntries>
+                      <Multi-Release>true</Multi-Release>
+                    </manifestEntries>
+                  </archive>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <classesDirectory>${project.build.directory}/${project.build.finalName}.jar</classesDirectory>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- Adds Error Prone and NullAway, for bin/lint. A folder of its own makes them see every class. -->
     <profile>
       <id>lint</id>
@@ -223,40 +353,35 @@
         <plugins>
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>default-compile</id>
-                <configuration>
-                  <compilerArgs combine.children="append">
-                    <arg>-XDcompilePolicy=simple</arg>
-                    <arg>--should-stop=ifError=FLOW</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true -Xep:RequireExplicitNullMarking:ERROR -Xep:ReferenceEquality:OFF -Xep:EnumOrdinal:OFF</arg>
-                    <arg>${javac.internals}.api=ALL-UNNAMED</arg>
-                    <arg>${javac.internals}.file=ALL-UNNAMED</arg>
-                    <arg>${javac.internals}.main=ALL-UNNAMED</arg>
-                    <arg>${javac.internals}.model=ALL-UNNAMED</arg>
-                    <arg>${javac.internals}.parser=ALL-UNNAMED</arg>
-                    <arg>${javac.internals}.processing=ALL-UNNAMED</arg>
-                    <arg>${javac.internals}.tree=ALL-UNNAMED</arg>
-                    <arg>${javac.internals}.util=ALL-UNNAMED</arg>
-                    <arg>${javac.opens}.code=ALL-UNNAMED</arg>
-                    <arg>${javac.opens}.comp=ALL-UNNAMED</arg>
-                  </compilerArgs>
-                  <annotationProcessorPaths>
-                    <path>
-                      <groupId>com.google.errorprone</groupId>
-                      <artifactId>error_prone_core</artifactId>
-                      <version>2.53.0</version>
-                    </path>
-                    <path>
-                      <groupId>com.uber.nullaway</groupId>
-                      <artifactId>nullaway</artifactId>
-                      <version>0.14.4</version>
-                    </path>
-                  </annotationProcessorPaths>
-                </configuration>
-              </execution>
-            </executions>
+            <configuration>
+              <compilerArgs combine.children="append">
+                <arg>-XDcompilePolicy=simple</arg>
+                <arg>--should-stop=ifError=FLOW</arg>
+                <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true -Xep:RequireExplicitNullMarking:ERROR -Xep:ReferenceEquality:OFF -Xep:EnumOrdinal:OFF</arg>
+                <arg>${javac.internals}.api=ALL-UNNAMED</arg>
+                <arg>${javac.internals}.file=ALL-UNNAMED</arg>
+                <arg>${javac.internals}.main=ALL-UNNAMED</arg>
+                <arg>${javac.internals}.model=ALL-UNNAMED</arg>
+                <arg>${javac.internals}.parser=ALL-UNNAMED</arg>
+                <arg>${javac.internals}.processing=ALL-UNNAMED</arg>
+                <arg>${javac.internals}.tree=ALL-UNNAMED</arg>
+                <arg>${javac.internals}.util=ALL-UNNAMED</arg>
+                <arg>${javac.opens}.code=ALL-UNNAMED</arg>
+                <arg>${javac.opens}.comp=ALL-UNNAMED</arg>
+              </compilerArgs>
+              <annotationProcessorPaths>
+                <path>
+                  <groupId>com.google.errorprone</groupId>
+                  <artifactId>error_prone_core</artifactId>
+                  <version>2.53.0</version>
+                </path>
+                <path>
+                  <groupId>com.uber.nullaway</groupId>
+                  <artifactId>nullaway</artifactId>
+                  <version>0.14.4</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
           </plugin>
         </plugins>
       </build>
@@ -266,6 +391,45 @@
       <id>release</id>
       <build>
         <plugins>
+          <plugin>
+            <artifactId>maven-antrun-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>require-native-parts</id>
+                <phase>validate</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <target if="${native.skip}">
+                    <fail message="A release must have the native parts. Install JDK 25, or name one in JAVA25_HOME."/>
+                  </target>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- Added after the resources were copied, so that only the sources jar gets these. -->
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>build-helper-maven-plugin</artifactId>
+            <version>3.6.0</version>
+            <executions>
+              <execution>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>add-resource</goal>
+                </goals>
+                <configuration>
+                  <resources>
+                    <resource>
+                      <directory>src/main/java22</directory>
+                      <targetPath>META-INF/versions/22</targetPath>
+                    </resource>
+                  </resources>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-source-plugin</artifactId>
             <version>3.3.1</version>
@@ -285,7 +449,7 @@
             <version>3.12.0</version>
             <configuration>
               <skip>${unpublished}</skip>
-              <!-- The plugin cannot read our modules while Maven runs on an older JDK. -->
+              <!-- Documents the listed packages from the class path, and leaves modules alone. -->
               <legacyMode>true</legacyMode>
               <additionalDependencies>
                 <additionalDependency>

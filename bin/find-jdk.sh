@@ -1,17 +1,18 @@
 # shellcheck shell=sh
-# Sourced by the other scripts: finds a JDK 25 or newer without starting a JVM.
+# Sourced by the other scripts: finds a JDK without starting a JVM.
 
 # Where .ci/run installs what the machine lacks.
 aeloop_cache=${XDG_CACHE_HOME:-${HOME:-}/.cache}/aeloop
 
-# Sets $jdk to the folder $1 if that holds a JDK that is new enough.
+# Sets $jdk to the folder $1 and $jdk_version to its version, if that is from $oldest to $newest.
 try_jdk() {
     [ -x "$1/bin/javac" ] && [ -r "$1/release" ] || return 1
     while IFS='="' read -r key _ version || [ -n "$key" ]; do
         if [ "$key" = JAVA_VERSION ]; then
             major=${version%%[!0-9]*}
-            [ "${major:-0}" -ge 25 ] || return 1
+            [ "${major:-0}" -ge "$oldest" ] && [ "$major" -le "$newest" ] || return 1
             jdk=$1
+            jdk_version=$major
             return 0
         fi
     done <"$1/release"
@@ -30,8 +31,10 @@ try_jdks_on_path() {
     return 1
 }
 
-# Sets $jdk, or fails in silence.
+# Finds a JDK of version $1 or later, and at most $2 if that is given. Fails in silence.
 find_jdk() {
+    oldest=$1
+    newest=${2:-999}
     [ -n "${JAVA_HOME:-}" ] && try_jdk "$JAVA_HOME" && return 0
     try_jdks_on_path && return 0
     home=${HOME:-}
@@ -44,17 +47,27 @@ find_jdk() {
         "${SDKMAN_DIR:-$home/.sdkman}"/candidates/java/* \
         "$home"/.jdks/* "$home"/.gradle/jdks/* "$home"/.asdf/installs/java/* \
         "$home"/.local/share/mise/installs/java/* \
-        "$aeloop_cache/jdk/lib/jvm"; do
+        "$aeloop_cache"/jdk*/lib/jvm; do
         try_jdk "$folder" || try_jdk "$folder/Contents/Home" && return 0
     done
     return 1
 }
 
-# Sets $jdk, or says how to get one and exits.
+# Finds a JDK of version $1 or later, or says how to get one and exits. AELOOP_JDK names it. Else
+# it is a 25 or later, which is fastest; or a 22, which has the native parts; or whatever will do.
 require_jdk() {
-    find_jdk && return 0
-    cat >&2 <<'END'
-aeloop needs JDK 25 or newer, and found none in JAVA_HOME, on PATH or in the usual folders.
+    if [ -n "${AELOOP_JDK:-}" ]; then
+        oldest=$1
+        newest=999
+        try_jdk "$AELOOP_JDK" && return 0
+        echo "AELOOP_JDK is $AELOOP_JDK, which holds no JDK $1 or newer." >&2
+        exit 1
+    fi
+    for wanted in 25 22 17; do
+        [ "$wanted" -ge "$1" ] && find_jdk "$wanted" && return 0
+    done
+    cat >&2 <<END
+aeloop needs JDK $1 or newer, and found none in JAVA_HOME, on PATH or in the usual folders.
 Set JAVA_HOME to one, or install one:
   Debian, Ubuntu   sudo apt install openjdk-25-jdk-headless
   Fedora           sudo dnf install java-25-openjdk-devel
@@ -64,6 +77,11 @@ END
     exit 1
 }
 
+# Succeeds if the jar $1 has the native parts, or $jdk could neither build nor use them.
+has_native_parts_if_usable() {
+    [ "$jdk_version" -lt 22 ] || grep -q META-INF/versions/22/dev "$1"
+}
+
 # Replaces this shell with Maven running on $jdk.
 exec_maven() {
     if ! command -v mvn >/dev/null; then
@@ -71,7 +89,8 @@ exec_maven() {
         exit 1
     fi
     # Without these, JDK 25 warns about Maven's own libraries.
-    quiet="--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow"
+    quiet=--enable-native-access=ALL-UNNAMED
+    [ "$jdk_version" -lt 23 ] || quiet="$quiet --sun-misc-unsafe-memory-access=allow"
     export JAVA_HOME="$jdk" MAVEN_OPTS="$quiet ${MAVEN_OPTS:-}"
     exec mvn -B --no-transfer-progress "$@"
 }

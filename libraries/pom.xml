@@ -18,7 +18,7 @@
     <unpublished>true</unpublished>
     <spring.boot.version>4.2.0</spring.boot.version>
     <!-- The tests mostly load classes, so the optimising compiler would only take time from them. -->
-    <test.jvm.options>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1</test.jvm.options>
+    <test.jvm.options>--enable-native-access=ALL-UNNAMED ${allow.unsafe} -XX:TieredStopAtLevel=1</test.jvm.options>
   </properties>
 
   <dependencyManagement>

@@ -110,6 +110,7 @@
                   <mainClass>dev.aeloop.server.host.cli.Main</mainClass>
                   <manifestEntries>
                     <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+                    <Multi-Release>true</Multi-Release>
                   </manifestEntries>
                 </transformer>
               </transformers>
@@ -123,7 +124,7 @@
         <configuration>
           <useModulePath>false</useModulePath>
           <!-- The last two are for Jazzer. -->
-          <argLine>${test.jvm.options} -XX:+EnableDynamicAgentLoading --sun-misc-unsafe-memory-access=allow</argLine>
+          <argLine>${test.jvm.options} -XX:+EnableDynamicAgentLoading ${allow.unsafe}</argLine>
           <systemPropertyVariables>
             <junit.jupiter.execution.timeout.default>${test.timeout}</junit.jupiter.execution.timeout.default>
             <!-- Replaying known inputs needs no instrumentation, which would be most of its time. -->

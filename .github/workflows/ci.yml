@@ -16,13 +16,15 @@ jobs:
   everything:
     name: Everything on Linux
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-java@v5
         with:
           distribution: temurin
-          java-version: 25
+          java-version: |
+            17
+            25
           cache: maven
       - uses: mamba-org/setup-micromamba@v2
         with:
@@ -38,6 +40,34 @@ jobs:
           bin/header-facts
           git diff --exit-code
           actionlint
+
+  # On 21 with the jars that 25 builds, as a release is; and on 17 with no newer JDK's help.
+  older:
+    name: Java ${{ matrix.java }}, built by ${{ matrix.builder }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { java: 21, builder: 25, skip-native: false }
+          - { java: 17, builder: 17, skip-native: true }
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-java@v5
+        id: tested
+        with:
+          distribution: temurin
+          java-version: ${{ matrix.java }}
+      - uses: actions/setup-java@v5
+        with:
+          distribution: temurin
+          java-version: ${{ matrix.builder }}
+          cache: maven
+      # Tests that need a real Redis fail where CI is set, and skip elsewhere. .ci/run has those.
+      - run: >
+          env -u CI mvn -B --no-transfer-progress verify
+          -Dnative.skip=${{ matrix.skip-native }} -Djvm=${{ steps.tested.outputs.path }}/bin/java
 
   # The contract suite runs on every back end that the system has: on macOS, the real kqueue.
   loop:

@@ -71,7 +71,7 @@ def programs() -> None:
 
 def java_contenders() -> None:
     progress("building the Java contenders")
-    maven = '. bin/find-jdk.sh && require_jdk && exec_maven "$@"'
+    maven = '. bin/find-jdk.sh && require_jdk 25 && exec_maven "$@"'
     run("sh", "-c", maven, "mvn", "-q", "-Pbench", "-pl", "bench", "-am", "-Dmaven.test.skip=true", "package")
 
 

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import dev.aeloop.net.Listener;
+import dev.aeloop.sys.Kernel;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -54,7 +55,7 @@ class DescriptorsTest extends OnEveryBackend {
         assumeFalse(fixture.has(RAW_DESCRIPTORS));
         assertThatThrownBy(() -> Descriptor.wrap(loop, 0))
                 .isInstanceOf(UnsupportedOperationException.class)
-                .hasMessageContaining("--enable-native-access");
+                .hasMessageContaining(Kernel.NATIVE_ACCESS_HINT);
     }
 
     @Test

@@ -8,12 +8,11 @@ import static dev.aeloop.Fixture.Ability.REAL_SOCKETS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.aeloop.sys.Call;
+import dev.aeloop.sys.Kernel;
+import dev.aeloop.sys.Memory;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
+import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,9 +20,11 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Descriptors that the test's own native code opens, in blocking mode as standard input is. */
+/** Descriptors that the test opens past the loop, in blocking mode as standard input is. */
 class ForeignDescriptorsTest extends OnEveryBackend {
-    private static final int O_RDWR = 2;
+    private static final int F_DUPFD = 0;
+    private static final int FIRST_AFTER_STDERR = 3;
+    private static final int MAX_NUMBER = 1024;
 
     @BeforeEach
     void needTheKernel() {
@@ -31,32 +32,37 @@ class ForeignDescriptorsTest extends OnEveryBackend {
         assume(REAL_SOCKETS);
     }
 
-    @SuppressWarnings("restricted")
-    private static int callC(String name, MemorySegment pointer, int flags) throws Throwable {
-        Linker linker = Linker.nativeLinker();
-        var type =
-                FunctionDescriptor.of(
-                        ValueLayout.JAVA_INT, ValueLayout.ADDRESS, ValueLayout.JAVA_INT);
-        var function = linker.downcallHandle(linker.defaultLookup().findOrThrow(name), type);
-        int result = (int) function.invokeExact(pointer, flags);
-        assertThat(result).as(name).isNotNegative();
-        return result;
-    }
-
     private Descriptor wrap(int number) {
         probe.openDescriptors.add(number);
         return Descriptor.wrap(loop, number);
     }
 
-    private Descriptor.Pair blockingPipe() throws Throwable {
-        MemorySegment ends = Arena.ofAuto().allocate(ValueLayout.JAVA_INT, 2);
-        callC("pipe", ends, 0);
-        int[] numbers = ends.toArray(ValueLayout.JAVA_INT);
-        return new Descriptor.Pair(wrap(numbers[0]), wrap(numbers[1]));
+    private Descriptor.Pair blockingPipe() throws IOException {
+        long ends = Memory.allocate(2 * Integer.BYTES);
+        try {
+            Kernel.current().orElseThrow().require(Call.PIPE, ends, 0, 0, 0);
+            return new Descriptor.Pair(
+                    wrap(Memory.getInt(ends)), wrap(Memory.getInt(ends + Integer.BYTES)));
+        } finally {
+            Memory.free(ends);
+        }
     }
 
-    private Descriptor open(Path file) throws Throwable {
-        return wrap(callC("open", Arena.ofAuto().allocateFrom(file.toString()), O_RDWR));
+    /** The JDK hides the number of a file that it has opened, so this finds it by its inode. */
+    private Descriptor open(Path file) throws IOException {
+        Object inode = Files.getAttribute(file, "unix:ino");
+        try (var unused = new RandomAccessFile(file.toFile(), "rw")) {
+            for (int number = FIRST_AFTER_STDERR; number < MAX_NUMBER; number++) {
+                Path link = Path.of("/dev/fd/" + number);
+                if (Files.exists(link) && Files.getAttribute(link, "unix:ino").equals(inode)) {
+                    return wrap(
+                            Kernel.current()
+                                    .orElseThrow()
+                                    .require(Call.FCNTL, number, F_DUPFD, 0, 0));
+                }
+            }
+        }
+        throw new AssertionError(file + " is not in /dev/fd");
     }
 
     private String readToEnd(Descriptor input) throws IOException {
@@ -75,7 +81,7 @@ class ForeignDescriptorsTest extends OnEveryBackend {
     }
 
     @Test
-    void aBlockingPipeNeverBlocksARead() throws Throwable {
+    void aBlockingPipeNeverBlocksARead() throws IOException {
         Descriptor.Pair pipe = blockingPipe();
         assertThat(pipe.first().read(ByteBuffer.allocate(1))).isZero();
         pipe.second().write(ByteBuffer.wrap(bytes("typed in")));
@@ -85,7 +91,7 @@ class ForeignDescriptorsTest extends OnEveryBackend {
     }
 
     @Test
-    void aFullBlockingPipeTakesNothing() throws Throwable {
+    void aFullBlockingPipeTakesNothing() throws IOException {
         Descriptor.Pair pipe = blockingPipe();
         int writes = 0;
         while (pipe.second().write(ByteBuffer.allocate(512)) > 0) {
@@ -99,7 +105,7 @@ class ForeignDescriptorsTest extends OnEveryBackend {
     }
 
     @Test
-    void aRegularFileIsReadToItsEnd(@TempDir Path folder) throws Throwable {
+    void aRegularFileIsReadToItsEnd(@TempDir Path folder) throws IOException {
         Path file = Files.writeString(folder.resolve("input"), "redirected input");
         assertThat(readToEnd(open(file))).isEqualTo("redirected input");
         assertThat(readToEnd(open(Path.of("/dev/null")))).isEmpty();
@@ -107,7 +113,7 @@ class ForeignDescriptorsTest extends OnEveryBackend {
 
     @Test
     void aRegularFileIsReadyUntilUnwatchedAndItsNumberIsThenFree(@TempDir Path folder)
-            throws Throwable {
+            throws IOException {
         Path path = Files.createFile(folder.resolve("output"));
         try (Descriptor file = open(path)) {
             file.watch(

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.aeloop.net.Connection;
 import dev.aeloop.net.Listener;
 import java.io.IOException;
+import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -23,6 +24,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 
 /** Rules 26 and 27. */
 class ThreadsTest extends OnEveryBackend {
@@ -138,8 +140,13 @@ class ThreadsTest extends OnEveryBackend {
     }
 
     @Test
-    void rule26OnlyNativeBackEndsRefuseAVirtualThread() {
-        Throwable thrown = runOn(Thread.ofVirtual().factory(), this::tickNow);
+    @EnabledForJreRange(minVersion = 21)
+    void rule26OnlyNativeBackEndsRefuseAVirtualThread() throws ReflectiveOperationException {
+        // By reflection, since the tests are compiled for Java 17.
+        Method ofVirtual = Thread.class.getMethod("ofVirtual");
+        Object factory =
+                ofVirtual.getReturnType().getMethod("factory").invoke(ofVirtual.invoke(null));
+        Throwable thrown = runOn((ThreadFactory) factory, this::tickNow);
         if (fixture.has(Fixture.Ability.SYSTEM_CALLS)) {
             assertThat(thrown)
                     .isInstanceOf(IllegalStateException.class)

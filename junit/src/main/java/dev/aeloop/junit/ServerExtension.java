@@ -84,7 +84,11 @@ final class ServerExtension
         for (Field field :
                 ReflectionSupport.findFields(type, fits, HierarchyTraversalMode.TOP_DOWN)) {
             // On the module path, a test's package is open to JUnit and not to this module.
-            Object present = ReflectionSupport.makeAccessible(field).get(instance);
+            // JUnit's read makes the field accessible, and unlike makeAccessible is older than
+            // 5.12.
+            Object present =
+                    ReflectionSupport.tryToReadFieldValue(field, instance)
+                            .getOrThrow(IllegalStateException::new);
             if (present == null || shared(context).hasIssued(present)) {
                 field.set(instance, server);
             }

@@ -6,9 +6,11 @@ import java.util.List;
 import java.util.Set;
 import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** The one server of a run of tests. It is replaced, on the same port, only when it has to be. */
-final class SharedServer implements AutoCloseable {
+@SuppressWarnings("deprecation") // Before 5.13, JUnit closes only a CloseableResource.
+final class SharedServer implements AutoCloseable, ExtensionContext.Store.CloseableResource {
     private static final String HOST = "aeloop.host";
     private static final String PORT = "aeloop.port";
     private static final String URI = "aeloop.uri";

@@ -1,5 +1,6 @@
 package dev.aeloop.core;
 
+import dev.aeloop.sys.NativeAccess;
 import org.jspecify.annotations.Nullable;
 
 /** Ties a loop to the thread that first ticks it. */
@@ -20,7 +21,7 @@ public final class Owner {
     }
 
     private synchronized void claimFirst() {
-        if (Thread.currentThread().isVirtual() && !allowsVirtualThreads) {
+        if (!allowsVirtualThreads && NativeAccess.wouldPin(Thread.currentThread())) {
             throw new IllegalStateException(
                     "a virtual thread cannot run a native back end, whose waits would pin it");
         }

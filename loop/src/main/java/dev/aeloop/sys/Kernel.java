@@ -3,22 +3,17 @@ package dev.aeloop.sys;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.ConnectException;
-import java.util.Objects;
 import java.util.Optional;
 
 /** A platform's system calls, and the one place where a failed call becomes an exception. */
 public record Kernel(Platform platform, SystemCalls calls) {
-    /** What to tell someone who needs a native back end and has not allowed one. */
-    public static final String NATIVE_ACCESS_HINT =
-            "start the JVM with --enable-native-access="
-                    + Objects.requireNonNullElse(Kernel.class.getModule().getName(), "ALL-UNNAMED");
+    /** What a user must do to get the native back ends, where there is no {@link #current}. */
+    public static final String NATIVE_ACCESS_HINT = NativeAccess.hint();
 
-    /** Returns the real kernel, if it is a known one and the application allows native calls. */
+    /** Returns the real kernel, if the platform is a known one and this JVM may call it. */
     public static Optional<Kernel> current() {
-        if (!Kernel.class.getModule().isNativeAccessEnabled()) {
-            return Optional.empty();
-        }
-        return Platform.current().map(platform -> new Kernel(platform, Libc::call));
+        return NativeAccess.systemCalls()
+                .flatMap(calls -> Platform.current().map(platform -> new Kernel(platform, calls)));
     }
 
     public int value(Constant constant) {

@@ -1,76 +1,69 @@
 package dev.aeloop.sys;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
-
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 
-/** Native memory by address, which unlike a segment for each struct makes no garbage. */
-@SuppressWarnings("restricted")
+/**
+ * The signatures that the native back ends are compiled against. The version in {@code
+ * src/main/java22} implements them. Wherever this one is loaded, {@link NativeAccess} offers no
+ * system calls, so no native back end opens and nothing calls it.
+ */
+@SuppressWarnings("DoNotCallSuggester")
 public final class Memory {
-    private static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
-
     private Memory() {}
 
-    /** Returns the address of {@code size} zeroed bytes. */
     public static long allocate(long size) {
-        long address = Libc.call(Call.CALLOC, 1, size, 0, 0, 0, 0);
-        if (address == 0) {
-            throw new OutOfMemoryError("cannot allocate " + size + " bytes of native memory");
-        }
-        return address;
+        throw unsupported();
     }
 
     public static void free(long address) {
-        Libc.call(Call.FREE, address, 0, 0, 0, 0, 0);
+        throw unsupported();
     }
 
     public static ByteBuffer view(long address, int size) {
-        return ALL.asSlice(address, size).asByteBuffer();
+        throw unsupported();
     }
 
     public static String getString(long address) {
-        return ALL.getString(address);
+        throw unsupported();
     }
 
     public static byte getByte(long address) {
-        return ALL.get(JAVA_BYTE, address);
+        throw unsupported();
     }
 
     public static void putByte(long address, int value) {
-        ALL.set(JAVA_BYTE, address, (byte) value);
+        throw unsupported();
     }
 
     public static short getShort(long address) {
-        return ALL.get(JAVA_SHORT_UNALIGNED, address);
+        throw unsupported();
     }
 
     public static void putShort(long address, int value) {
-        ALL.set(JAVA_SHORT_UNALIGNED, address, (short) value);
+        throw unsupported();
     }
 
     public static int getInt(long address) {
-        return ALL.get(JAVA_INT_UNALIGNED, address);
+        throw unsupported();
     }
 
     public static void putInt(long address, int value) {
-        ALL.set(JAVA_INT_UNALIGNED, address, value);
+        throw unsupported();
     }
 
     public static long getLong(long address) {
-        return ALL.get(JAVA_LONG_UNALIGNED, address);
+        throw unsupported();
     }
 
     public static void putLong(long address, long value) {
-        ALL.set(JAVA_LONG_UNALIGNED, address, value);
+        throw unsupported();
     }
 
-    /** Writes a {@code struct timespec}. */
     public static void putTimespec(long address, long nanos) {
-        putLong(address, nanos / 1_000_000_000);
-        putLong(address + Long.BYTES, nanos % 1_000_000_000);
+        throw unsupported();
+    }
+
+    private static UnsupportedOperationException unsupported() {
+        return new UnsupportedOperationException("no native memory; " + NativeAccess.hint());
     }
 }

@@ -18,7 +18,7 @@ import java.util.HexFormat;
 
 /** Translates between Java's addresses and {@code struct sockaddr}. */
 public final class SocketAddresses {
-    /** Is enough for an IPv4, IPv6 or Unix address on every system. */
+    /** Enough for an IPv4, IPv6 or Unix address on every system. */
     public static final int MAX_BYTES = 128;
 
     private static final int SIN_PORT = 2;

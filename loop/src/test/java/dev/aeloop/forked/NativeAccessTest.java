@@ -12,6 +12,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
@@ -29,6 +30,7 @@ class NativeAccessTest {
 
     @Test
     @EnabledOnOs(OS.LINUX)
+    @EnabledForJreRange(minVersion = 22)
     void asAModuleItAsksForTheFlagByItsOwnName() throws IOException, InterruptedException {
         List<String> lines = runAsModule(Jvm.NATIVE_ACCESS);
         assertThat(lines).hasSize(2).startsWith("echoed on jdk");
@@ -36,6 +38,19 @@ class NativeAccessTest {
 
         assertThat(runAsModule("--enable-native-access=dev.aeloop"))
                 .containsExactly("echoed on epoll", "opened epoll");
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    @EnabledForJreRange(maxVersion = 21)
+    void anOlderJavaSaysWhichItNeeds() throws IOException, InterruptedException {
+        assertThat(runAsModule("--enable-native-access=dev.aeloop"))
+                .containsExactly(
+                        "echoed on jdk",
+                        "the epoll back end is not available; this system has [jdk] (for more, use"
+                                + " Java 22 or later; this is Java "
+                                + Runtime.version().feature()
+                                + ")");
     }
 
     private static List<String> runAsModule(String flag) throws IOException, InterruptedException {

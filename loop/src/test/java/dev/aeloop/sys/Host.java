@@ -11,11 +11,13 @@ final class Host {
 
     static final Headers HEADERS = Headers.of(Platform.current().orElseThrow());
 
+    private static final SystemCalls CALLS = Kernel.current().orElseThrow().calls();
+
     private Host() {}
 
     static long call(Call call, long... arguments) {
         long[] all = Arrays.copyOf(arguments, 6);
-        return Libc.call(call, all[0], all[1], all[2], all[3], all[4], all[5]);
+        return CALLS.call(call, all[0], all[1], all[2], all[3], all[4], all[5]);
     }
 
     static int failure(String errno) {

@@ -79,6 +79,17 @@ class LauncherIT {
     }
 
     @Test
+    @EnabledOnOs(OS.LINUX)
+    void theJarHasANativeBackEndFromJava22On() throws IOException {
+        try (var server = serve(LAUNCHER, "--port", port);
+                var client = connect()) {
+            assertThat(client.info("multiplexing_api"))
+                    .as(server::output)
+                    .matches(Runtime.version().feature() >= 22 ? "io_uring|epoll" : "jdk");
+        }
+    }
+
+    @Test
     void aKilledServersPortIsFreeAtOnce() throws IOException {
         for (int round = 0; round < 3; round++) {
             try (var unused = serve(LAUNCHER, "--port", port);
@@ -258,7 +269,9 @@ class LauncherIT {
     }
 
     private Program start(String... command) throws IOException {
-        return Program.start(new ProcessBuilder(command).directory(folder.toFile()));
+        var builder = new ProcessBuilder(command).directory(folder.toFile());
+        builder.environment().put("AELOOP_JDK", System.getProperty("java.home"));
+        return Program.start(builder);
     }
 
     private Program serve(String... command) throws IOException {

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -257,8 +258,8 @@ class RequestTest {
     }
 
     private static long allocatedBytes() {
-        long heap =
-                ((ThreadMXBean) ManagementFactory.getThreadMXBean()).getTotalThreadAllocatedBytes();
+        var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long heap = LongStream.of(threads.getThreadAllocatedBytes(threads.getAllThreadIds())).sum();
         return heap
                 + ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
                         .mapToLong(BufferPoolMXBean::getMemoryUsed)

@@ -6,6 +6,7 @@ import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.stats.Info;
 import dev.aeloop.server.base.stats.ProcessUsage;
 import dev.aeloop.server.storage.slab.Budget;
+import dev.aeloop.server.storage.slab.DirectMemory;
 import java.lang.management.ManagementFactory;
 
 /** Gives the slabs their ceiling: {@code max-native-memory}, or what the machine can spare. */
@@ -17,6 +18,7 @@ public final class MaxNativeMemory {
 
     private final Config config;
     private long automaticBytes;
+    private long directLimitBytes;
 
     private MaxNativeMemory(Config config) {
         this.config = config;
@@ -38,7 +40,31 @@ public final class MaxNativeMemory {
         return Math.max(machineBytes - heapBytes - Math.max(share, MIN_SPARE_BYTES), share);
     }
 
+    /**
+     * Stays under the JVM's limit by enough for the budget's margin and the JDK's I/O buffers. By
+     * default it also leaves half to the application that embeds the server.
+     */
+    private static long shareOfDirectMemory(long limitBytes, boolean automatic) {
+        long most = limitBytes - Math.max(limitBytes / SPARE_DIVISOR, 2 * Budget.MIN_BYTES);
+        return automatic ? Math.min(most, limitBytes / 2) : most;
+    }
+
     private long bytes() {
+        long wanted = wantedBytes();
+        if (!DirectMemory.holdsSlabs()) {
+            return wanted;
+        }
+        if (directLimitBytes == 0) {
+            if (!ProcessUsage.hasSpareDescriptors()) {
+                return wanted; // The next slab asks again.
+            }
+            directLimitBytes = DirectMemory.limitBytes();
+        }
+        boolean automatic = config.get(Settings.MAX_NATIVE_MEMORY) == 0;
+        return Math.min(wanted, shareOfDirectMemory(directLimitBytes, automatic));
+    }
+
+    private long wantedBytes() {
         long given = config.get(Settings.MAX_NATIVE_MEMORY);
         if (given == 0 && automaticBytes == 0) {
             if (!ProcessUsage.hasSpareDescriptors()) {

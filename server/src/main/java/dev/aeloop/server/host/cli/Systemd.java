@@ -1,23 +1,16 @@
 package dev.aeloop.server.host.cli;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.SymbolLookup;
-import java.lang.invoke.MethodHandleProxies;
+import java.io.InputStream;
 
-/** Speaks to systemd through its own library, since the JDK has no Unix datagram socket. */
-public final class Systemd {
-    /** Is {@code sd_notify(3)}. */
-    public interface Notify {
-        int send(int unsetEnvironment, MemorySegment state);
-    }
-
+/**
+ * Notifies systemd by running {@code systemd-notify}, since the JDK has no Unix datagram socket.
+ * The message then comes from a child process, so the unit needs {@code NotifyAccess=all}. From
+ * Java 22 on, the version in {@code src/main/java22} sends it from this process.
+ */
+final class Systemd {
     private Systemd() {}
 
     /** Tells whether systemd has started this process and waits to hear from it. */
@@ -25,22 +18,14 @@ public final class Systemd {
         return System.getenv("NOTIFY_SOCKET") != null;
     }
 
-    @SuppressWarnings("restricted")
     static void sayReady() throws IOException {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment function =
-                    SymbolLookup.libraryLookup("libsystemd.so.0", arena).findOrThrow("sd_notify");
-            var signature = FunctionDescriptor.of(JAVA_INT, JAVA_INT, ADDRESS);
-            Notify notify =
-                    MethodHandleProxies.asInterfaceInstance(
-                            Notify.class,
-                            Linker.nativeLinker().downcallHandle(function, signature));
-            int result = notify.send(0, arena.allocateFrom("READY=1"));
-            if (result < 0) {
-                throw new IOException("sd_notify failed with errno " + -result);
+        Process notify =
+                new ProcessBuilder("systemd-notify", "--ready").redirectErrorStream(true).start();
+        try (InputStream output = notify.getInputStream()) {
+            String complaint = new String(output.readAllBytes(), UTF_8).strip();
+            if (notify.onExit().join().exitValue() != 0) {
+                throw new IOException("systemd-notify failed: " + complaint);
             }
-        } catch (IllegalArgumentException | IllegalCallerException e) {
-            throw new IOException(e.getMessage(), e);
         }
     }
 }

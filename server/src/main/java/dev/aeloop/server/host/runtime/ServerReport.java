@@ -12,7 +12,6 @@ import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.client.Clients;
-import java.lang.foreign.ValueLayout;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.Optional;
@@ -62,7 +61,7 @@ final class ServerReport {
                 .add("redis_mode", "standalone")
                 // Redisson takes "Windows" to mean that struct's long has 4 bytes, and ours has 8.
                 .add("os", os.replace("Windows", "Win"))
-                .add("arch_bits", ValueLayout.ADDRESS.byteSize() * Byte.SIZE)
+                .add("arch_bits", System.getProperty("sun.arch.data.model", "64"))
                 .add("multiplexing_api", loop.backend())
                 .add("java_version", Runtime.version())
                 .add("process_id", ProcessHandle.current().pid())

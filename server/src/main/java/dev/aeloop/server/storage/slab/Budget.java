@@ -3,19 +3,19 @@ package dev.aeloop.server.storage.slab;
 import java.util.function.LongSupplier;
 
 /**
- * Holds several {@link Slabs} under one ceiling. Writes are to be refused while it {@linkplain
- * #isExhausted is spent}. A margin above the ceiling lets those that have begun finish, and lets
- * compaction work; past that, allocation fails.
+ * One ceiling for several {@link Slabs}. The server refuses writes while the budget {@linkplain
+ * #isExhausted is exhausted}. A margin above the ceiling lets running commands finish, and lets
+ * compaction work. Past the margin, allocation fails.
  */
 public final class Budget {
-    /** Finding a ceiling may be slow, so up to here none is asked for. */
+    /** The lowest ceiling. Finding the real one may be slow, so that waits until this is used. */
     public static final long MIN_BYTES = 8 << 20;
 
     private static final int MARGIN_DIVISOR = 16;
 
     private LongSupplier ceiling = () -> Long.MAX_VALUE;
     private long usedBytes;
-    private boolean spent;
+    private boolean exhausted;
 
     public void setCeiling(LongSupplier bytes) {
         ceiling = bytes;
@@ -31,11 +31,11 @@ public final class Budget {
     }
 
     public boolean isExhausted() {
-        return spent;
+        return exhausted;
     }
 
     void requireRoom(int bytes) {
-        if (spent && usedBytes + bytes - ceilingBytes() > marginBytes()) {
+        if (exhausted && usedBytes + bytes - ceilingBytes() > marginBytes()) {
             throw new OutOfMemoryError(
                     "max-native-memory is used up, at " + ceilingBytes() + " bytes");
         }
@@ -43,7 +43,7 @@ public final class Budget {
 
     void count(int bytes) {
         usedBytes += bytes;
-        spent = usedBytes > MIN_BYTES && usedBytes > ceilingBytes();
+        exhausted = usedBytes > MIN_BYTES && usedBytes > ceilingBytes();
     }
 
     private long marginBytes() {

@@ -14,7 +14,7 @@ final class SizeClass {
 
     private SizeClass() {}
 
-    /** Returns the smallest class that holds so many bytes. */
+    /** Returns the smallest class that holds {@code bytes}. */
     static int of(int bytes) {
         int last = Math.max(bytes, MIN_BYTES) - 1;
         if (last < (1 << FINE_BITS)) {

@@ -1,10 +1,7 @@
 package dev.aeloop.server.storage.slab;
 
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import org.jspecify.annotations.Nullable;
 
 /** One piece of native memory, cut into blocks from its start. */
 final class Slab {
@@ -14,24 +11,21 @@ final class Slab {
     /** The size of a huge page. */
     static final int MAX_BYTES = 2 * 1024 * 1024;
 
-    /** How much of a block is read ahead. So much is left uncut at the end, to stay inside. */
+    /** How much of a block is prefetched. A slab ends in this much padding, for the last block. */
     static final int TOUCHED_BYTES = 96;
 
     final ByteBuffer bytes;
 
-    /** How far it has been cut. */
+    /** Where the next block will be cut. */
     int cutBytes;
 
     int liveBytes;
 
-    private final @Nullable Arena arena;
-    private final MemorySegment memory;
+    private final SlabMemory memory;
 
-    @SuppressWarnings("MustBeClosedChecker") // free closes it.
     Slab(int size) {
-        arena = size == MAX_BYTES && Mappings.AVAILABLE ? null : Arena.ofConfined();
-        memory = arena == null ? Mappings.map(size) : arena.allocate(size, CACHE_LINE_BYTES);
-        bytes = memory.asByteBuffer().order(ByteOrder.LITTLE_ENDIAN);
+        memory = new SlabMemory(size);
+        bytes = memory.buffer().order(ByteOrder.LITTLE_ENDIAN);
     }
 
     int size() {
@@ -47,10 +41,6 @@ final class Slab {
     }
 
     void free() {
-        if (arena == null) {
-            Mappings.unmap(memory);
-        } else {
-            arena.close();
-        }
+        memory.free();
     }
 }

@@ -2,7 +2,7 @@ package dev.aeloop.server.storage.slab;
 
 import static java.util.Objects.requireNonNull;
 
-import java.lang.foreign.MemorySegment;
+import dev.aeloop.server.base.bytes.Arithmetic;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -32,13 +32,13 @@ public final class Slabs implements AutoCloseable {
     private static final int NEXT = 8;
     private static final int PREVIOUS = 12;
 
-    /** Compaction starts once more than one part in so many is free. */
+    /** Compaction starts when over an eighth of the slabs is free. */
     private static final int WASTE_DIVISOR = 8;
 
-    /** Is only ever read. It lets {@link #touch} take ref 0 like any other, with no branch. */
+    /** A read-only placeholder, so that {@link #touch} takes ref 0 with no branch. */
     private static final ByteBuffer NO_SLAB = ByteBuffer.allocateDirect(Slab.TOUCHED_BYTES);
 
-    /** Is told that a block has been copied elsewhere, and must forget the old ref. */
+    /** Called when compaction has moved a block. The old ref must not be used again. */
     public interface Owner {
         void moved(int fromRef, int toRef);
     }
@@ -52,7 +52,7 @@ public final class Slabs implements AutoCloseable {
     /** The slabs' buffers again, which saves every access a step. */
     private ByteBuffer[] buffers = {NO_SLAB, NO_SLAB};
 
-    private long[] addresses = {addressOf(NO_SLAB), addressOf(NO_SLAB)};
+    private long[] addresses = {SlabMemory.addressOf(NO_SLAB), SlabMemory.addressOf(NO_SLAB)};
     private int newest;
     private long totalBytes;
     private long liveBytes;
@@ -96,9 +96,9 @@ public final class Slabs implements AutoCloseable {
     }
 
     /**
-     * Brings the start of each block into the cache, and returns a sum of no meaning. The shorter
-     * the loop, the more misses the processor has under way at once: a buffer's checks allow about
-     * three, and plain addresses all of them.
+     * Prefetches the start of each block. The result only keeps the JIT from dropping the reads.
+     * The shorter the loop, the more cache misses overlap: about three with a buffer's bounds
+     * checks, and all of them with plain addresses.
      */
     public int touch(int[] refs, int count) {
         int sum = 0;
@@ -106,12 +106,10 @@ public final class Slabs implements AutoCloseable {
             int start = offset(refs[i]);
             int acrossTwoLines = start | (Slab.CACHE_LINE_BYTES - 1);
             int last = start + Slab.TOUCHED_BYTES - Short.BYTES;
-            if (Mappings.AVAILABLE) {
-                long address = addresses[refs[i] >>> OFFSET_BITS];
-                sum += Mappings.peek(address + acrossTwoLines) + Mappings.peek(address + last);
-            } else {
-                sum += buffer(refs[i]).getShort(acrossTwoLines) + buffer(refs[i]).getShort(last);
-            }
+            int slab = refs[i] >>> OFFSET_BITS;
+            sum +=
+                    SlabMemory.peek(buffers, addresses, slab, acrossTwoLines)
+                            + SlabMemory.peek(buffers, addresses, slab, last);
         }
         return sum;
     }
@@ -145,7 +143,7 @@ public final class Slabs implements AutoCloseable {
         countLive(ref, -SizeClass.bytes(sizeClass));
     }
 
-    /** Deals with up to so many blocks, and tells whether more may be waiting. */
+    /** Moves or drops up to {@code maxBlocks} blocks, and tells whether work may be left. */
     public boolean compact(int maxBlocks, Owner owner) {
         if (draining == 0 && !chooseSlabToDrain()) {
             return false;
@@ -186,7 +184,7 @@ public final class Slabs implements AutoCloseable {
         Slab slab = slab(number);
         slabs[number] = null;
         buffers[number] = NO_SLAB;
-        addresses[number] = addressOf(NO_SLAB);
+        addresses[number] = SlabMemory.addressOf(NO_SLAB);
         totalBytes -= slab.size();
         budget.count(-slab.size());
         slab.free();
@@ -194,7 +192,7 @@ public final class Slabs implements AutoCloseable {
 
     private boolean chooseSlabToDrain() {
         long tolerated = Math.max(totalBytes / WASTE_DIVISOR, Slab.MIN_BYTES);
-        // Writes are refused until a slab goes back, so at the ceiling one is worth the work.
+        // At the ceiling writes are refused until a slab is freed, so even one is worth the work.
         if (freeBytes <= (budget.isExhausted() ? Math.min(tolerated, Slab.MAX_BYTES) : tolerated)) {
             return false;
         }
@@ -237,12 +235,12 @@ public final class Slabs implements AutoCloseable {
             buffers = Arrays.copyOf(buffers, number * 2);
             slabs = Arrays.copyOf(slabs, number * 2);
         }
-        int size = Math.clamp(Long.highestOneBit(liveBytes), Slab.MIN_BYTES, Slab.MAX_BYTES);
+        int size = Arithmetic.clamp(Long.highestOneBit(liveBytes), Slab.MIN_BYTES, Slab.MAX_BYTES);
         budget.requireRoom(size);
         Slab slab = new Slab(size);
         slabs[number] = slab;
         buffers[number] = slab.bytes;
-        addresses[number] = addressOf(slab.bytes);
+        addresses[number] = SlabMemory.addressOf(slab.bytes);
         newest = number;
         totalBytes += size;
         budget.count(size);
@@ -278,10 +276,6 @@ public final class Slabs implements AutoCloseable {
 
     private Slab slab(int number) {
         return requireNonNull(slabs[number]);
-    }
-
-    private static long addressOf(ByteBuffer buffer) {
-        return MemorySegment.ofBuffer(buffer).address();
     }
 
     private static int ref(int slabNumber, int offset) {

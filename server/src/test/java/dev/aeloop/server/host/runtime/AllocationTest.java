@@ -12,12 +12,14 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
 class AllocationTest {
     @Test
     @EnabledOnOs(OS.LINUX)
+    @EnabledForJreRange(minVersion = 22)
     void warmGetSetAndIncrAllocateNothingOnEpoll() throws IOException {
         var command = Forked.command(Windows.class, "-XX:+UseSerialGC");
         try (var program = Program.start(new ProcessBuilder(command))) {

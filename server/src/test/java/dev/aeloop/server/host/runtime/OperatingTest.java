@@ -70,6 +70,10 @@ class OperatingTest {
     @Test
     void debiansFileRunsAsAService() throws IOException {
         assumeTrue(Files.exists(Path.of("/usr/bin/apt-get")), "needs Debian's perl and libsystemd");
+        assumeTrue(
+                Runtime.version().feature() >= 22
+                        || Files.exists(Path.of("/usr/bin/systemd-notify")),
+                "needs systemd-notify before Java 22");
         Path file = write(DEBIAN + "unixsocket socket; unixsocketperm 660");
         String notify = dir.resolve("notify").toString();
         var command =

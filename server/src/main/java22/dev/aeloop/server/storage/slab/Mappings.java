@@ -8,8 +8,8 @@ import java.lang.invoke.MethodHandle;
 import java.util.Set;
 
 /**
- * Memory straight from Linux. Unlike malloc's it can have huge pages, and goes back to the system
- * when it is freed.
+ * Memory from Linux's {@code mmap}. Unlike malloc's it can have huge pages, and goes back to the
+ * system when it is freed.
  */
 @SuppressWarnings("restricted")
 final class Mappings {
@@ -42,7 +42,7 @@ final class Mappings {
 
     /** Reads with no check, so the address must be inside a slab. */
     static short peek(long address) {
-        return Everything.MEMORY.get(ValueLayout.JAVA_SHORT_UNALIGNED, address);
+        return AddressSpace.MEMORY.get(ValueLayout.JAVA_SHORT_UNALIGNED, address);
     }
 
     private static long call(MemorySegment function, long a, long b, long c, long d, long e) {
@@ -55,8 +55,8 @@ final class Mappings {
         }
     }
 
-    /** Is made on first use, since that needs native access. */
-    private static final class Everything {
+    /** A class of its own, so that only a JVM with native access creates the segment. */
+    private static final class AddressSpace {
         static final MemorySegment MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
     }
 
@@ -72,7 +72,7 @@ final class Mappings {
         static final MemorySegment MUNMAP = find("munmap");
 
         private static MemorySegment find(String name) {
-            return Linker.nativeLinker().defaultLookup().findOrThrow(name);
+            return Linker.nativeLinker().defaultLookup().find(name).orElseThrow();
         }
     }
 }

@@ -20,12 +20,12 @@ import java.util.Optional;
  * 64-bit systems integers and pointers travel alike, and a callee ignores surplus arguments.
  */
 @SuppressWarnings("restricted")
-public final class Libc {
+final class Libc {
     private static final List<Optional<MemorySegment>> FUNCTIONS = findFunctions();
 
     /**
-     * The array hides the handle from the JIT, which then compiles it on its own. Inlined deep in a
-     * caller, it is cut short, and capturing errno makes garbage.
+     * The array hides the handle from the JIT, which then compiles it on its own. Deep inside a
+     * caller it would be inlined only in part, and capturing errno would then make garbage.
      */
     private static final MethodHandle[] PLAIN = {
         Linker.nativeLinker().downcallHandle(words(7), Linker.Option.captureCallState("errno"))
@@ -38,7 +38,7 @@ public final class Libc {
             ThreadLocal.withInitial(
                     () -> Arena.ofAuto().allocate(Linker.Option.captureStateLayout()));
 
-    /** Is linked on first use. */
+    /** A class of its own, so that the handle is linked on first use. */
     private static final class Variadic {
         static final MethodHandle HANDLE =
                 Linker.nativeLinker()
@@ -51,7 +51,7 @@ public final class Libc {
     private Libc() {}
 
     /** Implements {@link SystemCalls}. */
-    public static long call(Call call, long a, long b, long c, long d, long e, long f) {
+    static long call(Call call, long a, long b, long c, long d, long e, long f) {
         MemorySegment state = CALL_STATE.get();
         long result;
         try {
@@ -76,7 +76,7 @@ public final class Libc {
         return value == -1 ? -state.get(JAVA_INT, ERRNO_OFFSET) : value;
     }
 
-    /** Is one call site, so that it is hot: in a cold one, capturing errno makes garbage. */
+    /** One call site for all calls keeps it hot. At a cold one, capturing errno makes garbage. */
     private static long invoke(
             MemorySegment function,
             MemorySegment state,

@@ -1,0 +1,42 @@
+package dev.aeloop.server.storage.slab;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** The memory of one slab, from Java 22 on: a mapping where that is possible, or else an arena. */
+final class SlabMemory {
+    private final @Nullable Arena arena;
+    private final MemorySegment segment;
+
+    @SuppressWarnings("MustBeClosedChecker") // free closes it.
+    SlabMemory(int size) {
+        arena = size == Slab.MAX_BYTES && Mappings.AVAILABLE ? null : Arena.ofConfined();
+        segment = arena == null ? Mappings.map(size) : arena.allocate(size, Slab.CACHE_LINE_BYTES);
+    }
+
+    ByteBuffer buffer() {
+        return segment.asByteBuffer();
+    }
+
+    void free() {
+        if (arena == null) {
+            Mappings.unmap(segment);
+        } else {
+            arena.close();
+        }
+    }
+
+    /** Returns the address to give to {@link #peek} along with {@code buffer}. */
+    static long addressOf(ByteBuffer buffer) {
+        return MemorySegment.ofBuffer(buffer).address();
+    }
+
+    /** Reads two bytes of a slab, by address and so with no bounds check where that is allowed. */
+    static short peek(ByteBuffer[] buffers, long[] addresses, int slab, int offset) {
+        return Mappings.AVAILABLE
+                ? Mappings.peek(addresses[slab] + offset)
+                : buffers[slab].getShort(offset);
+    }
+}
