@@ -1,6 +1,5 @@
 package dev.aeloop;
 
-import dev.aeloop.core.Reactor;
 import dev.aeloop.poll.EpollPoller;
 import dev.aeloop.poll.EventPortPoller;
 import dev.aeloop.poll.JdkPoller;
@@ -99,28 +98,28 @@ public enum Backend {
         return this;
     }
 
-    Reactor open() throws IOException {
+    Driver open() throws IOException {
         if (this == SIMULATED) {
-            return Simulation.reactor(new Faults(0));
+            return Simulation.driver(new Faults(0));
         }
         if (this == JDK) {
             JdkPoller poller = new JdkPoller();
-            return new Reactor(poller, new JdkTransport(poller));
+            return new Driver(poller, new JdkTransport(poller));
         }
         return open(Kernel.current().orElseThrow());
     }
 
     /** Opens a native back end on a kernel, or on a stand-in for one. */
-    Reactor open(Kernel kernel) throws IOException {
+    Driver open(Kernel kernel) throws IOException {
         return switch (this) {
-            case EPOLL -> new Reactor(new EpollPoller(kernel), new NativeTransport(kernel));
+            case EPOLL -> new Driver(new EpollPoller(kernel), new NativeTransport(kernel));
             case IO_URING -> {
                 UringPoller poller = new UringPoller(kernel);
-                yield new Reactor(poller, poller.transport());
+                yield new Driver(poller, poller.transport());
             }
-            case KQUEUE -> new Reactor(new KqueuePoller(kernel), new NativeTransport(kernel));
-            case EVPORT -> new Reactor(new EventPortPoller(kernel), new NativeTransport(kernel));
-            case SELECT -> new Reactor(new SelectPoller(kernel), new NativeTransport(kernel));
+            case KQUEUE -> new Driver(new KqueuePoller(kernel), new NativeTransport(kernel));
+            case EVPORT -> new Driver(new EventPortPoller(kernel), new NativeTransport(kernel));
+            case SELECT -> new Driver(new SelectPoller(kernel), new NativeTransport(kernel));
             case AUTO, JDK, SIMULATED ->
                     throw new IllegalArgumentException(this + " is not native");
         };

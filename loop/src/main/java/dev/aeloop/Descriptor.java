@@ -55,19 +55,19 @@ public final class Descriptor implements AutoCloseable {
     private Descriptor(Reactor reactor, int number) {
         this.reactor = reactor;
         this.number = number;
-        registration = new Registration(number, events);
+        registration = reactor.register(number, events);
     }
 
     /** Opens a non-blocking pipe, which closes with the loop at the latest. */
     public static Pair pipe(EventLoop loop) throws IOException {
         Reactor reactor = loop.reactor();
-        return own(reactor, reactor.transport.pipe());
+        return own(reactor, reactor.transport().pipe());
     }
 
     /** Opens two connected non-blocking sockets, which close with the loop at the latest. */
     public static Pair socketPair(EventLoop loop) throws IOException {
         Reactor reactor = loop.reactor();
-        return own(reactor, reactor.transport.socketPair());
+        return own(reactor, reactor.transport().socketPair());
     }
 
     private static Pair own(Reactor reactor, Transport.Ends ends) {
@@ -77,8 +77,8 @@ public final class Descriptor implements AutoCloseable {
                         new Descriptor(reactor, ends.second()));
         pair.first.blocking = false;
         pair.second.blocking = false;
-        reactor.keep(pair.first.events);
-        reactor.keep(pair.second.events);
+        reactor.track(pair.first.events);
+        reactor.track(pair.second.events);
         return pair;
     }
 
@@ -91,7 +91,7 @@ public final class Descriptor implements AutoCloseable {
      */
     public static Descriptor wrap(EventLoop loop, int number) {
         Reactor reactor = loop.reactor();
-        if (!reactor.transport.hasRawDescriptors()) {
+        if (!reactor.transport().hasRawDescriptors()) {
             throw needsNativeBackend();
         }
         return new Descriptor(reactor, checkNumber(number));
@@ -116,7 +116,7 @@ public final class Descriptor implements AutoCloseable {
      */
     public int await(int mask, Duration timeout) throws IOException {
         checkOpen();
-        return reactor.transport.await(number, directions(mask), Timers.toNanos(timeout));
+        return reactor.transport().await(number, directions(mask), Timers.toNanos(timeout));
     }
 
     /** Returns the kernel's number on a native back end, and the loop's own on any other. */
@@ -133,7 +133,7 @@ public final class Descriptor implements AutoCloseable {
     public void watch(int mask, FileHandler handler) throws IOException {
         checkOpen();
         Objects.requireNonNull(handler, "handler");
-        reactor.files.watch(registration, directions(mask));
+        registration.watch(directions(mask));
         if ((mask & READABLE) != 0) {
             readHandler = handler;
         }
@@ -148,10 +148,10 @@ public final class Descriptor implements AutoCloseable {
      * #WRITABLE} takes {@link #BARRIER} with it.
      */
     public void unwatch(int mask) {
-        reactor.owner.check();
+        reactor.checkThread();
         int directions = directions(mask);
         if (!reactor.isClosed()) {
-            reactor.files.unwatch(registration, directions);
+            registration.unwatch(directions);
         }
         if ((mask & READABLE) != 0) {
             readHandler = null;
@@ -164,7 +164,7 @@ public final class Descriptor implements AutoCloseable {
 
     /** Returns the mask that is watched. */
     public int watched() {
-        reactor.owner.check();
+        reactor.checkThread();
         return reactor.isClosed() ? NONE : registration.mask() | (barrier ? BARRIER : NONE);
     }
 
@@ -174,7 +174,7 @@ public final class Descriptor implements AutoCloseable {
      */
     public int read(ByteBuffer into) throws IOException {
         checkOpen();
-        return wouldBlock(READABLE) ? 0 : reactor.transport.read(number, into);
+        return wouldBlock(READABLE) ? 0 : reactor.transport().read(number, into);
     }
 
     /**
@@ -183,7 +183,7 @@ public final class Descriptor implements AutoCloseable {
      */
     public int write(ByteBuffer from) throws IOException {
         checkOpen();
-        return wouldBlock(WRITABLE) ? 0 : reactor.transport.write(number, from);
+        return wouldBlock(WRITABLE) ? 0 : reactor.transport().write(number, from);
     }
 
     /**
@@ -191,9 +191,9 @@ public final class Descriptor implements AutoCloseable {
      */
     private boolean wouldBlock(int direction) throws IOException {
         if (blocking == null) {
-            blocking = reactor.transport.isBlocking(number);
+            blocking = reactor.transport().isBlocking(number);
         }
-        return blocking && reactor.transport.await(number, direction, 0) == NONE;
+        return blocking && reactor.transport().await(number, direction, 0) == NONE;
     }
 
     /**
@@ -202,7 +202,7 @@ public final class Descriptor implements AutoCloseable {
      */
     @Override
     public void close() {
-        reactor.owner.check();
+        reactor.checkThread();
         if (!reactor.isClosed()) {
             events.close();
         }
@@ -257,11 +257,11 @@ public final class Descriptor implements AutoCloseable {
         }
 
         private void call(FileHandler handler, int fired) throws IOException {
-            reactor.monitor.enter("handler", handler, Descriptor.this);
+            reactor.monitor().enter("handler", handler, Descriptor.this);
             try {
                 handler.ready(Descriptor.this, fired);
             } finally {
-                reactor.monitor.leave();
+                reactor.monitor().leave();
             }
         }
 
@@ -281,10 +281,10 @@ public final class Descriptor implements AutoCloseable {
         public void close() {
             if (!closed) {
                 closed = true;
-                reactor.files.unwatch(registration, Mask.BOTH);
+                registration.unwatch(Mask.BOTH);
                 unwatch(Mask.BOTH);
-                reactor.forget(this);
-                reactor.transport.close(number);
+                reactor.untrack(this);
+                reactor.transport().close(number);
             }
         }
     }

@@ -1,8 +1,11 @@
 package dev.aeloop;
 
+import dev.aeloop.core.Counters;
 import dev.aeloop.core.FileEvents;
 import dev.aeloop.core.Monitor;
+import dev.aeloop.core.Owner;
 import dev.aeloop.core.Reactor;
+import dev.aeloop.core.ReactorHolder;
 import dev.aeloop.poll.Poller;
 import java.io.IOException;
 import java.time.Duration;
@@ -34,7 +37,7 @@ import org.jspecify.annotations.Nullable;
  * its descriptor is unwatched, its connection closed or its timer cancelled, and the tick goes on.
  * An exception from a hook, like any {@link Error}, ends the tick and {@link #run}.
  */
-public final class EventLoop implements Executor, AutoCloseable {
+public final class EventLoop extends ReactorHolder implements Executor, AutoCloseable {
     /** Makes a tick serve descriptors, listeners and connections. */
     public static final int FILE_EVENTS = 1;
 
@@ -61,11 +64,14 @@ public final class EventLoop implements Executor, AutoCloseable {
     private static final Duration MAX_WAIT_FOR_WORKERS = Duration.ofSeconds(2);
 
     private final Backend backend;
-    private final Reactor reactor; // dev.aeloop.net.Reactors reads it by name.
+    private final Owner owner;
+    private final Counters counters = new Counters();
+    private final Monitor monitor;
     private final FileEvents files;
     private final Timers timers;
     private final Mailbox mailbox;
     private final Workers workers;
+    private final Reactor reactor;
     private @Nullable Runnable beforeSleep;
     private @Nullable Runnable afterSleep;
     private boolean dontWait;
@@ -73,13 +79,15 @@ public final class EventLoop implements Executor, AutoCloseable {
     private boolean running;
     private boolean closeRequested;
 
-    EventLoop(Backend backend, Reactor reactor, int capacity) {
+    EventLoop(Backend backend, Driver driver, int capacity) {
         this.backend = backend;
-        this.reactor = reactor;
-        files = reactor.files;
-        timers = new Timers(reactor);
-        mailbox = new Mailbox(reactor.poller);
-        workers = new Workers(this, reactor);
+        owner = new Owner(/* allowsVirtualThreads= */ !driver.transport().hasRawDescriptors());
+        monitor = new Monitor(driver.poller(), counters);
+        files = new FileEvents(driver.poller(), monitor);
+        timers = new Timers(driver.poller(), owner, monitor, counters);
+        mailbox = new Mailbox(driver.poller());
+        workers = new Workers(this, monitor, driver.transport().hasRealTime());
+        reactor = new Reactor(owner, driver.transport(), files, monitor);
         try {
             files.resize(capacity);
         } catch (RuntimeException | Error e) {
@@ -129,8 +137,9 @@ public final class EventLoop implements Executor, AutoCloseable {
             while (!mailbox.isStopRequested()) {
                 tick(FULL_TICK);
             }
-            flush(CALL_BEFORE_SLEEP);
-            reactor.transport.submit();
+            runHook("before-sleep hook", beforeSleep);
+            reactor.sockets().flush();
+            reactor.transport().submit();
         } finally {
             running = false;
             mailbox.consumeStop();
@@ -157,71 +166,78 @@ public final class EventLoop implements Executor, AutoCloseable {
             return 0;
         }
         boolean nested = tickDepth > 0;
-        reactor.monitor.beginTick(nested);
+        monitor.beginTick(nested);
         tickDepth++;
         try {
-            if (reactor.hasDescriptors() || (has(flags, TIME_EVENTS) && !has(flags, DONT_WAIT))) {
-                boolean flushed = flush(flags);
+            boolean waitsForTimers = has(flags, TIME_EVENTS) && !has(flags, DONT_WAIT);
+            if (files.hasWatched() || reactor.sockets().hasOpenSockets() || waitsForTimers) {
+                // 1. Before-sleep, then the flush. Output must not leave ahead of the hook, so a
+                // tick that skips the hook skips the flush too.
+                boolean flushes = beforeSleep == null || has(flags, CALL_BEFORE_SLEEP);
+                if (flushes) {
+                    runHook("before-sleep hook", beforeSleep);
+                    reactor.sockets().flush();
+                }
                 timers.runFinalizers();
-                boolean hasOutput = flushed && !reactor.flushQueue.isEmpty();
-                sleep(hasOutput ? flags | DONT_WAIT : flags, nested);
-                if (afterSleep != null && has(flags, CALL_AFTER_SLEEP)) {
-                    reactor.monitor.run("after-sleep hook", afterSleep, null);
+
+                // 2. The poll. It must not block if the flush ran handlers that wrote more.
+                boolean wroteMore = flushes && reactor.sockets().hasUnflushedOutput();
+                poll(wroteMore ? flags | DONT_WAIT : flags, nested);
+
+                // 3. After-sleep.
+                if (has(flags, CALL_AFTER_SLEEP)) {
+                    runHook("after-sleep hook", afterSleep);
                 }
             }
+
+            // 4. The handlers of the descriptors that are ready.
             int fileCount = has(flags, FILE_EVENTS) ? files.dispatch() : 0;
+
+            // 5. Tasks. Those that they queue wait for the next tick, so they cannot starve I/O.
+            // A nested tick runs none, and only keeps TLS handshakes going.
             if (nested) {
-                reactor.errands.serve();
+                reactor.sockets().runNestedWork();
             }
-            int taskCount = nested ? 0 : runTasks();
+            int taskCount = nested ? 0 : mailbox.taskCount();
+            for (int i = 0; i < taskCount; i++) {
+                monitor.runGuarded("task", mailbox.takeTask(), null);
+            }
+
+            // 6. The timers that are due.
             int timerCount = has(flags, TIME_EVENTS) ? timers.runDue() : 0;
             timers.runFinalizers();
-            reactor.meter.countTick(fileCount, timerCount, taskCount);
+
+            counters.countTick(fileCount, timerCount, taskCount);
             return fileCount + timerCount;
         } finally {
             tickDepth--;
-            reactor.monitor.endTick();
+            monitor.endTick();
             closeIfRequested();
         }
     }
 
-    /** Returns false if output has to stay held, because the hook that guards it may not run. */
-    private boolean flush(int flags) {
-        if (beforeSleep != null) {
-            if (!has(flags, CALL_BEFORE_SLEEP)) {
-                return false;
-            }
-            reactor.monitor.run("before-sleep hook", beforeSleep, null);
-        }
-        reactor.flushQueue.flush();
-        return true;
-    }
-
-    /** Works the timeout out only now, since before-sleep may have added timers or other work. */
-    private void sleep(int flags, boolean nested) {
+    /** Chooses the timeout and polls. This follows before-sleep, which may add timers or work. */
+    private void poll(int flags, boolean nested) {
         boolean keepEvents = has(flags, FILE_EVENTS);
         if (has(flags, DONT_WAIT) || dontWait || files.hasReady()) {
             files.poll(0, keepEvents);
             return;
         }
-        mailbox.beginSleep();
+        mailbox.beginSleep(); // First, so that a task or stop that the checks miss wakes the poll.
         try {
-            boolean hasWork = nested ? reactor.errands.needsServing() : mailbox.taskCount() > 0;
-            boolean hasMail = hasWork || mailbox.isStopRequested();
+            boolean hasWork = nested ? reactor.sockets().hasNestedWork() : mailbox.taskCount() > 0;
+            boolean mustNotWait = hasWork || mailbox.isStopRequested();
             long timeoutNanos = has(flags, TIME_EVENTS) ? timers.nanosToFirst() : Poller.FOREVER;
-            files.poll(hasMail ? 0 : timeoutNanos, keepEvents);
+            files.poll(mustNotWait ? 0 : timeoutNanos, keepEvents);
         } finally {
             mailbox.endSleep();
         }
     }
 
-    /** Leaves the tasks that these tasks add for the next tick, so that they cannot starve I/O. */
-    private int runTasks() {
-        int count = mailbox.taskCount();
-        for (int i = 0; i < count; i++) {
-            reactor.guard("task", mailbox.takeTask(), null);
+    private void runHook(String role, @Nullable Runnable hook) {
+        if (hook != null) {
+            monitor.run(role, hook, null);
         }
-        return count;
     }
 
     private static boolean has(int flags, int flag) {
@@ -230,7 +246,7 @@ public final class EventLoop implements Executor, AutoCloseable {
 
     private void claim() {
         reactor.checkUsable();
-        reactor.owner.claim();
+        owner.claim();
     }
 
     /** Makes {@link #run} return after the current tick, or at once if it is yet to be called. */
@@ -254,7 +270,7 @@ public final class EventLoop implements Executor, AutoCloseable {
      * the error handler. Cancelling the future skips a task that has not started.
      */
     public <T extends @Nullable Object> CompletableFuture<T> submit(Callable<T> task) {
-        Job<T> job = new Job<>(this, reactor.owner, task);
+        Job<T> job = new Job<>(reactor.<T>newFuture(this), task);
         execute(job);
         return job.future;
     }
@@ -266,7 +282,7 @@ public final class EventLoop implements Executor, AutoCloseable {
      */
     public <T extends @Nullable Object> CompletableFuture<T> offload(Callable<T> work) {
         reactor.checkUsable();
-        Job<T> job = new Job<>(this, reactor.owner, work);
+        Job<T> job = new Job<>(reactor.<T>newFuture(this), work);
         workers.add(job);
         return job.future;
     }
@@ -295,13 +311,13 @@ public final class EventLoop implements Executor, AutoCloseable {
 
     /** Cancels the timer whose {@link Timer#id} returned {@code id}; false if it is not active. */
     public boolean cancelTimer(long id) {
-        reactor.owner.check();
+        owner.check();
         return timers.cancel(id);
     }
 
     /** Reads the monotonic clock of the timers, which starts at 0 when the loop opens. */
     public long nanoTime() {
-        reactor.owner.check();
+        owner.check();
         return timers.nowNanos();
     }
 
@@ -320,7 +336,7 @@ public final class EventLoop implements Executor, AutoCloseable {
     /** Sets what is told of handlers' exceptions. The default prints them to standard error. */
     public void onError(Consumer<Exception> handler) {
         reactor.checkUsable();
-        reactor.onError(Objects.requireNonNull(handler, "handler"));
+        monitor.setErrorHandler(Objects.requireNonNull(handler, "handler"));
     }
 
     /**
@@ -333,7 +349,7 @@ public final class EventLoop implements Executor, AutoCloseable {
 
     /** Returns the bound below which descriptors can be watched without growing. */
     public int capacity() {
-        reactor.owner.check();
+        owner.check();
         return files.capacity();
     }
 
@@ -362,7 +378,7 @@ public final class EventLoop implements Executor, AutoCloseable {
 
     /** Returns the loop's statistics. */
     public LoopStats stats() {
-        return new LoopStats(reactor.meter::read);
+        return new LoopStats(counters::read);
     }
 
     /**
@@ -374,11 +390,16 @@ public final class EventLoop implements Executor, AutoCloseable {
         if (threshold != null && threshold.compareTo(Duration.ZERO) <= 0) {
             throw new IllegalArgumentException("threshold " + threshold + " is not positive");
         }
-        reactor.monitor.setThreshold(threshold == null ? Monitor.OFF : Timers.toNanos(threshold));
+        monitor.setThreshold(threshold == null ? Monitor.OFF : Timers.toNanos(threshold));
     }
 
-    /** Returns the loop's insides, if the caller may start something new on it. */
-    Reactor reactor() {
+    /**
+     * Not part of the API.
+     *
+     * @hidden
+     */
+    @Override
+    protected Reactor reactor() {
         reactor.checkUsable();
         return reactor;
     }
@@ -394,7 +415,7 @@ public final class EventLoop implements Executor, AutoCloseable {
      */
     @Override
     public void close() {
-        reactor.owner.inherit();
+        owner.inherit();
         if (!closeRequested && !reactor.isClosed()) {
             closeRequested = true;
             stop();
@@ -410,7 +431,7 @@ public final class EventLoop implements Executor, AutoCloseable {
         mailbox.close();
         try {
             while (mailbox.taskCount() > 0) {
-                reactor.guard("task", mailbox.takeTask(), null);
+                monitor.runGuarded("task", mailbox.takeTask(), null);
             }
         } finally {
             closeParts();

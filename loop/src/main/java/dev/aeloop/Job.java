@@ -1,12 +1,9 @@
 package dev.aeloop;
 
-import dev.aeloop.core.LoopFuture;
 import dev.aeloop.core.Monitor;
-import dev.aeloop.core.Owner;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** A user's work and its future. The work may run on any thread, but the loop tells the outcome. */
@@ -15,9 +12,9 @@ final class Job<T extends @Nullable Object> implements Runnable, Monitor.Wrapper
     private final Callable<T> work;
     private volatile @Nullable Runnable outcome;
 
-    Job(Executor loop, Owner owner, Callable<T> work) {
+    Job(CompletableFuture<T> future, Callable<T> work) {
         this.work = Objects.requireNonNull(work, "work");
-        future = new LoopFuture<>(loop, owner);
+        this.future = future;
     }
 
     /** Does both steps, for work that belongs on the loop. */

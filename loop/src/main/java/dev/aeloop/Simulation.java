@@ -1,6 +1,5 @@
 package dev.aeloop;
 
-import dev.aeloop.core.Reactor;
 import dev.aeloop.sim.Faults;
 import dev.aeloop.sim.SimulatedPoller;
 import dev.aeloop.sim.SimulatedTransport;
@@ -31,7 +30,7 @@ public final class Simulation implements AutoCloseable {
     private Simulation(long seed) {
         this.seed = seed;
         faults = new Faults(seed);
-        loop = new EventLoop(Backend.SIMULATED, reactor(faults), EventLoop.DEFAULT_CAPACITY);
+        loop = new EventLoop(Backend.SIMULATED, driver(faults), EventLoop.DEFAULT_CAPACITY);
     }
 
     /** Opens a loop with a clock and a network of its own. */
@@ -39,9 +38,9 @@ public final class Simulation implements AutoCloseable {
         return new Simulation(seed);
     }
 
-    static Reactor reactor(Faults faults) {
+    static Driver driver(Faults faults) {
         SimulatedPoller poller = new SimulatedPoller();
-        return new Reactor(poller, new SimulatedTransport(poller, faults));
+        return new Driver(poller, new SimulatedTransport(poller, faults));
     }
 
     /** Returns the loop, whose {@link EventLoop#nanoTime} is the virtual clock. */

@@ -1,7 +1,8 @@
 package dev.aeloop;
 
+import dev.aeloop.core.Counters;
 import dev.aeloop.core.Monitor;
-import dev.aeloop.core.Reactor;
+import dev.aeloop.core.Owner;
 import dev.aeloop.poll.Poller;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -13,7 +14,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The life of a loop's timers: waiting in the heap, due, running, ended, finalized. */
 final class Timers {
-    private final Reactor reactor;
+    private final Poller clock;
+    private final Owner owner;
+    private final Monitor monitor;
+    private final Counters counters;
     private final long originNanos;
     private final TimerHeap heap = new TimerHeap();
     private final ArrayDeque<Timer> due = new ArrayDeque<>();
@@ -33,9 +37,12 @@ final class Timers {
         }
     }
 
-    Timers(Reactor reactor) {
-        this.reactor = reactor;
-        originNanos = reactor.poller.nanoTime();
+    Timers(Poller clock, Owner owner, Monitor monitor, Counters counters) {
+        this.clock = clock;
+        this.owner = owner;
+        this.monitor = monitor;
+        this.counters = counters;
+        originNanos = clock.nanoTime();
     }
 
     /** Saturates, and takes a negative delay for none. */
@@ -50,7 +57,7 @@ final class Timers {
 
     /** Counts from the loop's opening, so that deadlines are positive and compare plainly. */
     long nowNanos() {
-        return reactor.poller.nanoTime() - originNanos;
+        return clock.nanoTime() - originNanos;
     }
 
     private long deadlineAfter(long delayNanos) {
@@ -59,7 +66,7 @@ final class Timers {
     }
 
     void checkThread() {
-        reactor.owner.check();
+        owner.check();
     }
 
     Timer add(long delayNanos, TimeHandler handler, @Nullable Runnable finalizer) {
@@ -150,15 +157,15 @@ final class Timers {
     private void run(Timer timer) {
         timer.place = Timer.RUNNING;
         long nextDelayNanos = Timer.NO_MORE;
-        if (reactor.monitor.isTiming()) {
-            reactor.meter.countLateness(nowNanos() - timer.deadlineNanos);
+        if (monitor.isTiming()) {
+            counters.countLateness(nowNanos() - timer.deadlineNanos);
         }
-        reactor.monitor.enter("handler", timer.handler, timer);
+        monitor.enter("handler", timer.handler, timer);
         try {
             nextDelayNanos = Objects.requireNonNull(timer.handler).run();
         } catch (Exception e) {
             timer.place = Timer.RUNNING_AND_CANCELLED;
-            reactor.report(e);
+            monitor.report(e);
         } finally {
             if (timer.place == Timer.RUNNING_AND_RESET) {
                 heap.add(timer);
@@ -168,13 +175,13 @@ final class Timers {
             } else {
                 end(timer);
             }
-            reactor.monitor.leave();
+            monitor.leave();
         }
     }
 
     void runFinalizers() {
         while (!finalizers.isEmpty()) {
-            reactor.guard("finalizer", finalizers.remove(), null);
+            monitor.runGuarded("finalizer", finalizers.remove(), null);
         }
     }
 

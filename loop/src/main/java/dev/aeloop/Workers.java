@@ -1,7 +1,6 @@
 package dev.aeloop;
 
 import dev.aeloop.core.Monitor;
-import dev.aeloop.core.Reactor;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -23,22 +22,27 @@ final class Workers {
     private static final int MAX_RUNNING = 64;
 
     private final Executor loop;
-    private final Reactor reactor;
+    private final Monitor monitor;
+
+    /** False in a simulation, whose clock would not wait for a thread: work runs on the loop. */
+    private final boolean usesThreads;
+
     private final ArrayDeque<Job<?>> waiting = new ArrayDeque<>();
     private final Set<Job<?>> running = new LinkedHashSet<>();
     private final List<Thread> threads = new ArrayList<>();
     private @Nullable ExecutorService pool;
     private boolean closed;
 
-    Workers(Executor loop, Reactor reactor) {
+    Workers(Executor loop, Monitor monitor, boolean usesThreads) {
         this.loop = loop;
-        this.reactor = reactor;
+        this.monitor = monitor;
+        this.usesThreads = usesThreads;
     }
 
     void add(Job<?> job) {
         if (closed) {
             refuse(job, "started");
-        } else if (reactor.transport.hasRealTime()) {
+        } else if (usesThreads) {
             waiting.add(job);
             startWaiting();
         } else if (!post(job)) {
@@ -123,7 +127,7 @@ final class Workers {
             refuse(waiting.remove(), "started");
         }
         if (stuck > 0) {
-            reactor.report(
+            monitor.report(
                     new IllegalStateException(
                             "offloaded work ignored its interrupt, and still runs on "
                                     + stuck

@@ -49,6 +49,17 @@ class ArchitectureTest {
     }
 
     @Test
+    void socketsReachTheLoopWithoutReflection() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.aeloop.net")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("java.lang.reflect", "java.lang.invoke")
+                .check(LOOP);
+    }
+
+    @Test
     void noStaticFieldIsMutable() {
         fields().that().areStatic().should().beFinal().check(LOOP);
     }

@@ -5,7 +5,6 @@ import static dev.aeloop.Fixture.Ability.REAL_SOCKETS;
 import static dev.aeloop.Fixture.Ability.REAL_TIME;
 import static dev.aeloop.Fixture.Ability.SYSTEM_CALLS;
 
-import dev.aeloop.core.Reactor;
 import dev.aeloop.sys.Call;
 import dev.aeloop.sys.Kernel;
 import dev.aeloop.sys.Platform;
@@ -60,7 +59,7 @@ public enum Fixture {
 
     private interface Opener {
         /** Opens the back end, on {@code tap.apply(kernel)} if it has a kernel. */
-        Reactor open(UnaryOperator<Kernel> tap) throws IOException;
+        Driver open(UnaryOperator<Kernel> tap) throws IOException;
     }
 
     final Backend backend;

@@ -173,8 +173,8 @@ class FuturesTest extends OnEveryBackend {
                     started.complete(Thread.currentThread());
                     return gate.join();
                 };
-        var job = new Job<>(loop, loop.reactor().owner, stubborn);
-        var pool = new Workers(loop, loop.reactor());
+        var job = new Job<>(new CompletableFuture<String>(), stubborn);
+        var pool = new Workers(loop, loop.reactor().monitor(), /* usesThreads= */ true);
         pool.add(job);
         Thread worker = started.join();
         pool.close(Duration.ofMillis(10));

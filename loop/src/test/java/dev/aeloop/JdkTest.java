@@ -17,7 +17,8 @@ import org.junit.jupiter.api.Test;
 class JdkTest {
     @Test
     void tcpOptionsReachTheChannel() throws IOException {
-        try (EventLoop loop = EventLoop.open(Backend.JDK)) {
+        Driver driver = Backend.JDK.open();
+        try (EventLoop loop = new EventLoop(Backend.JDK, driver, EventLoop.DEFAULT_CAPACITY)) {
             Listener listener =
                     Listener.open(loop, new InetSocketAddress("127.0.0.1", 0), unused -> {});
             var attempt = Connection.connect(loop, listener.address(), Duration.ofSeconds(20));
@@ -27,7 +28,7 @@ class JdkTest {
             Connection connection = attempt.join();
             connection.setKeepAlive(Duration.ofSeconds(300));
 
-            JdkPoller poller = (JdkPoller) loop.reactor().poller;
+            JdkPoller poller = (JdkPoller) driver.poller();
             var channel = (SocketChannel) poller.channel(connection.descriptorNumber());
             assertThat(channel.getOption(StandardSocketOptions.TCP_NODELAY)).isTrue();
             assertThat(channel.getOption(StandardSocketOptions.SO_KEEPALIVE)).isTrue();

@@ -147,9 +147,9 @@ class PortablePollersTest {
         void rule27WakeUpsAreUsedUpByOnePoll() throws IOException {
             open(fixture);
             for (int i = 0; i < 1000; i++) {
-                loop.reactor().poller.wakeUp();
+                probe.poller().wakeUp();
             }
-            loop.reactor().poller.poll(0, (descriptor, mask) -> {});
+            probe.poller().poll(0, (descriptor, mask) -> {});
             loop.after(Duration.ofMillis(20), () -> {});
             assertThat(loop.tick(ALL_EVENTS)).isOne();
         }
@@ -224,7 +224,7 @@ class PortablePollersTest {
         assertThatIOException()
                 .isThrownBy(() -> pipe.second().watch(READABLE | WRITABLE, note("event")))
                 .withMessageMatching("kevent: .+ \\(errno 32\\)");
-        loop.reactor().poller.poll(0, (descriptor, unused) -> log.add("left over: " + descriptor));
+        probe.poller().poll(0, (descriptor, unused) -> log.add("left over: " + descriptor));
         assertThat(log).isEmpty();
     }
 
@@ -239,7 +239,7 @@ class PortablePollersTest {
         tickNow();
         tickNow();
         probe.systemCalls.clear();
-        loop.reactor().poller.poll(0, (descriptor, mask) -> log.add(descriptor + ":" + mask));
+        probe.poller().poll(0, (descriptor, mask) -> log.add(descriptor + ":" + mask));
         assertThat(log).containsExactly("read", "read", narrowed.number() + ":" + READABLE);
         assertThat(probe.systemCalls).containsExactly(Call.PORT_ASSOCIATE, Call.PORT_GETN);
     }

@@ -1,6 +1,5 @@
 package dev.aeloop;
 
-import dev.aeloop.core.Reactor;
 import dev.aeloop.poll.Poller;
 import dev.aeloop.sys.Call;
 import dev.aeloop.sys.Constant;
@@ -93,6 +92,11 @@ public final class Probe {
         return kernel;
     }
 
+    /** Returns the poller behind the probe. */
+    Poller poller() {
+        return poller;
+    }
+
     /** Returns the mask that the poller has for a descriptor. */
     public int polledMask(int descriptor) {
         return masks.getOrDefault(descriptor, Descriptor.NONE);
@@ -128,9 +132,9 @@ public final class Probe {
         return result;
     }
 
-    Reactor tap(Reactor real) {
-        poller = real.poller;
-        return new Reactor(
+    Driver tap(Driver real) {
+        poller = real.poller();
+        return new Driver(
                 proxy(Poller.class, this::callPoller),
                 proxy(Transport.class, (method, args) -> callTransport(real, method, args)));
     }
@@ -197,7 +201,7 @@ public final class Probe {
         }
     }
 
-    private Object callTransport(Reactor real, Method method, Object[] arguments)
+    private Object callTransport(Driver real, Method method, Object[] arguments)
             throws ReflectiveOperationException, UnknownHostException {
         if (method.getName().equals("resolve")) {
             if (!hosts.containsKey(arguments[0])) {
@@ -217,7 +221,7 @@ public final class Probe {
                 return null;
             }
         }
-        Object result = method.invoke(real.transport, arguments);
+        Object result = method.invoke(real.transport(), arguments);
         if (result instanceof Transport.Ends ends) {
             openDescriptors.addAll(List.of(ends.first(), ends.second()));
         } else if (result instanceof Transport.DetachedSocket parcel) {

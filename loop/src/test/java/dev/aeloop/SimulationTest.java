@@ -12,7 +12,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.aeloop.core.Reactor;
 import dev.aeloop.net.Connection;
 import dev.aeloop.net.Listener;
 import dev.aeloop.net.UdpSocket;
@@ -47,12 +46,12 @@ class SimulationTest {
     private final EventLoop loop = simulation.loop();
 
     /** Opens the back end with the faults that lose nothing, under which the contract holds. */
-    static Reactor withHarmlessFaults() {
+    static Driver withHarmlessFaults() {
         Faults faults = new Faults(1);
         faults.shortReadChance = 0.5;
         faults.shortWriteChance = 0.5;
         faults.maxDelayNanos = 500_000;
-        return Simulation.reactor(faults);
+        return Simulation.driver(faults);
     }
 
     @AfterEach
@@ -283,7 +282,7 @@ class SimulationTest {
 
     @Test
     void namesResolveWithoutAResolver() throws IOException {
-        var transport = loop.reactor().transport;
+        var transport = loop.reactor().transport();
         assertThat(transport.resolve("db.test")).containsExactly(literal("127.0.0.1"));
         assertThat(transport.resolve("::1")).containsExactly(literal("::1"));
         assertThatThrownBy(() -> transport.resolve("db.invalid"))

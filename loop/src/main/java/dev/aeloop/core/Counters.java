@@ -19,8 +19,6 @@ public final class Counters {
 
     private final AtomicLongArray counts = new AtomicLongArray(Count.values().length);
 
-    Counters() {}
-
     public void countTick(int fileCount, int timerCount, int taskCount) {
         add(Count.TICKS, 1);
         add(Count.FILE_EVENTS, fileCount);

@@ -8,7 +8,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The table of watched descriptors, and the queue of those that are ready. */
@@ -20,7 +19,6 @@ public final class FileEvents {
 
     private final Poller poller;
     private final Monitor monitor;
-    private final Consumer<Exception> errors;
     private final Poller.Sink collect = this::collect;
 
     /** Nested ticks share this queue, so that each event is served once by whichever gets to it. */
@@ -31,10 +29,9 @@ public final class FileEvents {
     private int watchedCount;
     private boolean capacityFixed;
 
-    FileEvents(Poller poller, Monitor monitor, Consumer<Exception> errors) {
+    public FileEvents(Poller poller, Monitor monitor) {
         this.monitor = monitor;
         this.poller = poller;
-        this.errors = errors;
     }
 
     public int capacity() {
@@ -64,8 +61,7 @@ public final class FileEvents {
         return "descriptor " + descriptor + " does not fit a capacity of " + capacity;
     }
 
-    /** Adds directions to a registration. If that fails, nothing has changed. */
-    public void watch(Registration registration, int directions) throws IOException {
+    void watch(Registration registration, int directions) throws IOException {
         int descriptor = registration.descriptor;
         int mask = registration.mask | directions;
         if (mask == registration.mask) {
@@ -101,8 +97,7 @@ public final class FileEvents {
         resize((int) Math.min(Math.max(2L * table.length, descriptor + 1), MAX_CAPACITY));
     }
 
-    /** Removes events from a registration, along with any of them that have fired already. */
-    public void unwatch(Registration registration, int events) {
+    void unwatch(Registration registration, int events) {
         registration.fired &= ~events;
         int mask = registration.mask & ~events;
         if (mask == registration.mask) {
@@ -126,8 +121,7 @@ public final class FileEvents {
         }
     }
 
-    /** Has the handler called with {@code events} in the next dispatch. */
-    public void post(Registration registration, int events) {
+    void post(Registration registration, int events) {
         registration.fired |= events;
         if (registration.fired != 0 && !registration.queued && !registration.running) {
             registration.queued = true;
@@ -199,7 +193,7 @@ public final class FileEvents {
 
     private void fail(Registration registration, Exception failure) {
         registration.handler.abandon();
-        errors.accept(failure);
+        monitor.report(failure);
     }
 
     private void suspend(Registration registration) {
@@ -219,5 +213,9 @@ public final class FileEvents {
         } finally {
             registration.suspended = false;
         }
+    }
+
+    void close() {
+        poller.close();
     }
 }

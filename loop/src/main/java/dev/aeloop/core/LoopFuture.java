@@ -8,11 +8,11 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** A future whose asynchronous stages run on a loop, and which that loop refuses to wait for. */
-public final class LoopFuture<T extends @Nullable Object> extends CompletableFuture<T> {
+final class LoopFuture<T extends @Nullable Object> extends CompletableFuture<T> {
     private final Executor loop;
     private final Owner owner;
 
-    public LoopFuture(Executor loop, Owner owner) {
+    LoopFuture(Executor loop, Owner owner) {
         this.loop = loop;
         this.owner = owner;
     }

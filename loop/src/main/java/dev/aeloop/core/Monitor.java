@@ -4,6 +4,7 @@ import dev.aeloop.poll.Poller;
 import java.lang.System.Logger.Level;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,7 +36,11 @@ public final class Monitor {
     }
 
     private final Poller clock;
-    private final Counters meter;
+    private final Counters counters;
+
+    /** The default uses no logger: one opens files on first use, which may be what has failed. */
+    private Consumer<Exception> errorHandler = Exception::printStackTrace;
+
     private Frame frame = new Frame();
     private @Nullable SlowHandlerEvent event;
     private long nextThresholdNanos = OFF;
@@ -44,9 +49,9 @@ public final class Monitor {
     private long handlerStartNanos;
     private long lapStartNanos;
 
-    Monitor(Poller clock, Counters meter) {
+    public Monitor(Poller clock, Counters counters) {
         this.clock = clock;
-        this.meter = meter;
+        this.counters = counters;
     }
 
     /** Takes effect with the next outermost tick, so that no span is timed from its middle. */
@@ -99,14 +104,14 @@ public final class Monitor {
     /** Counts the time since the last lap as work. */
     void endBusyLap() {
         if (isTiming()) {
-            meter.countBusy(lapNanos());
+            counters.countBusy(lapNanos());
         }
     }
 
     /** Counts the time since the last lap as waiting. */
     void endIdleLap() {
         if (isTiming()) {
-            meter.countIdle(lapNanos());
+            counters.countIdle(lapNanos());
         }
     }
 
@@ -114,6 +119,23 @@ public final class Monitor {
         long start = lapStartNanos;
         lapStartNanos = clock.nanoTime();
         return lapStartNanos - start;
+    }
+
+    public void setErrorHandler(Consumer<Exception> handler) {
+        errorHandler = handler;
+    }
+
+    public void report(Exception failure) {
+        errorHandler.accept(failure);
+    }
+
+    /** Like {@link #run}, but reports any exception, even a checked one that Kotlin let through. */
+    public void runGuarded(String role, Runnable handler, @Nullable Object subject) {
+        try {
+            run(role, handler, subject);
+        } catch (Exception e) {
+            report(e);
+        }
     }
 
     /** Runs a handler between {@link #enter} and {@link #leave}. */
@@ -165,7 +187,7 @@ public final class Monitor {
             }
         }
         if (isTiming() && tookNanos >= thresholdNanos) {
-            meter.countSlowHandler();
+            counters.countSlowHandler();
             System.getLogger("dev.aeloop").log(Level.WARNING, describe(tookNanos));
         }
     }

@@ -8,7 +8,7 @@ public final class Owner {
     private final boolean allowsVirtualThreads;
     private volatile @Nullable Thread thread;
 
-    Owner(boolean allowsVirtualThreads) {
+    public Owner(boolean allowsVirtualThreads) {
         this.allowsVirtualThreads = allowsVirtualThreads;
     }
 

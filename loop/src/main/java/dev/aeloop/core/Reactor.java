@@ -1,47 +1,44 @@
 package dev.aeloop.core;
 
-import dev.aeloop.poll.Poller;
 import dev.aeloop.transport.Transport;
 import java.util.LinkedHashSet;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** A loop's back end, and the parts built directly on it. */
+/** A loop as its descriptors and sockets see it. It tracks them, and closes them with the loop. */
 public final class Reactor {
-    /** Something that the loop opened, and closes with itself. Closing it calls {@link #forget}. */
+    /** Something that closes with the loop. Closing it must call {@link Reactor#untrack}. */
     public interface Resource {
         void close();
     }
 
-    public final Poller poller;
-    public final Transport transport;
-    public final Owner owner;
-    public final FileEvents files;
-    public final Counters meter = new Counters();
-    public final Monitor monitor;
-    public final FlushQueue flushQueue = new FlushQueue();
-    public final ChunkPool chunks = new ChunkPool();
-    public final Offers offers = new Offers();
-    public final HandshakeTasks errands = new HandshakeTasks();
-
+    private final Owner owner;
+    private final Transport transport;
+    private final FileEvents files;
+    private final Monitor monitor;
     private final Set<Resource> resources = new LinkedHashSet<>();
-    private int socketCount;
-
-    /** No logger, since one opens files on first use, and the error may be that nothing can. */
-    private Consumer<Exception> errorHandler = Exception::printStackTrace;
-
+    private SocketLayer sockets = new SocketLayer() {};
     private boolean closed;
 
-    public Reactor(Poller poller, Transport transport) {
-        this.poller = poller;
+    public Reactor(Owner owner, Transport transport, FileEvents files, Monitor monitor) {
+        this.owner = owner;
         this.transport = transport;
-        owner = new Owner(!transport.hasRawDescriptors());
-        monitor = new Monitor(poller, meter);
-        files = new FileEvents(poller, monitor, this::report);
+        this.files = files;
+        this.monitor = monitor;
     }
 
-    /** Fails unless the calling thread may start something new on this loop. */
+    /** Returns a loop's reactor, after {@link #checkUsable}. */
+    public static Reactor of(ReactorHolder loop) {
+        return loop.reactor();
+    }
+
+    public void checkThread() {
+        owner.check();
+    }
+
+    /** Throws if the loop belongs to another thread, or is closed. */
     public void checkUsable() {
         owner.check();
         if (closed) {
@@ -53,47 +50,40 @@ public final class Reactor {
         return closed;
     }
 
-    public void keep(Resource resource) {
+    public Transport transport() {
+        return transport;
+    }
+
+    public Monitor monitor() {
+        return monitor;
+    }
+
+    public SocketLayer sockets() {
+        return sockets;
+    }
+
+    public void attach(SocketLayer sockets) {
+        this.sockets = sockets;
+    }
+
+    /** Returns a registration that watches nothing yet. */
+    public Registration register(int descriptor, Registration.Handler handler) {
+        return new Registration(files, descriptor, handler);
+    }
+
+    public <T extends @Nullable Object> CompletableFuture<T> newFuture(Executor loop) {
+        return new LoopFuture<>(loop, owner);
+    }
+
+    public void track(Resource resource) {
         resources.add(resource);
     }
 
-    public void forget(Resource resource) {
+    public void untrack(Resource resource) {
         resources.remove(resource);
     }
 
-    /** Keeps a listener or a connection, which makes ticks poll even while it is not watched. */
-    public void keepSocket(Resource socket) {
-        keep(socket);
-        socketCount++;
-    }
-
-    public void forgetSocket(Resource socket) {
-        forget(socket);
-        socketCount--;
-    }
-
-    public boolean hasDescriptors() {
-        return socketCount > 0 || files.hasWatched();
-    }
-
-    public void onError(Consumer<Exception> handler) {
-        errorHandler = handler;
-    }
-
-    public void report(Exception failure) {
-        errorHandler.accept(failure);
-    }
-
-    /** Runs a user's callback, whose exception must not end the tick. Kotlin's may be checked. */
-    public void guard(String role, Runnable callback, @Nullable Object subject) {
-        try {
-            monitor.run(role, callback, subject);
-        } catch (Exception e) {
-            report(e);
-        }
-    }
-
-    /** Closes every resource, also if a handler throws, and then the back end. */
+    /** Closes every resource, even if a handler throws, and then the back end. */
     public void close() {
         closed = true;
         try {
@@ -105,7 +95,7 @@ public final class Reactor {
         } finally {
             if (resources.isEmpty()) {
                 transport.close();
-                poller.close();
+                files.close();
             } else {
                 close();
             }

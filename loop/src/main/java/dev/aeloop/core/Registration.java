@@ -18,6 +18,7 @@ public final class Registration {
         void abandon();
     }
 
+    private final FileEvents files;
     final int descriptor;
     final Handler handler;
     int mask;
@@ -28,9 +29,25 @@ public final class Registration {
     /** Is out of the poller for now, because its handler is running a nested tick. */
     boolean suspended;
 
-    public Registration(int descriptor, Handler handler) {
+    Registration(FileEvents files, int descriptor, Handler handler) {
+        this.files = files;
         this.descriptor = descriptor;
         this.handler = handler;
+    }
+
+    /** Adds directions to those that are watched. If that fails, nothing has changed. */
+    public void watch(int directions) throws IOException {
+        files.watch(this, directions);
+    }
+
+    /** Stops watching for {@code events}, and drops any of them that have already fired. */
+    public void unwatch(int events) {
+        files.unwatch(this, events);
+    }
+
+    /** Fires {@code events} without a poll, so that the next dispatch calls the handler. */
+    public void post(int events) {
+        files.post(this, events);
     }
 
     public int mask() {

@@ -47,7 +47,7 @@ public final class Connection implements AutoCloseable {
 
     /** Returns the socket, to the loop's thread alone. */
     private StreamSocket owned() {
-        stream.reactor.owner.check();
+        stream.reactor.checkThread();
         return stream;
     }
 
@@ -105,7 +105,7 @@ public final class Connection implements AutoCloseable {
      */
     public boolean moveTo(EventLoop target, Consumer<Connection> handler) {
         Objects.requireNonNull(handler, "handler");
-        Backend backend = stream.loop.backend();
+        Backend backend = stream.loop().backend();
         if (target.backend() != backend && !(isLinux(backend) && isLinux(target.backend()))) {
             throw new IllegalArgumentException(
                     "a connection cannot move from " + backend + " to " + target.backend());
@@ -133,14 +133,14 @@ public final class Connection implements AutoCloseable {
     /** Gives a new connection to its first handler, and closes it if that throws. */
     void deliverTo(Consumer<Connection> handler) {
         Reactor reactor = stream.reactor;
-        reactor.monitor.enter("accept handler", handler, this);
+        reactor.monitor().enter("accept handler", handler, this);
         try {
             handler.accept(this);
         } catch (Exception e) {
             close();
-            reactor.report(e);
+            reactor.monitor().report(e);
         } finally {
-            reactor.monitor.leave();
+            reactor.monitor().leave();
         }
     }
 
@@ -170,7 +170,7 @@ public final class Connection implements AutoCloseable {
      * @throws IllegalArgumentException if {@code target} is on another loop
      */
     public void pipeTo(Connection target) {
-        if (target.stream.loop != stream.loop) {
+        if (target.stream.loop() != stream.loop()) {
             throw new IllegalArgumentException("the " + target + " is on another loop");
         }
         target.onDrain(this::resumeReading);

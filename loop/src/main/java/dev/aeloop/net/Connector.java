@@ -2,7 +2,6 @@ package dev.aeloop.net;
 
 import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
-import dev.aeloop.core.LoopFuture;
 import dev.aeloop.core.Reactor;
 import dev.aeloop.core.Registration;
 import dev.aeloop.poll.Mask;
@@ -23,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Connects to a host: looks its name up, and tries its addresses in turn. */
 final class Connector implements Reactor.Resource {
     private final EventLoop loop;
+    private final LoopSockets sockets;
     private final Reactor reactor;
     private final SocketAddress target;
     private final @Nullable InetAddress source;
@@ -41,12 +41,13 @@ final class Connector implements Reactor.Resource {
         this.loop = loop;
         this.target = target;
         this.source = source;
-        reactor = Reactors.of(loop);
+        sockets = LoopSockets.of(loop);
+        reactor = sockets.reactor();
         startNanos = loop.nanoTime();
         timeoutNanos = Math.max(TimeUnit.NANOSECONDS.convert(timeout), 0);
-        result = new LoopFuture<>(loop, reactor.owner);
+        result = reactor.newFuture(loop);
         timer = loop.after(timeout, this::timeOut);
-        reactor.keepSocket(this);
+        sockets.add(this);
     }
 
     static CompletableFuture<Connection> start(
@@ -63,7 +64,7 @@ final class Connector implements Reactor.Resource {
     }
 
     private void resolve(String host, int port) {
-        var addresses = loop.offload(() -> reactor.transport.resolve(host));
+        var addresses = loop.offload(() -> reactor.transport().resolve(host));
         lookUp = addresses;
         var unused = addresses.whenComplete((found, failure) -> resolved(found, port, failure));
     }
@@ -92,7 +93,7 @@ final class Connector implements Reactor.Resource {
         timer.reset(Duration.ofNanos(leftNanos / untried.size()));
         try {
             attempt = new Attempt(Addresses.requireResolved(untried.remove()));
-            reactor.files.watch(attempt.registration, Mask.WRITABLE);
+            attempt.registration.watch(Mask.WRITABLE);
         } catch (IOException e) {
             attemptFailed(e);
         }
@@ -117,8 +118,8 @@ final class Connector implements Reactor.Resource {
 
     private void dropAttempt() {
         if (attempt != null) {
-            reactor.files.unwatch(attempt.registration, Mask.BOTH);
-            reactor.transport.close(attempt.socket);
+            attempt.registration.unwatch(Mask.BOTH);
+            reactor.transport().close(attempt.socket);
             attempt = null;
         }
     }
@@ -127,7 +128,7 @@ final class Connector implements Reactor.Resource {
         ended = true;
         dropAttempt();
         timer.cancel();
-        reactor.forgetSocket(this);
+        sockets.remove(this);
         if (lookUp != null) {
             lookUp.cancel(false);
         }
@@ -151,11 +152,11 @@ final class Connector implements Reactor.Resource {
     }
 
     private void complete(Runnable completion) {
-        reactor.monitor.enter("callbacks", null, this);
+        reactor.monitor().enter("callbacks", null, this);
         try {
             completion.run();
         } finally {
-            reactor.monitor.leave();
+            reactor.monitor().leave();
         }
     }
 
@@ -182,15 +183,15 @@ final class Connector implements Reactor.Resource {
                 throw new ConnectException(
                         source.getHostAddress() + " is not of the same family as " + address);
             }
-            socket = reactor.transport.connect(address, source);
-            registration = new Registration(socket, this);
+            socket = reactor.transport().connect(address, source);
+            registration = reactor.register(socket, this);
         }
 
         @Override
         public void ready() {
             try {
-                reactor.files.unwatch(registration, Mask.BOTH);
-                reactor.transport.finishConnect(socket);
+                registration.unwatch(Mask.BOTH);
+                reactor.transport().finishConnect(socket);
             } catch (IOException e) {
                 attemptFailed(e);
                 return;

@@ -33,12 +33,12 @@ record Handover(
 
     @Override
     public void run() {
-        Reactor reactor = Reactors.of(target);
+        Reactor reactor = Reactor.of(target);
         try {
-            int socket = reactor.transport.adopt(parcel);
+            int socket = reactor.transport().adopt(parcel);
             new Connection(target, socket, remoteAddress).deliverTo(handler);
         } catch (IOException e) {
-            reactor.report(e);
+            reactor.monitor().report(e);
         }
     }
 

@@ -2,10 +2,7 @@ package dev.aeloop.net;
 
 import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
-import dev.aeloop.core.Chunk;
-import dev.aeloop.core.HandshakeTasks.Task;
-import dev.aeloop.core.LoopFuture;
-import dev.aeloop.core.Reactor;
+import dev.aeloop.net.HandshakeTasks.Task;
 import dev.aeloop.transport.SocketIo;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
@@ -27,17 +24,16 @@ import org.jspecify.annotations.Nullable;
 final class Handshake {
     final CompletableFuture<SSLSession> result;
 
-    private final EventLoop loop;
-    private final Reactor reactor;
+    private final LoopSockets sockets;
     private final SSLEngine engine;
     private final Tls tls;
     private final Runnable wake;
     private final Timer deadline;
 
     /** While there is one, the engine is a worker's, and any call to it could block. */
-    private @Nullable Task errand;
+    private @Nullable Task pendingTask;
 
-    private @Nullable Throwable errandFailure;
+    private @Nullable Throwable taskFailure;
     private boolean begun;
     private boolean due = true;
     private boolean ended;
@@ -50,12 +46,12 @@ final class Handshake {
             Duration timeout,
             Runnable wake,
             Consumer<IOException> fail) {
-        this.loop = loop;
         this.engine = engine;
         this.tls = tls;
         this.wake = wake;
-        reactor = Reactors.of(loop);
-        result = new LoopFuture<>(loop, reactor.owner);
+        sockets = LoopSockets.of(loop);
+
+        result = sockets.reactor().newFuture(loop);
         deadline = loop.after(timeout, () -> fail.accept(lateness(timeout)));
         var unused =
                 result.whenComplete((unusedSSLSession, unusedThrowable) -> {
@@ -71,7 +67,7 @@ final class Handshake {
     }
 
     boolean isTaskPending() {
-        return errand != null;
+        return pendingTask != null;
     }
 
     /** Tells whether {@link #advance} can go on without new input. */
@@ -82,10 +78,10 @@ final class Handshake {
     /** Goes as far as it can with one read of the socket, and tells whether it is done. */
     boolean advance() throws IOException {
         due = false;
-        if (errandFailure instanceof IOException e) {
+        if (taskFailure instanceof IOException e) {
             throw e;
-        } else if (errandFailure != null) {
-            throw new SSLException(errandFailure.getMessage(), errandFailure);
+        } else if (taskFailure != null) {
+            throw new SSLException(taskFailure.getMessage(), taskFailure);
         }
         boolean done = takeSteps();
         tls.trim();
@@ -121,7 +117,7 @@ final class Handshake {
     }
 
     private boolean openRecord() throws SSLException {
-        Chunk scratch = reactor.chunks.take(engine.getSession().getApplicationBufferSize());
+        Chunk scratch = sockets.pool().take(engine.getSession().getApplicationBufferSize());
         try {
             boolean opened = tls.unwrap(scratch.bytes().clear());
             if (scratch.bytes().position() > 0) {
@@ -129,7 +125,7 @@ final class Handshake {
             }
             return opened;
         } finally {
-            reactor.chunks.give(scratch);
+            sockets.pool().give(scratch);
         }
     }
 
@@ -153,17 +149,16 @@ final class Handshake {
     }
 
     private boolean offload(Callable<?> work) {
-        errand = new Task(loop::offload, work, this::resume);
-        reactor.errands.add(errand);
+        pendingTask = sockets.handshakeTasks().add(work, this::resume);
         return false;
     }
 
     private void resume(Future<?> outcome) {
-        errand = null;
+        pendingTask = null;
         try {
             outcome.get();
         } catch (ExecutionException e) {
-            errandFailure = e.getCause();
+            taskFailure = e.getCause();
         } catch (InterruptedException e) {
             throw new AssertionError("a finished task does not wait", e);
         }
@@ -181,8 +176,8 @@ final class Handshake {
     void fail(@Nullable IOException cause) {
         ended = true;
         deadline.cancel();
-        if (errand != null) {
-            reactor.errands.cancel(errand);
+        if (pendingTask != null) {
+            sockets.handshakeTasks().cancel(pendingTask);
         }
         result.completeExceptionally(cause == null ? new ClosedChannelException() : cause);
     }

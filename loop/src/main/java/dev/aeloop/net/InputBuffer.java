@@ -1,8 +1,5 @@
 package dev.aeloop.net;
 
-import dev.aeloop.core.Chunk;
-import dev.aeloop.core.ChunkPool;
-import dev.aeloop.core.Offers;
 import dev.aeloop.transport.SocketIo;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -76,15 +73,15 @@ final class InputBuffer {
         return chunk;
     }
 
-    void offer(Consumer<ByteBuffer> handler, Offers offers) {
+    void offer(Consumer<ByteBuffer> handler) {
         if (chunk != null && chunk.bytes().hasRemaining()) {
             ByteBuffer bytes = chunk.bytes();
             int end = bytes.limit();
-            offers.begin(bytes);
+            pool.beginOffer(bytes);
             try {
                 handler.accept(bytes);
             } finally {
-                offers.end();
+                pool.endOffer();
             }
             bytes.limit(end);
         }

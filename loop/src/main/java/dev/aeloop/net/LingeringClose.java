@@ -2,7 +2,6 @@ package dev.aeloop.net;
 
 import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
-import dev.aeloop.core.Chunk;
 import dev.aeloop.core.Reactor;
 import dev.aeloop.core.Registration;
 import dev.aeloop.poll.Mask;
@@ -18,6 +17,7 @@ final class LingeringClose implements Registration.Handler, Reactor.Resource {
     private static final Duration MAX_WAIT = Duration.ofSeconds(2);
     private static final int READ_BYTES = 64 * 1024;
 
+    private final LoopSockets sockets;
     private final Reactor reactor;
     private final int socket;
     private final Registration registration;
@@ -25,16 +25,17 @@ final class LingeringClose implements Registration.Handler, Reactor.Resource {
 
     private LingeringClose(EventLoop loop, int socket) {
         this.socket = socket;
-        reactor = Reactors.of(loop);
-        registration = new Registration(socket, this);
+        sockets = LoopSockets.of(loop);
+        reactor = sockets.reactor();
+        registration = reactor.register(socket, this);
         deadline = loop.after(MAX_WAIT, this::close);
     }
 
     static void start(EventLoop loop, int socket) {
         LingeringClose lingering = new LingeringClose(loop, socket);
-        lingering.reactor.keepSocket(lingering);
+        lingering.sockets.add(lingering);
         try {
-            lingering.reactor.files.watch(lingering.registration, Mask.READABLE);
+            lingering.registration.watch(Mask.READABLE);
         } catch (IOException e) {
             lingering.close();
         }
@@ -43,15 +44,15 @@ final class LingeringClose implements Registration.Handler, Reactor.Resource {
     @Override
     public void ready() {
         registration.take(Mask.BOTH);
-        Chunk sink = reactor.chunks.take(READ_BYTES);
+        Chunk sink = sockets.pool().take(READ_BYTES);
         try {
-            if (reactor.transport.receive(socket, sink.bytes().clear()) == Transport.END) {
+            if (reactor.transport().receive(socket, sink.bytes().clear()) == Transport.END) {
                 close();
             }
         } catch (IOException e) {
             close();
         } finally {
-            reactor.chunks.give(sink);
+            sockets.pool().give(sink);
         }
     }
 
@@ -63,8 +64,8 @@ final class LingeringClose implements Registration.Handler, Reactor.Resource {
     @Override
     public void close() {
         deadline.cancel();
-        reactor.files.unwatch(registration, Mask.BOTH);
-        reactor.forgetSocket(this);
-        reactor.transport.close(socket);
+        registration.unwatch(Mask.BOTH);
+        sockets.remove(this);
+        reactor.transport().close(socket);
     }
 }

@@ -30,6 +30,7 @@ public final class Listener implements AutoCloseable {
     private static final Duration RETRY_DELAY = Duration.ofMillis(100);
 
     private final EventLoop loop;
+    private final LoopSockets sockets;
     private final Reactor reactor;
     private final int socket;
     private final SocketAddress address;
@@ -86,11 +87,12 @@ public final class Listener implements AutoCloseable {
         this.loop = loop;
         this.socket = socket;
         this.handler = handler;
-        reactor = Reactors.of(loop);
-        address = reactor.transport.localAddress(socket);
-        registration = new Registration(socket, events);
-        reactor.files.watch(registration, Mask.READABLE);
-        reactor.keepSocket(events);
+        sockets = LoopSockets.of(loop);
+        reactor = sockets.reactor();
+        address = reactor.transport().localAddress(socket);
+        registration = reactor.register(socket, events);
+        registration.watch(Mask.READABLE);
+        sockets.add(events);
     }
 
     /** Listens with the default options. */
@@ -116,7 +118,7 @@ public final class Listener implements AutoCloseable {
         if (options.permissions != null && !(address instanceof UnixDomainSocketAddress)) {
             throw new IllegalArgumentException("only a Unix socket has permissions");
         }
-        Transport transport = Reactors.of(loop).transport;
+        Transport transport = Reactor.of(loop).transport();
         int socket =
                 transport.listen(
                         Addresses.requireResolved(address), options.backlog, options.reusePort);
@@ -141,7 +143,7 @@ public final class Listener implements AutoCloseable {
     /** Stops listening, and deletes a Unix socket's file. Accepted connections stay open. */
     @Override
     public void close() {
-        reactor.owner.check();
+        reactor.checkThread();
         events.close();
     }
 
@@ -177,7 +179,7 @@ public final class Listener implements AutoCloseable {
         for (int i = 0; i < MAX_ACCEPTS_PER_TICK && !closed; i++) {
             int accepted;
             try {
-                accepted = reactor.transport.accept(socket);
+                accepted = reactor.transport().accept(socket);
             } catch (IOException e) {
                 if (++failures == MAX_FAILURES_IN_A_ROW) {
                     throw e;
@@ -196,10 +198,10 @@ public final class Listener implements AutoCloseable {
     private void admit(int accepted) {
         Connection connection;
         try {
-            SocketAddress peer = PackedAddress.pack(reactor.transport.remoteAddress(accepted));
+            SocketAddress peer = PackedAddress.pack(reactor.transport().remoteAddress(accepted));
             connection = new Connection(loop, accepted, peer);
         } catch (IOException e) {
-            reactor.transport.close(accepted); // The peer has reset it already.
+            reactor.transport().close(accepted); // The peer has reset it already.
             return;
         }
         connection.deliverTo(handler);
@@ -207,19 +209,21 @@ public final class Listener implements AutoCloseable {
 
     /** The socket stays readable while it cannot accept, so watching it would spin. */
     private void pause(IOException cause) {
-        reactor.files.unwatch(registration, Mask.READABLE);
+        registration.unwatch(Mask.READABLE);
         retry = loop.after(RETRY_DELAY, this::resume);
         if (!failing) {
             failing = true;
-            reactor.report(
-                    new IOException(
-                            "the " + this + " cannot accept: " + cause.getMessage(), cause));
+            reactor.monitor()
+                    .report(
+                            new IOException(
+                                    "the " + this + " cannot accept: " + cause.getMessage(),
+                                    cause));
         }
     }
 
     private void resume() {
         try {
-            reactor.files.watch(registration, Mask.READABLE);
+            registration.watch(Mask.READABLE);
         } catch (IOException e) {
             pause(e);
         }
@@ -251,13 +255,13 @@ public final class Listener implements AutoCloseable {
             if (retry != null) {
                 retry.cancel();
             }
-            reactor.files.unwatch(registration, Mask.READABLE);
-            reactor.forgetSocket(this);
-            reactor.transport.close(socket);
+            registration.unwatch(Mask.READABLE);
+            sockets.remove(this);
+            reactor.transport().close(socket);
             try {
-                deleteFile(reactor.transport, address);
+                deleteFile(reactor.transport(), address);
             } catch (IOException e) {
-                reactor.report(e);
+                reactor.monitor().report(e);
             }
         }
     }

@@ -1,7 +1,5 @@
 package dev.aeloop.net;
 
-import dev.aeloop.core.Chunk;
-import dev.aeloop.core.ChunkPool;
 import dev.aeloop.transport.SocketIo;
 import java.io.IOException;
 import java.nio.ByteBuffer;

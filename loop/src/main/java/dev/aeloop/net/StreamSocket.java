@@ -2,7 +2,6 @@ package dev.aeloop.net;
 
 import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
-import dev.aeloop.core.FlushQueue;
 import dev.aeloop.core.Reactor;
 import dev.aeloop.core.Registration;
 import dev.aeloop.poll.Mask;
@@ -25,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * What lies behind a {@link Connection}, which documents its requests and has checked their thread
  * and arguments: when the socket reads, when it sends, and how it ends.
  */
-final class StreamSocket implements Registration.Handler, FlushQueue.Output, Reactor.Resource {
+final class StreamSocket implements Registration.Handler, LoopSockets.Output, Reactor.Resource {
     private static final int DEFAULT_HIGH_WATER_BYTES = 256 * 1024;
 
     /** After a megabyte and its framing, the other connections get their turn. */
@@ -39,7 +38,6 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         SHUT
     }
 
-    final EventLoop loop;
     final Reactor reactor;
     final int socket;
 
@@ -49,6 +47,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
     int inputLimitBytes = Connection.MAX_INPUT_BYTES;
     int highWaterBytes = DEFAULT_HIGH_WATER_BYTES;
 
+    private final LoopSockets sockets;
     private final SocketAddress remoteAddress;
     private final Registration registration;
     private @Nullable Tls tls;
@@ -73,14 +72,18 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
     private boolean closed;
 
     StreamSocket(EventLoop loop, int socket, SocketAddress remoteAddress) {
-        this.loop = loop;
         this.socket = socket;
         this.remoteAddress = remoteAddress;
-        reactor = Reactors.of(loop);
-        registration = new Registration(socket, this);
-        inbox = new InputBuffer(reactor.chunks);
-        outbox = new OutputQueue(reactor.chunks);
-        reactor.keepSocket(this);
+        sockets = LoopSockets.of(loop);
+        reactor = sockets.reactor();
+        registration = reactor.register(socket, this);
+        inbox = new InputBuffer(sockets.pool());
+        outbox = new OutputQueue(sockets.pool());
+        sockets.add(this);
+    }
+
+    EventLoop loop() {
+        return sockets.loop();
     }
 
     CompletableFuture<SSLSession> startTls(SSLEngine engine, Duration timeout) {
@@ -91,8 +94,8 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
             closeAfterFlush();
             return CompletableFuture.failedFuture(new ClosedChannelException());
         }
-        var layer = new Tls(reactor, socket, engine, outbox.size());
-        var result = layer.start(loop, timeout, this::updateReading, this::fail);
+        var layer = new Tls(sockets, socket, engine, outbox.size());
+        var result = layer.start(loop(), timeout, this::updateReading, this::fail);
         tls = layer;
         updateReading();
         return result;
@@ -108,7 +111,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
     void refuse(ByteBuffer message) {
         requireUnused("be refused");
         try {
-            reactor.transport.send(socket, message);
+            reactor.transport().send(socket, message);
         } catch (IOException e) {
             failure = e;
         }
@@ -118,7 +121,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
     boolean moveTo(EventLoop target, Consumer<Connection> handler) {
         requireUnused("move");
         detach();
-        Transport.DetachedSocket parcel = reactor.transport.detach(socket);
+        Transport.DetachedSocket parcel = reactor.transport().detach(socket);
         boolean sent = new Handover(target, parcel, remoteAddress, handler).send();
         notifyClosed();
         return sent;
@@ -127,7 +130,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
     void setOption(Transport.Option option, int value) {
         if (!closed && !(remoteAddress instanceof UnixDomainSocketAddress)) {
             try {
-                reactor.transport.setOption(socket, option, value);
+                reactor.transport().setOption(socket, option, value);
             } catch (IOException ignored) {
                 // Some systems refuse once the peer has reset, which the next read reports.
             }
@@ -142,7 +145,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         if (closed) {
             throw new ClosedChannelException();
         }
-        return reactor.transport.localAddress(socket);
+        return reactor.transport().localAddress(socket);
     }
 
     @Override
@@ -197,7 +200,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
 
     void redeliver() {
         if (isOpen() && !paused && inbox.size() > 0) {
-            reactor.files.post(registration, Registration.POSTED);
+            registration.post(Registration.POSTED);
         }
     }
 
@@ -211,18 +214,18 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
     private void updateReading() {
         boolean shaking = tls != null && tls.isHandshaking();
         if ((tls != null && tls.isTaskPending()) || (paused && !closing && !shaking)) {
-            reactor.files.unwatch(registration, Mask.READABLE | Registration.POSTED);
+            registration.unwatch(Mask.READABLE | Registration.POSTED);
         } else if (inputEnded || !(closing || shaking || dataHandler != null)) {
-            reactor.files.unwatch(registration, Mask.READABLE);
+            registration.unwatch(Mask.READABLE);
         } else if (!closed) {
             try {
-                reactor.files.watch(registration, Mask.READABLE);
+                registration.watch(Mask.READABLE);
                 if (tls != null && tls.hasInput()) {
-                    reactor.files.post(registration, Mask.READABLE);
+                    registration.post(Mask.READABLE);
                 }
             } catch (IOException e) {
                 fail(e);
-                reactor.report(e);
+                reactor.monitor().report(e);
             }
         }
     }
@@ -245,10 +248,10 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
      */
     private void receivePlain(boolean readable, boolean posted) throws IOException {
         int before = inbox.size();
-        int count = receive(reactor.transport, readable, posted);
+        int count = receive(reactor.transport(), readable, posted);
         int read = count;
         while (inbox.size() == before + read && read < READ_ON_BYTES && mayReadOn(count)) {
-            count = receive(reactor.transport, /* readable= */ true, /* posted= */ false);
+            count = receive(reactor.transport(), /* readable= */ true, /* posted= */ false);
             read += count;
         }
     }
@@ -261,11 +264,11 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
     private int receive(SocketIo wire, boolean readable, boolean posted) throws IOException {
         int count = readable ? inbox.fill(wire, socket, inputLimitBytes) : 0;
         if ((count > 0 || posted) && !closing && dataHandler != null) {
-            reactor.monitor.enter("data handler", dataHandler, this);
+            reactor.monitor().enter("data handler", dataHandler, this);
             try {
-                inbox.offer(dataHandler, reactor.offers);
+                inbox.offer(dataHandler);
             } finally {
-                reactor.monitor.leave();
+                reactor.monitor().leave();
             }
         }
         if (!closing && inbox.size() > inputLimitBytes) {
@@ -283,7 +286,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         inputEnded = true;
         updateReading();
         if (endHandler != null && !closing) {
-            reactor.monitor.run("end handler", endHandler, this);
+            reactor.monitor().run("end handler", endHandler, this);
         }
         if (endHandler == null || writing == Writing.SHUT) {
             closeAfterFlush();
@@ -297,7 +300,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
             bytes.position(bytes.limit());
             return false;
         }
-        if (isLent && !reactor.offers.mayInclude(bytes)) {
+        if (isLent && !sockets.pool().mayBeOnOffer(bytes)) {
             outbox.borrow(bytes);
         } else {
             outbox.add(bytes);
@@ -331,7 +334,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
     private void scheduleFlush() {
         if (!flushScheduled && !holding && !closed) {
             flushScheduled = true;
-            reactor.flushQueue.add(this);
+            sockets.scheduleFlush(this);
         }
     }
 
@@ -342,7 +345,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
 
     long queuedBytes() {
         long sealed = tls == null ? 0 : tls.queuedBytes();
-        return closed ? 0 : outbox.size() + sealed + reactor.transport.unsentBytes(socket);
+        return closed ? 0 : outbox.size() + sealed + reactor.transport().unsentBytes(socket);
     }
 
     void shutdownOutput() {
@@ -370,16 +373,16 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
             fail(e);
         } catch (Exception e) {
             close();
-            reactor.report(e);
+            reactor.monitor().report(e);
         }
     }
 
     private void sendReleased() throws IOException {
-        if (tls == null ? outbox.send(reactor.transport, socket) : tls.sendReleased(outbox)) {
-            reactor.files.watch(registration, Mask.WRITABLE);
+        if (tls == null ? outbox.send(reactor.transport(), socket) : tls.sendReleased(outbox)) {
+            registration.watch(Mask.WRITABLE);
             return;
         }
-        reactor.files.unwatch(registration, Mask.WRITABLE);
+        registration.unwatch(Mask.WRITABLE);
         if (outbox.size() > 0 || (tls != null && tls.isHandshaking())) {
             return;
         }
@@ -396,9 +399,9 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
     private boolean finishSending(boolean last) throws IOException {
         boolean finished =
                 (tls == null || !last || tls.endOutput())
-                        && reactor.transport.finishSending(socket);
+                        && reactor.transport().finishSending(socket);
         if (!finished) {
-            reactor.files.watch(registration, Mask.WRITABLE);
+            registration.watch(Mask.WRITABLE);
         }
         return finished;
     }
@@ -408,7 +411,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         draining = true;
         try {
             if (drainHandler != null) {
-                reactor.monitor.run("drain handler", drainHandler, this);
+                reactor.monitor().run("drain handler", drainHandler, this);
             }
         } finally {
             draining = false;
@@ -425,11 +428,11 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         }
         if (writing != Writing.SHUT) {
             writing = Writing.SHUT;
-            reactor.transport.shutdownOutput(socket);
+            reactor.transport().shutdownOutput(socket);
         }
         if (closing) {
             detach();
-            LingeringClose.start(loop, socket);
+            LingeringClose.start(loop(), socket);
             notifyClosed();
         }
     }
@@ -462,7 +465,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
     void closeAfterFlush(Duration timeout) {
         closeAfterFlush();
         if (!closed && closeDeadline == null && !reactor.isClosed()) {
-            closeDeadline = loop.after(timeout, this::giveUpFlushing);
+            closeDeadline = loop().after(timeout, this::giveUpFlushing);
         }
     }
 
@@ -501,7 +504,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
             if (tls != null) {
                 tls.sendFinalAlert(whole);
             }
-            reactor.transport.close(socket);
+            reactor.transport().close(socket);
             notifyClosed();
         }
     }
@@ -512,8 +515,8 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
         if (closeDeadline != null) {
             closeDeadline.cancel();
         }
-        reactor.files.unwatch(registration, ALL_EVENTS);
-        reactor.forgetSocket(this);
+        registration.unwatch(ALL_EVENTS);
+        sockets.remove(this);
         outbox.clear();
         if (!registration.isRunning()) {
             inbox.clear();
@@ -526,7 +529,7 @@ final class StreamSocket implements Registration.Handler, FlushQueue.Output, Rea
             tls.failHandshake(failure);
         }
         if (closeHandler != null) {
-            reactor.guard("close handler", closeHandler, this);
+            reactor.monitor().runGuarded("close handler", closeHandler, this);
         }
     }
 }

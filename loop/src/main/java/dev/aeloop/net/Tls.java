@@ -1,9 +1,6 @@
 package dev.aeloop.net;
 
 import dev.aeloop.EventLoop;
-import dev.aeloop.core.Chunk;
-import dev.aeloop.core.ChunkPool;
-import dev.aeloop.core.Reactor;
 import dev.aeloop.transport.SocketIo;
 import dev.aeloop.transport.Transport;
 import java.io.IOException;
@@ -47,12 +44,12 @@ final class Tls implements SocketIo {
     /** A bad record's failure, which waits until the good ones before it have been offered. */
     private @Nullable SSLException broken;
 
-    Tls(Reactor reactor, int socket, SSLEngine engine, long clearBytes) {
+    Tls(LoopSockets sockets, int socket, SSLEngine engine, long clearBytes) {
         this.engine = Objects.requireNonNull(engine, "engine");
         this.socket = socket;
         this.clearBytes = clearBytes;
-        transport = reactor.transport;
-        pool = reactor.chunks;
+        transport = sockets.reactor().transport();
+        pool = sockets.pool();
         incoming = new InputBuffer(pool);
         outgoing = new OutputQueue(pool);
     }

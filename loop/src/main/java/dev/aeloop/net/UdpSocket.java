@@ -1,8 +1,6 @@
 package dev.aeloop.net;
 
 import dev.aeloop.EventLoop;
-import dev.aeloop.core.Chunk;
-import dev.aeloop.core.FlushQueue;
 import dev.aeloop.core.Reactor;
 import dev.aeloop.core.Registration;
 import dev.aeloop.poll.Mask;
@@ -33,6 +31,7 @@ public final class UdpSocket implements AutoCloseable {
     private static final int MAX_RECEIVES_PER_TICK = 64;
     private static final int MAX_QUEUE_BYTES = 4 * 1024 * 1024;
 
+    private final LoopSockets sockets;
     private final Reactor reactor;
     private final int socket;
     private final InetSocketAddress address;
@@ -69,12 +68,13 @@ public final class UdpSocket implements AutoCloseable {
         }
     }
 
-    private UdpSocket(Reactor reactor, int socket) throws IOException {
-        this.reactor = reactor;
+    private UdpSocket(LoopSockets sockets, int socket) throws IOException {
+        this.sockets = sockets;
+        reactor = sockets.reactor();
         this.socket = socket;
-        address = (InetSocketAddress) reactor.transport.localAddress(socket);
-        registration = new Registration(socket, events);
-        reactor.keepSocket(events);
+        address = (InetSocketAddress) reactor.transport().localAddress(socket);
+        registration = reactor.register(socket, events);
+        sockets.add(events);
     }
 
     /** Binds with the default options. */
@@ -89,13 +89,14 @@ public final class UdpSocket implements AutoCloseable {
      */
     public static UdpSocket open(EventLoop loop, InetSocketAddress address, Options options)
             throws IOException {
-        Reactor reactor = Reactors.of(loop);
+        LoopSockets sockets = LoopSockets.of(loop);
+        Reactor reactor = sockets.reactor();
         Addresses.requireResolved(address);
-        int socket = reactor.transport.bindDatagram(address, options.reusePort);
+        int socket = reactor.transport().bindDatagram(address, options.reusePort);
         try {
-            return new UdpSocket(reactor, socket);
+            return new UdpSocket(sockets, socket);
         } catch (IOException e) {
-            reactor.transport.close(socket);
+            reactor.transport().close(socket);
             throw e;
         }
     }
@@ -110,7 +111,7 @@ public final class UdpSocket implements AutoCloseable {
         Objects.requireNonNull(handler, "handler");
         if (isOpen()) {
             try {
-                reactor.files.watch(registration, Mask.READABLE);
+                registration.watch(Mask.READABLE);
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
@@ -138,9 +139,9 @@ public final class UdpSocket implements AutoCloseable {
             return false;
         }
         if (datagrams.size() == releasedCount) {
-            reactor.flushQueue.add(events);
+            sockets.scheduleFlush(events);
         }
-        Chunk datagram = reactor.chunks.take(size);
+        Chunk datagram = sockets.pool().take(size);
         datagram.bytes().clear().put(bytes).flip();
         queueBytes += datagram.bytes().capacity();
         datagrams.add(datagram);
@@ -160,7 +161,7 @@ public final class UdpSocket implements AutoCloseable {
 
     /** Tells whether the socket is neither closed nor closing. */
     public boolean isOpen() {
-        reactor.owner.check();
+        reactor.checkThread();
         return !closing;
     }
 
@@ -168,7 +169,7 @@ public final class UdpSocket implements AutoCloseable {
     public void closeAfterFlush() {
         if (isOpen()) {
             closing = true;
-            reactor.files.unwatch(registration, Mask.READABLE);
+            registration.unwatch(Mask.READABLE);
             closeIfDrained();
         }
     }
@@ -176,7 +177,7 @@ public final class UdpSocket implements AutoCloseable {
     /** Closes at once, and drops the datagrams that have not left. */
     @Override
     public void close() {
-        reactor.owner.check();
+        reactor.checkThread();
         events.close();
     }
 
@@ -186,31 +187,31 @@ public final class UdpSocket implements AutoCloseable {
     }
 
     private void receiveSome() throws IOException {
-        Chunk chunk = reactor.chunks.take(RECEIVE_BYTES);
+        Chunk chunk = sockets.pool().take(RECEIVE_BYTES);
         try {
             for (int i = 0; i < MAX_RECEIVES_PER_TICK && !closing; i++) {
                 ByteBuffer bytes = chunk.bytes().clear().order(ByteOrder.BIG_ENDIAN);
-                InetSocketAddress sender = reactor.transport.receiveFrom(socket, bytes);
+                InetSocketAddress sender = reactor.transport().receiveFrom(socket, bytes);
                 if (sender == null) {
                     return;
                 }
                 offer(bytes.flip(), sender);
             }
         } finally {
-            reactor.chunks.give(chunk);
+            sockets.pool().give(chunk);
         }
     }
 
     private void offer(ByteBuffer bytes, InetSocketAddress sender) {
-        reactor.monitor.enter("data handler", handler, this);
-        reactor.offers.begin(bytes);
+        reactor.monitor().enter("data handler", handler, this);
+        sockets.pool().beginOffer(bytes);
         try {
             Objects.requireNonNull(handler).accept(bytes, sender);
         } catch (Exception e) {
-            reactor.report(e);
+            reactor.monitor().report(e);
         } finally {
-            reactor.offers.end();
-            reactor.monitor.leave();
+            sockets.pool().endOffer();
+            reactor.monitor().leave();
         }
     }
 
@@ -218,18 +219,18 @@ public final class UdpSocket implements AutoCloseable {
         while (releasedCount > 0) {
             InetSocketAddress peer = recipients.element();
             try {
-                if (!reactor.transport.sendTo(socket, datagrams.element().bytes(), peer)) {
-                    reactor.files.watch(registration, Mask.WRITABLE);
+                if (!reactor.transport().sendTo(socket, datagrams.element().bytes(), peer)) {
+                    registration.watch(Mask.WRITABLE);
                     return;
                 }
                 dropFirst();
             } catch (IOException e) {
                 dropFirst();
                 String message = "the " + this + " cannot send to " + peer + ": " + e.getMessage();
-                reactor.report(new IOException(message, e));
+                reactor.monitor().report(new IOException(message, e));
             }
         }
-        reactor.files.unwatch(registration, Mask.WRITABLE);
+        registration.unwatch(Mask.WRITABLE);
         closeIfDrained();
     }
 
@@ -238,7 +239,7 @@ public final class UdpSocket implements AutoCloseable {
         recipients.remove();
         releasedCount--;
         queueBytes -= datagram.bytes().capacity();
-        reactor.chunks.give(datagram);
+        sockets.pool().give(datagram);
     }
 
     private void closeIfDrained() {
@@ -249,7 +250,7 @@ public final class UdpSocket implements AutoCloseable {
 
     /** The side that the loop sees, kept out of the public API. */
     private final class Events
-            implements Registration.Handler, FlushQueue.Output, Reactor.Resource {
+            implements Registration.Handler, LoopSockets.Output, Reactor.Resource {
         @Override
         public void ready() throws IOException {
             if (registration.take(Mask.READABLE) != 0) {
@@ -286,9 +287,9 @@ public final class UdpSocket implements AutoCloseable {
             while (releasedCount > 0) {
                 dropFirst();
             }
-            reactor.files.unwatch(registration, Mask.BOTH);
-            reactor.forgetSocket(this);
-            reactor.transport.close(socket);
+            registration.unwatch(Mask.BOTH);
+            sockets.remove(this);
+            reactor.transport().close(socket);
         }
     }
 }

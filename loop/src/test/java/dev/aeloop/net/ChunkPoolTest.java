@@ -1,4 +1,4 @@
-package dev.aeloop.core;
+package dev.aeloop.net;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

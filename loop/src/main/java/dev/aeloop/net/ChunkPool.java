@@ -1,8 +1,9 @@
-package dev.aeloop.core;
+package dev.aeloop.net;
 
 import java.lang.ref.SoftReference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,9 +11,9 @@ import org.jspecify.annotations.Nullable;
  * It keeps a few of each size for good. Large messages need more, which it keeps only while the
  * heap can spare them.
  */
-public final class ChunkPool {
+final class ChunkPool {
     /** The largest size that is kept for good. */
-    public static final int MAX_POOLED_BYTES = 256 * 1024;
+    static final int MAX_POOLED_BYTES = 256 * 1024;
 
     private static final int MIN_BYTES = 256;
     private static final int MAX_IDLE_BYTES_PER_SIZE = 4 * 1024 * 1024;
@@ -29,6 +30,9 @@ public final class ChunkPool {
 
     private final FreeLists idle = new FreeLists(MAX_IDLE_BYTES_PER_SIZE);
     private SoftReference<FreeLists> surplus = new SoftReference<>(null);
+
+    /** The arrays that data handlers are reading now; more than one if ticks are nested. */
+    private final ArrayDeque<byte[]> offered = new ArrayDeque<>();
 
     /** A stack of chunks for each size. */
     private static final class FreeLists {
@@ -62,10 +66,8 @@ public final class ChunkPool {
         }
     }
 
-    ChunkPool() {}
-
     /** Returns an empty chunk of at least that capacity. */
-    public Chunk take(int minCapacity) {
+    Chunk take(int minCapacity) {
         if (minCapacity > MAX_LARGE_BYTES) {
             return new Chunk(minCapacity);
         }
@@ -81,7 +83,7 @@ public final class ChunkPool {
                 : new Chunk(bytes > MAX_POOLED_BYTES ? bytes + HEADROOM_BYTES : bytes);
     }
 
-    public void give(Chunk chunk) {
+    void give(Chunk chunk) {
         int capacity = chunk.bytes.capacity();
         if (capacity > MAX_POOLED_BYTES) {
             addSurplus(chunk, capacity - HEADROOM_BYTES);
@@ -107,12 +109,34 @@ public final class ChunkPool {
     }
 
     /** Moves a chunk's content to the start of a buffer of at least that capacity. */
-    public void resize(Chunk chunk, int minCapacity) {
+    void resize(Chunk chunk, int minCapacity) {
         Chunk other = take(minCapacity);
         ByteBuffer old = chunk.bytes;
         chunk.bytes = other.bytes.clear().put(old).flip();
         other.bytes = old;
         give(other);
+    }
+
+    /** Notes that a data handler is reading a pooled buffer, until {@link #endOffer}. */
+    @SuppressWarnings("ByteBufferBackingArray") // Only its identity is used.
+    void beginOffer(ByteBuffer bytes) {
+        offered.addLast(bytes.array());
+    }
+
+    void endOffer() {
+        offered.removeLast();
+    }
+
+    /**
+     * Tells whether a buffer may be a view of one that a data handler is reading. That will soon
+     * hold another socket's bytes, so it must not be kept. A read-only view hides its array, and so
+     * counts as a possible match.
+     */
+    @SuppressWarnings("ByteBufferBackingArray")
+    boolean mayBeOnOffer(ByteBuffer bytes) {
+        return bytes.hasArray()
+                ? offered.contains(bytes.array())
+                : !bytes.isDirect() && !offered.isEmpty();
     }
 
     private static int sizeIndex(int capacity) {

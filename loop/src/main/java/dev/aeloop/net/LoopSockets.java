@@ -1,0 +1,107 @@
+package dev.aeloop.net;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.core.Reactor;
+import dev.aeloop.core.SocketLayer;
+import java.util.ArrayDeque;
+
+/** What the sockets of one loop share. It is attached to the loop when the first of them opens. */
+final class LoopSockets implements SocketLayer {
+    /** A socket with output for the next flush. */
+    interface Output {
+        /** Marks the bytes written so far as free to be sent. It runs no handler. */
+        void release();
+
+        /** Sends what has been released. */
+        void send();
+    }
+
+    private final EventLoop loop;
+    private final Reactor reactor;
+    private final ChunkPool pool = new ChunkPool();
+    private final ArrayDeque<Output> held = new ArrayDeque<>();
+    private final ArrayDeque<Output> released = new ArrayDeque<>();
+    private final HandshakeTasks handshakeTasks;
+    private int openCount;
+
+    private LoopSockets(EventLoop loop, Reactor reactor) {
+        this.loop = loop;
+        this.reactor = reactor;
+        handshakeTasks = new HandshakeTasks(loop);
+    }
+
+    /** Returns a loop's instance. Throws if the loop belongs to another thread, or is closed. */
+    static LoopSockets of(EventLoop loop) {
+        Reactor reactor = Reactor.of(loop);
+        if (reactor.sockets() instanceof LoopSockets attached) {
+            return attached;
+        }
+        var sockets = new LoopSockets(loop, reactor);
+        reactor.attach(sockets);
+        return sockets;
+    }
+
+    EventLoop loop() {
+        return loop;
+    }
+
+    Reactor reactor() {
+        return reactor;
+    }
+
+    ChunkPool pool() {
+        return pool;
+    }
+
+    HandshakeTasks handshakeTasks() {
+        return handshakeTasks;
+    }
+
+    /** Tracks an open socket, so that ticks poll and flush, and the loop closes it. */
+    void add(Reactor.Resource socket) {
+        reactor.track(socket);
+        openCount++;
+    }
+
+    void remove(Reactor.Resource socket) {
+        reactor.untrack(socket);
+        openCount--;
+    }
+
+    void scheduleFlush(Output output) {
+        held.add(output);
+    }
+
+    @Override
+    public boolean hasOpenSockets() {
+        return openCount > 0;
+    }
+
+    /** Releases all output before it sends any: sending runs handlers, whose writes must wait. */
+    @Override
+    public void flush() {
+        while (!held.isEmpty()) {
+            Output output = held.remove();
+            output.release();
+            released.add(output);
+        }
+        while (!released.isEmpty()) {
+            released.remove().send();
+        }
+    }
+
+    @Override
+    public boolean hasUnflushedOutput() {
+        return !held.isEmpty();
+    }
+
+    @Override
+    public void runNestedWork() {
+        handshakeTasks.runOnLoop();
+    }
+
+    @Override
+    public boolean hasNestedWork() {
+        return handshakeTasks.hasWorkForLoop();
+    }
+}
