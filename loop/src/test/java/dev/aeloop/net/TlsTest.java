@@ -63,7 +63,7 @@ class TlsTest extends OnEveryBackend {
         await(accepted);
     }
 
-    private Throwable failureOf(CompletableFuture<SSLSession> handshake) {
+    private Throwable awaitFailure(CompletableFuture<SSLSession> handshake) {
         tickUntil(handshake::isDone);
         return failureOf(handshake);
     }
@@ -253,7 +253,7 @@ class TlsTest extends OnEveryBackend {
         far.write(bytes("waits"));
         settle();
         far.close();
-        assertThat(failureOf(connected)).isInstanceOf(ClosedChannelException.class);
+        assertThat(awaitFailure(connected)).isInstanceOf(ClosedChannelException.class);
         answer.complete(null);
     }
 
@@ -261,9 +261,9 @@ class TlsTest extends OnEveryBackend {
     void aRefusedCertificateFailsBothEndsWithItsCause() {
         var accepted = near.startTls(server, PATIENCE);
         var connected = far.startTls(engine(STRANGER, true), PATIENCE);
-        assertThat(failureOf(connected)).isInstanceOf(SSLHandshakeException.class);
-        assertThat(failureOf(accepted)).isInstanceOf(SSLException.class);
-        assertThat(near.failure()).containsSame((IOException) failureOf(accepted));
+        assertThat(awaitFailure(connected)).isInstanceOf(SSLHandshakeException.class);
+        assertThat(awaitFailure(accepted)).isInstanceOf(SSLException.class);
+        assertThat(near.failure()).containsSame((IOException) awaitFailure(accepted));
         assertThat(far.isOpen()).isFalse();
     }
 
@@ -273,24 +273,24 @@ class TlsTest extends OnEveryBackend {
         server.setEnabledProtocols(new String[] {"TLSv1.3"});
         client.setEnabledProtocols(new String[] {"TLSv1.2"});
         var unused = near.startTls(server, PATIENCE);
-        assertThat(failureOf(far.startTls(client, PATIENCE)))
+        assertThat(awaitFailure(far.startTls(client, PATIENCE)))
                 .hasMessageContaining("protocol_version");
     }
 
     @Test
     void aHandshakeFailsOnPlainTextSilenceCancellingAndAClosedConnection() throws IOException {
         far.write(bytes("GET / HTTP/1.1\r\n"));
-        assertThat(failureOf(near.startTls(server, PATIENCE))).isInstanceOf(SSLException.class);
+        assertThat(awaitFailure(near.startTls(server, PATIENCE))).isInstanceOf(SSLException.class);
 
         var silent = link().near().startTls(engine(CONTEXT, false), Duration.ofMillis(1));
-        assertThat(failureOf(silent)).isInstanceOf(SocketTimeoutException.class);
+        assertThat(awaitFailure(silent)).isInstanceOf(SocketTimeoutException.class);
 
         Connection unwanted = link().near();
         unwanted.startTls(engine(CONTEXT, false), HOUR).cancel(false);
         tickUntil(() -> !unwanted.isOpen());
 
         far.close();
-        assertThat(failureOf(far.startTls(client, HOUR))).isInstanceOf(IOException.class);
+        assertThat(awaitFailure(far.startTls(client, HOUR))).isInstanceOf(IOException.class);
     }
 
     @Test
