@@ -17,11 +17,11 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The facility that a loop waits with. A back end that is asked for by name never falls back. */
+/** The system facility that a loop polls with. Only {@link #AUTO} ever falls back to another. */
 public enum Backend {
     /**
-     * {@link #EPOLL} if this JVM can use it, or else {@link #JDK}. It passes over {@link #EVPORT}
-     * and {@link #KQUEUE}, which have yet to run on their real kernels.
+     * {@link #EPOLL} if this JVM can use it, or else {@link #JDK}. It never picks {@link #EVPORT}
+     * and {@link #KQUEUE}, which have not been run on their real kernels.
      */
     AUTO,
     /** Linux's epoll. It needs native access. */
@@ -125,7 +125,7 @@ public enum Backend {
         };
     }
 
-    /** Returns the name in lower case, as {@code aeGetApiName} gives it. */
+    /** Returns the name in lower case, like Redis's {@code aeGetApiName}. */
     @Override
     public String toString() {
         return name().toLowerCase(Locale.ROOT);

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * A file descriptor that a loop can watch. Readiness is level-triggered, and an error or a hang-up
  * fires both directions. For sockets, {@code dev.aeloop.net} is easier.
  *
- * <p>Only the loop's thread may use a descriptor.
+ * <p>A descriptor is not thread-safe: only the loop's thread may use it.
  */
 public final class Descriptor implements AutoCloseable {
     /** The empty mask. */
@@ -29,8 +29,9 @@ public final class Descriptor implements AutoCloseable {
     public static final int WRITABLE = Mask.WRITABLE;
 
     /**
-     * Runs the write handler before the read handler, and not after it. A reply made by this tick's
-     * read then cannot leave until the next before-sleep hook has run, and has synced a log, say.
+     * Runs the write handler before the read handler, instead of after it. A reply to this tick's
+     * read then cannot leave until the next before-sleep hook has run. Redis uses this to sync the
+     * AOF before it replies.
      */
     public static final int BARRIER = 4;
 
@@ -45,7 +46,7 @@ public final class Descriptor implements AutoCloseable {
     private boolean closed;
 
     /**
-     * Two descriptors that are joined. In a socket pair, each reads what the other writes.
+     * Two connected descriptors. In a socket pair, each reads what the other writes.
      *
      * @param first the end of a pipe that reads
      * @param second the end of a pipe that writes
@@ -58,13 +59,13 @@ public final class Descriptor implements AutoCloseable {
         registration = reactor.register(number, events);
     }
 
-    /** Opens a non-blocking pipe, which closes with the loop at the latest. */
+    /** Opens a non-blocking pipe. Closing the loop closes both ends. */
     public static Pair pipe(EventLoop loop) throws IOException {
         Reactor reactor = loop.reactor();
         return own(reactor, reactor.transport().pipe());
     }
 
-    /** Opens two connected non-blocking sockets, which close with the loop at the latest. */
+    /** Opens two connected non-blocking sockets. Closing the loop closes both. */
     public static Pair socketPair(EventLoop loop) throws IOException {
         Reactor reactor = loop.reactor();
         return own(reactor, reactor.transport().socketPair());
@@ -98,7 +99,7 @@ public final class Descriptor implements AutoCloseable {
     }
 
     /**
-     * Blocks until a raw descriptor is ready, with no loop, on any thread.
+     * Blocks until a raw descriptor is ready. This needs no loop, and any thread may call it.
      *
      * @return the directions that are ready, or {@link #NONE} after the time-out or an interrupt
      * @throws UnsupportedOperationException if this JVM has no native back end
@@ -119,7 +120,7 @@ public final class Descriptor implements AutoCloseable {
         return reactor.transport().await(number, directions(mask), Timers.toNanos(timeout));
     }
 
-    /** Returns the kernel's number on a native back end, and the loop's own on any other. */
+    /** Returns the kernel's descriptor number on a native back end, or else the loop's own. */
     public int number() {
         return number;
     }
@@ -128,7 +129,7 @@ public final class Descriptor implements AutoCloseable {
      * Adds {@code mask} to what is watched, and sets the handler of the directions that it names. A
      * handler that watches both directions is called once in a tick.
      *
-     * @throws IOException if the kernel or a fixed capacity refuses; nothing has changed then
+     * @throws IOException if the kernel or a fixed capacity refuses; nothing is changed
      */
     public void watch(int mask, FileHandler handler) throws IOException {
         checkOpen();
@@ -144,8 +145,8 @@ public final class Descriptor implements AutoCloseable {
     }
 
     /**
-     * Stops watching what {@code mask} names, even if it has fired in this tick already. {@link
-     * #WRITABLE} takes {@link #BARRIER} with it.
+     * Stops watching what {@code mask} names, and drops such events that have already fired in this
+     * tick. Removing {@link #WRITABLE} also removes {@link #BARRIER}.
      */
     public void unwatch(int mask) {
         reactor.checkThread();
@@ -169,8 +170,8 @@ public final class Descriptor implements AutoCloseable {
     }
 
     /**
-     * Reads once, and returns the count of bytes: 0 if there are none now, also in blocking mode,
-     * or -1 at the end.
+     * Reads once without blocking, even if the descriptor is in blocking mode. Returns the number
+     * of bytes read, 0 if none are available, or -1 at the end of the stream.
      */
     public int read(ByteBuffer into) throws IOException {
         checkOpen();
@@ -178,17 +179,15 @@ public final class Descriptor implements AutoCloseable {
     }
 
     /**
-     * Writes once, and returns the count of bytes, which is 0 if there is no room now. In blocking
-     * mode, the kernel waits for the rest if there is room for only some.
+     * Writes once, and returns the number of bytes written, or 0 if there is no room. In blocking
+     * mode, this blocks if there is room for only some of the bytes.
      */
     public int write(ByteBuffer from) throws IOException {
         checkOpen();
         return wouldBlock(WRITABLE) ? 0 : reactor.transport().write(number, from);
     }
 
-    /**
-     * Asks first, since the mode is shared with other processes, such as a shell, and must stay.
-     */
+    /** Polls instead of changing the mode, which other processes, such as a shell, may share. */
     private boolean wouldBlock(int direction) throws IOException {
         if (blocking == null) {
             blocking = reactor.transport().isBlocking(number);
@@ -197,8 +196,8 @@ public final class Descriptor implements AutoCloseable {
     }
 
     /**
-     * Unwatches the descriptor and closes it, also if it is a wrapped one. It does nothing once the
-     * descriptor or its loop is closed.
+     * Unwatches and closes the descriptor, even a {@linkplain #wrap wrapped} one. Does nothing if
+     * the descriptor or its loop is already closed.
      */
     @Override
     public void close() {
@@ -239,7 +238,7 @@ public final class Descriptor implements AutoCloseable {
                 "a raw descriptor needs a native back end; " + Kernel.NATIVE_ACCESS_HINT);
     }
 
-    /** The side that the loop sees, kept out of the public API. */
+    /** The loop's callbacks, in an inner class so that they are not public. */
     private final class Events implements Registration.Handler, Reactor.Resource {
         @Override
         public void ready() throws IOException {

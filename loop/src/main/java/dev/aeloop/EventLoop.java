@@ -17,25 +17,29 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One thread that waits for descriptors and timers, and serves them a tick at a time.
+ * An event loop in the manner of Redis's {@code ae}: one thread waits for descriptors and timers,
+ * and calls their handlers.
  *
- * <p>A tick runs, in order: the before-sleep hook, the flush of connections, one poll, the
- * after-sleep hook, file handlers, tasks and timers. Nothing written to a connection leaves before
- * a flush, so the before-sleep hook is the place to make a whole tick's work durable.
+ * <p>Each {@linkplain #tick tick} runs, in order: the before-sleep hook, the flush of connections,
+ * one poll, the after-sleep hook, file handlers, tasks and timers. Bytes that are written to a
+ * connection leave only after a flush, so the before-sleep hook is the place to make a tick's work
+ * durable before any client hears of it.
  *
- * <p><b>Threads.</b> A loop belongs to the thread that first ticks it; until then any one thread
- * may set it up. Only {@link #execute}, {@link #submit}, {@link #stop}, {@link #stats} and {@link
- * #backend} are for other threads, which otherwise get an {@link IllegalStateException}.
+ * <p><b>Thread safety.</b> A loop belongs to the thread that first ticks it. Until then, one thread
+ * at a time may set it up. {@link #execute}, {@link #submit}, {@link #stop}, {@link #stats} and
+ * {@link #backend} may be called from any thread. The other methods throw {@link
+ * IllegalStateException} on any thread but the loop's.
  *
- * <p><b>Closing.</b> A closed loop answers questions, and ignores {@link #stop}, {@link #close} and
- * cancellations. It rejects tasks, and all else throws {@link IllegalStateException}.
+ * <p><b>Closing.</b> On a closed loop, getters still work, and {@link #stop}, {@link #close} and
+ * cancellations do nothing. Tasks are rejected, and all else throws {@link IllegalStateException}.
  *
- * <p><b>Futures.</b> Those that the library returns complete on the loop's thread, and their {@code
- * Async} stages run there by default. For that thread to wait for one is an error.
+ * <p><b>Futures.</b> The futures that this library returns complete on the loop's thread, and their
+ * {@code Async} stages run there by default. If that thread waits for one that is not done, it gets
+ * an {@link IllegalStateException} instead of a deadlock.
  *
- * <p><b>Failures.</b> An exception from a handler goes to the {@linkplain #onError error handler},
- * its descriptor is unwatched, its connection closed or its timer cancelled, and the tick goes on.
- * An exception from a hook, like any {@link Error}, ends the tick and {@link #run}.
+ * <p><b>Failures.</b> When a handler throws an exception, the loop unwatches its descriptor, closes
+ * its connection or cancels its timer, calls the {@linkplain #onError error handler}, and goes on.
+ * An exception from a hook, or any {@link Error}, is thrown by {@link #tick} and {@link #run}.
  */
 public final class EventLoop extends ReactorHolder implements Executor, AutoCloseable {
     /** Makes a tick serve descriptors, listeners and connections. */
@@ -44,15 +48,13 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
     /** Makes a tick serve timers. */
     public static final int TIME_EVENTS = 2;
 
-    /** Makes a tick serve both. */
+    /** Makes a tick serve both file events and timers. */
     public static final int ALL_EVENTS = FILE_EVENTS | TIME_EVENTS;
 
-    /** Makes a tick serve only what is ready already. */
+    /** Makes a tick poll without blocking, and so serve only what is already ready. */
     public static final int DONT_WAIT = 4;
 
-    /**
-     * Makes a tick call the before-sleep hook. If there is one, a tick without this does not flush.
-     */
+    /** Makes a tick call the before-sleep hook. A tick that skips the hook skips the flush too. */
     public static final int CALL_BEFORE_SLEEP = 8;
 
     /** Makes a tick call the after-sleep hook. */
@@ -102,7 +104,7 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
     }
 
     /**
-     * Opens a loop on a back end.
+     * Opens a loop on the given back end.
      *
      * @throws UnsupportedOperationException if this JVM cannot use that back end
      */
@@ -111,7 +113,7 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
     }
 
     /**
-     * Opens a loop with room for descriptors below {@code capacity}, which grows when it must.
+     * Opens a loop with room for descriptors below {@code capacity}. The table grows on demand.
      *
      * @throws UnsupportedOperationException if this JVM cannot use that back end
      * @throws IllegalArgumentException if the capacity is not from 1 to 2<sup>26</sup>
@@ -123,9 +125,9 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
 
     /**
      * Ticks until {@link #stop} is called or the thread is interrupted, and then runs the
-     * before-sleep hook and a flush once more. It may be called again afterwards.
+     * before-sleep hook and a flush once more. The loop can be run again afterwards.
      *
-     * @throws IllegalStateException if a handler calls it
+     * @throws IllegalStateException if the loop is already running, or belongs to another thread
      */
     public void run() {
         claim();
@@ -151,7 +153,7 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
      * Runs one tick, and returns how many descriptors and timers it served.
      *
      * <p>A handler may call this to keep the loop alive during long work. Such a nested tick runs
-     * no task, and leaves out the descriptors and timers whose handlers are running.
+     * no tasks, and skips the descriptors and timers whose handlers are running.
      *
      * @param flags {@link #FILE_EVENTS}, {@link #TIME_EVENTS} or both, or else nothing happens; and
      *     any of {@link #DONT_WAIT}, {@link #CALL_BEFORE_SLEEP} and {@link #CALL_AFTER_SLEEP}
@@ -249,14 +251,17 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
         owner.claim();
     }
 
-    /** Makes {@link #run} return after the current tick, or at once if it is yet to be called. */
+    /**
+     * Makes {@link #run} return after the current tick. If the loop is not running, the next call
+     * of {@code run} returns without ticking. May be called from any thread.
+     */
     public void stop() {
         mailbox.requestStop();
     }
 
     /**
-     * Queues a task for the loop's thread. Every accepted task runs, in order: in a tick, or at the
-     * latest when the loop closes.
+     * Queues a task for the loop's thread, and wakes the loop. Accepted tasks all run, in order, at
+     * the latest when the loop closes. May be called from any thread, and takes a lock briefly.
      *
      * @throws java.util.concurrent.RejectedExecutionException if the loop is closed
      */
@@ -266,8 +271,8 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
     }
 
     /**
-     * Is {@link #execute} for a task with a result. Its exception goes to the future, and not to
-     * the error handler. Cancelling the future skips a task that has not started.
+     * Like {@link #execute}, for a task with a result. An exception from the task goes to the
+     * future instead of the error handler. Cancelling the future skips a task that has not started.
      */
     public <T extends @Nullable Object> CompletableFuture<T> submit(Callable<T> task) {
         Job<T> job = new Job<>(reactor.<T>newFuture(this), task);
@@ -276,9 +281,9 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
     }
 
     /**
-     * Runs blocking work on another thread, and completes the future on the loop's. Up to 64 pieces
-     * of work run at once, and the rest wait in order. Cancelling the future skips work that has
-     * not started. {@link #close} interrupts work, and completes every future.
+     * Runs blocking work on a worker thread, and completes the future on the loop's thread. Up to
+     * 64 jobs run at once, and the rest wait in order. Cancelling the future skips a job that has
+     * not started. {@link #close} interrupts the workers, and completes every future.
      */
     public <T extends @Nullable Object> CompletableFuture<T> offload(Callable<T> work) {
         reactor.checkUsable();
@@ -292,16 +297,16 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
         return schedule(delay, Timers.repeat(task, Timer.NO_MORE), null);
     }
 
-    /** Runs {@code task} again and again, each time {@code period} after its last run has ended. */
+    /** Runs {@code task} repeatedly. Each {@code period} starts when the previous run ends. */
     public Timer every(Duration period, Runnable task) {
         return schedule(period, Timers.repeat(task, Timers.toNanos(period)), null);
     }
 
     /**
-     * Runs {@code handler} after {@code delay}, and again for as long as it asks to be.
+     * Runs {@code handler} after {@code delay}, and again after each delay that it returns.
      *
-     * @param finalizer runs once the timer has ended for any reason: never during the handler, and
-     *     before the loop next sleeps or as it closes
+     * @param finalizer runs once after the timer ends for any reason, before the loop next sleeps
+     * or as it closes, and never during the handler
      */
     public Timer schedule(Duration delay, TimeHandler handler, @Nullable Runnable finalizer) {
         reactor.checkUsable();
@@ -309,45 +314,43 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
                 Timers.toNanos(delay), Objects.requireNonNull(handler, "handler"), finalizer);
     }
 
-    /** Cancels the timer whose {@link Timer#id} returned {@code id}; false if it is not active. */
+    /** Cancels the timer with this {@link Timer#id}. Returns false if no such timer is active. */
     public boolean cancelTimer(long id) {
         owner.check();
         return timers.cancel(id);
     }
 
-    /** Reads the monotonic clock of the timers, which starts at 0 when the loop opens. */
+    /** Returns the nanoseconds since the loop opened, on the monotonic clock that timers use. */
     public long nanoTime() {
         owner.check();
         return timers.nowNanos();
     }
 
-    /** Sets the hook that runs before the flush and the poll, or removes it. */
+    /** Sets the hook that runs before the flush and the poll. Null removes it. */
     public void beforeSleep(@Nullable Runnable hook) {
         reactor.checkUsable();
         beforeSleep = hook;
     }
 
-    /** Sets the hook that runs after the poll and before any handler, or removes it. */
+    /** Sets the hook that runs after the poll and before any handler. Null removes it. */
     public void afterSleep(@Nullable Runnable hook) {
         reactor.checkUsable();
         afterSleep = hook;
     }
 
-    /** Sets what is told of handlers' exceptions. The default prints them to standard error. */
+    /** Sets the receiver of handlers' exceptions. The default prints them to standard error. */
     public void onError(Consumer<Exception> handler) {
         reactor.checkUsable();
         monitor.setErrorHandler(Objects.requireNonNull(handler, "handler"));
     }
 
-    /**
-     * Keeps every poll from blocking while {@code dontWait} is true, starting with the next one.
-     */
+    /** While {@code dontWait} is true, no poll blocks. This applies from the next poll on. */
     public void setDontWait(boolean dontWait) {
         reactor.checkUsable();
         this.dontWait = dontWait;
     }
 
-    /** Returns the bound below which descriptors can be watched without growing. */
+    /** Returns the size of the descriptor table, which Redis calls the set size. */
     public int capacity() {
         owner.check();
         return files.capacity();
@@ -363,9 +366,7 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
         files.resize(capacity);
     }
 
-    /**
-     * While {@code fixed} is true, refuses a descriptor outside the capacity instead of growing.
-     */
+    /** While {@code fixed} is true, watching a descriptor beyond the capacity fails. */
     public void setCapacityFixed(boolean fixed) {
         reactor.checkUsable();
         files.setCapacityFixed(fixed);
@@ -376,14 +377,15 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
         return backend;
     }
 
-    /** Returns the loop's statistics. */
+    /** Returns a copy of the loop's counters. May be called from any thread. */
     public LoopStats stats() {
         return new LoopStats(counters::read);
     }
 
     /**
-     * From the next tick on, measures the times in {@link #stats}, and logs a warning that names
-     * each handler which blocks the loop for {@code threshold} or longer. Null turns this off.
+     * Measures the times in {@link #stats} from the next tick on, and logs a warning that names
+     * each handler which blocks the loop for {@code threshold} or longer. Null turns this off. It
+     * costs two clock reads for each handler and four for each tick, and makes no garbage.
      */
     public void monitor(@Nullable Duration threshold) {
         reactor.checkUsable();
@@ -405,11 +407,12 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
     }
 
     /**
-     * Runs the tasks that are left, ends {@linkplain #offload offloaded} work, closes the
+     * Runs the remaining tasks, interrupts {@linkplain #offload offloaded} work, closes the
      * listeners, connections and descriptors that the loop opened, and ends its timers. Output that
      * was not flushed is dropped.
      *
-     * <p>From a handler, this stops the loop, which closes as its outermost tick or {@link #run}
+     * <p>Called from a handler, this stops the loop, which then closes when its outermost tick or
+     * {@link #run}
      * returns. Once the loop's thread has ended, any thread may close it. Closing twice is
      * harmless.
      */

@@ -2,12 +2,12 @@ package dev.aeloop;
 
 import java.io.IOException;
 
-/** Serves a {@link Descriptor} that is ready. */
+/** The handler of a {@link Descriptor}'s file events. It runs on the loop's thread. */
 @FunctionalInterface
 public interface FileHandler {
     /**
-     * Is called once in each tick for as long as the descriptor is ready. If it throws, the
-     * descriptor is unwatched and the loop's error handler is told.
+     * Called once in each tick for as long as the descriptor is ready. If it throws, the
+     * descriptor is unwatched and the exception goes to the loop's error handler.
      *
      * @param mask every watched direction that fired, not only the one this handler is for
      */

@@ -6,7 +6,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** A user's work and its future. The work may run on any thread, but the loop tells the outcome. */
+/** A user's callable and its future. It may run on any thread, but completes on the loop's. */
 final class Job<T extends @Nullable Object> implements Runnable, Monitor.Wrapper {
     final CompletableFuture<T> future;
     private final Callable<T> work;
@@ -17,7 +17,7 @@ final class Job<T extends @Nullable Object> implements Runnable, Monitor.Wrapper
         this.future = future;
     }
 
-    /** Does both steps, for work that belongs on the loop. */
+    /** Computes and delivers in one go, for work that runs on the loop's thread. */
     @Override
     public void run() {
         Throwable failure = compute();
@@ -27,7 +27,7 @@ final class Job<T extends @Nullable Object> implements Runnable, Monitor.Wrapper
         }
     }
 
-    /** Does the work, unless nobody wants it any more. Returns what it threw. */
+    /** Runs the work, unless the future was cancelled. Returns what the work threw, if anything. */
     @Nullable Throwable compute() {
         if (future.isDone()) {
             outcome = () -> {};

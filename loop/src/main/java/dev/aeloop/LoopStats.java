@@ -8,8 +8,11 @@ import java.util.Map;
 import java.util.function.ToLongFunction;
 
 /**
- * What a loop has done since it was opened. A tick or a wait that is still going on is left out.
- * Times and slow handlers cover only the ticks that were {@linkplain EventLoop#monitor monitored}.
+ * The counters of a loop since it was opened. A tick or a wait that is still in progress is not
+ * included. Times and slow handlers cover only the ticks that were {@linkplain EventLoop#monitor
+ * monitored}.
+ *
+ * <p>Instances are immutable and thread-safe.
  */
 public final class LoopStats {
     private final Map<Count, Long> counts = new EnumMap<>(Count.class);
@@ -49,7 +52,7 @@ public final class LoopStats {
         return get(Count.SLOW_HANDLERS);
     }
 
-    /** Returns the part of the ticks' time that was not spent waiting, from 0 to 1. */
+    /** Returns the fraction of the ticks' time that was not spent waiting, from 0 to 1. */
     public double busyShare() {
         return get(Count.BUSY_NANOS) / (double) Math.max(monitoredNanos(), 1);
     }
@@ -64,9 +67,7 @@ public final class LoopStats {
         return Duration.ofNanos(get(Count.LATENESS_NANOS) / timerCount);
     }
 
-    /**
-     * Returns the worst lateness that the loop has ever seen, also in a result of {@link #since}.
-     */
+    /** Returns the greatest lateness since the loop opened, even in a result of {@link #since}. */
     public Duration maxTimerLateness() {
         return Duration.ofNanos(get(Count.MAX_LATENESS_NANOS));
     }

@@ -7,10 +7,10 @@ import java.util.ArrayDeque;
 import java.util.concurrent.RejectedExecutionException;
 
 /**
- * What other threads send to a loop: tasks, a stop and interrupts.
+ * Receives tasks, stop requests and interrupts from other threads, and wakes the poller for them.
  *
- * <p>No wake-up is lost, because the loop sets {@code asleep} before it looks at the mail, and a
- * sender leaves its mail before it looks at {@code asleep}.
+ * <p>No wake-up is lost: the loop sets {@code asleep} before it checks for tasks or a stop, and a
+ * sender stores its task or stop before it checks {@code asleep}.
  */
 final class Mailbox {
     private final Poller poller;
@@ -64,7 +64,7 @@ final class Mailbox {
         }
     }
 
-    /** From here until {@link #endSleep}, any mail wakes the poller. */
+    /** From now until {@link #endSleep}, a task, a stop or an interrupt wakes the poller. */
     void beginSleep() {
         asleep = true;
         alarm.arm();
@@ -77,18 +77,21 @@ final class Mailbox {
         }
     }
 
-    /** Refuses further mail. The tasks that were accepted can still be taken. */
+    /** Rejects further tasks. Those that were accepted can still be taken. */
     synchronized void close() {
         closed = true;
     }
 
-    /** A native wait ignores interrupts, but the JDK closes a channel that claims to be blocked. */
+    /**
+     * Turns an interrupt into a wake-up. A native wait ignores interrupts, but the JDK closes a
+     * channel whose thread is interrupted between {@code begin} and {@code end}.
+     */
     private final class InterruptAlarm extends AbstractInterruptibleChannel {
         void arm() {
             begin();
         }
 
-        /** Returns false if the alarm went off, which it can do only once. */
+        /** Returns false if an interrupt came. The channel is then closed, and must be replaced. */
         boolean disarm() {
             try {
                 end(true);

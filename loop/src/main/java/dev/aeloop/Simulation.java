@@ -19,8 +19,8 @@ import java.time.Duration;
  * }
  *
  * <p>The same seed gives the same run, as long as the handlers use no other clock, thread or source
- * of chance. All faults start out off, and may be changed at any time. A chance is from 0 to 1.
- * Only the loop's thread may use a simulation.
+ * of randomness. All faults start out off, and may be changed at any time. A chance is a
+ * probability, from 0 to 1. A simulation is not thread-safe: only the loop's thread may use it.
  */
 public final class Simulation implements AutoCloseable {
     private final long seed;
@@ -49,8 +49,8 @@ public final class Simulation implements AutoCloseable {
     }
 
     /**
-     * Is {@link EventLoop#run} with a stop after {@code time} on the virtual clock. It returns even
-     * if nothing is left to happen, and sooner if the loop is stopped.
+     * Runs the loop until {@code time} has passed on the virtual clock, or the loop is stopped.
+     * Unlike {@link EventLoop#run}, it returns even if nothing is left to happen.
      *
      * @throws IllegalArgumentException if the time is negative, or beyond the clock's 292 years
      */
@@ -67,17 +67,17 @@ public final class Simulation implements AutoCloseable {
         }
     }
 
-    /** Sets the chance that a read from a stream takes only some of the bytes that are there. */
+    /** Sets the chance that a read from a stream returns only some of the available bytes. */
     public void setShortReads(double chance) {
         faults.shortReadChance = checkChance(chance);
     }
 
-    /** Sets the chance that a stream takes only some of the bytes for which it has room. */
+    /** Sets the chance that a write to a stream takes only some of the bytes that would fit. */
     public void setShortWrites(double chance) {
         faults.shortWriteChance = checkChance(chance);
     }
 
-    /** Sets the chance that a connection is reset, for each time that it sends. */
+    /** Sets the chance that a send on a connection resets it. */
     public void setResets(double chance) {
         faults.resetChance = checkChance(chance);
     }
@@ -88,8 +88,8 @@ public final class Simulation implements AutoCloseable {
     }
 
     /**
-     * Sets the range of the time that anything takes to cross the network one way. A connection
-     * keeps its bytes in order, while datagrams overtake each other.
+     * Sets the range of the network's one-way delay. A connection still keeps its bytes in order,
+     * but datagrams may overtake each other.
      */
     public void setDelay(Duration least, Duration most) {
         loop.reactor().checkUsable();

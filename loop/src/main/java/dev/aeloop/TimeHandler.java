@@ -1,6 +1,6 @@
 package dev.aeloop;
 
-/** Serves a {@link Timer}, and says when it is to run again. */
+/** The handler of a {@link Timer}, which also decides when the timer runs again. */
 @FunctionalInterface
 public interface TimeHandler {
     /** Returns the nanoseconds from now to the next run, or {@link Timer#NO_MORE}. */

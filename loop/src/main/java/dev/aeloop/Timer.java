@@ -4,13 +4,14 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A handler that the loop runs at a deadline, and never before it. Due timers run in deadline
- * order, and ties in order of creation. Resetting and cancelling take O(log n) and make no garbage.
+ * A handler that the loop runs at a deadline, and never before it. Due timers run in order of
+ * deadline, and in order of creation if those are equal.
  *
- * <p>Only the loop's thread may use a timer.
+ * <p>Resetting and cancelling take O(log n) time and make no garbage. A timer is not thread-safe:
+ * only the loop's thread may use it.
  */
 public final class Timer {
-    /** What a {@link TimeHandler} returns to end its timer. Any negative number does. */
+    /** Returned by a {@link TimeHandler} to end its timer. Any negative number has that effect. */
     public static final long NO_MORE = -1;
 
     // The values of `place` for a timer that is not in the heap.
@@ -25,7 +26,7 @@ public final class Timer {
     @Nullable Runnable finalizer;
     long deadlineNanos;
 
-    /** The timer's index in the heap, or why it has none. */
+    /** The timer's index in the heap, or one of the negative states above. */
     int place;
 
     private final Timers timers;
@@ -50,7 +51,8 @@ public final class Timer {
     }
 
     /**
-     * Moves the next run to {@code delay} from now. From the timer's own handler, this overrides
+     * Moves the next run to {@code delay} from now. Called from the timer's own handler, this
+     * overrides
      * what the handler returns.
      *
      * @return false, with no effect, if the timer is no longer active
@@ -64,7 +66,7 @@ public final class Timer {
     }
 
     /**
-     * Ends the timer at once, also from its own handler.
+     * Ends the timer at once. The timer's own handler may call this.
      *
      * @return false if it was no longer active
      */

@@ -4,7 +4,8 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Timers by deadline, then by id. Each node has four children and the deadlines have an array of
+ * A min-heap of timers, ordered by deadline and then by id. Each node has four children and the
+ * deadlines have an array of
  * their own, so that a step down the heap reads one or two cache lines and no timer.
  */
 final class TimerHeap {
@@ -49,7 +50,7 @@ final class TimerHeap {
         }
     }
 
-    /** Gives back spare memory. Removing does not, as timers that repeat are about to return. */
+    /** Frees spare capacity. {@link #remove} does not, since repeating timers come right back. */
     void trim() {
         if (size < timers.length / 8 && timers.length > MIN_CAPACITY) {
             resize(Math.max(2 * size, MIN_CAPACITY));

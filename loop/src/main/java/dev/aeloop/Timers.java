@@ -12,7 +12,7 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The life of a loop's timers: waiting in the heap, due, running, ended, finalized. */
+/** A loop's timers. Each waits in the heap, becomes due, runs, and is requeued or ends. */
 final class Timers {
     private final Poller clock;
     private final Owner owner;
@@ -23,7 +23,7 @@ final class Timers {
     private final ArrayDeque<Timer> due = new ArrayDeque<>();
     private final ArrayDeque<Runnable> finalizers = new ArrayDeque<>();
 
-    /** Holds only the timers whose id was asked for, so that the others pay nothing for it. */
+    /** The timers by id. Only those whose id was asked for are here, so others cost nothing. */
     private final Map<Long, Timer> published = new HashMap<>();
 
     private long nextId;
@@ -45,17 +45,17 @@ final class Timers {
         originNanos = clock.nanoTime();
     }
 
-    /** Saturates, and takes a negative delay for none. */
+    /** Converts a delay. One that is too long saturates, and a negative one becomes 0. */
     static long toNanos(Duration delay) {
         return Math.max(TimeUnit.NANOSECONDS.convert(delay), 0);
     }
 
-    /** Returns a handler that runs {@code task}, and asks for the same delay each time. */
+    /** Returns a handler that runs {@code task}, and always returns {@code periodNanos}. */
     static TimeHandler repeat(Runnable task, long periodNanos) {
         return new Repeat(Objects.requireNonNull(task, "task"), periodNanos);
     }
 
-    /** Counts from the loop's opening, so that deadlines are positive and compare plainly. */
+    /** Returns the time since the loop opened, so deadlines are positive and never wrap. */
     long nowNanos() {
         return clock.nanoTime() - originNanos;
     }

@@ -81,6 +81,7 @@ final class Workers {
         }
     }
 
+    /** The task that delivers a finished job's outcome on the loop's thread. */
     private final class Completion implements Runnable, Monitor.Wrapper {
         private final Job<?> job;
 
@@ -135,7 +136,7 @@ final class Workers {
         }
     }
 
-    /** An interrupt is a usual reason for a loop to close, so it does not cut this short. */
+    /** Joins the threads, even if interrupted: an interrupt is a common reason to close a loop. */
     private void awaitThreads(Duration maxWait) {
         long start = System.nanoTime();
         boolean interrupted = false;

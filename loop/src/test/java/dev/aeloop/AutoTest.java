@@ -12,7 +12,7 @@ import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** What each system is offered. The JVM only claims to be there, so no loop is opened. */
+/** The back ends on offer on each system. The system is only faked, so no loop is opened. */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "claiming to be Linux makes it try io_uring")
 @Isolated
 class AutoTest {

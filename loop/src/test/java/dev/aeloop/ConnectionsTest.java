@@ -12,7 +12,7 @@ import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** Rules 31 to 33. */
+/** Flushes and input: rules 31 to 33 of the contract in docs/event-loop.md. */
 class ConnectionsTest extends OnEveryBackend {
     /** With a hook set, a tick with these flags serves everything and releases nothing. */
     private static final int NO_FLUSH = ALL_EVENTS;

@@ -19,7 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Rules 1 to 6. */
+/** Watching descriptors: rules 1 to 6 of the contract in docs/event-loop.md. */
 class DescriptorsTest extends OnEveryBackend {
     @Test
     void aPipeCarriesBytesAndThenItsEnd() throws IOException {

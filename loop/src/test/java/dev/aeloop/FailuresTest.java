@@ -26,9 +26,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
-/** Rules 28 to 30. */
+/** Failures and fairness: rules 28 to 30 of the contract in docs/event-loop.md. */
 class FailuresTest extends OnEveryBackend {
-    /** Is a checked one, which a handler that is written in Kotlin may throw anywhere. */
+    /** A checked exception, which a handler that is written in Kotlin may throw anywhere. */
     private final Exception fault = new Exception("a bug in a handler");
 
     @SuppressWarnings("unchecked")

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
-/** Asks the kernel what is open, since the probe cannot see inside a back end. */
+/** Looks for leaked descriptors in the kernel, since the probe cannot see inside a back end. */
 @EnabledOnOs(OS.LINUX)
 class LeakTest extends OnEveryBackend {
     @Test

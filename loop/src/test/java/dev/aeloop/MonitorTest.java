@@ -14,7 +14,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The clock is frozen, so a handler takes exactly as long as it says. */
+/** Statistics and slow handlers. The clock is frozen, so each handler sets its own duration. */
 class MonitorTest extends OnEveryBackend {
     private static final Duration THRESHOLD = Duration.ofMillis(50);
     private static final String BLOCKED = "the loop was blocked for 70.0 ms by the ";

@@ -11,7 +11,7 @@ import java.io.IOException;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
-/** Rule 19. */
+/** Nested ticks: rule 19 of the contract in docs/event-loop.md. */
 class NestedTickTest extends OnEveryBackend {
     @Test
     void rule19TheOuterTickNeitherRepeatsNorLosesAnEvent() throws IOException {

@@ -36,7 +36,7 @@ public abstract class OnEveryBackend {
     protected static final int FULL_TICK =
             EventLoop.ALL_EVENTS | EventLoop.CALL_BEFORE_SLEEP | EventLoop.CALL_AFTER_SLEEP;
 
-    /** Is only ever reached by a test that fails. */
+    /** A time limit that only a failing test reaches. */
     protected static final Duration PATIENCE = Duration.ofSeconds(20);
 
     protected static final Duration HOUR = Duration.ofHours(1);
@@ -67,7 +67,7 @@ public abstract class OnEveryBackend {
         assertThat(errors).as("unexpected errors").isEmpty();
         assertThat(probe.violations).isEmpty();
         assertThat(probe.openDescriptors).as("descriptors left open").isEmpty();
-        assertThat(probe.openParcels).as("sockets lost between loops").isEmpty();
+        assertThat(probe.detachedSockets).as("sockets lost between loops").isEmpty();
     }
 
     /** Opens one more loop on the same back end, which the test must close. */
@@ -112,7 +112,7 @@ public abstract class OnEveryBackend {
         }
     }
 
-    /** Gives what must not happen some time to happen. */
+    /** Runs a few short ticks, before a test asserts that something has not happened. */
     protected void settle() {
         settle(FULL_TICK);
     }

@@ -45,8 +45,8 @@ public final class Probe {
     /** The host names that resolve. No test's name reaches the system's resolver. */
     public final Map<String, List<InetAddress>> hosts = new ConcurrentHashMap<>();
 
-    /** The parcels that were detached here, and neither discarded nor adopted. */
-    public final Set<Transport.DetachedSocket> openParcels = ConcurrentHashMap.newKeySet();
+    /** The sockets that were detached here, and neither discarded nor adopted. */
+    public final Set<Transport.DetachedSocket> detachedSockets = ConcurrentHashMap.newKeySet();
 
     /** Uses of the back end that no test may cause. */
     final Queue<String> violations = new ConcurrentLinkedQueue<>();
@@ -186,11 +186,11 @@ public final class Probe {
         return result;
     }
 
-    private record TrackedParcel(Probe sender, Transport.DetachedSocket real)
+    private record TrackedSocket(Probe sender, Transport.DetachedSocket real)
             implements Transport.DetachedSocket {
         Transport.DetachedSocket unwrap() {
-            if (!sender.openParcels.remove(this)) {
-                sender.violations.add("a parcel was used twice");
+            if (!sender.detachedSockets.remove(this)) {
+                sender.violations.add("a detached socket was used twice");
             }
             return real;
         }
@@ -210,7 +210,7 @@ public final class Probe {
             return hosts.get(arguments[0]);
         }
         if (method.getName().equals("adopt")) {
-            arguments[0] = ((TrackedParcel) arguments[0]).unwrap();
+            arguments[0] = ((TrackedSocket) arguments[0]).unwrap();
         }
         if (List.of("close", "detach").contains(method.getName()) && arguments != null) {
             if (polledMask((Integer) arguments[0]) != Descriptor.NONE) {
@@ -224,9 +224,9 @@ public final class Probe {
         Object result = method.invoke(real.transport(), arguments);
         if (result instanceof Transport.Ends ends) {
             openDescriptors.addAll(List.of(ends.first(), ends.second()));
-        } else if (result instanceof Transport.DetachedSocket parcel) {
-            TrackedParcel tracked = new TrackedParcel(this, parcel);
-            openParcels.add(tracked);
+        } else if (result instanceof Transport.DetachedSocket detachedSocket) {
+            TrackedSocket tracked = new TrackedSocket(this, detachedSocket);
+            detachedSockets.add(tracked);
             return tracked;
         } else if (List.of("listen", "accept", "connect", "bindDatagram", "adopt")
                         .contains(method.getName())

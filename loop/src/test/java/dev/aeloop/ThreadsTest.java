@@ -26,7 +26,7 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 
-/** Rules 26 and 27. */
+/** Ownership and wake-ups: rules 26 and 27 of the contract in docs/event-loop.md. */
 class ThreadsTest extends OnEveryBackend {
     /** Returns what {@code work} threw on a new thread, once that thread has ended. */
     private static Throwable runOn(ThreadFactory factory, ThrowingCallable work) {

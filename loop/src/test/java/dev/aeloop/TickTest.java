@@ -24,7 +24,7 @@ import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Rules 7 to 18. */
+/** One tick: rules 7 to 18 of the contract in docs/event-loop.md. */
 class TickTest extends OnEveryBackend {
     private static final int HOOKS = CALL_BEFORE_SLEEP | CALL_AFTER_SLEEP;
 

@@ -17,7 +17,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
-/** Rules 20 to 25. */
+/** Timers: rules 20 to 25 of the contract in docs/event-loop.md. */
 class TimersTest extends OnEveryBackend {
     /** Makes a timer that is due at once and always asks to run again, with a noted finalizer. */
     private Timer eager(Consumer<Timer> handler) {

@@ -21,7 +21,7 @@ public final class FileEvents {
     private final Monitor monitor;
     private final Poller.Sink collect = this::collect;
 
-    /** Nested ticks share this queue, so that each event is served once by whichever gets to it. */
+    /** Nested ticks share this queue, so each event is served once, by the first to reach it. */
     private final ArrayDeque<Registration> ready = new ArrayDeque<>();
 
     private final List<Registration> running = new ArrayList<>();
@@ -117,7 +117,7 @@ public final class FileEvents {
         try {
             poller.change(registration.descriptor, registration.mask, mask);
         } catch (IOException ignored) {
-            // Its owner has closed it behind our back, and so the kernel has forgotten it.
+            // Other code has closed the descriptor, so the kernel no longer watches it.
         }
     }
 
@@ -137,7 +137,11 @@ public final class FileEvents {
         return !ready.isEmpty();
     }
 
-    /** Waits for events. Any that are not kept are found again later, as readiness is a level. */
+    /**
+     * Polls, and queues the ready descriptors if {@code keepEvents}. Otherwise a later poll finds
+     * them again, as readiness is level-triggered. Descriptors whose handlers are running are taken
+     * out of the poller first, so that they cannot wake a nested tick.
+     */
     public void poll(long timeoutNanos, boolean keepEvents) {
         for (int i = 0; i < running.size(); i++) {
             suspend(running.get(i));
@@ -160,7 +164,7 @@ public final class FileEvents {
         }
     }
 
-    /** Serves the descriptors that are ready now, and returns their count. */
+    /** Calls the handlers of the queued descriptors, and returns how many it served. */
     public int dispatch() {
         int served = 0;
         for (int left = ready.size(); left > 0 && !ready.isEmpty(); left--) {

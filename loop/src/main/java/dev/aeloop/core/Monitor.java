@@ -8,22 +8,23 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Times a loop's ticks and handlers, and names a slow handler in the log and to the flight
- * recorder. While neither is wanted, it reads no clock.
+ * Watches over the user's handlers: passes their exceptions to the error handler, times them and
+ * the ticks, and reports slow ones to the log and the flight recorder (JFR). It reads no clock
+ * unless timing or JFR is on.
  */
 public final class Monitor {
     /** The threshold that turns timing off. */
     public static final long OFF = 0;
 
-    /** JFR sets this when it first records, and to ask JFR itself would load its classes. */
+    /** JFR sets this property when it first records. Asking JFR itself would load its classes. */
     private static final String JFR_PROPERTY = "jdk.jfr.repository";
 
-    /** A handler of the loop's own, which goes by the name of the user's code inside it. */
+    /** An internal handler that wraps the user's code. Reports name the wrapped object. */
     public interface Wrapper {
         Object wrapped();
     }
 
-    /** The handler that a tick is running. Each level of nested ticks has one, used again. */
+    /** The handler that a tick is running. Each level of nested ticks reuses one frame. */
     private static final class Frame {
         @Nullable Frame outer;
         @Nullable Frame inner;
@@ -31,7 +32,9 @@ public final class Monitor {
         @Nullable Object handler;
         @Nullable Object subject;
 
-        /** Handlers can set off others, as a close does, and the outermost answers for all. */
+        /**
+         * A handler may call others, as a close does. All their time is charged to the outermost.
+         */
         int depth;
     }
 
@@ -54,7 +57,7 @@ public final class Monitor {
         this.counters = counters;
     }
 
-    /** Takes effect with the next outermost tick, so that no span is timed from its middle. */
+    /** Sets the threshold from the next outermost tick on, so that no span is partly timed. */
     public void setThreshold(long nanos) {
         nextThresholdNanos = nanos;
     }
@@ -72,7 +75,7 @@ public final class Monitor {
             }
         }
         if (active) {
-            // A handler that ticks lets the loop breathe, so only its time in between counts.
+            // A handler does not block the loop during its nested ticks, so those do not count.
             if (frame.depth > 0) {
                 stopHandler();
             }
@@ -148,7 +151,7 @@ public final class Monitor {
         }
     }
 
-    /** Notes that the user's code starts. Nothing is turned into text unless it proves slow. */
+    /** Notes that a handler starts. The arguments are formatted only if it proves slow. */
     public void enter(String role, @Nullable Object handler, @Nullable Object subject) {
         if (active && frame.depth++ == 0) {
             frame.role = role;

@@ -3,18 +3,18 @@ package dev.aeloop.core;
 import java.io.IOException;
 
 /**
- * One descriptor's interest in events, and the events that wait for its handler. Events are kept
- * here and not under the descriptor's number, so none can reach a later user of that number.
+ * The events that one descriptor is watched for, and those that have fired. Fired events are kept
+ * here rather than by descriptor number, so none can reach a later descriptor with that number.
  */
 public final class Registration {
-    /** An event that the loop raises for itself, beside those of {@link Mask}. */
+    /** An event that only {@link #post} fires. Its bit is distinct from the poller's directions. */
     public static final int POSTED = 8;
 
     public interface Handler {
-        /** Serves the events, each of which it must {@link Registration#take}. */
+        /** Handles the fired events, and must {@link Registration#take} each of them. */
         void ready() throws IOException;
 
-        /** Makes sure that no more events come, after {@link #ready} has thrown. */
+        /** Called when {@link #ready} has thrown, to stop further events if that is needed. */
         void abandon();
     }
 
@@ -26,7 +26,7 @@ public final class Registration {
     boolean queued;
     boolean running;
 
-    /** Is out of the poller for now, because its handler is running a nested tick. */
+    /** True while the descriptor is out of the poller, as its handler runs a nested tick. */
     boolean suspended;
 
     Registration(FileEvents files, int descriptor, Handler handler) {
@@ -62,7 +62,7 @@ public final class Registration {
         return running;
     }
 
-    /** Returns which of {@code events} were waiting. They wait no longer. */
+    /** Returns which of {@code events} have fired, and clears them. */
     public int take(int events) {
         int taken = fired & events;
         fired &= ~events;

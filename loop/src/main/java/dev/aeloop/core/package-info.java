@@ -1,4 +1,4 @@
-/** The state of a loop that its descriptors, listeners and connections share. */
+/** The loop's internals that package {@code net} also uses. Not exported. */
 @NullMarked
 package dev.aeloop.core;
 

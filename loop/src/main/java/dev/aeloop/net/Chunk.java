@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A buffer in a queue, whose content lies between its position and its limit. */
 final class Chunk {
-    /** A borrowed buffer is only read, and never goes to the pool. Any other has an array. */
+    /** True for a user's buffer, which is only read and never pooled. Any other has an array. */
     final boolean isBorrowed;
 
     ByteBuffer bytes;
@@ -27,7 +27,7 @@ final class Chunk {
         return bytes;
     }
 
-    /** Returns how many bytes fit behind the content. */
+    /** Returns how many more bytes fit after the content. */
     int room() {
         return isBorrowed ? 0 : bytes.capacity() - bytes.limit();
     }

@@ -7,12 +7,12 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lends buffers in powers of two, so that an idle connection holds none and a busy one makes none.
- * It keeps a few of each size for good. Large messages need more, which it keeps only while the
- * heap can spare them.
+ * A pool of buffers whose sizes are powers of two, so that an idle connection holds none and a busy
+ * one allocates none. A few of each size are kept permanently. The surplus that large messages need
+ * is softly referenced, so the collector can take it back.
  */
 final class ChunkPool {
-    /** The largest size that is kept for good. */
+    /** The largest size that is kept permanently. */
     static final int MAX_POOLED_BYTES = 256 * 1024;
 
     private static final int MIN_BYTES = 256;
@@ -20,12 +20,10 @@ final class ChunkPool {
     private static final int MIN_SURPLUS_BYTES = 64 * 1024;
     private static final int MAX_SURPLUS_BYTES_PER_SIZE = 64 * 1024 * 1024;
 
-    /** Larger chunks are made to measure, and are left to the garbage collector. */
+    /** Larger chunks are allocated at their exact size, and are not pooled. */
     private static final int MAX_LARGE_BYTES = 4 * 1024 * 1024;
 
-    /**
-     * A large chunk has this on top, since a large message is often a power of two and a header.
-     */
+    /** Added to a large chunk, since a large message is often a power of two plus a header. */
     private static final int HEADROOM_BYTES = 32 * 1024;
 
     private final FreeLists idle = new FreeLists(MAX_IDLE_BYTES_PER_SIZE);
@@ -104,7 +102,7 @@ final class ChunkPool {
             }
             spare.push(sizeIndex(bytes), chunk);
         } catch (OutOfMemoryError ignored) {
-            // Giving back is how a full heap recovers.
+            // Drop the chunk. Returning one must not fail, since that is how a full heap recovers.
         }
     }
 

@@ -20,16 +20,17 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLSession;
 
 /**
- * A TCP or Unix stream socket. It hands what it receives to {@link #onData}, and holds what is
- * written until the loop's next flush, which follows the before-sleep hook. While it is idle it
- * holds no buffer.
+ * A TCP or Unix stream socket. Received bytes go to the {@link #onData} handler. Written bytes are
+ * queued until the loop's next flush, which follows the before-sleep hook. Buffers come from a
+ * pool, and an idle connection holds none.
  *
- * <p>A failure of the socket closes the connection, and is kept in {@link #failure}. An exception
- * from a handler closes it too, and goes to the loop's error handler; but an {@link IOException},
- * which Kotlin lets a handler throw, counts as the socket's. Once the connection is closed, writes
- * are dropped and other requests do nothing.
+ * <p>A socket error closes the connection, and {@link #failure} then returns it. An exception from
+ * a handler also closes the connection, and goes to the loop's error handler. If that exception is
+ * an {@link IOException}, which a Kotlin handler can throw, it is treated as a socket error. Once
+ * the connection is closed, writes are dropped and other requests do nothing.
  *
- * <p>Only the loop's thread may use a connection.
+ * <p>A connection is not thread-safe: only the loop's thread may use it. Other threads can pass it
+ * work with {@link EventLoop#execute}.
  */
 public final class Connection implements AutoCloseable {
     /** The largest {@linkplain #setInputLimit input limit}, and the default: 1 GiB. */
@@ -45,7 +46,7 @@ public final class Connection implements AutoCloseable {
         setNoDelay(true);
     }
 
-    /** Returns the socket, to the loop's thread alone. */
+    /** Returns the socket, after checking that the caller is the loop's thread. */
     private StreamSocket owned() {
         stream.reactor.checkThread();
         return stream;
@@ -55,9 +56,10 @@ public final class Connection implements AutoCloseable {
      * Starts to connect. The future completes on the loop's thread: with the connection, or with an
      * {@link IOException}, which is a {@link SocketTimeoutException} after {@code timeout}.
      *
-     * <p>An {@linkplain InetSocketAddress#isUnresolved unresolved} address is looked up off the
-     * loop. The host's addresses are then tried in turn, each for an equal share of the time left.
-     * If the future is cancelled, a connection that still comes about is closed.
+     * <p>An {@linkplain InetSocketAddress#isUnresolved unresolved} address is looked up on a worker
+     * thread. The host's addresses are then tried in turn, each for an equal share of the time
+     * left.
+     * If the future is cancelled, a connection that is still established is closed.
      *
      * @throws IllegalArgumentException if the address is neither an Internet nor a Unix one
      */
@@ -67,38 +69,40 @@ public final class Connection implements AutoCloseable {
     }
 
     /**
-     * Connects from {@code source}, one of this machine's addresses, as {@link #connect(EventLoop,
-     * SocketAddress, Duration)} does from the one that the system chooses.
+     * Like {@link #connect(EventLoop, SocketAddress, Duration)}, but connects from {@code source},
+     * which must be one of this machine's addresses.
      */
     public static CompletableFuture<Connection> connect(
             EventLoop loop, InetSocketAddress address, InetAddress source, Duration timeout) {
         return Connector.start(loop, address, Objects.requireNonNull(source, "source"), timeout);
     }
 
-    /** Is {@link #connect(EventLoop, SocketAddress, Duration)} for a host's name or address. */
+    /** Like {@link #connect(EventLoop, SocketAddress, Duration)}, for a host name or IP address. */
     public static CompletableFuture<Connection> connect(
             EventLoop loop, String host, int port, Duration timeout) {
         return connect(loop, InetSocketAddress.createUnresolved(host, port), timeout);
     }
 
     /**
-     * Starts TLS, as the client or the server according to {@code engine}. What is written from now
-     * on waits for the handshake and is encrypted; unread input counts as the start of TLS.
+     * Starts TLS, as the client or the server according to {@code engine}. Bytes that are written
+     * from now on wait for the handshake, and are encrypted. Unread input is treated as the start
+     * of the handshake.
      *
-     * <p>The future completes on the loop's thread, before {@link #onData} sees any text. If the
+     * <p>The future completes on the loop's thread, before {@link #onData} sees any decrypted
+     * bytes. If the
      * handshake fails, outlasts {@code timeout} or is cancelled, the connection closes.
      *
-     * @throws IllegalStateException the second time, or after {@link #shutdownOutput}
+     * @throws IllegalStateException if TLS was already started, or after {@link #shutdownOutput}
      */
     public CompletableFuture<SSLSession> startTls(SSLEngine engine, Duration timeout) {
         return owned().startTls(engine, timeout);
     }
 
     /**
-     * Hands the socket to another loop, whose thread calls {@code handler} with a new connection
-     * that has the default settings. This one counts as closed from now on.
+     * Moves the socket to another loop, whose thread calls {@code handler} with a new connection
+     * that has the default settings. This connection then counts as closed.
      *
-     * @return false if this connection or {@code target} was closed; the socket is closed then
+     * @return false if this connection or {@code target} was closed; the socket is then closed
      * @throws IllegalStateException after {@link #onData}, a write, TLS or {@link #shutdownOutput}
      * @throws IllegalArgumentException if {@code target} is on another back end, unless the two are
      *     epoll and io_uring
@@ -118,9 +122,9 @@ public final class Connection implements AutoCloseable {
     }
 
     /**
-     * Turns a new connection away: sends a short message without waiting for the flush, and closes.
+     * Rejects a new connection: sends a short message without waiting for the flush, and closes.
      * Unlike {@link #closeAfterFlush}, it frees the descriptor at once. The message is lost if the
-     * socket cannot take it, and may be if the peer is still sending.
+     * socket cannot take it, and may be lost if the peer is still sending.
      *
      * @throws IllegalStateException after {@link #onData}, a write, TLS or {@link #shutdownOutput}
      */
@@ -145,27 +149,29 @@ public final class Connection implements AutoCloseable {
     }
 
     /**
-     * Sets the handler of received bytes, and starts reading. The handler takes what it can use, by
-     * advancing the buffer's position; the rest is offered again in front of the next bytes. The
-     * buffer has an {@linkplain ByteBuffer#array array}, and is valid until the handler returns.
+     * Sets the handler of received bytes, and starts reading. The handler consumes bytes by
+     * advancing the buffer's position. Any that it leaves are offered again, in front of the next
+     * bytes to arrive. The buffer has an {@linkplain ByteBuffer#array array}, and is valid only
+     * until the handler returns.
      */
     public void onData(Consumer<ByteBuffer> handler) {
         owned().onData(Objects.requireNonNull(handler, "handler"));
     }
 
     /**
-     * Sets what happens when the peer has finished sending. The default is {@link
-     * #closeAfterFlush}.
+     * Sets the handler that is called when the peer has finished sending. Without one, the
+     * connection calls {@link #closeAfterFlush()}.
      */
     public void onEnd(Runnable handler) {
         owned().endHandler = Objects.requireNonNull(handler, "handler");
     }
 
     /**
-     * Forwards all input to {@code target}, which may be this connection, at the pace of the
-     * target's peer; and then ends the target's output. It sets this connection's {@link #onData}
-     * and {@link #onEnd}, and the target's {@link #onDrain}. If either closes, the other stays
-     * open: see to that in {@link #onClose}.
+     * Forwards all input to {@code target}, which may be this connection. Reading pauses while the
+     * target's output queue is full, and the end of the input shuts down the target's output. This
+     * sets this connection's {@link #onData}
+     * and {@link #onEnd}, and the target's {@link #onDrain}. If either connection closes, the other
+     * stays open, so close it in {@link #onClose}.
      *
      * @throws IllegalArgumentException if {@code target} is on another loop
      */
@@ -182,20 +188,22 @@ public final class Connection implements AutoCloseable {
         });
     }
 
-    /** Sets what is called when the output queue, which a write had found full, is empty again. */
+    /** Sets the handler that is called when the output queue, after being full, is empty again. */
     public void onDrain(Runnable handler) {
         owned().drainHandler = Objects.requireNonNull(handler, "handler");
     }
 
     /**
-     * Sets what is called once when the connection closes for any reason; now, if it has closed.
+     * Sets the handler that is called once when the connection closes, for any reason. If it has
+     * already closed, the handler is called now.
      */
     public void onClose(Runnable handler) {
         owned().onClose(Objects.requireNonNull(handler, "handler"));
     }
 
     /**
-     * Copies all the remaining bytes to the output queue.
+     * Copies all the remaining bytes to the output queue, even if that is full. They are sent after
+     * the next flush.
      *
      * @return false if the queue is now full, and the writer should wait for {@link #onDrain}; or
      *     if the connection is no longer open
@@ -205,34 +213,35 @@ public final class Connection implements AutoCloseable {
         return owned().write(bytes, /* isLent= */ false);
     }
 
-    /** Is {@link #write(ByteBuffer)} for an array. */
+    /** Like {@link #write(ByteBuffer)}, for an array. */
     public boolean write(byte[] bytes) {
         return write(bytes, 0, bytes.length);
     }
 
-    /** Is {@link #write(ByteBuffer)} for a part of an array. */
+    /** Like {@link #write(ByteBuffer)}, for a part of an array. */
     public boolean write(byte[] bytes, int offset, int length) {
         Objects.checkFromIndexSize(offset, length, bytes.length);
         return owned().write(bytes, offset, length);
     }
 
     /**
-     * Is {@link #write(ByteBuffer)} with no copy, which pays from about 64 KiB. The connection
+     * Like {@link #write(ByteBuffer)}, but queues the buffer itself instead of a copy. That is
+     * faster from about 64 KiB. The connection
      * advances the buffer's position as the bytes leave, and moves it to the limit if they are
      * dropped. While the buffer {@linkplain ByteBuffer#hasRemaining has any remaining}, neither it
      * nor its bytes may be changed. To lend the same bytes twice, {@linkplain ByteBuffer#duplicate
      * duplicate} the buffer.
      *
      * <p>The loop reuses the buffers that it gives to data handlers, so one of those, or any view
-     * of it, is copied after all. So is any read-only heap buffer that a data handler lends.
+     * of it, is still copied. So is any read-only heap buffer that a data handler lends.
      */
     public boolean lend(ByteBuffer bytes) {
         return owned().write(bytes, /* isLent= */ true);
     }
 
     /**
-     * While {@code hold} is true, flushes pass this connection by. What they released before still
-     * leaves.
+     * While {@code hold} is true, flushes skip this connection, so its writes stay queued. Bytes
+     * that an earlier flush released are still sent.
      */
     public void holdOutput(boolean hold) {
         owned().holdOutput(hold);
@@ -251,26 +260,27 @@ public final class Connection implements AutoCloseable {
         owned().resumeReading();
     }
 
-    /** Offers the bytes that the handler has left to it again soon, even if no more arrive. */
+    /** Offers the unconsumed bytes to the data handler again soon, even if no more arrive. */
     public void redeliver() {
         owned().redeliver();
     }
 
     /**
-     * Ends the output once all that was written has left, and reads on. When both ways have ended,
-     * it closes.
+     * Shuts down the output once the queued bytes have been sent. Reading continues, and the
+     * connection closes when both directions have ended.
      */
     public void shutdownOutput() {
         owned().shutdownOutput();
     }
 
-    /** Closes once all that was written has left. From now on, input and writes are dropped. */
+    /** Closes once the queued bytes have been sent. Further input and writes are dropped. */
     public void closeAfterFlush() {
         owned().closeAfterFlush();
     }
 
     /**
-     * Is {@link #closeAfterFlush()} for a peer that may never read. After {@code timeout} it
+     * Like {@link #closeAfterFlush()}, with a limit for a peer that never reads. After {@code
+     * timeout} the connection
      * {@linkplain #abort aborts}, with a {@link SocketTimeoutException} as its {@link #failure}.
      * Only the first time-out that is set counts.
      */
@@ -279,14 +289,15 @@ public final class Connection implements AutoCloseable {
     }
 
     /**
-     * Closes at once with a TCP reset, so that the peer sees a failure and not an end. The kernel
-     * drops its output too. A Unix socket has no reset, and just closes.
+     * Closes at once with a TCP reset, so that the peer sees an error rather than a normal end.
+     * Output that is still in the kernel is dropped too. A Unix socket has no reset, and just
+     * closes.
      */
     public void abort() {
         owned().abort();
     }
 
-    /** Closes at once, and drops any output that has not left. */
+    /** Closes at once, and drops any output that has not been sent. */
     @Override
     public void close() {
         owned().close(/* whole= */ stream.queuedBytes() == 0);
@@ -297,29 +308,29 @@ public final class Connection implements AutoCloseable {
         return owned().isOpen();
     }
 
-    /** Returns the failure of the socket that closed the connection, if one did. */
+    /** Returns the socket error that closed the connection, if there was one. */
     public Optional<IOException> failure() {
         return Optional.ofNullable(owned().failure());
     }
 
-    /** Returns how many written bytes have not left yet, which {@link #close} would drop. */
+    /** Returns how many written bytes are still queued. {@link #close} would drop them. */
     public long queuedBytes() {
         return owned().queuedBytes();
     }
 
-    /** Returns how many received bytes the handler has not taken yet. */
+    /** Returns how many received bytes the data handler has not consumed. */
     public int unreadBytes() {
         return owned().unreadBytes();
     }
 
-    /** Sets the size, from 1, at which the output queue counts as full. The default is 256 KiB. */
+    /** Sets the size at which the output queue is full: at least 1, and 256 KiB by default. */
     public void setHighWaterMark(int bytes) {
         owned().highWaterBytes = checkSize("high-water mark", bytes, Integer.MAX_VALUE);
     }
 
     /**
-     * Sets how many bytes the handler may leave untaken, from 1 to {@link #MAX_INPUT_BYTES}. With
-     * more, the connection fails.
+     * Sets how many bytes the data handler may leave unconsumed, from 1 to {@link
+     * #MAX_INPUT_BYTES}. If it leaves more, the connection fails.
      */
     public void setInputLimit(int bytes) {
         owned().inputLimitBytes = checkSize("input limit", bytes, MAX_INPUT_BYTES);
@@ -333,14 +344,15 @@ public final class Connection implements AutoCloseable {
         return bytes;
     }
 
-    /** Sets TCP_NODELAY. It starts out on, since the loop gathers each tick's writes itself. */
+    /** Sets TCP_NODELAY. It is on by default, since the loop already batches a tick's writes. */
     public void setNoDelay(boolean noDelay) {
         owned().setOption(Option.NO_DELAY, noDelay ? 1 : 0);
     }
 
     /**
-     * Has TCP probe a peer that was silent for {@code idle}, and fail after about as long again.
-     * The time counts in whole seconds, from 1 to 32,767. Zero, the default, turns probing off.
+     * Turns on TCP keep-alive. The kernel probes a peer that has been silent for {@code idle}, and
+     * fails the connection if there is no answer for about as long again. The time is taken in
+     * whole seconds, from 1 to 32,767. Zero, the default, turns keep-alive off.
      */
     public void setKeepAlive(Duration idle) {
         boolean on = idle.compareTo(Duration.ZERO) > 0;
@@ -353,12 +365,12 @@ public final class Connection implements AutoCloseable {
         }
     }
 
-    /** Returns the peer's address. That of a Unix socket's client has an empty path. */
+    /** Returns the peer's address. The client of a Unix socket has an empty path. */
     public SocketAddress remoteAddress() {
         return stream.remoteAddress();
     }
 
-    /** Asks the kernel for this end's address, which fails once the connection is closed. */
+    /** Returns this end's address. It makes a system call, and fails on a closed connection. */
     public SocketAddress localAddress() throws IOException {
         return owned().localAddress();
     }

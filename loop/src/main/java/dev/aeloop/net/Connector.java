@@ -83,7 +83,7 @@ final class Connector implements Reactor.Resource {
         }
     }
 
-    /** Shares the time out, so that an address which never answers leaves some for the others. */
+    /** Tries the next address for its share of the time, so a silent one cannot use it all up. */
     private void tryNext() {
         if (result.isDone()) {
             end(); // The caller has cancelled.
@@ -201,7 +201,7 @@ final class Connector implements Reactor.Resource {
 
         @Override
         public void abandon() {
-            // Unwatched already, and the future keeps its callbacks' exceptions to itself.
+            // It is already unwatched, and the future catches its callbacks' exceptions.
         }
 
         @Override

@@ -10,12 +10,12 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 
 /**
- * A socket on its way to another loop. A loop either refuses a task or runs it, if only as it
- * closes, so the socket always ends up with an owner.
+ * The task that moves a socket to another loop. A loop either rejects a task or runs it, at the
+ * latest when it closes, so the socket never leaks.
  */
 record Handover(
         EventLoop target,
-        Transport.DetachedSocket parcel,
+        Transport.DetachedSocket detachedSocket,
         SocketAddress remoteAddress,
         Consumer<Connection> handler)
         implements Runnable, Monitor.Wrapper {
@@ -26,7 +26,7 @@ record Handover(
             target.execute(this);
             return true;
         } catch (RejectedExecutionException e) {
-            parcel.discard();
+            detachedSocket.discard();
             return false;
         }
     }
@@ -35,7 +35,7 @@ record Handover(
     public void run() {
         Reactor reactor = Reactor.of(target);
         try {
-            int socket = reactor.transport().adopt(parcel);
+            int socket = reactor.transport().adopt(detachedSocket);
             new Connection(target, socket, remoteAddress).deliverTo(handler);
         } catch (IOException e) {
             reactor.monitor().report(e);

@@ -20,7 +20,7 @@ import javax.net.ssl.SSLHandshakeException;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
-/** Takes an engine through its first handshake, whose costly steps run off the loop. */
+/** Drives an {@link SSLEngine}'s first handshake. The slow steps run on worker threads. */
 final class Handshake {
     final CompletableFuture<SSLSession> result;
 
@@ -30,7 +30,7 @@ final class Handshake {
     private final Runnable wake;
     private final Timer deadline;
 
-    /** While there is one, the engine is a worker's, and any call to it could block. */
+    /** The step that is queued or running. A worker then has the engine, and a call could block. */
     private @Nullable Task pendingTask;
 
     private @Nullable Throwable taskFailure;
@@ -75,7 +75,9 @@ final class Handshake {
         return due;
     }
 
-    /** Goes as far as it can with one read of the socket, and tells whether it is done. */
+    /**
+     * Advances as far as one read of the socket allows, and tells whether the handshake is done.
+     */
     boolean advance() throws IOException {
         due = false;
         if (taskFailure instanceof IOException e) {
@@ -95,7 +97,7 @@ final class Handshake {
             switch (engine.getHandshakeStatus()) {
                 case NEED_WRAP -> tls.wrapControlMessage();
                 case NEED_UNWRAP, NEED_UNWRAP_AGAIN -> {
-                    if (!openRecord()) {
+                    if (!unwrapRecord()) {
                         if (hasRead) {
                             return false;
                         }
@@ -116,7 +118,7 @@ final class Handshake {
         return offload(this::begin);
     }
 
-    private boolean openRecord() throws SSLException {
+    private boolean unwrapRecord() throws SSLException {
         Chunk scratch = sockets.pool().take(engine.getSession().getApplicationBufferSize());
         try {
             boolean opened = tls.unwrap(scratch.bytes().clear());
@@ -135,7 +137,7 @@ final class Handshake {
         }
     }
 
-    /** A client makes its keys here. */
+    /** Starts the handshake. This is slow for a client, which generates its keys here. */
     private @Nullable Void begin() throws SSLException {
         engine.beginHandshake();
         return null;

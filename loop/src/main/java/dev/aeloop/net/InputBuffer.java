@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The bytes that a connection has received and its handler has not yet taken. */
+/** The bytes that a connection has received, and its handler has not yet consumed. */
 final class InputBuffer {
     /** The most that one call reads. */
     private static final int MAX_READ_BYTES = ChunkPool.MAX_POOLED_BYTES;
@@ -31,7 +31,7 @@ final class InputBuffer {
         return chunk == null ? null : chunk.bytes();
     }
 
-    /** Hands any bytes to an inbox that has none. */
+    /** Moves any bytes to another buffer, which must be empty. */
     void moveTo(InputBuffer empty) {
         if (size() > 0) {
             empty.chunk = chunk;
@@ -39,25 +39,25 @@ final class InputBuffer {
         }
     }
 
-    /** Tells whether a {@link #fill} of so many bytes was cut short, rather than found no more. */
+    /** Tells whether a {@link #fill} of {@code count} bytes ran out of room, so more may wait. */
     boolean mayHaveLeftSome(int count) {
         return count == MAX_READ_BYTES || (chunk != null && chunk.room() == 0);
     }
 
-    /** Receives once, and returns what the wire does. */
-    int fill(SocketIo wire, int socket, int limitBytes) throws IOException {
+    /** Reads once, and returns the result of {@link SocketIo#receive}. */
+    int fill(SocketIo io, int socket, int limitBytes) throws IOException {
         ByteBuffer bytes = makeRoom(limitBytes).bytes();
         int start = bytes.position();
         int end = bytes.limit();
         bytes.limit(end + Math.min(bytes.capacity() - end, MAX_READ_BYTES)).position(end);
         try {
-            return wire.receive(socket, bytes);
+            return io.receive(socket, bytes);
         } finally {
             bytes.limit(bytes.position()).position(start);
         }
     }
 
-    /** At least doubles, so that a message of any size is copied a constant number of times. */
+    /** Makes room for a read. The size at least doubles, so a large message costs linear time. */
     private Chunk makeRoom(int limitBytes) throws IOException {
         if (chunk == null) {
             chunk = pool.take(FIRST_BYTES);

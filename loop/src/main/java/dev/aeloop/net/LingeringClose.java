@@ -10,7 +10,8 @@ import java.io.IOException;
 import java.time.Duration;
 
 /**
- * A socket that has sent everything, and drops its input until the peer closes. Closing with input
+ * Closes a socket that has sent everything, after discarding its input until the peer closes too.
+ * Closing with input
  * unread would reset the connection, and could destroy the last bytes on their way to the peer.
  */
 final class LingeringClose implements Registration.Handler, Reactor.Resource {

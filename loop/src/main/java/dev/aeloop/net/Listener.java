@@ -21,8 +21,10 @@ import org.jspecify.annotations.Nullable;
  * too.
  *
  * <p>A connection that fails as it is accepted is skipped. When accepting keeps failing, as it does
- * once the process is out of descriptors, the listener tells the loop's error handler once and
- * tries again every 100 ms. Only the loop's thread may use it.
+ * once the process is out of descriptors, the listener reports that once to the loop's error
+ * handler, and tries again every 100 ms.
+ *
+ * <p>A listener is not thread-safe: only the loop's thread may use it.
  */
 public final class Listener implements AutoCloseable {
     private static final int MAX_ACCEPTS_PER_TICK = 64;
@@ -41,9 +43,9 @@ public final class Listener implements AutoCloseable {
     private boolean failing;
     private boolean closed;
 
-    /** How to listen. It is immutable: each method returns a changed copy. */
+    /** A listener's options. They are immutable: each method returns a changed copy. */
     public static final class Options {
-        /** A backlog of 1,024, on a port of its own. */
+        /** A backlog of 1,024, and no sharing of the port. */
         public static final Options DEFAULT = new Options(1024, false, null);
 
         private final int backlog;
@@ -105,8 +107,8 @@ public final class Listener implements AutoCloseable {
      * Listens, and gives each new connection to {@code handler}. If that throws, the connection is
      * closed and the listener goes on.
      *
-     * @throws java.net.BindException if the address is in use, as is a Unix socket's path while it
-     *     exists
+     * @throws java.net.BindException if the address is in use, or a file exists at a Unix socket's
+     * path
      */
     public static Listener open(
             EventLoop loop, SocketAddress address, Options options, Consumer<Connection> handler)
@@ -135,7 +137,7 @@ public final class Listener implements AutoCloseable {
         }
     }
 
-    /** Returns the address that is listened on, with the real port if 0 was asked for. */
+    /** Returns the bound address, with the actual port if port 0 was requested. */
     public SocketAddress address() {
         return address;
     }
@@ -152,7 +154,7 @@ public final class Listener implements AutoCloseable {
         return "listener on " + address;
     }
 
-    /** The kernel's queue holds one more than the backlog. */
+    /** Closes the connections that wait to be accepted: at most the backlog plus one. */
     private static void dropWaiting(Transport transport, int socket, int backlog)
             throws IOException {
         for (long i = 0; i <= backlog; i++) {
@@ -171,8 +173,9 @@ public final class Listener implements AutoCloseable {
     }
 
     /**
-     * The JDK gives no errno, so errors are told apart by whether they last: one that concerns a
-     * single connection, such as ECONNABORTED or EPROTO, leaves the queue with it.
+     * Accepts a batch of clients, and throws only if errors persist. The JDK gives no errno to tell
+     * them apart by, but an error that concerns one connection, such as ECONNABORTED or EPROTO,
+     * goes away with that connection.
      */
     private void acceptSome() throws IOException {
         int failures = 0;
@@ -207,7 +210,7 @@ public final class Listener implements AutoCloseable {
         connection.deliverTo(handler);
     }
 
-    /** The socket stays readable while it cannot accept, so watching it would spin. */
+    /** Stops watching for a while, since a socket that cannot accept stays readable. */
     private void pause(IOException cause) {
         registration.unwatch(Mask.READABLE);
         retry = loop.after(RETRY_DELAY, this::resume);
@@ -229,7 +232,7 @@ public final class Listener implements AutoCloseable {
         }
     }
 
-    /** The side that the loop sees, kept out of the public API. */
+    /** The loop's callbacks, in an inner class so that they are not public. */
     private final class Events implements Registration.Handler, Reactor.Resource {
         @Override
         public void ready() {

@@ -5,12 +5,15 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** The bytes that a connection has yet to send: first the released ones, then the held ones. */
+/**
+ * The bytes that a connection has yet to send. Written bytes are <i>held</i> until a flush
+ * <i>releases</i> them, and only released bytes are sent.
+ */
 final class OutputQueue {
-    /** The most that a wire is offered at once, since it may copy all of that. */
+    /** The most to pass to one {@link SocketIo#send}, which may copy all of it. */
     private static final int MAX_OFFER_BYTES = ChunkPool.MAX_POOLED_BYTES;
 
-    /** After a megabyte and its framing, the other connections get their turn. */
+    /** The most to send in one go, so others get a turn: a 1 MiB message and its framing. */
     private static final int MAX_SEND_BYTES = 1024 * 1024 + MAX_OFFER_BYTES;
 
     private final ChunkPool pool;
@@ -54,7 +57,7 @@ final class OutputQueue {
         }
     }
 
-    /** Queues the buffer itself. It has none remaining once its bytes have left or are dropped. */
+    /** Queues the buffer without a copy. Its position advances as bytes are sent or dropped. */
     void borrow(ByteBuffer bytes) {
         if (bytes.hasRemaining()) {
             append(new Chunk(bytes));
@@ -72,7 +75,7 @@ final class OutputQueue {
         return chunk;
     }
 
-    /** Counts {@code count} more bytes as a chunk's content, and returns where they go. */
+    /** Extends a chunk's content by {@code count} bytes, and returns the index of the first. */
     private int extend(Chunk chunk, int count) {
         int end = chunk.bytes().limit();
         chunk.bytes().limit(end + count);
@@ -80,7 +83,7 @@ final class OutputQueue {
         return end;
     }
 
-    /** Grows the last chunk before it adds another, since each chunk costs a system call. */
+    /** Returns a chunk with room. It prefers to grow the last, as each costs a system call. */
     private Chunk makeRoom(int wantedBytes) {
         int most = ChunkPool.MAX_POOLED_BYTES;
         if (tail == null || tail.isBorrowed) {
@@ -94,7 +97,7 @@ final class OutputQueue {
     }
 
     /** Sends released bytes until the socket is full, and tells whether any are left. */
-    boolean send(SocketIo wire, int socket) throws IOException {
+    boolean send(SocketIo io, int socket) throws IOException {
         int sent = 0;
         while (head != null && releasedBytes > 0 && sent < MAX_SEND_BYTES) {
             ByteBuffer bytes = head.bytes();
@@ -103,7 +106,7 @@ final class OutputQueue {
                     (int) Math.min(Math.min(bytes.remaining(), MAX_OFFER_BYTES), releasedBytes);
             int count;
             try {
-                count = wire.send(socket, bytes.limit(bytes.position() + offered));
+                count = io.send(socket, bytes.limit(bytes.position() + offered));
             } finally {
                 bytes.limit(end);
             }

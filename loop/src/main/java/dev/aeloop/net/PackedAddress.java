@@ -19,7 +19,7 @@ final class PackedAddress extends SocketAddress {
         this.port = port;
     }
 
-    /** Drops the host's name, which an accepted address lacks. Other kinds stay as they are. */
+    /** Packs an IPv4 address, without its host name. Other kinds are returned as they are. */
     static SocketAddress pack(SocketAddress address) {
         if (address instanceof InetSocketAddress inet
                 && inet.getAddress() instanceof Inet4Address host) {

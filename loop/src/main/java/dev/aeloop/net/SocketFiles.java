@@ -33,7 +33,7 @@ final class SocketFiles {
         restrict(acl, allowed);
     }
 
-    /** A file on Windows has no group that matters, so this may allow less than was asked. */
+    /** Applies the permissions on Windows. The group is ignored, so this may allow less. */
     static void restrict(AclFileAttributeView file, Set<PosixFilePermission> allowed)
             throws IOException {
         if (!allowed.contains(PosixFilePermission.OTHERS_WRITE)) {

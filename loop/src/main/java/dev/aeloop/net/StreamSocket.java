@@ -21,13 +21,13 @@ import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What lies behind a {@link Connection}, which documents its requests and has checked their thread
- * and arguments: when the socket reads, when it sends, and how it ends.
+ * The state machine of a {@link Connection}: when the socket reads, when it sends, and how it
+ * closes. {@code Connection} documents each operation, and checks the thread and the arguments.
  */
 final class StreamSocket implements Registration.Handler, LoopSockets.Output, Reactor.Resource {
     private static final int DEFAULT_HIGH_WATER_BYTES = 256 * 1024;
 
-    /** After a megabyte and its framing, the other connections get their turn. */
+    /** The most to read in a tick, so others get a turn: a 1 MiB message and its framing. */
     private static final int READ_ON_BYTES = 1280 * 1024;
 
     private static final int ALL_EVENTS = Mask.BOTH | Registration.POSTED;
@@ -41,7 +41,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     final Reactor reactor;
     final int socket;
 
-    // The settings whose change needs no further step.
+    // Connection sets these directly, since a change needs no other action.
     @Nullable Runnable endHandler;
     @Nullable Runnable drainHandler;
     int inputLimitBytes = Connection.MAX_INPUT_BYTES;
@@ -52,12 +52,12 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     private final Registration registration;
     private @Nullable Tls tls;
 
-    private final InputBuffer inbox;
+    private final InputBuffer inputBuffer;
     private @Nullable Consumer<ByteBuffer> dataHandler;
     private boolean paused;
     private boolean inputEnded;
 
-    private final OutputQueue outbox;
+    private final OutputQueue outputQueue;
     private Writing writing = Writing.OPEN;
     private boolean holding;
     private boolean flushScheduled;
@@ -77,8 +77,8 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         sockets = LoopSockets.of(loop);
         reactor = sockets.reactor();
         registration = reactor.register(socket, this);
-        inbox = new InputBuffer(sockets.pool());
-        outbox = new OutputQueue(sockets.pool());
+        inputBuffer = new InputBuffer(sockets.pool());
+        outputQueue = new OutputQueue(sockets.pool());
         sockets.add(this);
     }
 
@@ -94,7 +94,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
             closeAfterFlush();
             return CompletableFuture.failedFuture(new ClosedChannelException());
         }
-        var layer = new Tls(sockets, socket, engine, outbox.size());
+        var layer = new Tls(sockets, socket, engine, outputQueue.size());
         var result = layer.start(loop(), timeout, this::updateReading, this::fail);
         tls = layer;
         updateReading();
@@ -121,8 +121,8 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     boolean moveTo(EventLoop target, Consumer<Connection> handler) {
         requireUnused("move");
         detach();
-        Transport.DetachedSocket parcel = reactor.transport().detach(socket);
-        boolean sent = new Handover(target, parcel, remoteAddress, handler).send();
+        Transport.DetachedSocket detachedSocket = reactor.transport().detach(socket);
+        boolean sent = new Handover(target, detachedSocket, remoteAddress, handler).send();
         notifyClosed();
         return sent;
     }
@@ -160,7 +160,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         boolean posted = (input & Registration.POSTED) != 0;
         try {
             if (input != 0 && tls != null) {
-                receiveThrough(tls, readable, posted);
+                receiveTls(tls, readable, posted);
             } else if (input != 0) {
                 receivePlain(readable, posted);
             }
@@ -171,9 +171,9 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
             fail(e);
         } finally {
             if (closing) {
-                inbox.clear();
+                inputBuffer.clear();
             } else {
-                inbox.trim();
+                inputBuffer.trim();
             }
         }
     }
@@ -199,23 +199,24 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     }
 
     void redeliver() {
-        if (isOpen() && !paused && inbox.size() > 0) {
+        if (isOpen() && !paused && inputBuffer.size() > 0) {
             registration.post(Registration.POSTED);
         }
     }
 
     int unreadBytes() {
-        return inbox.size();
+        return inputBuffer.size();
     }
 
     /**
-     * A closing connection reads on, since its peer may not read before it has finished writing.
+     * Watches for input only while it is wanted. A closing connection keeps reading, since its peer
+     * may not read until it has finished writing.
      */
     private void updateReading() {
-        boolean shaking = tls != null && tls.isHandshaking();
-        if ((tls != null && tls.isTaskPending()) || (paused && !closing && !shaking)) {
+        boolean handshaking = tls != null && tls.isHandshaking();
+        if ((tls != null && tls.isTaskPending()) || (paused && !closing && !handshaking)) {
             registration.unwatch(Mask.READABLE | Registration.POSTED);
-        } else if (inputEnded || !(closing || shaking || dataHandler != null)) {
+        } else if (inputEnded || !(closing || handshaking || dataHandler != null)) {
             registration.unwatch(Mask.READABLE);
         } else if (!closed) {
             try {
@@ -230,9 +231,9 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         }
     }
 
-    private void receiveThrough(Tls tls, boolean readable, boolean posted) throws IOException {
+    private void receiveTls(Tls tls, boolean readable, boolean posted) throws IOException {
         if (tls.isHandshaking()) {
-            tls.advanceHandshake(inbox);
+            tls.advanceHandshake(inputBuffer);
         } else {
             receive(tls, readable, posted);
         }
@@ -243,38 +244,39 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     }
 
     /**
-     * Reads on while the handler takes nothing, and so waits for the end of a large message. That
-     * is then still in the cache, and its buffer is free for the next connection.
+     * Receives without TLS. While the handler consumes nothing, it is waiting for the rest of a
+     * large message, so this reads again at once. The message is then handled while it is still in
+     * the cache, and its buffer is free for the next connection.
      */
     private void receivePlain(boolean readable, boolean posted) throws IOException {
-        int before = inbox.size();
+        int before = inputBuffer.size();
         int count = receive(reactor.transport(), readable, posted);
         int read = count;
-        while (inbox.size() == before + read && read < READ_ON_BYTES && mayReadOn(count)) {
+        while (inputBuffer.size() == before + read && read < READ_ON_BYTES && mayReadOn(count)) {
             count = receive(reactor.transport(), /* readable= */ true, /* posted= */ false);
             read += count;
         }
     }
 
-    /** The handler may have paused, closed or started TLS. */
+    /** Tells whether to read again. The handler may have paused, closed or started TLS. */
     private boolean mayReadOn(int count) {
-        return count > 0 && inbox.mayHaveLeftSome(count) && isOpen() && !paused && tls == null;
+        return count > 0 && inputBuffer.mayHaveLeftSome(count) && isOpen() && !paused && tls == null;
     }
 
-    private int receive(SocketIo wire, boolean readable, boolean posted) throws IOException {
-        int count = readable ? inbox.fill(wire, socket, inputLimitBytes) : 0;
+    private int receive(SocketIo io, boolean readable, boolean posted) throws IOException {
+        int count = readable ? inputBuffer.fill(io, socket, inputLimitBytes) : 0;
         if ((count > 0 || posted) && !closing && dataHandler != null) {
             reactor.monitor().enter("data handler", dataHandler, this);
             try {
-                inbox.offer(dataHandler);
+                inputBuffer.offer(dataHandler);
             } finally {
                 reactor.monitor().leave();
             }
         }
-        if (!closing && inbox.size() > inputLimitBytes) {
+        if (!closing && inputBuffer.size() > inputLimitBytes) {
             throw new IOException("over " + inputLimitBytes + " bytes of input were left untaken");
         }
-        // The end stays readable, so it can wait while the handler is due to see its bytes again.
+        // Put off the end of input until any redelivery is done. The next poll reports it again.
         boolean willOfferAgain = paused || (registration.fired() & Registration.POSTED) != 0;
         if (count == Transport.END && (closing || !willOfferAgain)) {
             endInput();
@@ -301,9 +303,9 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
             return false;
         }
         if (isLent && !sockets.pool().mayBeOnOffer(bytes)) {
-            outbox.borrow(bytes);
+            outputQueue.borrow(bytes);
         } else {
-            outbox.add(bytes);
+            outputQueue.add(bytes);
         }
         return written();
     }
@@ -312,7 +314,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         if (!acceptsOutput()) {
             return false;
         }
-        outbox.add(bytes, offset, length);
+        outputQueue.add(bytes, offset, length);
         return written();
     }
 
@@ -326,7 +328,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     private boolean written() {
         hasWritten = true;
         scheduleFlush();
-        boolean full = outbox.size() >= highWaterBytes;
+        boolean full = outputQueue.size() >= highWaterBytes;
         wasFull |= full;
         return !full;
     }
@@ -344,8 +346,8 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     }
 
     long queuedBytes() {
-        long sealed = tls == null ? 0 : tls.queuedBytes();
-        return closed ? 0 : outbox.size() + sealed + reactor.transport().unsentBytes(socket);
+        long encrypted = tls == null ? 0 : tls.queuedBytes();
+        return closed ? 0 : outputQueue.size() + encrypted + reactor.transport().unsentBytes(socket);
     }
 
     void shutdownOutput() {
@@ -359,7 +361,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     public void release() {
         flushScheduled = false;
         if (!holding) {
-            outbox.release();
+            outputQueue.release();
         }
     }
 
@@ -378,12 +380,12 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     }
 
     private void sendReleased() throws IOException {
-        if (tls == null ? outbox.send(reactor.transport(), socket) : tls.sendReleased(outbox)) {
+        if (tls == null ? outputQueue.send(reactor.transport(), socket) : tls.sendReleased(outputQueue)) {
             registration.watch(Mask.WRITABLE);
             return;
         }
         registration.unwatch(Mask.WRITABLE);
-        if (outbox.size() > 0 || (tls != null && tls.isHandshaking())) {
+        if (outputQueue.size() > 0 || (tls != null && tls.isHandshaking())) {
             return;
         }
         if (closing || writing == Writing.SHUT_AFTER_FLUSH) {
@@ -395,7 +397,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         }
     }
 
-    /** Tells whether the kernel has all that left the outbox. If not, a writable event follows. */
+    /** Tells whether all sent bytes have reached the kernel. If not, a writable event follows. */
     private boolean finishSending(boolean last) throws IOException {
         boolean finished =
                 (tls == null || !last || tls.endOutput())
@@ -417,7 +419,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
             draining = false;
         }
         if (wasFull) {
-            scheduleFlush(); // A nested tick may have emptied the queue again, and told nobody.
+            scheduleFlush(); // A nested tick may have drained it again, without calling onDrain.
         }
     }
 
@@ -489,7 +491,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     @Override
     public void abandon() {
         close();
-        inbox.clear();
+        inputBuffer.clear();
     }
 
     @Override
@@ -497,7 +499,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         close(/* whole= */ false);
     }
 
-    /** If the stream is {@code whole}, TLS tells the peer that nothing was cut off. */
+    /** Closes now. If the stream is {@code whole}, TLS tells the peer that nothing was cut off. */
     void close(boolean whole) {
         if (!closed) {
             detach();
@@ -517,9 +519,9 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         }
         registration.unwatch(ALL_EVENTS);
         sockets.remove(this);
-        outbox.clear();
+        outputQueue.clear();
         if (!registration.isRunning()) {
-            inbox.clear();
+            inputBuffer.clear();
         }
     }
 

@@ -18,13 +18,11 @@ import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a connection's bytes into TLS records, and back. It lies below the connection's queues,
- * which hold plain text, so it is never given a byte that no flush has released.
+ * Turns a connection's bytes into TLS records, and back. It sits between the socket and the
+ * connection's queues, which hold plain text, so it encrypts only bytes that a flush has released.
  */
 final class Tls implements SocketIo {
-    /**
-     * Over this, the queue can only be answers to a peer that asks for new keys and never reads.
-     */
+    /** Only a peer that keeps asking for key updates and never reads can make the queue larger. */
     private static final int MAX_OUTGOING_BYTES = 2 * ChunkPool.MAX_POOLED_BYTES;
 
     private final SSLEngine engine;
@@ -34,14 +32,14 @@ final class Tls implements SocketIo {
     private final InputBuffer incoming;
     private final OutputQueue outgoing;
 
-    /** What was written before TLS began. It leaves as it is, ahead of the first record. */
+    /** How many queued bytes were written before TLS began. They are sent first, unencrypted. */
     private long clearBytes;
 
     private @Nullable Handshake handshake;
     private boolean justEstablished;
     private boolean hasRecords;
 
-    /** A bad record's failure, which waits until the good ones before it have been offered. */
+    /** The error of a bad record. It is thrown once the good records before it are delivered. */
     private @Nullable SSLException broken;
 
     Tls(LoopSockets sockets, int socket, SSLEngine engine, long clearBytes) {
@@ -61,7 +59,7 @@ final class Tls implements SocketIo {
         return handshake.result;
     }
 
-    /** Is true until the handshake has succeeded, and so for ever if it fails. */
+    /** Tells whether the handshake has yet to succeed. After a failure this stays true. */
     boolean isHandshaking() {
         return handshake != null;
     }
@@ -70,7 +68,10 @@ final class Tls implements SocketIo {
         return handshake != null && handshake.isTaskPending();
     }
 
-    /** What had arrived before TLS began is its start, so none of that can pass for secure text. */
+    /**
+     * Advances the handshake. Input that arrived before TLS began is taken as part of the
+     * handshake, so that it can never be mistaken for decrypted data.
+     */
     void advanceHandshake(InputBuffer early) throws IOException {
         early.moveTo(incoming);
         Handshake current = handshake;
@@ -88,18 +89,18 @@ final class Tls implements SocketIo {
         }
     }
 
-    /** Tells whether {@link #receive} has something to say that no poll would announce. */
+    /** Tells whether there is input to process that no poll would report. */
     boolean hasInput() {
         return handshake != null
                 ? handshake.isDue()
                 : hasRecords || broken != null || engine.isInboundDone();
     }
 
-    /** Tells whether the input has made records, or has ended the handshake that text waits for. */
+    /** Tells whether input has led to records to send, or has just completed the handshake. */
     boolean hasNewOutput() {
-        boolean news = justEstablished || hasOutput();
+        boolean hasNew = justEstablished || hasOutput();
         justEstablished = false;
-        return news;
+        return hasNew;
     }
 
     private boolean hasOutput() {
@@ -110,12 +111,12 @@ final class Tls implements SocketIo {
         return outgoing.size();
     }
 
-    /** Reads the socket once, and returns what the transport does. */
+    /** Reads the socket once, and returns the result of {@link SocketIo#receive}. */
     int fill() throws IOException {
         return incoming.fill(transport, socket, Connection.MAX_INPUT_BYTES);
     }
 
-    /** An idle connection keeps no buffer, and one with half a record only a small one. */
+    /** Frees the input buffer if it is empty, or shrinks it to fit a partial record. */
     void trim() {
         incoming.trim();
     }
@@ -164,7 +165,7 @@ final class Tls implements SocketIo {
                 || result.getHandshakeStatus() == HandshakeStatus.NEED_WRAP;
     }
 
-    /** Does what a record asks for once the handshake is over, such as a change of keys. */
+    /** Answers a post-handshake message, such as a key update. */
     private void handlePostHandshake() throws SSLException {
         while (engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
             wrapControlMessage();
@@ -178,7 +179,7 @@ final class Tls implements SocketIo {
         }
     }
 
-    /** Sends what may leave now, and tells whether the rest waits for room in the socket. */
+    /** Sends the released bytes, and tells whether any are waiting for room in the socket. */
     boolean sendReleased(OutputQueue plain) throws IOException {
         flush();
         plain.send(this, socket);
@@ -208,7 +209,7 @@ final class Tls implements SocketIo {
         return from.position() - start;
     }
 
-    /** Queues one of the engine's own messages. */
+    /** Queues a message of the engine's own: a handshake message, a key update or an alert. */
     void wrapControlMessage() throws SSLException {
         wrap(ByteBuffer.allocate(0));
     }
@@ -235,7 +236,7 @@ final class Tls implements SocketIo {
         }
     }
 
-    /** Sends close_notify, or a failed engine's alert, and tells whether it has left. */
+    /** Sends close_notify, or a failed engine's alert, and tells whether it has been sent. */
     boolean endOutput() throws IOException {
         engine.closeOutbound();
         while (!engine.isOutboundDone()
@@ -247,7 +248,7 @@ final class Tls implements SocketIo {
     }
 
     /**
-     * For a socket that closes now: sends a failed engine's alert, or close_notify if the stream is
+     * Before an immediate close, sends a failed engine's alert, or close_notify if the stream is
      * {@code whole}. Without either, the peer can tell that it was cut.
      */
     void sendFinalAlert(boolean whole) {

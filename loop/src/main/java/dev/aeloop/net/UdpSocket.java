@@ -15,16 +15,18 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A UDP socket. Like a {@link Connection}, it holds what is sent until the loop's next flush. Bound
+ * A UDP socket. Like a {@link Connection}, it queues what is sent until the loop's next flush.
+ * Bound
  * to the IPv6 wildcard {@code ::}, it talks to IPv4 peers too.
  *
  * <p>One socket serves many peers, so no failure closes it: an exception from the handler, or a
- * datagram that the kernel refuses, goes to the loop's error handler and costs that datagram alone.
+ * datagram that the kernel refuses, goes to the loop's error handler and only that datagram is
+ * lost.
  *
- * <p>Only the loop's thread may use the socket.
+ * <p>The socket is not thread-safe: only the loop's thread may use it.
  */
 public final class UdpSocket implements AutoCloseable {
-    /** The most bytes that {@link #send} takes, which is all that fit an IPv4 packet. */
+    /** The largest datagram that {@link #send} accepts, which is the most that IPv4 can carry. */
     public static final int MAX_DATAGRAM_BYTES = 65_507;
 
     private static final int RECEIVE_BYTES = 64 * 1024;
@@ -38,7 +40,7 @@ public final class UdpSocket implements AutoCloseable {
     private final Events events = new Events();
     private final Registration registration;
 
-    // The queue, in two halves so that an entry needs no object. The released ones come first.
+    // Parallel queues, so that an entry needs no object. Released datagrams come first.
     private final ArrayDeque<Chunk> datagrams = new ArrayDeque<>();
     private final ArrayDeque<InetSocketAddress> recipients = new ArrayDeque<>();
     private int releasedCount;
@@ -48,9 +50,9 @@ public final class UdpSocket implements AutoCloseable {
     private boolean closing;
     private boolean closed;
 
-    /** How to bind. It is immutable: each method returns a changed copy. */
+    /** A UDP socket's options. They are immutable: each method returns a changed copy. */
     public static final class Options {
-        /** A port of its own. */
+        /** No sharing of the port. */
         public static final Options DEFAULT = new Options(false);
 
         private final boolean reusePort;
@@ -122,7 +124,8 @@ public final class UdpSocket implements AutoCloseable {
     /**
      * Copies the remaining bytes to the output queue, as one datagram.
      *
-     * @return false, with nothing taken, if the socket is no longer open or the queue's 4 MiB of
+     * @return false, with the buffer untouched, if the socket is no longer open or the queue's 4
+     * MiB of
      *     buffers are full
      * @throws IllegalArgumentException if the peer is unresolved or the datagram is too large
      */
@@ -149,12 +152,12 @@ public final class UdpSocket implements AutoCloseable {
         return true;
     }
 
-    /** Is {@link #send(ByteBuffer, InetSocketAddress)} for an array. */
+    /** Like {@link #send(ByteBuffer, InetSocketAddress)}, for an array. */
     public boolean send(byte[] bytes, InetSocketAddress peer) {
         return send(ByteBuffer.wrap(bytes), peer);
     }
 
-    /** Returns the address that is bound, with the real port if 0 was asked for. */
+    /** Returns the bound address, with the actual port if port 0 was requested. */
     public InetSocketAddress address() {
         return address;
     }
@@ -165,7 +168,7 @@ public final class UdpSocket implements AutoCloseable {
         return !closing;
     }
 
-    /** Stops receiving, and closes once the queued datagrams have left. */
+    /** Stops receiving, and closes once the queued datagrams have been sent. */
     public void closeAfterFlush() {
         if (isOpen()) {
             closing = true;
@@ -174,7 +177,7 @@ public final class UdpSocket implements AutoCloseable {
         }
     }
 
-    /** Closes at once, and drops the datagrams that have not left. */
+    /** Closes at once, and drops the queued datagrams. */
     @Override
     public void close() {
         reactor.checkThread();
@@ -248,7 +251,7 @@ public final class UdpSocket implements AutoCloseable {
         }
     }
 
-    /** The side that the loop sees, kept out of the public API. */
+    /** The loop's callbacks, in an inner class so that they are not public. */
     private final class Events
             implements Registration.Handler, LoopSockets.Output, Reactor.Resource {
         @Override

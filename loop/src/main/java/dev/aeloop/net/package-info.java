@@ -1,5 +1,5 @@
 /**
- * TCP and Unix sockets on an {@link dev.aeloop.EventLoop}. An echo server:
+ * TCP, Unix and UDP sockets on an {@link dev.aeloop.EventLoop}. An echo server:
  *
  * {@snippet :
  * try (var loop = EventLoop.open()) {

@@ -23,7 +23,7 @@ public final class EpollPoller implements Poller {
     private final EventFd wakeUps;
     private final long scratch;
 
-    // Epoll refuses a regular file, which to poll and select is always ready. So it is here.
+    // Epoll refuses regular files. These are reported as always ready, as poll and select do.
     private final BitSet readFiles = new BitSet();
     private final BitSet writtenFiles = new BitSet();
 

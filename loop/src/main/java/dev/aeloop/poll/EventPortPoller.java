@@ -75,7 +75,7 @@ public final class EventPortPoller implements Poller {
         for (int next = delivered.nextSetBit(0); next >= 0; next = delivered.nextSetBit(next)) {
             int result =
                     associate(next, next == wakeUps.descriptor() ? Mask.READABLE : masks[next]);
-            // One that its owner has closed behind our back is forgotten, as by other kernels.
+            // Forget a descriptor that other code has closed, as other kernels do.
             if (!kernel.failedWith(result, Constant.EBADFD)) {
                 kernel.check(Call.PORT_ASSOCIATE, result);
             }
@@ -98,7 +98,10 @@ public final class EventPortPoller implements Poller {
         }
     }
 
-    /** A failed call may still bring events, or leave the count stale: the first event tells. */
+    /**
+     * Waits, and returns the number of events. A failed call may still deliver events, or leave the
+     * count stale, so the first event is cleared beforehand to tell which happened.
+     */
     private int await(long timeoutNanos) throws IOException {
         Memory.putShort(events + PORTEV_SOURCE, 0);
         Memory.putInt(count, 1);

@@ -18,7 +18,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The JDK's {@link Selector}. Channels show no descriptor, so this poller numbers them itself. */
+/** The JDK's {@link Selector}. Channels hide their descriptors, so this numbers them. */
 public final class JdkPoller implements Poller {
     private final Selector selector = Selector.open();
     private final List<@Nullable SelectableChannel> channels = new ArrayList<>();

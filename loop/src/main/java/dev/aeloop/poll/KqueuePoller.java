@@ -27,7 +27,7 @@ public final class KqueuePoller implements Poller {
     private final int queue;
     private final long change;
 
-    /** Is never written again, so any thread may submit it. */
+    /** The wake-up event. It is never written again, so any thread may submit it. */
     private final long trigger;
 
     private final Timeout timeout;
@@ -52,7 +52,7 @@ public final class KqueuePoller implements Poller {
         }
     }
 
-    /** Has room for every filter, since the barrier needs both of a descriptor's in one poll. */
+    /** Makes room for every filter, since the barrier needs both of a descriptor's in one poll. */
     @Override
     public void resize(int capacity) {
         long resized = Memory.allocate((2L * capacity + 1) * eventBytes);

@@ -19,9 +19,7 @@ public final class Mask {
         return ((mask & READABLE) != 0 ? POLLIN : 0) | ((mask & WRITABLE) != 0 ? POLLOUT : 0);
     }
 
-    /**
-     * An error or a hang-up counts as both directions, so that whichever is watched learns of it.
-     */
+    /** Converts poll(2) events. An error or a hang-up fires both directions, so none is missed. */
     public static int fromPollEvents(int events) {
         if ((events & (POLLERR | POLLHUP)) != 0) {
             return BOTH;

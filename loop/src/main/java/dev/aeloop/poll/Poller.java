@@ -3,7 +3,8 @@ package dev.aeloop.poll;
 import java.io.IOException;
 
 /**
- * What a back end must supply. Readiness is level-triggered, and masks are those of {@link Mask}.
+ * Waits for descriptors, like the {@code aeApi} functions of Redis. Readiness is level-triggered,
+ * and masks are those of {@link Mask}.
  */
 public interface Poller extends AutoCloseable {
     /** The timeout of a wait that only an event or a wake-up ends. */

@@ -24,7 +24,7 @@ public final class SelectPoller implements Poller {
     private final long readyReads;
     private final long readyWrites;
 
-    /** Is one more than the highest descriptor in either set. */
+    /** The highest descriptor in either set, plus one. */
     private int limit;
 
     public SelectPoller(Kernel kernel) throws IOException {
@@ -108,7 +108,7 @@ public final class SelectPoller implements Poller {
         }
     }
 
-    /** One descriptor that its owner has closed behind our back would fail every poll. */
+    /** Drops descriptors that other code has closed, since one of them would fail every poll. */
     private void forgetClosed() {
         for (int descriptor = 0; descriptor < limit; descriptor++) {
             if (isWatched(descriptor) && !Descriptors.isOpen(kernel, descriptor)) {

@@ -6,7 +6,7 @@ import dev.aeloop.sys.Memory;
 final class Timeout implements AutoCloseable {
     private static final int TIMESPEC_BYTES = 16;
 
-    /** Kernels may refuse a very long wait. One cut short costs only an empty tick a day. */
+    /** Kernels may refuse a very long wait. Capping it costs only one empty tick a day. */
     private static final long MAX_NANOS = 24 * 3600 * 1_000_000_000L;
 
     private final long timespec = Memory.allocate(TIMESPEC_BYTES);

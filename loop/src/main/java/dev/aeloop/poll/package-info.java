@@ -1,4 +1,4 @@
-/** Waiting for descriptors: the {@link dev.aeloop.poll.Poller} seam, and a file per back end. */
+/** The {@link dev.aeloop.poll.Poller} interface, and one implementation for each back end. */
 @NullMarked
 package dev.aeloop.poll;
 

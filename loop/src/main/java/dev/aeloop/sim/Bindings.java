@@ -14,7 +14,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Which sockets of one protocol have which addresses, on a host that has every IP address. */
+/** The bound addresses of one protocol's sockets, on a host that has every IP address. */
 final class Bindings<E extends Endpoint> {
     private static final int FIRST_FREE_PORT = 32_768;
     private static final int FREE_PORTS = 65_536 - FIRST_FREE_PORT;
@@ -60,7 +60,7 @@ final class Bindings<E extends Endpoint> {
                 });
     }
 
-    /** Returns who gets what is sent to an address. Chance chooses among those that share it. */
+    /** Returns the socket that receives at an address; a random one if several share it. */
     @Nullable E find(SocketAddress destination) {
         List<E> found =
                 bindings.getOrDefault(key(destination), List.of()).stream()

@@ -7,7 +7,7 @@ import java.net.SocketAddress;
 abstract sealed class Endpoint permits StreamEnd, Acceptor, DatagramEnd {
     final SocketAddress localAddress;
 
-    /** There is none before a connection is accepted, or after it is closed. */
+    /** {@link Transport#NO_DESCRIPTOR} before a connection is accepted, and after it is closed. */
     int descriptor = Transport.NO_DESCRIPTOR;
 
     Endpoint(SocketAddress localAddress) {

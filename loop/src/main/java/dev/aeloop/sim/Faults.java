@@ -2,7 +2,7 @@ package dev.aeloop.sim;
 
 import java.util.Random;
 
-/** What may go wrong in a simulation, and the one source of chance that decides when it does. */
+/** A simulation's fault settings, and its only source of randomness. */
 public final class Faults {
     public double shortReadChance;
     public double shortWriteChance;
@@ -15,7 +15,7 @@ public final class Faults {
     private final Random random;
 
     public Faults(long seed) {
-        // Random begins almost alike for neighbouring seeds, and tests count theirs from 1.
+        // Spread the seed: tests use 1, 2, 3 and so on, for which Random starts almost alike.
         random = new Random(seed * 0x9E3779B97F4A7C15L);
     }
 

@@ -18,7 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The virtual clock and the table of descriptors. A wait jumps to the next thing that happens. */
 public final class SimulatedPoller implements Poller {
-    /** What a poll takes that does not wait. Were it free, a busy loop would stop the clock. */
+    /**
+     * The time that a non-blocking poll takes. If it took none, a busy loop would stop the clock.
+     */
     private static final long BUSY_POLL_NANOS = 1000;
 
     /** The time at which sums saturate, and which the clock never reaches. */
@@ -70,7 +72,7 @@ public final class SimulatedPoller implements Poller {
         return endpoint;
     }
 
-    /** Must follow whatever can make an endpoint ready. */
+    /** Notes that an endpoint may have become ready. Call it after every such change. */
     void changed(Endpoint endpoint) {
         if (endpoint.descriptor != Transport.NO_DESCRIPTOR) {
             candidates.set(endpoint.descriptor);
@@ -82,14 +84,14 @@ public final class SimulatedPoller implements Poller {
         return timeNanos < 0 ? NEVER : timeNanos;
     }
 
-    /** Has a wait run {@code action} at that time. Ties run in the order of these calls. */
+    /** Schedules {@code action} at a virtual time. Ties run in the order of these calls. */
     void at(long timeNanos, Runnable action) {
         if (timeNanos != NEVER) {
             events.add(new Event(timeNanos, eventCount++, action));
         }
     }
 
-    /** Has the next poll run {@code action}. Any thread may call it. */
+    /** Queues {@code action} for the next poll. May be called from any thread. */
     void post(Runnable action) {
         fromOtherThreads.add(action);
         wakeUp();

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Sockets and pipes in memory. They reach nothing but each other. */
 public final class SimulatedTransport implements Transport {
-    /** When a client tries again that has found the backlog full. */
+    /** How long a client waits to try again after it has found the backlog full. */
     private static final long RETRY_NANOS = 1_000_000_000;
 
     private static final int MAX_IPV4_DATAGRAM_BYTES = 65_507;
@@ -63,7 +63,7 @@ public final class SimulatedTransport implements Transport {
         return false;
     }
 
-    /** Asks no resolver: every name is this host's, except in the domain reserved for bad ones. */
+    /** Resolves every name to this host, except those under {@code .invalid}. No DNS is used. */
     @Override
     public List<InetAddress> resolve(String host) throws UnknownHostException {
         if (("." + host.toLowerCase(Locale.ROOT)).endsWith(".invalid")) {
@@ -231,11 +231,11 @@ public final class SimulatedTransport implements Transport {
     }
 
     @Override
-    public int adopt(DetachedSocket parcel) throws IOException {
-        if (parcel instanceof Detached detached && detached.origin() == this) {
+    public int adopt(DetachedSocket detachedSocket) throws IOException {
+        if (detachedSocket instanceof Detached detached && detached.origin() == this) {
             return poller.add(detached.end());
         }
-        parcel.discard();
+        detachedSocket.discard();
         throw new IOException("a connection cannot leave its simulation for another loop's");
     }
 
@@ -261,7 +261,7 @@ public final class SimulatedTransport implements Transport {
 
     @Override
     public void setOption(int socket, Option option, int value) {
-        // The rest mean nothing where no bytes are held back, and no peer vanishes in silence.
+        // No-delay and keep-alive have no effect: nothing is coalesced, and no peer goes silent.
         if (option == Option.RESET_ON_CLOSE) {
             stream(socket).abort();
         }

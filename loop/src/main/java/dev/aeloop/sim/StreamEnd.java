@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One end of a connection, a socket pair or a pipe. */
 final class StreamEnd extends Endpoint {
-    /** The most that one direction holds, on its way and unread together. */
+    /** The most that one direction holds, counting both bytes in flight and unread ones. */
     static final int BUFFER_BYTES = 64 * 1024;
 
     static final SocketAddress UNNAMED = UnixDomainSocketAddress.of("");
@@ -62,7 +62,7 @@ final class StreamEnd extends Endpoint {
         this.remoteAddress = remoteAddress;
     }
 
-    /** Makes the other end, which is connected at once. This one is when the answer reaches it. */
+    /** Creates the other end, already connected. This end connects when the answer arrives. */
     StreamEnd answer(Kind otherKind) {
         StreamEnd other =
                 new StreamEnd(
@@ -215,7 +215,7 @@ final class StreamEnd extends Endpoint {
         }
     }
 
-    /** Has something happen at the peer, after all that was transmitted before. */
+    /** Runs {@code arrival} at the peer, after everything that was transmitted before it. */
     private void transmit(Runnable arrival) {
         Runnable delivery =
                 () -> {

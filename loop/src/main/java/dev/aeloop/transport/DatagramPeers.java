@@ -10,9 +10,7 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Translates the addresses of datagrams, and remembers recent ones so that they make no garbage.
- */
+/** Converts datagrams' addresses to and from C, with a cache so that it makes no garbage. */
 final class DatagramPeers {
     private static final int SET_BITS = 8;
 
@@ -61,7 +59,7 @@ final class DatagramPeers {
         return address;
     }
 
-    /** Returns the struct's size. */
+    /** Writes an address to the struct, and returns the struct's size. */
     @SuppressWarnings("ReferenceEquality") // Addresses that are equal may differ in IPv6 scope.
     int write(InetSocketAddress address, boolean viaIpv6) throws IOException {
         int first = firstWay(address.hashCode());

@@ -172,7 +172,7 @@ public final class JdkTransport implements Transport {
         return (InetSocketAddress) datagrams(socket).receive(into);
     }
 
-    /** The JDK returns 0 both for "no room" and for an empty datagram, which so counts as sent. */
+    /** An empty datagram always counts as sent, since the JDK also returns 0 for "no room". */
     @Override
     public boolean sendTo(int socket, ByteBuffer from, InetSocketAddress peer) throws IOException {
         try {
@@ -193,8 +193,8 @@ public final class JdkTransport implements Transport {
     }
 
     @Override
-    public int adopt(DetachedSocket parcel) throws IOException {
-        return channels.add(((Detached) parcel).channel());
+    public int adopt(DetachedSocket detachedSocket) throws IOException {
+        return channels.add(((Detached) detachedSocket).channel());
     }
 
     @Override
@@ -236,7 +236,7 @@ public final class JdkTransport implements Transport {
         }
     }
 
-    /** Leaves the system's own timing where the JDK cannot change it. */
+    /** Sets a keep-alive option if the JDK supports it here, or else keeps the system's value. */
     private static void tune(SocketChannel channel, SocketOption<Integer> option, int value)
             throws IOException {
         if (channel.supportedOptions().contains(option)) {

@@ -53,7 +53,7 @@ public class NativeTransport implements Transport {
     private final Descriptors descriptors;
     private final int sendFlags;
 
-    /** Heap buffers move, so bytes and structs pass through here on their way to the kernel. */
+    /** Native memory for bytes and structs on their way to the kernel, since heap buffers move. */
     private final long staging = Memory.allocate(STAGING_BYTES);
 
     private final ByteBuffer stagingView = Memory.view(staging, STAGING_BYTES);
@@ -212,7 +212,7 @@ public class NativeTransport implements Transport {
         return copyOut(Call.SEND, socket, from, sendFlags);
     }
 
-    /** Raises SIGPIPE on a broken pipe, as the JDK's own writes do; the JVM ignores that signal. */
+    /** Writes. A broken pipe raises SIGPIPE, as with the JDK's own writes; the JVM ignores it. */
     @Override
     public int write(int descriptor, ByteBuffer from) throws IOException {
         return copyOut(Call.WRITE, descriptor, from, 0);
@@ -287,8 +287,8 @@ public class NativeTransport implements Transport {
     }
 
     @Override
-    public int adopt(DetachedSocket parcel) {
-        return ((Detached) parcel).socket();
+    public int adopt(DetachedSocket detachedSocket) {
+        return ((Detached) detachedSocket).socket();
     }
 
     @Override

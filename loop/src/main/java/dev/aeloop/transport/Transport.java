@@ -19,7 +19,7 @@ public interface Transport extends SocketIo, AutoCloseable {
     /** What {@link #accept} returns when nobody is waiting. */
     int NO_DESCRIPTOR = -1;
 
-    /** Two descriptors that are joined. In a pipe, the first reads and the second writes. */
+    /** Two connected descriptors. In a pipe, the first reads and the second writes. */
     record Ends(int first, int second) {}
 
     /** A TCP socket's options. Flags are 0 or 1, and times are in seconds. */
@@ -29,11 +29,11 @@ public interface Transport extends SocketIo, AutoCloseable {
         KEEP_IDLE,
         KEEP_INTERVAL,
         KEEP_COUNT,
-        /** Can only be turned on, just before the close. */
+        /** Makes the close send a reset. It is only ever turned on, just before the close. */
         RESET_ON_CLOSE
     }
 
-    /** A socket on its way from one transport to another of the same kind. */
+    /** A socket that is moving from one transport to another of the same kind. */
     interface DetachedSocket {
         /** Closes a socket that no transport has adopted. Any thread may call it. */
         void discard();
@@ -64,7 +64,7 @@ public interface Transport extends SocketIo, AutoCloseable {
 
     Ends socketPair() throws IOException;
 
-    /** Shares the port with other such listeners if {@code reusePort}, which is only for TCP. */
+    /** Opens a listening socket. {@code reusePort} sets SO_REUSEPORT, and is only for TCP. */
     int listen(SocketAddress address, int backlog, boolean reusePort) throws IOException;
 
     /** Deletes the file that {@link #listen} made for a Unix socket, which is closed by now. */
@@ -76,13 +76,13 @@ public interface Transport extends SocketIo, AutoCloseable {
 
     /**
      * Starts to connect, from {@code source} if there is one. Once the descriptor is writable,
-     * {@link #finishConnect} tells the end.
+     * {@link #finishConnect} reports the outcome.
      */
     int connect(SocketAddress address, @Nullable InetAddress source) throws IOException;
 
     void finishConnect(int socket) throws IOException;
 
-    /** Tells whether all that {@link #send} took is with the kernel. If not, wait for writable. */
+    /** Tells whether the kernel has all that {@link #send} took. If not, wait until writable. */
     default boolean finishSending(int socket) throws IOException {
         return true;
     }
@@ -110,17 +110,15 @@ public interface Transport extends SocketIo, AutoCloseable {
     DetachedSocket detach(int socket);
 
     /** Takes over a connection and returns its descriptor. If that fails, it has been closed. */
-    int adopt(DetachedSocket parcel) throws IOException;
+    int adopt(DetachedSocket detachedSocket) throws IOException;
 
-    /** Is {@link #receive} for a descriptor of any kind. */
+    /** Like {@link #receive}, for a descriptor of any kind. */
     int read(int descriptor, ByteBuffer into) throws IOException;
 
-    /** Is {@link #send} for a descriptor of any kind. */
+    /** Like {@link #send}, for a descriptor of any kind. */
     int write(int descriptor, ByteBuffer from) throws IOException;
 
-    /**
-     * Blocks until the descriptor is ready, and returns in which directions; none on a time-out.
-     */
+    /** Blocks until the descriptor is ready. Returns the ready directions; none on a time-out. */
     int await(int descriptor, int mask, long timeoutNanos) throws IOException;
 
     void shutdownOutput(int socket) throws IOException;
@@ -131,7 +129,7 @@ public interface Transport extends SocketIo, AutoCloseable {
 
     SocketAddress remoteAddress(int socket) throws IOException;
 
-    /** Never fails, so that its caller always finishes closing. */
+    /** Closes a descriptor. This never fails, so that its caller always finishes closing. */
     void close(int descriptor);
 
     /** Frees what the transport itself holds. Its descriptors have been closed before. */

@@ -1,4 +1,4 @@
-/** Moving bytes: the {@link dev.aeloop.transport.Transport} seam, and its implementations. */
+/** The {@link dev.aeloop.transport.Transport} interface, and its implementations. */
 @NullMarked
 package dev.aeloop.transport;
 

@@ -14,7 +14,7 @@ final class ReceiveBuffers {
 
     private static final int COUNT = 256;
 
-    /** Most messages are short, and would otherwise all compete for the same few cache sets. */
+    /** Staggers the buffers, or else short messages would all compete for a few cache sets. */
     private static final int STRIDE_BYTES = BUFFER_BYTES + 1024 + 64;
 
     private static final int REGISTER_PBUF_RING = 22;

@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** Asks the kernel for what each {@link Watch} needs, and notes the answers in it. */
+/** Submits the requests that each {@link Watch} needs, and records their completions in it. */
 final class Requests implements AutoCloseable {
     private static final int CQE_F_BUFFER = 1;
     private static final int CQE_F_MORE = 1 << 1;
@@ -18,7 +18,7 @@ final class Requests implements AutoCloseable {
     private static final int POLLRDHUP = 0x2000;
     private static final int ECANCELED = 125;
 
-    /** Cancelling a poll, making another, and starting or cancelling a receive. */
+    /** One to cancel a poll, one for a new poll, and one to start or cancel a receive. */
     private static final int MAX_REQUESTS_PER_WATCH = 3;
 
     final Watches watches = new Watches();
@@ -29,7 +29,7 @@ final class Requests implements AutoCloseable {
     private final Kernel kernel;
     private final Ring.Completions completions = this::completed;
 
-    /** Why requests for a closed descriptor may still be queued. They must never be submitted. */
+    /** Set if a closed descriptor's requests may still be queued. Nothing may be submitted then. */
     private @Nullable IOException fatalFailure;
 
     Requests(Kernel kernel) throws IOException {
@@ -45,16 +45,16 @@ final class Requests implements AutoCloseable {
         }
     }
 
-    /** Is {@link Ring#enter}. */
+    /** Calls {@link Ring#enter}, and starts a new batch of sends once the last one is done. */
     boolean enter(long timeoutNanos) throws IOException {
         if (fatalFailure != null) {
             throw fatalFailure;
         }
-        boolean undisturbed = ring.enter(timeoutNanos, completions);
+        boolean uninterrupted = ring.enter(timeoutNanos, completions);
         if (ring.isDrained()) {
             output.beginBatch();
         }
-        return undisturbed;
+        return uninterrupted;
     }
 
     /** Submits now, for what cannot wait for the next poll. */
@@ -116,7 +116,7 @@ final class Requests implements AutoCloseable {
         }
     }
 
-    /** Takes all the bytes into this tick's batch, in which the socket has none yet. */
+    /** Adds a send to this tick's batch, in which the socket must have none yet. */
     void send(Watch watch, ByteBuffer from) throws IOException {
         int length = from.remaining();
         if (ring.room() == 0 || !output.hasRoom(length)) {
@@ -126,7 +126,7 @@ final class Requests implements AutoCloseable {
         ring.send(watch.descriptor, output.add(watch, from), length, tag);
     }
 
-    /** Ends a descriptor's requests, each of which would keep it open or reach its successor. */
+    /** Ends a descriptor's requests, which would keep it open or hit a reuse of its number. */
     void forget(Watch watch) {
         watch.mask = Mask.NONE;
         watch.unsent = null;

@@ -70,7 +70,7 @@ final class Ring implements AutoCloseable {
     /** Only io_uring makes the loop see this error. */
     private static final int EBUSY = 16;
 
-    /** Is told of each completion, and makes no request meanwhile. */
+    /** Called for each completion. It must not queue a request. */
     interface Completions {
         void completed(long tag, int result, int flags);
     }
@@ -119,7 +119,7 @@ final class Ring implements AutoCloseable {
         kernel.require(Call.IO_URING_REGISTER, descriptor, operation, argument, count);
     }
 
-    /** Gives the ring to the calling thread, unless it has one. */
+    /** Makes the calling thread the ring's only issuer of requests, unless it already has one. */
     void enable() throws IOException {
         if (issuer == null) {
             register(REGISTER_ENABLE_RINGS, 0, 0);
@@ -127,7 +127,10 @@ final class Ring implements AutoCloseable {
         }
     }
 
-    /** Is false before the first poll, and for a thread that closes the loop of one that ended. */
+    /**
+     * Tells whether this thread may enter the ring. It may not before the first poll, or when it
+     * closes a loop whose own thread has ended.
+     */
     boolean isCallerTheIssuer() {
         return issuer == Thread.currentThread();
     }
@@ -145,7 +148,8 @@ final class Ring implements AutoCloseable {
     }
 
     /**
-     * Receives into {@link ReceiveBuffers} again and again, until the end or a failure. It polls
+     * Queues a multishot receive into {@link ReceiveBuffers}, which lasts until the end or a
+     * failure. It polls
      * first, or else an idle socket would fail at once, over and over, while no buffer is free.
      */
     void receive(int socket, long tag) {
@@ -160,13 +164,16 @@ final class Ring implements AutoCloseable {
                 tag);
     }
 
-    /** Is over by the end of the next enter, and completes only if not all the bytes have left. */
+    /**
+     * Queues a send. It ends during the next enter, and posts a completion only if it is short or
+     * fails.
+     */
     void send(int socket, long address, int length, long tag) {
         int flags = MSG_DONTWAIT | MSG_WAITALL | kernel.value(Constant.MSG_NOSIGNAL);
         queue(OP_SEND, SQE_CQE_SKIP_SUCCESS, 0, socket, address, length, flags, tag);
     }
 
-    /** Ends a request. If that is over already, this completes with the tag 0. */
+    /** Queues a cancellation. If the request has already ended, this completes with the tag 0. */
     void cancel(long tag) {
         queue(OP_ASYNC_CANCEL, SQE_CQE_SKIP_SUCCESS, 0, -1, tag, 0, 0, 0);
     }

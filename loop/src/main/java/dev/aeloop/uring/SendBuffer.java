@@ -26,7 +26,7 @@ final class SendBuffer {
         return watch.sendBatch == batch;
     }
 
-    /** Takes all the bytes, for a socket that has none in this batch, and returns their address. */
+    /** Copies a socket's bytes, and returns their address. It must have none in this batch yet. */
     long add(Watch watch, ByteBuffer from) {
         watch.sendBatch = batch;
         watch.sendStart = usedBytes;
@@ -37,7 +37,7 @@ final class SendBuffer {
         return memory + watch.sendStart;
     }
 
-    /** Copies what is left of a socket's bytes after the kernel has taken so many. */
+    /** Returns a copy of the socket's bytes that follow the first {@code sentBytes}. */
     ByteBuffer rest(Watch watch, int sentBytes) {
         byte[] rest = new byte[watch.sendEnd - watch.sendStart - sentBytes];
         view.get(watch.sendStart + sentBytes, rest);

@@ -81,8 +81,8 @@ public final class UringPoller implements Poller {
         long leftNanos = timeoutNanos;
         // A completion that is no event, such as a cancelled request's, does not end the wait.
         while (true) {
-            boolean undisturbed = requests.enter(prepare() ? 0 : leftNanos);
-            if (report(sink) || !undisturbed || timeoutNanos == 0) {
+            boolean uninterrupted = requests.enter(prepare() ? 0 : leftNanos);
+            if (report(sink) || !uninterrupted || timeoutNanos == 0) {
                 return;
             }
             if (timeoutNanos != FOREVER) {
@@ -94,7 +94,7 @@ public final class UringPoller implements Poller {
         }
     }
 
-    /** Queues the requests that are due, and tells whether something needs no waiting for. */
+    /** Queues the requests that are due, and tells whether any descriptor is already ready. */
     private boolean prepare() throws IOException {
         for (int left = watches.listed.size(); left > 0; left--) {
             Watch watch = watches.listed.remove();
@@ -108,7 +108,7 @@ public final class UringPoller implements Poller {
         return !watches.listed.isEmpty();
     }
 
-    /** Leaves them all listed, for the next poll to see what their handlers have left. */
+    /** Reports the ready descriptors. All stay listed, so that the next poll checks them again. */
     private boolean report(Sink sink) {
         boolean any = false;
         for (int left = watches.listed.size(); left > 0; left--) {

@@ -12,7 +12,7 @@ import java.nio.ByteBuffer;
 
 /** Moves connections' bytes through the ring, and leaves all else to plain system calls. */
 final class UringTransport extends NativeTransport {
-    /** For more than this, a plain call costs less: its one buffer stays in the cache. */
+    /** Larger sends use a plain call, which is cheaper because its one buffer stays cached. */
     private static final int MAX_BATCHED_BYTES = 8 * 1024;
 
     private final Requests requests;
@@ -24,7 +24,8 @@ final class UringTransport extends NativeTransport {
 
     /**
      * A polled file stays open until its ring is torn down, which is some time after a process has
-     * been killed; a restart would find the port taken. So a listener has a proxy.
+     * been killed; a restart would find the port taken. A listener is therefore polled through one
+     * of the {@link Proxies}.
      */
     @Override
     public int listen(SocketAddress address, int backlog, boolean reusePort) throws IOException {
@@ -70,7 +71,7 @@ final class UringTransport extends NativeTransport {
             return 0;
         }
         int length = from.remaining();
-        // One that waits to write would fall short, and one that is not read would miss a failure.
+        // A stalled socket's batched send would fall short, and an unread one would miss its error.
         boolean flowing = watch.mask == Mask.READABLE;
         if (length > MAX_BATCHED_BYTES || !flowing || !requests.ring.isCallerTheIssuer()) {
             return super.send(socket, from);

@@ -5,32 +5,32 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** What the loop wants of one descriptor, what the kernel has been asked, and what it has said. */
+/** One descriptor's state: the watched mask, the requests in flight, and their results. */
 final class Watch {
-    /** How bytes come from a connection. */
+    /** The state of a connection's multishot receive. */
     enum ReceiveState {
-        /** It has never been received from, and is polled like any descriptor. */
+        /** Nothing has been received yet, so it is polled like any descriptor. */
         POLLED,
-        /** No request is receiving, so a plain call may. */
+        /** No receive is in flight, so a plain {@code recv} is safe. */
         IDLE,
         RECEIVING,
         CANCELLING,
-        /** Nothing follows the bytes that are queued. */
+        /** The peer has finished. Only the queued bytes are left. */
         ENDED
     }
 
-    /** In a mask to poll, no direction: every poll reports a hang-up and a peer's half-close. */
+    /** A poll mask with no direction. Any poll still reports a hang-up or a peer's half-close. */
     private static final int ONLY_HANG_UP = 4;
 
-    /** A large message often ends in a short read, so one such is no sign of a change. */
+    /** How many short reads in a row end bulk mode. A large message often ends in one. */
     private static final byte SHORT_READS_TO_END_BULK = 8;
 
     final int descriptor;
 
-    /** Tells this use of the number from earlier ones, whose completions may still come. */
+    /** Distinguishes this from earlier uses of the number, whose completions may still come. */
     final int serial;
 
-    /** Is polled in the descriptor's place, when just {@link #proxyMask} is wanted. */
+    /** An epoll instance that is polled instead, when exactly {@link #proxyMask} is wanted. */
     int proxy;
 
     int proxyMask;
@@ -46,7 +46,7 @@ final class Watch {
     boolean polledByProxy;
     int firedMask;
 
-    /** The peer sends no more, so a plain call never has to wait, and a poll never does. */
+    /** The peer sends no more, so a plain read never blocks, and every poll ends at once. */
     boolean hungUp;
 
     ReceiveState receiveState = ReceiveState.POLLED;
@@ -58,7 +58,7 @@ final class Watch {
     int sendStart;
     int sendEnd;
 
-    /** The end of a send that found the socket full. It has to leave before any other bytes. */
+    /** The rest of a send that found the socket full. It must be sent before any other bytes. */
     @Nullable ByteBuffer unsent;
 
     @Nullable IOException failure;
@@ -80,7 +80,10 @@ final class Watch {
         }
     }
 
-    /** Bulk is polled for and read by plain calls, as the ring's buffers do not fit the cache. */
+    /**
+     * Tells whether input is in bulk mode, which uses polls and plain reads. The ring's buffers
+     * would be slower, since together they do not fit in the cache.
+     */
     boolean getsBulk() {
         return shortReadsLeft > 0;
     }
@@ -91,7 +94,10 @@ final class Watch {
                 || (receiveState == ReceiveState.IDLE && hungUp);
     }
 
-    /** A multishot receive can miss a reset behind the last bytes, so a poll looks out for it. */
+    /**
+     * Returns what to poll for. A multishot receive can miss a reset that follows the last bytes,
+     * so a reader is always polled for a hang-up.
+     */
     int maskToPoll() {
         boolean pollsInput =
                 receiveState == ReceiveState.POLLED

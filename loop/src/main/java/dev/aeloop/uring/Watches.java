@@ -12,7 +12,7 @@ final class Watches {
     private @Nullable Watch[] byDescriptor = new Watch[0];
     private int lastSerial;
 
-    /** Returns a number that is not 0, and that no request under way has. */
+    /** Returns a serial number that is not 0, and that no request in flight has. */
     int nextSerial() {
         lastSerial = lastSerial % Tag.MAX_SERIAL + 1;
         return lastSerial;

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class AllocationTest {
-    /** Is reached only by a program that keeps allocating. */
+    /** A time limit that only a program which keeps allocating reaches. */
     private static final long BOUND_NANOS = 45_000_000_000L;
 
     @ParameterizedTest

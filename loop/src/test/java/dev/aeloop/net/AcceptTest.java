@@ -15,7 +15,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.OS;
 
-/** The first moments of a connection. */
+/** Accepting and refusing new connections. */
 class AcceptTest extends OnEveryBackend {
     private final List<Connection> accepted = new ArrayList<>();
 

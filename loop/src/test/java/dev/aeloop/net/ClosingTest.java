@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 
 /** The ways in which a connection ends. */
 class ClosingTest extends OnEveryBackend {
-    /** Is few enough for io_uring to send them in a batch. */
+    /** Few enough bytes for io_uring to send them in a batch. */
     private static final int SMALL_WRITE_BYTES = 30_000;
 
     private Connection near;

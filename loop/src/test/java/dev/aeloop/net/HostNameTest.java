@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 class HostNameTest extends OnEveryBackend {
     private static final InetAddress LISTENING = literal("127.0.0.1");
 
-    /** Is made to fail before any packet leaves. */
+    /** An address that the probe makes fail before any packet is sent. */
     private static final InetAddress REFUSING = literal("127.0.0.2");
 
     private int port;

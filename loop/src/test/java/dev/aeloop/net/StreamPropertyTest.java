@@ -15,7 +15,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Whatever its ends do, a connection is an array that grows at one end and is read at the other.
+ * Checks random operations on a connection against a model: an array that grows at one end and is
+ * read at the other.
  */
 class StreamPropertyTest extends OnEveryBackend {
     private static final int STEPS = 300;
@@ -94,7 +95,7 @@ class StreamPropertyTest extends OnEveryBackend {
         }
     }
 
-    /** Is as likely to be tiny as to span several chunks. */
+    /** Returns a size that is as likely to be tiny as to span several chunks. */
     private int anySize() {
         return random.nextInt(1 << random.nextInt(20));
     }

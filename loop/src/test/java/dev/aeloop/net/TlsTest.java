@@ -253,7 +253,7 @@ class TlsTest extends OnEveryBackend {
         far.write(bytes("waits"));
         settle();
         far.close();
-        assertThat(awaitFailure(connected)).isInstanceOf(ClosedChannelException.class);
+        assertThat(failureOf(connected)).isInstanceOf(ClosedChannelException.class);
         answer.complete(null);
     }
 
@@ -263,7 +263,7 @@ class TlsTest extends OnEveryBackend {
         var connected = far.startTls(engine(STRANGER, true), PATIENCE);
         assertThat(awaitFailure(connected)).isInstanceOf(SSLHandshakeException.class);
         assertThat(awaitFailure(accepted)).isInstanceOf(SSLException.class);
-        assertThat(near.failure()).containsSame((IOException) awaitFailure(accepted));
+        assertThat(near.failure()).containsSame((IOException) failureOf(accepted));
         assertThat(far.isOpen()).isFalse();
     }
 
@@ -290,7 +290,7 @@ class TlsTest extends OnEveryBackend {
         tickUntil(() -> !unwanted.isOpen());
 
         far.close();
-        assertThat(awaitFailure(far.startTls(client, HOUR))).isInstanceOf(IOException.class);
+        assertThat(failureOf(far.startTls(client, HOUR))).isInstanceOf(IOException.class);
     }
 
     @Test
@@ -305,7 +305,7 @@ class TlsTest extends OnEveryBackend {
         assertThat(log).containsExactly("end false");
         assertThat(near)
                 .extracting("stream")
-                .extracting("inbox.chunk", "tls.incoming.chunk", "tls.outgoing.head")
+                .extracting("inputBuffer.chunk", "tls.incoming.chunk", "tls.outgoing.head")
                 .containsOnlyNulls();
     }
 
