@@ -306,7 +306,7 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
      * Runs {@code handler} after {@code delay}, and again after each delay that it returns.
      *
      * @param finalizer runs once after the timer ends for any reason, before the loop next sleeps
-     * or as it closes, and never during the handler
+     *     or as it closes, and never during the handler
      */
     public Timer schedule(Duration delay, TimeHandler handler, @Nullable Runnable finalizer) {
         reactor.checkUsable();
@@ -412,9 +412,8 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
      * was not flushed is dropped.
      *
      * <p>Called from a handler, this stops the loop, which then closes when its outermost tick or
-     * {@link #run}
-     * returns. Once the loop's thread has ended, any thread may close it. Closing twice is
-     * harmless.
+     * {@link #run} returns. Once the loop's thread has ended, any thread may close it. Closing
+     * twice is harmless.
      */
     @Override
     public void close() {

@@ -6,8 +6,8 @@ import java.io.IOException;
 @FunctionalInterface
 public interface FileHandler {
     /**
-     * Called once in each tick for as long as the descriptor is ready. If it throws, the
-     * descriptor is unwatched and the exception goes to the loop's error handler.
+     * Called once in each tick for as long as the descriptor is ready. If it throws, the descriptor
+     * is unwatched and the exception goes to the loop's error handler.
      *
      * @param mask every watched direction that fired, not only the one this handler is for
      */

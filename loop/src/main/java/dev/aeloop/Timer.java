@@ -52,8 +52,7 @@ public final class Timer {
 
     /**
      * Moves the next run to {@code delay} from now. Called from the timer's own handler, this
-     * overrides
-     * what the handler returns.
+     * overrides what the handler returns.
      *
      * @return false, with no effect, if the timer is no longer active
      */

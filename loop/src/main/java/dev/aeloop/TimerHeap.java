@@ -5,8 +5,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A min-heap of timers, ordered by deadline and then by id. Each node has four children and the
- * deadlines have an array of
- * their own, so that a step down the heap reads one or two cache lines and no timer.
+ * deadlines have an array of their own, so that a step down the heap reads one or two cache lines
+ * and no timer.
  */
 final class TimerHeap {
     private static final int ARITY = 4;

@@ -14,7 +14,7 @@ import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
-/** Passes each line to everyone, and drops those who are silent: {@code bin/example Chat 7000}. */
+/** Sends each line to every client, and drops idle ones: {@code bin/example Chat 7000}. */
 final class Chat {
     static final Duration IDLE_TIMEOUT = Duration.ofMinutes(5);
     private static final int MAX_UNFINISHED_LINE_BYTES = 4096;
@@ -31,7 +31,7 @@ final class Chat {
         this.loop = loop;
     }
 
-    static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException {
         var address = new InetSocketAddress(getLoopbackAddress(), Integer.parseInt(args[0]));
         try (var loop = EventLoop.open()) {
             var listener = Listener.open(loop, address, new Chat(loop)::join);

@@ -10,7 +10,7 @@ import java.net.InetSocketAddress;
 
 /** Sends back what it receives: {@code bin/example Echo 7000}. */
 final class Echo {
-    void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException {
         var address = new InetSocketAddress(getLoopbackAddress(), Integer.parseInt(args[0]));
         try (var loop = EventLoop.open()) {
             var listener = Listener.open(loop, address, Echo::serve);

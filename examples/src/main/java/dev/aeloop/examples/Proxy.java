@@ -15,7 +15,7 @@ final class Proxy {
     private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(5);
     private static final Duration FLUSH_TIMEOUT = Duration.ofMinutes(1);
 
-    void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException {
         var address = new InetSocketAddress(getLoopbackAddress(), Integer.parseInt(args[0]));
         var target = new InetSocketAddress(getLoopbackAddress(), Integer.parseInt(args[1]));
         try (var loop = EventLoop.open()) {
@@ -25,7 +25,7 @@ final class Proxy {
         }
     }
 
-    /** A connection reads nothing before it has a handler, so early bytes wait in the kernel. */
+    /** Connects to the target. The client has no handler yet, so its bytes wait in the kernel. */
     static void serve(EventLoop loop, Connection client, SocketAddress target) {
         Connection.connect(loop, target, CONNECT_TIMEOUT)
                 .thenAccept(server -> {
@@ -39,7 +39,7 @@ final class Proxy {
                 });
     }
 
-    /** Each direction ends by itself, so a client that has sent all still gets its reply. */
+    /** Forwards one direction. Each ends separately, so a half-closed client gets its reply. */
     private static void forward(Connection from, Connection to) {
         from.pipeTo(to);
         from.onClose(() -> {

@@ -17,8 +17,11 @@ final class Tracer {
     private long ticks;
     private long sleepStartNanos;
 
-    void main(String[] args) throws IOException {
-        var address = new InetSocketAddress(getLoopbackAddress(), Integer.parseInt(args[0]));
+    public static void main(String[] args) throws IOException {
+        new Tracer().run(new InetSocketAddress(getLoopbackAddress(), Integer.parseInt(args[0])));
+    }
+
+    private void run(InetSocketAddress address) throws IOException {
         try (var loop = EventLoop.open()) {
             var listener = Listener.open(loop, address, client -> serve(loop, client));
             System.out.println("listening on " + listener.address() + " with " + loop.backend());
@@ -38,7 +41,7 @@ final class Tracer {
     private static void serve(EventLoop loop, Connection client) {
         trace("file", "accepted " + client.remoteAddress());
         Timer quiet = loop.every(QUIET_TIME, () -> trace("timer", "the client is quiet"));
-        // With this mark any reply fills the queue, so onDrain shows the moment at which it leaves.
+        // With a mark of 1 every reply fills the queue, so onDrain shows when it is sent.
         client.setHighWaterMark(1);
         client.onData(bytes -> {
             trace("file", "read " + bytes.remaining() + " bytes, and queued the reply");

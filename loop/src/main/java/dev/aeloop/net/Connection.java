@@ -58,8 +58,7 @@ public final class Connection implements AutoCloseable {
      *
      * <p>An {@linkplain InetSocketAddress#isUnresolved unresolved} address is looked up on a worker
      * thread. The host's addresses are then tried in turn, each for an equal share of the time
-     * left.
-     * If the future is cancelled, a connection that is still established is closed.
+     * left. If the future is cancelled, a connection that is still established is closed.
      *
      * @throws IllegalArgumentException if the address is neither an Internet nor a Unix one
      */
@@ -89,8 +88,8 @@ public final class Connection implements AutoCloseable {
      * of the handshake.
      *
      * <p>The future completes on the loop's thread, before {@link #onData} sees any decrypted
-     * bytes. If the
-     * handshake fails, outlasts {@code timeout} or is cancelled, the connection closes.
+     * bytes. If the handshake fails, outlasts {@code timeout} or is cancelled, the connection
+     * closes.
      *
      * @throws IllegalStateException if TLS was already started, or after {@link #shutdownOutput}
      */
@@ -169,9 +168,8 @@ public final class Connection implements AutoCloseable {
     /**
      * Forwards all input to {@code target}, which may be this connection. Reading pauses while the
      * target's output queue is full, and the end of the input shuts down the target's output. This
-     * sets this connection's {@link #onData}
-     * and {@link #onEnd}, and the target's {@link #onDrain}. If either connection closes, the other
-     * stays open, so close it in {@link #onClose}.
+     * sets this connection's {@link #onData} and {@link #onEnd}, and the target's {@link #onDrain}.
+     * If either connection closes, the other stays open, so close it in {@link #onClose}.
      *
      * @throws IllegalArgumentException if {@code target} is on another loop
      */
@@ -226,11 +224,10 @@ public final class Connection implements AutoCloseable {
 
     /**
      * Like {@link #write(ByteBuffer)}, but queues the buffer itself instead of a copy. That is
-     * faster from about 64 KiB. The connection
-     * advances the buffer's position as the bytes leave, and moves it to the limit if they are
-     * dropped. While the buffer {@linkplain ByteBuffer#hasRemaining has any remaining}, neither it
-     * nor its bytes may be changed. To lend the same bytes twice, {@linkplain ByteBuffer#duplicate
-     * duplicate} the buffer.
+     * faster from about 64 KiB. The connection advances the buffer's position as the bytes leave,
+     * and moves it to the limit if they are dropped. While the buffer {@linkplain
+     * ByteBuffer#hasRemaining has any remaining}, neither it nor its bytes may be changed. To lend
+     * the same bytes twice, {@linkplain ByteBuffer#duplicate duplicate} the buffer.
      *
      * <p>The loop reuses the buffers that it gives to data handlers, so one of those, or any view
      * of it, is still copied. So is any read-only heap buffer that a data handler lends.
@@ -280,9 +277,8 @@ public final class Connection implements AutoCloseable {
 
     /**
      * Like {@link #closeAfterFlush()}, with a limit for a peer that never reads. After {@code
-     * timeout} the connection
-     * {@linkplain #abort aborts}, with a {@link SocketTimeoutException} as its {@link #failure}.
-     * Only the first time-out that is set counts.
+     * timeout} the connection {@linkplain #abort aborts}, with a {@link SocketTimeoutException} as
+     * its {@link #failure}. Only the first time-out that is set counts.
      */
     public void closeAfterFlush(Duration timeout) {
         owned().closeAfterFlush(Objects.requireNonNull(timeout, "timeout"));

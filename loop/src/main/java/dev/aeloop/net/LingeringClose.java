@@ -11,8 +11,8 @@ import java.time.Duration;
 
 /**
  * Closes a socket that has sent everything, after discarding its input until the peer closes too.
- * Closing with input
- * unread would reset the connection, and could destroy the last bytes on their way to the peer.
+ * Closing with input unread would reset the connection, and could destroy the last bytes on their
+ * way to the peer.
  */
 final class LingeringClose implements Registration.Handler, Reactor.Resource {
     private static final Duration MAX_WAIT = Duration.ofSeconds(2);

@@ -108,7 +108,7 @@ public final class Listener implements AutoCloseable {
      * closed and the listener goes on.
      *
      * @throws java.net.BindException if the address is in use, or a file exists at a Unix socket's
-     * path
+     *     path
      */
     public static Listener open(
             EventLoop loop, SocketAddress address, Options options, Consumer<Connection> handler)

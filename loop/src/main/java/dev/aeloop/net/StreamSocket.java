@@ -260,7 +260,11 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
 
     /** Tells whether to read again. The handler may have paused, closed or started TLS. */
     private boolean mayReadOn(int count) {
-        return count > 0 && inputBuffer.mayHaveLeftSome(count) && isOpen() && !paused && tls == null;
+        return count > 0
+                && inputBuffer.mayHaveLeftSome(count)
+                && isOpen()
+                && !paused
+                && tls == null;
     }
 
     private int receive(SocketIo io, boolean readable, boolean posted) throws IOException {
@@ -347,7 +351,9 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
 
     long queuedBytes() {
         long encrypted = tls == null ? 0 : tls.queuedBytes();
-        return closed ? 0 : outputQueue.size() + encrypted + reactor.transport().unsentBytes(socket);
+        return closed
+                ? 0
+                : outputQueue.size() + encrypted + reactor.transport().unsentBytes(socket);
     }
 
     void shutdownOutput() {
@@ -380,7 +386,9 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     }
 
     private void sendReleased() throws IOException {
-        if (tls == null ? outputQueue.send(reactor.transport(), socket) : tls.sendReleased(outputQueue)) {
+        if (tls == null
+                ? outputQueue.send(reactor.transport(), socket)
+                : tls.sendReleased(outputQueue)) {
             registration.watch(Mask.WRITABLE);
             return;
         }

@@ -16,8 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A UDP socket. Like a {@link Connection}, it queues what is sent until the loop's next flush.
- * Bound
- * to the IPv6 wildcard {@code ::}, it talks to IPv4 peers too.
+ * Bound to the IPv6 wildcard {@code ::}, it talks to IPv4 peers too.
  *
  * <p>One socket serves many peers, so no failure closes it: an exception from the handler, or a
  * datagram that the kernel refuses, goes to the loop's error handler and only that datagram is
@@ -125,8 +124,7 @@ public final class UdpSocket implements AutoCloseable {
      * Copies the remaining bytes to the output queue, as one datagram.
      *
      * @return false, with the buffer untouched, if the socket is no longer open or the queue's 4
-     * MiB of
-     *     buffers are full
+     *     MiB of buffers are full
      * @throws IllegalArgumentException if the peer is unresolved or the datagram is too large
      */
     public boolean send(ByteBuffer bytes, InetSocketAddress peer) {

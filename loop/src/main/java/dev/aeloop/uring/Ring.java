@@ -149,8 +149,8 @@ final class Ring implements AutoCloseable {
 
     /**
      * Queues a multishot receive into {@link ReceiveBuffers}, which lasts until the end or a
-     * failure. It polls
-     * first, or else an idle socket would fail at once, over and over, while no buffer is free.
+     * failure. It polls first, or else an idle socket would fail at once, over and over, while no
+     * buffer is free.
      */
     void receive(int socket, long tag) {
         queue(
