@@ -1,5 +1,6 @@
 package dev.aeloop.server.base.resp;
 
+import dev.aeloop.server.base.resp.RequestParser.Progress;
 import java.util.Arrays;
 
 /**

@@ -5,18 +5,40 @@ import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.bytes.Words;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Parses requests a batch at a time, as arrays of bulk strings or as inline lines. The words point
  * into the input, and nothing is allocated for a length that is only declared.
+ *
+ * <p>It accepts what Redis accepts from a client. A {@linkplain #strict strict} parser, for the
+ * AOF, accepts only exact RESP.
  */
 public final class RequestParser {
+    /**
+     * How much of one client's incomplete request has been checked. The parser resumes from there,
+     * so a request that arrives in many pieces costs linear time.
+     */
+    public static final class Progress {
+        /** Counted from the start of the request, since the bytes may move. */
+        private int checkedBytes;
+
+        /** Always 0 for an inline request. */
+        private int missingWords;
+
+        void set(int checkedBytes, int missingWords) {
+            this.checkedBytes = checkedBytes;
+            this.missingWords = missingWords;
+        }
+    }
+
     public static final int MAX_BATCH = 32;
 
     private static final int MAX_LINE_BYTES = 64 * 1024;
     private static final int MAX_KEPT_INPUT_BYTES = 256 * 1024;
     private static final int MAX_SMALL_WORDS = 10;
     private static final int MAX_SMALL_BULK_BYTES = 16 * 1024;
+    private static final int MAX_STRICT_DIGITS = 10;
     private static final int INCOMPLETE = -1;
     private static final long NOT_A_NUMBER = Long.MIN_VALUE;
     private static final int CRLF_BYTES = 2;
@@ -26,15 +48,31 @@ public final class RequestParser {
     /** Stands in for the client's, for a request that is not yet the first in line. */
     private final Progress lookAhead = new Progress();
 
+    private final boolean strict;
     private long maxBulkBytes;
     private boolean holdsMuch;
 
     /** The number on the last line that {@link #numberLine} read. */
     private long number;
 
+    private int truncatedBulkStart;
+
     public RequestParser(long maxBulkBytes) {
+        this(maxBulkBytes, /* strict= */ false);
+    }
+
+    private RequestParser(long maxBulkBytes, boolean strict) {
         this.maxBulkBytes = maxBulkBytes;
+        this.strict = strict;
         Arrays.setAll(batch, unused -> new Request());
+    }
+
+    /**
+     * Returns a parser for {@link #parseArray} that checks every byte of the framing, even in an
+     * incomplete request. It refuses an empty array, and has no limit on lengths.
+     */
+    public static RequestParser strict() {
+        return new RequestParser(Long.MAX_VALUE, /* strict= */ true);
     }
 
     public void setMaxBulkBytes(long bytes) {
@@ -88,20 +126,44 @@ public final class RequestParser {
         return parseOne(in, from, to, progress, batch[0]) ? 1 : 0;
     }
 
+    /**
+     * Parses one array of bulk strings, and returns null if it is incomplete. Each call starts
+     * over, so for linear time the caller has to grow its input geometrically.
+     *
+     * @throws ProtocolException if the input is malformed
+     */
+    public @Nullable Request parseArray(byte[] in, int from, int to) {
+        holdsMuch |= in.length > MAX_KEPT_INPUT_BYTES;
+        truncatedBulkStart = to;
+        lookAhead.set(0, 0);
+        Request request = batch[0];
+        request.clear();
+        request.end = array(in, from, to, lookAhead, request);
+        return request.end == INCOMPLETE ? null : request;
+    }
+
+    /**
+     * After a strict {@link #parseArray} has returned null, returns the offset of the content of
+     * the bulk string that the input ended in. If it ended elsewhere, returns the end of the input.
+     */
+    public int truncatedBulkStart() {
+        return truncatedBulkStart;
+    }
+
     /** Checks the declared lengths that have arrived, and leaves other faults to the parse. */
     private void checkSmall(byte[] in, int from, int to) {
-        int at = numberLine(in, from, to, "too big mbulk count string");
+        int at = numberLine(in, from, to, '*');
         if (at == INCOMPLETE || number > Integer.MAX_VALUE) {
             return;
         }
         if (number > MAX_SMALL_WORDS) {
-            throw new ProtocolException("unauthenticated multibulk length");
+            throw new ProtocolException("unauthenticated multibulk length", from);
         }
         for (long missing = number; missing > 0 && at != INCOMPLETE; missing--) {
             number = 0;
             at = bulk(in, at, to);
             if (number > MAX_SMALL_BULK_BYTES) {
-                throw new ProtocolException("unauthenticated bulk length");
+                throw new ProtocolException("unauthenticated bulk length", from);
             }
         }
     }
@@ -139,12 +201,15 @@ public final class RequestParser {
         if (progress.missingWords > 0 && !hasArrived(in, from, to, progress)) {
             return INCOMPLETE;
         }
-        int at = numberLine(in, from, to, "too big mbulk count string");
+        int at = numberLine(in, from, to, '*');
         if (at == INCOMPLETE) {
             return INCOMPLETE;
         }
         if (number == NOT_A_NUMBER || number > Integer.MAX_VALUE) {
-            throw new ProtocolException("invalid multibulk length");
+            throw new ProtocolException("invalid multibulk length", from);
+        }
+        if (number == 0 && strict) {
+            throw new ProtocolException("a command has no words", from);
         }
         for (int missing = (int) Math.max(number, 0); missing > 0; missing--) {
             int end = bulk(in, at, to);
@@ -171,21 +236,28 @@ public final class RequestParser {
 
     /** Returns the end of a bulk string, and leaves its length in {@link #number}. */
     private int bulk(byte[] in, int from, int to) {
-        int start = numberLine(in, from, to, "too big bulk count string");
+        int start = numberLine(in, from, to, '$');
         if (start == INCOMPLETE) {
             return INCOMPLETE;
         }
         if (in[from] != '$') {
-            throw new ProtocolException("expected '$', got '" + (char) (in[from] & 0xff) + "'");
+            throw new ProtocolException(
+                    "expected '$', got '" + (char) (in[from] & 0xff) + "'", from);
         }
         if (number < 0 || number > maxBulkBytes) {
-            throw new ProtocolException("invalid bulk length");
+            throw new ProtocolException("invalid bulk length", from);
+        }
+        if (strict) {
+            return strictBulkEnd(in, start, to);
         }
         return number > to - start - CRLF_BYTES ? INCOMPLETE : start + (int) number + CRLF_BYTES;
     }
 
     /** Reads a type byte and a {@link #number}, and returns the start of the next line. */
-    private int numberLine(byte[] in, int from, int to, String tooLong) {
+    private int numberLine(byte[] in, int from, int to, char type) {
+        if (strict) {
+            return strictNumberLine(in, from, to, type);
+        }
         // Nearly every line has one or two digits.
         if (to - from > 4) {
             int first = in[from + 1] - '0';
@@ -199,13 +271,14 @@ public final class RequestParser {
                 return from + 5;
             }
         }
-        return anyNumberLine(in, from, to, tooLong);
+        return anyNumberLine(in, from, to, type);
     }
 
-    private int anyNumberLine(byte[] in, int from, int to, String tooLong) {
+    private int anyNumberLine(byte[] in, int from, int to, char type) {
         int end = indexOf('\r', in, from, to);
         if (end == INCOMPLETE && to - from > MAX_LINE_BYTES) {
-            throw new ProtocolException(tooLong);
+            throw new ProtocolException(
+                    type == '*' ? "too big mbulk count string" : "too big bulk count string", from);
         }
         if (end == INCOMPLETE || end + CRLF_BYTES > to) {
             return INCOMPLETE;
@@ -216,10 +289,47 @@ public final class RequestParser {
         return end + CRLF_BYTES;
     }
 
+    private int strictNumberLine(byte[] in, int from, int to, char type) {
+        if (from == to) {
+            return INCOMPLETE;
+        }
+        if (in[from] != type) {
+            throw new ProtocolException("expected '" + type + "'", from);
+        }
+        long value = 0;
+        int at = from + 1;
+        for (; at < to && in[at] >= '0' && in[at] <= '9'; at++) {
+            value = value * 10 + in[at] - '0';
+            if (at - from > MAX_STRICT_DIGITS) {
+                throw new ProtocolException("a length is too great", from);
+            }
+        }
+        if (at == from + 1 && at < to) {
+            throw new ProtocolException("expected a length", at);
+        }
+        // No input is that long, so a greater number is incomplete all the same.
+        number = Math.min(value, Integer.MAX_VALUE);
+        return strictLineEnd(in, at, to);
+    }
+
+    private int strictBulkEnd(byte[] in, int start, int to) {
+        if (number > to - start - CRLF_BYTES) {
+            truncatedBulkStart = start;
+        }
+        return number > to - start ? INCOMPLETE : strictLineEnd(in, start + (int) number, to);
+    }
+
+    private static int strictLineEnd(byte[] in, int at, int to) {
+        if ((at < to && in[at] != '\r') || (at + 1 < to && in[at + 1] != '\n')) {
+            throw new ProtocolException("expected the end of a line", at);
+        }
+        return at + 1 < to ? at + CRLF_BYTES : INCOMPLETE;
+    }
+
     private static int inline(byte[] in, int from, int to, Progress progress, Request request) {
         int end = indexOf('\n', in, from + progress.checkedBytes, to);
         if ((end == INCOMPLETE ? to : end) - from > MAX_LINE_BYTES) {
-            throw new ProtocolException("too big inline request");
+            throw new ProtocolException("too big inline request", from);
         }
         if (end == INCOMPLETE) {
             progress.set(to - from, 0);
@@ -228,7 +338,7 @@ public final class RequestParser {
         int textEnd = end > from && in[end - 1] == '\r' ? end - 1 : end;
         List<Bytes> words = Words.split(in, from, textEnd);
         if (words == null) {
-            throw new ProtocolException("unbalanced quotes in request");
+            throw new ProtocolException("unbalanced quotes in request", from);
         }
         for (Bytes word : words) {
             request.add(word.array(), word.offset(), word.length());

@@ -1,7 +1,6 @@
 package dev.aeloop.server.base.resp;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
@@ -10,11 +9,13 @@ import dev.aeloop.server.base.bytes.Integers;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes replies as bytes, each type in the form that the protocol in use has for it. An aggregate
- * is its header followed by that many replies. A {@code String} holds one byte in each char.
+ * Writes RESP: replies, and the commands that go to the AOF and to other servers. Each type takes
+ * the form that the protocol in use has for it. An aggregate is its header followed by that many
+ * elements. A {@code String} holds one byte in each char.
  */
 public final class RespWriter {
     private static final int FIRST_BYTES = 256;
@@ -37,7 +38,10 @@ public final class RespWriter {
     private byte[] bytes = new byte[FIRST_BYTES];
     private int size;
     private boolean resp3;
-    private @Nullable ZeroCopyBulks loans;
+    private boolean zeroCopy;
+
+    /** Null while there are none. */
+    private @Nullable ZeroCopyBulks zeroCopyBulks;
 
     /**
      * Makes one that borrows long strings, so that its replies can only be {@linkplain #writeTo
@@ -45,12 +49,35 @@ public final class RespWriter {
      */
     public static RespWriter zeroCopy() {
         var writer = new RespWriter();
-        writer.loans = new ZeroCopyBulks();
+        writer.zeroCopy = true;
         return writer;
     }
 
+    /** Returns the bytes that {@code content} writes. */
+    public static byte[] encode(Consumer<RespWriter> content) {
+        var writer = new RespWriter();
+        content.accept(writer);
+        return writer.toArray();
+    }
+
+    /** Returns a command as an array of bulk strings. */
+    public static byte[] encodeCommand(String... words) {
+        var writer = new RespWriter();
+        writer.array(words.length);
+        for (String word : words) {
+            writer.bulk(word);
+        }
+        return writer.toArray();
+    }
+
+    public static byte[] encodeError(String text) {
+        var writer = new RespWriter();
+        writer.error(text);
+        return writer.toArray();
+    }
+
     public boolean isZeroCopy() {
-        return loans != null;
+        return zeroCopy;
     }
 
     public void setProtocol(Protocol protocol) {
@@ -66,25 +93,35 @@ public final class RespWriter {
         return bytes;
     }
 
+    /** Returns a copy of what has been written. */
+    public byte[] toArray() {
+        return Arrays.copyOf(bytes, size);
+    }
+
+    /** Counts the bytes in the buffer, which leaves out zero-copy strings. */
     public int size() {
         return size;
     }
 
+    /** Counts all bytes, including zero-copy strings. */
     public long totalSize() {
-        return loans == null ? size : size + loans.bytes();
+        return zeroCopyBulks == null ? size : size + zeroCopyBulks.bytes();
     }
 
     /** Tells whether the output has room for more. A loan is passed on, and so sent only once. */
     public boolean writeTo(Output output) {
-        int start = loans == null ? 0 : loans.writeTo(bytes, output);
+        int start = zeroCopyBulks == null ? 0 : zeroCopyBulks.writeTo(bytes, output);
         return output.write(bytes, start, size - start);
     }
 
     /** Takes back all that was written after {@link #size} returned {@code mark}. */
     public void truncate(int mark) {
         size = mark;
-        if (loans != null) {
-            loans.cancelAfter(mark);
+        if (zeroCopyBulks != null) {
+            zeroCopyBulks.cancelAfter(mark);
+            if (zeroCopyBulks.bytes() == 0) {
+                zeroCopyBulks = null;
+            }
         }
     }
 
@@ -199,8 +236,35 @@ public final class RespWriter {
         checkLength(totalSize() + loan.remaining());
         reserve(MAX_HEADER_BYTES + 2L);
         int start = headerAt(size, '$', loan.remaining());
-        requireNonNull(loans).add(start, loan);
+        if (zeroCopyBulks == null) {
+            zeroCopyBulks = new ZeroCopyBulks();
+        }
+        zeroCopyBulks.add(start, loan);
         size = endLine(start);
+    }
+
+    /**
+     * Writes only a bulk string's header, for content that the caller sends itself. In a full sync
+     * no {@link #bulkEnd} follows the content.
+     */
+    public void bulkHeader(long length) {
+        header('$', length);
+    }
+
+    /** Writes the CRLF that follows a bulk string's content. */
+    public void bulkEnd() {
+        reserve(2);
+        size = endLine(size);
+    }
+
+    /** Writes the header of a diskless sync's snapshot, which ends with {@code mark}. */
+    public void eofMarkHeader(String mark) {
+        line('$', "EOF:" + mark);
+    }
+
+    /** Writes an AOF annotation. */
+    public void annotation(String text) {
+        line('#', text);
     }
 
     public void bulk(Bytes value) {
@@ -275,6 +339,14 @@ public final class RespWriter {
     }
 
     /**
+     * Converts the one push message that it holds to a protocol. A message of bulk strings differs
+     * only in its first byte, so it need be encoded only once for all subscribers.
+     */
+    public void convertPush(Protocol protocol) {
+        bytes[0] = (byte) (protocol == Protocol.RESP3 ? '>' : '*');
+    }
+
+    /**
      * Puts an array's header in front of its elements, for when their number is known only at the
      * end. {@code mark} is what {@link #size} returned before the first.
      */
@@ -323,8 +395,8 @@ public final class RespWriter {
         System.arraycopy(bytes, mark, bytes, mark + length, size - mark);
         headerAt(mark, type, count);
         size += length;
-        if (loans != null && loans.bytes() > 0) {
-            loans.shiftAfter(mark, length);
+        if (zeroCopyBulks != null) {
+            zeroCopyBulks.shiftAfter(mark, length);
         }
     }
 

@@ -1,4 +1,8 @@
-/** The wire protocol, RESP2 and RESP3. It knows nothing of commands or connections. */
+/**
+ * RESP2 and RESP3. The server reads requests only with {@link RequestParser}, reads replies only
+ * with {@link ReplyParser}, and writes both only with {@link RespWriter}. This package knows
+ * nothing of commands or connections.
+ */
 @NullMarked
 package dev.aeloop.server.base.resp;
 

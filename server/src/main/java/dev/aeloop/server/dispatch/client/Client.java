@@ -1,7 +1,7 @@
 package dev.aeloop.server.dispatch.client;
 
-import dev.aeloop.server.base.resp.Progress;
 import dev.aeloop.server.base.resp.Protocol;
+import dev.aeloop.server.base.resp.RequestParser.Progress;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.base.stats.ServerStats;
 import dev.aeloop.server.storage.keyspace.Database;
@@ -14,7 +14,7 @@ public final class Client {
 
     private final long id;
     private final BufferLimits limits;
-    private final Link link;
+    private final ClientLink link;
     private final ServerStats traffic;
     private final long createdNanos;
     private final Progress progress = new Progress();
@@ -43,7 +43,7 @@ public final class Client {
 
     Client(
             long id,
-            Link link,
+            ClientLink link,
             Database db,
             ServerStats traffic,
             BufferLimits limits,
@@ -184,13 +184,13 @@ public final class Client {
         return memory;
     }
 
-    Link link() {
+    ClientLink link() {
         return link;
     }
 
     /** Tells whether a reply could reach it later, which a blocking command needs. */
     public boolean hasSocket() {
-        return link != Link.NONE;
+        return link != ClientLink.NONE;
     }
 
     /** Returns how long its blocked command has run for, over all of its tries. */

@@ -2,6 +2,7 @@ package dev.aeloop.server.dispatch.client;
 
 import dev.aeloop.net.Connection;
 import dev.aeloop.server.base.resp.ParsedOffsets;
+import dev.aeloop.server.base.resp.RespWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -10,27 +11,99 @@ import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
-/** A link that has a socket, on this thread or on another. The methods are {@link Connection}'s. */
-public interface ClientLink extends Link {
-    /** Takes what it can use of the input, by advancing the position. */
+/**
+ * A client's connection: a {@link DirectLink}, a proxy for one on an I/O thread, or {@link #NONE}.
+ * The methods have the meaning that {@link Connection} gives them, and their defaults describe a
+ * client with no socket.
+ */
+public interface ClientLink extends RespWriter.Output {
+    /** The link of an internal client, whose caller takes each reply itself. */
+    ClientLink NONE = new ClientLink() {};
+
+    /** Consumes what it can of the input, by advancing the position. */
     interface Receiver {
-        /** Is given an {@code outline} if another thread has parsed the input already. */
-        void receive(ByteBuffer input, @Nullable ParsedOffsets outline);
+        /** Receives input, with {@code offsets} if an I/O thread has already parsed it. */
+        void receive(ByteBuffer input, @Nullable ParsedOffsets offsets);
     }
 
-    void onData(Receiver receiver);
+    default void onData(Receiver receiver) {}
 
-    void onEnd(Runnable handler);
+    default void onEnd(Runnable handler) {}
 
-    void onDrain(Runnable handler);
+    default void onDrain(Runnable handler) {}
 
-    void onClose(Runnable handler);
+    default void onClose(Runnable handler) {}
 
-    Optional<IOException> failure();
+    default Optional<IOException> failure() {
+        return Optional.empty();
+    }
 
-    void setKeepAlive(Duration idle);
+    default void setKeepAlive(Duration idle) {}
 
-    void setHighWaterMark(int bytes);
+    default void setHighWaterMark(int bytes) {}
 
-    CompletableFuture<?> startTls(SSLEngine engine, Duration timeout);
+    default CompletableFuture<?> startTls(SSLEngine engine, Duration timeout) {
+        throw new IllegalStateException("a client with no socket cannot use TLS");
+    }
+
+    @Override
+    default boolean write(byte[] bytes, int offset, int length) {
+        return true;
+    }
+
+    /** Copies the buffer at once. A link that can keep it overrides this. */
+    @Override
+    @SuppressWarnings("ByteBufferBackingArray") // The offset is counted.
+    default boolean lend(ByteBuffer bytes) {
+        int start = bytes.arrayOffset() + bytes.position();
+        boolean hasRoom = write(bytes.array(), start, bytes.remaining());
+        bytes.position(bytes.limit());
+        return hasRoom;
+    }
+
+    default void holdOutput(boolean hold) {}
+
+    default void redeliver() {}
+
+    default void pauseReading() {}
+
+    default void resumeReading() {}
+
+    default void closeAfterFlush() {}
+
+    default void close() {}
+
+    default boolean isOpen() {
+        return true;
+    }
+
+    default long queuedBytes() {
+        return 0;
+    }
+
+    default int unreadBytes() {
+        return 0;
+    }
+
+    default void setInputLimit(int bytes) {}
+
+    default int descriptorNumber() {
+        return -1;
+    }
+
+    default boolean isUnixSocket() {
+        return false;
+    }
+
+    default boolean isLocal() {
+        return true;
+    }
+
+    default String remoteAddress() {
+        return "";
+    }
+
+    default String localAddress() {
+        return "";
+    }
 }

@@ -22,7 +22,7 @@ public final class ClientMemory {
     }
 
     long totalBytes() {
-        Link link = client.link();
+        ClientLink link = client.link();
         return link.unreadBytes() + link.queuedBytes() + transactionBytes + nameBytes;
     }
 

@@ -1,12 +1,11 @@
 package dev.aeloop.server.dispatch.client;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.aeloop.net.Connection;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.base.resp.Protocol;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.base.stats.ServerStats;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.storage.keyspace.Keyspace;
@@ -26,7 +25,7 @@ public final class Clients {
     private static final int MAX_UNREAD_OUTPUT_BYTES = 256 * 1024 * 1024;
 
     private static final byte[] TOO_MANY =
-            "-ERR max number of clients reached\r\n".getBytes(US_ASCII);
+            RespWriter.encodeError("ERR max number of clients reached");
 
     private final Config config;
     private final Keyspace keyspace;
@@ -89,10 +88,10 @@ public final class Clients {
 
     /** Returns a client with no socket, which no list shows and no limit counts. */
     public Client newInternalClient() {
-        return newClient(0, Link.NONE);
+        return newClient(0, ClientLink.NONE);
     }
 
-    private Client newClient(long id, Link link) {
+    private Client newClient(long id, ClientLink link) {
         return new Client(id, link, keyspace.database(0), traffic, limits, clock.update());
     }
 

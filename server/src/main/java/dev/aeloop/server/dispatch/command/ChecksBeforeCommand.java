@@ -77,7 +77,9 @@ final class ChecksBeforeCommand {
             throw new CommandException("ERR Command not allowed inside a transaction");
         }
         checkRights(call);
-        headroom.check(call);
+        if (command.has(CommandFlag.DENYOOM)) {
+            headroom.check(call);
+        }
         if (client.is(ClientFlag.REPLAYING)) {
             return true;
         }
@@ -106,7 +108,7 @@ final class ChecksBeforeCommand {
     /** Checks a script's command, whose arity is right. */
     void checkScripted(Call call, CallingScript script) {
         checkRights(call);
-        if (!script.hasWritten()) {
+        if (call.command().has(CommandFlag.DENYOOM) && !script.hasWritten()) {
             headroom.check(call);
         }
         if (!call.client().is(ClientFlag.REPLAYING)) {

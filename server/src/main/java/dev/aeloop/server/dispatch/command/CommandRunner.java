@@ -9,6 +9,9 @@ import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.storage.keyspace.WrongTypeException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** Runs a command, and does what no handler should have to: errors, the journal and statistics. */
 final class CommandRunner {
@@ -17,7 +20,10 @@ final class CommandRunner {
     private final Propagator journal;
     private final ServerStats traffic;
     private final Log log;
+
+    /** Copied on write, so that a listener may remove itself while it runs. */
     private CommandListener[] listeners = {};
+
     private CommandListener slowListener = new CommandListener() {};
     private long slowNanos = Long.MAX_VALUE;
     private boolean keepsHistograms;
@@ -33,11 +39,18 @@ final class CommandRunner {
     }
 
     void addListener(CommandListener listener) {
-        listeners = CopyOnWrite.with(listeners, listener);
+        if (!List.of(listeners).contains(listener)) {
+            CommandListener[] more = Arrays.copyOf(listeners, listeners.length + 1);
+            more[listeners.length] = listener;
+            listeners = more;
+        }
     }
 
     void removeListener(CommandListener listener) {
-        listeners = CopyOnWrite.without(listeners, listener);
+        listeners =
+                Stream.of(listeners)
+                        .filter(other -> !other.equals(listener))
+                        .toArray(CommandListener[]::new);
     }
 
     void reportSlowCommands(long thresholdNanos, CommandListener listener) {

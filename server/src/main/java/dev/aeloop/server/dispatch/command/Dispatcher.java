@@ -1,8 +1,7 @@
 package dev.aeloop.server.dispatch.command;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.resp.ReplyParser;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.base.stats.ServerStats;
@@ -276,8 +275,8 @@ public final class Dispatcher {
     private void closeReplica(
             Client client, @Nullable Command command, RespWriter reply, int start) {
         // The error for an unknown command quotes its arguments, which may be secret.
-        if (command != null && reply.bytes()[start] == '-') {
-            String error = new String(reply.bytes(), start + 1, reply.size() - start - 1, UTF_8);
+        String error = command == null ? null : ReplyParser.errorAt(reply, start);
+        if (error != null) {
             log.warning(
                     "== CRITICAL == This master is sending an error to its replica: "
                             + error.strip());

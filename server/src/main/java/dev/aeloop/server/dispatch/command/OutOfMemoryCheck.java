@@ -3,7 +3,6 @@ package dev.aeloop.server.dispatch.command;
 import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.ClientFlag;
-import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.storage.slab.Budget;
 import java.lang.ref.SoftReference;
@@ -36,11 +35,9 @@ final class OutOfMemoryCheck {
         nativeBudget = keyspace.budget();
     }
 
-    /** Refuses a command that may need more memory, if there is none to spare. */
+    /** Refuses a DENYOOM command if there is no memory to spare. */
     void check(Call call) {
-        if (!call.command().has(CommandFlag.DENYOOM)) {
-            return;
-        }
+
         if (nativeBudget.isExhausted() && !call.client().is(ClientFlag.REPLAYING)) {
             throw new CommandException(
                     "OOM command not allowed when native memory > 'max-native-memory'.");

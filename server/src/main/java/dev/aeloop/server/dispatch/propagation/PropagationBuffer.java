@@ -1,11 +1,8 @@
 package dev.aeloop.server.dispatch.propagation;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.keyspace.Database;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -97,8 +94,7 @@ final class PropagationBuffer {
             out.bulk("PING");
             out.bulk(alias.hint());
         } else {
-            byte[] annotation = ("#" + alias.hint() + "\r\n").getBytes(US_ASCII);
-            out.raw(annotation, 0, annotation.length);
+            out.annotation(alias.hint());
         }
         return alias.name();
     }
@@ -107,7 +103,7 @@ final class PropagationBuffer {
         String name = announce(ownName);
         out.array(1);
         out.bulk(name);
-        byte[] bytes = Arrays.copyOf(out.bytes(), out.size());
+        byte[] bytes = out.toArray();
         out.clear();
         return bytes;
     }

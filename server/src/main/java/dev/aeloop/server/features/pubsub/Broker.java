@@ -138,8 +138,7 @@ public final class Broker {
             message.bulk(channel);
             message.bulk(payload);
             for (Client subscriber : subscribers) {
-                // It is encoded once, since the two protocols differ in its first byte alone.
-                message.bytes()[0] = (byte) (subscriber.protocol() == Protocol.RESP3 ? '>' : '*');
+                message.convertPush(subscriber.protocol());
                 subscriber.push(message);
                 clients.checkLag(subscriber);
             }

@@ -5,6 +5,7 @@ import dev.aeloop.lua.LuaError;
 import dev.aeloop.lua.number.Numbers;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Doubles;
+import dev.aeloop.server.base.resp.ReplyParser;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Command;
@@ -35,8 +36,8 @@ final class ScriptedCalls {
         args.lua().spend(STEPS);
         try {
             dispatch(run, args);
-            Object result = new ReplyToLua(args.lua(), reply).read();
-            if (raises && reply.bytes()[0] == '-') {
+            Object result = ReplyToLua.convert(args.lua(), new ReplyParser(reply));
+            if (raises && ReplyParser.isError(reply, 0)) {
                 throw new LuaError(result);
             }
             return result;

@@ -1,7 +1,5 @@
 package dev.aeloop.server.host.runtime;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.aeloop.EventLoop;
 import dev.aeloop.net.Connection;
 import dev.aeloop.net.Listener;
@@ -11,6 +9,7 @@ import dev.aeloop.server.base.config.FileNames;
 import dev.aeloop.server.base.config.Setting;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.base.stats.OpenFiles;
 import dev.aeloop.server.dispatch.client.ClientLink;
 import dev.aeloop.server.dispatch.client.SocketAddresses;
@@ -48,7 +47,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Listeners {
     private static final byte[] TOO_MANY =
-            "-ERR max number of clients reached\r\n".getBytes(US_ASCII);
+            RespWriter.encodeError("ERR max number of clients reached");
 
     private final EventLoop loop;
     private final Config config;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
+import dev.aeloop.server.base.resp.RequestParser.Progress;
 import dev.aeloop.server.testing.RespClient;
 import java.util.ArrayList;
 import java.util.List;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.RequestParser.Progress;
 import dev.aeloop.server.testing.RespClient;
 import java.util.ArrayList;
 import java.util.Collections;

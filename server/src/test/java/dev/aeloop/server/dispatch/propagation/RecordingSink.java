@@ -1,8 +1,8 @@
 package dev.aeloop.server.dispatch.propagation;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.resp.Progress;
 import dev.aeloop.server.base.resp.RequestParser;
+import dev.aeloop.server.base.resp.RequestParser.Progress;
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
