@@ -4,28 +4,31 @@ import dev.aeloop.server.base.resp.RequestParser.Progress;
 import java.util.Arrays;
 
 /**
- * Where the requests at the start of some input are, and their words. One thread traces it, so that
- * another need not parse. It holds only what is valid under any settings, and leaves the rest to
- * the parser that follows it.
+ * The offsets of the requests at the start of some input, and of their words. An I/O thread records
+ * them, so that the command thread need not parse. Only requests that are valid under any settings
+ * are recorded; the command thread parses the rest.
  */
 public final class ParsedOffsets {
     /** The lowest that {@code proto-max-bulk-len} can be. */
     public static final int MAX_BULK_BYTES = 1024 * 1024;
 
-    private static final int FIRST_MARKS = 16;
-    private static final int MAX_KEPT_MARKS = 1024;
+    private static final int INITIAL_CAPACITY = 16;
+    private static final int MAX_KEPT_CAPACITY = 1024;
 
     private final Progress progress = new Progress();
 
-    /** For each request: its start, its end, its count of words, and each's offset and length. */
-    private int[] marks = new int[FIRST_MARKS];
+    /** For each request: its start, its end, its word count, and each word's offset and length. */
+    private int[] offsets = new int[INITIAL_CAPACITY];
 
     private int size;
 
-    /** Where in the marks the request that was last asked for is. */
+    /** The index in {@link #offsets} of the request that was last asked for. */
     private int cursor;
 
-    /** Returns the start of an unfinished request that ends the input, or else {@code to}. */
+    /**
+     * Parses the input and records its requests. Returns the start of an incomplete request at the
+     * end of the input, or else {@code to}.
+     */
     public int scan(RequestParser parser, byte[] in, int from, int to) {
         int at = from;
         try {
@@ -50,48 +53,51 @@ public final class ParsedOffsets {
     }
 
     private void add(int start, Request request) {
-        int needed = size + markCount(request.count());
-        if (needed > marks.length) {
-            marks = Arrays.copyOf(marks, Math.max(needed, 2 * marks.length));
+        int needed = size + slotCount(request.count());
+        if (needed > offsets.length) {
+            offsets = Arrays.copyOf(offsets, Math.max(needed, 2 * offsets.length));
         }
-        marks[size++] = start;
-        marks[size++] = request.end;
-        marks[size++] = request.count();
+        offsets[size++] = start;
+        offsets[size++] = request.end;
+        offsets[size++] = request.count();
         for (int i = 0; i < request.count(); i++) {
-            marks[size++] = request.get(i).offset();
-            marks[size++] = request.get(i).length();
+            offsets[size++] = request.get(i).offset();
+            offsets[size++] = request.get(i).length();
         }
     }
 
-    /** Fills a batch with the requests from {@code from} on, which never moves back. */
+    /**
+     * Fills a batch with the requests that start at {@code from}, and returns their number. Each
+     * call's {@code from} must be at least the previous one's.
+     */
     int copyTo(Request[] batch, byte[] in, int from) {
-        while (cursor < size && marks[cursor] < from) {
-            cursor += markCount(marks[cursor + 2]);
+        while (cursor < size && offsets[cursor] < from) {
+            cursor += slotCount(offsets[cursor + 2]);
         }
         int count = 0;
-        if (cursor < size && marks[cursor] == from) {
+        if (cursor < size && offsets[cursor] == from) {
             for (int at = cursor; at < size && count < batch.length; ) {
                 Request request = batch[count++];
                 request.clear();
-                request.end = marks[at + 1];
-                int next = at + markCount(marks[at + 2]);
-                for (at += markCount(0); at < next; at += 2) {
-                    request.add(in, marks[at], marks[at + 1]);
+                request.end = offsets[at + 1];
+                int next = at + slotCount(offsets[at + 2]);
+                for (at += slotCount(0); at < next; at += 2) {
+                    request.add(in, offsets[at], offsets[at + 1]);
                 }
             }
         }
         return count;
     }
 
-    private static int markCount(int words) {
+    private static int slotCount(int words) {
         return 3 + 2 * words;
     }
 
     public void clear() {
         size = 0;
         cursor = 0;
-        if (marks.length > MAX_KEPT_MARKS) {
-            marks = new int[FIRST_MARKS];
+        if (offsets.length > MAX_KEPT_CAPACITY) {
+            offsets = new int[INITIAL_CAPACITY];
         }
     }
 }

@@ -16,7 +16,7 @@ public final class Request {
     private Bytes[] words;
     private int count;
 
-    /** Makes one with no words. */
+    /** Creates an empty request. */
     public Request() {
         this(new Bytes[0]);
     }
@@ -30,7 +30,7 @@ public final class Request {
         return new Request(words.toArray(new Bytes[0]));
     }
 
-    /** Makes a request that takes the array over. */
+    /** Returns a request that uses the array without copying it. */
     public static Request of(Bytes[] words) {
         return new Request(words);
     }
@@ -62,8 +62,8 @@ public final class Request {
     }
 
     /**
-     * Becomes {@code other}, whose bytes have been copied to {@code array}, {@code shift} further
-     * on.
+     * Makes this request equal to {@code other}, whose bytes have been copied to {@code array} with
+     * their offsets moved by {@code shift}.
      */
     public void pointAtCopy(Request other, byte[] array, int shift) {
         clear();
@@ -95,7 +95,7 @@ public final class Request {
         return words.length > MAX_KEPT_CAPACITY;
     }
 
-    /** Lets go of the input, and of the room that a very long request needed. */
+    /** Drops the references to the input, and the array that a very long request needed. */
     void release() {
         count = 0;
         if (isOversized()) {

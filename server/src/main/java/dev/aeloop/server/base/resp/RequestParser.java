@@ -36,8 +36,8 @@ public final class RequestParser {
 
     private static final int MAX_LINE_BYTES = 64 * 1024;
     private static final int MAX_KEPT_INPUT_BYTES = 256 * 1024;
-    private static final int MAX_SMALL_WORDS = 10;
-    private static final int MAX_SMALL_BULK_BYTES = 16 * 1024;
+    private static final int MAX_UNAUTHENTICATED_WORDS = 10;
+    private static final int MAX_UNAUTHENTICATED_BULK_BYTES = 16 * 1024;
     private static final int MAX_STRICT_DIGITS = 10;
     private static final int INCOMPLETE = -1;
     private static final long NOT_A_NUMBER = Long.MIN_VALUE;
@@ -45,12 +45,12 @@ public final class RequestParser {
 
     private final Request[] batch = new Request[MAX_BATCH];
 
-    /** Stands in for the client's, for a request that is not yet the first in line. */
-    private final Progress lookAhead = new Progress();
+    /** Used instead of the client's progress for every request of a batch but the first. */
+    private final Progress scratchProgress = new Progress();
 
     private final boolean strict;
     private long maxBulkBytes;
-    private boolean holdsMuch;
+    private boolean needsRelease;
 
     /** The number on the last line that {@link #numberLine} read. */
     private long number;
@@ -86,12 +86,12 @@ public final class RequestParser {
      * @throws ProtocolException if the first request is malformed
      */
     public int parse(byte[] in, int from, int to, Progress progress) {
-        holdsMuch |= in.length > MAX_KEPT_INPUT_BYTES;
+        needsRelease |= in.length > MAX_KEPT_INPUT_BYTES;
         int count = 0;
         try {
             for (int at = from; at < to && count < MAX_BATCH; at = batch[count++].end) {
-                lookAhead.set(0, 0);
-                if (!parseOne(in, at, to, count == 0 ? progress : lookAhead, batch[count])) {
+                scratchProgress.set(0, 0);
+                if (!parseOne(in, at, to, count == 0 ? progress : scratchProgress, batch[count])) {
                     break;
                 }
             }
@@ -103,25 +103,28 @@ public final class RequestParser {
         return count;
     }
 
-    /** Is {@link #parse} by an outline of the input. It returns 0 if that has nothing there. */
-    public int parseFromOffsets(ParsedOffsets outline, byte[] in, int from, Progress progress) {
-        holdsMuch |= in.length > MAX_KEPT_INPUT_BYTES;
-        int count = outline.copyTo(batch, in, from);
+    /**
+     * Fills the batch from offsets that an I/O thread has recorded, instead of parsing. Returns the
+     * number of requests, which is 0 if none was recorded at {@code from}.
+     */
+    public int parseFromOffsets(ParsedOffsets offsets, byte[] in, int from, Progress progress) {
+        needsRelease |= in.length > MAX_KEPT_INPUT_BYTES;
+        int count = offsets.copyTo(batch, in, from);
         for (int i = 0; i < count; i++) {
-            holdsMuch |= batch[i].isOversized();
+            needsRelease |= batch[i].isOversized();
             progress.set(0, 0);
         }
         return count;
     }
 
     /**
-     * Is {@link #parse} for a client that has yet to log in. It takes only the first request, which
-     * may be the one that lifts the limits.
+     * Parses for an unauthenticated client, whose requests must be small. It takes only one
+     * request, since that may be the AUTH that lifts the limits.
      */
     public int parseUnauthenticated(byte[] in, int from, int to, Progress progress) {
-        holdsMuch |= in.length > MAX_KEPT_INPUT_BYTES;
+        needsRelease |= in.length > MAX_KEPT_INPUT_BYTES;
         if (in[from] == '*') {
-            checkSmall(in, from, to);
+            checkUnauthenticatedLimits(in, from, to);
         }
         return parseOne(in, from, to, progress, batch[0]) ? 1 : 0;
     }
@@ -133,12 +136,12 @@ public final class RequestParser {
      * @throws ProtocolException if the input is malformed
      */
     public @Nullable Request parseArray(byte[] in, int from, int to) {
-        holdsMuch |= in.length > MAX_KEPT_INPUT_BYTES;
+        needsRelease |= in.length > MAX_KEPT_INPUT_BYTES;
         truncatedBulkStart = to;
-        lookAhead.set(0, 0);
+        scratchProgress.set(0, 0);
         Request request = batch[0];
         request.clear();
-        request.end = array(in, from, to, lookAhead, request);
+        request.end = array(in, from, to, scratchProgress, request);
         return request.end == INCOMPLETE ? null : request;
     }
 
@@ -151,18 +154,18 @@ public final class RequestParser {
     }
 
     /** Checks the declared lengths that have arrived, and leaves other faults to the parse. */
-    private void checkSmall(byte[] in, int from, int to) {
+    private void checkUnauthenticatedLimits(byte[] in, int from, int to) {
         int at = numberLine(in, from, to, '*');
         if (at == INCOMPLETE || number > Integer.MAX_VALUE) {
             return;
         }
-        if (number > MAX_SMALL_WORDS) {
+        if (number > MAX_UNAUTHENTICATED_WORDS) {
             throw new ProtocolException("unauthenticated multibulk length", from);
         }
         for (long missing = number; missing > 0 && at != INCOMPLETE; missing--) {
             number = 0;
             at = bulk(in, at, to);
-            if (number > MAX_SMALL_BULK_BYTES) {
+            if (number > MAX_UNAUTHENTICATED_BULK_BYTES) {
                 throw new ProtocolException("unauthenticated bulk length", from);
             }
         }
@@ -172,10 +175,10 @@ public final class RequestParser {
         return batch[index];
     }
 
-    /** Lets go of any large input. The last batch is then no longer valid. */
+    /** Drops the references to any large input, which invalidates the last batch. */
     public void release() {
-        if (holdsMuch) {
-            holdsMuch = false;
+        if (needsRelease) {
+            needsRelease = false;
             for (Request request : batch) {
                 request.release();
             }
@@ -188,7 +191,7 @@ public final class RequestParser {
                 in[from] == '*'
                         ? array(in, from, to, progress, request)
                         : inline(in, from, to, progress, request);
-        holdsMuch |= request.isOversized();
+        needsRelease |= request.isOversized();
         if (end == INCOMPLETE) {
             return false;
         }

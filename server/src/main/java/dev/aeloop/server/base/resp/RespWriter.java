@@ -18,11 +18,11 @@ import org.jspecify.annotations.Nullable;
  * elements. A {@code String} holds one byte in each char.
  */
 public final class RespWriter {
-    private static final int FIRST_BYTES = 256;
+    private static final int INITIAL_BYTES = 256;
     private static final int MAX_KEPT_BYTES = 4 * 1024 * 1024;
     private static final int MAX_BYTES = Integer.MAX_VALUE - 8;
 
-    /** A type byte, a number and a line's end. */
+    /** A type byte, a number and CRLF. */
     private static final int MAX_HEADER_BYTES = 1 + Integers.MAX_BYTES + 2;
 
     /** Where replies go. Each method tells whether there is room for more. */
@@ -30,12 +30,13 @@ public final class RespWriter {
         boolean write(byte[] bytes, int offset, int length);
 
         /**
-         * Takes a heap buffer, and leaves it with none remaining once it has no more use for it.
+         * Queues a heap buffer without copying it. The buffer is in use until it has no bytes
+         * remaining.
          */
         boolean lend(ByteBuffer bytes);
     }
 
-    private byte[] bytes = new byte[FIRST_BYTES];
+    private byte[] bytes = new byte[INITIAL_BYTES];
     private int size;
     private boolean resp3;
     private boolean zeroCopy;
@@ -44,8 +45,8 @@ public final class RespWriter {
     private @Nullable ZeroCopyBulks zeroCopyBulks;
 
     /**
-     * Makes one that borrows long strings, so that its replies can only be {@linkplain #writeTo
-     * sent}.
+     * Returns a writer that refers to large strings instead of copying them. Its output is complete
+     * only through {@link #writeTo}, not through {@link #bytes}.
      */
     public static RespWriter zeroCopy() {
         var writer = new RespWriter();
@@ -108,13 +109,16 @@ public final class RespWriter {
         return zeroCopyBulks == null ? size : size + zeroCopyBulks.bytes();
     }
 
-    /** Tells whether the output has room for more. A loan is passed on, and so sent only once. */
+    /**
+     * Writes everything to an output, and tells whether that has room for more. Zero-copy strings
+     * are handed over, so a second call would not include them.
+     */
     public boolean writeTo(Output output) {
         int start = zeroCopyBulks == null ? 0 : zeroCopyBulks.writeTo(bytes, output);
         return output.write(bytes, start, size - start);
     }
 
-    /** Takes back all that was written after {@link #size} returned {@code mark}. */
+    /** Discards all that was written after {@link #size} returned {@code mark}. */
     public void truncate(int mark) {
         size = mark;
         if (zeroCopyBulks != null) {
@@ -128,7 +132,7 @@ public final class RespWriter {
     public void clear() {
         truncate(0);
         if (bytes.length > MAX_KEPT_BYTES) {
-            bytes = new byte[FIRST_BYTES];
+            bytes = new byte[INITIAL_BYTES];
         }
     }
 
@@ -154,7 +158,7 @@ public final class RespWriter {
         header(':', value);
     }
 
-    /** Writes 1 or 0, as commands answer a question in both protocols. */
+    /** Writes 1 or 0, which is how commands answer yes or no in both protocols. */
     public void integer(boolean value) {
         header(':', value ? 1 : 0);
     }
@@ -188,7 +192,7 @@ public final class RespWriter {
         }
     }
 
-    /** Is {@link #decimal(double)} for a number that is spelt already. */
+    /** Writes a double that is already formatted. */
     public void decimal(String text) {
         if (resp3) {
             line(',', text);
@@ -212,7 +216,7 @@ public final class RespWriter {
         nil('$');
     }
 
-    /** Writes what stands for a missing aggregate. */
+    /** Writes a null array. */
     public void nilArray() {
         nil('*');
     }
@@ -231,15 +235,18 @@ public final class RespWriter {
         size = endLine(start + length);
     }
 
-    /** Writes a bulk string with no copy, if it {@link #isZeroCopy}. See {@link Output#lend}. */
-    public void bulkZeroCopy(ByteBuffer loan) {
-        checkLength(totalSize() + loan.remaining());
+    /**
+     * Writes a bulk string without copying it, which requires {@link #isZeroCopy}. The buffer goes
+     * to {@link Output#lend}.
+     */
+    public void bulkZeroCopy(ByteBuffer content) {
+        checkLength(totalSize() + content.remaining());
         reserve(MAX_HEADER_BYTES + 2L);
-        int start = headerAt(size, '$', loan.remaining());
+        int start = headerAt(size, '$', content.remaining());
         if (zeroCopyBulks == null) {
             zeroCopyBulks = new ZeroCopyBulks();
         }
-        zeroCopyBulks.add(start, loan);
+        zeroCopyBulks.add(start, content);
         size = endLine(start);
     }
 
@@ -295,12 +302,12 @@ public final class RespWriter {
         values.forEach(this::bulk);
     }
 
-    /** Writes text that is meant to be shown as it is. */
+    /** Writes a verbatim string of format {@code txt}, which is a bulk string in RESP2. */
     public void verbatim(String text) {
         verbatim("txt", text);
     }
 
-    /** Is {@link #verbatim(String)} with a format, which is cut or padded to three letters. */
+    /** Writes a verbatim string, whose format is cut or padded to three characters. */
     public void verbatim(String format, String text) {
         int start = size;
         bulk(resp3 ? (format + "   ").substring(0, 3) + ":" + text : text);
@@ -313,7 +320,7 @@ public final class RespWriter {
         header('*', count);
     }
 
-    /** Begins so many pairs of a key and a value. */
+    /** Begins a map, which is a flat array of keys and values in RESP2. */
     public void map(long pairs) {
         header(resp3 ? '%' : '*', resp3 ? pairs : 2 * pairs);
     }
@@ -333,7 +340,7 @@ public final class RespWriter {
         header(resp3 ? '~' : '*', count);
     }
 
-    /** Begins a message that answers no request. */
+    /** Begins a push message, which is an array in RESP2. */
     public void push(long count) {
         header(resp3 ? '>' : '*', count);
     }
@@ -354,12 +361,12 @@ public final class RespWriter {
         insertHeader(mark, '*', count);
     }
 
-    /** Is {@link #arrayAt} for a {@link #map}. */
+    /** Inserts a map's header in front of its pairs; see {@link #arrayAt}. */
     public void mapAt(int mark, long pairs) {
         insertHeader(mark, resp3 ? '%' : '*', resp3 ? pairs : 2 * pairs);
     }
 
-    /** Is {@link #arrayAt} for a {@link #set}. */
+    /** Inserts a set's header in front of its elements; see {@link #arrayAt}. */
     public void setAt(int mark, long count) {
         insertHeader(mark, resp3 ? '~' : '*', count);
     }

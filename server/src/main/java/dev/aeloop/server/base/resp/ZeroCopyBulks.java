@@ -4,39 +4,45 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** The long strings that belong among a {@link RespWriter}'s bytes, but were not copied there. */
+/** The large bulk strings that a {@link RespWriter} refers to instead of copying them. */
 final class ZeroCopyBulks {
-    /** The place is after the string's header and before its line's end, so it is never a mark. */
-    private record Bulk(int place, ByteBuffer content) {}
+    /**
+     * A string, and the offset in the writer's buffer where it belongs. That lies between the
+     * string's header and its CRLF, so it never equals a mark, which lies between replies.
+     */
+    private record Bulk(int offset, ByteBuffer content) {}
 
-    private final Deque<Bulk> loans = new ArrayDeque<>();
+    private final Deque<Bulk> bulks = new ArrayDeque<>();
     private long bytes;
 
     long bytes() {
         return bytes;
     }
 
-    void add(int place, ByteBuffer content) {
-        loans.addLast(new Bulk(place, content));
+    void add(int offset, ByteBuffer content) {
+        bulks.addLast(new Bulk(offset, content));
         bytes += content.remaining();
     }
 
-    /** Writes each loan behind the bytes that lead up to it, and returns the last one's place. */
-    int writeTo(byte[] around, RespWriter.Output output) {
+    /**
+     * Writes each string after the buffered bytes that precede it. Returns the offset of the first
+     * buffered byte that is still unwritten.
+     */
+    int writeTo(byte[] buffer, RespWriter.Output output) {
         int start = 0;
         while (bytes > 0) {
-            Bulk loan = loans.removeFirst();
-            bytes -= loan.content.remaining();
-            output.write(around, start, loan.place - start);
-            output.lend(loan.content);
-            start = loan.place;
+            Bulk bulk = bulks.removeFirst();
+            bytes -= bulk.content.remaining();
+            output.write(buffer, start, bulk.offset - start);
+            output.lend(bulk.content);
+            start = bulk.offset;
         }
         return start;
     }
 
     void cancelAfter(int mark) {
-        while (bytes > 0 && loans.getLast().place > mark) {
-            ByteBuffer content = loans.removeLast().content;
+        while (bytes > 0 && bulks.getLast().offset > mark) {
+            ByteBuffer content = bulks.removeLast().content;
             bytes -= content.remaining();
             content.position(content.limit());
         }
@@ -44,10 +50,10 @@ final class ZeroCopyBulks {
 
     void shiftAfter(int mark, int distance) {
         Deque<Bulk> later = new ArrayDeque<>();
-        while (!loans.isEmpty() && loans.getLast().place > mark) {
-            Bulk loan = loans.removeLast();
-            later.addFirst(new Bulk(loan.place + distance, loan.content));
+        while (!bulks.isEmpty() && bulks.getLast().offset > mark) {
+            Bulk bulk = bulks.removeLast();
+            later.addFirst(new Bulk(bulk.offset + distance, bulk.content));
         }
-        loans.addAll(later);
+        bulks.addAll(later);
     }
 }

@@ -8,12 +8,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a blocked command waits for: that one of the keys changes and then holds the type.
+ * What a command blocks on: a change to one of the keys, after which that key holds the type.
  *
- * @param timeoutMillis is 0 for ever
- * @param retry what is run then, if not the request itself
- * @param wakesWhenGone whether a key's being deleted or replaced counts too
- * @param onTimeout writes the reply to a wait that nothing ended
+ * @param timeoutMillis 0 for no time-out
+ * @param retry the request to run on waking, or null for the original one
+ * @param wakesWhenGone whether deleting a key, or replacing it with another type, also wakes it
+ * @param onTimeout writes the reply when the time is up
  */
 public record BlockSpec(
         List<Bytes> keys,

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A blocked request, copied out of its client's input. */
+/** A blocked client, with a copy of the request that blocked it. */
 final class BlockedClient {
     final Client client;
     final Command command;
@@ -19,18 +19,18 @@ final class BlockedClient {
     final Type type;
     final boolean wakesWhenGone;
     final Command.Handler onTimeout;
-    final List<BlockedQueue.Node> places = new ArrayList<>();
+    final List<BlockedQueue.Node> nodes = new ArrayList<>();
     @Nullable Timer timer;
 
     /** When the timer is due, by the loop's clock. */
     long dueMillis;
 
-    BlockedClient(Call call, BlockSpec wait) {
+    BlockedClient(Call call, BlockSpec spec) {
         client = call.client();
         command = call.command();
-        request = Objects.requireNonNullElse(wait.retry(), call.request()).copy();
-        type = wait.type();
-        wakesWhenGone = wait.wakesWhenGone();
-        onTimeout = wait.onTimeout();
+        request = Objects.requireNonNullElse(spec.retry(), call.request()).copy();
+        type = spec.type();
+        wakesWhenGone = spec.wakesWhenGone();
+        onTimeout = spec.onTimeout();
     }
 }

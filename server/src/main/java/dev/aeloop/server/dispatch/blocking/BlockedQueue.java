@@ -3,18 +3,18 @@ package dev.aeloop.server.dispatch.blocking;
 import dev.aeloop.server.storage.keyspace.KeyName;
 import org.jspecify.annotations.Nullable;
 
-/** Those who wait for one key, in order of arrival. Any of them leaves in constant time. */
+/** The clients blocked on one key, in order of arrival. Any can be removed in constant time. */
 final class BlockedQueue {
-    /** One waiter's place. */
+    /** One client's entry in the queue. */
     static final class Node {
-        final BlockedQueue line;
-        final BlockedClient waiter;
+        final BlockedQueue queue;
+        final BlockedClient blocked;
         @Nullable Node next;
         private @Nullable Node previous;
 
-        private Node(BlockedQueue line, BlockedClient waiter) {
-            this.line = line;
-            this.waiter = waiter;
+        private Node(BlockedQueue queue, BlockedClient blocked) {
+            this.queue = queue;
+            this.blocked = blocked;
         }
     }
 
@@ -22,7 +22,7 @@ final class BlockedQueue {
     @Nullable Node first;
     @Nullable Node last;
 
-    /** How many of them want to know when the key goes. */
+    /** How many of the clients are also woken when the key is deleted. */
     int wakesWhenGoneCount;
 
     boolean ready;
@@ -31,30 +31,30 @@ final class BlockedQueue {
         this.name = name;
     }
 
-    Node add(BlockedClient waiter) {
-        Node place = new Node(this, waiter);
-        place.previous = last;
+    Node add(BlockedClient blocked) {
+        Node node = new Node(this, blocked);
+        node.previous = last;
         if (last == null) {
-            first = place;
+            first = node;
         } else {
-            last.next = place;
+            last.next = node;
         }
-        last = place;
-        wakesWhenGoneCount += waiter.wakesWhenGone ? 1 : 0;
-        return place;
+        last = node;
+        wakesWhenGoneCount += blocked.wakesWhenGone ? 1 : 0;
+        return node;
     }
 
-    void remove(Node place) {
-        if (place.previous == null) {
-            first = place.next;
+    void remove(Node node) {
+        if (node.previous == null) {
+            first = node.next;
         } else {
-            place.previous.next = place.next;
+            node.previous.next = node.next;
         }
-        if (place.next == null) {
-            last = place.previous;
+        if (node.next == null) {
+            last = node.previous;
         } else {
-            place.next.previous = place.previous;
+            node.next.previous = node.previous;
         }
-        wakesWhenGoneCount -= place.waiter.wakesWhenGone ? 1 : 0;
+        wakesWhenGoneCount -= node.blocked.wakesWhenGone ? 1 : 0;
     }
 }

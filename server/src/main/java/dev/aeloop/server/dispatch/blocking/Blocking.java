@@ -32,19 +32,19 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Parks commands that have nothing to serve, and runs them again, in order of arrival, after a
- * request that changed one of their keys. A transaction is one request, so they see only its end.
+ * Holds the commands that block on keys. After a request that changes one of those keys, it runs
+ * them again in order of arrival. A transaction is one request, so they see only its final state.
  */
 public final class Blocking {
     private final EventLoop loop;
     private final Keyspace keyspace;
     private final Dispatcher dispatcher;
     private final Clock clock;
-    private final Map<Client, BlockedClient> waiters = new HashMap<>();
-    private final Map<KeyName, BlockedQueue> lines = new HashMap<>();
+    private final Map<Client, BlockedClient> blockedClients = new HashMap<>();
+    private final Map<KeyName, BlockedQueue> queues = new HashMap<>();
     private final Deque<BlockedQueue> ready = new ArrayDeque<>();
     private final Map<Client, BooleanSupplier> conditions = new LinkedHashMap<>();
-    private final Changes changes = new Changes();
+    private final ReadyKeyObserver observer = new ReadyKeyObserver();
     private boolean observing;
 
     public Blocking(
@@ -60,15 +60,20 @@ public final class Blocking {
         clients.onResetOrClose(this::forget);
     }
 
-    /** Leaves a call that {@linkplain Call#mayBlock may block} without a reply for now. */
-    public void block(Call call, BlockSpec wait) {
+    /**
+     * Blocks the client of a call that {@linkplain Call#mayBlock may block}. The reply comes later.
+     */
+    public void block(Call call, BlockSpec spec) {
         if (!call.isRetry()) {
-            park(new BlockedClient(call, wait), wait);
+            enqueue(new BlockedClient(call, spec), spec);
         }
         call.markBlocked();
     }
 
-    /** Blocks on a range of the request's words, or if it may not, answers as a time-out does. */
+    /**
+     * Blocks on the keys at the indexes from {@code from} up to {@code to}. A call that may not
+     * block gets the time-out's reply at once.
+     */
     public void blockOnKeys(Call call, int from, int to, Type type, long timeoutMillis) {
         if (call.mayBlock()) {
             block(call, new BlockSpec(call.argsFrom(0).subList(from, to), type, timeoutMillis));
@@ -77,14 +82,14 @@ public final class Blocking {
         }
     }
 
-    /** Is {@link #block} until a condition holds or the time is up. Either gets the one answer. */
+    /** Blocks until a condition holds or the time is up. In both cases {@code answer} replies. */
     public void blockUntil(
             Call call, long timeoutMillis, BooleanSupplier condition, Command.Handler answer) {
         block(call, BlockSpec.forTimeout(timeoutMillis, answer));
         conditions.put(call.client(), condition);
     }
 
-    /** Ends the waits whose conditions now hold. */
+    /** Unblocks the clients whose conditions now hold. */
     public void pollConditions() {
         if (!conditions.isEmpty()) {
             conditions.entrySet().stream()
@@ -95,177 +100,190 @@ public final class Blocking {
         }
     }
 
-    /** Has every request that waits for a key try again soon, as it must after a pause. */
+    /**
+     * Schedules a retry of every command that is blocked on a key, as the end of a pause requires.
+     */
     public void retryAll() {
-        lines.values().forEach(this::markReady);
+        queues.values().forEach(this::markReady);
         loop.execute(this::serveReady);
     }
 
-    /** Ends every wait with an error, and then the connection. */
+    /** Unblocks every client with an error, and closes its connection. */
     public void disconnectAll(String error) {
-        for (Client client : List.copyOf(waiters.keySet())) {
+        for (Client client : List.copyOf(blockedClients.keySet())) {
             unblock(client, error);
             loop.execute(client::closeAfterReply);
         }
     }
 
-    /** Ends a client's wait as its time-out would, or with an error. Is false if it has none. */
+    /**
+     * Unblocks a client with the time-out's reply, or with an error if one is given. Returns false
+     * if the client is not blocked.
+     */
     public boolean unblock(Client client, @Nullable String error) {
-        BlockedClient waiter = waiters.get(client);
-        if (waiter != null) {
+        BlockedClient blocked = blockedClients.get(client);
+        if (blocked != null) {
             Command.Handler answer =
                     call -> {
                         if (error != null) {
                             throw new CommandException(error);
                         }
-                        waiter.onTimeout.run(call);
+                        blocked.onTimeout.run(call);
                     };
             // As a task, since another client's command may be running.
             forget(client);
             loop.execute(() -> {
                 clock.update();
-                dispatcher.endWait(client, waiter.command, waiter.request, answer);
+                dispatcher.endWait(client, blocked.command, blocked.request, answer);
                 client.release(Hold.BLOCKED);
             });
         }
-        return waiter != null;
+        return blocked != null;
     }
 
-    /** Brings every time-out nearer, and ends the waits that have then lasted long enough. */
+    /**
+     * Brings every time-out forward by {@code time}, and unblocks the clients whose time is then
+     * up.
+     */
     public void advanceTime(Duration time) {
         long nowMillis = loopMillis();
         List<BlockedClient> due = new ArrayList<>();
-        for (BlockedClient waiter : waiters.values()) {
-            if (waiter.timer != null) {
-                waiter.dueMillis -= time.toMillis();
-                if (waiter.dueMillis <= nowMillis) {
-                    due.add(waiter);
+        for (BlockedClient blocked : blockedClients.values()) {
+            if (blocked.timer != null) {
+                blocked.dueMillis -= time.toMillis();
+                if (blocked.dueMillis <= nowMillis) {
+                    due.add(blocked);
                 } else {
-                    waiter.timer.reset(Duration.ofMillis(waiter.dueMillis - nowMillis));
+                    blocked.timer.reset(Duration.ofMillis(blocked.dueMillis - nowMillis));
                 }
             }
         }
-        due.forEach(waiter -> unblock(waiter.client, null));
+        due.forEach(blocked -> unblock(blocked.client, null));
     }
 
     private long loopMillis() {
         return TimeUnit.NANOSECONDS.toMillis(loop.nanoTime());
     }
 
-    /** Stops observing once nobody waits. The cron calls it, so that a busy queue need not. */
+    /**
+     * Stops observing keys if no client is blocked. This is left to the cron, so that a client that
+     * blocks often does not add and remove the observer each time.
+     */
     public void stopObservingIfIdle() {
-        if (observing && waiters.isEmpty()) {
+        if (observing && blockedClients.isEmpty()) {
             observing = false;
-            keyspace.stopObserving(changes);
-            dispatcher.removeListener(changes);
+            keyspace.stopObserving(observer);
+            dispatcher.removeListener(observer);
         }
     }
 
     public void describe(InfoFields out) {
         out.add(
                         "clients_in_timeout_table",
-                        waiters.values().stream().filter(waiter -> waiter.timer != null).count())
-                .add("total_blocking_keys", lines.size())
+                        blockedClients.values().stream()
+                                .filter(blocked -> blocked.timer != null)
+                                .count())
+                .add("total_blocking_keys", queues.size())
                 .add(
                         "total_blocking_keys_on_nokey",
-                        lines.values().stream()
-                                .filter(line -> line.wakesWhenGoneCount > 0)
+                        queues.values().stream()
+                                .filter(queue -> queue.wakesWhenGoneCount > 0)
                                 .count());
     }
 
-    private void park(BlockedClient waiter, BlockSpec wait) {
-        Client client = waiter.client;
-        waiters.put(client, waiter);
-        for (Bytes key : wait.keys()) {
+    private void enqueue(BlockedClient blocked, BlockSpec spec) {
+        Client client = blocked.client;
+        blockedClients.put(client, blocked);
+        for (Bytes key : spec.keys()) {
             KeyName name = client.db().nameOf(key);
-            BlockedQueue line = lines.get(name);
-            if (line == null) {
-                line = new BlockedQueue(name.copy());
-                lines.put(line.name, line);
+            BlockedQueue queue = queues.get(name);
+            if (queue == null) {
+                queue = new BlockedQueue(name.copy());
+                queues.put(queue.name, queue);
             }
-            if (line.last == null || line.last.waiter != waiter) {
-                waiter.places.add(line.add(waiter));
+            if (queue.last == null || queue.last.blocked != blocked) {
+                blocked.nodes.add(queue.add(blocked));
             }
         }
-        if (wait.timeoutMillis() > 0) {
-            waiter.dueMillis = loopMillis() + wait.timeoutMillis();
-            waiter.timer =
+        if (spec.timeoutMillis() > 0) {
+            blocked.dueMillis = loopMillis() + spec.timeoutMillis();
+            blocked.timer =
                     loop.after(
-                            Duration.ofMillis(wait.timeoutMillis()), () -> unblock(client, null));
+                            Duration.ofMillis(spec.timeoutMillis()), () -> unblock(client, null));
         }
         client.hold(Hold.BLOCKED);
         if (!observing) {
             observing = true;
-            keyspace.observe(changes);
-            dispatcher.addListener(changes);
+            keyspace.observe(observer);
+            dispatcher.addListener(observer);
         }
     }
 
     private void forget(Client client) {
         conditions.remove(client);
-        BlockedClient waiter = waiters.remove(client);
-        if (waiter == null) {
+        BlockedClient blocked = blockedClients.remove(client);
+        if (blocked == null) {
             return;
         }
-        for (BlockedQueue.Node place : waiter.places) {
-            place.line.remove(place);
-            if (place.line.first == null) {
-                lines.remove(place.line.name);
+        for (BlockedQueue.Node node : blocked.nodes) {
+            node.queue.remove(node);
+            if (node.queue.first == null) {
+                queues.remove(node.queue.name);
             }
         }
-        if (waiter.timer != null) {
-            waiter.timer.cancel();
+        if (blocked.timer != null) {
+            blocked.timer.cancel();
         }
     }
 
-    /** Serving one may make another line ready, as BLMOVE does. */
+    /** Serves the ready keys. Serving a client may make another key ready, as BLMOVE does. */
     private void serveReady() {
         while (!ready.isEmpty()) {
-            BlockedQueue line = ready.remove();
-            line.ready = false;
-            for (BlockedQueue.Node place = line.first; place != null; place = place.next) {
-                Type type = line.name.db().type(line.name.key(), Access.PEEK);
-                if (type == null && line.wakesWhenGoneCount == 0) {
+            BlockedQueue queue = ready.remove();
+            queue.ready = false;
+            for (BlockedQueue.Node node = queue.first; node != null; node = node.next) {
+                Type type = queue.name.db().type(queue.name.key(), Access.PEEK);
+                if (type == null && queue.wakesWhenGoneCount == 0) {
                     break;
                 }
-                BlockedClient waiter = place.waiter;
+                BlockedClient blocked = node.blocked;
                 // What is popped for a client that has left would be lost.
-                if ((type == waiter.type || waiter.wakesWhenGone)
-                        && !waiter.client.isHeld(Hold.CLOSING)) {
-                    retry(waiter);
+                if ((type == blocked.type || blocked.wakesWhenGone)
+                        && !blocked.client.isHeld(Hold.CLOSING)) {
+                    retry(blocked);
                 }
             }
         }
     }
 
-    private void retry(BlockedClient waiter) {
-        if (dispatcher.retry(waiter.client, waiter.command, waiter.request)) {
-            forget(waiter.client);
-            waiter.client.release(Hold.BLOCKED);
+    private void retry(BlockedClient blocked) {
+        if (dispatcher.retry(blocked.client, blocked.command, blocked.request)) {
+            forget(blocked.client);
+            blocked.client.release(Hold.BLOCKED);
         }
     }
 
-    private void markReady(@Nullable BlockedQueue line) {
-        if (line != null && !line.ready) {
-            line.ready = true;
-            ready.add(line);
+    private void markReady(@Nullable BlockedQueue queue) {
+        if (queue != null && !queue.ready) {
+            queue.ready = true;
+            ready.add(queue);
         }
     }
 
-    private final class Changes implements KeyObserver, CommandListener {
+    private final class ReadyKeyObserver implements KeyObserver, CommandListener {
         @Override
         public void changed(Database db, Bytes key, KeyEvent event) {
-            BlockedQueue line = lines.get(db.nameOf(key));
-            markReady(line);
-            if (line != null && event.isExpiryOrEviction()) {
+            BlockedQueue queue = queues.get(db.nameOf(key));
+            markReady(queue);
+            if (queue != null && event.isExpiryOrEviction()) {
                 loop.execute(Blocking.this::serveReady); // There may be no request to follow.
             }
         }
 
         @Override
         public void beforeFlush(Database db) {
-            lines.values().stream()
-                    .filter(line -> line.name.db() == db)
+            queues.values().stream()
+                    .filter(queue -> queue.name.db() == db)
                     .forEach(Blocking.this::markReady);
         }
 

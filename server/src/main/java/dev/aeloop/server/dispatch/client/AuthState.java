@@ -1,10 +1,10 @@
 package dev.aeloop.server.dispatch.client;
 
-/** How far a client's requests have to be checked against its user's rights. */
+/** Whether a client has authenticated, and whether its requests need an ACL check. */
 public enum AuthState {
-    /** It may do anything, so nothing is checked. */
+    /** Its user may do anything, so nothing is checked. */
     UNRESTRICTED,
     RESTRICTED,
-    /** It has to log in first. */
+    /** It has to authenticate first. */
     UNAUTHENTICATED
 }

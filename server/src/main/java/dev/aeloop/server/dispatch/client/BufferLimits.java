@@ -20,11 +20,12 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Closes the clients that hold too much memory, each by itself or all together.
+ * Enforces {@code client-output-buffer-limit}, {@code client-query-buffer-limit} and {@code
+ * maxmemory-clients}.
  *
- * <p>A limit may be reached in the middle of any command, where a client cannot be taken out of the
- * features' tables. So it is only {@linkplain Client#drop dropped} then, and closed before the next
- * flush.
+ * <p>A limit may be reached in the middle of any command, when it is not safe to remove a client
+ * from the features' tables. So the client is only {@linkplain Client#drop dropped} then, and is
+ * closed before the next flush.
  */
 public final class BufferLimits {
     /** A lower {@code maxmemory-clients} would close even the client that came to raise it. */
@@ -36,7 +37,7 @@ public final class BufferLimits {
     private final Collection<Client> clients;
     private final Deque<Client> dropped = new ArrayDeque<>();
 
-    /** When each client that is at its soft limit got there. */
+    /** When each client that is over its soft limit first reached it. */
     private final Map<Client, Long> softSinceNanos = new HashMap<>();
 
     private OutputLimits outputLimits;
@@ -74,9 +75,7 @@ public final class BufferLimits {
         info.onReset(() -> evictedCount = 0);
     }
 
-    /**
-     * Drops those that have been at their soft limit for too long, though nothing more was sent.
-     */
+    /** Drops the clients that have stayed over their soft limit for too long with no new output. */
     public void checkSoftLimits() {
         for (Client client : List.copyOf(softSinceNanos.keySet())) {
             admitsOutput(client, 0);
@@ -90,22 +89,24 @@ public final class BufferLimits {
         }
     }
 
-    /** Tells whether so much more may be queued for a client, and drops it if not. */
+    /** Tells whether {@code moreBytes} may be queued for a client, and drops the client if not. */
     boolean admitsOutput(Client client, long moreBytes) {
         OutputLimit limit = outputLimitOf(client);
-        // A replica's queue is short. Its class of limit applies to what it lacks of the stream.
+        // Replicas have short queues. Their limit is applied to their lag in the backlog instead.
         if ((limit.isNone() && softSinceNanos.isEmpty()) || client.is(ClientFlag.REPLICA)) {
             return true;
         }
         long bytes = client.link().queuedBytes() + moreBytes;
-        if (limit.reachesHard(bytes) || hasOverstayed(client, limit, bytes)) {
+        if (limit.reachesHard(bytes) || exceedsSoftLimitTooLong(client, limit, bytes)) {
             drop(client, "its " + bytes + " bytes of output broke client-output-buffer-limit");
             return false;
         }
         return true;
     }
 
-    /** With no hard limit, a client whose messages have filled its output is dropped there. */
+    /**
+     * Drops a client whose output is full of messages, unless it has a hard limit to apply instead.
+     */
     void checkLag(Client client) {
         if (client.isHeld(Hold.OUTPUT_FULL)
                 && client.link().isOpen()
@@ -114,7 +115,7 @@ public final class BufferLimits {
         }
     }
 
-    /** Leaves a client's unread input as much of the limit as its transaction does not take. */
+    /** Limits a client's query buffer to what its queued transaction leaves of the limit. */
     void limitInput(Client client) {
         long room =
                 config.get(Settings.CLIENT_QUERY_BUFFER_LIMIT) - client.memory().transactionBytes();
@@ -124,7 +125,7 @@ public final class BufferLimits {
         client.link().setInputLimit(Arithmetic.clamp(room, 1, Connection.MAX_INPUT_BYTES));
     }
 
-    /** Is told that what a client holds may have changed. */
+    /** Called when a client's memory may have changed. Evicts clients if the total is too high. */
     void recount(Client client) {
         if (maxTotalBytes > 0) {
             count(client);
@@ -158,7 +159,7 @@ public final class BufferLimits {
         return client.is(ClientFlag.SUBSCRIBED) ? outputLimits.pubsub() : outputLimits.normal();
     }
 
-    private boolean hasOverstayed(Client client, OutputLimit limit, long bytes) {
+    private boolean exceedsSoftLimitTooLong(Client client, OutputLimit limit, long bytes) {
         if (!limit.reachesSoft(bytes)) {
             softSinceNanos.remove(client);
             return false;
@@ -186,8 +187,8 @@ public final class BufferLimits {
     }
 
     private void count(Client client) {
-        boolean spared = client.is(ClientFlag.NO_EVICT) || client.is(ClientFlag.REPLICA);
-        long bytes = isLimited(client) && !spared ? client.memory().totalBytes() : 0;
+        boolean exempt = client.is(ClientFlag.NO_EVICT) || client.is(ClientFlag.REPLICA);
+        long bytes = isLimited(client) && !exempt ? client.memory().totalBytes() : 0;
         countedBytes += bytes - client.memory().countedBytes;
         client.memory().countedBytes = bytes;
     }

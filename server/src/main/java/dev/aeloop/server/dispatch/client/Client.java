@@ -8,9 +8,9 @@ import dev.aeloop.server.storage.keyspace.Database;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One connection's state. Its text holds one byte in each char, and is empty when not set. */
+/** One connection's state. Its strings hold one byte in each char, and are empty when not set. */
 public final class Client {
-    private static final int MAX_ANONYMOUS_BYTES = 1024 * 1024;
+    private static final int MAX_UNAUTHENTICATED_BYTES = 1024 * 1024;
 
     private final long id;
     private final BufferLimits limits;
@@ -30,11 +30,11 @@ public final class Client {
     private String libraryVersion = "";
     private String lastCommand = "NULL";
     private String user = "default";
-    private AuthState standing = AuthState.UNRESTRICTED;
-    private boolean loggedIn;
-    private boolean hasBeenLoggedIn;
+    private AuthState authState = AuthState.UNRESTRICTED;
+    private boolean authenticated;
+    private boolean hasEverAuthenticated;
     private int holds;
-    private int modes;
+    private int flags;
     private @Nullable RespWriter openReplies;
     private @Nullable RespWriter latePushes;
     private @Nullable Runnable afterServing;
@@ -114,38 +114,38 @@ public final class Client {
         return user;
     }
 
-    /** Tells whether it has given its user's password, or came when none was needed. */
+    /** Tells whether it has authenticated, or connected when no password was needed. */
     public boolean isAuthenticated() {
-        return loggedIn;
+        return authenticated;
     }
 
-    public void setUser(String user, boolean loggedIn) {
+    public void setUser(String user, boolean authenticated) {
         this.user = user;
-        this.loggedIn = loggedIn;
-        hasBeenLoggedIn |= loggedIn;
+        this.authenticated = authenticated;
+        hasEverAuthenticated |= authenticated;
     }
 
-    public void setAuthState(AuthState standing) {
-        this.standing = standing;
+    public void setAuthState(AuthState authState) {
+        this.authState = authState;
     }
 
-    /** Tells whether its requests need no check of rights. */
+    /** Tells whether its requests skip the ACL check. */
     public boolean isUnrestricted() {
-        return standing == AuthState.UNRESTRICTED || is(ClientFlag.REPLAYING);
+        return authState == AuthState.UNRESTRICTED || is(ClientFlag.REPLAYING);
     }
 
     public boolean requiresAuth() {
-        return standing == AuthState.UNAUTHENTICATED && !is(ClientFlag.REPLAYING);
+        return authState == AuthState.UNAUTHENTICATED && !is(ClientFlag.REPLAYING);
     }
 
-    /** Tells whether it has never logged in, and yet has the server keep more than a little. */
+    /** Tells whether it has never authenticated, yet has over 1 MB of input and output buffered. */
     public boolean exceedsUnauthenticatedLimit(int unservedBytes) {
         return requiresAuth()
-                && !hasBeenLoggedIn
-                && link.queuedBytes() + unservedBytes > MAX_ANONYMOUS_BYTES;
+                && !hasEverAuthenticated
+                && link.queuedBytes() + unservedBytes > MAX_UNAUTHENTICATED_BYTES;
     }
 
-    /** Tells whether it comes by loopback, by a Unix socket, or from inside the server. */
+    /** Tells whether it is on loopback, on a Unix socket, or inside the server. */
     public boolean isLocal() {
         return link.isLocal();
     }
@@ -154,7 +154,7 @@ public final class Client {
         return createdNanos;
     }
 
-    /** Returns when it last sent something, or took some of a long reply. */
+    /** Returns when it last sent something, or read part of a long reply. */
     public long activeNanos() {
         return activeNanos;
     }
@@ -202,12 +202,12 @@ public final class Client {
         blockedCommandNanos = nanos;
     }
 
-    /** Returns the journal's count of writes as it was after this client's last. */
+    /** Returns the propagator's write count just after this client's last write. */
     public long lastWriteCount() {
         return lastWriteCount;
     }
 
-    /** Returns how far the replicas' stream had got then. */
+    /** Returns the replication offset just after this client's last write. */
     public long lastWriteOffset() {
         return lastWriteOffset;
     }
@@ -217,17 +217,17 @@ public final class Client {
         lastWriteOffset = replicaOffset;
     }
 
-    /** Sends bytes that are no reply, between its requests. The caller minds the queue's size. */
+    /** Sends bytes that are not a reply, between requests. No output limit is checked. */
     public void sendRaw(byte[] bytes, int offset, int length) {
         link.write(bytes, offset, length);
     }
 
-    /** Counts the bytes that have yet to leave. */
+    /** Returns the size of its output queue. */
     public long queuedBytes() {
         return link.queuedBytes();
     }
 
-    /** Keeps the replies that have not left, and all later ones, from leaving. */
+    /** Stops or resumes the sending of its output, including what is already queued. */
     public void holdOutput(boolean hold) {
         link.holdOutput(hold);
     }
@@ -240,12 +240,12 @@ public final class Client {
         return (holds & reason.bit()) != 0;
     }
 
-    /** Stops the batch after the present command. The rest stays as bytes. */
+    /** Stops its commands after the current one. The remaining input stays unparsed. */
     public void hold(Hold reason) {
         holds |= reason.bit();
     }
 
-    /** Ends a hold. With the last one gone, the waiting bytes are soon parsed again. */
+    /** Ends a hold. Once none is left, the remaining input is soon parsed again. */
     public void release(Hold reason) {
         holds &= ~reason.bit();
         if (canRun()) {
@@ -254,8 +254,8 @@ public final class Client {
     }
 
     /**
-     * Postpones its next command, and stops reading. So the peer has to slow down, and all that it
-     * sends still runs, even if it leaves meanwhile.
+     * Postpones its next command and stops reading its socket. The peer has to slow down, but all
+     * that it sends still runs, even if it disconnects meanwhile.
      */
     public void throttle() {
         hold(Hold.THROTTLED);
@@ -271,35 +271,35 @@ public final class Client {
         return (holds & (Hold.PAUSED.bit() | Hold.THROTTLED.bit())) != 0;
     }
 
-    /** Tells whether a command of its is blocked or postponed. */
+    /** Tells whether it has a blocked or postponed command. */
     public boolean isWaiting() {
         return isHeld(Hold.BLOCKED) || isPostponed();
     }
 
-    public boolean is(ClientFlag mode) {
-        return (modes & mode.bit()) != 0;
+    public boolean is(ClientFlag flag) {
+        return (flags & flag.bit()) != 0;
     }
 
     public boolean hasFlags() {
-        return modes != 0;
+        return flags != 0;
     }
 
-    public void set(ClientFlag mode) {
-        modes |= mode.bit();
+    public void set(ClientFlag flag) {
+        flags |= flag.bit();
     }
 
-    public void clear(ClientFlag mode) {
-        modes &= ~mode.bit();
+    public void clear(ClientFlag flag) {
+        flags &= ~flag.bit();
     }
 
-    /** Says that its input is being served, and where the replies gather meanwhile. */
+    /** Marks the start of serving its input, with the writer that collects the replies. */
     public void beginServing(RespWriter replies, long nowNanos) {
         openReplies = replies;
         activeNanos = nowNanos;
         limits.recount(this);
     }
 
-    /** Adds the messages that were pushed during a request behind its reply. */
+    /** Appends the messages that were pushed during a request, after that request's reply. */
     public void endRequest() {
         if (latePushes != null && openReplies != null) {
             openReplies.raw(latePushes.bytes(), 0, latePushes.size());
@@ -317,12 +317,14 @@ public final class Client {
         }
     }
 
-    /** Runs a blocked request's later turn, and sends its reply ahead of what it pushes. */
-    public void answerLate(RespWriter reply, Runnable turn) {
+    /**
+     * Runs the retry of a blocked request, and sends its reply before any message that it pushes.
+     */
+    public void answerLate(RespWriter reply, Runnable retry) {
         RespWriter served = openReplies;
         openReplies = served == null ? reply : served;
         try {
-            turn.run();
+            retry.run();
             endRequest();
             send(reply);
         } finally {
@@ -331,7 +333,7 @@ public final class Client {
         }
     }
 
-    /** Runs a task once no request of its is running, which may be now. */
+    /** Runs a task now, or if one of its requests is running, when that has finished. */
     void whenServed(Runnable task) {
         afterServing = task;
         runIfServed();
@@ -358,7 +360,10 @@ public final class Client {
         }
     }
 
-    /** Sends whole messages, which are in its protocol, but never inside a reply. */
+    /**
+     * Sends whole messages, already encoded in its protocol. During a request they wait until the
+     * reply is complete.
+     */
     public void push(RespWriter messages) {
         if (openReplies == null) {
             write(messages);
@@ -370,7 +375,7 @@ public final class Client {
         }
     }
 
-    /** Is {@link #push(ReplyWriter)} for a message that only this client gets. */
+    /** Encodes a message in this client's protocol, and pushes it. */
     public void push(Consumer<RespWriter> message) {
         var writer = new RespWriter();
         writer.setProtocol(protocol);
@@ -390,7 +395,7 @@ public final class Client {
         limits.recount(this);
     }
 
-    /** Closes once the replies so far have left, that of a running command included. */
+    /** Closes once all replies have been sent, including that of a running command. */
     public void closeAfterReply() {
         hold(Hold.CLOSING);
         if (openReplies == null) {
@@ -398,7 +403,7 @@ public final class Client {
         }
     }
 
-    /** Runs nothing more of its, and sends it nothing more. It still has to be closed. */
+    /** Stops its commands and its output for good. It still has to be closed. */
     void drop() {
         dropped = true;
         hold(Hold.CLOSING);
@@ -413,7 +418,9 @@ public final class Client {
         link.close();
     }
 
-    /** Is told that it sends no more. Commands that wait only for replies to be read still run. */
+    /**
+     * Called at the end of its input. Commands that are held only by a full output queue still run.
+     */
     public void endInput() {
         inputEnded = true;
         if (!isHeld(Hold.OUTPUT_FULL) || link.unreadBytes() == 0) {

@@ -1,8 +1,11 @@
 package dev.aeloop.server.dispatch.client;
 
-/** A state that a client is in until it leaves it or is reset, and its flag in CLIENT LIST. */
+/** A client's flags, with their letters in CLIENT LIST. RESET clears them all. */
 public enum ClientFlag {
-    /** It replays a journal, whose commands have been allowed already and so pass every gate. */
+    /**
+     * It replays the AOF or a primary's stream. Those commands were allowed when they first ran, so
+     * they skip the ACL check and every stage of checks.
+     */
     REPLAYING("M"),
     REPLICA("S"),
     MONITOR("O"),
@@ -21,10 +24,10 @@ public enum ClientFlag {
     REPLY_SKIP_NEXT(""),
     REPLY_SKIP("");
 
-    final String flag;
+    final String letter;
 
-    ClientFlag(String flag) {
-        this.flag = flag;
+    ClientFlag(String letter) {
+        this.letter = letter;
     }
 
     int bit() {

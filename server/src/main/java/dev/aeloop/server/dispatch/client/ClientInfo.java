@@ -11,7 +11,7 @@ public final class ClientInfo {
     private final Clock clock;
     private final Map<String, Function<Client, Object>> added = new LinkedHashMap<>();
 
-    /** Is filled at the first use, which spares start-up the linking of its functions. */
+    /** Filled on first use, so that start-up does not link the lambdas. */
     private final Map<String, Function<Client, Object>> fields = new LinkedHashMap<>();
 
     public ClientInfo(Clock clock) {
@@ -44,7 +44,7 @@ public final class ClientInfo {
         fields.put("lib-ver", Client::libraryVersion);
     }
 
-    /** Says where a field's value comes from. One that is there already keeps its place. */
+    /** Adds a field, or replaces the source of an existing one, which keeps its position. */
     public void field(String name, Function<Client, Object> value) {
         added.put(name, value);
         fields.clear();
@@ -68,11 +68,11 @@ public final class ClientInfo {
 
     private static String flags(Client client) {
         var flags = new StringBuilder();
-        for (ClientFlag mode : ClientFlag.values()) {
-            flags.append(client.is(mode) ? mode.flag : "");
-            if (mode == ClientFlag.MULTI) {
+        for (ClientFlag flag : ClientFlag.values()) {
+            flags.append(client.is(flag) ? flag.letter : "");
+            if (flag == ClientFlag.MULTI) {
                 flags.append(client.isWaiting() ? "b" : "");
-            } else if (mode == ClientFlag.DIRTY_CAS) {
+            } else if (flag == ClientFlag.DIRTY_CAS) {
                 flags.append(client.isHeld(Hold.CLOSING) ? "c" : "")
                         .append(client.isOnUnixSocket() ? "U" : "");
             }

@@ -3,12 +3,15 @@ package dev.aeloop.server.dispatch.client;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.Request;
 
-/** Estimates a client's memory: its input, its output, its transaction and the names it follows. */
+/**
+ * Estimates a client's memory: its input, its output, its queued transaction, and the names of the
+ * channels and keys that it subscribes to or watches.
+ */
 public final class ClientMemory {
     /** About what a table spends on a name, or a queued request on a word, besides its bytes. */
     private static final int OVERHEAD_BYTES = 48;
 
-    /** What {@link BufferLimits} last counted it as. */
+    /** The total when {@link BufferLimits} last counted this client. */
     long countedBytes;
 
     private final Client client;

@@ -19,7 +19,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The connected clients, and the limits that they live under. */
+/** The connected clients. Enforces {@code maxclients} and {@code timeout}. */
 public final class Clients {
     /** With this much in unread replies, a client's commands wait until it has caught up. */
     private static final int MAX_UNREAD_OUTPUT_BYTES = 256 * 1024 * 1024;
@@ -33,13 +33,13 @@ public final class Clients {
     private final ServerStats traffic;
     private final Log log;
     private final Map<Long, Client> byId = new LinkedHashMap<>();
-    private final List<Consumer<Client>> greetings = new ArrayList<>();
-    private final List<Consumer<Client>> resets = new ArrayList<>();
+    private final List<Consumer<Client>> connectHooks = new ArrayList<>();
+    private final List<Consumer<Client>> resetHooks = new ArrayList<>();
     private final BufferLimits limits;
     private long lastId;
 
-    /** How many bytes each client had yet to take at the last look for idle ones. */
-    private Map<Client, Long> backlogs = Map.of();
+    /** The size of each client's output queue at the last check for idle clients. */
+    private Map<Client, Long> queuedAtLastCheck = Map.of();
 
     public Clients(Config config, Keyspace keyspace, Clock clock, ServerStats traffic, Log log) {
         this.config = config;
@@ -50,7 +50,10 @@ public final class Clients {
         limits = new BufferLimits(config, clock, log, byId.values());
     }
 
-    /** Returns a new connection's client, or else refuses the connection. */
+    /**
+     * Creates the client for a new connection. Over {@code maxclients}, it refuses the connection
+     * and returns null.
+     */
     public @Nullable Client admit(ClientLink link) {
         if (byId.size() >= config.get(Settings.MAXCLIENTS)) {
             traffic.countRejectedConnection();
@@ -69,11 +72,11 @@ public final class Clients {
         if (log.isVerbose()) {
             log.verbose("Accepted " + client);
         }
-        greetings.forEach(greeting -> greeting.accept(client));
+        connectHooks.forEach(hook -> hook.accept(client));
         return client;
     }
 
-    /** Lists the link to this server's primary as a client, which no limit applies to. */
+    /** Registers the connection to this server's primary as a client, to which no limit applies. */
     public Client admitPrimary(Connection connection, Runnable onClose) {
         var link = new DirectLink(connection);
         Client client = newClient(++lastId, link);
@@ -108,19 +111,19 @@ public final class Clients {
         return byId.get(id);
     }
 
-    /** Adds what a feature does with a new client, before its first request. */
-    public void onConnect(Consumer<Client> greeting) {
-        greetings.add(greeting);
+    /** Registers a hook that runs for each new client, before its first request. */
+    public void onConnect(Consumer<Client> hook) {
+        connectHooks.add(hook);
     }
 
-    /** Adds what a feature does to forget a client, at RESET and when it closes. */
+    /** Registers a hook that runs at RESET and when a client closes. */
     public void onResetOrClose(Consumer<Client> reset) {
-        resets.add(reset);
+        resetHooks.add(reset);
     }
 
     /** Puts a client back as it was when it connected. */
     public void reset(Client client) {
-        resets.forEach(reset -> reset.accept(client));
+        resetHooks.forEach(reset -> reset.accept(client));
         Stream.of(ClientFlag.values()).forEach(client::clear);
         client.select(keyspace.database(0));
         client.setProtocol(Protocol.RESP2);
@@ -130,17 +133,17 @@ public final class Clients {
     /** Closes the clients that have been idle for longer than {@code timeout} allows. */
     public void closeIdle() {
         int timeoutSeconds = config.get(Settings.TIMEOUT);
-        Map<Client, Long> previous = backlogs;
-        backlogs = new HashMap<>();
+        Map<Client, Long> previous = queuedAtLastCheck;
+        queuedAtLastCheck = new HashMap<>();
         for (Client client : timeoutSeconds == 0 ? List.<Client>of() : all()) {
-            long backlog = client.link().queuedBytes();
-            if (backlog != previous.getOrDefault(client, 0L)) {
+            long queued = client.link().queuedBytes();
+            if (queued != previous.getOrDefault(client, 0L)) {
                 client.markActive(clock.nanos());
             }
-            if (backlog > 0) {
-                backlogs.put(client, backlog);
+            if (queued > 0) {
+                queuedAtLastCheck.put(client, queued);
             }
-            boolean listens =
+            boolean exempt =
                     client.isWaiting()
                             || Stream.of(
                                             ClientFlag.SUBSCRIBED,
@@ -148,7 +151,7 @@ public final class Clients {
                                             ClientFlag.REPLICA,
                                             ClientFlag.REPLAYING)
                                     .anyMatch(client::is);
-            if (!listens && clock.secondsSince(client.activeNanos()) >= timeoutSeconds) {
+            if (!exempt && clock.secondsSince(client.activeNanos()) >= timeoutSeconds) {
                 log.verbose("Closing idle " + client);
                 client.close();
             }
@@ -156,8 +159,8 @@ public final class Clients {
     }
 
     /**
-     * Is told that a client was sent a message. Holding its commands, which bounds replies, would
-     * not stop those.
+     * Call after pushing a message to a client. Holding a client's commands bounds its replies but
+     * not its messages, so a client that falls too far behind is dropped.
      */
     public void checkLag(Client client) {
         limits.checkLag(client);
@@ -175,8 +178,8 @@ public final class Clients {
         }
         client.drop();
         limits.forget(client);
-        // A script that outlives its connection has to keep its user's rights, and no others.
-        client.whenServed(() -> resets.forEach(reset -> reset.accept(client)));
+        // A script that outlives its connection must keep its user's permissions, so reset later.
+        client.whenServed(() -> resetHooks.forEach(reset -> reset.accept(client)));
         if (log.isVerbose()) {
             String cause = link.failure().map(e -> ": " + e.getMessage()).orElse("");
             log.verbose("Closed " + client + cause);

@@ -1,19 +1,21 @@
 package dev.aeloop.server.dispatch.client;
 
 /**
- * A reason why a client's commands do not run. Unless it is throttled, it is still read, so that
- * its leaving is seen.
+ * A reason why a client's commands do not run. Unless the client is throttled, its socket is still
+ * read, so that a disconnect is noticed.
  */
 public enum Hold {
-    /** It will close once its replies have left. */
+    /** It will close once its replies have been sent. */
     CLOSING,
-    /** It has more unread replies than it may. */
+    /** Its output queue is over the high-water mark. */
     OUTPUT_FULL,
     /** Its command waits for a key. */
     BLOCKED,
-    /** Its next command was postponed by a gate, such as that of CLIENT PAUSE. */
+    /** Its next command was postponed by a check, such as that of CLIENT PAUSE. */
     PAUSED,
-    /** Its next command is {@linkplain Client#throttle put off} until the server has caught up. */
+    /**
+     * Its next command is {@linkplain Client#throttle postponed} until the server has caught up.
+     */
     THROTTLED;
 
     int bit() {

@@ -1,4 +1,4 @@
-/** Who is connected, and each one's state and output. It knows nothing of commands. */
+/** The connected clients: each one's state, output and limits. It knows nothing of commands. */
 @NullMarked
 package dev.aeloop.server.dispatch.client;
 

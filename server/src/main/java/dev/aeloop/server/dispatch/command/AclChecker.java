@@ -4,14 +4,14 @@ import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.client.Client;
 
 /**
- * Knows what each user may do. It is asked before any {@link CommandCheck}, and unlike one is never
- * asked about a trusted client.
+ * Checks requests against the ACL. It runs before any {@link CheckStage}, and is skipped for an
+ * unrestricted client.
  */
 public interface AclChecker {
-    /** Refuses a command, just before it runs or is queued, with a {@link CommandException}. */
+    /** Throws a {@link CommandException} if the client may not run or queue the command. */
     void check(Call call);
 
-    /** Tells whether the client has the right to make a request, and records nothing. */
+    /** Tells whether the client may make a request, without adding to the ACL log. */
     boolean permits(Client client, Command command, Request request);
 
     boolean hasUser(String name);

@@ -18,11 +18,14 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What a handler works with. It and its arguments are valid only until the handler returns. */
+/**
+ * One run of a command: the client, the arguments and the reply. It and its arguments are valid
+ * only until the handler returns.
+ */
 public final class Call {
     enum Kind {
         REQUEST,
-        /** A blocked request's later turn. */
+        /** A blocked request that runs again. */
         RETRY,
         /** A part of another command, such as EXEC. */
         INNER,
@@ -31,26 +34,26 @@ public final class Call {
 
     private final RespWriter reply;
     private final Clock clock;
-    private final Propagator journal;
+    private final Propagator propagator;
     private final ServerStats traffic;
     private @Nullable Client client;
     private @Nullable Command command;
     private @Nullable Request request;
     private Kind kind = Kind.REQUEST;
-    private boolean journaled;
+    private boolean propagated;
     private boolean blocked;
     private boolean failed;
     private boolean keepsReply;
     private boolean namedKeysOnly;
 
-    /** The request has been taken out of its client's input. */
-    boolean gathered;
+    /** Set while the request comes from a {@link CrossClientBatch}, and not its client's input. */
+    boolean inCrossClientBatch;
 
-    Call(RespWriter reply, Clock clock, Propagator journal, ServerStats traffic) {
+    Call(RespWriter reply, Clock clock, Propagator propagator, ServerStats traffic) {
         this.traffic = traffic;
         this.reply = reply;
         this.clock = clock;
-        this.journal = journal;
+        this.propagator = propagator;
     }
 
     void begin(Client client, Command command, Request request, Kind kind) {
@@ -62,15 +65,16 @@ public final class Call {
         this.client = client;
         this.command = command;
         this.request = request;
-        journaled = false;
+        propagated = false;
     }
 
     /**
-     * Tells whether a gate may postpone it, which takes a request that is still in its client's
-     * input. One that has blocked is not, nor one that was gathered before the gate came.
+     * Tells whether a check may postpone this request, which must then still be in its client's
+     * input. A blocked request is not, nor one that joined a cross-client batch before the check
+     * was added.
      */
     public boolean mayBePostponed() {
-        return kind == Kind.REQUEST && !gathered && client().hasSocket();
+        return kind == Kind.REQUEST && !inCrossClientBatch && client().hasSocket();
     }
 
     public Client client() {
@@ -93,7 +97,7 @@ public final class Call {
         return client().db();
     }
 
-    /** Returns the Unix time, which stands still while a command runs. */
+    /** Returns the Unix time, which does not advance while a command runs. */
     public long nowMillis() {
         return clock.millis();
     }
@@ -112,7 +116,7 @@ public final class Call {
         return request().from(index);
     }
 
-    /** Returns the word that an option needs, whose absence is a syntax error. */
+    /** Returns an option's argument, or throws a syntax error if it is missing. */
     public Bytes requiredArg(int index) {
         if (index >= count()) {
             throw Errors.syntax();
@@ -133,7 +137,7 @@ public final class Call {
         return value;
     }
 
-    /** Reads an integer in a range, and gives the same error for whatever else the word is. */
+    /** Reads an integer in a range. Any other word gets {@code error}. */
     public long longArg(int index, long min, long max, String error) {
         Bytes word = requiredArg(index);
         if (Integers.isLong(word)) {
@@ -163,38 +167,39 @@ public final class Call {
     }
 
     /**
-     * Journals a command in place of the request, whose replay could turn out differently. Call it
-     * after the change, and once for each command that it takes.
+     * Propagates another command instead of the request, which might replay differently. Call it
+     * after the change, once for each command to propagate, and add the arguments to the result.
      */
     public Propagator propagateAs(String name) {
-        journaled = true;
-        return journal.propagate(db(), name);
+        propagated = true;
+        return propagator.propagate(db(), name);
     }
 
     /**
-     * Tells whether anything reads the journal, and so whether a long effect is worth recording.
+     * Tells whether the AOF or a replica would receive what is propagated. If not, a handler may
+     * skip costly work for {@link #propagateAs}.
      */
     public boolean hasPropagationTarget() {
-        return journal.hasTarget();
+        return propagator.hasTarget();
     }
 
-    /** Journals the request as it is, even if it changed no key. */
+    /** Propagates the request as it was sent, even if it changed no key. */
     public void propagateAsSent() {
-        journaled = true;
-        journal.propagate(db(), underOwnName());
+        propagated = true;
+        propagator.propagate(db(), underOwnName());
     }
 
-    /** Sends the request to replicas, though it changes nothing. */
+    /** Propagates a request that changes nothing to replicas, but not to the AOF. */
     public void propagateToReplicas() {
         propagateToReplicas(underOwnName());
     }
 
-    /** Sends another request to replicas, and not to the AOF. */
+    /** Propagates another request to replicas, but not to the AOF. */
     public void propagateToReplicas(Request other) {
-        journal.propagateToReplicas(db(), other);
+        propagator.propagateToReplicas(db(), other);
     }
 
-    /** The journal takes own names, and applies {@code rename-command} itself. */
+    /** Undoes {@code rename-command}, which the propagator applies itself. */
     private Request underOwnName() {
         if (!command().renamed) {
             return request();
@@ -204,17 +209,23 @@ public final class Call {
         return Request.of(words);
     }
 
-    /** Leaves the request out of the journal, though it has changed keys. */
+    /** Keeps the request from being propagated, though it has changed keys. */
     public void preventPropagation() {
-        journaled = true;
+        propagated = true;
     }
 
-    /** Lifts a setting's limit for a journal's command, which met the limit of its own day. */
+    /**
+     * Returns a configured limit, or no limit for a replayed command, which met the limit in force
+     * when it first ran.
+     */
     public long limitUnlessReplaying(long configured) {
         return client().is(ClientFlag.REPLAYING) ? Long.MAX_VALUE : configured;
     }
 
-    /** Is false inside a transaction or a script, where a blocking command answers at once. */
+    /**
+     * Tells whether the command may block. In a transaction or a script, in a replay, or for a
+     * client with no socket, it has to answer at once.
+     */
     public boolean mayBlock() {
         return !isInner() && client().hasSocket() && !client().is(ClientFlag.REPLAYING);
     }
@@ -234,9 +245,9 @@ public final class Call {
     }
 
     /**
-     * Writes an error as the reply or a part of it, where throwing would replace the whole.
+     * Writes an error as the reply or as one element of it. Throwing would replace the whole reply.
      *
-     * @param isNew false if it is another command's error, which has been counted
+     * @param isNew false for another command's error, which the statistics have already counted
      */
     public void replyError(String text, boolean isNew) {
         if (isNew) {
@@ -249,7 +260,7 @@ public final class Call {
         reply.error(text);
     }
 
-    /** Tells whether the user's rights let it read keys that the request does not name. */
+    /** Tells whether the ACL lets the command read keys that the request does not name. */
     public boolean mayReadAnyKey() {
         return !namedKeysOnly;
     }
@@ -263,7 +274,7 @@ public final class Call {
         return kind == Kind.RETRY;
     }
 
-    /** Says that the reply is yet to come. */
+    /** Marks the call as blocked: its reply comes later. */
     public void markBlocked() {
         blocked = true;
     }
@@ -272,7 +283,7 @@ public final class Call {
         return blocked;
     }
 
-    /** Has the reply sent even under CLIENT REPLY OFF, as messages are. */
+    /** Sends the reply even under CLIENT REPLY OFF or SKIP, as for Pub/Sub messages. */
     public void keepReply() {
         keepsReply = true;
     }
@@ -282,6 +293,6 @@ public final class Call {
     }
 
     boolean isPropagated() {
-        return journaled;
+        return propagated;
     }
 }

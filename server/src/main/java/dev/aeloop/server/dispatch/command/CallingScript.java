@@ -1,8 +1,8 @@
 package dev.aeloop.server.dispatch.command;
 
-/** What a {@link CommandCheck} may have to know of the script that gives a command. */
+/** What a {@link CommandCheck} needs to know about the script that calls a command. */
 public interface CallingScript {
-    /** Once it has, stopping it would leave its work half done. */
+    /** Tells whether it has written, after which stopping it would leave its work half done. */
     boolean hasWritten();
 
     boolean allowsOom();

@@ -1,16 +1,15 @@
 package dev.aeloop.server.dispatch.command;
 
 /**
- * The checks that a request meets once its command is known, its arity is right, and its client is
- * logged in and has the right to make it. They run in this order, which is Redis's, and the first
- * one that refuses or postpones the request ends them.
+ * The checks that a request goes through after look-up, arity, authentication and ACL. They run in
+ * this order, which is Redis's, up to the first that refuses or postpones the request.
  */
 public enum CheckStage {
     /** An embedded server's injected faults. They come first, so that no state hides one. */
     FAULT,
     /** {@code OOM}, over {@code maxmemory}. */
     MEMORY,
-    /** {@code MISCONF}, while writes could not be kept. */
+    /** {@code MISCONF}, after a failed save or AOF write. */
     DISK_ERROR,
     /** {@code NOREPLICAS}. */
     ENOUGH_REPLICAS,
@@ -29,7 +28,7 @@ public enum CheckStage {
     /** A write waits for a snapshot that is too far behind. */
     SNAPSHOT;
 
-    /** Tells whether its gates may postpone a request. The others only refuse. */
+    /** Tells whether this stage's checks may postpone a request. The others only refuse. */
     boolean postpones() {
         return this == FAULT || this == PAUSE || this == SNAPSHOT;
     }

@@ -11,59 +11,60 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the checks before a command, in their one order: arity, a protected command, a command that
- * no transaction may hold, authentication and rights, a replica's or monitor's use of keys, and
- * then each {@link CheckStage}. A check refuses by throwing a {@link CommandException}.
+ * Decides whether a command is refused or postponed, as Redis's {@code processCommand} does. The
+ * order is: arity, protected commands, commands not allowed in MULTI, authentication and ACL,
+ * exhausted memory, a replica's or monitor's use of keys, and then each {@link CheckStage}. A check
+ * refuses by throwing a {@link CommandException}.
  */
 final class ChecksBeforeCommand {
-    private record Entry(CheckStage stage, CommandCheck gate) {}
+    private record Entry(CheckStage stage, CommandCheck check) {}
 
-    private final OutOfMemoryCheck headroom;
+    private final OutOfMemoryCheck outOfMemory;
     private final List<Entry> entries = new ArrayList<>();
 
-    /** The entries' gates. It is replaced and never changed, so a gate may leave as it is asked. */
-    private CommandCheck[] gates = {};
+    /** The entries' checks. Copied on write, so that a check may remove itself while it runs. */
+    private CommandCheck[] checks = {};
 
     private boolean mayPostpone;
-    private @Nullable AclChecker authority;
+    private @Nullable AclChecker aclChecker;
 
-    ChecksBeforeCommand(OutOfMemoryCheck headroom) {
-        this.headroom = headroom;
+    ChecksBeforeCommand(OutOfMemoryCheck outOfMemory) {
+        this.outOfMemory = outOfMemory;
     }
 
-    void add(CheckStage stage, CommandCheck gate) {
-        if (entries.stream().noneMatch(entry -> entry.gate == gate)) {
-            entries.add(new Entry(stage, gate));
-            arrange();
+    void add(CheckStage stage, CommandCheck check) {
+        if (entries.stream().noneMatch(entry -> entry.check == check)) {
+            entries.add(new Entry(stage, check));
+            sortByStage();
         }
     }
 
-    void remove(CommandCheck gate) {
-        if (!entries.isEmpty() && entries.removeIf(entry -> entry.gate == gate)) {
-            arrange();
+    void remove(CommandCheck check) {
+        if (!entries.isEmpty() && entries.removeIf(entry -> entry.check == check)) {
+            sortByStage();
         }
     }
 
-    private void arrange() {
+    private void sortByStage() {
         entries.sort(Comparator.comparing(Entry::stage));
-        gates = entries.stream().map(Entry::gate).toArray(CommandCheck[]::new);
+        checks = entries.stream().map(Entry::check).toArray(CommandCheck[]::new);
         mayPostpone = entries.stream().anyMatch(entry -> entry.stage.postpones());
     }
 
-    /** Tells whether any gate that is in use could postpone a request. */
+    /** Tells whether any registered check could postpone a request. */
     boolean mayPostpone() {
         return mayPostpone;
     }
 
-    void setAuthority(AclChecker authority) {
-        this.authority = authority;
+    void setAclChecker(AclChecker aclChecker) {
+        this.aclChecker = aclChecker;
     }
 
-    AclChecker authority() {
-        return requireNonNull(authority);
+    AclChecker aclChecker() {
+        return requireNonNull(aclChecker);
     }
 
-    /** Returns true if a request may run now, and false if a gate has postponed it. */
+    /** Returns true if a request may run now, and false if a check has postponed it. */
     boolean admit(Call call) {
         Command command = call.command();
         Client client = call.client();
@@ -76,18 +77,18 @@ final class ChecksBeforeCommand {
         if (command.has(CommandFlag.NO_MULTI) && client.is(ClientFlag.MULTI)) {
             throw new CommandException("ERR Command not allowed inside a transaction");
         }
-        checkRights(call);
+        checkAcl(call);
         if (command.has(CommandFlag.DENYOOM)) {
-            headroom.check(call);
+            outOfMemory.check(call);
         }
         if (client.is(ClientFlag.REPLAYING)) {
             return true;
         }
         if (client.hasFlags()) {
-            checkFeedClient(client, command);
+            checkReplicaOrMonitor(client, command);
         }
-        for (CommandCheck gate : gates) {
-            gate.check(call);
+        for (CommandCheck check : checks) {
+            check.check(call);
             if (client.isPostponed() || call.isBlocked()) {
                 return false;
             }
@@ -95,8 +96,8 @@ final class ChecksBeforeCommand {
         return true;
     }
 
-    /** Redis counts a monitor as a kind of replica, and says so. */
-    private static void checkFeedClient(Client client, Command command) {
+    /** Redis treats a monitor as a replica, so both get the same error. */
+    private static void checkReplicaOrMonitor(Client client, Command command) {
         if ((client.is(ClientFlag.REPLICA) || client.is(ClientFlag.MONITOR))
                 && (command.has(CommandFlag.READONLY)
                         || command.has(CommandFlag.WRITE)
@@ -105,22 +106,22 @@ final class ChecksBeforeCommand {
         }
     }
 
-    /** Checks a script's command, whose arity is right. */
+    /** Checks a script's command, whose arity has already been checked. */
     void checkScripted(Call call, CallingScript script) {
-        checkRights(call);
+        checkAcl(call);
         if (call.command().has(CommandFlag.DENYOOM) && !script.hasWritten()) {
-            headroom.check(call);
+            outOfMemory.check(call);
         }
         if (!call.client().is(ClientFlag.REPLAYING)) {
-            for (CommandCheck gate : gates) {
-                gate.checkScripted(call, script);
+            for (CommandCheck check : checks) {
+                check.checkScripted(call, script);
             }
         }
     }
 
-    void checkRights(Call call) {
+    void checkAcl(Call call) {
         if (!call.client().isUnrestricted()) {
-            authority().check(call);
+            aclChecker().check(call);
         }
     }
 }

@@ -15,8 +15,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One command or subcommand of one server. A {@link CommandFamily} declares it, by the methods that
- * return it; the dispatcher and COMMAND read the rest.
+ * One command or subcommand of one server. A {@link CommandFamily} declares it with the chainable
+ * methods; the dispatcher and COMMAND use the others.
  */
 public final class Command {
     /** Runs a request whose arity has been checked. It writes one reply, or throws an error. */
@@ -29,7 +29,7 @@ public final class Command {
         List<KeySpec.Key> find(Request request);
     }
 
-    /** Finds the flags of a request that has others than its command, as a script's has. */
+    /** Finds the flags of a request whose flags can differ from its command's, such as EVAL. */
     public interface FlagFinder {
         Set<CommandFlag> find(Request request);
     }
@@ -39,7 +39,7 @@ public final class Command {
     boolean renamed;
     @Nullable CommandCheck protection;
 
-    /** Is 0 if it names no member. */
+    /** The index of the word that names a member, or 0 if there is none. */
     int memberIndex;
 
     private final String name;
@@ -124,8 +124,8 @@ public final class Command {
     }
 
     /**
-     * Says which word names a member of its one key, for the look-ahead. A negative index counts
-     * from the end.
+     * Says which word names a member of its one key, so that it can be prefetched. A negative index
+     * counts from the end.
      */
     public Command member(int index) {
         memberIndex = index;
@@ -143,8 +143,8 @@ public final class Command {
     }
 
     /** Sets a check that comes before all others but the arity, and may only refuse. */
-    public Command protectedBy(CommandCheck gate) {
-        protection = gate;
+    public Command protectedBy(CommandCheck check) {
+        protection = check;
         return this;
     }
 
@@ -170,7 +170,9 @@ public final class Command {
         return syntax;
     }
 
-    /** Returns how many words a request has, the name included; if negative, at least so many. */
+    /**
+     * Returns the number of words in a request, including the name. A negative arity is a minimum.
+     */
     public int arity() {
         return arity;
     }
@@ -252,7 +254,7 @@ public final class Command {
         return lastKey;
     }
 
-    /** Returns where that key is in one request, and never an index past its last word. */
+    /** Returns the index of the last fixed key in a request, at most that of its last word. */
     public int lastKeyIn(Request request) {
         return lastKey < 0 ? request.count() + lastKey : Math.min(lastKey, request.count() - 1);
     }

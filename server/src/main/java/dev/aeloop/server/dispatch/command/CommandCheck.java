@@ -8,12 +8,12 @@ public interface CommandCheck {
     /**
      * Refuses the request by throwing a {@link CommandException}, or postpones it by {@linkplain
      * Client#throttle throttling} its client or holding it as {@link Hold#PAUSED}. A postponed
-     * request stays in the client's input, and meets every stage again once the gate releases the
-     * client.
+     * request stays in the client's input, and goes through all checks again once the client is
+     * released.
      *
-     * <p>Only a request that {@link Call#mayBePostponed} has such a place to stay; the dispatcher
-     * throws if another is postponed. A blocked request that {@linkplain Call#isRetry has woken}
-     * can instead be {@linkplain Call#markBlocked left blocked}.
+     * <p>Only a request that {@link Call#mayBePostponed} can stay there; the dispatcher throws if
+     * another is postponed. A blocked request that {@linkplain Call#isRetry has woken} can instead
+     * be {@linkplain Call#markBlocked left blocked}.
      */
     void check(Call call);
 

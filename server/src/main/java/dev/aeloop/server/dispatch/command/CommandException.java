@@ -5,7 +5,8 @@ public final class CommandException extends RuntimeException {
     private static final long serialVersionUID = 1;
 
     /**
-     * Takes the reply, which begins with a code such as {@code ERR} and has a byte in each char.
+     * Takes the error's text, which begins with a code such as {@code ERR} and holds one byte in
+     * each char.
      */
     public CommandException(String reply) {
         super(reply, null, false, false);

@@ -14,8 +14,8 @@ public interface CommandFamily {
          * Adds a command, and returns it for the rest of its declaration.
          *
          * @param usage its name and then its arguments. {@code client|list} names a subcommand,
-         *     whose container and HELP come by themselves.
-         * @param arity as {@link Command#arity} has it
+         *     whose container and HELP are added automatically.
+         * @param arity see {@link Command#arity}
          */
         Command add(String usage, int arity, Command.Handler handler);
     }

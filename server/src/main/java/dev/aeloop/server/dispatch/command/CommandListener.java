@@ -2,14 +2,16 @@ package dev.aeloop.server.dispatch.command;
 
 import dev.aeloop.server.dispatch.client.Client;
 
-/** Hears of the commands that run. One that blocks starts at each try, and finishes once. */
+/** Observes commands as they run. A command that blocks starts at each retry, but finishes once. */
 public interface CommandListener {
-    /** Is also called for each command inside EXEC. */
+    /** Called before a command runs, including each one inside EXEC or a script. */
     default void started(Call call) {}
 
-    /** Is also called for each command inside EXEC, and for a command that failed. */
+    /** Called after a command has run or failed, including each one inside EXEC or a script. */
     default void finished(Call call, long nanos) {}
 
-    /** A request has run, blocked, or been queued or refused. No command is running now. */
+    /**
+     * Called after a request has run, blocked, or been queued or refused. No command is running.
+     */
     default void answered(Client client) {}
 }

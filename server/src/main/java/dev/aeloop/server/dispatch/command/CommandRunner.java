@@ -13,11 +13,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Runs a command, and does what no handler should have to: errors, the journal and statistics. */
+/**
+ * Runs a command's handler, as Redis's {@code call} does. It turns exceptions into error replies,
+ * propagates changes, and keeps the statistics.
+ */
 final class CommandRunner {
     private final Keyspace keyspace;
     private final Clock clock;
-    private final Propagator journal;
+    private final Propagator propagator;
     private final ServerStats traffic;
     private final Log log;
 
@@ -30,10 +33,10 @@ final class CommandRunner {
     private long failureCount;
 
     CommandRunner(
-            Keyspace keyspace, Clock clock, Propagator journal, ServerStats traffic, Log log) {
+            Keyspace keyspace, Clock clock, Propagator propagator, ServerStats traffic, Log log) {
         this.keyspace = keyspace;
         this.clock = clock;
-        this.journal = journal;
+        this.propagator = propagator;
         this.traffic = traffic;
         this.log = log;
     }
@@ -73,30 +76,30 @@ final class CommandRunner {
     }
 
     Call newCall(RespWriter reply) {
-        return new Call(reply, clock, journal, traffic);
+        return new Call(reply, clock, propagator, traffic);
     }
 
-    void runWhole(Call call) {
-        runWhole(call, call.command().handler);
+    void runTopLevel(Call call) {
+        runTopLevel(call, call.command().handler);
     }
 
-    /** Runs a command as one unit of the journal, and then lets the clock move. */
-    void runWhole(Call call, Command.Handler handler) {
+    /** Runs a command as one unit of propagation, and then updates the clock. */
+    void runTopLevel(Call call, Command.Handler handler) {
         long startNanos = clock.nanos();
-        journal.beginUnit();
+        propagator.beginUnit();
         execute(call, handler);
-        // A write that changed nothing still vouches for the earlier ones that it met.
-        if (journal.endUnit() || call.command().has(CommandFlag.WRITE)) {
-            call.client().setLastWrite(journal.writeCount(), journal.replicaOffset());
+        // A write that changed nothing may rely on earlier ones, so WAIT has to cover those.
+        if (propagator.endUnit() || call.command().has(CommandFlag.WRITE)) {
+            call.client().setLastWrite(propagator.writeCount(), propagator.replicaOffset());
         }
         finish(call, clock.update() - startNanos);
     }
 
-    void runInner(Call call) {
+    void runNested(Call call) {
         long startNanos = clock.stopwatchNanos();
         execute(call, call.command().handler);
         if (call.command().has(CommandFlag.WRITE)) {
-            call.client().setLastWrite(journal.writeCount(), journal.replicaOffset());
+            call.client().setLastWrite(propagator.writeCount(), propagator.replicaOffset());
         }
         finish(call, clock.stopwatchNanos() - startNanos);
     }
@@ -113,20 +116,20 @@ final class CommandRunner {
             handler.run(call);
         } catch (RuntimeException | OutOfMemoryError | StackOverflowError failure) {
             keyspace.dropEmptyNewKey();
-            // A refusal comes before any change. Anything else may have left half of one.
+            // A command error precedes any change. Any other failure may have left a partial one.
             if (!(failure instanceof CommandException || failure instanceof WrongTypeException)
                     && (keyspace.changeCount() != changesBefore
                             || keyspace.editCount() != editsBefore)) {
-                journal.markUnitIncomplete();
+                propagator.markUnitIncomplete();
             }
             call.reply().truncate(replyStart);
-            call.replyError(explain(call.command(), failure), /* isNew= */ true);
+            call.replyError(errorFor(call.command(), failure), /* isNew= */ true);
         }
         if (keyspace.changeCount() != changesBefore && !call.isPropagated()) {
             try {
                 call.propagateAsSent();
             } catch (OutOfMemoryError e) {
-                journal.markUnitIncomplete();
+                propagator.markUnitIncomplete();
             }
         }
         keyspace.endCommand();
@@ -134,7 +137,7 @@ final class CommandRunner {
 
     private void finish(Call call, long nanos) {
         CommandStats stats = call.command().stats();
-        // The tries that blocked count only if the command finishes.
+        // The time of the runs that blocked counts only if the command finishes.
         long allNanos = call.isRetry() ? nanos + call.client().blockedCommandNanos() : nanos;
         if (call.isBlocked()) {
             call.client().setBlockedCommandNanos(allNanos);
@@ -154,8 +157,11 @@ final class CommandRunner {
         }
     }
 
-    /** One failure stays one failure, and no Java text reaches the client. */
-    private String explain(Command command, Throwable failure) {
+    /**
+     * Returns the error reply for a failure. Unexpected ones are logged, and their Java text is
+     * kept from the client.
+     */
+    private String errorFor(Command command, Throwable failure) {
         String name = "'" + command.name() + "'";
         if (failure instanceof CommandException || failure instanceof WrongTypeException) {
             return String.valueOf(failure.getMessage());
@@ -165,7 +171,7 @@ final class CommandRunner {
             log.warning("The " + name + " command ran out of memory: " + failure.getMessage());
             return "OOM not enough memory to run " + name;
         }
-        if (Redaction.meetsSecrets(command)) {
+        if (Redaction.handlesSecrets(command)) {
             log.errorRedacted("The " + name + " command failed", failure);
         } else {
             log.error("The " + name + " command failed", failure);

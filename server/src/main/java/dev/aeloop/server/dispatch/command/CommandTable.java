@@ -24,13 +24,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * All of one server's commands. A cold JVM takes longer to link their handlers than to do the rest
- * of start-up, so a family is declared only when a look-up gets to it, or by {@link #declareSome}.
+ * of start-up, so a family is declared only when a look-up needs it, or by {@link #declareSome}.
  */
 public final class CommandTable {
     private final CommandNameIndex commands = new CommandNameIndex();
     private final Deque<Runnable> undeclared = new ArrayDeque<>();
 
-    /** The names that clients use, which are the commands' own until one is renamed. */
+    /** The commands by the names that clients use. The same as {@link #commands} until a rename. */
     private CommandNameIndex callable = commands;
 
     public CommandTable(Info info) {
@@ -40,7 +40,9 @@ public final class CommandTable {
         info.onReset(this::resetStatistics);
     }
 
-    /** Declares no command, since every start that loads data ends in a reset. */
+    /**
+     * Resets only the commands declared so far: loading ends in a reset, and must not declare all.
+     */
     private void resetStatistics() {
         for (Command command : commands.all()) {
             command.stats().reset();
@@ -57,7 +59,7 @@ public final class CommandTable {
         undeclared.addFirst(() -> declare(family));
     }
 
-    /** Adds families that are not even made until their turn comes. */
+    /** Adds families that are not constructed until they are declared. */
     public void addLazily(Supplier<List<CommandFamily>> families) {
         undeclared.add(() -> {
             List<CommandFamily> made = families.get();
@@ -93,7 +95,10 @@ public final class CommandTable {
         return callable.find(name) != null;
     }
 
-    /** Gives a callable command a name that is free, or if that is empty, none. */
+    /**
+     * Applies {@code rename-command}. The new name must be unused; an empty one disables the
+     * command.
+     */
     public void rename(Bytes from, Bytes to) {
         declareAll();
         Command command = requireNonNull(callable.find(from));
@@ -109,15 +114,16 @@ public final class CommandTable {
         command.subcommands().forEach(subcommand -> subcommand.renamed = true);
     }
 
-    /** Returns the command that a word calls, if that is not the command's own name. */
+    /** Returns the command that was renamed to a word, or null if none was. */
     @Nullable Command renamedTo(Bytes word) {
         Command command = callable == commands ? null : callable.find(word);
         return command == null || word.is(command.name()) ? null : command;
     }
 
     /**
-     * Says how to propagate the commands whose own names a Redis with the same renames would not
-     * know, or would take for other commands. The keys are own names.
+     * Returns the names under which to propagate renamed commands, keyed by their original names. A
+     * Redis with the same renames would not know the original names, or would take them for other
+     * commands.
      */
     public Map<String, CommandAlias> aliases() {
         Map<String, CommandAlias> aliases = new HashMap<>();
@@ -139,7 +145,7 @@ public final class CommandTable {
             name = callable.wordOf(requireNonNull(commands.find(Bytes.of("unlink"))));
         }
         if (name == null) {
-            // Redis had better refuse a command that was taken away than run another in its place.
+            // For a disabled command, use a name that Redis refuses, not one that runs another.
             name = command.name();
             while (callable.find(Bytes.of(name)) != null) {
                 name += "-removed";
@@ -160,7 +166,7 @@ public final class CommandTable {
         return all;
     }
 
-    /** Returns what a request, which must not be blank, asks for. */
+    /** Returns the command that a request calls, or null. The request must not be empty. */
     public @Nullable Command find(Request request) {
         Command command = findIn(callable, request);
         while (command == null && declareSome()) {
@@ -169,7 +175,10 @@ public final class CommandTable {
         return command;
     }
 
-    /** Is {@link #find} for the journal and the server itself, to which own names stay known. */
+    /**
+     * Finds a request's command as {@link #find} does, but tries the original names first. This is
+     * for replayed commands and the server's own.
+     */
     public @Nullable Command findByOwnName(Request request) {
         Command command = callable == commands ? null : findIn(commands, request);
         return command != null ? command : find(request);
@@ -188,7 +197,7 @@ public final class CommandTable {
         return namedIn(commands, name);
     }
 
-    /** Is {@link #named} for the name that clients use. */
+    /** Finds a command by the name that clients use, in any letter case. */
     public @Nullable Command called(Bytes name) {
         return namedIn(callable, name);
     }

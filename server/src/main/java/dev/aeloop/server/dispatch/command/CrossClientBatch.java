@@ -8,7 +8,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/** Lone requests of several clients, copied together so that they can share one look-ahead. */
+/**
+ * Copies of unpipelined requests from several clients, so that their keys are prefetched together.
+ */
 final class CrossClientBatch {
     private static final int MAX_REQUEST_BYTES = 256;
 
@@ -22,12 +24,14 @@ final class CrossClientBatch {
         Arrays.setAll(requests, unused -> new Request());
     }
 
-    /** An inline request does not fit, since its words are not in the input. */
+    /**
+     * Tells whether the input is short enough, and not inline: those words are not in the input.
+     */
     static boolean fits(ByteBuffer input) {
         return input.remaining() <= MAX_REQUEST_BYTES && input.get(input.position()) == '*';
     }
 
-    /** Takes all of the input, which is that one request. */
+    /** Adds a request, and consumes the input, which must hold nothing else. */
     void add(Client client, Command command, Request request, ByteBuffer input) {
         int length = input.remaining();
         commands[count()] = command;
@@ -57,7 +61,10 @@ final class CrossClientBatch {
         return requests[index];
     }
 
-    /** Closes the clients past the first so many, which would wait for their answers for ever. */
+    /**
+     * Empties the batch. Closes the clients whose requests did not run, since they would wait for
+     * ever.
+     */
     void clear(int answeredCount) {
         for (int i = answeredCount; i < count(); i++) {
             clients.get(i).closeAfterReply();

@@ -13,7 +13,10 @@ import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import org.jspecify.annotations.Nullable;
 
-/** Decides whether a request runs now, later or never, and sees that it gets its one answer. */
+/**
+ * Takes each request through the {@link ChecksBeforeCommand}, and then refuses it, postpones it,
+ * queues it in a transaction, or has the {@link CommandRunner} run it.
+ */
 public final class Dispatcher {
     private enum Verdict {
         ADMITTED,
@@ -25,7 +28,7 @@ public final class Dispatcher {
     private final CommandRunner runner;
     private final Clock clock;
     private final Log log;
-    private final OutOfMemoryCheck headroom;
+    private final OutOfMemoryCheck outOfMemory;
     private final ChecksBeforeCommand checks;
     private final Call resumed;
     private @Nullable TransactionQueue transactions;
@@ -37,28 +40,33 @@ public final class Dispatcher {
             CommandTable commands,
             Keyspace keyspace,
             Clock clock,
-            Propagator journal,
+            Propagator propagator,
             ServerStats traffic,
             Log log) {
         this.commands = commands;
         this.clock = clock;
         this.log = log;
-        runner = new CommandRunner(keyspace, clock, journal, traffic, log);
-        headroom = new OutOfMemoryCheck(keyspace, clock);
-        checks = new ChecksBeforeCommand(headroom);
+        runner = new CommandRunner(keyspace, clock, propagator, traffic, log);
+        outOfMemory = new OutOfMemoryCheck(keyspace, clock);
+        checks = new ChecksBeforeCommand(outOfMemory);
         resumed = newCall(new RespWriter());
     }
 
-    /** Adds a gate, unless it is there. Each slows every request, so add it only while in use. */
-    public void addCheck(CheckStage stage, CommandCheck gate) {
-        checks.add(stage, gate);
+    /**
+     * Adds a check, unless it is there. Each slows every request, so add it only while it is
+     * needed.
+     */
+    public void addCheck(CheckStage stage, CommandCheck check) {
+        checks.add(stage, check);
     }
 
-    public void removeCheck(CommandCheck gate) {
-        checks.remove(gate);
+    public void removeCheck(CommandCheck check) {
+        checks.remove(check);
     }
 
-    /** Adds a listener, unless it is there. Like a gate, it belongs there only while in use. */
+    /**
+     * Adds a listener, unless it is there. Each slows every request, so add it only while needed.
+     */
     public void addListener(CommandListener listener) {
         runner.addListener(listener);
     }
@@ -67,7 +75,9 @@ public final class Dispatcher {
         runner.removeListener(listener);
     }
 
-    /** Tells one listener of the commands that finish after this long. The rest pay nothing. */
+    /**
+     * Sets the listener for commands that take at least the threshold. Faster ones do not call it.
+     */
     public void reportSlowCommands(long thresholdNanos, CommandListener listener) {
         runner.reportSlowCommands(thresholdNanos, listener);
     }
@@ -76,17 +86,17 @@ public final class Dispatcher {
         runner.keepHistograms(keep);
     }
 
-    /** Sets what frees memory before each request, while no command is running. */
+    /** Sets the eviction step that runs before each request, while no command is running. */
     public void setEviction(@Nullable Runnable eviction) {
         this.eviction = eviction;
     }
 
-    public void setAclChecker(AclChecker authority) {
-        checks.setAuthority(authority);
+    public void setAclChecker(AclChecker aclChecker) {
+        checks.setAclChecker(aclChecker);
     }
 
     public AclChecker aclChecker() {
-        return checks.authority();
+        return checks.aclChecker();
     }
 
     public void setTransactions(TransactionQueue transactions) {
@@ -94,8 +104,9 @@ public final class Dispatcher {
     }
 
     /**
-     * Says that requests come from ticks nested in a long command. They then leave its time and its
-     * unit of the journal alone, and a gate has to refuse those that would touch the data.
+     * Sets whether requests come from ticks nested in a long command. They then neither advance
+     * that command's clock nor end its unit of propagation, and a check has to refuse those that
+     * would touch the data.
      */
     public void setBusy(boolean busy) {
         this.busy = busy;
@@ -106,12 +117,12 @@ public final class Dispatcher {
         return busy;
     }
 
-    /** Counts the commands that failed through this server's fault, and not the request's. */
+    /** Counts the commands that failed through the server's fault, and not the request's. */
     public long failureCount() {
-        return runner.failureCount() + headroom.heapRefusalCount();
+        return runner.failureCount() + outOfMemory.heapRefusalCount();
     }
 
-    /** Tells whether a request could have to wait in its client's input, or is in a nested tick. */
+    /** Tells whether a check could postpone a request, or this is a nested tick. */
     boolean mayPostpone() {
         return busy || checks.mayPostpone();
     }
@@ -120,16 +131,19 @@ public final class Dispatcher {
         return runner.newCall(reply);
     }
 
-    /** Answers a request, for which the table has {@code command}; false if it is postponed. */
+    /**
+     * Handles a request whose command has been looked up, and is null if unknown. Returns false if
+     * the request is postponed.
+     */
     boolean dispatch(Call call, Client client, @Nullable Command command, Request request) {
-        makeRoom(client);
+        evictIfNeeded(client);
         int replyStart = call.reply().size();
         client.setLastCommand(command == null ? "NULL" : command.name());
         if (command == null) {
             refuseUnknown(call.reply(), client, request);
         } else {
             call.begin(client, command, request, Call.Kind.REQUEST);
-            Verdict verdict = judge(call);
+            Verdict verdict = runChecks(call);
             if (verdict == Verdict.POSTPONED) {
                 if (!call.mayBePostponed()) {
                     throw new IllegalStateException("a gate postponed what cannot wait");
@@ -149,7 +163,7 @@ public final class Dispatcher {
             if (client.is(ClientFlag.REPLICA) && !keepsReply && call.reply().size() > replyStart) {
                 closeReplica(client, command, call.reply(), replyStart);
             }
-            obeyReplyMode(client, call.reply(), replyStart, keepsReply);
+            applyReplyMode(client, call.reply(), replyStart, keepsReply);
         }
         if (!busy) {
             runner.noteAnswered(client);
@@ -157,28 +171,31 @@ public final class Dispatcher {
         return true;
     }
 
-    private void makeRoom(Client client) {
+    private void evictIfNeeded(Client client) {
         if (eviction != null && !busy) {
             eviction.run();
-            client.endRequest(); // It hears of an evicted key before any reply about that key.
+            client.endRequest(); // Invalidations for evicted keys must precede the next reply.
         }
     }
 
     private void run(Call call) {
         if (busy) {
-            runner.runInner(call);
+            runner.runNested(call);
         } else {
-            runner.runWhole(call);
+            runner.runTopLevel(call);
         }
     }
 
-    /** Runs a script's command of the right arity, or throws a refusal for {@link #reject}. */
+    /**
+     * Checks and runs a script's command, whose arity has been checked. It throws a refusal, which
+     * the caller passes to {@link #reject}.
+     */
     public void runScripted(
             Call outer, CallingScript script, Command command, Request request, RespWriter reply) {
         Call call = newCall(reply);
         call.begin(outer.client(), command, request, Call.Kind.SCRIPTED);
         checks.checkScripted(call, script);
-        runner.runInner(call);
+        runner.runNested(call);
     }
 
     /** Counts and writes the refusal of a script's command. */
@@ -189,23 +206,23 @@ public final class Dispatcher {
         error(reply, String.valueOf(refusal.getMessage()));
     }
 
-    /** Tells whether a client has the right to make a request, whatever else stands in its way. */
+    /** Tells whether the ACL allows a client's request. No other check is run. */
     public boolean permits(Client client, Command command, Request request) {
         return client.isUnrestricted() || aclChecker().permits(client, command, request);
     }
 
-    /** Runs one command of another's, such as EXEC's, and adds its reply to that one's. */
+    /** Runs a command inside another, such as EXEC, and appends its reply to that one's. */
     public void runInside(Call outer, Command command, Request request) {
         Call call = newCall(outer.reply());
         call.begin(outer.client(), command, request, Call.Kind.INNER);
         outer.preventPropagation();
         try {
-            checks.checkRights(call); // Its user may have changed since it was queued.
+            checks.checkAcl(call); // Its user may have changed since it was queued.
         } catch (CommandException refusal) {
             reject(call.reply(), null, refusal);
             return;
         }
-        runner.runInner(call);
+        runner.runNested(call);
     }
 
     /**
@@ -213,39 +230,41 @@ public final class Dispatcher {
      * and false if it stays blocked.
      */
     public boolean retry(Client client, Command command, Request request) {
-        makeRoom(client);
+        evictIfNeeded(client);
         resume(
                 client,
                 command,
                 request,
                 () -> {
-                    if (judge(resumed) == Verdict.ADMITTED) {
-                        runner.runWhole(resumed);
+                    if (runChecks(resumed) == Verdict.ADMITTED) {
+                        runner.runTopLevel(resumed);
                     }
                 });
         return !resumed.isBlocked();
     }
 
-    /** Answers a blocked request by a handler that ends its wait, which needs no check. */
+    /**
+     * Answers a blocked request with the handler for its time-out or unblocking. No check is run.
+     */
     public void endWait(Client client, Command command, Request request, Command.Handler answer) {
-        resume(client, command, request, () -> runner.runWhole(resumed, answer));
+        resume(client, command, request, () -> runner.runTopLevel(resumed, answer));
     }
 
-    private void resume(Client client, Command command, Request request, Runnable turn) {
+    private void resume(Client client, Command command, Request request, Runnable action) {
         resumed.reply().setProtocol(client.protocol());
         resumed.begin(client, command, request, Call.Kind.RETRY);
         client.answerLate(
                 resumed.reply(),
                 () -> {
-                    turn.run();
+                    action.run();
                     if (!resumed.isBlocked()) {
-                        obeyReplyMode(client, resumed.reply(), 0, resumed.keepsReply());
+                        applyReplyMode(client, resumed.reply(), 0, resumed.keepsReply());
                     }
                 });
     }
 
     /** Runs the checks, and answers a request that they refuse. */
-    private Verdict judge(Call call) {
+    private Verdict runChecks(Call call) {
         try {
             return checks.admit(call) ? Verdict.ADMITTED : Verdict.POSTPONED;
         } catch (CommandException refusal) {
@@ -255,7 +274,10 @@ public final class Dispatcher {
         }
     }
 
-    /** A web page can make a browser post to loopback, and the body would run as commands. */
+    /**
+     * Replies that a command is unknown, or closes a client that speaks HTTP: a web page can make a
+     * browser post to loopback, and the body would run as commands.
+     */
     private void refuseUnknown(RespWriter reply, Client client, Request request) {
         if (!request.get(0).is("post") && !request.get(0).is("host:")) {
             refuse(reply, client, null, commands.unknown(request));
@@ -271,7 +293,7 @@ public final class Dispatcher {
         }
     }
 
-    /** Closes a replica whose request has a reply, which would land inside its stream. */
+    /** Closes a replica whose request got a reply, which would corrupt its replication stream. */
     private void closeReplica(
             Client client, @Nullable Command command, RespWriter reply, int start) {
         // The error for an unknown command quotes its arguments, which may be secret.
@@ -295,7 +317,7 @@ public final class Dispatcher {
         error(reply, transactions == null ? text : transactions.refused(client, command, text));
     }
 
-    private static void obeyReplyMode(
+    private static void applyReplyMode(
             Client client, RespWriter reply, int replyStart, boolean keepsReply) {
         if ((client.is(ClientFlag.REPLY_OFF) || client.is(ClientFlag.REPLY_SKIP)) && !keepsReply) {
             reply.truncate(replyStart);

@@ -31,12 +31,12 @@ public final class Errors {
     }
 
     public static CommandException unsupportedOption(Bytes option) {
-        // Redis drops the line breaks that end an error, where it turns the others into spaces.
+        // Redis drops line breaks at the end of an error, and turns the others into spaces.
         String quoted = option.quotable().replaceFirst("(?<![\r\n])[\r\n]++\\z", "");
         return new CommandException("ERR Unsupported option " + quoted);
     }
 
-    /** Is for a known subcommand whose arguments make no sense. */
+    /** Returns the error for a known subcommand with invalid arguments. */
     public static CommandException subcommandSyntax(Request request) {
         return aboutSubcommand("unknown subcommand or wrong number of arguments for", request);
     }

@@ -3,7 +3,7 @@ package dev.aeloop.server.dispatch.command;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.ExtendedFloat;
 
-/** The additions of counters, which fail rather than overflow. */
+/** The arithmetic of INCRBY and similar commands, which fails instead of overflowing. */
 public final class Increments {
     private Increments() {}
 

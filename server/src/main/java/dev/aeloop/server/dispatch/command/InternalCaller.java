@@ -24,12 +24,15 @@ public final class InternalCaller {
         return commands.findByOwnName(request) != null;
     }
 
-    /** Returns the reply, which is valid until the next call. No renaming hides a command. */
+    /**
+     * Runs a request, and returns its reply, which is valid until the next call. A command's
+     * original name works whatever {@code rename-command} says.
+     */
     public RespWriter call(Request request) {
         return call(commands.findByOwnName(request), request);
     }
 
-    /** Is {@link #call(Request)} for a request whose command has been looked up. */
+    /** Runs a request whose command has already been looked up. */
     public RespWriter call(@Nullable Command command, Request request) {
         reply.clear();
         reply.setProtocol(client.protocol());

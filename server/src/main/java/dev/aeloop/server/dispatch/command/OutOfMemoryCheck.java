@@ -8,11 +8,12 @@ import dev.aeloop.server.storage.slab.Budget;
 import java.lang.ref.SoftReference;
 
 /**
- * Keeps data from taking the last of the process's memory, whatever {@code maxmemory} allows.
+ * Refuses commands that add data when native memory or the Java heap is exhausted, whatever {@code
+ * maxmemory} allows.
  *
- * <p>With no heap left the server could not even answer, so it holds a reserve. The JVM gives up a
- * soft reference before any allocation fails, wherever that is; nothing may then be added until the
- * reserve can be had again.
+ * <p>With no heap left the server could not even reply, so it holds a reserve through a soft
+ * reference. The JVM clears that before any allocation fails. Such commands are then refused until
+ * the reserve can be allocated again.
  */
 final class OutOfMemoryCheck {
     /** At least two of G1's regions, since it hands out only whole ones. */
@@ -53,7 +54,7 @@ final class OutOfMemoryCheck {
     }
 
     private boolean takeReserve() {
-        // A failure costs a full collection, so it is repeated only when there is hope.
+        // A failure costs a full collection, so retry only after a change or a second.
         if (keyspace.changeCount() == changeCountAtFailure
                 && clock.secondsSince(failureNanos) == 0) {
             return false;

@@ -21,9 +21,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves what a client has sent, a batch at a time: parse, warm the cache, then run the commands in
- * order. It can stop after any command, and leaves the rest as bytes. One serves all clients, so an
- * idle client holds no buffer.
+ * Serves a client's input a batch at a time: parse the requests, prefetch their keys, then run them
+ * in order. It can stop after any command, and leaves the rest unparsed. One instance serves all
+ * clients, so an idle client holds no buffer.
  */
 public final class Pipeline {
     /** Replies go to the output queue once there are this many bytes, and at the end. */
@@ -38,11 +38,11 @@ public final class Pipeline {
     private final RequestParser parser;
     private final @Nullable Command[] commands = new Command[RequestParser.MAX_BATCH];
     private final RespWriter reply = RespWriter.zeroCopy();
-    private final CrossClientBatch gathered = new CrossClientBatch();
+    private final CrossClientBatch crossClientBatch = new CrossClientBatch();
     private final Call call;
 
-    /** Makes the one that serves the ticks nested in a command of this one's. */
-    private final Supplier<Pipeline> twin;
+    /** Creates the pipeline for the ticks nested in one of this pipeline's commands. */
+    private final Supplier<Pipeline> nestedFactory;
 
     private @Nullable Pipeline nested;
     private boolean serving;
@@ -62,34 +62,38 @@ public final class Pipeline {
         this.traffic = traffic;
         this.log = log;
         call = dispatcher.newCall(reply);
-        twin = () -> new Pipeline(table, dispatcher, prefetcher, config, clock, traffic, log);
+        nestedFactory =
+                () -> new Pipeline(table, dispatcher, prefetcher, config, clock, traffic, log);
         parser = new RequestParser(config.get(Settings.PROTO_MAX_BULK_LEN));
         config.onChange(
                 Settings.PROTO_MAX_BULK_LEN,
                 () -> parser.setMaxBulkBytes(config.get(Settings.PROTO_MAX_BULK_LEN)));
     }
 
-    /** Serves a client from now on. Its end can come in the same tick as its last request. */
+    /**
+     * Starts serving a client. The end of its input can come in the same tick as its last request,
+     * which has to run first.
+     */
     public void attach(Client client, ClientLink link) {
         link.onEnd(() -> {
             runCrossClientBatch();
             client.endInput();
         });
-        link.onData((input, outline) -> serve(client, input, outline));
+        link.onData((input, offsets) -> serve(client, input, offsets));
     }
 
-    /** Takes the whole requests that the client may run now. */
-    private void serve(Client client, ByteBuffer input, @Nullable ParsedOffsets outline) {
+    /** Consumes the complete requests that the client may run now. */
+    private void serve(Client client, ByteBuffer input, @Nullable ParsedOffsets offsets) {
         if (serving) {
-            nested = nested == null ? twin.get() : nested;
-            nested.serve(client, input, outline);
+            nested = nested == null ? nestedFactory.get() : nested;
+            nested.serve(client, input, offsets);
             return;
         }
-        Command lone = loneCommand(client, input, outline);
-        if (lone != null) {
+        Command unpipelined = unpipelinedCommand(client, input, offsets);
+        if (unpipelined != null) {
             traffic.countInput(input.remaining());
-            gathered.add(client, lone, parser.request(0), input);
-            if (gathered.isFull()) {
+            crossClientBatch.add(client, unpipelined, parser.request(0), input);
+            if (crossClientBatch.isFull()) {
                 runCrossClientBatch();
             }
             return;
@@ -98,7 +102,7 @@ public final class Pipeline {
         clock.update();
         begin(client);
         try {
-            runAll(client, input, outline);
+            runAll(client, input, offsets);
             client.send(reply);
             if (client.exceedsUnauthenticatedLimit(input.remaining())) {
                 log.verbose("Closing " + client + ", whose backlog is too long before AUTH");
@@ -112,33 +116,33 @@ public final class Pipeline {
         }
     }
 
-    /** Runs the lone requests that are waiting. It has to be called before the loop sleeps. */
+    /** Runs the unpipelined requests that are waiting. Must be called before the loop sleeps. */
     public void runCrossClientBatch() {
-        int count = gathered.count();
+        int count = crossClientBatch.count();
         if (count == 0 || serving) {
             return;
         }
         int done = 0;
         try {
             for (int i = 0; i < count; i++) {
-                noteKeys(gathered.command(i), gathered.request(i));
+                addKeysToPrefetch(crossClientBatch.command(i), crossClientBatch.request(i));
             }
-            prefetcher.fetch(gathered.client(0).db());
+            prefetcher.fetch(crossClientBatch.client(0).db());
             clock.update();
             for (; done < count; done++) {
-                runLone(gathered.client(done), done);
+                runUnpipelined(crossClientBatch.client(done), done);
             }
         } finally {
-            gathered.clear(done);
+            crossClientBatch.clear(done);
         }
     }
 
     /**
-     * Returns the command if the input is one short request on a key or a shard channel, which is
-     * sure to be answered at once: it cannot block, and no gate is there to postpone it.
+     * Returns the command if the input can join the cross-client batch, or else null. It must be
+     * one short request on a key or a shard channel, which can neither block nor be postponed.
      */
-    private @Nullable Command loneCommand(
-            Client client, ByteBuffer input, @Nullable ParsedOffsets outline) {
+    private @Nullable Command unpipelinedCommand(
+            Client client, ByteBuffer input, @Nullable ParsedOffsets offsets) {
         if (!CrossClientBatch.fits(input)
                 || !client.canRun()
                 || client.requiresAuth()
@@ -146,7 +150,7 @@ public final class Pipeline {
             return null;
         }
         try {
-            if (parse(client, input, outline) != 1) {
+            if (parse(client, input, offsets) != 1) {
                 return null;
             }
         } catch (ProtocolException e) {
@@ -154,30 +158,31 @@ public final class Pipeline {
         }
         Request request = parser.request(0);
         Command command = request.count() == 0 ? null : table.find(request);
-        boolean isLone =
+        boolean isUnpipelined =
                 command != null
                         && command.firstKey() > 0
                         && !command.has(CommandFlag.BLOCKING)
                         && request.end() == input.limit();
-        return isLone ? command : null;
+        return isUnpipelined ? command : null;
     }
 
-    private void runLone(Client client, int index) {
+    private void runUnpipelined(Client client, int index) {
         if (client.isHeld(Hold.CLOSING)) {
             return;
         }
         try {
-            answerLone(client, gathered.command(index), gathered.request(index));
+            answerUnpipelined(
+                    client, crossClientBatch.command(index), crossClientBatch.request(index));
         } catch (RuntimeException e) {
-            // The loop would do this for a connection's handler, but not for its hook.
+            // The loop does this for a connection's handler, but not for the before-sleep hook.
             client.close();
             log.error("Closed " + client + ", after a failure", e);
         }
     }
 
-    private void answerLone(Client client, Command command, Request request) {
+    private void answerUnpipelined(Client client, Command command, Request request) {
         begin(client);
-        call.gathered = true;
+        call.inCrossClientBatch = true;
         try {
             dispatcher.dispatch(call, client, command, request);
             client.endRequest();
@@ -185,7 +190,7 @@ public final class Pipeline {
         } catch (OutOfMemoryError e) {
             abandon(client, e);
         } finally {
-            call.gathered = false;
+            call.inCrossClientBatch = false;
             end(client);
         }
     }
@@ -202,21 +207,24 @@ public final class Pipeline {
         client.endServing();
     }
 
-    /** Outside a command there is no telling which requests have been answered. */
+    /**
+     * Closes a client after memory ran out outside a command, when it is unknown which of its
+     * requests have been answered.
+     */
     private void abandon(Client client, OutOfMemoryError cause) {
         reply.clear();
         client.close();
         log.warning("Closed " + client + ", for want of memory: " + cause.getMessage());
     }
 
-    private void runAll(Client client, ByteBuffer input, @Nullable ParsedOffsets outline) {
+    private void runAll(Client client, ByteBuffer input, @Nullable ParsedOffsets offsets) {
         try {
             while (client.canRun() && input.hasRemaining()) {
-                int count = parse(client, input, outline);
+                int count = parse(client, input, offsets);
                 if (count == 0) {
                     return;
                 }
-                lookAhead(client, count);
+                prefetch(client, count);
                 int end = run(client, count, input.position());
                 traffic.countInput(end - input.position());
                 input.position(end);
@@ -229,32 +237,32 @@ public final class Pipeline {
     }
 
     @SuppressWarnings("ByteBufferBackingArray") // A connection's buffers are whole arrays.
-    private int parse(Client client, ByteBuffer input, @Nullable ParsedOffsets outline) {
+    private int parse(Client client, ByteBuffer input, @Nullable ParsedOffsets offsets) {
         byte[] bytes = input.array();
         Progress progress = client.progress();
         if (client.requiresAuth()) {
             return parser.parseUnauthenticated(bytes, input.position(), input.limit(), progress);
         }
         int count =
-                outline == null
+                offsets == null
                         ? 0
-                        : parser.parseFromOffsets(outline, bytes, input.position(), progress);
+                        : parser.parseFromOffsets(offsets, bytes, input.position(), progress);
         return count > 0 ? count : parser.parse(bytes, input.position(), input.limit(), progress);
     }
 
-    private void lookAhead(Client client, int count) {
+    private void prefetch(Client client, int count) {
         for (int i = 0; i < count; i++) {
             Request request = parser.request(i);
             Command command = request.count() == 0 ? null : table.find(request);
             commands[i] = command;
             if (command != null) {
-                noteKeys(command, request);
+                addKeysToPrefetch(command, request);
             }
         }
         prefetcher.fetch(client.db());
     }
 
-    private void noteKeys(Command command, Request request) {
+    private void addKeysToPrefetch(Command command, Request request) {
         if (command.firstKey() == 0) {
             return;
         }
@@ -271,7 +279,7 @@ public final class Pipeline {
         }
     }
 
-    /** Returns where in the input the first request that has not run begins. */
+    /** Runs the batch, and returns the input offset of the first request that has not run. */
     private int run(Client client, int count, int start) {
         for (int i = 0; ; i++) {
             Request request = parser.request(i);
@@ -282,7 +290,7 @@ public final class Pipeline {
             if (reply.totalSize() >= SEND_BYTES) {
                 client.send(reply);
             }
-            // After RESET, the rest is parsed again under the limits of one who is not logged in.
+            // After RESET, the rest is parsed again under an unauthenticated client's limits.
             if (i == count - 1 || client.requiresAuth() || !client.canRun()) {
                 return request.end();
             }

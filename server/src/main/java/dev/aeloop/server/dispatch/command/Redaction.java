@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps user names and passwords out of the log and of what other clients can see. */
+/** Keeps user names and passwords out of the log, the slow log and MONITOR. */
 public final class Redaction {
     private static final int MIGRATE_FIXED_WORDS = 6;
     private static final int ALL = Integer.MAX_VALUE;
@@ -25,8 +25,8 @@ public final class Redaction {
 
     private Redaction() {}
 
-    /** Tells whether a command is given secrets, or works with those of users or settings. */
-    static boolean meetsSecrets(Command command) {
+    /** Tells whether a command takes secrets, or works with users or settings that have them. */
+    static boolean handlesSecrets(Command command) {
         String name = command.name();
         return ruleOf(name) != null || name.startsWith("acl|") || name.startsWith("config|");
     }

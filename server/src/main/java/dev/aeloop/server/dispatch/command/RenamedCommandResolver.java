@@ -11,17 +11,20 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives the commands of one AOF file or one replication link their own names back, whatever {@code
- * rename-command} has done here or where they were written.
+ * Restores the original command names in one AOF file or replication stream, whatever {@code
+ * rename-command} did on this server or on the one that wrote them.
  */
 public final class RenamedCommandResolver {
     /**
-     * Who wrote the commands. It matters only for a name that one write command took from another.
+     * The kind of server that wrote the commands. It matters only when one write command was
+     * renamed to another's original name.
      */
     public enum Author {
-        /** It uses a command's own name, unless a {@linkplain CommandAlias hint} comes first. */
+        /**
+         * Writes a command's original name, unless a {@linkplain CommandAlias hint} comes first.
+         */
         AELOOP,
-        /** It uses the name that the client sent, and is taken to have the same renames. */
+        /** Writes the name that the client sent, and is assumed to have the same renames. */
         REDIS,
         UNKNOWN;
 
@@ -40,20 +43,22 @@ public final class RenamedCommandResolver {
         this.author = author;
     }
 
-    /** Takes the text of an AOF's annotation, without its {@code #} and the end of its line. */
+    /** Takes the text of an AOF annotation, without its {@code #} and its line ending. */
     public void annotate(Bytes text) {
         if (CommandAlias.isHint(text)) {
             hint = text.toString();
         }
     }
 
-    /** Tells whether the last command was a hint, which must not be parted from the next. */
+    /**
+     * Tells whether the last command was a hint, which must stay together with the next command.
+     */
     public boolean hasHint() {
         return hint != null;
     }
 
     /**
-     * Returns a request, which must not be blank, with its command's own name as the first word.
+     * Returns a non-empty request with its command's original name as the first word.
      *
      * @throws IOException if the name could mean either of two commands
      */
@@ -76,7 +81,9 @@ public final class RenamedCommandResolver {
         return own == null || meansRenamed(own, renamed) ? named(renamed.name(), request) : request;
     }
 
-    /** Decides between the command whose own name a word is, and the one that has taken it. */
+    /**
+     * Tells whether a word means the command renamed to it, and not the one originally so named.
+     */
     private boolean meansRenamed(Command own, Command renamed) throws IOException {
         if (!isPropagated(own) || !isPropagated(renamed)) {
             return isPropagated(renamed);

@@ -3,7 +3,7 @@ package dev.aeloop.server.dispatch.command;
 import dev.aeloop.server.dispatch.client.Client;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the requests of a client that is in {@link Mode#MULTI}. */
+/** Queues the requests of a client that is in {@link ClientFlag#MULTI}. */
 public interface TransactionQueue {
     /** Queues a request and answers it, or returns false for one that runs at once. */
     boolean queue(Call call);

@@ -2,7 +2,7 @@ package dev.aeloop.server.dispatch.metadata;
 
 import java.util.Locale;
 
-/** What a command is like, in the order in which COMMAND lists it. */
+/** A command's flags, in the order in which COMMAND lists them. */
 public enum CommandFlag {
     WRITE,
     READONLY,
@@ -25,7 +25,7 @@ public enum CommandFlag {
     NO_MULTI,
     /** It may run while a script is busy. */
     ALLOW_BUSY,
-    /** It is no write, but a replica may hear of it. COMMAND does not list this one. */
+    /** It is not a write, but may be propagated. COMMAND does not list this flag. */
     MAY_REPLICATE;
 
     @Override

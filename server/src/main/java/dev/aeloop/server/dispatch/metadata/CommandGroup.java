@@ -3,7 +3,7 @@ package dev.aeloop.server.dispatch.metadata;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** The chapter of the manual that a command is in, and the ACL category that goes with it. */
+/** A command's group in COMMAND DOCS, and the ACL category that the group implies. */
 public enum CommandGroup {
     GENERIC(AclCategory.KEYSPACE),
     STRING(AclCategory.STRING),

@@ -6,8 +6,8 @@ import dev.aeloop.server.base.resp.Request;
 import java.util.List;
 
 /**
- * Says which of a request's words are keys: where they begin, and how far they go. One that does
- * not begin {@link AtIndex} is only for COMMAND to show, and its command needs a {@code KeyFinder}.
+ * A key specification: where a request's keys begin, and how far they go. One that does not begin
+ * {@link AtIndex} is only shown by COMMAND, and its command needs a {@code KeyFinder}.
  */
 public record KeySpec(Start start, Extent extent, KeyUse use) {
     /** One key of a request. */
@@ -31,10 +31,10 @@ public record KeySpec(Start start, Extent extent, KeyUse use) {
     /** Begins with the number of keys, which follow it. */
     public record Counted() implements Extent {}
 
-    /** Only the command's own {@code KeyFinder} can tell. */
+    /** Only the command's {@code KeyFinder} can tell. */
     public record Unknown() implements Start, Extent {}
 
-    /** Adds the keys, and tells whether the request has all that it should. */
+    /** Adds a request's keys to a list. Returns false if the request lacks some of them. */
     public boolean find(Request request, List<Key> keys) {
         if (!(start instanceof AtIndex at)) {
             throw new IllegalStateException("keys with no fixed start need a KeyFinder");

@@ -13,14 +13,14 @@ public enum KeyUse {
     READS_AND_CACHES("RW access"),
     DELETES_FROM("RW delete"),
     TAKES_FROM("RW access delete"),
-    /** Is {@link #TAKES_FROM} for keys that a search for a keyword may miss. */
+    /** Like {@link #TAKES_FROM}, for keys that the search for a keyword may miss. */
     MIGRATES("RW access delete incomplete"),
     CREATES("OW insert"),
     OVERWRITES("OW update"),
     REMOVES("RM delete"),
     /** A shard channel, which a cluster routes as it would a key. */
     NOT_A_KEY("not_key"),
-    /** The options decide, so the command has a {@code KeyFinder}. */
+    /** It depends on the options, so the command has a {@code KeyFinder}. */
     VARIES("RW access update variable_flags");
 
     private final String flags;
@@ -33,12 +33,12 @@ public enum KeyUse {
         writes = flags.contains("insert") || flags.contains("update") || flags.contains("delete");
     }
 
-    /** Tells whether it needs the right to read the key. */
+    /** Tells whether it needs read permission on the key. */
     public boolean reads() {
         return reads;
     }
 
-    /** Tells whether it needs the right to write the key. */
+    /** Tells whether it needs write permission on the key. */
     public boolean writes() {
         return writes;
     }

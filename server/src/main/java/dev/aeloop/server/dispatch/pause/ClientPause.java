@@ -16,7 +16,10 @@ import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
-/** Postpones the commands that could change the data, or all commands. No key expires meanwhile. */
+/**
+ * Postpones the commands that could change the data, or all commands, for CLIENT PAUSE, FAILOVER
+ * and SHUTDOWN. No key is removed by expiry meanwhile.
+ */
 public final class ClientPause implements CommandCheck {
 
     private final Keyspace keyspace;
@@ -26,7 +29,7 @@ public final class ClientPause implements CommandCheck {
     private final boolean onlyOfSockets;
     private final Set<Client> postponed = new LinkedHashSet<>();
     private boolean active;
-    private boolean everything;
+    private boolean pausesReads;
     private boolean keptBlocked;
 
     private ClientPause(CoreServices core, boolean onlyOfSockets) {
@@ -38,12 +41,14 @@ public final class ClientPause implements CommandCheck {
         core.clients().onResetOrClose(postponed::remove);
     }
 
-    /** Returns one that an application's own calls pass. */
+    /** Returns a pause that lets the embedding application's calls through. */
     public static ClientPause ofSockets(CoreServices core) {
         return new ClientPause(core, /* onlyOfSockets= */ true);
     }
 
-    /** Returns one that refuses an application's own calls, since nothing could resume them. */
+    /**
+     * Returns a pause that refuses the embedding application's calls, which cannot be postponed.
+     */
     public static ClientPause ofEveryone(CoreServices core) {
         return new ClientPause(core, /* onlyOfSockets= */ false);
     }
@@ -60,12 +65,12 @@ public final class ClientPause implements CommandCheck {
 
     /** Postpones reads too, until the {@link #end}. */
     public void pauseAll() {
-        everything = true;
+        pausesReads = true;
     }
 
     public void end() {
         active = false;
-        everything = false;
+        pausesReads = false;
         keyspace.expiry().keepExpiredKeys(this, false);
         dispatcher.removeCheck(this);
         postponed.forEach(client -> client.release(Hold.PAUSED));
@@ -76,7 +81,9 @@ public final class ClientPause implements CommandCheck {
         }
     }
 
-    /** A request that was gathered before the standstill began still runs, in the same tick. */
+    /**
+     * A request that joined a cross-client batch before the pause began still runs, in that tick.
+     */
     @Override
     public void check(Call call) {
         if (!covers(call)) {
@@ -94,8 +101,8 @@ public final class ClientPause implements CommandCheck {
     }
 
     private boolean covers(Call call) {
-        if (everything) {
-            // A pause is often there so that replicas can be seen to catch up.
+        if (pausesReads) {
+            // Replicas must still acknowledge, since a pause often waits for them to catch up.
             return !call.client().is(ClientFlag.REPLICA)
                     || !call.command().name().equals("replconf");
         }

@@ -7,10 +7,10 @@ import java.net.URLEncoder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The name under which a renamed command is propagated, which is the one that a Redis with the same
- * {@code rename-command} lines knows. A hint before the command gives its own name, so that this
- * server can replay it whatever its names are by then. Redis ignores the hint: in an AOF it is an
- * annotation, and in the replication stream the argument of a PING.
+ * The name under which a renamed command is propagated: the one that a Redis with the same {@code
+ * rename-command} lines knows. A hint before the command gives its original name, so that this
+ * server can replay it even if its renames change. Redis ignores the hint, which is an annotation
+ * in the AOF and the argument of a PING in the replication stream.
  */
 public record CommandAlias(String ownName, String name) {
     private static final String PREFIX = "RENAMED:";
@@ -27,8 +27,8 @@ public record CommandAlias(String ownName, String name) {
     }
 
     /**
-     * Returns the own name that a hint gives for a word. It is null if the hint is for another
-     * word, as happens when a crash has cut off the command that followed it.
+     * Returns the original name that a hint gives for a word. Returns null if the hint is for
+     * another word, as happens when a crash has cut off the command that followed it.
      */
     public static @Nullable String ownNameIn(String hint, Bytes word) {
         int end = hint.indexOf(':', PREFIX.length());

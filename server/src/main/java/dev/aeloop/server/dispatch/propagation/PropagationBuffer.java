@@ -7,12 +7,12 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 
-/** One sink's share of the present unit, in RESP. */
+/** The current unit's commands for one sink, encoded in RESP. */
 final class PropagationBuffer {
     private static final int NO_DATABASE = -1;
 
     final Propagator.Sink sink;
-    final PropagationTarget audience;
+    final PropagationTarget target;
 
     private final RespWriter out = new RespWriter();
     private final Map<String, CommandAlias> aliases;
@@ -22,21 +22,22 @@ final class PropagationBuffer {
     private int commandCount;
     private int commandStart;
 
-    /** The words so far of a command whose header is yet to be written. */
+    /** How many words the current command has, if its array header is yet to be inserted. */
     private int wordCount;
 
     PropagationBuffer(
-            Propagator.Sink sink, PropagationTarget audience, Map<String, CommandAlias> aliases) {
+            Propagator.Sink sink, PropagationTarget target, Map<String, CommandAlias> aliases) {
         this.sink = sink;
-        this.audience = audience;
-        this.aliases = audience == PropagationTarget.AOF ? forAof(aliases) : aliases;
+        this.target = target;
+        this.aliases = target == PropagationTarget.AOF ? forAof(aliases) : aliases;
         multi = encode("MULTI");
         exec = encode("EXEC");
     }
 
     /**
-     * If only one of MULTI and EXEC has a new name, it keeps its own. Otherwise redis-check-aof
-     * would see the other one unpaired, and its --fix would cut the file there.
+     * Keeps MULTI and EXEC under their original names in the AOF if only one of them is renamed.
+     * Otherwise redis-check-aof would see the other unpaired, and its --fix would cut the file
+     * there.
      */
     private static Map<String, CommandAlias> forAof(Map<String, CommandAlias> aliases) {
         if (aliases.containsKey("multi") == aliases.containsKey("exec")) {
@@ -64,7 +65,7 @@ final class PropagationBuffer {
     /** Begins a command, whose arguments follow through {@link #nextWord}. */
     void begin(Database db, String ownName) {
         begin(db);
-        String name = announce(ownName);
+        String name = writeHint(ownName);
         commandStart = out.size();
         nextWord().bulk(name);
     }
@@ -73,7 +74,7 @@ final class PropagationBuffer {
         endCommand();
         if (selected != db.id()) {
             selected = db.id();
-            String select = announce("SELECT");
+            String select = writeHint("SELECT");
             out.array(2);
             out.bulk(select);
             out.bulk(selected);
@@ -81,15 +82,15 @@ final class PropagationBuffer {
         commandCount++;
     }
 
-    /** Returns the name to write for a command, and writes its hint if it has one. */
-    private String announce(String ownName) {
+    /** Writes a command's hint if it has one, and returns the name to write for the command. */
+    private String writeHint(String ownName) {
         CommandAlias alias =
                 aliases.isEmpty() ? null : aliases.get(ownName.toLowerCase(Locale.ROOT));
         if (alias == null) {
             return ownName;
         }
-        if (audience == PropagationTarget.REPLICAS) {
-            // No replica gets through the handshake with a primary whose PING has another name.
+        if (target == PropagationTarget.REPLICAS) {
+            // PING is safe to use: if it were renamed, no replica could complete the handshake.
             out.array(2);
             out.bulk("PING");
             out.bulk(alias.hint());
@@ -100,7 +101,7 @@ final class PropagationBuffer {
     }
 
     private byte[] encode(String ownName) {
-        String name = announce(ownName);
+        String name = writeHint(ownName);
         out.array(1);
         out.bulk(name);
         byte[] bytes = out.toArray();
@@ -114,7 +115,9 @@ final class PropagationBuffer {
         return out;
     }
 
-    /** Expiries need no transaction of their own, as each stands alone. */
+    /**
+     * Passes the unit to the sink. Expiries need no MULTI, since they do not depend on each other.
+     */
     void flush(boolean onlyExpiries) {
         if (commandCount == 0) {
             return;

@@ -1,6 +1,6 @@
 package dev.aeloop.server.dispatch.propagation;
 
-/** Who reads a journal. A script can keep its changes from either. */
+/** Where commands are propagated to. A script chooses with {@code redis.set_repl}. */
 public enum PropagationTarget {
     AOF,
     REPLICAS

@@ -12,19 +12,23 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Turns what commands did into commands that do the same when replayed, at any time and on any
- * server. It writes them in RESP, with SELECT where the database changes, and puts MULTI and EXEC
- * around several that belong together. With no sink attached it does nothing.
+ * Propagates changes to the AOF and to replicas, as commands that have the same effect when
+ * replayed at any time and on any server. It adds SELECT where the database changes.
+ *
+ * <p>A <i>unit</i> is all that one request propagates. If it has several commands, they are wrapped
+ * in MULTI and EXEC. With no sink attached, nothing is written.
  */
 public final class Propagator {
-    /** Takes whole commands, and has to copy them. */
+    /** Receives whole commands in RESP, and has to copy the bytes. */
     public interface Sink {
         void append(byte[] bytes, int length);
 
-        /** Is told that a change went unrecorded, so that only a new snapshot can catch up. */
+        /**
+         * Called when a change could not be propagated, so that only a new snapshot can catch up.
+         */
         default void missedChange() {}
 
-        /** Returns how far its stream has got, if it is one for replicas. */
+        /** Returns the replication offset, if this sink feeds replicas. */
         default long offset() {
             return 0;
         }
@@ -35,18 +39,18 @@ public final class Propagator {
     private final Keyspace keyspace;
     private final KeyObserver expiries = new Expiries();
 
-    // Replaced and never changed, so that a sink may leave while it is written to.
-    private PropagationBuffer[] tracks = {};
-    private PropagationBuffer[] addressed = {};
+    // Copied on write, so that a sink may detach while it is being written to.
+    private PropagationBuffer[] buffers = {};
+    private PropagationBuffer[] selectedBuffers = {};
 
     private Map<String, CommandAlias> aliases = Map.of();
-    private Set<PropagationTarget> audiences = ALL_TARGETS;
+    private Set<PropagationTarget> targets = ALL_TARGETS;
     private boolean muted;
     private boolean inUnit;
     private boolean abandoned;
     private boolean unitHasWrite;
-    private boolean unitHasRelay;
-    private boolean unitSpoiled;
+    private boolean unitHasReplicaOnlyCommand;
+    private boolean unitIncomplete;
     private long writeCount;
 
     public Propagator(Keyspace keyspace) {
@@ -54,55 +58,56 @@ public final class Propagator {
     }
 
     /**
-     * Sets the names to write, by the own names in lower case. Call it before any sink is added.
+     * Sets the names of renamed commands, keyed by their original names in lower case. Call it
+     * before attaching any sink.
      */
     public void setAliases(Map<String, CommandAlias> aliases) {
         this.aliases = aliases;
     }
 
     public boolean hasTarget() {
-        return addressed.length > 0;
+        return selectedBuffers.length > 0;
     }
 
     /** Adds a sink. Its first command will follow a SELECT. */
-    public void attach(Sink sink, PropagationTarget audience) {
-        tracks = Arrays.copyOf(tracks, tracks.length + 1);
-        tracks[tracks.length - 1] = new PropagationBuffer(sink, audience, aliases);
-        setTargets(audiences);
+    public void attach(Sink sink, PropagationTarget target) {
+        buffers = Arrays.copyOf(buffers, buffers.length + 1);
+        buffers[buffers.length - 1] = new PropagationBuffer(sink, target, aliases);
+        setTargets(targets);
         keyspace.observe(expiries);
     }
 
     public void detach(Sink sink) {
-        tracks =
-                Stream.of(tracks)
-                        .filter(track -> !track.sink.equals(sink))
+        buffers =
+                Stream.of(buffers)
+                        .filter(buffer -> !buffer.sink.equals(sink))
                         .toArray(PropagationBuffer[]::new);
-        setTargets(audiences);
-        if (tracks.length == 0) {
+        setTargets(targets);
+        if (buffers.length == 0) {
             keyspace.stopObserving(expiries);
         }
     }
 
-    /** Says who gets what is recorded from now on, and returns who did so far. */
+    /** Sets the targets of what is propagated from now on, and returns the previous ones. */
     public Set<PropagationTarget> setTargets(Set<PropagationTarget> next) {
-        Set<PropagationTarget> before = audiences;
-        audiences = next;
-        addressed =
-                (next == ALL_TARGETS && !muted) || tracks.length == 0
-                        ? tracks
-                        : Stream.of(tracks)
-                                .filter(track -> !muted && next.contains(track.audience))
+        Set<PropagationTarget> before = targets;
+        targets = next;
+        selectedBuffers =
+                (next == ALL_TARGETS && !muted) || buffers.length == 0
+                        ? buffers
+                        : Stream.of(buffers)
+                                .filter(buffer -> !muted && next.contains(buffer.target))
                                 .toArray(PropagationBuffer[]::new);
         return before;
     }
 
-    /** Keeps what is recorded from every sink, whatever {@link #setTargets} is told meanwhile. */
+    /** Stops or resumes all propagation, whatever {@link #setTargets} is given meanwhile. */
     public void setMuted(boolean muted) {
         this.muted = muted;
-        setTargets(audiences);
+        setTargets(targets);
     }
 
-    /** Drops the present unit and all later ones, because a stopping server has cut it short. */
+    /** Discards the current unit and all later ones, because shutdown has interrupted a command. */
     public void abandon() {
         abandoned = true;
     }
@@ -113,118 +118,120 @@ public final class Propagator {
     }
 
     /**
-     * Says whether this server is replaying a journal. No key expires meanwhile: a later command
-     * may have found it alive, and the journal says when it went.
+     * Sets whether the AOF or a primary's stream is being replayed. No key expires meanwhile: a
+     * later command may have found the key alive, and the stream has a DEL for when it expired.
      */
     public void setReplaying(boolean replaying) {
         keyspace.expiry().pause(replaying);
     }
 
-    /** Begins changes that have to be replayed together or not at all. */
+    /** Begins a unit, whose changes are replayed together or not at all. */
     public void beginUnit() {
         inUnit = true;
     }
 
-    /** Says that the present unit's changes cannot be told, since a command failed part-way. */
+    /** Marks the current unit as impossible to propagate, because a command failed part-way. */
     public void markUnitIncomplete() {
-        unitSpoiled = true;
+        unitIncomplete = true;
         unitHasWrite = true;
     }
 
-    /** Hands what was recorded to the sinks, and tells whether it was more than expiries. */
+    /**
+     * Flushes the unit to the sinks. Tells whether it had a write other than expiry or eviction.
+     */
     public boolean endUnit() {
         inUnit = false;
-        for (PropagationBuffer track : tracks) {
-            if (unitSpoiled) {
-                track.drop();
+        for (PropagationBuffer buffer : buffers) {
+            if (unitIncomplete) {
+                buffer.drop();
             } else if (!abandoned) {
-                track.flush(!unitHasWrite && !unitHasRelay);
+                buffer.flush(!unitHasWrite && !unitHasReplicaOnlyCommand);
             }
         }
-        unitHasRelay = false;
+        unitHasReplicaOnlyCommand = false;
         if (!unitHasWrite) {
             return false;
         }
         unitHasWrite = false;
-        unitSpoiled = false;
+        unitIncomplete = false;
         writeCount++;
         return true;
     }
 
-    /** Tells whether the present unit has a write. */
+    /** Tells whether the current unit has a write. */
     public boolean hasPendingWrite() {
         return unitHasWrite;
     }
 
-    /** Returns how far the replicas' stream has got, or 0 if there is none. */
+    /** Returns the replication offset, or 0 if no sink feeds replicas. */
     public long replicaOffset() {
         long offset = 0;
-        for (PropagationBuffer track : tracks) {
-            offset = Math.max(offset, track.sink.offset());
+        for (PropagationBuffer buffer : buffers) {
+            offset = Math.max(offset, buffer.sink.offset());
         }
         return offset;
     }
 
-    /** Passes a request that changes nothing on to the replicas. */
+    /** Propagates a request that changes nothing, such as PUBLISH, to replicas only. */
     public void propagateToReplicas(Database db, Request request) {
-        unitHasRelay = true;
-        for (PropagationBuffer track : addressed) {
-            if (track.audience == PropagationTarget.REPLICAS) {
-                track.add(db, request);
+        unitHasReplicaOnlyCommand = true;
+        for (PropagationBuffer buffer : selectedBuffers) {
+            if (buffer.target == PropagationTarget.REPLICAS) {
+                buffer.add(db, request);
             }
         }
     }
 
-    /** Counts the units that were more than expiries. */
+    /** Counts the units that had a write other than expiry or eviction. */
     public long writeCount() {
         return writeCount;
     }
 
-    /** Records a request as it is. */
+    /** Propagates a request as it is. */
     public void propagate(Database db, Request request) {
         unitHasWrite = true;
-        for (PropagationBuffer track : addressed) {
-            track.add(db, request);
+        for (PropagationBuffer buffer : selectedBuffers) {
+            buffer.add(db, request);
         }
     }
 
-    /** Begins to record a command, whose arguments follow through {@code with}. */
+    /** Begins to propagate a command, whose arguments follow through {@code with}. */
     public Propagator propagate(Database db, String name) {
         unitHasWrite = true;
         return begin(db, name);
     }
 
     private Propagator begin(Database db, String name) {
-        for (PropagationBuffer track : addressed) {
-            track.begin(db, name);
+        for (PropagationBuffer buffer : selectedBuffers) {
+            buffer.begin(db, name);
         }
         return this;
     }
 
     public Propagator with(Bytes argument) {
-        for (PropagationBuffer track : addressed) {
-            track.nextWord().bulk(argument);
+        for (PropagationBuffer buffer : selectedBuffers) {
+            buffer.nextWord().bulk(argument);
         }
         return this;
     }
 
     public Propagator with(String argument) {
-        for (PropagationBuffer track : addressed) {
-            track.nextWord().bulk(argument);
+        for (PropagationBuffer buffer : selectedBuffers) {
+            buffer.nextWord().bulk(argument);
         }
         return this;
     }
 
     public Propagator with(long argument) {
-        for (PropagationBuffer track : addressed) {
-            track.nextWord().bulk(argument);
+        for (PropagationBuffer buffer : selectedBuffers) {
+            buffer.nextWord().bulk(argument);
         }
         return this;
     }
 
     /**
-     * Whoever replays has another clock, and so has to be told of each expiry; and likewise of each
-     * eviction.
+     * Propagates each expiry and eviction as a DEL, since a replay has another clock and other
+     * memory use.
      */
     private final class Expiries implements KeyObserver {
         @Override

@@ -1,4 +1,4 @@
-/** The one stream of changes, for whatever has to repeat them. */
+/** Propagation of writes to the AOF and to replicas. */
 @NullMarked
 package dev.aeloop.server.dispatch.propagation;
 

@@ -21,8 +21,8 @@ import java.security.SecureRandom;
 import java.util.random.RandomGenerator;
 
 /**
- * A server with no feature yet. A constructor may pick the parts that it needs, but only a class
- * that puts a feature together keeps the whole.
+ * The services that every feature is built on. A constructor may pick the ones that it needs, but
+ * only a class that wires up a feature keeps the whole record.
  */
 public record CoreServices(
         EventLoop loop,
@@ -50,11 +50,11 @@ public record CoreServices(
         var secrets = new SecureRandom();
         var hasher = new SipHash(secrets.nextLong(), secrets.nextLong());
         var keyspace = new Keyspace(config.get(Settings.DATABASES), clock, random, hasher);
-        var journal = new Propagator(keyspace);
+        var propagator = new Propagator(keyspace);
         var clients = new Clients(config, keyspace, clock, traffic, log);
-        var clientLine = new ClientInfo(clock);
+        var clientInfo = new ClientInfo(clock);
         var commands = new CommandTable(info);
-        var dispatcher = new Dispatcher(commands, keyspace, clock, journal, traffic, log);
+        var dispatcher = new Dispatcher(commands, keyspace, clock, propagator, traffic, log);
         var blocking = new Blocking(loop, keyspace, dispatcher, clients, clock);
         return new CoreServices(
                 loop,
@@ -65,12 +65,12 @@ public record CoreServices(
                 info,
                 traffic,
                 keyspace,
-                journal,
+                propagator,
                 clients,
-                clientLine,
+                clientInfo,
                 commands,
                 dispatcher,
-                new TransactionCommands(keyspace, dispatcher, clients, clientLine),
+                new TransactionCommands(keyspace, dispatcher, clients, clientInfo),
                 blocking,
                 new DebugCommand(config));
     }

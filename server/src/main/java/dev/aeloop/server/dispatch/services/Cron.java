@@ -13,7 +13,10 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 
-/** Runs the background jobs, {@code hz} times a second. One that fails stops no other. */
+/**
+ * Runs the background jobs {@code hz} times a second, as Redis's {@code serverCron} does. A job
+ * that fails does not stop the others.
+ */
 public final class Cron {
     private static final long NANOS_PER_SECOND = 1_000_000_000;
 
@@ -33,7 +36,7 @@ public final class Cron {
     /** The jobs that have more to do, in the order of their turns. */
     private final Deque<Job> busy = new ArrayDeque<>();
 
-    private long nextBeatNanos;
+    private long nextCycleNanos;
     private boolean paused;
 
     Cron(EventLoop loop, Config config, Clock clock, Log log) {
@@ -41,9 +44,9 @@ public final class Cron {
         this.config = config;
         this.clock = clock;
         this.log = log;
-        // Not at once: that would hold up the first client, and no job has anything to do yet.
+        // The first cycle waits: it would delay the first client, and no job has work yet.
         loop.schedule(
-                Duration.ofNanos(NANOS_PER_SECOND / config.get(Settings.HZ)), this::beat, null);
+                Duration.ofNanos(NANOS_PER_SECOND / config.get(Settings.HZ)), this::cycle, null);
     }
 
     public void everyCycle(String name, Runnable job) {
@@ -80,18 +83,18 @@ public final class Cron {
         this.paused = paused;
     }
 
-    private long beat() {
+    private long cycle() {
         clock.synchronize();
         long start = loop.nanoTime();
-        if (start >= nextBeatNanos) {
-            nextBeatNanos = start + NANOS_PER_SECOND / config.get(Settings.HZ);
+        if (start >= nextCycleNanos) {
+            nextCycleNanos = start + NANOS_PER_SECOND / config.get(Settings.HZ);
             busy.clear();
             jobs.forEach(this::step);
         }
         while (!busy.isEmpty() && loop.nanoTime() - start < SLICE_NANOS) {
             step(busy.removeFirst());
         }
-        return busy.isEmpty() ? Math.max(nextBeatNanos - loop.nanoTime(), 0) : REST_NANOS;
+        return busy.isEmpty() ? Math.max(nextCycleNanos - loop.nanoTime(), 0) : REST_NANOS;
     }
 
     private void step(Job job) {

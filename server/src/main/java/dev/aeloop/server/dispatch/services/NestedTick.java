@@ -2,7 +2,10 @@ package dev.aeloop.server.dispatch.services;
 
 import dev.aeloop.EventLoop;
 
-/** Gives clients a turn in the middle of long work, such as a script or loading. */
+/**
+ * Serves clients in the middle of long work, such as a script or loading. Redis calls this {@code
+ * processEventsWhileBlocked}.
+ */
 public final class NestedTick {
     private static final int FLAGS =
             EventLoop.FILE_EVENTS

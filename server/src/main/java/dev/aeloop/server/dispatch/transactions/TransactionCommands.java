@@ -42,13 +42,14 @@ public final class TransactionCommands implements CommandFamily, TransactionQueu
     private final Map<Client, List<Queued>> queues = new HashMap<>();
 
     public TransactionCommands(
-            Keyspace keyspace, Dispatcher dispatcher, Clients clients, ClientInfo line) {
+            Keyspace keyspace, Dispatcher dispatcher, Clients clients, ClientInfo clientInfo) {
         this.dispatcher = dispatcher;
         watchedKeys = new WatchedKeys(keyspace);
         dispatcher.setTransactions(this);
         clients.onResetOrClose(this::end);
-        line.field("multi", client -> client.is(ClientFlag.MULTI) ? queueOf(client).size() : -1);
-        line.field("multi-mem", client -> client.memory().transactionBytes());
+        clientInfo.field(
+                "multi", client -> client.is(ClientFlag.MULTI) ? queueOf(client).size() : -1);
+        clientInfo.field("multi-mem", client -> client.memory().transactionBytes());
     }
 
     @Override

@@ -32,7 +32,7 @@ final class WatchedKeys implements KeyObserver {
         if (watched.isEmpty()) {
             keyspace.observe(this);
         }
-        // A key that has expired already goes now, so that its removal is no change.
+        // Remove an already expired key now, so that its removal does not count as a change.
         client.db().expireOrHide(key);
         KeyName name = client.db().nameOf(key).copy();
         var watch = new Watch(name, exists(name));
@@ -100,7 +100,9 @@ final class WatchedKeys implements KeyObserver {
         });
     }
 
-    /** To a client that saw no key, nothing has changed while there still is none. */
+    /**
+     * Fails the watchers' transactions, unless the key was missing at WATCH and is still missing.
+     */
     private static void breakWatches(Map<Client, Watch> watches, boolean exists) {
         watches.forEach((client, watch) -> {
             if (exists || watch.existed) {

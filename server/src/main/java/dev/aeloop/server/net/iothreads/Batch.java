@@ -8,18 +8,21 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What one thread has for another after a tick, in order. It owns its bytes, and is reused. */
+/**
+ * The bytes and actions that one thread passes to another after a tick, in order. A batch has its
+ * own copy of the bytes, and is reused.
+ */
 final class Batch {
     private static final int FIRST_BLOCK_BYTES = 16 * 1024;
     private static final int MAX_KEPT_BLOCK_BYTES = 2 * 1024 * 1024;
-    private static final int MAX_KEPT_PIECES = 8192;
+    private static final int MAX_KEPT_ITEMS = 8192;
     private static final byte[] NO_BYTES = {};
 
     /** One end of a client's connection. */
     interface Target {
-        void take(Item piece);
+        void take(Item item);
 
-        /** Is told that something of its has thrown. */
+        /** Called when delivering one of this target's items throws. */
         void fail(Throwable cause);
     }
 
@@ -29,23 +32,23 @@ final class Batch {
         int offset;
         int length;
 
-        /** Counts the bytes at the start which also ended the target's last piece. */
+        /** How many bytes at the start were also sent at the end of the target's previous item. */
         int repeatedBytes;
 
         private @Nullable Target target;
         private @Nullable Runnable action;
-        private @Nullable ParsedOffsets outline;
+        private @Nullable ParsedOffsets offsets;
         private @Nullable ByteBuffer buffer;
 
-        ParsedOffsets outline() {
-            if (outline == null) {
-                outline = new ParsedOffsets();
+        ParsedOffsets offsets() {
+            if (offsets == null) {
+                offsets = new ParsedOffsets();
             }
-            return outline;
+            return offsets;
         }
 
         /**
-         * Returns a buffer that is this piece's own, since a nested tick may be serving another.
+         * Returns the bytes. Each item has its own buffer, since a nested tick may serve another.
          */
         ByteBuffer bytes() {
             if (buffer == null) {
@@ -62,10 +65,10 @@ final class Batch {
         }
     }
 
-    /** Tells whether it keeps some output from leaving, by holding or by closing. */
-    boolean withholds;
+    /** Whether an action in this batch holds a connection's output or closes it. */
+    boolean stopsOutput;
 
-    private final List<Item> pieces = new ArrayList<>();
+    private final List<Item> items = new ArrayList<>();
     private byte[] block = new byte[FIRST_BLOCK_BYTES];
     private int usedBytes;
     private long totalBytes;
@@ -82,29 +85,29 @@ final class Batch {
             usedBytes = 0;
         }
         System.arraycopy(bytes, offset, block, usedBytes, length);
-        Item piece = nextPiece();
-        piece.setArray(block);
-        piece.offset = usedBytes;
-        piece.length = length;
+        Item item = nextItem();
+        item.setArray(block);
+        item.offset = usedBytes;
+        item.length = length;
         usedBytes += length;
         totalBytes += length;
-        piece.target = target;
+        item.target = target;
         count++;
-        return piece;
+        return item;
     }
 
     void add(Target target, Runnable action) {
-        Item piece = nextPiece();
-        piece.target = target;
-        piece.action = action;
+        Item item = nextItem();
+        item.target = target;
+        item.action = action;
         count++;
     }
 
-    private Item nextPiece() {
-        if (count == pieces.size()) {
-            pieces.add(new Item());
+    private Item nextItem() {
+        if (count == items.size()) {
+            items.add(new Item());
         }
-        return pieces.get(count);
+        return items.get(count);
     }
 
     boolean isEmpty() {
@@ -115,16 +118,16 @@ final class Batch {
         return totalBytes;
     }
 
-    /** Delivers the pieces that are left. A tick nested in one of them may call it again. */
+    /** Delivers the remaining items. A tick nested in one of them may call this again. */
     void deliver() {
         while (delivered < count) {
-            Item piece = pieces.get(delivered++);
-            Target target = requireNonNull(piece.target);
+            Item item = items.get(delivered++);
+            Target target = requireNonNull(item.target);
             try {
-                if (piece.action == null) {
-                    target.take(piece);
+                if (item.action == null) {
+                    target.take(item);
                 } else {
-                    piece.action.run();
+                    item.action.run();
                 }
             } catch (RuntimeException | OutOfMemoryError e) {
                 target.fail(e);
@@ -132,24 +135,24 @@ final class Batch {
         }
     }
 
-    /** Tells whether it has grown no more than is worth keeping for another use. */
-    boolean isModest() {
-        return pieces.size() <= MAX_KEPT_PIECES && block.length <= MAX_KEPT_BLOCK_BYTES;
+    /** Tells whether it is small enough to keep for reuse. */
+    boolean isWorthKeeping() {
+        return items.size() <= MAX_KEPT_ITEMS && block.length <= MAX_KEPT_BLOCK_BYTES;
     }
 
     void clear() {
         for (int i = 0; i < count; i++) {
-            Item piece = pieces.get(i);
-            piece.target = null;
-            piece.action = null;
-            if (piece.outline != null) {
-                piece.outline.clear();
+            Item item = items.get(i);
+            item.target = null;
+            item.action = null;
+            if (item.offsets != null) {
+                item.offsets.clear();
             }
-            if (piece.array != block) {
-                piece.setArray(NO_BYTES);
+            if (item.array != block) {
+                item.setArray(NO_BYTES);
             }
         }
-        withholds = false;
+        stopsOutput = false;
         usedBytes = 0;
         totalBytes = 0;
         count = 0;

@@ -3,14 +3,14 @@ package dev.aeloop.server.net.iothreads;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
-/** Carries batches from one thread to one other, and brings them back empty. */
+/** A queue of batches from one thread to one other, which recycles the delivered ones. */
 final class BatchQueue {
-    /** With this much that the receiver has not begun on, the sender should wait. */
+    /** With this many bytes queued, the sender should wait. */
     private static final int FULL_BYTES = 4 * 1024 * 1024;
 
     private static final int MAX_SPARE = 3;
 
-    private final Runnable bell;
+    private final Runnable onSend;
     private final Runnable onRoom;
     private final ArrayDeque<Batch> waiting = new ArrayDeque<>();
     private final ArrayDeque<Batch> spare = new ArrayDeque<>();
@@ -18,11 +18,13 @@ final class BatchQueue {
     private Batch filling = new Batch();
 
     /**
-     * @param bell runs on the sender's thread, once for each batch sent
-     * @param onRoom runs on the receiver's, when the batches that were sent no longer fill it
+     * Creates an empty queue.
+     *
+     * @param onSend runs on the sender's thread, once for each batch sent
+     * @param onRoom runs on the receiver's thread, when the queue is no longer full
      */
-    BatchQueue(Runnable bell, Runnable onRoom) {
-        this.bell = bell;
+    BatchQueue(Runnable onSend, Runnable onRoom) {
+        this.onSend = onSend;
         this.onRoom = onRoom;
     }
 
@@ -45,15 +47,15 @@ final class BatchQueue {
             waitingBytes += filling.totalBytes();
             filling = next;
         }
-        bell.run();
+        onSend.run();
     }
 
     synchronized int count() {
         return waiting.size();
     }
 
-    synchronized boolean nextWithholds() {
-        return waiting.element().withholds;
+    synchronized boolean nextStopsOutput() {
+        return waiting.element().stopsOutput;
     }
 
     @Nullable Batch take() {
@@ -71,10 +73,10 @@ final class BatchQueue {
         return batch;
     }
 
-    void giveBack(Batch batch) {
+    void recycle(Batch batch) {
         batch.clear();
         synchronized (this) {
-            if (spare.size() < MAX_SPARE && batch.isModest()) {
+            if (spare.size() < MAX_SPARE && batch.isWorthKeeping()) {
                 spare.add(batch);
             }
         }

@@ -18,9 +18,9 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** One extra loop and its thread. Its members are for that thread, unless they say otherwise. */
+/** One I/O thread and its loop. Use its members only on that thread, unless they say otherwise. */
 final class IoThread {
-    /** How often the command thread hears how far the slow readers have got. */
+    /** How often the output progress of slow clients is published to the command thread. */
     private static final Duration PROGRESS_PERIOD = Duration.ofMillis(50);
 
     private static final long FULL_HEAP_PAUSE_NANOS = 10_000_000;
@@ -39,22 +39,28 @@ final class IoThread {
     private final Set<IoThreadConnection> lagging = new HashSet<>();
     private @Nullable Timer progressTimer;
 
-    /** Is counted by tasks, so that no batch overtakes the arrival of a socket that it is about. */
+    /**
+     * The outbound batches to apply. Loop tasks count them, so that no batch overtakes the task
+     * that hands over its socket.
+     */
     private int dueBatches;
 
-    /** Is the batch that a full heap has interrupted. */
+    /** The batch whose delivery was interrupted by a full heap. */
     private @Nullable Batch unfinished;
 
     private boolean stopping;
 
     /**
-     * @param bell tells the command thread of an inbound batch
-     * @param onCrash is told if the thread ends before it is asked to
+     * Creates the thread, without starting it.
+     *
+     * @param onInbound tells the command thread of an inbound batch
+     * @param onCrash called if the thread ends before it is asked to
      */
-    IoThread(EventLoop loop, String name, Log log, Runnable bell, Consumer<Throwable> onCrash) {
+    IoThread(
+            EventLoop loop, String name, Log log, Runnable onInbound, Consumer<Throwable> onCrash) {
         this.loop = loop;
         this.log = log;
-        inbound = new BatchQueue(bell, this::wake);
+        inbound = new BatchQueue(onInbound, this::wake);
         Runnable countBatch = () -> dueBatches++;
         outbound = new BatchQueue(() -> execute(countBatch), () -> {});
         loop.beforeSleep(this::beforeSleep);
@@ -64,12 +70,14 @@ final class IoThread {
         thread.setUncaughtExceptionHandler((crashed, cause) -> onCrash.accept(cause));
     }
 
-    /** Is for the command thread. */
+    /** Call on the command thread. */
     void start() {
         thread.start();
     }
 
-    /** Is for the command thread. What that has sent is still written, and nothing else. */
+    /**
+     * Stops the thread, once it has applied the batches already sent. Call on the command thread.
+     */
     void stop() {
         execute(() -> stopping = true);
         Threads.join(thread);
@@ -89,11 +97,14 @@ final class IoThread {
         }
     }
 
-    /** Sends at once, since it may be the flush that has news, and the loop sleeps after that. */
-    void tell(IoThreadLink link, Runnable news) {
+    /**
+     * Sends an event to the command thread at once. It may arise in the flush, after which the loop
+     * sleeps.
+     */
+    void sendEvent(IoThreadLink link, Runnable event) {
         while (true) {
             try {
-                inbound.filling().add(link, news);
+                inbound.filling().add(link, event);
                 break;
             } catch (OutOfMemoryError e) {
                 LockSupport.parkNanos(FULL_HEAP_PAUSE_NANOS);
@@ -110,7 +121,7 @@ final class IoThread {
         try {
             loop.execute(task);
         } catch (RejectedExecutionException ignored) {
-            // It has crashed, which the command thread is about to hear.
+            // The thread has crashed, and the command thread is about to be told.
         }
     }
 
@@ -128,10 +139,13 @@ final class IoThread {
         }
     }
 
-    /** A batch that withholds output waits for a flush, so that it withholds no earlier tick's. */
+    /**
+     * Applies the outbound batches. One that stops output waits for the next flush, so that it does
+     * not hold back an earlier tick's replies.
+     */
     private void applyBatches() {
         for (boolean first = true; dueBatches > 0; first = false) {
-            if (!first && outbound.nextWithholds()) {
+            if (!first && outbound.nextStopsOutput()) {
                 return;
             }
             Batch batch = unfinished == null ? requireNonNull(outbound.take()) : unfinished;
@@ -139,23 +153,23 @@ final class IoThread {
             batch.deliver();
             unfinished = null;
             dueBatches--;
-            outbound.giveBack(batch);
+            outbound.recycle(batch);
         }
     }
 
-    void stall(IoThreadConnection end) {
-        stalled.add(end);
+    void stall(IoThreadConnection connection) {
+        stalled.add(connection);
     }
 
-    void addLagging(IoThreadConnection end) {
-        lagging.add(end);
+    void addLagging(IoThreadConnection connection) {
+        lagging.add(connection);
         if (progressTimer == null) {
             progressTimer = loop.every(PROGRESS_PERIOD, this::publishProgress);
         }
     }
 
-    void removeLagging(IoThreadConnection end) {
-        lagging.remove(end);
+    void removeLagging(IoThreadConnection connection) {
+        lagging.remove(connection);
     }
 
     private void publishProgress() {

@@ -12,21 +12,24 @@ import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A client's connection, on its I/O thread. It decides nothing: it passes on all that it reads,
- * with an outline, and does as its {@link IoThreadLink} says.
+ * A client's connection, on its I/O thread. It passes on all that it reads, with the requests'
+ * offsets, and carries out the calls of its {@link IoThreadLink}.
  */
 final class IoThreadConnection implements Batch.Target {
-    /** Less output than this counts as gone once it is queued, which spares following it. */
+    /** Queued output below this size counts as sent, so that it need not be tracked. */
     private static final int LAGGING_BYTES = 16 * 1024;
 
-    /** An unfinished request of up to this size is sent again with its rest, and so is outlined. */
+    /**
+     * An incomplete request of up to this size is sent again with its remainder, so that this
+     * thread can parse it.
+     */
     private static final int MAX_REPEATED_BYTES = 4 * 1024;
 
     private final IoThread thread;
     private final IoThreadLink link;
     private @Nullable Connection connection;
     private volatile @Nullable IOException failure;
-    private volatile long goneBytes;
+    private volatile long sentBytes;
     private long writtenBytes;
     private int repeatedBytes;
     private boolean lagging;
@@ -38,30 +41,32 @@ final class IoThreadConnection implements Batch.Target {
         this.link = link;
     }
 
-    /** Counts the written bytes that have left. Any thread may ask. */
-    long goneBytes() {
-        return goneBytes;
+    /** Counts the written bytes that have been sent. May be called from any thread. */
+    long sentBytes() {
+        return sentBytes;
     }
 
     void adopt(Connection adopted) {
         connection = adopted;
         adopted.setHighWaterMark(LAGGING_BYTES);
         adopted.onDrain(this::drained);
-        // The news is made now, so that a full heap cannot lose it.
+        // Allocated in advance, so that a full heap cannot lose the event.
         Runnable closed = () -> link.noteClosed(failure);
         adopted.onClose(() -> {
             thread.removeLagging(this);
             failure = adopted.failure().orElse(null);
-            thread.tell(link, closed);
+            thread.sendEvent(link, closed);
         });
     }
 
-    /** Does something with the connection, unless that failed to arrive. */
+    /**
+     * Applies an action to the connection, or reports it closed if it never reached this thread.
+     */
     void apply(Consumer<Connection> action) {
         if (connection != null) {
             action.accept(connection);
         } else {
-            thread.tell(link, () -> link.noteClosed(new ClosedChannelException()));
+            thread.sendEvent(link, () -> link.noteClosed(new ClosedChannelException()));
         }
     }
 
@@ -69,12 +74,12 @@ final class IoThreadConnection implements Batch.Target {
         var unused =
                 plain.startTls(engine, timeout)
                         .whenComplete((unusedSSLSession, cause) ->
-                                thread.tell(link, () -> link.noteHandshake(cause)));
+                                thread.sendEvent(link, () -> link.noteHandshake(cause)));
     }
 
     void startReading(Connection source) {
         Runnable ended = link::noteEnd;
-        source.onEnd(() -> thread.tell(link, ended));
+        source.onEnd(() -> thread.sendEvent(link, ended));
         source.onData(this::read);
     }
 
@@ -104,14 +109,13 @@ final class IoThreadConnection implements Batch.Target {
             return;
         }
         try {
-            Batch.Item piece =
+            Batch.Item item =
                     thread.inbound
                             .filling()
                             .add(link, input.array(), input.position(), input.remaining());
-            piece.repeatedBytes = repeatedBytes;
-            int end = piece.offset + piece.length;
-            int unfinished =
-                    end - piece.outline().scan(thread.parser, piece.array, piece.offset, end);
+            item.repeatedBytes = repeatedBytes;
+            int end = item.offset + item.length;
+            int unfinished = end - item.offsets().scan(thread.parser, item.array, item.offset, end);
             repeatedBytes = unfinished <= MAX_REPEATED_BYTES ? unfinished : 0;
             input.position(input.limit() - repeatedBytes);
         } catch (OutOfMemoryError e) {
@@ -120,10 +124,10 @@ final class IoThreadConnection implements Batch.Target {
     }
 
     @Override
-    public void take(Batch.Item piece) {
-        writtenBytes += piece.length;
+    public void take(Batch.Item item) {
+        writtenBytes += item.length;
         if (connection != null
-                && !connection.write(piece.array, piece.offset, piece.length)
+                && !connection.write(item.array, item.offset, item.length)
                 && !lagging
                 && connection.isOpen()) {
             lagging = true;
@@ -133,14 +137,14 @@ final class IoThreadConnection implements Batch.Target {
     }
 
     void publishProgress() {
-        goneBytes = writtenBytes - (lagging ? requireNonNull(connection).queuedBytes() : 0);
+        sentBytes = writtenBytes - (lagging ? requireNonNull(connection).queuedBytes() : 0);
     }
 
     private void drained() {
         lagging = false;
         thread.removeLagging(this);
         publishProgress();
-        thread.tell(link, link::noteDrained);
+        thread.sendEvent(link, link::noteDrained);
     }
 
     @Override

@@ -11,17 +11,18 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Offers what an I/O thread has read to a client's receiver, as a {@link Connection} would. Input
- * is served straight from its batch, with the outline, unless earlier input is waiting.
+ * is served straight from its batch, with the parsed offsets, unless earlier input is waiting.
  */
 final class IoThreadInput {
     private final IoThreads threads;
     private final IoThreadLink link;
     private ClientLink.@Nullable Receiver receiver;
     private @Nullable Runnable endHandler;
-    private QueryBuffer backlog = new QueryBuffer();
+    private QueryBuffer queryBuffer = new QueryBuffer();
 
     /**
-     * Is what the receiver is looking at. Nested ticks add to the backlog, which comes after it.
+     * The input that the receiver is processing. Input that arrives in nested ticks goes to the
+     * query buffer, and follows it.
      */
     private @Nullable ByteBuffer offered;
 
@@ -55,36 +56,39 @@ final class IoThreadInput {
         redeliver();
     }
 
-    /** As with a connection, a client is not read in the ticks that its own request nests. */
+    /** As with a connection, a client is not read in the ticks nested in its own request. */
     private void updateReading() {
         boolean shouldRead = !paused && !missedOffer;
         if (reads != shouldRead) {
             reads = shouldRead;
-            link.orderPause(!reads);
+            link.setReadingPaused(!reads);
         }
     }
 
     int size() {
-        return backlog.size() + (offered == null ? 0 : offered.remaining());
+        return queryBuffer.size() + (offered == null ? 0 : offered.remaining());
     }
 
-    void arrive(Batch.Item piece) {
+    void arrive(Batch.Item item) {
         if (!link.isOpen()) {
             return;
         }
-        ByteBuffer bytes = piece.bytes();
-        // A backlog begins with a request. If the piece repeats all of it, so does the piece.
-        if (mayOffer() && backlog.size() == piece.repeatedBytes) {
-            backlog.clear();
-            offer(bytes, piece.outline(), null);
+        ByteBuffer bytes = item.bytes();
+        // The query buffer begins with a request. If the item repeats all of it, use the item.
+        if (mayOffer() && queryBuffer.size() == item.repeatedBytes) {
+            queryBuffer.clear();
+            offer(bytes, item.offsets(), null);
         } else {
-            backlog.add(bytes.position(piece.offset + piece.repeatedBytes));
-            offerBacklog();
+            queryBuffer.add(bytes.position(item.offset + item.repeatedBytes));
+            offerQueryBuffer();
         }
         enforceLimit();
     }
 
-    /** What was on its way when reading stopped counts only once it has been offered. */
+    /**
+     * Closes a client over its limit. Input that was in flight when reading paused counts only once
+     * it has been offered.
+     */
     private void enforceLimit() {
         if (mayOffer() && !offerDue && size() > limitBytes) {
             link.close(new IOException("over " + limitBytes + " bytes of input were left untaken"));
@@ -104,7 +108,7 @@ final class IoThreadInput {
     }
 
     void discard() {
-        backlog.clear();
+        queryBuffer.clear();
     }
 
     private boolean mayOffer() {
@@ -113,28 +117,30 @@ final class IoThreadInput {
 
     private void offerAgain() {
         offerDue = false;
-        offerBacklog();
+        offerQueryBuffer();
         enforceLimit();
         endIfDue();
     }
 
-    private void offerBacklog() {
+    private void offerQueryBuffer() {
         if (offered != null) {
             missedOffer = true;
             updateReading();
-        } else if (mayOffer() && backlog.size() > 0) {
-            QueryBuffer source = backlog;
-            backlog = new QueryBuffer();
+        } else if (mayOffer() && queryBuffer.size() > 0) {
+            QueryBuffer source = queryBuffer;
+            queryBuffer = new QueryBuffer();
             offer(source.bytes(), null, source);
         }
     }
 
-    /** Keeps what the receiver leaves, in front of whatever has arrived meanwhile. */
+    /**
+     * Offers input, and keeps what the receiver leaves in front of whatever has arrived meanwhile.
+     */
     private void offer(
-            ByteBuffer bytes, @Nullable ParsedOffsets outline, @Nullable QueryBuffer source) {
+            ByteBuffer bytes, @Nullable ParsedOffsets offsets, @Nullable QueryBuffer source) {
         offered = bytes;
         try {
-            requireNonNull(receiver).receive(bytes, outline);
+            requireNonNull(receiver).receive(bytes, offsets);
         } finally {
             offered = null;
         }
@@ -144,9 +150,9 @@ final class IoThreadInput {
                 left = new QueryBuffer();
                 left.add(bytes);
             }
-            left.add(backlog.bytes());
+            left.add(queryBuffer.bytes());
             left.trim();
-            backlog = left;
+            queryBuffer = left;
         }
         if (missedOffer) {
             missedOffer = false;
@@ -155,7 +161,7 @@ final class IoThreadInput {
         }
     }
 
-    /** The end waits while the receiver is due to see its bytes again. */
+    /** Reports the end of the input, unless some input is still to be offered again. */
     private void endIfDue() {
         if (endDue && offered != null) {
             missedOffer = true;

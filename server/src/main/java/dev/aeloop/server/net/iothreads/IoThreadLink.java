@@ -15,13 +15,13 @@ import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stands in, on the command thread, for a connection that an I/O thread has. What it is told goes
- * into the outbound batch, and so takes effect only after the tick's before-sleep hook.
+ * The command thread's proxy for a connection on an I/O thread. Calls go into the outbound batch,
+ * and so take effect only after the tick's before-sleep hook.
  */
 final class IoThreadLink implements ClientLink, Batch.Target {
     private final IoThreads threads;
     private final IoThread thread;
-    private final IoThreadConnection end;
+    private final IoThreadConnection ioSide;
     private final IoThreadInput input;
     private final Peer peer;
     private @Nullable CompletableFuture<@Nullable Void> handshake;
@@ -32,22 +32,22 @@ final class IoThreadLink implements ClientLink, Batch.Target {
     private long writtenBytes;
 
     /**
-     * Is what {@link IoThreadConnection#goneBytes} last said. To ask at each write would cost a
-     * miss.
+     * The last value read from {@link IoThreadConnection#sentBytes}, which is cached because
+     * reading it at each write would cost a cache miss.
      */
-    private long goneBytes;
+    private long sentBytes;
 
     private boolean closing;
     private boolean closed;
 
-    /** What is known of a socket, taken down before it moves. */
+    /** A socket's details, copied before it moves to the I/O thread. */
     private record Peer(
             int descriptor, boolean isUnix, boolean isLocal, String remote, String local) {}
 
     IoThreadLink(IoThreads threads, IoThread thread, Connection connection) {
         this.threads = threads;
         this.thread = thread;
-        end = new IoThreadConnection(thread, this);
+        ioSide = new IoThreadConnection(thread, this);
         input = new IoThreadInput(threads, this);
         var direct = new DirectLink(connection);
         peer =
@@ -57,7 +57,7 @@ final class IoThreadLink implements ClientLink, Batch.Target {
                         direct.isLocal(),
                         direct.remoteAddress(),
                         direct.localAddress());
-        if (!connection.moveTo(thread.loop, end::adopt)) {
+        if (!connection.moveTo(thread.loop, ioSide::adopt)) {
             close();
         }
     }
@@ -65,7 +65,7 @@ final class IoThreadLink implements ClientLink, Batch.Target {
     @Override
     public void onData(Receiver receiver) {
         input.onData(receiver);
-        order(end::startReading);
+        onIoThread(ioSide::startReading);
     }
 
     @Override
@@ -89,7 +89,7 @@ final class IoThreadLink implements ClientLink, Batch.Target {
     @Override
     public CompletableFuture<?> startTls(SSLEngine engine, Duration timeout) {
         handshake = new CompletableFuture<>();
-        order(connection -> end.startTls(connection, engine, timeout));
+        onIoThread(connection -> ioSide.startTls(connection, engine, timeout));
         return handshake;
     }
 
@@ -98,21 +98,21 @@ final class IoThreadLink implements ClientLink, Batch.Target {
         if (closing) {
             return false;
         }
-        thread.outbound.filling().add(end, bytes, offset, length);
+        thread.outbound.filling().add(ioSide, bytes, offset, length);
         writtenBytes += length;
-        return writtenBytes - goneBytes < highWaterBytes || queuedBytes() < highWaterBytes;
+        return writtenBytes - sentBytes < highWaterBytes || queuedBytes() < highWaterBytes;
     }
 
     @Override
     public long queuedBytes() {
-        goneBytes = end.goneBytes();
-        return closed ? 0 : writtenBytes - goneBytes;
+        sentBytes = ioSide.sentBytes();
+        return closed ? 0 : writtenBytes - sentBytes;
     }
 
     @Override
     public void holdOutput(boolean hold) {
-        order(connection -> connection.holdOutput(hold));
-        thread.outbound.filling().withholds |= hold;
+        onIoThread(connection -> connection.holdOutput(hold));
+        thread.outbound.filling().stopsOutput |= hold;
     }
 
     @Override
@@ -130,23 +130,23 @@ final class IoThreadLink implements ClientLink, Batch.Target {
         input.setPaused(false);
     }
 
-    void orderPause(boolean pause) {
-        order(unused -> end.setPaused(pause));
+    void setReadingPaused(boolean pause) {
+        onIoThread(unused -> ioSide.setPaused(pause));
     }
 
     @Override
     public void closeAfterFlush() {
         if (!closing) {
             closing = true;
-            order(Connection::closeAfterFlush);
+            onIoThread(Connection::closeAfterFlush);
         }
     }
 
     @Override
     public void close() {
         if (!closed) {
-            order(Connection::close);
-            thread.outbound.filling().withholds = true;
+            onIoThread(Connection::close);
+            thread.outbound.filling().stopsOutput = true;
             finish();
         }
     }
@@ -183,7 +183,7 @@ final class IoThreadLink implements ClientLink, Batch.Target {
 
     @Override
     public void setKeepAlive(Duration idle) {
-        order(connection -> connection.setKeepAlive(idle));
+        onIoThread(connection -> connection.setKeepAlive(idle));
     }
 
     @Override
@@ -211,15 +211,15 @@ final class IoThreadLink implements ClientLink, Batch.Target {
         return peer.local;
     }
 
-    private void order(Consumer<Connection> action) {
+    private void onIoThread(Consumer<Connection> action) {
         if (!closed) {
-            thread.outbound.filling().add(end, () -> end.apply(action));
+            thread.outbound.filling().add(ioSide, () -> ioSide.apply(action));
         }
     }
 
     @Override
-    public void take(Batch.Item piece) {
-        input.arrive(piece);
+    public void take(Batch.Item item) {
+        input.arrive(item);
     }
 
     void noteEnd() {
@@ -227,7 +227,7 @@ final class IoThreadLink implements ClientLink, Batch.Target {
     }
 
     void noteDrained() {
-        // Otherwise so much is on its way that the queue will drain once more.
+        // If more than that is still in flight, another drain event will follow.
         if (!closing && queuedBytes() < highWaterBytes) {
             drainHandler.run();
         }
@@ -242,7 +242,7 @@ final class IoThreadLink implements ClientLink, Batch.Target {
     }
 
     void noteClosed(@Nullable IOException cause) {
-        threads.runGathered();
+        threads.runCrossClientBatch();
         if (!closed) {
             failure = cause;
             finish();
@@ -265,7 +265,7 @@ final class IoThreadLink implements ClientLink, Batch.Target {
         logFailure(cause);
     }
 
-    /** Is for either thread. */
+    /** May be called from either thread. */
     void logFailure(Throwable cause) {
         String closure = "Closed the connection with " + peer.remote;
         if (cause instanceof OutOfMemoryError) {

@@ -25,35 +25,38 @@ public final class IoThreads implements AutoCloseable {
 
     private final EventLoop loop;
     private final Log log;
-    private final Runnable runGathered;
+    private final Runnable runCrossClientBatch;
     private final List<IoThread> threads = new ArrayList<>();
-    private final AtomicBoolean ringing = new AtomicBoolean();
-    private final Runnable answer = this::answer;
+    private final AtomicBoolean wakeUpPending = new AtomicBoolean();
+    private final Runnable onWakeUp = this::onWakeUp;
 
-    /** Is what the command thread has for itself: input to be offered again. */
-    private final BatchQueue errands = new BatchQueue(() -> {}, () -> {});
+    /** The command thread's queue to itself, for input that has to be offered again. */
+    private final BatchQueue localQueue = new BatchQueue(() -> {}, () -> {});
 
-    /** Is the batch whose piece is running. A nested tick goes on with it before any other. */
+    /** The batch being delivered. A nested tick continues it before any other. */
     private @Nullable Batch current;
 
     private volatile @Nullable Throwable crash;
-    private int turn;
+    private int lastThreadIndex;
     private boolean closed;
 
     /**
-     * @param runGathered runs the requests that have been taken and are waiting for company. Here a
-     *     client can close in the same tick as its last request, which has to run first.
+     * Creates the command thread's side, with no I/O thread yet.
+     *
+     * @param runCrossClientBatch runs the requests that wait in the cross-client batch. With I/O
+     *     threads a client can close in the same tick as its last request, which has to run first.
      */
-    public IoThreads(EventLoop loop, Log log, Runnable runGathered) {
+    public IoThreads(EventLoop loop, Log log, Runnable runCrossClientBatch) {
         this.loop = loop;
         this.log = log;
-        this.runGathered = runGathered;
+        this.runCrossClientBatch = runCrossClientBatch;
     }
 
     public void start(int count, LoopOpener opener) throws IOException {
         for (int i = 1; i <= count; i++) {
             var thread =
-                    new IoThread(opener.open(), "aeloop-io-" + i, log, this::ring, this::noteCrash);
+                    new IoThread(
+                            opener.open(), "aeloop-io-" + i, log, this::wakeUp, this::noteCrash);
             threads.add(thread);
             thread.start();
         }
@@ -62,7 +65,10 @@ public final class IoThreads implements AutoCloseable {
         }
     }
 
-    /** A nested tick runs no task, and so never answers a {@linkplain #ring ring}. */
+    /**
+     * Receives batches after each poll, since a nested tick runs no task and so misses {@link
+     * #wakeUp}.
+     */
     private void receiveInNestedTicks() throws IOException {
         loop.afterSleep(this::receive);
         // It skips its hooks too if the loop has no descriptor. The clients' are on other loops,
@@ -77,49 +83,51 @@ public final class IoThreads implements AutoCloseable {
         if (threads.isEmpty()) {
             return new DirectLink(connection);
         }
-        turn = (turn + 1) % threads.size();
-        return new IoThreadLink(this, threads.get(turn), connection);
+        lastThreadIndex = (lastThreadIndex + 1) % threads.size();
+        return new IoThreadLink(this, threads.get(lastThreadIndex), connection);
     }
 
-    /** Lets this tick's replies go. It has to come last before the loop sleeps, as a flush does. */
+    /**
+     * Sends this tick's replies to the I/O threads. Like a flush, it has to come last before sleep.
+     */
     public void send() {
         try {
             for (int i = 0; i < threads.size(); i++) {
                 threads.get(i).outbound.send();
             }
         } catch (OutOfMemoryError e) {
-            ring(); // The next tick tries again.
+            wakeUp(); // The next tick tries again.
         }
     }
 
     void callSoon(Batch.Target target, Runnable action) {
-        errands.filling().add(target, action);
-        ring();
+        localQueue.filling().add(target, action);
+        wakeUp();
     }
 
-    void runGathered() {
-        runGathered.run();
+    void runCrossClientBatch() {
+        runCrossClientBatch.run();
     }
 
-    /** Is for any thread. */
-    private void ring() {
-        if (!ringing.getAndSet(true)) {
+    /** Makes the command thread receive its batches. May be called from any thread. */
+    private void wakeUp() {
+        if (!wakeUpPending.getAndSet(true)) {
             try {
-                loop.execute(answer);
+                loop.execute(onWakeUp);
             } catch (RejectedExecutionException ignored) {
                 // The server has stopped.
             }
         }
     }
 
-    private void answer() {
-        ringing.set(false);
+    private void onWakeUp() {
+        wakeUpPending.set(false);
         receive();
     }
 
     private void noteCrash(Throwable cause) {
         crash = cause;
-        ring();
+        wakeUp();
     }
 
     private void receive() {
@@ -132,18 +140,18 @@ public final class IoThreads implements AutoCloseable {
         if (current != null) {
             current.deliver();
         }
-        errands.send();
-        receive(errands);
+        localQueue.send();
+        receive(localQueue);
         for (int i = 0; i < threads.size(); i++) {
             receive(threads.get(i).inbound);
         }
     }
 
-    /** Leaves the batches that come meanwhile, so that replies and timers get their turn. */
-    private void receive(BatchQueue conveyor) {
+    /** Delivers only the batches already queued, so that replies and timers are not starved. */
+    private void receive(BatchQueue queue) {
         Batch outer = current;
-        for (int left = conveyor.count(); left > 0; left--) {
-            Batch batch = conveyor.take();
+        for (int left = queue.count(); left > 0; left--) {
+            Batch batch = queue.take();
             if (batch == null) {
                 return; // A nested tick took it.
             }
@@ -153,7 +161,7 @@ public final class IoThreads implements AutoCloseable {
             } finally {
                 current = outer;
             }
-            conveyor.giveBack(batch);
+            queue.recycle(batch);
         }
     }
 

@@ -2,7 +2,7 @@ package dev.aeloop.server.net.iothreads;
 
 import java.nio.ByteBuffer;
 
-/** Input that waits for its turn. While it is empty it holds no memory. */
+/** A client's unprocessed input, on the command thread. It holds no memory while it is empty. */
 final class QueryBuffer {
     private static final int MAX_BYTES = Integer.MAX_VALUE - 8;
     private static final ByteBuffer NONE = ByteBuffer.allocate(0);
@@ -18,7 +18,10 @@ final class QueryBuffer {
         return bytes;
     }
 
-    /** Takes all of {@code more}. It doubles, so that each byte is copied a few times at most. */
+    /**
+     * Appends all of {@code more}. The capacity doubles, so that appending takes amortized linear
+     * time.
+     */
     void add(ByteBuffer more) {
         int length = more.remaining();
         if (length == 0) {

@@ -1,7 +1,7 @@
 /**
- * I/O threads: extra loops that read, parse and write for the one that runs commands. Each client
- * has a {@link IoThreadConnection} on one of them and a {@link IoThreadLink} on the command thread,
- * and the two talk through batches alone.
+ * I/O threads: extra loops that read, parse and write for the command thread. Each client has an
+ * {@link IoThreadConnection} on one of them and an {@link IoThreadLink} on the command thread, and
+ * the two communicate only through batches.
  */
 @NullMarked
 package dev.aeloop.server.net.iothreads;
