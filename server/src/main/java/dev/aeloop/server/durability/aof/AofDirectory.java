@@ -16,26 +16,29 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The log's folder, and the names in it. Any thread may use it. */
-record AofDirectory(DataFiles storage, Path folder, String name) {
-    static AofDirectory of(DataFiles storage, Config config) {
+/**
+ * The AOF's folder ({@code appenddirname}), and the names of its files. May be used from any
+ * thread.
+ */
+record AofDirectory(DataFiles dataFiles, Path folder, String name) {
+    static AofDirectory of(DataFiles dataFiles, Config config) {
         Path folder = config.get(Settings.DIR).resolve(config.get(Settings.APPENDDIRNAME));
-        return new AofDirectory(storage, folder, config.get(Settings.APPENDFILENAME));
+        return new AofDirectory(dataFiles, folder, config.get(Settings.APPENDFILENAME));
     }
 
-    /** Makes the folder if need be, and keeps other servers out. */
+    /** Creates the folder if it is missing, and locks the AOF against other servers. */
     void createAndLock() throws IOException {
         if (!Files.isDirectory(folder)) {
-            storage.disk.createDirectory(folder);
+            dataFiles.disk.createDirectory(folder);
         }
-        storage.locks.acquire(folder.resolve(name));
+        dataFiles.locks.acquire(folder.resolve(name));
     }
 
     Path manifest() {
         return folder.resolve(name + ".manifest");
     }
 
-    /** Returns where Redis kept the whole log before version 7. */
+    /** Returns where Redis kept the whole AOF before version 7. */
     Path singleFile() {
         return folder.resolveSibling(name);
     }
@@ -65,7 +68,7 @@ record AofDirectory(DataFiles storage, Path folder, String name) {
         return next(manifest, AofManifest.Kind.INCR, suffixOf(AofManifest.Kind.INCR));
     }
 
-    /** Names a part that follows the manifest's, and passes over any file that is there. */
+    /** Names the part with the next sequence number, skipping names that a file already has. */
     private AofManifest.Part next(AofManifest manifest, AofManifest.Kind kind, String suffix) {
         for (long sequence = manifest.lastSequence(kind) + 1; ; sequence++) {
             var part = new AofManifest.Part(name + "." + sequence + suffix, sequence, kind);
@@ -78,31 +81,34 @@ record AofDirectory(DataFiles storage, Path folder, String name) {
     /** Tells whether the folder has parts, other than those of a first rewrite that was cut off. */
     boolean hasParts() throws IOException {
         var part = Pattern.compile(Pattern.quote(name) + "\\.\\d+\\.(base|incr)\\.(rdb|aof)");
-        List<Path> drafted = partsInTempManifest();
+        List<Path> unfinished = partsInTempManifest();
         try (Stream<Path> files = Files.list(folder)) {
-            return files.filter(file -> !drafted.contains(file))
+            return files.filter(file -> !unfinished.contains(file))
                     .anyMatch(file -> part.matcher(file.getFileName().toString()).matches());
         }
     }
 
-    /** Has to come before the next draft of the manifest, since only this one tells of them. */
+    /**
+     * Deletes the parts that an interrupted rewrite had already renamed. Call before writing
+     * another temporary manifest, since only the present one lists them.
+     */
     void dropUnfinishedSwitch(AofManifest manifest) throws IOException {
         List<Path> unused = new ArrayList<>(partsInTempManifest());
         manifest.parts().forEach(part -> unused.remove(pathOf(part)));
         for (Path file : unused) {
-            storage.disk.delete(file);
+            dataFiles.disk.delete(file);
         }
         if (!unused.isEmpty()) {
-            storage.disk.syncDirectory(folder);
+            dataFiles.disk.syncDirectory(folder);
         }
     }
 
-    /** Deletes what a server that was cut off has left beside a manifest's parts. */
+    /** Deletes the temporary files, unused parts and history files that a killed server left. */
     void deleteLeftovers(AofManifest manifest) throws IOException {
         dropUnfinishedSwitch(manifest);
-        storage.disk.delete(tempFileOf(AofManifest.Kind.BASE));
-        storage.disk.delete(tempFileOf(AofManifest.Kind.INCR));
-        storage.disk.delete(DataFiles.tempFileOf(manifest()));
+        dataFiles.disk.delete(tempFileOf(AofManifest.Kind.BASE));
+        dataFiles.disk.delete(tempFileOf(AofManifest.Kind.INCR));
+        dataFiles.disk.delete(DataFiles.tempFileOf(manifest()));
         dropHistory(manifest);
     }
 
@@ -112,28 +118,31 @@ record AofDirectory(DataFiles storage, Path folder, String name) {
                     .map(this::pathOf)
                     .toList();
         } catch (NoSuchFileException | CorruptFileException e) {
-            // No part gets its name until the draft is whole.
+            // No part is renamed until the temporary manifest is complete.
             return List.of();
         }
     }
 
     void writeTempManifest(AofManifest manifest) throws IOException {
         byte[] bytes = manifest.toBytes();
-        try (Disk.File file = storage.disk.create(DataFiles.tempFileOf(manifest()))) {
+        try (Disk.File file = dataFiles.disk.create(DataFiles.tempFileOf(manifest()))) {
             file.write(0, bytes, bytes.length);
             file.sync();
         }
     }
 
-    /** Deletes the files that have been replaced, and then their lines. */
+    /**
+     * Deletes the history files, which a rewrite has replaced, and then their lines in the
+     * manifest.
+     */
     void dropHistory(AofManifest manifest) throws IOException {
         List<AofManifest.Part> history = manifest.of(AofManifest.Kind.HISTORY);
         for (AofManifest.Part part : history) {
-            storage.disk.delete(pathOf(part));
+            dataFiles.disk.delete(pathOf(part));
         }
         if (!history.isEmpty()) {
             writeTempManifest(new AofManifest(manifest.live()));
-            storage.commit(manifest());
+            dataFiles.commit(manifest());
         }
     }
 

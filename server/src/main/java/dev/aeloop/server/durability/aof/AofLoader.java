@@ -19,17 +19,20 @@ import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the log at start-up, and leaves it open for more. */
+/** Loads the AOF at start-up, and leaves it open for appending. */
 public final class AofLoader {
     /** The server that the AOF is loaded into. */
     public interface Target {
         /** Loads the snapshot at the start of a file, and returns the offset of its end. */
         long loadSnapshot(Path file) throws IOException;
 
-        /** Returns a new one for each file, since each begins in database 0. */
+        /** Returns a new caller for each file, since each begins in database 0. */
         InternalCaller newCaller();
 
-        /** Returns a new one for each file, after that file's snapshot. */
+        /**
+         * Returns a new resolver of renamed commands for each file. Called after the file's
+         * snapshot has been loaded.
+         */
         RenamedCommandResolver newNames();
     }
 
@@ -37,31 +40,34 @@ public final class AofLoader {
     private static final int BLOCK_BYTES = 64 * 1024;
 
     private final Config config;
-    private final AofDirectory layout;
+    private final AofDirectory directory;
     private final LoadingState loading;
     private final Target target;
     private final Log log;
 
     public AofLoader(
-            Config config, DataFiles storage, LoadingState loading, Target target, Log log) {
+            Config config, DataFiles dataFiles, LoadingState loading, Target target, Log log) {
         this.config = config;
         this.loading = loading;
         this.target = target;
         this.log = log;
-        layout = AofDirectory.of(storage, config);
+        directory = AofDirectory.of(dataFiles, config);
     }
 
-    /** Tells whether there was an AOF. If {@code aof} is still off, it has to create one. */
+    /**
+     * Loads the AOF, and tells whether there was one. If {@code aof} is still off afterwards, the
+     * caller must create a new AOF.
+     */
     public boolean loadInto(AppendOnlyFile aof) throws IOException {
-        layout.createAndLock();
+        directory.createAndLock();
         AofManifest manifest = findManifest();
         if (manifest == null) {
             return false;
         }
         boolean isSingleFile = isSingleFile(manifest);
-        List<Path> files = isSingleFile ? List.of(layout.singleFile()) : filesOf(manifest);
+        List<Path> files = isSingleFile ? List.of(directory.singleFile()) : filesOf(manifest);
         long end = load(files);
-        var parts = new AofRecovery(layout, log);
+        var parts = new AofRecovery(directory, log);
         Path last = files.get(files.size() - 1);
         // A base that has been restored from a backup may be read-only.
         if (end < Files.size(last) || Files.isWritable(last)) {
@@ -74,39 +80,44 @@ public final class AofLoader {
         return true;
     }
 
-    /** A file that cannot be looked at is an error, and not one that is absent. */
+    /**
+     * Returns null if there is no AOF. A file that cannot be accessed is an error, and does not
+     * count as absent.
+     */
     private @Nullable AofManifest findManifest() throws IOException {
-        if (!Files.notExists(layout.manifest())) {
-            return AofManifest.read(layout.manifest());
+        if (!Files.notExists(directory.manifest())) {
+            return AofManifest.read(directory.manifest());
         }
-        if (!Files.notExists(layout.singleFile())) {
-            return layout.manifestOfSingleFile();
+        if (!Files.notExists(directory.singleFile())) {
+            return directory.manifestOfSingleFile();
         }
-        if (layout.hasParts()) {
+        if (directory.hasParts()) {
             throw new IOException(
-                    layout.manifest() + " is missing, though the folder holds parts of an AOF");
+                    directory.manifest() + " is missing, though the folder holds parts of an AOF");
         }
         return null;
     }
 
     /** Tells whether the AOF is the one file of Redis 6, and has yet to move into the folder. */
     private boolean isSingleFile(AofManifest manifest) {
-        return manifest.equals(layout.manifestOfSingleFile())
-                && Files.exists(layout.singleFile())
-                && (Files.notExists(layout.manifest())
+        return manifest.equals(directory.manifestOfSingleFile())
+                && Files.exists(directory.singleFile())
+                && (Files.notExists(directory.manifest())
                         || Files.notExists(filesOf(manifest).get(0)));
     }
 
     /** Returns the files that hold the AOF, in order. */
     public List<Path> files() throws IOException {
-        return filesOf(AofManifest.read(layout.manifest()));
+        return filesOf(AofManifest.read(directory.manifest()));
     }
 
     private List<Path> filesOf(AofManifest manifest) {
-        return manifest.live().stream().map(layout::pathOf).toList();
+        return manifest.live().stream().map(directory::pathOf).toList();
     }
 
-    /** Loads files without changing them, and returns where the last one's whole commands end. */
+    /**
+     * Loads files without changing them, and returns where the last one's complete commands end.
+     */
     public long load(List<Path> files) throws IOException {
         loading.begin(sizeOf(files));
         for (Path file : files.subList(0, files.size() - 1)) {
@@ -126,7 +137,7 @@ public final class AofLoader {
         return bytes;
     }
 
-    /** Returns the offset at which what is whole ends. */
+    /** Loads one file, and returns the offset after its last complete command or transaction. */
     private long load(Path file, boolean isLast) throws IOException {
         try {
             return checkEnd(file, replay(file, isLast), isLast);
@@ -168,12 +179,16 @@ public final class AofLoader {
     private static boolean beginsWithCommands(Path file) throws IOException {
         try (InputStream input = Files.newInputStream(file)) {
             int first = input.read();
-            // A snapshot begins with REDIS or VALKEY. One that was emptied must not pass as a log.
+            // An RDB file begins with REDIS or VALKEY. An emptied one must not pass as an empty
+            // list of commands.
             return first != 'R' && first != 'V' && !file.toString().endsWith(".rdb");
         }
     }
 
-    /** After a power cut a file can end in zeros, where its size was stored and its bytes not. */
+    /**
+     * Returns the size without trailing zeros, which a power cut leaves if the size reached the
+     * disk and the bytes did not.
+     */
     private static long endOfContent(Path file) throws IOException {
         try (var input = FileChannel.open(file)) {
             byte[] block = new byte[BLOCK_BYTES];

@@ -24,7 +24,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The list of the files that make up the log. A file that it does not list counts for nothing. */
+/** The list of the files that make up the AOF. A file that it does not list is ignored. */
 record AofManifest(List<Part> parts) {
     static final AofManifest EMPTY = new AofManifest(List.of());
 
@@ -37,7 +37,7 @@ record AofManifest(List<Part> parts) {
 
     enum Kind {
         BASE("b"),
-        /** It has been replaced, and is yet to be deleted. */
+        /** A file that a rewrite has replaced, and that is yet to be deleted. */
         HISTORY("h"),
         INCR("i");
 
@@ -126,7 +126,7 @@ record AofManifest(List<Part> parts) {
         throw new CorruptFileException(file, offset, "Unknown AOF file type: expected b, h or i");
     }
 
-    /** The system's locale may have no way to spell a name. */
+    /** Also refuses a name that the system's locale cannot encode. */
     private static boolean isFileName(String name) {
         try {
             return Settings.isPlainName(name) && Path.of(name).getNameCount() == 1;
@@ -139,7 +139,7 @@ record AofManifest(List<Part> parts) {
         return parts.stream().filter(part -> part.kind == kind).toList();
     }
 
-    /** Returns what has to be loaded, in order. */
+    /** Returns the parts to load, in order: the base, and then the incr files. */
     List<Part> live() {
         return Stream.concat(of(Kind.BASE).stream(), of(Kind.INCR).stream()).toList();
     }
@@ -148,7 +148,7 @@ record AofManifest(List<Part> parts) {
         return of(kind).stream().mapToLong(Part::sequence).max().orElse(0);
     }
 
-    /** Returns a manifest of other files, with all of these as its history. */
+    /** Returns a manifest of the successors, in which this one's parts are history files. */
     AofManifest replacedBy(List<Part> successors) {
         Set<String> reused = successors.stream().map(Part::name).collect(Collectors.toSet());
         Stream<Part> history =

@@ -8,20 +8,24 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Makes an AOF that has been loaded ready for more writes. A kill at any step loses nothing. */
+/**
+ * Makes a loaded AOF ready for appending: truncates a torn tail, upgrades a single-file AOF, and
+ * deletes leftovers. A kill at any step loses nothing.
+ */
 final class AofRecovery {
-    private final AofDirectory layout;
+    private final AofDirectory directory;
     private final Disk disk;
     private final Log log;
 
-    AofRecovery(AofDirectory layout, Log log) {
-        this.layout = layout;
+    AofRecovery(AofDirectory directory, Log log) {
+        this.directory = directory;
         this.log = log;
-        disk = layout.storage().disk;
+        disk = directory.dataFiles().disk;
     }
 
     /**
-     * Cuts off a torn tail. The sync also covers what a killed server wrote, and clients will read.
+     * Truncates a torn tail. The fsync also covers what a killed server wrote, which clients are
+     * about to read.
      */
     void truncateAndSync(Path file, long end) throws IOException {
         try (Disk.File open = disk.open(file)) {
@@ -31,33 +35,34 @@ final class AofRecovery {
     }
 
     /**
-     * Moves the single file of Redis 6 into the folder as the base, and tells whether it could. The
-     * manifest comes first, since a start knows where to look for a base that has not moved yet.
+     * Moves Redis 6's single file into the folder as the base, and tells whether it could. The
+     * manifest is written first, since start-up can find a base that is listed but has not moved
+     * yet.
      */
     boolean tryAdoptSingleFile() throws IOException {
-        AofManifest manifest = layout.manifestOfSingleFile();
-        layout.writeTempManifest(manifest);
-        disk.syncDirectory(layout.parent());
-        layout.storage().commit(layout.manifest());
+        AofManifest manifest = directory.manifestOfSingleFile();
+        directory.writeTempManifest(manifest);
+        disk.syncDirectory(directory.parent());
+        directory.dataFiles().commit(directory.manifest());
         try {
-            disk.move(layout.singleFile(), layout.pathOf(manifest.live().get(0)));
+            disk.move(directory.singleFile(), directory.pathOf(manifest.live().get(0)));
         } catch (IOException e) {
             // The folder may be on another file system.
             log.warning("The old AOF stays where it is, unused: " + DataFiles.explain(e));
             return false;
         }
-        disk.syncDirectory(layout.folder());
-        disk.syncDirectory(layout.parent());
-        log.notice("Successfully migrated an old-style AOF into " + layout.folder());
+        disk.syncDirectory(directory.folder());
+        disk.syncDirectory(directory.parent());
+        log.notice("Successfully migrated an old-style AOF into " + directory.folder());
         return true;
     }
 
-    /** Deletes what a killed rewrite left, and returns a manifest that ends in an increment. */
+    /** Deletes what a killed rewrite left, and returns a manifest that ends in an incr file. */
     AofManifest prepare(AofManifest manifest) throws IOException {
-        disk.syncDirectory(layout.folder());
+        disk.syncDirectory(directory.folder());
         AofManifest tidied = manifest;
         try {
-            layout.deleteLeftovers(manifest);
+            directory.deleteLeftovers(manifest);
             tidied = new AofManifest(manifest.live());
         } catch (IOException e) {
             log.warning("Cannot delete the replaced AOF yet: " + DataFiles.explain(e));
@@ -66,14 +71,14 @@ final class AofRecovery {
     }
 
     private AofManifest withIncr(AofManifest manifest) throws IOException {
-        AofManifest.Part increment = layout.nextIncr(manifest);
+        AofManifest.Part incr = directory.nextIncr(manifest);
         List<AofManifest.Part> parts = new ArrayList<>(manifest.parts());
-        parts.add(increment);
+        parts.add(incr);
         var extended = new AofManifest(parts);
-        layout.writeTempManifest(extended);
-        truncateAndSync(layout.pathOf(increment), 0);
-        disk.syncDirectory(layout.folder());
-        layout.storage().commit(layout.manifest());
+        directory.writeTempManifest(extended);
+        truncateAndSync(directory.pathOf(incr), 0);
+        disk.syncDirectory(directory.folder());
+        directory.dataFiles().commit(directory.manifest());
         return extended;
     }
 }

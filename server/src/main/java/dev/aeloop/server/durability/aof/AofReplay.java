@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the commands of one file of the log. */
+/** Runs the commands of one file of the AOF. */
 final class AofReplay {
     /** One read can hold thousands of slow commands, so clients get turns between them too. */
     private static final int COMMANDS_PER_TURN = 32;
@@ -45,7 +45,10 @@ final class AofReplay {
         this.loading = loading;
     }
 
-    /** Returns the offset after the last whole command or transaction. Nothing later has run. */
+    /**
+     * Runs the commands, and returns the offset after the last complete command or transaction.
+     * Nothing after it has run.
+     */
     long run(AofCommandReader reader) throws IOException {
         List<Queued> transaction = null;
         long wholeEnd = reader.offset();
@@ -71,7 +74,8 @@ final class AofReplay {
                 } else if (caller.knows(request)) {
                     transaction.add(new Queued(request.copy(), offset));
                 } else {
-                    // A damaged EXEC would otherwise pass all that follows off as a torn tail.
+                    // Otherwise a damaged EXEC would make the rest of the file look like a torn
+                    // tail.
                     throw new CorruptFileException(file, offset, unknown(request));
                 }
                 wholeEnd = transaction == null ? reader.offset() : wholeEnd;

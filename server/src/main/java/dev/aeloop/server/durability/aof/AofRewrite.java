@@ -17,16 +17,16 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Replaces the log with a new base, and an increment of what has happened since.
+ * One rewrite of the AOF: a new base file, and an incr file of the writes since its snapshot.
  *
- * <p>Both are drafts, and the old log goes on beside them, until one rename of the manifest makes
- * the switch. So a rewrite that fails or is cut off leaves the old log whole.
+ * <p>Both start as temporary files, while the old AOF is still appended to. One rename of the
+ * manifest then switches to them, so a rewrite that fails or is killed leaves the old AOF intact.
  */
 final class AofRewrite {
     enum Phase {
-        /** The snapshot is on its way to the base. */
+        /** The snapshot is being written to the base file. */
         WRITING,
-        /** The parts get their names, and the increment keeps its commands in memory meanwhile. */
+        /** The files get their final names. The incr file buffers its commands meanwhile. */
         NAMING,
         /** The new manifest takes the old one's place. */
         SWITCHING
@@ -34,10 +34,10 @@ final class AofRewrite {
 
     final SnapshotFileWriter base;
 
-    /** Is null if the log is off. */
+    /** Null if the AOF is off. */
     final @Nullable IncrAofFile incr;
 
-    private final AofDirectory layout;
+    private final AofDirectory directory;
     private final boolean hasRdbBase;
 
     private Phase phase = Phase.WRITING;
@@ -46,31 +46,36 @@ final class AofRewrite {
     private volatile boolean workerDone;
     private volatile @Nullable IOException failure;
 
-    AofRewrite(AofDirectory layout, boolean logging, boolean hasRdbBase, LongSupplier timestamps)
+    AofRewrite(
+            AofDirectory directory, boolean aofEnabled, boolean hasRdbBase, LongSupplier timestamps)
             throws IOException {
-        this.layout = layout;
+        this.directory = directory;
         this.hasRdbBase = hasRdbBase;
-        DataFiles storage = layout.storage();
-        layout.createAndLock();
-        Path draft = layout.tempFileOf(AofManifest.Kind.INCR);
-        storage.disk.delete(draft);
-        incr = logging ? new IncrAofFile(storage.disk, draft, 0, timestamps) : null;
+        DataFiles dataFiles = directory.dataFiles();
+        directory.createAndLock();
+        Path tempFile = directory.tempFileOf(AofManifest.Kind.INCR);
+        dataFiles.disk.delete(tempFile);
+        incr = aofEnabled ? new IncrAofFile(dataFiles.disk, tempFile, 0, timestamps) : null;
         base =
                 new SnapshotFileWriter(
-                        storage.disk,
-                        layout.tempFileOf(AofManifest.Kind.BASE),
+                        dataFiles.disk,
+                        directory.tempFileOf(AofManifest.Kind.BASE),
                         () -> {},
-                        storage::wake);
+                        dataFiles::wake);
     }
 
     /**
-     * Gives the drafts their lasting names. The increment must not be written until that settles.
+     * Starts to rename the temporary files. The incr file must not be written until the worker is
+     * done.
      */
     void beginNaming(ExecutorService worker) {
         begin(Phase.NAMING, worker, this::nameParts);
     }
 
-    /** From now on, a write counts as logged only once it is in both increments. */
+    /**
+     * Starts to replace the manifest. Until that ends, each write must reach both the old and the
+     * new incr file.
+     */
     void beginSwitch(ExecutorService worker) {
         begin(Phase.SWITCHING, worker, this::switchOver);
     }
@@ -100,7 +105,7 @@ final class AofRewrite {
         }
     }
 
-    /** Deletes the drafts. The worker must have settled, or not have begun. */
+    /** Deletes the rewrite's files. The worker must be done, or not have begun. */
     void discard() {
         base.cancel();
         if (incr != null) {
@@ -109,14 +114,14 @@ final class AofRewrite {
         if (!mayHaveSwitched && !manifest.parts().isEmpty()) {
             deleteNamedParts();
         }
-        deleteQuietly(layout.tempFileOf(AofManifest.Kind.BASE));
-        deleteQuietly(layout.tempFileOf(AofManifest.Kind.INCR));
+        deleteQuietly(directory.tempFileOf(AofManifest.Kind.BASE));
+        deleteQuietly(directory.tempFileOf(AofManifest.Kind.INCR));
     }
 
     /** Deletes the replaced parts, after the switch. They must have been closed, for Windows. */
     void dropHistory(Log log) {
         try {
-            layout.dropHistory(manifest);
+            directory.dropHistory(manifest);
         } catch (IOException e) {
             log.warning("Cannot delete the replaced AOF yet: " + DataFiles.explain(e));
         }
@@ -137,28 +142,31 @@ final class AofRewrite {
             failure = new IOException("internal error", e);
         } finally {
             workerDone = true;
-            layout.storage().wake();
+            directory.dataFiles().wake();
         }
     }
 
     private void nameParts() throws IOException {
-        Disk disk = layout.storage().disk;
+        Disk disk = directory.dataFiles().disk;
         AofManifest old = readOld();
-        List<AofManifest.Part> parts = new ArrayList<>(List.of(layout.nextBase(old, hasRdbBase)));
+        List<AofManifest.Part> parts =
+                new ArrayList<>(List.of(directory.nextBase(old, hasRdbBase)));
         if (incr != null) {
-            parts.add(layout.nextIncr(old));
+            parts.add(directory.nextIncr(old));
             incr.sync();
         }
         manifest = old.replacedBy(parts);
-        layout.writeTempManifest(manifest);
-        // The folder may be new; and beside this draft, unlisted parts are known to be unused.
-        disk.syncDirectory(layout.parent());
-        disk.syncDirectory(layout.folder());
-        disk.move(layout.tempFileOf(AofManifest.Kind.BASE), layout.pathOf(parts.get(0)));
+        directory.writeTempManifest(manifest);
+        // The folder may be new. The temporary manifest must be durable before the renames, since
+        // it marks the renamed parts as unused after a crash.
+        disk.syncDirectory(directory.parent());
+        disk.syncDirectory(directory.folder());
+        disk.move(directory.tempFileOf(AofManifest.Kind.BASE), directory.pathOf(parts.get(0)));
         if (incr != null) {
-            incr.rename(layout.tempFileOf(AofManifest.Kind.INCR), layout.pathOf(parts.get(1)));
+            incr.rename(
+                    directory.tempFileOf(AofManifest.Kind.INCR), directory.pathOf(parts.get(1)));
         }
-        disk.syncDirectory(layout.folder());
+        disk.syncDirectory(directory.folder());
     }
 
     private void switchOver() throws IOException {
@@ -166,40 +174,43 @@ final class AofRewrite {
             incr.sync();
         }
         mayHaveSwitched = true;
-        layout.storage().commit(layout.manifest());
+        directory.dataFiles().commit(directory.manifest());
     }
 
-    /** The files of a manifest that cannot be read are left where they are. */
+    /** Reads the old manifest. If it is corrupt, its files are left where they are. */
     private AofManifest readOld() throws IOException {
         AofManifest old;
         try {
-            old = AofManifest.read(layout.manifest());
+            old = AofManifest.read(directory.manifest());
         } catch (NoSuchFileException e) {
             old = AofManifest.EMPTY;
         } catch (CorruptFileException e) {
             return AofManifest.EMPTY;
         }
-        layout.dropUnfinishedSwitch(old);
+        directory.dropUnfinishedSwitch(old);
         return old;
     }
 
-    /** The manifest's draft goes last, since only it tells a start that these parts are unused. */
+    /**
+     * Deletes the temporary manifest last, since only it tells start-up that these parts are
+     * unused.
+     */
     private void deleteNamedParts() {
-        Disk disk = layout.storage().disk;
+        Disk disk = directory.dataFiles().disk;
         try {
             for (AofManifest.Part part : manifest.live()) {
-                disk.delete(layout.pathOf(part));
+                disk.delete(directory.pathOf(part));
             }
-            disk.syncDirectory(layout.folder());
-            disk.delete(DataFiles.tempFileOf(layout.manifest()));
+            disk.syncDirectory(directory.folder());
+            disk.delete(DataFiles.tempFileOf(directory.manifest()));
         } catch (IOException ignored) {
-            // The next rewrite or start deletes what the draft lists.
+            // The next rewrite or start-up deletes what the temporary manifest lists.
         }
     }
 
     private void deleteQuietly(Path file) {
         try {
-            layout.storage().disk.delete(file);
+            directory.dataFiles().disk.delete(file);
         } catch (IOException ignored) {
             // No manifest lists it, so it can do no harm.
         }

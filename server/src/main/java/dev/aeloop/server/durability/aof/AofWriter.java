@@ -26,21 +26,25 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets each tick's writes into the log before their replies leave, and holds back or cuts off the
- * writers whom it cannot answer truthfully.
+ * Writes each tick's commands to the AOF before their replies leave, and fsyncs as {@code
+ * appendfsync} says. After a failure it holds back or closes the clients whose writes it must not
+ * acknowledge.
  */
 public final class AofWriter {
     private static final long SYNC_NANOS = 1_000_000_000;
 
     private final Config config;
-    private final Propagator journal;
+    private final Propagator propagator;
     private final Clients clients;
     private final Clock clock;
     private final Log log;
-    private final DataFiles storage;
+    private final DataFiles dataFiles;
     private final Set<Client> held = new HashSet<>();
 
-    /** The increments that a manifest on the disk may list: two, during a switch. */
+    /**
+     * The incr files that must get every write, since the manifest on disk may list them: two while
+     * a rewrite switches manifests.
+     */
     private final List<IncrAofFile> targets = new ArrayList<>();
 
     private @Nullable ExecutorService worker;
@@ -50,24 +54,24 @@ public final class AofWriter {
     private long lastSyncNanos;
     private long flushSleepMicros;
 
-    // Each of these is a count of the journal's writes.
+    // How far the AOF has got, each as a value of the propagator's write count.
     private long attempted;
     private long written;
     private final AtomicLong synced = new AtomicLong();
 
     public AofWriter(
             Config config,
-            Propagator journal,
+            Propagator propagator,
             Clients clients,
             Clock clock,
             Log log,
-            DataFiles storage) {
+            DataFiles dataFiles) {
         this.config = config;
-        this.journal = journal;
+        this.propagator = propagator;
         this.clients = clients;
         this.clock = clock;
         this.log = log;
-        this.storage = storage;
+        this.dataFiles = dataFiles;
         lastSyncNanos = clock.nanos();
         clients.onResetOrClose(client -> {
             if (client.isHeld(Hold.CLOSING)) {
@@ -76,34 +80,40 @@ public final class AofWriter {
         });
     }
 
-    /** Has to run before the loop flushes. While the log fails, {@link #cron} tries again. */
+    /**
+     * Writes this tick's commands. Call before the loop flushes its output. After a failure, {@link
+     * #cron} retries.
+     */
     public void beforeSleep() {
-        if (!targets.isEmpty() && (failure == null || attempted != journal.writeCount())) {
+        if (!targets.isEmpty() && (failure == null || attempted != propagator.writeCount())) {
             flush(isAlways());
         }
     }
 
-    /** Has the loop sleep before each write to the file, as it would wait for a slow disk. */
+    /** Makes the loop sleep before each write to the file, to simulate a slow disk. */
     public void setFlushSleepMicros(long micros) {
         flushSleepMicros = micros;
     }
 
-    /** Returns why writes cannot be logged, if they cannot. */
+    /** Returns why the AOF cannot be written, or null if it can. */
     public @Nullable IOException failure() {
         return failure;
     }
 
-    /** Returns why a write, known by the journal's count after it, must not be acknowledged. */
+    /**
+     * Returns why a write must not be acknowledged, or null. {@code writeCount} is the propagator's
+     * write count just after it.
+     */
     public @Nullable IOException failureOf(long writeCount) {
         return writeCount > written && (isAlways() || isBroken()) ? failure : null;
     }
 
-    /** Returns the journal's count of writes as far as they have been synced. */
+    /** Returns the propagator's write count up to which the AOF has been fsynced. */
     public long fsyncedWriteCount() {
         return synced.get();
     }
 
-    /** Tells whether only a rewrite can repair the log. */
+    /** Tells whether only a rewrite can repair the AOF. */
     boolean isBroken() {
         return targets.stream().anyMatch(IncrAofFile::isBroken);
     }
@@ -112,7 +122,10 @@ public final class AofWriter {
         return syncing != null && !syncing.isDone();
     }
 
-    /** Says which increments have to get every write. Each holds or is buffering all so far. */
+    /**
+     * Sets the incr files that must get every write. Each must hold or be buffering all writes so
+     * far.
+     */
     void setTargets(@Nullable IncrAofFile first, @Nullable IncrAofFile second) {
         targets.clear();
         Optional.ofNullable(first).ifPresent(targets::add);
@@ -120,24 +133,27 @@ public final class AofWriter {
         flush(isAlways());
     }
 
-    /** Says that the writes that are in the file so far have been synced by someone else. */
+    /** Records that the AOF has been fsynced up to this write count. */
     void noteSynced(long writeCount) {
         synced.accumulateAndGet(writeCount, Math::max);
         lastSyncNanos = clock.nanos();
     }
 
-    /** Writes and syncs everything, whatever the policy. */
+    /** Writes and fsyncs everything, whatever {@code appendfsync} says. */
     public void flushAndSync() {
         flush(true);
     }
 
-    /** Closes the writers whose replies wait for a write that will not be tried again. */
+    /** Closes the clients whose replies wait for a write that will not be retried. */
     void closeHeld() {
         List.copyOf(held).forEach(Client::close);
     }
 
-    /** Tries a failed write again, and under everysec begins a sync, of a draft increment too. */
-    void cron(@Nullable IncrAofFile draft) {
+    /**
+     * Retries a failed write. Once a second, unless {@code appendfsync} is {@code no}, it starts a
+     * background fsync of whatever lacks one, including a running rewrite's incr file.
+     */
+    void cron(@Nullable IncrAofFile rewriteIncr) {
         if (failure != null) {
             flush(isAlways());
         }
@@ -148,14 +164,14 @@ public final class AofWriter {
         }
         List<IncrAofFile> due =
                 isAlways() || synced.get() == written ? List.of() : List.copyOf(targets);
-        if (!due.isEmpty() || draft != null) {
+        if (!due.isEmpty() || rewriteIncr != null) {
             lastSyncNanos = clock.nanos();
             long writeCount = written;
-            syncing = worker().submit(() -> syncInBackground(due, draft, writeCount));
+            syncing = worker().submit(() -> syncInBackground(due, rewriteIncr, writeCount));
         }
     }
 
-    /** Returns the thread for whatever may wait for the disk. */
+    /** Returns the background thread for operations that may block on the disk. */
     ExecutorService worker() {
         if (worker == null) {
             worker = Executors.newSingleThreadExecutor(this::newThread);
@@ -164,7 +180,7 @@ public final class AofWriter {
     }
 
     private Thread newThread(Runnable body) {
-        Thread made = Threads.newDaemon("aeloop-log", body);
+        Thread made = Threads.newDaemon("aeloop-aof", body);
         thread = made;
         return made;
     }
@@ -185,21 +201,21 @@ public final class AofWriter {
     }
 
     private void syncInBackground(
-            List<IncrAofFile> due, @Nullable IncrAofFile draft, long writeCount) {
+            List<IncrAofFile> due, @Nullable IncrAofFile rewriteIncr, long writeCount) {
         try {
-            for (IncrAofFile increment : due) {
-                increment.sync();
+            for (IncrAofFile incr : due) {
+                incr.sync();
             }
             if (!due.isEmpty()) {
                 synced.accumulateAndGet(writeCount, Math::max);
             }
-            if (draft != null) {
-                draft.sync();
+            if (rewriteIncr != null) {
+                rewriteIncr.sync();
             }
         } catch (IOException ignored) {
-            // The increment is broken now, which its next write reports.
+            // The incr file is marked broken now, which its next write reports.
         }
-        storage.wake();
+        dataFiles.wake();
     }
 
     private void sleepBeforeWrite() {
@@ -214,7 +230,7 @@ public final class AofWriter {
         if (flushSleepMicros > 0 && !targets.isEmpty() && targets.get(0).bufferedBytes() > 0) {
             sleepBeforeWrite();
         }
-        attempted = journal.writeCount();
+        attempted = propagator.writeCount();
         try {
             for (int i = 0; i < targets.size(); i++) {
                 targets.get(i).write();
@@ -242,7 +258,7 @@ public final class AofWriter {
         boolean broken = isBroken();
         if (failure == null || (broken && failure != cause)) {
             log.warning(
-                    "Cannot log to the append-only file, so writes are refused until "
+                    "Cannot write to the append-only file, so writes are refused until "
                             + (broken ? "it has been rewritten: " : "that works again: ")
                             + DataFiles.explain(cause));
         }

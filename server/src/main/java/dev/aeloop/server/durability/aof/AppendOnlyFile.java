@@ -22,18 +22,23 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** The log's life: opening it, turning it on and off, and rewriting it. */
+/**
+ * The AOF's life cycle: opening it, turning it on and off, and taking a rewrite through its phases.
+ */
 public final class AppendOnlyFile {
     private final Config config;
-    private final Propagator journal;
+    private final Propagator propagator;
     private final SnapshotRunner snapshots;
     private final AofWriter writer;
-    private final DataFiles storage;
+    private final DataFiles dataFiles;
     private final Clock clock;
     private final Log log;
     private final BackgroundJobStats rewriteStats;
 
-    /** Is null while the log is off, and until the first rewrite after it is turned on. */
+    /**
+     * The incr file being appended to. Null while the AOF is off, and until its first rewrite has
+     * ended.
+     */
     private @Nullable IncrAofFile current;
 
     private @Nullable AofRewrite rewrite;
@@ -47,7 +52,10 @@ public final class AppendOnlyFile {
     /** The size of the parts before {@link #current}. */
     private long earlierBytes;
 
-    /** The size of the whole after the last rewrite or load, which growth is measured from. */
+    /**
+     * The AOF's size after the last rewrite or load, from which {@code auto-aof-rewrite-percentage}
+     * measures growth.
+     */
     private long startBytes;
 
     private long baseBytes;
@@ -55,42 +63,45 @@ public final class AppendOnlyFile {
 
     public AppendOnlyFile(
             Config config,
-            Propagator journal,
+            Propagator propagator,
             SnapshotRunner snapshots,
             AofWriter writer,
-            DataFiles storage,
+            DataFiles dataFiles,
             Clock clock,
             Log log) {
         this.config = config;
-        this.journal = journal;
+        this.propagator = propagator;
         this.snapshots = snapshots;
         this.writer = writer;
-        this.storage = storage;
+        this.dataFiles = dataFiles;
         this.clock = clock;
         this.log = log;
         rewriteStats = new BackgroundJobStats(clock);
     }
 
-    /** Goes on with a log that has been loaded. */
-    void resume(Path lastIncrement, long totalBytes) throws IOException {
-        long size = Files.size(lastIncrement);
-        var increment = new IncrAofFile(storage.disk, lastIncrement, size, this::timestamp);
+    /** Continues to append to an AOF that has been loaded. */
+    void resume(Path lastIncr, long totalBytes) throws IOException {
+        long size = Files.size(lastIncr);
+        var incr = new IncrAofFile(dataFiles.disk, lastIncr, size, this::timestamp);
         on = true;
-        current = increment;
+        current = incr;
         earlierBytes = totalBytes - size;
         startBytes = totalBytes;
-        journal.attach(increment, PropagationTarget.AOF);
-        writer.setTargets(increment, null);
+        propagator.attach(incr, PropagationTarget.AOF);
+        writer.setTargets(incr, null);
     }
 
-    /** Makes a new log of the present data, and holds the loop until it is on the disk. */
+    /** Creates an AOF from the present data, and blocks the loop until it is on disk. */
     public void create() throws IOException {
         on = true;
         rewriteNow();
         rewriteStats.resetCount();
     }
 
-    /** Follows {@code appendonly}. A log that is turned on counts from its first rewrite. */
+    /**
+     * Applies {@code appendonly}. An AOF that is turned on is valid only from the end of its first
+     * rewrite.
+     */
     public void applySetting() {
         boolean wanted = config.get(Settings.APPENDONLY);
         if (wanted == on) {
@@ -98,7 +109,7 @@ public final class AppendOnlyFile {
         }
         if (wanted) {
             try {
-                AofDirectory.of(storage, config).createAndLock();
+                AofDirectory.of(dataFiles, config).createAndLock();
             } catch (IOException e) {
                 throw new ConfigException("Unable to turn on AOF: " + DataFiles.explain(e), e);
             }
@@ -111,7 +122,10 @@ public final class AppendOnlyFile {
         replaceCurrent(null);
     }
 
-    /** Ends the log, since the data is about to be replaced, and asks for a new one. */
+    /**
+     * Stops appending and schedules a rewrite, for when the data is replaced without being
+     * propagated.
+     */
     public void restart() {
         if (on) {
             cancelRewrite();
@@ -120,7 +134,10 @@ public final class AppendOnlyFile {
         }
     }
 
-    /** Tells whether the log holds all of the data. */
+    /**
+     * Tells whether the AOF is on and has a base that matches the data, so that only appends are
+     * needed.
+     */
     public boolean isEstablished() {
         return current != null;
     }
@@ -146,7 +163,10 @@ public final class AppendOnlyFile {
         scheduled = true;
     }
 
-    /** Tells whether a rewrite was asked for, or is needed, or would be worth its while. */
+    /**
+     * Tells whether a rewrite is scheduled, is needed to create or repair the AOF, or is due to its
+     * growth.
+     */
     public boolean wantsRewrite() {
         if (rewrite != null || !(on || scheduled)) {
             return false;
@@ -166,7 +186,10 @@ public final class AppendOnlyFile {
                 && size * 100.0 / Math.max(startBytes, 1) >= 100.0 + percentage;
     }
 
-    /** Is for the times that {@link SnapshotRunner#begin} is. A failure has been logged. */
+    /**
+     * Starts a background rewrite. Call only between commands, when no snapshot is running. A
+     * failure is logged before it is thrown.
+     */
     public void beginRewrite() throws IOException {
         beginRewrite(snapshots::begin);
     }
@@ -179,11 +202,11 @@ public final class AppendOnlyFile {
             boolean hasRdbBase = config.get(Settings.AOF_USE_RDB_PREAMBLE);
             var begun =
                     new AofRewrite(
-                            AofDirectory.of(storage, config), on, hasRdbBase, this::timestamp);
+                            AofDirectory.of(dataFiles, config), on, hasRdbBase, this::timestamp);
             rewrite = begun;
             begun.base.start();
             if (begun.incr != null) {
-                journal.attach(begun.incr, PropagationTarget.AOF);
+                propagator.attach(begun.incr, PropagationTarget.AOF);
             }
             snapshot.accept(
                     begun.base,
@@ -199,7 +222,7 @@ public final class AppendOnlyFile {
         }
     }
 
-    /** Moves a rewrite on, as far as it can go without waiting. */
+    /** Advances a running rewrite as far as it can go without blocking. */
     public void poll() {
         AofRewrite running = rewrite;
         if (running == null) {
@@ -221,7 +244,7 @@ public final class AppendOnlyFile {
         writer.cron(rewrite != null && rewrite.phase() == Phase.WRITING ? rewrite.incr : null);
     }
 
-    /** Holds the loop until every write is on the disk, by a rewrite if nothing else will do. */
+    /** Blocks the loop until every write is fsynced, and rewrites the AOF if it lacks any. */
     public void makeDurable() throws IOException {
         if (!on) {
             return;
@@ -237,7 +260,10 @@ public final class AppendOnlyFile {
         }
     }
 
-    /** Writes every change to the files, and keeps them still until the next {@link #poll}. */
+    /**
+     * Flushes and fsyncs the AOF, and keeps its files from being renamed or deleted until the next
+     * {@link #poll}.
+     */
     public void quiesce() {
         writer.flushAndSync();
         if (rewrite != null && rewrite.phase() == Phase.SWITCHING) {
@@ -263,7 +289,7 @@ public final class AppendOnlyFile {
                     .add("aof_pending_rewrite", pending ? 1 : 0)
                     .add("aof_buffer_length", current == null ? 0 : current.bufferedBytes())
                     .add("aof_pending_bio_fsync", writer.isSyncing() ? 1 : 0)
-                    // A write never waits for a sync to end.
+                    // A write never waits for a background fsync.
                     .add("aof_delayed_fsync", 0);
         }
     }
@@ -284,9 +310,9 @@ public final class AppendOnlyFile {
         return earlierBytes + (current == null ? 0 : current.size());
     }
 
-    /** Holds the loop until a new AOF is on the disk. A failure has been logged. */
+    /** Blocks the loop until a new AOF is on disk. A failure is logged before it is thrown. */
     private void rewriteNow() throws IOException {
-        // One that is under way may have missed the same change as the AOF.
+        // A running rewrite may have missed the same write as the AOF.
         cancelRewrite();
         AofRewrite running = beginRewrite(snapshots::writeNow);
         try {
@@ -323,7 +349,7 @@ public final class AppendOnlyFile {
             running.incr.write();
             writer.setTargets(running.incr, current);
         }
-        writesAtSwitch = journal.writeCount();
+        writesAtSwitch = propagator.writeCount();
         running.beginSwitch(writer.worker());
     }
 
@@ -334,7 +360,7 @@ public final class AppendOnlyFile {
         replaceCurrent(running.incr);
         historyDeletion =
                 CompletableFuture.runAsync(() -> running.dropHistory(log), writer.worker());
-        var unused = historyDeletion.thenRun(storage::wake);
+        var unused = historyDeletion.thenRun(dataFiles::wake);
         if (running.incr != null) {
             writer.noteSynced(writesAtSwitch);
         }
@@ -348,7 +374,7 @@ public final class AppendOnlyFile {
         current = next;
         writer.setTargets(next, null);
         if (old != null) {
-            journal.detach(old);
+            propagator.detach(old);
             // Closing a file that was deleted frees its blocks, which can take long.
             writer.worker().execute(old::close);
         }
@@ -367,7 +393,7 @@ public final class AppendOnlyFile {
         return cause;
     }
 
-    /** Gives a rewrite up; or finishes it, if its manifest may be on the disk already. */
+    /** Cancels a rewrite; or finishes it, if its manifest may be on disk already. */
     private void cancelRewrite() {
         AofRewrite running = rewrite;
         if (running == null) {
@@ -392,7 +418,7 @@ public final class AppendOnlyFile {
     private void drop(AofRewrite unfinished) {
         rewrite = null;
         if (unfinished.incr != null) {
-            journal.detach(unfinished.incr);
+            propagator.detach(unfinished.incr);
         }
         writer.setTargets(current, null);
         unfinished.discard();

@@ -15,7 +15,10 @@ final class BatchedCommands implements Iterator<List<Bytes>> {
     private final Iterator<List<Bytes>> items;
 
     /**
-     * @param items gives the words of each, whose bytes need to last only until the next if short
+     * Creates commands of the form {@code name key item...}.
+     *
+     * @param items yields each item's arguments; short ones are copied, so their bytes may be
+     *     reused for the next item
      */
     BatchedCommands(String name, Bytes key, Iterator<List<Bytes>> items) {
         this.name = Bytes.of(name);

@@ -55,13 +55,14 @@ final class CommandSnapshotFormat implements SnapshotFormat {
     }
 
     @Override
-    public void string(RdbOutput out, Bytes key, Bytes string, long deadline, int use) {
-        writeAll(out, writerOf(set(key, string), key, deadline));
+    public void string(RdbOutput out, Bytes key, Bytes string, long expireAt, int lruOrLfu) {
+        writeAll(out, writerOf(set(key, string), key, expireAt));
     }
 
     @Override
-    public ValueWriter beginValue(RdbOutput out, Bytes key, Value value, long deadline, int use) {
-        return writerOf(commandsFor(key, value), key, deadline);
+    public ValueWriter beginValue(
+            RdbOutput out, Bytes key, Value value, long expireAt, int lruOrLfu) {
+        return writerOf(commandsFor(key, value), key, expireAt);
     }
 
     @Override
@@ -87,7 +88,7 @@ final class CommandSnapshotFormat implements SnapshotFormat {
         return List.of(List.of(Bytes.of("SET"), key, string)).iterator();
     }
 
-    private static ValueWriter writerOf(Iterator<List<Bytes>> commands, Bytes key, long deadline) {
+    private static ValueWriter writerOf(Iterator<List<Bytes>> commands, Bytes key, long expireAt) {
         return writerOf(step -> {
             while (commands.hasNext()) {
                 if (!step.hasRoom()) {
@@ -95,17 +96,18 @@ final class CommandSnapshotFormat implements SnapshotFormat {
                 }
                 write(step, commands.next());
             }
-            if (deadline != Database.NEVER) {
+            if (expireAt != Database.NEVER) {
                 write(
                         step,
-                        List.of(Bytes.of("PEXPIREAT"), key, Bytes.of(String.valueOf(deadline))));
+                        List.of(Bytes.of("PEXPIREAT"), key, Bytes.of(String.valueOf(expireAt))));
             }
             return false;
         });
     }
 
     /**
-     * A {@link WriteStep} splits long strings up for us. No type byte is written, so any form does.
+     * Uses a {@link Step} only because it splits long strings. No type byte is written, so any RDB
+     * type will do.
      */
     private static ValueWriter writerOf(WriteStep.Source source) {
         return WriteStep.writer(RdbType.STRING, source);

@@ -12,7 +12,10 @@ import java.util.Arrays;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A file that the journal is being added to. Any thread may sync it. */
+/**
+ * An incr file of the AOF. It buffers propagated commands until {@link #write}. Any thread may
+ * fsync it.
+ */
 final class IncrAofFile implements Propagator.Sink {
     static final long NO_TIMESTAMP = 0;
 
@@ -31,8 +34,10 @@ final class IncrAofFile implements Propagator.Sink {
     private volatile @Nullable IOException breakage;
 
     /**
-     * @param timestamps gives the Unix time in seconds to annotate commands with, which must stand
-     *     still within a transaction; or {@link #NO_TIMESTAMP}
+     * Opens the file, to append after {@code size} bytes.
+     *
+     * @param timestamps supplies the Unix time in seconds for annotations, which must not change
+     *     within a transaction; or {@link #NO_TIMESTAMP}
      */
     IncrAofFile(Disk disk, Path path, long size, LongSupplier timestamps) throws IOException {
         this.disk = disk;
@@ -78,10 +83,10 @@ final class IncrAofFile implements Propagator.Sink {
 
     @Override
     public void missedChange() {
-        markBroken(new IOException("a command failed part-way, and could not be logged"));
+        markBroken(new IOException("a command failed part-way, and could not be added to the AOF"));
     }
 
-    /** Writes what has been appended. After a failure, the next try writes over the same place. */
+    /** Writes the buffered commands. After a failure, the next try overwrites the partial write. */
     void write() throws IOException {
         requireIntact();
         if (bufferedBytes > 0) {
@@ -96,8 +101,8 @@ final class IncrAofFile implements Propagator.Sink {
     }
 
     /**
-     * Makes what has been written last. A failure is final: the kernel has dropped the pages, and
-     * reports that only once, to one thread.
+     * Fsyncs the file. A failure is final: the kernel has dropped the dirty pages, and reports that
+     * only once, to one thread.
      */
     synchronized void sync() throws IOException {
         requireIntact();
@@ -123,7 +128,7 @@ final class IncrAofFile implements Propagator.Sink {
         file = disk.open(to);
     }
 
-    /** Says that the file can no longer be trusted to hold every change. */
+    /** Records that the file may lack a write, so that only a rewrite can repair the AOF. */
     void markBroken(IOException cause) {
         if (breakage == null) {
             breakage = cause;
@@ -142,12 +147,12 @@ final class IncrAofFile implements Propagator.Sink {
         return bufferedBytes;
     }
 
-    /** Drops whatever has not been written. */
+    /** Closes the file, and drops the commands that are still buffered. */
     void close() {
         try {
             file.close();
         } catch (IOException ignored) {
-            // Whatever had to last was synced, and a failure would have shown then.
+            // All that had to be durable was fsynced, and a failure would have shown then.
         }
     }
 

@@ -1,4 +1,8 @@
-/** The append-only file, in Redis 7's layout: a manifest that lists a base and increments. */
+/**
+ * The append-only file (AOF), in Redis 7's multi-part layout: a manifest lists a base file and incr
+ * files. {@code AofWriter} writes it, {@code AofRewrite} rewrites it, and {@code AofLoader} loads
+ * it. {@code AppendOnlyFile} turns it on and off, and drives a rewrite.
+ */
 @NullMarked
 package dev.aeloop.server.durability.aof;
 

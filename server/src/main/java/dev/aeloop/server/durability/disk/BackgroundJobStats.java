@@ -2,7 +2,9 @@ package dev.aeloop.server.durability.disk;
 
 import dev.aeloop.server.base.time.Clock;
 
-/** The record of one kind of background work, for INFO and for the pause after a failure. */
+/**
+ * The runs of BGSAVE or of BGREWRITEAOF: their figures for INFO, and the back-off after a failure.
+ */
 public final class BackgroundJobStats {
     private static final long RETRY_SECONDS = 2;
     private static final long MAX_RETRY_SECONDS = 30;
@@ -36,7 +38,7 @@ public final class BackgroundJobStats {
         running = false;
     }
 
-    /** Says that the work was done in another way. */
+    /** Forgets the failures, since the work has been done another way, such as by SAVE. */
     public void clearFailures() {
         failuresInARow = 0;
     }
@@ -45,7 +47,10 @@ public final class BackgroundJobStats {
         count = 0;
     }
 
-    /** Tells whether the last failure is long enough ago to try again unasked. */
+    /**
+     * Tells whether the back-off after the last failure has passed, so that an automatic run may
+     * start.
+     */
     public boolean mayRetry() {
         long pause = Math.min(failuresInARow * RETRY_SECONDS, MAX_RETRY_SECONDS);
         return failuresInARow == 0 || clock.secondsSince(endNanos) >= pause;

@@ -4,7 +4,7 @@ import dev.aeloop.server.base.config.FileNames;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** Says where a file stops making sense, and why. */
+/** Thrown when a file cannot be loaded. The message gives the file, the offset and the reason. */
 public final class CorruptFileException extends IOException {
     private static final long serialVersionUID = 1;
 

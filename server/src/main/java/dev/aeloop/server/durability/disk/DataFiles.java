@@ -10,7 +10,9 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.concurrent.RejectedExecutionException;
 
-/** What the parts that write files share. */
+/**
+ * Access to the data files: the disk, the locks, and atomic replacement through a temporary file.
+ */
 public final class DataFiles {
     public final Disk disk;
     public final FileLocks locks;
@@ -25,7 +27,7 @@ public final class DataFiles {
         this.loop = loop;
     }
 
-    /** Returns the name under which a file is written until it is whole. */
+    /** Returns the temporary name under which a file is written until it is complete. */
     public static Path tempFileOf(Path file) {
         return file.resolveSibling("temp-" + file.getFileName());
     }
@@ -42,18 +44,24 @@ public final class DataFiles {
                 + reason;
     }
 
-    /** Lets work that cannot begin on a full heap fail as it would on a full disk. */
+    /** Wraps an out-of-memory error, so that callers handle a full heap as they do a full disk. */
     public static IOException lackOfMemory(OutOfMemoryError cause) {
         return new IOException("there is not enough memory", cause);
     }
 
-    /** Gives a draft, which has been synced, its file's name for good. */
+    /**
+     * Durably renames the temporary file of {@code file}, which must have been fsynced, to {@code
+     * file}.
+     */
     public void commit(Path file) throws IOException {
         disk.move(tempFileOf(file), file);
         disk.syncDirectory(requireNonNull(file.getParent()));
     }
 
-    /** Has the loop run its before-sleep hook, where finished work is noticed. */
+    /**
+     * Wakes the loop, whose before-sleep hook polls for finished work. May be called from any
+     * thread.
+     */
     public void wake() {
         try {
             loop.execute(() -> {});

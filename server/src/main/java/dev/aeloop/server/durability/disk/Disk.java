@@ -5,25 +5,25 @@ import java.io.IOException;
 import java.nio.file.Path;
 
 /**
- * Every way in which the server changes files. Tests put faults and power cuts behind it. Several
- * threads may call it at once.
+ * The operations by which the server changes its data files. Tests implement it to inject faults
+ * and power cuts. May be called from several threads at once.
  */
 public interface Disk {
     /** A file that is open for writing. */
     interface File extends Closeable {
-        /** Writes all of the bytes, or throws after any part of them. */
+        /** Writes all of the bytes. After an exception, any part of them may have been written. */
         void write(long position, byte[] bytes, int length) throws IOException;
 
         void truncate(long size) throws IOException;
 
-        /** Makes the content last, but not the name. */
+        /** Fsyncs the content. The file's name needs {@link Disk#syncDirectory}. */
         void sync() throws IOException;
     }
 
-    /** Opens a file as it is, or a new one. */
+    /** Opens a file without truncating it, and creates it if it is missing. */
     File open(Path path) throws IOException;
 
-    /** Renames in one step, in place of any file that has the new name. */
+    /** Renames atomically, replacing any file that has the new name. */
     void move(Path from, Path to) throws IOException;
 
     /** Deletes a file, if it is there. */
@@ -31,10 +31,10 @@ public interface Disk {
 
     void createDirectory(Path path) throws IOException;
 
-    /** Makes the names in a directory last. */
+    /** Fsyncs a directory, which makes the creations, renames and deletions in it durable. */
     void syncDirectory(Path path) throws IOException;
 
-    /** Opens an empty file, in place of any that has the name. */
+    /** Creates an empty file, replacing any that has the name. */
     default File create(Path path) throws IOException {
         delete(path);
         return open(path);

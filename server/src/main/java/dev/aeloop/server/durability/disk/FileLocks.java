@@ -15,9 +15,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The files that this server alone may write. The system frees a lock when its process ends. */
+/**
+ * The locks that keep two servers from writing the same files. The system frees them when the
+ * process ends.
+ */
 public final class FileLocks implements Closeable {
-    /** Says that another server has the lock. */
+    /** Thrown when another server holds the lock. */
     public static final class AlreadyLockedException extends IOException {
         private static final long serialVersionUID = 1;
 
@@ -29,7 +32,7 @@ public final class FileLocks implements Closeable {
         }
     }
 
-    /** The system's call that takes a lock. It returns false if another process has it. */
+    /** The system call that takes a lock. It returns false if another process holds it. */
     interface Locker {
         boolean tryLock(FileChannel channel, boolean shared) throws IOException;
     }
@@ -44,14 +47,17 @@ public final class FileLocks implements Closeable {
         this.locker = locker;
     }
 
-    /** Keeps others from {@code file} until this closes, through an empty file beside it. */
+    /**
+     * Locks {@code file} until it is released or this is closed, through an empty lock file beside
+     * it.
+     */
     public void acquire(Path file) throws IOException {
         Path lock = lockOf(file);
         if (held.containsKey(lock)) {
             return;
         }
         // Closing any descriptor of a file drops the process's lock, so a second server in this JVM
-        // must not so much as open it. Only a property is seen through every class loader.
+        // must not even open it. A system property is the only state that all class loaders share.
         if (System.getProperties().putIfAbsent(propertyFor(lock), "") != null) {
             throw new AlreadyLockedException(file);
         }
@@ -71,7 +77,10 @@ public final class FileLocks implements Closeable {
         }
     }
 
-    /** Some shared and network mounts have no locks. A lock holds no data, so saving goes on. */
+    /**
+     * Some shared and network mounts have no locks. That only gets a warning, so that saving still
+     * works.
+     */
     private boolean isTaken(FileChannel channel, boolean shared, Path lock) {
         try {
             return !locker.tryLock(channel, shared);
@@ -90,7 +99,7 @@ public final class FileLocks implements Closeable {
         return held.containsKey(lockOf(file));
     }
 
-    /** Lets others write {@code file}, if this server had acquired it. */
+    /** Unlocks {@code file}, if this server holds its lock. */
     public void release(Path file) throws IOException {
         if (holds(file)) {
             unlock(lockOf(file));

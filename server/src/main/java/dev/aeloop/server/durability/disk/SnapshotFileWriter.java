@@ -16,22 +16,24 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a snapshot to a draft file, on a thread of its own. A failed draft is deleted. */
+/**
+ * Writes a snapshot to a temporary file, on its own thread. It deletes the file after a failure.
+ */
 public final class SnapshotFileWriter implements SnapshotSink {
-    /** Is run on that thread, once the draft is whole and synced. */
+    /** Runs on the writer's thread, once the temporary file is complete and fsynced. */
     public interface Finisher {
         void run() throws IOException;
     }
 
     private static final int CHUNK_BYTES = 128 * 1024;
 
-    /** Syncing along the way keeps the log's own syncs from queueing behind one huge one. */
+    /** Periodic fsyncs keep the AOF's fsyncs from queueing behind one huge one. */
     private static final long SYNC_BYTES = 16 << 20;
 
     private final ByteBuffer endOfChunks = ByteBuffer.allocate(0);
     private final BlockingQueue<ByteBuffer> full = new LinkedBlockingQueue<>();
     private final Queue<ByteBuffer> free = new ConcurrentLinkedQueue<>();
-    private final AtomicLong backlogBytes = new AtomicLong();
+    private final AtomicLong pendingBytes = new AtomicLong();
     private final AtomicReference<@Nullable IOException> failure = new AtomicReference<>();
     private final CompletableFuture<Boolean> done = new CompletableFuture<>();
     private final Disk disk;
@@ -39,10 +41,10 @@ public final class SnapshotFileWriter implements SnapshotSink {
     private final Thread thread;
     private long size;
 
-    /** {@code whenDone} is run on the thread too, whatever the outcome. */
-    public SnapshotFileWriter(Disk disk, Path draft, Finisher finisher, Runnable whenDone) {
+    /** Prepares the thread, on which {@code whenDone} runs last, whatever the outcome. */
+    public SnapshotFileWriter(Disk disk, Path tempFile, Finisher finisher, Runnable whenDone) {
         this.disk = disk;
-        this.tempFile = draft;
+        this.tempFile = tempFile;
         thread = Threads.newDaemon("aeloop-snapshot", () -> run(finisher, whenDone));
     }
 
@@ -58,14 +60,14 @@ public final class SnapshotFileWriter implements SnapshotSink {
             ByteBuffer chunk = free.poll();
             chunk = chunk == null ? ByteBuffer.allocate(CHUNK_BYTES) : chunk.clear();
             chunk.put(bytes, at, Math.min(length - at, CHUNK_BYTES));
-            backlogBytes.addAndGet(CHUNK_BYTES);
+            pendingBytes.addAndGet(CHUNK_BYTES);
             full.add(chunk);
         }
     }
 
     @Override
     public long pendingBytes() {
-        return backlogBytes.get();
+        return pendingBytes.get();
     }
 
     @Override
@@ -84,7 +86,7 @@ public final class SnapshotFileWriter implements SnapshotSink {
         end();
     }
 
-    /** Gives the file up, unless its finisher has begun. */
+    /** Abandons the file without waiting, unless its finisher has begun. */
     public void abort() {
         fail(new IOException("it was cancelled"));
     }
@@ -157,7 +159,7 @@ public final class SnapshotFileWriter implements SnapshotSink {
         int length = chunk.position();
         file.write(size, chunk.array(), length);
         free.add(chunk);
-        backlogBytes.addAndGet(-CHUNK_BYTES);
+        pendingBytes.addAndGet(-CHUNK_BYTES);
         return length;
     }
 
@@ -167,7 +169,7 @@ public final class SnapshotFileWriter implements SnapshotSink {
         try {
             disk.delete(tempFile);
         } catch (IOException ignored) {
-            // The next draft has the same name, and replaces it.
+            // The next temporary file has the same name, and replaces it.
         }
     }
 }

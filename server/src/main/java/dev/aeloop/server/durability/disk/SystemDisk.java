@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 
-/** The real files. */
+/** The real file system. */
 public final class SystemDisk implements Disk {
     /** The JDK copies each write to native memory, and keeps the largest copy for the thread. */
     private static final int MAX_WRITE_BYTES = 1 << 20;
@@ -28,7 +28,7 @@ public final class SystemDisk implements Disk {
             channel.truncate(size);
         }
 
-        /** Is fdatasync, which covers the size too; on macOS, F_FULLFSYNC. */
+        /** Calls fdatasync, which covers the size too; on macOS, F_FULLFSYNC. */
         @Override
         public void sync() throws IOException {
             channel.force(false);

@@ -24,7 +24,7 @@ import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
 import dev.aeloop.server.storage.rdb.DumpPayloads;
 
-/** Turns a key's value into bytes, and back. */
+/** DUMP and RESTORE. */
 public final class DumpCommands implements CommandFamily {
     private static final KeyEvent RESTORE = new KeyEvent(KeyEvent.Kind.GENERIC, "restore");
     private static final int FIRST_OPTION = 4;
@@ -72,27 +72,28 @@ public final class DumpCommands implements CommandFamily {
         if (!options.replace && db.exists(key, Access.WRITE)) {
             throw new CommandException("BUSYKEY Target key name already exists.");
         }
-        long deadline = deadline(call, options);
+        long expireAt = expireAt(call, options);
         DumpPayloads.Content content = dumper.read(call.arg(3));
-        if (deadline != Database.NEVER && db.isAlreadyExpired(deadline)) {
+        if (expireAt != Database.NEVER && db.isAlreadyExpired(expireAt)) {
             if (db.delete(key)) {
                 call.propagateAs("DEL").with(key);
             }
         } else {
-            store(db, key, content, deadline);
+            store(db, key, content, expireAt);
             db.restoreLruLfu(key, options.idleSeconds, options.frequency);
-            propagate(call, options, deadline);
+            propagate(call, options, expireAt);
         }
         call.reply().ok();
     }
 
     /**
-     * Propagates what this server would write itself, where that matters: a replica may be Redis
-     * 7.2, which reads neither a later version nor the other layout of a stream.
+     * Propagates an absolute expire time, and encodes the payload again if it is of a later version
+     * or a stream: a replica may be Redis 7.2, which reads neither that version nor the other
+     * listpack layout.
      */
-    private void propagate(Call call, Options options, long deadline) {
+    private void propagate(Call call, Options options, long expireAt) {
         Bytes key = call.arg(1);
-        boolean isRelative = deadline != Database.NEVER && !options.absolute;
+        boolean isRelative = expireAt != Database.NEVER && !options.absolute;
         boolean rewrites =
                 call.hasPropagationTarget()
                         && (DumpPayloads.isNewer(call.arg(3))
@@ -101,35 +102,35 @@ public final class DumpCommands implements CommandFamily {
             return;
         }
         Bytes payload = rewrites ? dumper.dump(call.db(), key) : call.arg(3);
-        Propagator journal =
+        Propagator propagator =
                 call.propagateAs("RESTORE")
                         .with(key)
-                        .with(deadline == Database.NEVER ? 0 : deadline)
+                        .with(expireAt == Database.NEVER ? 0 : expireAt)
                         .with(payload);
-        call.argsFrom(FIRST_OPTION).forEach(journal::with);
+        call.argsFrom(FIRST_OPTION).forEach(propagator::with);
         if (isRelative) {
-            journal.with("ABSTTL");
+            propagator.with("ABSTTL");
         }
     }
 
-    private static void store(Database db, Bytes key, DumpPayloads.Content content, long deadline) {
+    private static void store(Database db, Bytes key, DumpPayloads.Content content, long expireAt) {
         Value collection = content.collection();
         db.resetLruLfu(key);
         if (collection == null) {
-            db.setString(key, requireNonNull(content.string()), deadline, RESTORE);
+            db.setString(key, requireNonNull(content.string()), expireAt, RESTORE);
         } else {
-            db.put(key, collection, deadline);
+            db.put(key, collection, expireAt);
             db.changed(key, RESTORE);
         }
     }
 
-    private static long deadline(Call call, Options options) {
+    private static long expireAt(Call call, Options options) {
         long ttl = notNegative(call, 2, "TTL");
-        long deadline = options.absolute ? ttl : call.nowMillis() + ttl;
-        if (deadline < 0) {
+        long expireAt = options.absolute ? ttl : call.nowMillis() + ttl;
+        if (expireAt < 0) {
             throw Errors.expireTime(call.command());
         }
-        return ttl == 0 ? Database.NEVER : deadline;
+        return ttl == 0 ? Database.NEVER : expireAt;
     }
 
     private static Options options(Call call) {

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Makes and reads payloads for commands, whose errors it throws. */
+/** Makes and reads DUMP payloads, and turns a bad payload into the command's error. */
 public final class Dumper {
     private final DumpPayloads payloads;
     private final BooleanSupplier compresses;
@@ -24,12 +24,15 @@ public final class Dumper {
         this.compresses = compresses;
     }
 
-    /** Is for a key that the command has found. */
+    /** Returns the payload of a key, which must exist. */
     Bytes dump(Database db, Bytes key) {
         return dump(db, key, null);
     }
 
-    /** Takes the reader's layout, if that is known. */
+    /**
+     * Returns the payload in the listpack layout that the reader needs, or in the configured one if
+     * {@code layout} is null.
+     */
     Bytes dump(Database db, Bytes key, @Nullable ListpackLayout layout) {
         var content =
                 db.type(key, Access.PEEK) == Type.STRING

@@ -17,7 +17,7 @@ import dev.aeloop.server.storage.rdb.DumpPayloads;
 import java.util.List;
 import java.util.Locale;
 
-/** Turns all libraries of functions into bytes, and back. */
+/** FUNCTION DUMP and FUNCTION RESTORE. */
 public final class FunctionDumpCommands implements CommandFamily {
     private final Dumper dumper;
     private final FunctionLibraries libraries;

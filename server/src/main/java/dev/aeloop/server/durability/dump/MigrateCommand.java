@@ -23,14 +23,14 @@ import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Moves keys to another server. Nothing else runs meanwhile, so no client sees one in both. */
+/** MIGRATE: moves keys to another server. It blocks the loop, so no client sees a key on both. */
 public final class MigrateCommand implements CommandFamily {
     private final Dumper dumper;
-    private final MigrateConnectionCache peers;
+    private final MigrateConnectionCache connections;
 
-    public MigrateCommand(Dumper dumper, MigrateConnectionCache peers) {
+    public MigrateCommand(Dumper dumper, MigrateConnectionCache connections) {
         this.dumper = dumper;
-        this.peers = peers;
+        this.connections = connections;
     }
 
     @Override
@@ -75,74 +75,79 @@ public final class MigrateCommand implements CommandFamily {
         }
     }
 
-    /** Lists the keys that the target has acknowledged, and returns the first error, if any. */
+    /**
+     * Sends the keys, adds those that the target acknowledges to {@code arrived}, and returns the
+     * first error or null.
+     */
     private @Nullable String transfer(
             Call call, MigrateOptions options, List<Bytes> keys, List<Bytes> arrived) {
         String address = call.arg(1) + " " + call.arg(2);
         String phase = "writing";
-        MigrateConnection peer = null;
+        MigrateConnection connection = null;
         try {
-            peer = open(call, address, options);
+            connection = open(call, address, options);
             boolean hasStream =
                     keys.stream().anyMatch(key -> call.db().type(key, Access.PEEK) == Type.STREAM);
-            ListpackLayout layout = hasStream ? peer.layout() : null;
+            ListpackLayout layout = hasStream ? connection.layout() : null;
             for (Bytes key : keys) {
-                peer.send(restore(call, key, options, layout));
+                connection.send(restore(call, key, options, layout));
             }
-            peer.flush();
+            connection.flush();
             phase = "reading";
             String error = null;
             for (Bytes key : keys) {
-                String refusal = peer.readOkOrError();
+                String refusal = connection.readOkOrError();
                 if (refusal == null) {
                     arrived.add(key);
                 } else if (error == null) {
                     error = refusal;
                 }
             }
-            peers.keep(address, peer);
-            peer = null;
+            connections.keep(address, connection);
+            connection = null;
             return error;
         } catch (IOException e) {
             return ioError(phase);
         } finally {
-            if (peer != null) {
-                peer.close();
+            if (connection != null) {
+                connection.close();
             }
         }
     }
 
-    /** The target may have closed a connection that was kept, so a new one gets a turn too. */
+    /**
+     * Tries the cached connection, and then a new one, since the target may have closed the first.
+     */
     private MigrateConnection open(Call call, String address, MigrateOptions options)
             throws IOException {
-        MigrateConnection kept = peers.take(address);
-        if (kept != null && greet(kept, options)) {
-            return kept;
+        MigrateConnection cached = connections.take(address);
+        if (cached != null && greet(cached, options)) {
+            return cached;
         }
-        MigrateConnection peer =
+        MigrateConnection connection =
                 MigrateConnection.connect(call.arg(1), call.arg(2), options.timeoutMillis());
-        if (!greet(peer, options)) {
+        if (!greet(connection, options)) {
             throw new CommandException(ioError("reading"));
         }
-        return peer;
+        return connection;
     }
 
     /**
-     * Waits for the answers, or a key could land in the wrong database. Tells whether the target is
-     * still there, and closes the connection unless all went well.
+     * Sends AUTH and SELECT, and waits for their replies, or a key could land in the wrong
+     * database. Returns false if the connection is broken, and closes it on any failure.
      */
-    private static boolean greet(MigrateConnection peer, MigrateOptions options) {
-        peer.setTimeout(options.timeoutMillis());
+    private static boolean greet(MigrateConnection connection, MigrateOptions options) {
+        connection.setTimeout(options.timeoutMillis());
         try {
             if (!options.credentials().isEmpty()) {
                 List<Bytes> auth = new ArrayList<>(options.credentials());
                 auth.add(0, Bytes.of("AUTH"));
-                require(peer, auth);
+                require(connection, auth);
             }
-            require(peer, List.of(Bytes.of("SELECT"), number(options.database())));
+            require(connection, List.of(Bytes.of("SELECT"), number(options.database())));
             return true;
         } catch (IOException failure) {
-            peer.close();
+            connection.close();
             if (failure instanceof SocketTimeoutException) {
                 throw new CommandException(ioError("reading"));
             }
@@ -150,20 +155,21 @@ public final class MigrateCommand implements CommandFamily {
         }
     }
 
-    private static void require(MigrateConnection peer, List<Bytes> command) throws IOException {
-        peer.send(command);
-        peer.flush();
-        String refusal = peer.readOkOrError();
+    private static void require(MigrateConnection connection, List<Bytes> command)
+            throws IOException {
+        connection.send(command);
+        connection.flush();
+        String refusal = connection.readOkOrError();
         if (refusal != null) {
-            peer.close();
+            connection.close();
             throw new CommandException(refusal);
         }
     }
 
     private List<Bytes> restore(
             Call call, Bytes key, MigrateOptions options, @Nullable ListpackLayout layout) {
-        long deadline = call.db().expireAt(key);
-        long ttl = deadline == Database.NEVER ? 0 : Math.max(deadline - call.nowMillis(), 1);
+        long expireAt = call.db().expireAt(key);
+        long ttl = expireAt == Database.NEVER ? 0 : Math.max(expireAt - call.nowMillis(), 1);
         List<Bytes> words = new ArrayList<>();
         Collections.addAll(
                 words, Bytes.of("RESTORE"), key, number(ttl), dumper.dump(call.db(), key, layout));

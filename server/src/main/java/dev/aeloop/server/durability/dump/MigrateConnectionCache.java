@@ -13,7 +13,7 @@ public final class MigrateConnectionCache implements AutoCloseable {
     private static final int MAX_COUNT = 64;
     private static final long MAX_IDLE_MILLIS = 10_000;
 
-    private record Idle(MigrateConnection peer, long sinceMillis) {}
+    private record Idle(MigrateConnection connection, long sinceMillis) {}
 
     private final Clock clock;
     private @Nullable OpenFiles openFiles;
@@ -27,22 +27,22 @@ public final class MigrateConnectionCache implements AutoCloseable {
 
     @Nullable MigrateConnection take(String address) {
         Idle found = idle.remove(address);
-        return found == null ? null : found.peer;
+        return found == null ? null : found.connection;
     }
 
-    /** Closes the connection instead if descriptors are short. */
-    void keep(String address, MigrateConnection peer) {
+    /** Caches a connection; or closes it, if file descriptors are short. */
+    void keep(String address, MigrateConnection connection) {
         if (openFiles == null) {
             openFiles = new OpenFiles();
         }
         if (!openFiles.hasRoomForSocket()) {
-            peer.close();
+            connection.close();
             return;
         }
         if (idle.size() == MAX_COUNT) {
             closeFirst();
         }
-        idle.put(address, new Idle(peer, clock.millis()));
+        idle.put(address, new Idle(connection, clock.millis()));
     }
 
     public void closeIdle() {
@@ -65,7 +65,7 @@ public final class MigrateConnectionCache implements AutoCloseable {
 
     private void closeFirst() {
         Iterator<Idle> oldestFirst = idle.values().iterator();
-        MigrateConnection oldest = oldestFirst.next().peer;
+        MigrateConnection oldest = oldestFirst.next().connection;
         oldestFirst.remove();
         oldest.close();
     }

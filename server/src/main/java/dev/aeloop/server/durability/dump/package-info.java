@@ -1,4 +1,7 @@
-/** The commands that carry keys and functions from one server to another. */
+/**
+ * DUMP, RESTORE and MIGRATE, and FUNCTION DUMP and RESTORE: moving keys and functions between
+ * servers.
+ */
 @NullMarked
 package dev.aeloop.server.durability.dump;
 

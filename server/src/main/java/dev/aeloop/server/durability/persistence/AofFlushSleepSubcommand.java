@@ -5,7 +5,7 @@ import dev.aeloop.server.dispatch.command.CommandFamily.Declarer;
 import dev.aeloop.server.dispatch.services.DebugCommand;
 import dev.aeloop.server.durability.aof.AofWriter;
 
-/** DEBUG AOF-FLUSH-SLEEP, which stands in for a slow disk. */
+/** DEBUG AOF-FLUSH-SLEEP, which simulates a slow disk. */
 record AofFlushSleepSubcommand(AofWriter writer) implements DebugCommand.Subcommands {
     @Override
     public void declare(Declarer commands) {

@@ -33,7 +33,7 @@ import java.util.Map;
  */
 final class DataLoader {
     private final CoreServices core;
-    private final DataFiles storage;
+    private final DataFiles dataFiles;
     private final RdbCodecs formats;
     private final FunctionLibraries libraries;
     private final LoadingState loading;
@@ -43,12 +43,12 @@ final class DataLoader {
 
     DataLoader(
             CoreServices core,
-            DataFiles storage,
+            DataFiles dataFiles,
             RdbCodecs formats,
             FunctionLibraries libraries,
             LoadingState loading) {
         this.core = core;
-        this.storage = storage;
+        this.dataFiles = dataFiles;
         this.formats = formats;
         this.libraries = libraries;
         this.loading = loading;
@@ -64,7 +64,7 @@ final class DataLoader {
         }
     }
 
-    /** Puts what the AOF holds in place of the data, and changes no file. */
+    /** Replaces the data with the AOF's, and changes no file. */
     void reloadAof() throws IOException {
         AofLoader loader = newAofLoader();
         List<Path> files = loader.files();
@@ -95,7 +95,7 @@ final class DataLoader {
         read(file, core.keyspace(), policy);
     }
 
-    /** Puts what an RDB file holds in place of the data, which stays if that fails. */
+    /** Replaces the data with an RDB file's. The old data stays if that fails. */
     void reloadRdb(Path file, boolean keepsExpiredKeys) throws IOException {
         loading.begin(Files.size(file));
         try (Keyspace loaded = core.keyspace().newTemporary()) {
@@ -105,7 +105,7 @@ final class DataLoader {
         }
     }
 
-    /** Returns what the last RDB file said of itself. */
+    /** Returns the aux fields of the last RDB file that was loaded. */
     Map<String, String> auxFields() {
         return auxFields;
     }
@@ -121,7 +121,7 @@ final class DataLoader {
     }
 
     private AofLoader newAofLoader() {
-        return new AofLoader(core.config(), storage, loading, new AofTarget(), core.log());
+        return new AofLoader(core.config(), dataFiles, loading, new AofTarget(), core.log());
     }
 
     private final class AofTarget implements AofLoader.Target {

@@ -16,7 +16,10 @@ import dev.aeloop.server.durability.disk.DataFiles;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** Refuses writes while they could not be kept. It is in the way only then. */
+/**
+ * Refuses writes with MISCONF while the AOF or the RDB file cannot be written. It is installed only
+ * then.
+ */
 final class DiskErrorCheck implements CommandCheck {
     private static final String CANNOT_SAVE =
             "MISCONF Redis is configured to save RDB snapshots, but it's currently unable to persist"
@@ -42,10 +45,10 @@ final class DiskErrorCheck implements CommandCheck {
         return "MISCONF Errors writing to the AOF file: " + forClient(cause);
     }
 
-    void update(@Nullable IOException logFailure, boolean cannotSave) {
+    void update(@Nullable IOException aofFailure, boolean cannotSave) {
         boolean refused = refusal != null;
-        if (logFailure != null) {
-            refusal = aofError(logFailure);
+        if (aofFailure != null) {
+            refusal = aofError(aofFailure);
         } else {
             refusal = cannotSave ? CANNOT_SAVE : null;
         }

@@ -33,7 +33,10 @@ final class FlushAllSaver implements CommandListener {
         dispatcher.addListener(this);
     }
 
-    /** A primary's command waits for the tick's end, when the replication offset includes it. */
+    /**
+     * A FLUSHALL from the primary is saved at the end of the tick instead, when the replication
+     * offset includes it.
+     */
     @Override
     public void answered(Client client) {
         if (!client.is(ClientFlag.REPLAYING)) {

@@ -34,11 +34,11 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Loads the data at start-up, starts saves and rewrites when they are due, and saves at the end.
+ * Loads the data at start-up, starts saves and rewrites when they are due, and saves at shutdown.
  */
 public final class Persistence implements Closeable {
     private final CoreServices core;
-    private final DataFiles storage;
+    private final DataFiles dataFiles;
     private final SnapshotRunner snapshots;
     private final LoadingState loading;
     private final KeyDelay loadDelay;
@@ -47,7 +47,7 @@ public final class Persistence implements Closeable {
     private final AofWriter writer;
     private final AppendOnlyFile aof;
     private final DiskErrorCheck diskErrorCheck;
-    private final FlushAllSaver flushSaver;
+    private final FlushAllSaver flushAllSaver;
     private final boolean readsSnapshot;
     private @Nullable MemorySnapshot memorySnapshot;
     private Map<String, String> loadedAuxFields = Map.of();
@@ -67,27 +67,36 @@ public final class Persistence implements Closeable {
         if (embedded && !config.wasGiven(Settings.SAVE)) {
             config.put(Settings.SAVE, List.of());
         }
-        // A guest must not pick up a stray file in its host's working directory.
+        // An embedded server must not load a stray file from its application's working directory.
         readsSnapshot =
                 !embedded
                         || config.wasGiven(Settings.DIR)
                         || config.wasGiven(Settings.DBFILENAME)
                         || !config.get(Settings.SAVE).isEmpty();
-        storage = new DataFiles(disk, core.loop(), log);
-        var gate = new SnapshotBackpressure(core.dispatcher(), core.transactions(), core.clients());
+        dataFiles = new DataFiles(disk, core.loop(), log);
+        var backpressure =
+                new SnapshotBackpressure(core.dispatcher(), core.transactions(), core.clients());
         snapshots =
                 new SnapshotRunner(
-                        core.loop(), config, core.keyspace(), formats, libraries, clock, gate);
+                        core.loop(),
+                        config,
+                        core.keyspace(),
+                        formats,
+                        libraries,
+                        clock,
+                        backpressure);
         loadDelay = new KeyDelay(config, Settings.KEY_LOAD_DELAY);
         loading =
                 new LoadingState(
                         core.loop(), core.dispatcher(), core.transactions(), clock, log, loadDelay);
-        loader = new DataLoader(core, storage, formats, libraries, loading);
-        saver = new RdbSaver(config, snapshots, storage, clock, log);
-        writer = new AofWriter(config, core.propagator(), core.clients(), clock, log, storage);
-        aof = new AppendOnlyFile(config, core.propagator(), snapshots, writer, storage, clock, log);
+        loader = new DataLoader(core, dataFiles, formats, libraries, loading);
+        saver = new RdbSaver(config, snapshots, dataFiles, clock, log);
+        writer = new AofWriter(config, core.propagator(), core.clients(), clock, log, dataFiles);
+        aof =
+                new AppendOnlyFile(
+                        config, core.propagator(), snapshots, writer, dataFiles, clock, log);
         diskErrorCheck = new DiskErrorCheck(core.dispatcher(), core.transactions());
-        flushSaver = new FlushAllSaver(core.dispatcher(), saver, aof, this::isDataConsistent);
+        flushAllSaver = new FlushAllSaver(core.dispatcher(), saver, aof, this::isDataConsistent);
         core.commands().add(new SaveCommands(saver, aof, snapshots));
         if (config.get(Settings.ENABLE_DEBUG_COMMAND) != AllowedClients.NO) {
             core.debug().add(new ReloadSubcommands(core, loader, loading, saver, aof));
@@ -104,17 +113,17 @@ public final class Persistence implements Closeable {
         config.onChange(Settings.STOP_WRITES_ON_BGSAVE_ERROR, this::applySettings);
     }
 
-    /** Reads the log or else the snapshot, and answers LOADING meanwhile. */
+    /** Loads the AOF or else the RDB file, and answers LOADING meanwhile. */
     public void load() throws IOException {
         if (saver.hasSavePoints()) {
             lockRdbFile();
         }
-        boolean logging = core.config().get(Settings.APPENDONLY);
+        boolean aofEnabled = core.config().get(Settings.APPENDONLY);
         long startNanos = core.loop().nanoTime();
         boolean found;
         try {
             found =
-                    (logging && loader.loadAof(aof))
+                    (aofEnabled && loader.loadAof(aof))
                             || loadMemorySnapshot()
                             || (readsSnapshot && loadSnapshot());
         } catch (OutOfMemoryError e) {
@@ -130,7 +139,7 @@ public final class Persistence implements Closeable {
             core.log().notice("DB loaded from disk: " + InfoFields.fixed(seconds, 3) + " seconds");
             core.info().reset();
         }
-        if (logging && !aof.isOn()) {
+        if (aofEnabled && !aof.isOn()) {
             createAof();
         }
         saver.noteUpToDate();
@@ -138,7 +147,7 @@ public final class Persistence implements Closeable {
         applySettings();
     }
 
-    /** Returns what the RDB file said of itself, if that is where the data came from. */
+    /** Returns the RDB file's aux fields, or none if the data came from elsewhere. */
     public Map<String, String> loadedAuxFields() {
         return loadedAuxFields;
     }
@@ -148,45 +157,50 @@ public final class Persistence implements Closeable {
         loader.noteExpired(count);
     }
 
-    /** Adds notes to each RDB file, which are asked for at its point in time. */
-    public void supplyAuxFields(Supplier<Map<String, String>> notes) {
-        saver.supplyAuxFields(notes);
+    /** Sets the source of extra aux fields for the RDB file. It is called as each save begins. */
+    public void supplyAuxFields(Supplier<Map<String, String>> auxFields) {
+        saver.supplyAuxFields(auxFields);
     }
 
     public boolean isLoading() {
         return loading.isActive();
     }
 
-    /** Has {@link #load} read an earlier server's data in place of the snapshot's file. */
+    /** Makes {@link #load} read an earlier server's data instead of the RDB file. */
     public void loadFromMemory(MemorySnapshot snapshot) {
         memorySnapshot = snapshot;
     }
 
-    /** Copies all of the data to the heap, for a later server to {@link #loadFromMemory}. */
+    /** Copies all of the data to the heap, for a later server's {@link #loadFromMemory}. */
     public MemorySnapshot saveToMemory() {
         var snapshot = new MemorySnapshot();
         snapshots.writeNow(snapshot, snapshots.rdbFormat(Map.of()));
         return snapshot;
     }
 
-    /** Returns the error that has to replace the reply to a write, if the log failed to take it. */
+    /**
+     * Returns the error that must replace a write's reply because the AOF lacks the write, or null.
+     */
     public @Nullable String refusalOf(long writeCount) {
         IOException failure = writer.failureOf(writeCount);
         return failure == null ? null : DiskErrorCheck.aofError(failure);
     }
 
-    /** Has loading give up. Any thread may ask. */
+    /** Aborts loading. May be called from any thread. */
     public void stopLoading() {
         loading.stop();
     }
 
-    /** Has to run after the tick's last command, and before its replies leave. */
+    /**
+     * Writes the AOF, and polls and starts saves and rewrites. Call after the tick's last command,
+     * and before its replies leave.
+     */
     public void beforeSleep() {
         writer.beforeSleep();
         if (isDataConsistent()) {
             saver.poll();
             aof.poll();
-            flushSaver.saveIfFlushed();
+            flushAllSaver.saveIfFlushed();
             beginDueWork();
         }
         updateDiskErrorCheck();
@@ -201,8 +215,8 @@ public final class Persistence implements Closeable {
         return loadDelay;
     }
 
-    public DataFiles storage() {
-        return storage;
+    public DataFiles dataFiles() {
+        return dataFiles;
     }
 
     /** Tells whether another snapshot could begin now, between commands. */
@@ -214,12 +228,15 @@ public final class Persistence implements Closeable {
         return aof.isOn();
     }
 
-    /** Returns the journal's count of writes as far as the log has synced them; -1 for no log. */
+    /**
+     * Returns the propagator's write count up to which the AOF is fsynced, or -1 if there is no
+     * complete AOF.
+     */
     public long fsyncedWriteCount() {
         return aof.isEstablished() ? writer.fsyncedWriteCount() : -1;
     }
 
-    /** Tells whether writes that no gate can refuse or postpone should go on. */
+    /** Tells whether writes that skip the dispatcher's checks, as a primary's do, may run now. */
     public boolean canAcceptWrites() {
         return !snapshots.isBackedUp()
                 && !loading.isActive()
@@ -232,18 +249,18 @@ public final class Persistence implements Closeable {
         return readsSnapshot || saver.hasSavePoints() ? saver.file() : null;
     }
 
-    /** Ends a background save, so that it cannot put older data over a newer file. */
+    /** Cancels a background save, so that it cannot overwrite a newer file with older data. */
     public void cancelSave() {
         saver.cancel();
     }
 
-    /** Says that the RDB file holds the present data. */
+    /** Records that the RDB file holds the present data. */
     public void noteSaved() {
         saver.noteUpToDate();
         saver.clearFailures();
     }
 
-    /** Holds the loop until the AOF, if it is on, has all of the data. */
+    /** Blocks the loop until the AOF, if it is on, has all of the data. */
     public void completeAof() throws IOException {
         aof.makeDurable();
     }
@@ -263,14 +280,14 @@ public final class Persistence implements Closeable {
         aof.restart();
     }
 
-    /** Says that FLUSHALL has run, after which a restart should not bring the keys back. */
+    /** Called after FLUSHALL, so that a restart does not bring the keys back. */
     public void noteFlushAll() {
         if (loaded && !loading.isActive()) {
-            flushSaver.noteFlushAll();
+            flushAllSaver.noteFlushAll();
         }
     }
 
-    /** Leaves the data on the disk as far as the settings ask, for a server that is to stop. */
+    /** Fsyncs the AOF and saves the RDB file before a shutdown, as the settings and options ask. */
     public void saveForShutdown(Collection<ShutdownOption> options) throws IOException {
         if (!loaded || loading.isActive()) {
             return;
@@ -309,10 +326,13 @@ public final class Persistence implements Closeable {
     public void close() throws IOException {
         saver.cancel();
         aof.close();
-        storage.locks.close();
+        dataFiles.locks.close();
     }
 
-    /** A snapshot must not begin while the data holds half of something. */
+    /**
+     * False while a load, a script or a failed command has left the data half changed. No snapshot
+     * may begin then.
+     */
     private boolean isDataConsistent() {
         return loaded
                 && !loading.isActive()
@@ -320,10 +340,13 @@ public final class Persistence implements Closeable {
                 && !core.propagator().isAbandoned();
     }
 
-    /** As in Redis, a folder that cannot be written shows only when it is time to save. */
+    /**
+     * Fails only if another server has the lock. As in Redis, an unwritable folder is no error
+     * until a save.
+     */
     private void lockRdbFile() throws IOException {
         try {
-            storage.locks.acquire(saver.file());
+            dataFiles.locks.acquire(saver.file());
         } catch (FileLocks.AlreadyLockedException e) {
             throw e;
         } catch (IOException e) {
@@ -348,7 +371,7 @@ public final class Persistence implements Closeable {
     }
 
     private boolean loadSnapshot() throws IOException {
-        // A file that cannot be looked at is an error, and not one that is absent.
+        // A file that cannot be accessed is an error, and does not count as absent.
         if (Files.notExists(saver.file())) {
             return false;
         }
@@ -406,7 +429,10 @@ public final class Persistence implements Closeable {
         aof.resetStatistics();
     }
 
-    /** The log's parts would be left in two folders, and a start would find only some. */
+    /**
+     * Refuses a new {@code dir} while the AOF is on: its parts would be in two folders, and a
+     * restart would find only some.
+     */
     private void refuseToMoveAof() {
         Config config = core.config();
         if (!config.get(Settings.DIR).equals(dir)

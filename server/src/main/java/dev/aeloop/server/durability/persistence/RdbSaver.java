@@ -18,11 +18,11 @@ import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Saves the data in its RDB file. */
+/** Saves a snapshot to the RDB file, for SAVE, BGSAVE and the save points. */
 final class RdbSaver {
     private final Config config;
     private final SnapshotRunner snapshots;
-    private final DataFiles storage;
+    private final DataFiles dataFiles;
     private final Clock clock;
     private final Log log;
     private final BackgroundJobStats bgsaveStats;
@@ -36,18 +36,18 @@ final class RdbSaver {
     private long lastSaveNanos;
     private long foregroundCount;
 
-    RdbSaver(Config config, SnapshotRunner snapshots, DataFiles storage, Clock clock, Log log) {
+    RdbSaver(Config config, SnapshotRunner snapshots, DataFiles dataFiles, Clock clock, Log log) {
         this.config = config;
         this.snapshots = snapshots;
-        this.storage = storage;
+        this.dataFiles = dataFiles;
         this.clock = clock;
         this.log = log;
         bgsaveStats = new BackgroundJobStats(clock);
         noteSaved(0);
     }
 
-    void supplyAuxFields(Supplier<Map<String, String>> notes) {
-        extraAuxFields = notes;
+    void supplyAuxFields(Supplier<Map<String, String>> auxFields) {
+        extraAuxFields = auxFields;
     }
 
     Path file() {
@@ -100,18 +100,18 @@ final class RdbSaver {
         return false;
     }
 
-    /** Holds the loop until the file is on the disk. It replaces a save that is under way. */
+    /** Saves, and blocks the loop until the file is on disk. It cancels a background save first. */
     void save() throws IOException {
         cancel();
         foregroundCount++;
         try {
-            SnapshotFileWriter draft = newFileWriter();
+            SnapshotFileWriter fileWriter = newFileWriter();
             try {
-                snapshots.writeNowWithDelay(draft, snapshots.rdbFormat(auxFields()));
+                snapshots.writeNowWithDelay(fileWriter, snapshots.rdbFormat(auxFields()));
             } catch (OutOfMemoryError e) {
-                draft.fail(DataFiles.lackOfMemory(e));
+                fileWriter.fail(DataFiles.lackOfMemory(e));
             }
-            draft.await();
+            fileWriter.await();
         } catch (IOException e) {
             throw logged(e);
         }
@@ -120,16 +120,19 @@ final class RdbSaver {
         log.notice("DB saved on disk");
     }
 
-    /** Is for the times that {@link SnapshotRunner#begin} is. A failure has been logged. */
+    /**
+     * Starts a background save. Call only between commands, when no snapshot is running. A failure
+     * is logged before it is thrown.
+     */
     void beginSave() throws IOException {
         cancel();
         scheduled = false;
         bgsaveStats.begin();
         try {
-            SnapshotFileWriter draft = newFileWriter();
-            background = draft;
+            SnapshotFileWriter fileWriter = newFileWriter();
+            background = fileWriter;
             changesAtBeginning = snapshots.changeCount();
-            snapshots.begin(draft, auxFields());
+            snapshots.begin(fileWriter, auxFields());
             log.notice("Background saving started");
         } catch (IOException e) {
             bgsaveStats.end(false);
@@ -141,15 +144,15 @@ final class RdbSaver {
         }
     }
 
-    /** Takes note of a background save that has ended. */
+    /** Records the outcome of a background save, if it has ended. */
     void poll() {
-        SnapshotFileWriter draft = background;
-        if (draft == null || !draft.isDone()) {
+        SnapshotFileWriter fileWriter = background;
+        if (fileWriter == null || !fileWriter.isDone()) {
             return;
         }
         background = null;
         try {
-            draft.await();
+            fileWriter.await();
             bgsaveStats.end(true);
             noteSaved(changesAtBeginning);
             log.notice("Background saving terminated with success");
@@ -159,19 +162,19 @@ final class RdbSaver {
         }
     }
 
-    /** Gives up a background save, and does not wait for a disk that may be slow. */
+    /** Cancels a background save without waiting for its thread, since the disk may be slow. */
     void abort() {
-        SnapshotFileWriter draft = background;
-        if (draft != null) {
+        SnapshotFileWriter fileWriter = background;
+        if (fileWriter != null) {
             background = null;
-            aborted = draft;
+            aborted = fileWriter;
             bgsaveStats.cancel();
-            draft.abort();
+            fileWriter.abort();
             log.notice("Background saving cancelled");
         }
     }
 
-    /** Gives up a background save, and waits until it can change no file. */
+    /** Cancels a background save, and waits until its thread can change no file. */
     void cancel() {
         abort();
         if (aborted != null) {
@@ -180,12 +183,12 @@ final class RdbSaver {
         }
     }
 
-    /** Says that no change so far needs saving. */
+    /** Marks every change so far as saved. */
     void noteUpToDate() {
         noteSaved(snapshots.changeCount());
     }
 
-    /** Says that the file holds the data as it was after so many changes. */
+    /** Records that the file holds the data as it was at this change count. */
     private void noteSaved(long changeCount) {
         savedChanges = changeCount;
         lastSaveNanos = clock.nanos();
@@ -193,6 +196,8 @@ final class RdbSaver {
     }
 
     /**
+     * Adds the INFO fields.
+     *
      * @param forReplicas whether a snapshot for replicas is running, which Redis counts as a save
      */
     void describe(InfoFields out, boolean forReplicas) {
@@ -211,9 +216,9 @@ final class RdbSaver {
     }
 
     private Map<String, String> auxFields() {
-        Map<String, String> notes = new TreeMap<>(extraAuxFields.get());
-        notes.put("aof-base", "0");
-        return notes;
+        Map<String, String> auxFields = new TreeMap<>(extraAuxFields.get());
+        auxFields.put("aof-base", "0");
+        return auxFields;
     }
 
     private long unsavedChanges() {
@@ -222,12 +227,12 @@ final class RdbSaver {
 
     private SnapshotFileWriter newFileWriter() throws IOException {
         Path file = file();
-        storage.locks.acquire(file);
+        dataFiles.locks.acquire(file);
         return new SnapshotFileWriter(
-                        storage.disk,
+                        dataFiles.disk,
                         DataFiles.tempFileOf(file),
-                        () -> storage.commit(file),
-                        storage::wake)
+                        () -> dataFiles.commit(file),
+                        dataFiles::wake)
                 .start();
     }
 

@@ -73,7 +73,7 @@ final class ReloadSubcommands implements DebugCommand.Subcommands {
             saver.save();
         }
         if (flushes) {
-            // The AOF would not hear that an expired key was dropped.
+            // With an AOF, expired keys stay: dropping one here would propagate no DEL.
             loader.reloadRdb(saver.file(), /* keepsExpiredKeys= */ aof.isOn());
             saver.noteUpToDate();
         } else {
@@ -98,7 +98,7 @@ final class ReloadSubcommands implements DebugCommand.Subcommands {
         aof.quiesce();
         loader.reloadAof();
         if (!aof.isEstablished()) {
-            aof.restart(); // Its first rewrite may have begun with the data that is gone now.
+            aof.restart(); // Its first rewrite may hold the replaced data.
         }
         saver.noteUpToDate();
         core.log().notice("Append Only File loaded by DEBUG LOADAOF");

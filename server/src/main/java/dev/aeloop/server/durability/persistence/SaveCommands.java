@@ -20,7 +20,7 @@ import dev.aeloop.server.durability.aof.AppendOnlyFile;
 import dev.aeloop.server.durability.snapshot.SnapshotRunner;
 import java.io.IOException;
 
-/** Saves the data, and rewrites the log. */
+/** SAVE, BGSAVE, BGREWRITEAOF and LASTSAVE. */
 final class SaveCommands implements CommandFamily {
     private static final String ALREADY_SAVING = "ERR Background save already in progress";
 

@@ -6,13 +6,16 @@ import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.storage.rdb.ListpackLayout;
 import org.jspecify.annotations.Nullable;
 
-/** A client that has said something of itself through REPLCONF, or that takes the stream. */
+/** Primary side: the state of one client that has sent REPLCONF, SYNC or PSYNC. */
 final class ConnectedReplica {
     enum State {
         HANDSHAKE("handshake"),
         WAITING("wait_bgsave"),
         SYNCING("wait_bgsave"),
-        /** It finds the end of a snapshot by its last bytes, so none may follow until it says. */
+        /**
+         * Has been sent a diskless snapshot. It finds the end by the EOF mark, so the stream must
+         * wait for its first ACK.
+         */
         LOADING("online"),
         ONLINE("online");
 
@@ -23,7 +26,7 @@ final class ConnectedReplica {
         }
     }
 
-    /** No more than this is copied from a shared tape into one replica's own queue. */
+    /** The most that is copied from a shared buffer into one replica's output queue. */
     private static final int WINDOW_BYTES = 512 * 1024;
 
     final Client client;
@@ -34,7 +37,7 @@ final class ConnectedReplica {
     boolean supportsPsync2;
     boolean isRedis8OrLater;
 
-    /** Is known if it has told its version, as only Valkey does. */
+    /** Null unless it has sent REPLCONF version, as only Valkey does. */
     @Nullable ListpackLayout valkeyLayout;
 
     boolean rdbOnly;
@@ -43,23 +46,25 @@ final class ConnectedReplica {
     /** Whether its snapshot is complete in a file, and is being sent from there. */
     boolean receivesFile;
 
-    /** Is false for SYNC, whose senders neither expect an id nor acknowledge. */
+    /** False after SYNC, whose senders expect no replication ID and send no ACKs. */
     boolean usesPsync;
 
-    /** How far it has been sent its snapshot, and the stream. */
+    /** How many bytes of its snapshot it has been sent. */
     long snapshotPosition;
 
     long sentOffset;
 
-    /** Is -1 until it has acknowledged, since it may still be loading its snapshot. */
+    /**
+     * The offset in its last ACK; -1 before the first, while it may still be loading its snapshot.
+     */
     long ackedOffset = -1;
 
     long fsyncedOffset;
 
-    /** When it last acknowledged, or else began to wait or took a part of its snapshot. */
+    /** When it last made progress: sent an ACK, began to wait, or took a part of its snapshot. */
     long aliveNanos;
 
-    /** Since when it has been over the soft limit, or else -1. */
+    /** When it went over the soft output buffer limit, or -1 while it is under it. */
     long laggingSinceNanos = -1;
 
     private final ReplicationBuffer.Reader writer;
@@ -73,7 +78,7 @@ final class ConnectedReplica {
         writer = client::sendRaw;
     }
 
-    /** Returns Redis's word for its state. */
+    /** Returns its state as INFO shows it. */
     String stateName() {
         return state == State.SYNCING && receivesFile ? "send_bulk" : state.label;
     }
@@ -82,16 +87,16 @@ final class ConnectedReplica {
         return state == State.LOADING || state == State.ONLINE;
     }
 
-    /** Tells whether the stream has to be kept for it from {@link #sentOffset}. */
+    /** Tells whether the backlog must keep the stream for it from {@link #sentOffset} on. */
     boolean needsStream() {
         return !rdbOnly && (state == State.SYNCING || isOnline());
     }
 
     /** Sends as much as its queue has room for, and returns the position after that. */
-    long send(ReplicationBuffer tape, long position) {
-        return position == tape.end()
+    long send(ReplicationBuffer buffer, long position) {
+        return position == buffer.end()
                 ? position
-                : tape.read(position, WINDOW_BYTES - client.queuedBytes(), writer);
+                : buffer.read(position, WINDOW_BYTES - client.queuedBytes(), writer);
     }
 
     void send(String text) {

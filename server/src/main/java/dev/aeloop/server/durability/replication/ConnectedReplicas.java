@@ -17,7 +17,10 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** This server's replicas: sends them the stream, and drops those that do not keep up. */
+/**
+ * Primary side: this server's replicas. It sends them the replication stream, and drops those that
+ * fall behind or time out.
+ */
 final class ConnectedReplicas {
     private static final long NANOS_PER_SECOND = 1_000_000_000;
 
@@ -25,16 +28,19 @@ final class ConnectedReplicas {
     private final Config config;
     private final Clock clock;
     private final Log log;
-    private final ReplicationState history;
+    private final ReplicationState replicationState;
     private final Map<Client, ConnectedReplica> byClient = new HashMap<>();
 
-    /** Those that have asked for the stream. It is replaced and never changed. */
+    /**
+     * The replicas that have sent SYNC or PSYNC. Copy-on-write, so one can be dropped during a
+     * loop.
+     */
     private List<ConnectedReplica> all = List.of();
 
     private long outputBytes;
 
-    ConnectedReplicas(CoreServices core, ReplicationState history) {
-        this.history = history;
+    ConnectedReplicas(CoreServices core, ReplicationState replicationState) {
+        this.replicationState = replicationState;
         loop = core.loop();
         config = core.config();
         clock = core.clock();
@@ -69,18 +75,21 @@ final class ConnectedReplicas {
         all = Stream.concat(all.stream(), Stream.of(replica)).toList();
     }
 
-    void acknowledge(ConnectedReplica replica, long offset, long syncedOffset) {
+    void acknowledge(ConnectedReplica replica, long offset, long fsyncedOffset) {
         if (replica.isOnline()) {
             replica.state = ConnectedReplica.State.ONLINE;
             replica.ackedOffset = Math.max(replica.ackedOffset, offset);
-            replica.fsyncedOffset = Math.max(replica.fsyncedOffset, syncedOffset);
+            replica.fsyncedOffset = Math.max(replica.fsyncedOffset, fsyncedOffset);
             replica.aliveNanos = loop.nanoTime();
         }
     }
 
-    /** Sends what there is room for, and tells whether more could follow at once. */
+    /**
+     * Sends each online replica as much of the stream as it has room for, and trims the backlog.
+     * Returns true if more could be sent at once.
+     */
     boolean sendStream() {
-        ReplicationBuffer backlog = history.backlog();
+        ReplicationBuffer backlog = replicationState.backlog();
         if (backlog == null) {
             return false;
         }
@@ -125,7 +134,10 @@ final class ConnectedReplicas {
         }
     }
 
-    /** Is told that a replica takes nothing, while its snapshot has used up all of its slack. */
+    /**
+     * Called when a replica takes no bytes while its snapshot's buffer is full. Drops it after a
+     * second.
+     */
     void noteStall(ConnectedReplica replica) {
         if (secondsSince(replica.aliveNanos) > 0) {
             dropOverLimit(replica, "it fell too far behind its snapshot");
@@ -137,7 +149,7 @@ final class ConnectedReplicas {
         replica.client.close();
     }
 
-    /** Operators alert on Redis's wording. */
+    /** Logs Redis's phrase for this, which operators alert on. */
     private void dropOverLimit(ConnectedReplica replica, String reason) {
         drop(replica, reason + ", and is closed for overcoming of output buffer limits");
     }
@@ -150,11 +162,11 @@ final class ConnectedReplicas {
         return (int) all.stream().filter(ConnectedReplica::isOnline).filter(test).count();
     }
 
-    /** Counts those that have acknowledged lately. */
+    /** Counts the replicas that have acknowledged within {@code min-replicas-max-lag}. */
     int countGood() {
         int maxLag = config.get(Settings.MIN_REPLICAS_MAX_LAG);
         int count = 0;
-        for (int i = 0; i < all.size(); i++) { // Every write asks, so it makes no garbage.
+        for (int i = 0; i < all.size(); i++) { // Runs for every write, so no iterator.
             ConnectedReplica replica = all.get(i);
             if (replica.isOnline() && secondsSince(replica.aliveNanos) <= maxLag) {
                 count++;
@@ -204,17 +216,21 @@ final class ConnectedReplicas {
         }
     }
 
-    /** As in Redis, what the stream's buffer holds beyond the backlog's size is the replicas'. */
+    /** As in Redis, the bytes beyond {@code repl-backlog-size} count as the replicas' memory. */
     private void describeMemory(InfoFields out) {
-        long backlog = Math.min(history.backlogBytes(), config.get(Settings.REPL_BACKLOG_SIZE));
+        long backlog =
+                Math.min(replicationState.backlogBytes(), config.get(Settings.REPL_BACKLOG_SIZE));
         out.add("mem_replication_backlog", backlog)
-                .add("mem_clients_slaves", history.backlogBytes() - backlog);
+                .add("mem_clients_slaves", replicationState.backlogBytes() - backlog);
     }
 
-    /** What the backlog would hold anyway costs nothing, and so breaks no limit. */
+    /**
+     * Drops the replica and returns false if it is over its output buffer limit. Lag that fits in
+     * {@code repl-backlog-size} costs no memory, and so breaks no limit.
+     */
     private boolean enforceOutputLimit(ConnectedReplica replica) {
         OutputLimit limit = limit();
-        long behind = history.offset() - replica.sentOffset;
+        long behind = replicationState.offset() - replica.sentOffset;
         boolean costs = behind > config.get(Settings.REPL_BACKLOG_SIZE);
         if (!costs || !limit.reachesSoft(behind)) {
             replica.laggingSinceNanos = -1;

@@ -22,31 +22,31 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** FAILOVER: stops writes until a replica has them all, and then changes places with it. */
+/** FAILOVER: pauses writes until a replica has caught up, and then swaps roles with it. */
 final class Failover implements CommandFamily {
     private record Plan(@Nullable HostPort target, long timeoutMillis, boolean forced) {}
 
     private final EventLoop loop;
     private final Log log;
-    private final ReplicationState history;
+    private final ReplicationState replicationState;
     private final ConnectedReplicas replicas;
     private final ReplicationRole role;
-    private final ClientPause standstill;
+    private final ClientPause pause;
     private @Nullable Plan plan;
     private @Nullable Timer deadline;
     private boolean handingOver;
 
     Failover(
             CoreServices core,
-            ReplicationState history,
+            ReplicationState replicationState,
             ConnectedReplicas replicas,
             ReplicationRole role) {
-        this.history = history;
+        this.replicationState = replicationState;
         this.replicas = replicas;
         this.role = role;
         loop = core.loop();
         log = core.log();
-        standstill = ClientPause.ofEveryone(core);
+        pause = ClientPause.ofEveryone(core);
     }
 
     @Override
@@ -75,14 +75,15 @@ final class Failover implements CommandFamily {
         return handingOver ? "failover-in-progress" : "waiting-for-sync";
     }
 
-    /** Hands over, if a replica has caught up. No command may be running. */
+    /** Hands over to a replica that has caught up, if there is one. Call only between commands. */
     void poll() {
         if (plan == null || handingOver) {
             return;
         }
         HostPort target = plan.target;
         replicas.all().stream()
-                .filter(replica -> replica.isOnline() && replica.ackedOffset == history.offset())
+                .filter(replica ->
+                        replica.isOnline() && replica.ackedOffset == replicationState.offset())
                 .map(Failover::addressOf)
                 .filter(address -> target == null || target.isSameAs(address))
                 .findFirst()
@@ -99,7 +100,7 @@ final class Failover implements CommandFamily {
             Plan wanted = parse(call);
             check(wanted);
             plan = wanted;
-            standstill.begin();
+            pause.begin();
             if (wanted.timeoutMillis > 0) {
                 deadline = loop.after(Duration.ofMillis(wanted.timeoutMillis), this::timeOut);
             }
@@ -196,7 +197,7 @@ final class Failover implements CommandFamily {
         cancelDeadline();
         plan = null;
         handingOver = false;
-        standstill.end();
+        pause.end();
     }
 
     private void cancelDeadline() {

@@ -9,10 +9,10 @@ import dev.aeloop.server.storage.rdb.RdbOutput;
 
 /**
  * What {@code REPLCONF rdb-filter-only} asks for, as {@code redis-cli --functions-rdb} does: an RDB
- * file with no keys. It names no place in the stream, so no replica can continue from it.
+ * file with no keys. It has no replication ID or offset, so no replica can continue from it.
  */
 record FilteredSnapshot(boolean hasFunctions) {
-    /** Reads a list of what to include, with spaces between the words. */
+    /** Parses the space-separated list of what to include. */
     static FilteredSnapshot parse(Bytes filters) {
         boolean hasFunctions = false;
         for (String word : filters.quotable().split("\\s+", -1)) {

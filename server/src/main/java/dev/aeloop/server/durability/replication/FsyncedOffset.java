@@ -5,37 +5,41 @@ import dev.aeloop.server.durability.persistence.Persistence;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** Works out how far into its primary's stream a replica's own log has been synced. */
+/**
+ * Replica side: the replication offset up to which the AOF has been fsynced, for REPLCONF ACK's
+ * FACK.
+ */
 final class FsyncedOffset {
     private static final int MAX_MARKS = 1024;
 
-    /** Once the log has so many writes, it has the stream up to this offset. */
+    /** An AOF that holds {@code writeCount} writes holds the stream up to {@code offset}. */
     private static final class Mark {
         long writeCount;
         long offset;
     }
 
-    private final Propagator journal;
+    private final Propagator propagator;
     private final Persistence persistence;
-    private final ReplicationState history;
+    private final ReplicationState replicationState;
     private final Deque<Mark> marks = new ArrayDeque<>();
     private long offset = -1;
 
-    FsyncedOffset(Propagator journal, Persistence persistence, ReplicationState history) {
-        this.journal = journal;
+    FsyncedOffset(
+            Propagator propagator, Persistence persistence, ReplicationState replicationState) {
+        this.propagator = propagator;
         this.persistence = persistence;
-        this.history = history;
+        this.replicationState = replicationState;
     }
 
-    /** Returns the offset, or -1 if there is no log. No command may be half done. */
+    /** Returns the offset, or -1 if there is no AOF. Call only between commands. */
     long update() {
         long synced = persistence.fsyncedWriteCount();
         if (synced < 0) {
             marks.clear();
             offset = -1;
-        } else if (synced >= journal.writeCount()) {
+        } else if (synced >= propagator.writeCount()) {
             marks.clear();
-            offset = history.offset();
+            offset = replicationState.offset();
         } else {
             while (!marks.isEmpty() && marks.getFirst().writeCount <= synced) {
                 offset = marks.removeFirst().offset;
@@ -45,14 +49,17 @@ final class FsyncedOffset {
         return offset;
     }
 
-    /** With too many, the last is moved on instead, which only delays the news. */
+    /**
+     * Records the present offset. At the limit it advances the last mark, which only delays the
+     * ACK.
+     */
     private void mark() {
         if (marks.isEmpty()
-                || (marks.getLast().writeCount != journal.writeCount()
+                || (marks.getLast().writeCount != propagator.writeCount()
                         && marks.size() < MAX_MARKS)) {
             marks.add(new Mark());
         }
-        marks.getLast().writeCount = journal.writeCount();
-        marks.getLast().offset = history.offset();
+        marks.getLast().writeCount = propagator.writeCount();
+        marks.getLast().offset = replicationState.offset();
     }
 }

@@ -27,8 +27,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds a primary's data beside the present data, which clients go on reading. A thread of its own
- * decodes the snapshot, and the loop stores the keys a batch at a time.
+ * Replica side: loads a full sync into a second keyspace, while clients go on reading the old one.
+ * Its own thread decodes the snapshot, and the loop stores the keys a batch at a time.
  */
 final class FullSyncLoader implements RdbReader.Target {
     private static final int MAX_AUX_FIELDS = 64;
@@ -39,7 +39,7 @@ final class FullSyncLoader implements RdbReader.Target {
     private record Item(
             int database,
             Bytes key,
-            long deadline,
+            long expireAt,
             long idleSeconds,
             int frequency,
             Object content) {}
@@ -62,9 +62,11 @@ final class FullSyncLoader implements RdbReader.Target {
     private boolean closed;
 
     /**
-     * @param snapshot is closed once all of it has been decoded
-     * @param size is -1 if it is unknown
-     * @param whenDone is run on the loop, with the failure if there is one
+     * Prepares the thread, which {@link #start} starts.
+     *
+     * @param snapshot the RDB bytes; closed once all of them have been decoded
+     * @param size the snapshot's size, or -1 if unknown
+     * @param whenDone run on the loop, with the failure or null
      */
     FullSyncLoader(
             EventLoop loop,
@@ -86,7 +88,7 @@ final class FullSyncLoader implements RdbReader.Target {
         thread.start();
     }
 
-    /** Ends the thread, and frees whatever has not been adopted. */
+    /** Ends the thread, and frees the loaded keys unless the server's keyspace has adopted them. */
     void close() {
         closed = true;
         thread.interrupt();
@@ -130,7 +132,10 @@ final class FullSyncLoader implements RdbReader.Target {
             return null;
         } catch (RdbException e) {
             return new IOException(
-                    "its snapshot is of no use, at offset " + e.offset() + ": " + e.getMessage(),
+                    "its snapshot cannot be loaded, at offset "
+                            + e.offset()
+                            + ": "
+                            + e.getMessage(),
                     e);
         } catch (IOException e) {
             return e;
@@ -176,7 +181,7 @@ final class FullSyncLoader implements RdbReader.Target {
         return database;
     }
 
-    /** One batch is stored while the next is decoded. */
+    /** Passes the batch to the loop, which stores it while the next is decoded. */
     private void submitBatch() throws IOException {
         awaitStoring();
         List<Item> full = batch;
@@ -209,8 +214,8 @@ final class FullSyncLoader implements RdbReader.Target {
         Database db = keyspace.database(item.database);
         boolean isNew =
                 item.content instanceof Value value
-                        ? db.load(item.key, value, item.deadline)
-                        : db.load(item.key, (Bytes) item.content, item.deadline);
+                        ? db.load(item.key, value, item.expireAt)
+                        : db.load(item.key, (Bytes) item.content, item.expireAt);
         db.restoreLruLfu(item.key, item.idleSeconds, item.frequency);
         return isNew;
     }

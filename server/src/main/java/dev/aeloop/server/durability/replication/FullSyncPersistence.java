@@ -17,15 +17,15 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts the data of a full sync on a replica's disk: in the RDB file before it replaces the old
- * data, and in the AOF afterwards.
+ * Replica side: makes a full sync durable. The RDB file is replaced before the data is, and the AOF
+ * is rewritten afterwards.
  */
 final class FullSyncPersistence {
     private final Config config;
     private final Log log;
     private final Keyspace keyspace;
     private final Persistence persistence;
-    private final DataFiles storage;
+    private final DataFiles dataFiles;
     private @Nullable IncomingSnapshotFile received;
 
     /** The file whose lock was taken only for this sync. */
@@ -38,7 +38,7 @@ final class FullSyncPersistence {
         config = core.config();
         log = core.log();
         keyspace = core.keyspace();
-        storage = persistence.storage();
+        dataFiles = persistence.dataFiles();
     }
 
     static IOException cannotSave(Path file, IOException cause) {
@@ -46,7 +46,10 @@ final class FullSyncPersistence {
                 "its snapshot cannot be saved in " + file + ": " + DataFiles.explain(cause), cause);
     }
 
-    /** Returns the stream to decode a snapshot from, which has to be closed at its end. */
+    /**
+     * Returns the stream to decode from, which also saves the snapshot if the settings ask for
+     * that. Close it at its end.
+     */
     InputStream begin(InputStream snapshot) throws IOException {
         Path file = persistence.rdbFile();
         if (file == null || deletesSyncFiles() || loadsDiskless()) {
@@ -54,7 +57,7 @@ final class FullSyncPersistence {
         }
         try {
             lock(file);
-            received = new IncomingSnapshotFile(storage.disk, file, needsFile());
+            received = new IncomingSnapshotFile(dataFiles.disk, file, needsFile());
             return received.copying(snapshot);
         } catch (IOException e) {
             goOnWithout(file, e);
@@ -62,9 +65,9 @@ final class FullSyncPersistence {
         }
     }
 
-    /** Puts the snapshot in place of the RDB file, and then has {@code swap} replace the data. */
+    /** Replaces the RDB file with the snapshot, and then runs {@code swap} to replace the data. */
     void commit(Runnable swap) throws IOException {
-        // A save of the old data would end later, and so replace the new file.
+        // A BGSAVE of the old data would finish later, and overwrite the new file.
         persistence.cancelSave();
         boolean saved = received != null && commitFile(received);
         if (deletesSyncFiles()) {
@@ -89,7 +92,7 @@ final class FullSyncPersistence {
         // A replica that saves nothing of its own may share a folder with a server that does.
         if (file != null && !hasSavePoints()) {
             try {
-                storage.locks.release(file);
+                dataFiles.locks.release(file);
             } catch (IOException e) {
                 log.warning("Cannot unlock " + file + ": " + DataFiles.explain(e));
             }
@@ -102,7 +105,7 @@ final class FullSyncPersistence {
         return aofIsOld && !(ignoresDiskErrors() && persistence.aofRewriteFailed());
     }
 
-    /** Holds the loop until {@link #awaitsAof} is false. */
+    /** Blocks the loop until {@link #awaitsAof} is false. */
     void completeAof() throws IOException {
         if (awaitsAof()) {
             persistence.completeAof();
@@ -122,7 +125,9 @@ final class FullSyncPersistence {
         }
     }
 
-    /** A restart must not bring back what the sync has replaced. */
+    /**
+     * Deletes the RDB file, so that a restart cannot bring back the data that the sync replaced.
+     */
     private void deleteOldFile() {
         Path file = persistence.rdbFile();
         if (file == null || Files.notExists(file)) {
@@ -130,16 +135,16 @@ final class FullSyncPersistence {
         }
         try {
             lock(file);
-            storage.disk.delete(file);
-            storage.disk.syncDirectory(requireNonNull(file.getParent()));
+            dataFiles.disk.delete(file);
+            dataFiles.disk.syncDirectory(requireNonNull(file.getParent()));
         } catch (IOException e) {
             log.warning("Cannot delete " + file + ": " + DataFiles.explain(e));
         }
     }
 
     private void lock(Path file) throws IOException {
-        if (!storage.locks.holds(file)) {
-            storage.locks.acquire(file);
+        if (!dataFiles.locks.holds(file)) {
+            dataFiles.locks.acquire(file);
             locked = file;
         }
     }

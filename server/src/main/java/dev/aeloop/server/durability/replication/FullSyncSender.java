@@ -16,30 +16,32 @@ import java.util.List;
 import java.util.function.IntSupplier;
 import java.util.stream.Stream;
 
-/** Gets a snapshot to each replica that cannot continue from the backlog. */
+/**
+ * Primary side: starts and sends a full sync to each replica that cannot continue from the backlog.
+ */
 final class FullSyncSender {
-    private static final long MIN_SLACK_BYTES = 8 << 20;
+    private static final long MIN_PENDING_LIMIT_BYTES = 8 << 20;
 
     private final EventLoop loop;
     private final Config config;
     private final Log log;
     private final Persistence persistence;
-    private final ReplicationState history;
+    private final ReplicationState replicationState;
     private final ConnectedReplicas replicas;
     private final IntSupplier streamDatabase;
     private final List<OutgoingSnapshot> running = new ArrayList<>();
 
     /**
-     * @param streamDatabase says which database the stream's next command is for
+     * @param streamDatabase supplies the database that is selected in the replication stream
      */
     FullSyncSender(
             CoreServices core,
             Persistence persistence,
-            ReplicationState history,
+            ReplicationState replicationState,
             ConnectedReplicas replicas,
             IntSupplier streamDatabase) {
         this.persistence = persistence;
-        this.history = history;
+        this.replicationState = replicationState;
         this.replicas = replicas;
         this.streamDatabase = streamDatabase;
         loop = core.loop();
@@ -57,13 +59,13 @@ final class FullSyncSender {
                 replicas.all().stream()
                         .filter(r -> r.state == ConnectedReplica.State.WAITING)
                         .toList();
-        // A snapshot has one layout, so those who need the other wait for the next.
+        // A snapshot has one listpack layout, so replicas that need the other wait for the next.
         List<ConnectedReplica> waiting =
                 all.stream().filter(r -> layoutFor(r) == layoutFor(all.get(0))).toList();
         if (waiting.isEmpty() || !isDiskless(waiting)) {
             return waiting;
         }
-        // Others may come meanwhile, and none can join once it has begun.
+        // Wait for more replicas, since none can join a transfer that has begun.
         int enough = config.get(Settings.REPL_DISKLESS_SYNC_MAX_REPLICAS);
         long waitedSeconds = replicas.secondsSince(waiting.get(0).aliveNanos);
         return waitedSeconds >= config.get(Settings.REPL_DISKLESS_SYNC_DELAY)
@@ -75,31 +77,42 @@ final class FullSyncSender {
     void begin(List<ConnectedReplica> waiting) {
         boolean diskless = isDiskless(waiting);
         long limit = replicas.limit().hardBytes();
-        long slackBytes = limit == 0 ? Long.MAX_VALUE : Math.max(limit, MIN_SLACK_BYTES);
+        long maxPendingBytes =
+                limit == 0 ? Long.MAX_VALUE : Math.max(limit, MIN_PENDING_LIMIT_BYTES);
         OutgoingSnapshot sync =
                 diskless
-                        ? OutgoingSnapshot.diskless(waiting, history.newId(), slackBytes)
-                        : OutgoingSnapshot.diskBased(waiting, newSpool(), slackBytes);
+                        ? OutgoingSnapshot.diskless(
+                                waiting, replicationState.newId(), maxPendingBytes)
+                        : OutgoingSnapshot.diskBased(waiting, newTempFile(), maxPendingBytes);
         running.add(sync);
         for (ConnectedReplica replica : waiting) {
             replica.state = ConnectedReplica.State.SYNCING;
-            replica.sentOffset = history.offset();
+            replica.sentOffset = replicationState.offset();
             replica.aliveNanos = loop.nanoTime();
             if (replica.usesPsync) {
-                replica.send("+FULLRESYNC " + history.id() + " " + history.offset() + "\r\n");
+                replica.send(
+                        "+FULLRESYNC "
+                                + replicationState.id()
+                                + " "
+                                + replicationState.offset()
+                                + "\r\n");
             }
             log.notice("Sending a snapshot to " + replica + (diskless ? ", diskless" : ""));
         }
         var position =
-                new ReplicationPosition(history.id(), history.offset(), streamDatabase.getAsInt());
+                new ReplicationPosition(
+                        replicationState.id(),
+                        replicationState.offset(),
+                        streamDatabase.getAsInt());
         SnapshotRunner snapshots = persistence.snapshots();
         snapshots.begin(
                 sync.sink(), snapshots.rdbFormat(position.auxFields(), layoutFor(waiting.get(0))));
     }
 
     /**
-     * The setting decides where the handshake does not: Redis changed its layout within version 8,
-     * and a tool that fetches a snapshot is not its reader.
+     * Returns the listpack layout to send. {@code rdb-listpack-layout} decides where the handshake
+     * cannot: Redis changed its layout within version 8, and a tool that fetches a snapshot is not
+     * the server that will load it.
      */
     private ListpackLayout layoutFor(ConnectedReplica replica) {
         if (replica.valkeyLayout != null) {
@@ -109,7 +122,9 @@ final class FullSyncSender {
         return replica.isRedis8OrLater || isTool ? ListpackLayout.of(config) : ListpackLayout.WIDE;
     }
 
-    /** Sends what there is room for, and tells whether it sent anything. */
+    /**
+     * Sends as much of each snapshot as the replicas have room for. Returns true on any progress.
+     */
     boolean send() {
         boolean sent = false;
         for (int i = running.size() - 1; i >= 0; i--) {
@@ -126,15 +141,18 @@ final class FullSyncSender {
         return sent;
     }
 
-    /** Tells those who are sent nothing yet that the link is alive. */
+    /**
+     * Sends a newline to the replicas that still wait for their snapshot, so that they do not time
+     * out.
+     */
     void keepWaitersAlive() {
-        Stream<ConnectedReplica> spooling =
+        Stream<ConnectedReplica> writingFile =
                 running.stream()
                         .filter(OutgoingSnapshot::isWritingFile)
                         .flatMap(s -> s.replicas.stream());
         Stream<ConnectedReplica> waiting =
                 replicas.all().stream().filter(r -> r.state == ConnectedReplica.State.WAITING);
-        Stream.concat(spooling, waiting).forEach(replica -> replica.send("\n"));
+        Stream.concat(writingFile, waiting).forEach(replica -> replica.send("\n"));
     }
 
     boolean isIdle() {
@@ -187,8 +205,8 @@ final class FullSyncSender {
                 && waiting.stream().allMatch(replica -> replica.supportsEof);
     }
 
-    private OutgoingSnapshotFile newSpool() {
-        String name = "temp-sync-" + history.newId() + ".rdb";
+    private OutgoingSnapshotFile newTempFile() {
+        String name = "temp-sync-" + replicationState.newId() + ".rdb";
         return new OutgoingSnapshotFile(loop, config.get(Settings.DIR).resolve(name));
     }
 }

@@ -12,7 +12,10 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Takes a snapshot's bytes off a primary's connection, and lets another thread read them. */
+/**
+ * Replica side: the bytes of a full sync's snapshot. The loop takes them from the primary's
+ * connection, and the {@link FullSyncLoader}'s thread reads them as a stream.
+ */
 final class IncomingSnapshot extends InputStream {
     private static final int MAX_QUEUED_BYTES = 4 << 20;
 
@@ -28,28 +31,29 @@ final class IncomingSnapshot extends InputStream {
     private boolean received;
     private boolean paused;
 
-    IncomingSnapshot(EventLoop loop, Connection connection, PrimaryHandshake.FullResync form) {
+    IncomingSnapshot(
+            EventLoop loop, Connection connection, PrimaryHandshake.FullResync fullResync) {
         this.loop = loop;
         this.connection = connection;
-        this.fullResync = form;
-        eofMark = ByteBuffer.wrap(Objects.toString(form.mark(), "").getBytes(ISO_8859_1));
+        this.fullResync = fullResync;
+        eofMark = ByteBuffer.wrap(Objects.toString(fullResync.mark(), "").getBytes(ISO_8859_1));
     }
 
     long receivedBytes() {
         return receivedBytes;
     }
 
-    /** Tells whether all of it has come. The connection is then left paused. */
+    /** Tells whether the whole snapshot has arrived. The connection is then left paused. */
     boolean isReceived() {
         return received;
     }
 
-    /** Tells whether the connection is not being read, because the decoding is behind. */
+    /** Tells whether reading from the connection is paused, as it is when decoding falls behind. */
     boolean isPaused() {
         return paused;
     }
 
-    /** Call only on the loop's thread. */
+    /** Queues the snapshot's bytes from {@code input}. Call only on the loop's thread. */
     void receive(ByteBuffer input) {
         if (received) {
             return;
@@ -59,7 +63,8 @@ final class IncomingSnapshot extends InputStream {
             length = (int) Math.min(input.remaining(), fullResync.size() - receivedBytes);
             received = receivedBytes + length == fullResync.size();
         } else {
-            // Nothing follows the mark until we acknowledge, so it is the last of some read.
+            // The primary sends nothing after the EOF mark until we acknowledge, so the mark always
+            // ends a read.
             length = Math.max(input.remaining() - eofMark.capacity(), 0);
             received =
                     input.slice(input.position() + length, input.remaining() - length)

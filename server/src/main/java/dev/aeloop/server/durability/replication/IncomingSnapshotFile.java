@@ -11,11 +11,12 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A draft of the RDB file, into which a primary's snapshot is copied as it is decoded. The decoding
- * thread writes it, and has ended before the loop commits or discards it.
+ * Replica side: the temporary file into which the primary's snapshot is copied as it is decoded,
+ * and which then becomes the RDB file. The loader's thread writes it, and has ended before the loop
+ * commits or discards it.
  */
 final class IncomingSnapshotFile {
-    /** Syncing along the way keeps the AOF's own syncs from queueing behind one huge one. */
+    /** Periodic fsyncs keep the AOF's fsyncs from queueing behind one huge one. */
     private static final long SYNC_BYTES = 16 << 20;
 
     final Path target;
@@ -28,7 +29,10 @@ final class IncomingSnapshotFile {
     private long syncedSize;
 
     /**
-     * @param required whether a failure to write ends the decoding, and is not only noted
+     * Creates the temporary file.
+     *
+     * @param required whether a write error aborts the decoding; otherwise only {@link #commit}
+     *     reports it
      */
     IncomingSnapshotFile(Disk disk, Path target, boolean required) throws IOException {
         this.disk = disk;
@@ -38,7 +42,9 @@ final class IncomingSnapshotFile {
         file = disk.create(tempFile);
     }
 
-    /** Returns the same bytes, from a stream that also writes them. Closing it syncs the file. */
+    /**
+     * Wraps the stream so that all that is read goes to the file too. Closing it fsyncs the file.
+     */
     InputStream copying(InputStream snapshot) {
         return new FilterInputStream(snapshot) {
             @Override
@@ -65,7 +71,7 @@ final class IncomingSnapshotFile {
         };
     }
 
-    /** Gives the whole, synced draft the file's name. */
+    /** Renames the complete, fsynced file to the RDB file's name. */
     void commit() throws IOException {
         if (failure != null) {
             throw failure;
@@ -75,13 +81,13 @@ final class IncomingSnapshotFile {
         disk.syncDirectory(requireNonNull(target.getParent()));
     }
 
-    /** Deletes the draft, unless it has been committed. */
+    /** Deletes the temporary file, unless it has been committed. */
     void discard() {
         try {
             closeFile();
             disk.delete(tempFile);
         } catch (IOException ignored) {
-            // The next draft has the same name, and replaces it.
+            // The next sync replaces it, and the next start-up deletes it.
         }
     }
 

@@ -9,8 +9,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One snapshot on its way to some replicas, who share its bytes. It is sent as it is made, between
- * two marks; or, to replicas that need to know its size, by way of a file.
+ * Primary side: the snapshot of one full sync, shared by the replicas that receive it. A diskless
+ * one is sent as it is made, between two EOF marks. A disk-based one goes to a file first, so that
+ * its size can be sent before it.
  */
 final class OutgoingSnapshot implements SnapshotSink {
     private static final int READ_BYTES = 1 << 20;
@@ -23,34 +24,34 @@ final class OutgoingSnapshot implements SnapshotSink {
 
     final @Nullable OutgoingSnapshotFile file;
 
-    private final long slackBytes;
+    private final long maxPendingBytes;
     private boolean complete;
     private @Nullable IOException failure;
 
     private OutgoingSnapshot(
             List<ConnectedReplica> replicas,
-            @Nullable String mark,
-            @Nullable OutgoingSnapshotFile spool,
-            long slackBytes) {
+            @Nullable String eofMark,
+            @Nullable OutgoingSnapshotFile file,
+            long maxPendingBytes) {
         this.replicas = new ArrayList<>(replicas);
-        this.eofMark = mark;
-        this.file = spool;
-        this.slackBytes = slackBytes;
+        this.eofMark = eofMark;
+        this.file = file;
+        this.maxPendingBytes = maxPendingBytes;
     }
 
     static OutgoingSnapshot diskless(
-            List<ConnectedReplica> replicas, String mark, long slackBytes) {
-        var sync = new OutgoingSnapshot(replicas, mark, null, slackBytes);
-        sync.buffer.append("$EOF:" + mark + "\r\n");
+            List<ConnectedReplica> replicas, String eofMark, long maxPendingBytes) {
+        var sync = new OutgoingSnapshot(replicas, eofMark, null, maxPendingBytes);
+        sync.buffer.append("$EOF:" + eofMark + "\r\n");
         return sync;
     }
 
     static OutgoingSnapshot diskBased(
-            List<ConnectedReplica> replicas, OutgoingSnapshotFile spool, long slackBytes) {
-        return new OutgoingSnapshot(replicas, null, spool, slackBytes);
+            List<ConnectedReplica> replicas, OutgoingSnapshotFile file, long maxPendingBytes) {
+        return new OutgoingSnapshot(replicas, null, file, maxPendingBytes);
     }
 
-    /** Returns where the snapshot has to be written. */
+    /** Returns the sink to write the snapshot to. */
     SnapshotSink sink() {
         return file == null ? this : file;
     }
@@ -64,7 +65,7 @@ final class OutgoingSnapshot implements SnapshotSink {
         return file != null && buffer.end() == 0;
     }
 
-    /** Tells whether the tape has all of the snapshot. */
+    /** Tells whether the snapshot's last byte has reached the buffer. */
     boolean isComplete() {
         return file == null ? complete : file.isRead();
     }
@@ -73,7 +74,7 @@ final class OutgoingSnapshot implements SnapshotSink {
         return file == null ? failure : file.failure();
     }
 
-    /** Drops what all have been sent, and moves the file's next part to the tape. */
+    /** Frees the bytes that every replica has been sent, and refills the buffer from the file. */
     void advance() {
         buffer.trimTo(
                 replicas.stream().mapToLong(r -> r.snapshotPosition).min().orElse(buffer.end()));
@@ -108,10 +109,13 @@ final class OutgoingSnapshot implements SnapshotSink {
         return buffer.end() - buffer.start();
     }
 
-    /** A slow replica is to cost memory, and then its link, before it costs any writer's time. */
+    /**
+     * Follows the output buffer limit, so that a slow replica is dropped rather than stalling
+     * writers.
+     */
     @Override
     public long maxPendingBytes() {
-        return slackBytes;
+        return maxPendingBytes;
     }
 
     @Override

@@ -20,9 +20,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds a snapshot in a temporary file, for replicas that have to be told its size first. The file
- * loses its name as it is opened (on Windows, when the process ends), so a crash leaves nothing
- * behind. Other threads do the reading and writing, one piece at a time.
+ * Primary side: the temporary file of a disk-based full sync. It is unlinked as it is opened (on
+ * Windows, when the process ends), so a crash leaves nothing behind. Reads and writes are offloaded
+ * from the loop, one at a time.
  */
 final class OutgoingSnapshotFile implements SnapshotSink {
     private final EventLoop loop;
@@ -61,7 +61,7 @@ final class OutgoingSnapshotFile implements SnapshotSink {
         return failure;
     }
 
-    /** Begins to read the next part of a file that has been written, unless a read is under way. */
+    /** Starts to read the next part of the written file, unless a read is under way. */
     void read(int maxBytes, Consumer<byte[]> reader) {
         FileChannel source = file;
         if (source == null || busy || isAborted() || isRead()) {
@@ -81,7 +81,7 @@ final class OutgoingSnapshotFile implements SnapshotSink {
                 });
     }
 
-    /** Closing frees the file's blocks, which is too slow for the loop. */
+    /** Closes the file on another thread, since freeing its blocks is too slow for the loop. */
     void close() {
         FileChannel open = giveUp();
         if (open != null) {

@@ -26,18 +26,22 @@ import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One attempt to follow a primary: it connects, syncs and streams, until anything goes wrong. */
+/**
+ * Replica side: one connection to the primary. It does the handshake, syncs, and applies the stream
+ * until anything fails. Each reconnection is a new link.
+ */
 final class PrimaryLink {
-    /** Hears how the attempt goes. */
+    /** Receives the link's events. */
     interface Listener {
         /** The primary has accepted PSYNC. */
         void accepted();
 
-        /** The stream goes on, under this id if there is one. */
+        /** A partial resync has begun, under {@code id} if the primary sent one. */
         void continued(@Nullable String id);
 
-        /** Puts a snapshot's data in place of the present data. */
-        void install(PrimaryHandshake.FullResync form, FullSyncLoader staging) throws IOException;
+        /** Replaces the server's data with that of a full sync. */
+        void install(PrimaryHandshake.FullResync fullResync, FullSyncLoader loader)
+                throws IOException;
 
         /** The primary's snapshot or command could not be applied. {@link #ended} follows. */
         void refused(IOException cause);
@@ -45,7 +49,7 @@ final class PrimaryLink {
         void ended(String reason);
     }
 
-    /** Makes an attempt, given the database that the stream had selected, for if it goes on. */
+    /** Creates a link. A partial resync continues in {@code database}. */
     interface Factory {
         PrimaryLink create(int database, Listener listener);
     }
@@ -59,8 +63,8 @@ final class PrimaryLink {
     private final Clients clients;
     private final Dispatcher dispatcher;
     private final Persistence persistence;
-    private final FullSyncPersistence storage;
-    private final ReplicationState history;
+    private final FullSyncPersistence syncPersistence;
+    private final ReplicationState replicationState;
     private final Supplier<RdbCodecs> formats;
     private final ClientPause clientPause;
     private final Listener listener;
@@ -76,10 +80,10 @@ final class PrimaryLink {
     private long lastIoNanos;
     private long inputBytes;
 
-    /** The offset that the primary last asked about, until it has been told that it is synced. */
+    /** The offset at the last GETACK, which gets a second ACK once it is fsynced; otherwise -1. */
     private long askedOffset = -1;
 
-    /** Whether the stream is being applied, and a restart would not go back before the sync. */
+    /** Whether the stream is being applied, and a restart would not undo the sync. */
     private boolean up;
 
     /** What to log when the link comes up. */
@@ -91,15 +95,15 @@ final class PrimaryLink {
     PrimaryLink(
             CoreServices core,
             Persistence persistence,
-            FullSyncPersistence storage,
-            ReplicationState history,
+            FullSyncPersistence syncPersistence,
+            ReplicationState replicationState,
             Supplier<RdbCodecs> formats,
             ClientPause clientPause,
             int database,
             Listener listener) {
         this.persistence = persistence;
-        this.storage = storage;
-        this.history = history;
+        this.syncPersistence = syncPersistence;
+        this.replicationState = replicationState;
         this.formats = formats;
         this.clientPause = clientPause;
         this.database = database;
@@ -112,8 +116,9 @@ final class PrimaryLink {
         dispatcher = core.dispatcher();
         appliers =
                 (client, author) ->
-                        new ReplicationApplier(core, history, client, author, this::answerGetAck);
-        fsynced = new FsyncedOffset(core.propagator(), persistence, history);
+                        new ReplicationApplier(
+                                core, replicationState, client, author, this::answerGetAck);
+        fsynced = new FsyncedOffset(core.propagator(), persistence, replicationState);
         lastIoNanos = loop.nanoTime();
     }
 
@@ -135,7 +140,7 @@ final class PrimaryLink {
                 });
     }
 
-    /** Returns ROLE's word for how far it has got. */
+    /** Returns the link's state as ROLE shows it. */
     String state() {
         if (up) {
             return "connected";
@@ -169,7 +174,7 @@ final class PrimaryLink {
     }
 
     long readOffset() {
-        return applier == null ? history.offset() : applier.readOffset();
+        return applier == null ? replicationState.offset() : applier.readOffset();
     }
 
     long secondsSinceLastIo() {
@@ -197,12 +202,15 @@ final class PrimaryLink {
         }
     }
 
-    /** Has to run after the log has been written. */
+    /**
+     * Sends the ACKs that waited for the AOF, and resumes a paused stream. Call after the AOF has
+     * been written.
+     */
     void beforeSleep() {
         if (applier == null) {
             return;
         }
-        if (!up && !storage.awaitsAof()) {
+        if (!up && !syncPersistence.awaitsAof()) {
             comeUp();
         }
         long syncedOffset = fsynced.update();
@@ -229,7 +237,7 @@ final class PrimaryLink {
             loader.close();
             loader = null;
         }
-        storage.end();
+        syncPersistence.end();
         if (connection != null) {
             connection.close();
         }
@@ -243,7 +251,7 @@ final class PrimaryLink {
         }
     }
 
-    /** Operators alert on these, which are Redis's words. */
+    /** Returns Redis's phrase for this time-out, which operators alert on. */
     private String timeoutPhrase() {
         if (applier != null) {
             return "MASTER timeout: no data nor PING received";
@@ -256,7 +264,7 @@ final class PrimaryLink {
     private void beginHandshake(Connection made, boolean failingOver) {
         connection = made;
         made.setKeepAlive(Duration.ofSeconds(config.get(Settings.TCP_KEEPALIVE)));
-        handshake = new PrimaryHandshake(made, config, history, failingOver);
+        handshake = new PrimaryHandshake(made, config, replicationState, failingOver);
         made.onData(this::receive);
         made.onClose(this::noteClosed);
     }
@@ -298,24 +306,24 @@ final class PrimaryLink {
             listener.accepted();
         }
         if (outcome instanceof PrimaryHandshake.Continue next) {
-            if (history.backlog() == null) {
+            if (replicationState.backlog() == null) {
                 throw new IOException("it offered to continue a stream that was never begun");
             }
             handshake = null;
             listener.continued(next.id());
             successMessage = "Successful partial resynchronization with master";
             beginStreaming(Author.UNKNOWN);
-        } else if (outcome instanceof PrimaryHandshake.FullResync form) {
+        } else if (outcome instanceof PrimaryHandshake.FullResync fullResync) {
             handshake = null;
-            beginDownload(form);
+            beginDownload(fullResync);
         }
     }
 
-    private void beginDownload(PrimaryHandshake.FullResync form) {
-        var source = new IncomingSnapshot(loop, requireNonNull(connection), form);
+    private void beginDownload(PrimaryHandshake.FullResync fullResync) {
+        var source = new IncomingSnapshot(loop, requireNonNull(connection), fullResync);
         InputStream snapshot;
         try {
-            snapshot = storage.begin(source);
+            snapshot = syncPersistence.begin(source);
         } catch (IOException e) {
             refuse(e);
             return;
@@ -329,7 +337,7 @@ final class PrimaryLink {
                         formats.get(),
                         persistence.loadDelay(),
                         snapshot,
-                        form.size(),
+                        fullResync.size(),
                         this::endDownload);
         loader.start();
     }
@@ -365,7 +373,7 @@ final class PrimaryLink {
         built.close();
         loader = null;
         download = null;
-        storage.end();
+        syncPersistence.end();
         successMessage = "MASTER <-> REPLICA sync: Finished with success";
         beginStreaming(Author.ofSnapshot(built.auxFields));
         requireNonNull(connection).resumeReading();
@@ -376,7 +384,7 @@ final class PrimaryLink {
         client.select(keyspace.database(database));
         applier = appliers.apply(client, author);
         lastIoNanos = loop.nanoTime();
-        if (storage.awaitsAof()) {
+        if (syncPersistence.awaitsAof()) {
             sendAck();
         } else {
             comeUp();
@@ -398,13 +406,16 @@ final class PrimaryLink {
         try {
             stream.receive(input);
         } catch (IOException e) {
-            // Under a new id only a full sync is possible, and only that gets past the command.
-            history.discardBacklog();
+            // Force a full sync: a partial resync would meet the same command again.
+            replicationState.discardBacklog();
             refuse(e);
         }
     }
 
-    /** The primary's commands pass every gate, so whatever has to hold them back is here. */
+    /**
+     * The primary's commands skip the dispatcher's checks, so the reasons to delay them are tested
+     * here.
+     */
     private boolean mayRunCommands() {
         return mayChangeData() && persistence.canAcceptWrites();
     }
@@ -414,13 +425,16 @@ final class PrimaryLink {
     }
 
     private void answerGetAck() {
-        askedOffset = history.offset();
+        askedOffset = replicationState.offset();
         sendAck();
     }
 
-    /** Until the link is up this acknowledges nothing, but has the primary begin its stream. */
+    /**
+     * Until the link is up this sends offset 0, which acknowledges nothing but starts the primary's
+     * stream.
+     */
     private void sendAck() {
-        String offset = String.valueOf(up ? history.offset() : 0);
+        String offset = String.valueOf(up ? replicationState.offset() : 0);
         String syncedOffset = String.valueOf(Math.max(fsynced.update(), 0));
         requireNonNull(connection)
                 .write(CommandEncoder.command("REPLCONF", "ACK", offset, "FACK", syncedOffset));

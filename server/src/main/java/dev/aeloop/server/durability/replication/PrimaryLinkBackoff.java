@@ -5,8 +5,8 @@ import dev.aeloop.server.base.time.Clock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state of a replica that could not take its primary's command or snapshot. It lasts until a
- * sync succeeds. Each retry costs the primary a whole snapshot, so the waits between them grow.
+ * Replica side: the back-off after a command or snapshot from the primary could not be applied. It
+ * lasts until a sync succeeds. Each retry costs the primary a full sync, so the wait doubles.
  */
 final class PrimaryLinkBackoff {
     private static final long MAX_WAIT_SECONDS = 256;
@@ -23,12 +23,12 @@ final class PrimaryLinkBackoff {
         this.clock = clock;
     }
 
-    /** Returns null while the replica is not suspended. */
+    /** Returns why the replica stopped following its primary, or null if it has not. */
     @Nullable String reason() {
         return reason;
     }
 
-    /** Begins or prolongs it, and returns the seconds until the next attempt. */
+    /** Begins or prolongs the back-off, and returns the seconds until the next attempt. */
     long begin(String cause) {
         if (reason == null && clock.secondsSince(changedNanos) >= RECOVERY_SECONDS) {
             waitSeconds = 0;

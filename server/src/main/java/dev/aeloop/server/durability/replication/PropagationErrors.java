@@ -16,9 +16,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Follows {@code propagation-error-behavior} when a primary's command gets an error here. */
+/**
+ * Replica side: applies {@code propagation-error-behavior} when a command from the primary fails.
+ */
 final class PropagationErrors {
-    /** Says that the whole server has to stop, and not only the link. */
+    /** Thrown when the whole server must stop, and not only the link to the primary. */
     static final class Panic extends IOException {
         private static final long serialVersionUID = 1;
 

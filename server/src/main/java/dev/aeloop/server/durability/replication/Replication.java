@@ -17,15 +17,15 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Puts replication together, and gives its parts their turns. */
+/** Wires the parts of replication together, and drives them from before-sleep and the cron. */
 public final class Replication {
     private final CoreServices core;
     private final Persistence persistence;
-    private final ReplicationState history;
-    private final ReplicationFeed recorder;
+    private final ReplicationState replicationState;
+    private final ReplicationFeed feed;
     private final ConnectedReplicas replicas;
     private final ReplicationRole role;
-    private final FullSyncSender fullSyncs;
+    private final FullSyncSender fullSyncSender;
     private final Failover failover;
     private final WaitCommands waits;
     private final ClientPause clientPause;
@@ -36,8 +36,11 @@ public final class Replication {
     private long lastReplicaNanos;
 
     /**
-     * @param formats makes formats that share nothing, for a thread of their own
-     * @param clientPause is CLIENT PAUSE's, under which not even a primary may change the data
+     * Registers replication's commands, checks and INFO fields.
+     *
+     * @param formats creates RDB formats with no shared state, for the thread that loads a full
+     *     sync
+     * @param clientPause the pause of CLIENT PAUSE, which also holds back the primary's commands
      */
     public Replication(
             CoreServices core,
@@ -49,18 +52,18 @@ public final class Replication {
         this.persistence = persistence;
         this.clientPause = clientPause;
         Config config = core.config();
-        history = new ReplicationState(core.keyspace().random());
-        recorder = new ReplicationFeed(core.propagator(), history);
-        replicas = new ConnectedReplicas(core, history);
-        var dialer = new TlsConnector(core.loop(), config);
-        var syncStorage = new FullSyncPersistence(core, persistence);
-        PrimaryLink.Factory upstreams =
+        replicationState = new ReplicationState(core.keyspace().random());
+        feed = new ReplicationFeed(core.propagator(), replicationState);
+        replicas = new ConnectedReplicas(core, replicationState);
+        var connector = new TlsConnector(core.loop(), config);
+        var syncPersistence = new FullSyncPersistence(core, persistence);
+        PrimaryLink.Factory links =
                 (database, listener) ->
                         new PrimaryLink(
                                 core,
                                 persistence,
-                                syncStorage,
-                                history,
+                                syncPersistence,
+                                replicationState,
                                 formats,
                                 clientPause,
                                 database,
@@ -68,19 +71,21 @@ public final class Replication {
         role =
                 new ReplicationRole(
                         core,
-                        syncStorage,
-                        history,
-                        recorder,
+                        syncPersistence,
+                        replicationState,
+                        feed,
                         replicas,
                         libraries,
-                        upstreams,
-                        dialer);
-        fullSyncs = new FullSyncSender(core, persistence, history, replicas, role::streamDatabase);
-        failover = new Failover(core, history, replicas, role);
+                        links,
+                        connector);
+        fullSyncSender =
+                new FullSyncSender(
+                        core, persistence, replicationState, replicas, role::streamDatabase);
+        failover = new Failover(core, replicationState, replicas, role);
         waits = new WaitCommands(core, persistence, replicas, role);
         shutdownPause = ClientPause.ofEveryone(core);
-        var syncs = new SyncCommands(core, history, replicas, role, failover, libraries);
-        var roles = new RoleCommands(config, history, replicas, role, failover);
+        var syncs = new SyncCommands(core, replicationState, replicas, role, failover, libraries);
+        var roles = new RoleCommands(config, replicationState, replicas, role, failover);
         List.of(syncs, roles, failover, waits).forEach(core.commands()::add);
         core.debug().add(roles::declareDebug);
 
@@ -94,7 +99,8 @@ public final class Replication {
         applyEvictionSetting();
         persistence.supplyAuxFields(
                 () -> role.markPosition().map(ReplicationPosition::auxFields).orElse(Map.of()));
-        // Until the role is known, an expiry could be neither left to a primary nor passed on.
+        // Until the role is known, it is not clear who may delete an expired key, or who must be
+        // told.
         core.keyspace().expiry().keepExpiredKeys(this, true);
 
         Info info = core.info();
@@ -104,7 +110,7 @@ public final class Replication {
         info.add(Info.Section.STATS, this::describeTraffic);
         info.add(
                 Info.Section.MEMORY,
-                out -> out.add("mem_total_replication_buffers", history.backlogBytes()));
+                out -> out.add("mem_total_replication_buffers", replicationState.backlogBytes()));
         info.onReset(syncs::resetStatistics);
         info.onReset(replicas::resetStatistics);
         info.onReset(role::resetStatistics);
@@ -116,32 +122,35 @@ public final class Replication {
         role.onPanic(stopServer);
     }
 
-    /** Takes up the configured role, once the data has been loaded. */
+    /** Assumes the configured role. Call once the data has been loaded. */
     public void start() {
         role.start(
                 ReplicationPosition.fromAuxFields(
                         persistence.loadedAuxFields(), core.keyspace().databaseCount()));
         core.keyspace().expiry().keepExpiredKeys(this, false);
-        if (!role.isReplica() && history.backlog() != null) {
+        if (!role.isReplica() && replicationState.backlog() != null) {
             removeExpiredKeys();
         }
         lastReplicaNanos = core.loop().nanoTime();
     }
 
-    /** Has to run after the log has been written, and before the loop flushes. */
+    /**
+     * Does replication's work for this tick. Call after the AOF has been written, and before the
+     * loop flushes its output.
+     */
     public void beforeSleep() {
-        if (recorder.takeMissedChange()) {
+        if (feed.takeMissedChange()) {
             discardBacklog("a change could not be sent");
         }
-        PrimaryLink upstream = role.link();
-        if (upstream != null) {
-            upstream.beforeSleep();
+        PrimaryLink link = role.link();
+        if (link != null) {
+            link.beforeSleep();
         }
         wantsAcks = (waits.poll() || wantsAcks) && !replicas.all().isEmpty();
-        // The offset stands still while writes are paused.
+        // GETACK would advance the offset, which must not move while writes are paused.
         if (wantsAcks && !isHandingOver() && !clientPause.isActive()) {
             wantsAcks = false;
-            recorder.sendControlCommand("REPLCONF", "GETACK", "*");
+            feed.sendControlCommand("REPLCONF", "GETACK", "*");
         }
         if (!core.dispatcher().isBusy()) {
             failover.poll();
@@ -152,10 +161,10 @@ public final class Replication {
                 core.loop().execute(next);
             }
         }
-        boolean more = !fullSyncs.isIdle() && fullSyncs.send();
+        boolean more = !fullSyncSender.isIdle() && fullSyncSender.send();
         more |= replicas.sendStream();
         if (more) {
-            // If the flush empties a queue, no event will say that it has room again.
+            // Force another tick: if the flush empties a queue, no event reports the new room.
             core.loop().after(Duration.ZERO, () -> {});
         }
     }
@@ -169,7 +178,7 @@ public final class Replication {
         return replicas.countOnline(replica -> true);
     }
 
-    /** Says of each replica that {@link #hasLaggingReplicas} counts how far behind it is. */
+    /** Describes how far behind each replica is that {@link #hasLaggingReplicas} counts. */
     public List<String> describeLaggingReplicas() {
         return replicas.all().stream()
                 .filter(replica -> replica.isOnline() && lags(replica))
@@ -178,18 +187,18 @@ public final class Replication {
                                 .formatted(
                                         replica.host,
                                         replica.port,
-                                        history.offset() - Math.max(replica.ackedOffset, 0)))
+                                        replicationState.offset()
+                                                - Math.max(replica.ackedOffset, 0)))
                 .toList();
     }
 
     private boolean lags(ConnectedReplica replica) {
-        return replica.usesPsync && replica.ackedOffset < history.offset();
+        return replica.usesPsync && replica.ackedOffset < replicationState.offset();
     }
 
-    /** Postpones writes until {@link #resumeWrites}, and runs a task once no replica lags. */
+    /** Pauses writes until {@link #resumeWrites}, and runs {@code then} once no replica lags. */
     public void awaitLaggingReplicas(Runnable then) {
-        recorder.sendControlCommand(
-                "REPLCONF", "GETACK", "*"); // Or they would answer only within a second.
+        feed.sendControlCommand("REPLCONF", "GETACK", "*"); // Or the next ACK may take a second.
         shutdownPause.begin();
         afterCatchingUp = then;
     }
@@ -201,10 +210,12 @@ public final class Replication {
 
     public void close() {
         role.disconnect();
-        fullSyncs.close();
+        fullSyncSender.close();
     }
 
-    /** The file's expired keys were loaded only so that replicas could be told to delete them. */
+    /**
+     * Expires the RDB file's expired keys, which were loaded only so that replicas get their DELs.
+     */
     private void removeExpiredKeys() {
         Keyspace keyspace = core.keyspace();
         long before = keyspace.statistics().expiredCount();
@@ -230,12 +241,12 @@ public final class Replication {
         if (!replicas.hasWaiting() || role.isStale()) {
             return;
         }
-        List<ConnectedReplica> due = fullSyncs.dueReplicas();
+        List<ConnectedReplica> due = fullSyncSender.dueReplicas();
         if (!due.isEmpty()) {
             if (!role.isReplica()) {
-                recorder.start();
+                feed.start();
             }
-            fullSyncs.begin(due);
+            fullSyncSender.begin(due);
         }
     }
 
@@ -243,12 +254,12 @@ public final class Replication {
         Config config = core.config();
         role.everySecond();
         replicas.dropTimedOut();
-        fullSyncs.keepWaitersAlive();
-        if (role.isReplica() || !replicas.all().isEmpty() || history.backlog() == null) {
+        fullSyncSender.keepWaitersAlive();
+        if (role.isReplica() || !replicas.all().isEmpty() || replicationState.backlog() == null) {
             lastReplicaNanos = core.loop().nanoTime();
         }
         int ttlSeconds = config.get(Settings.REPL_BACKLOG_TTL);
-        if (history.backlog() != null
+        if (replicationState.backlog() != null
                 && ttlSeconds > 0
                 && replicas.secondsSince(lastReplicaNanos) > ttlSeconds) {
             discardBacklog("the backlog has expired");
@@ -259,13 +270,13 @@ public final class Replication {
                 && replicas.secondsSince(lastPingNanos)
                         >= config.get(Settings.REPL_PING_REPLICA_PERIOD)) {
             lastPingNanos = core.loop().nanoTime();
-            recorder.sendControlCommand("PING");
+            feed.sendControlCommand("PING");
         }
     }
 
     private void discardBacklog(String reason) {
-        recorder.stop();
-        history.discardBacklog();
+        feed.stop();
+        replicationState.discardBacklog();
         replicas.dropAll(reason);
     }
 

@@ -23,7 +23,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a primary's stream of commands, and adds each to the history once it has taken effect. */
+/**
+ * Replica side: applies the primary's stream of commands. A command enters the backlog, and so
+ * advances the offset, only once it has taken effect.
+ */
 final class ReplicationApplier {
     private static final int MAX_NAME_BYTES = 64;
 
@@ -33,9 +36,9 @@ final class ReplicationApplier {
     private final PropagationErrors failures;
     private final Clock clock;
     private final ServerStats traffic;
-    private final Propagator journal;
+    private final Propagator propagator;
     private final Dispatcher dispatcher;
-    private final ReplicationState history;
+    private final ReplicationState replicationState;
     private final Client client;
     private final InternalCaller caller;
     private final Runnable acknowledge;
@@ -43,7 +46,8 @@ final class ReplicationApplier {
     private final RequestParser parser = new RequestParser(Long.MAX_VALUE);
 
     /**
-     * A transaction so far, or a renamed command's hint. If the link breaks, it is asked for again.
+     * The bytes of an unfinished transaction, or of the hint before a renamed command. They are not
+     * in the offset yet, so the primary sends them again if the link breaks.
      */
     private final RespWriter transaction = new RespWriter();
 
@@ -52,11 +56,11 @@ final class ReplicationApplier {
 
     ReplicationApplier(
             CoreServices core,
-            ReplicationState history,
+            ReplicationState replicationState,
             Client client,
             RenamedCommandResolver.Author author,
             Runnable acknowledge) {
-        this.history = history;
+        this.replicationState = replicationState;
         this.client = client;
         this.acknowledge = acknowledge;
         commands = core.commands();
@@ -65,7 +69,7 @@ final class ReplicationApplier {
         failures = new PropagationErrors(core);
         clock = core.clock();
         traffic = core.traffic();
-        journal = core.propagator();
+        propagator = core.propagator();
         dispatcher = core.dispatcher();
         caller = new InternalCaller(core.commands(), dispatcher, client);
         prefetcher = new Prefetcher(core.keyspace());
@@ -75,14 +79,16 @@ final class ReplicationApplier {
         return client.db().id();
     }
 
-    /** Returns how far the stream has been read, which may be into a transaction. */
+    /** Returns the offset that has been read, which includes an unfinished transaction. */
     long readOffset() {
-        return history.offset() + transaction.size();
+        return replicationState.offset() + transaction.size();
     }
 
     /**
-     * @throws IOException if a command was not applied, or only in part; the history then has
-     *     neither it nor its transaction
+     * Applies the complete commands in {@code input}.
+     *
+     * @throws IOException if a command was not applied, or only in part; neither it nor its
+     *     transaction has then entered the backlog
      */
     @SuppressWarnings("ByteBufferBackingArray") // A connection's buffers are whole arrays.
     void receive(ByteBuffer input) throws IOException {
@@ -130,7 +136,7 @@ final class ReplicationApplier {
             acknowledge.run();
             return;
         }
-        // Even if errors are ignored, what follows must not land in another database.
+        // Even if errors are ignored, later commands must not run in the wrong database.
         if (name.equals("select") && !namesDatabase(request)) {
             throw new IOException("it uses more databases than this server has");
         }
@@ -160,13 +166,13 @@ final class ReplicationApplier {
     private RespWriter call(@Nullable Command command, Request request) throws IOException {
         long faults = dispatcher.failureCount();
         RespWriter reply;
-        journal.setReplaying(true);
+        propagator.setReplaying(true);
         try {
             reply = caller.call(command, request);
         } finally {
-            journal.setReplaying(false);
+            propagator.setReplaying(false);
         }
-        if (dispatcher.failureCount() != faults || journal.isAbandoned()) {
+        if (dispatcher.failureCount() != faults || propagator.isAbandoned()) {
             throw new IOException("one of its commands could not be run here");
         }
         return reply;
@@ -175,12 +181,12 @@ final class ReplicationApplier {
     private void record(byte[] bytes, int from, int length) {
         boolean unfinished = client.is(ClientFlag.MULTI) || names.hasHint();
         if (!unfinished && transaction.size() == 0) {
-            history.append(bytes, from, length);
+            replicationState.append(bytes, from, length);
             return;
         }
         transaction.raw(bytes, from, length);
         if (!unfinished) {
-            history.append(transaction.bytes(), 0, transaction.size());
+            replicationState.append(transaction.bytes(), 0, transaction.size());
             transaction.clear();
         }
     }

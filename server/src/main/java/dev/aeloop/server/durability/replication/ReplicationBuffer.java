@@ -7,9 +7,12 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
-/** A long run of bytes, of which only the latest are kept. Any number of readers share it. */
+/**
+ * A window on a stream of bytes, addressed by offset and shared by any number of readers. The
+ * replication backlog is one, and each {@link OutgoingSnapshot} has another.
+ */
 final class ReplicationBuffer {
-    /** Takes a part of an array, and has to copy it. */
+    /** Receives a slice of the buffer, which it must copy. */
     interface Reader {
         void take(byte[] bytes, int offset, int length);
     }
@@ -24,7 +27,7 @@ final class ReplicationBuffer {
     private long start;
     private long end;
 
-    /** Makes an empty tape whose first byte will have this position. */
+    /** Creates an empty buffer whose first byte will have this position. */
     ReplicationBuffer(long position) {
         start = position;
         end = position;
@@ -52,7 +55,7 @@ final class ReplicationBuffer {
         append(text.getBytes(ISO_8859_1), 0, text.length());
     }
 
-    /** Gives a reader up to so many bytes from a position, and returns the position after them. */
+    /** Passes up to {@code maxBytes} bytes to the reader, and returns the position after them. */
     long read(long from, long maxBytes, Reader reader) {
         long to = Math.min(end, from + maxBytes);
         long position = from;
@@ -65,7 +68,7 @@ final class ReplicationBuffer {
         return position;
     }
 
-    /** Forgets what comes before a position. */
+    /** Frees the bytes before {@code position}. */
     void trimTo(long position) {
         for (long chunk = start / CHUNK_BYTES; chunk < position / CHUNK_BYTES; chunk++) {
             if (spares.size() < MAX_SPARE_CHUNKS) {

@@ -14,7 +14,7 @@ import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.dispatch.transactions.TransactionCommands;
 
-/** Refuses what a replica must not do, or a primary with too few replicas. */
+/** Refuses commands with READONLY or MASTERDOWN on a replica, and with NOREPLICAS on a primary. */
 final class ReplicationChecks {
     private static final String READ_ONLY = "READONLY You can't write against a read only replica.";
     private static final String STALE =
@@ -37,7 +37,7 @@ final class ReplicationChecks {
         transactions = core.transactions();
     }
 
-    /** Keeps only the gates in use that could refuse something. */
+    /** Installs only those checks that the present role and settings need. */
     void update() {
         use(CheckStage.ENOUGH_REPLICAS, enoughReplicas, !role.isReplica() && neededReplicas() > 0);
         use(CheckStage.READ_ONLY_REPLICA, readOnly, role.isReplica());
@@ -64,7 +64,7 @@ final class ReplicationChecks {
         }
     }
 
-    /** A script that declares no flags may replicate, and is not trusted with stale data. */
+    /** A script that declares no flags may write, and so is refused on a stale replica. */
     private static boolean allowsStale(Command command, Request request) {
         return command.has(CommandFlag.STALE, request)
                 && !(command.runsScript() && command.has(CommandFlag.MAY_REPLICATE, request));

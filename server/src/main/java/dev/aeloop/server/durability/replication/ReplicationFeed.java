@@ -3,36 +3,36 @@ package dev.aeloop.server.durability.replication;
 import dev.aeloop.server.dispatch.propagation.PropagationTarget;
 import dev.aeloop.server.dispatch.propagation.Propagator;
 
-/** Adds a primary's own changes to its history. */
+/** Primary side: appends propagated writes to the replication backlog. */
 final class ReplicationFeed implements Propagator.Sink {
-    private final Propagator journal;
-    private final ReplicationState history;
+    private final Propagator propagator;
+    private final ReplicationState replicationState;
     private boolean attached;
     private boolean missed;
 
-    ReplicationFeed(Propagator journal, ReplicationState history) {
-        this.journal = journal;
-        this.history = history;
+    ReplicationFeed(Propagator propagator, ReplicationState replicationState) {
+        this.propagator = propagator;
+        this.replicationState = replicationState;
     }
 
-    /** Starts, or starts again so that the next command follows a SELECT. */
+    /** Starts or restarts the feed. Either way, a SELECT precedes the next command. */
     void start() {
         stop();
-        if (history.backlog() == null) {
-            history.startBacklog(history.newId(), history.offset());
+        if (replicationState.backlog() == null) {
+            replicationState.startBacklog(replicationState.newId(), replicationState.offset());
         }
         attached = true;
-        journal.attach(this, PropagationTarget.REPLICAS);
+        propagator.attach(this, PropagationTarget.REPLICAS);
     }
 
     void stop() {
         if (attached) {
             attached = false;
-            journal.detach(this);
+            propagator.detach(this);
         }
     }
 
-    /** Adds a command that changes nothing. */
+    /** Appends a command that changes no data, such as PING or REPLCONF GETACK. */
     void sendControlCommand(String... words) {
         byte[] command = CommandEncoder.command(words);
         try {
@@ -42,12 +42,12 @@ final class ReplicationFeed implements Propagator.Sink {
         }
     }
 
-    /** Tells whether the data is what the history says, with nothing more. */
+    /** Tells whether every write so far has reached the backlog. */
     boolean isComplete() {
-        return !missed && !journal.hasPendingWrite();
+        return !missed && !propagator.hasPendingWrite();
     }
 
-    /** Tells, once, whether the history lacks a change. */
+    /** Tells whether a write failed to reach the backlog, and clears that flag. */
     boolean takeMissedChange() {
         boolean was = missed;
         missed = false;
@@ -57,7 +57,7 @@ final class ReplicationFeed implements Propagator.Sink {
     @Override
     public void append(byte[] bytes, int length) {
         if (attached && !missed) {
-            history.append(bytes, 0, length);
+            replicationState.append(bytes, 0, length);
         }
     }
 
@@ -68,6 +68,6 @@ final class ReplicationFeed implements Propagator.Sink {
 
     @Override
     public long offset() {
-        return history.offset();
+        return replicationState.offset();
     }
 }

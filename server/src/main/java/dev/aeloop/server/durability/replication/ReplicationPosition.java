@@ -4,9 +4,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Where in a stream a snapshot was taken, as its file says.
+ * The point in the replication stream at which a snapshot was taken, kept in its aux fields.
  *
- * @param database is the one that the stream's next command is for, unless it selects another
+ * @param database the database that is selected in the stream at that point
  */
 record ReplicationPosition(String id, long offset, int database) {
     static final String DATABASE = "repl-stream-db";
@@ -14,12 +14,12 @@ record ReplicationPosition(String id, long offset, int database) {
     private static final String ID = "repl-id";
     private static final String OFFSET = "repl-offset";
 
-    /** Returns nothing if the notes lack a part, or have one that is of no use. */
+    /** Returns nothing if a field is missing or invalid. */
     static Optional<ReplicationPosition> fromAuxFields(
-            Map<String, String> notes, int databaseCount) {
-        String id = notes.getOrDefault(ID, "");
-        String offset = notes.getOrDefault(OFFSET, "");
-        String database = notes.getOrDefault(DATABASE, "");
+            Map<String, String> auxFields, int databaseCount) {
+        String id = auxFields.getOrDefault(ID, "");
+        String offset = auxFields.getOrDefault(OFFSET, "");
+        String database = auxFields.getOrDefault(DATABASE, "");
         return id.matches("\\w{40}")
                         && offset.matches("\\d{1,18}")
                         && database.matches("\\d{1,9}")

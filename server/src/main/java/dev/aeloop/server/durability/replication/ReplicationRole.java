@@ -23,28 +23,28 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Whether this server is a primary or a replica, and what changes when that does. */
+/** Whether this server is a primary or a replica, and the transitions between the two. */
 final class ReplicationRole implements PrimaryLink.Listener {
     private final EventLoop loop;
     private final Config config;
     private final Log log;
     private final Keyspace keyspace;
-    private final Propagator journal;
+    private final Propagator propagator;
     private final Blocking blocking;
-    private final FullSyncPersistence storage;
+    private final FullSyncPersistence syncPersistence;
     private final PrimaryLinkBackoff backoff;
-    private final ReplicationState history;
-    private final ReplicationFeed recorder;
+    private final ReplicationState replicationState;
+    private final ReplicationFeed feed;
     private final ConnectedReplicas replicas;
     private final FunctionLibraries libraries;
     private final PrimaryLink.Factory links;
-    private final TlsConnector dialer;
+    private final TlsConnector connector;
     private Runnable onChange = () -> {};
     private Runnable stopServer = () -> {};
     private @Nullable HostPort primary;
     private @Nullable PrimaryLink link;
 
-    /** Is told whether the old replica took over, while FAILOVER waits to hear. */
+    /** During FAILOVER, receives whether the target agreed to take over. */
     private @Nullable Consumer<Boolean> handover;
 
     private int streamDatabase;
@@ -54,25 +54,25 @@ final class ReplicationRole implements PrimaryLink.Listener {
 
     ReplicationRole(
             CoreServices core,
-            FullSyncPersistence storage,
-            ReplicationState history,
-            ReplicationFeed recorder,
+            FullSyncPersistence syncPersistence,
+            ReplicationState replicationState,
+            ReplicationFeed feed,
             ConnectedReplicas replicas,
             FunctionLibraries libraries,
-            PrimaryLink.Factory upstreams,
-            TlsConnector dialer) {
-        this.storage = storage;
-        this.history = history;
-        this.recorder = recorder;
+            PrimaryLink.Factory links,
+            TlsConnector connector) {
+        this.syncPersistence = syncPersistence;
+        this.replicationState = replicationState;
+        this.feed = feed;
         this.replicas = replicas;
         this.libraries = libraries;
-        this.links = upstreams;
-        this.dialer = dialer;
+        this.links = links;
+        this.connector = connector;
         loop = core.loop();
         config = core.config();
         log = core.log();
         keyspace = core.keyspace();
-        journal = core.propagator();
+        propagator = core.propagator();
         blocking = core.blocking();
         backoff = new PrimaryLinkBackoff(core.clock());
     }
@@ -101,17 +101,17 @@ final class ReplicationRole implements PrimaryLink.Listener {
         return link;
     }
 
-    /** Tells whether it is a replica that is not in step with its primary. */
+    /** Tells whether this is a replica whose link to its primary is not up. */
     boolean isStale() {
         return primary != null && (link == null || !link.isUp());
     }
 
-    /** Returns the database that the stream's next command is for, unless it selects another. */
+    /** Returns the database that is selected in the replication stream. */
     int streamDatabase() {
         return link == null ? streamDatabase : link.database();
     }
 
-    /** Returns -1 if it has never been up. */
+    /** Returns how long the link has been down, or -1 if it has never been up. */
     long downSeconds() {
         return downSinceNanos < 0 ? -1 : replicas.secondsSince(downSinceNanos);
     }
@@ -126,16 +126,18 @@ final class ReplicationRole implements PrimaryLink.Listener {
         inputBytes = 0;
     }
 
-    /** Takes up the configured role, from the place in a stream that the loaded data has. */
+    /**
+     * Assumes the configured role, and continues from the loaded RDB file's position if it has one.
+     */
     void start(Optional<ReplicationPosition> loaded) {
         loaded.ifPresent(position -> {
-            history.startBacklog(position.id(), position.offset());
+            replicationState.startBacklog(position.id(), position.offset());
             streamDatabase = position.database();
         });
         if (loaded.isPresent() && config.get(Settings.REPLICAOF).isEmpty()) {
-            // The old id may have gone on after the snapshot, and so cannot be written under.
-            history.shiftId(history.newId());
-            recorder.start();
+            // The old ID's stream may have gone on after the snapshot, so new writes need a new ID.
+            replicationState.shiftId(replicationState.newId());
+            feed.start();
         }
         applySetting();
     }
@@ -149,32 +151,35 @@ final class ReplicationRole implements PrimaryLink.Listener {
         }
     }
 
-    /** Returns the place of a snapshot that is taken now, if it has one. */
+    /** Returns the position for a snapshot that begins now, if the data matches the offset. */
     Optional<ReplicationPosition> markPosition() {
         // A file does not say which deadlines are local, so only a full sync would end those keys.
-        if (history.backlog() == null
-                || !recorder.isComplete()
+        if (replicationState.backlog() == null
+                || !feed.isComplete()
                 || keyspace.hasReplicaLocalExpires()) {
             return Optional.empty();
         }
         if (primary == null) {
-            recorder.start(); // Whoever goes on from here is told the database.
+            feed.start(); // So that the stream from here begins with SELECT.
         }
         return Optional.of(
-                new ReplicationPosition(history.id(), history.offset(), streamDatabase()));
+                new ReplicationPosition(
+                        replicationState.id(), replicationState.offset(), streamDatabase()));
     }
 
     /**
-     * @param outcome is given for FAILOVER, whose target has to agree to take over
+     * Starts to replicate from {@code target}.
+     *
+     * @param outcome for FAILOVER, receives whether the target agreed to take over; otherwise null
      */
     void becomeReplicaOf(HostPort target, @Nullable Consumer<Boolean> outcome) {
         disconnect();
         if (primary == null) {
-            recorder.stop();
-            // Earlier writes of the same transaction are in the data, and will not be in the
+            feed.stop();
+            // Earlier writes of the same transaction are in the data, but will never reach the
             // stream.
-            if (journal.hasPendingWrite() || recorder.takeMissedChange()) {
-                history.discardBacklog();
+            if (propagator.hasPendingWrite() || feed.takeMissedChange()) {
+                replicationState.discardBacklog();
                 replicas.dropAll("this server has become a replica");
             }
             blocking.disconnectAll(
@@ -189,7 +194,7 @@ final class ReplicationRole implements PrimaryLink.Listener {
         connect();
     }
 
-    /** Has a suspended replica try again at once. */
+    /** Skips the back-off, and reconnects at once if the link is down. */
     void retryNow() {
         backoff.skipWait();
         connectIfNeeded();
@@ -205,10 +210,13 @@ final class ReplicationRole implements PrimaryLink.Listener {
         completeAof();
     }
 
-    /** Call before a promotion, after which a restart must not go back before the last sync. */
+    /**
+     * Finishes the AOF rewrite that follows a full sync. Call before a promotion, so that a restart
+     * cannot undo that sync.
+     */
     void completeAof() {
         try {
-            storage.completeAof();
+            syncPersistence.completeAof();
         } catch (IOException e) {
             // The cause has been logged.
             throw new CommandException(
@@ -225,9 +233,9 @@ final class ReplicationRole implements PrimaryLink.Listener {
         handover = null;
         disconnect();
         streamDatabase = 0;
-        if (history.backlog() != null) {
-            history.shiftId(history.newId());
-            recorder.start();
+        if (replicationState.backlog() != null) {
+            replicationState.shiftId(replicationState.newId());
+            feed.start();
         }
         replicas.dropAll("it has to learn this server's new id");
         log.notice("This server is now a primary");
@@ -242,7 +250,7 @@ final class ReplicationRole implements PrimaryLink.Listener {
         }
     }
 
-    /** Ends the link, and leaves the role as it is. */
+    /** Closes the link to the primary, and leaves the role as it is. */
     void disconnect() {
         PrimaryLink old = link;
         if (old != null) {
@@ -260,29 +268,29 @@ final class ReplicationRole implements PrimaryLink.Listener {
     public void continued(@Nullable String id) {
         lastFailure = "";
         backoff.end();
-        if (id != null && !id.equals(history.id())) {
-            history.shiftId(id);
+        if (id != null && !id.equals(replicationState.id())) {
+            replicationState.shiftId(id);
             replicas.dropAll("it has to learn the primary's new id");
         }
     }
 
     @Override
-    public void install(PrimaryHandshake.FullResync form, FullSyncLoader staging)
+    public void install(PrimaryHandshake.FullResync fullResync, FullSyncLoader loader)
             throws IOException {
         List<Bytes> oldLibraries = libraries.sources();
         try {
-            libraries.add(staging.libraries, FunctionLibraries.Policy.FLUSH, /* timed= */ false);
+            libraries.add(loader.libraries, FunctionLibraries.Policy.FLUSH, /* timed= */ false);
         } catch (CommandException e) {
             throw new IOException("one of its libraries does not load: " + e.getMessage(), e);
         }
         try {
-            storage.commit(() -> keyspace.replaceWith(staging.keyspace));
+            syncPersistence.commit(() -> keyspace.replaceWith(loader.keyspace));
         } catch (IOException e) {
             libraries.add(oldLibraries, FunctionLibraries.Policy.FLUSH, /* timed= */ false);
             throw e;
         }
         replicas.dropAll("this server's data has been replaced");
-        history.startBacklog(form.id(), form.offset());
+        replicationState.startBacklog(fullResync.id(), fullResync.offset());
         lastFailure = "";
         backoff.end();
     }
@@ -313,19 +321,18 @@ final class ReplicationRole implements PrimaryLink.Listener {
         if (old.isStreaming()) {
             log.notice("Connection with master lost");
         }
-        // It is tried again each second, which must not fill the log.
+        // Connecting is retried every second, so a repeated failure is logged only as verbose.
         log.write(
                 reason.equals(lastFailure) ? LogLevel.VERBOSE : LogLevel.WARNING,
                 "No link with the primary " + primary + ", and the data stays: " + reason);
         lastFailure = reason;
-        if (history.backlog() == null) {
+        if (replicationState.backlog() == null) {
             replicas.dropAll("this server has to sync again");
         }
         boolean wasHandingOver = handover != null;
         finishHandover(false);
         if ((old.isStreaming() || old.download() != null) && !wasHandingOver) {
-            // A broken link that had worked is tried again at once, unless the replica is
-            // suspended.
+            // A link that had worked is retried at once, unless the replica is backing off.
             loop.after(Duration.ZERO, this::connectIfNeeded);
         }
     }
@@ -363,9 +370,9 @@ final class ReplicationRole implements PrimaryLink.Listener {
 
     private void connect() {
         HostPort target = requireNonNull(primary);
-        PrimaryLink attempt = links.create(streamDatabase, this);
-        link = attempt;
+        PrimaryLink newLink = links.create(streamDatabase, this);
+        link = newLink;
         Duration timeout = Duration.ofSeconds(config.get(Settings.REPL_TIMEOUT));
-        attempt.start(dialer.connect(target.host(), target.port(), timeout), handover != null);
+        newLink.start(connector.connect(target.host(), target.port(), timeout), handover != null);
     }
 }

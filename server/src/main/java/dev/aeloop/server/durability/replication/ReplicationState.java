@@ -8,8 +8,8 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Says which stream of changes the data follows, and how far. Servers with the same id and offset
- * have the same data. The backlog is the stream's latest bytes.
+ * The replication ID, the offset and the backlog. Servers with the same ID and offset have the same
+ * data. The backlog holds the latest bytes of the replication stream, for partial resyncs.
  */
 final class ReplicationState {
     static final int ID_LENGTH = 40;
@@ -19,13 +19,13 @@ final class ReplicationState {
     private final RandomGenerator random;
     private String id;
 
-    /** The id before a promotion, which names the same stream up to {@link #secondOffset}. */
+    /** The ID before the last promotion, which stays valid up to {@link #secondOffset}. */
     private String secondId = NO_ID;
 
     private long secondOffset = -1;
     private long offset;
 
-    /** Is null while no replica could ask for it, and then the offset stands still. */
+    /** Null while no replica could ask for a partial resync. The offset does not advance then. */
     private @Nullable ReplicationBuffer backlog;
 
     ReplicationState(RandomGenerator random) {
@@ -52,7 +52,7 @@ final class ReplicationState {
         return HexFormat.of().formatHex(bytes);
     }
 
-    /** Starts to record, at a point in a stream that has nothing to do with the one so far. */
+    /** Starts an empty backlog at this ID and offset, and forgets the earlier IDs. */
     void startBacklog(String streamId, long streamOffset) {
         discardBacklog();
         id = streamId;
@@ -60,20 +60,23 @@ final class ReplicationState {
         backlog = new ReplicationBuffer(offset);
     }
 
-    /** Stops recording, so that no other server can claim to be in step with this one. */
+    /** Drops the backlog and takes a new ID, so that only a full sync is possible. */
     void discardBacklog() {
         changeId();
         backlog = null;
     }
 
-    /** Takes a new id, and knows no earlier one. */
+    /** Takes a new ID, and clears the second one. */
     void changeId() {
         id = newId();
         secondId = NO_ID;
         secondOffset = -1;
     }
 
-    /** Goes on under another id, and still knows the present one for what has been. */
+    /**
+     * Continues under {@code nextId}. The present ID becomes the second, valid up to the present
+     * offset.
+     */
     void shiftId(String nextId) {
         secondId = id;
         secondOffset = offset;
@@ -85,7 +88,7 @@ final class ReplicationState {
         offset += length;
     }
 
-    /** Tells whether the backlog has all that a server at this point lacks. */
+    /** Tells whether a replica at this ID and offset can have a partial resync. */
     boolean canContinue(String streamId, long streamOffset) {
         boolean sameStream =
                 streamId.equalsIgnoreCase(id)
@@ -100,7 +103,7 @@ final class ReplicationState {
         return backlog == null ? 0 : offset - backlog.start();
     }
 
-    /** INFO and PSYNC number the bytes from 1. */
+    /** Adds the INFO fields, which number the stream's bytes from 1, as PSYNC does. */
     void describe(InfoFields out, long backlogSize) {
         out.add("master_replid", id)
                 .add("master_replid2", secondId)

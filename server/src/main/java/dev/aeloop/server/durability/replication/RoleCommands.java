@@ -23,24 +23,24 @@ import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import java.util.List;
 
-/** Changes and reports the server's role. */
+/** REPLICAOF, ROLE, and the replication section of INFO. */
 final class RoleCommands implements CommandFamily {
     private static final int MAX_PORT = 65_535;
 
     private final Config config;
-    private final ReplicationState history;
+    private final ReplicationState replicationState;
     private final ConnectedReplicas replicas;
     private final ReplicationRole role;
     private final Failover failover;
 
     RoleCommands(
             Config config,
-            ReplicationState history,
+            ReplicationState replicationState,
             ConnectedReplicas replicas,
             ReplicationRole role,
             Failover failover) {
         this.config = config;
-        this.history = history;
+        this.replicationState = replicationState;
         this.replicas = replicas;
         this.role = role;
         this.failover = failover;
@@ -59,7 +59,7 @@ final class RoleCommands implements CommandFamily {
                 .does("Makes this server a replica of another; or with NO ONE, a primary.");
         commands.add("slaveof <host port|NO ONE>", 3, this::replicaof)
                 .is(admin)
-                .does("Is the old name of REPLICAOF.");
+                .does("Does the same as REPLICAOF, under its old name.");
         commands.add("role", 1, this::role)
                 .is(NOSCRIPT, LOADING, STALE, FAST)
                 .in(AclCategory.ADMIN, AclCategory.DANGEROUS)
@@ -74,10 +74,10 @@ final class RoleCommands implements CommandFamily {
         }
         replicas.describe(out);
         out.add("master_failover_state", failover.state());
-        history.describe(out, config.get(Settings.REPL_BACKLOG_SIZE));
+        replicationState.describe(out, config.get(Settings.REPL_BACKLOG_SIZE));
     }
 
-    /** A primary's snapshot is loaded as it arrives, while the old data is still served. */
+    /** Adds {@code async_loading}: every full sync is loaded while the old data is still served. */
     void describeLoading(InfoFields out) {
         PrimaryLink link = role.link();
         out.add("async_loading", link != null && link.download() != null ? 1 : 0);
@@ -94,8 +94,10 @@ final class RoleCommands implements CommandFamily {
                         "master_last_io_seconds_ago",
                         link != null && up ? link.secondsSinceLastIo() : -1)
                 .add("master_sync_in_progress", syncing ? 1 : 0)
-                .add("slave_read_repl_offset", link == null ? history.offset() : link.readOffset())
-                .add("slave_repl_offset", history.offset());
+                .add(
+                        "slave_read_repl_offset",
+                        link == null ? replicationState.offset() : link.readOffset())
+                .add("slave_repl_offset", replicationState.offset());
         if (link != null && syncing) {
             IncomingSnapshot download = link.download();
             long total = download == null ? -1 : download.fullResync.size();
@@ -142,7 +144,10 @@ final class RoleCommands implements CommandFamily {
         }
     }
 
-    /** An operator may promote any replica. Sentinel may have chosen by an INFO that is old. */
+    /**
+     * An operator may promote any replica. Sentinel is checked, since it may have chosen from
+     * outdated INFO.
+     */
     private void promote(Call call) {
         if (call.client().name().matches("sentinel-\\p{XDigit}{8}-cmd")) {
             role.checkCanTakeOver();
@@ -159,7 +164,7 @@ final class RoleCommands implements CommandFamily {
     }
 
     private void changeId(Call call) {
-        history.changeId();
+        replicationState.changeId();
         call.reply().ok();
     }
 
@@ -173,14 +178,14 @@ final class RoleCommands implements CommandFamily {
             reply.bulk(Bytes.of(primary.host().getBytes(UTF_8)));
             reply.integer(primary.port());
             reply.bulk(link == null ? "connect" : link.state());
-            reply.integer(role.isStale() ? -1 : history.offset());
+            reply.integer(role.isStale() ? -1 : replicationState.offset());
             return;
         }
         List<ConnectedReplica> online =
                 replicas.all().stream().filter(ConnectedReplica::isOnline).toList();
         reply.array(3);
         reply.bulk("master");
-        reply.integer(history.offset());
+        reply.integer(replicationState.offset());
         reply.array(online.size());
         for (ConnectedReplica replica : online) {
             reply.array(3);

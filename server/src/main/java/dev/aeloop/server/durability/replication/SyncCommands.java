@@ -28,11 +28,13 @@ import dev.aeloop.server.storage.rdb.ListpackLayout;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
-/** Answers what a replica says to its primary. */
+/**
+ * Primary side: SYNC, PSYNC and REPLCONF. PSYNC chooses between a partial resync and a full sync.
+ */
 final class SyncCommands implements CommandFamily {
     private static final Pattern HOST = Pattern.compile("[\\w.:%-]{1,255}");
 
-    private final ReplicationState history;
+    private final ReplicationState replicationState;
     private final ConnectedReplicas replicas;
     private final ReplicationRole role;
     private final Failover failover;
@@ -44,12 +46,12 @@ final class SyncCommands implements CommandFamily {
 
     SyncCommands(
             CoreServices core,
-            ReplicationState history,
+            ReplicationState replicationState,
             ConnectedReplicas replicas,
             ReplicationRole role,
             Failover failover,
             FunctionLibraries libraries) {
-        this.history = history;
+        this.replicationState = replicationState;
         this.replicas = replicas;
         this.role = role;
         this.failover = failover;
@@ -71,7 +73,8 @@ final class SyncCommands implements CommandFamily {
                 .does("Starts receiving a snapshot, and then every change.");
         commands.add("psync replicationid offset", -3, this::psync)
                 .is(syncing)
-                .does("Is SYNC, but goes on from an offset if it can.");
+                .does(
+                        "Continues the replication stream from an offset, or else starts a full sync.");
         commands.add("replconf [option value ...]", -1, this::replconf)
                 .is(ADMIN, NOSCRIPT, LOADING, STALE, ALLOW_BUSY)
                 .does("Tells a primary about a replica.");
@@ -121,20 +124,26 @@ final class SyncCommands implements CommandFamily {
         long offset = call.longArg(2) - 1;
         ConnectedReplica replica = admit(call);
         replica.usesPsync = true;
-        if (history.canContinue(id, offset) && !replica.rdbOnly && replica.filter == null) {
+        if (replicationState.canContinue(id, offset)
+                && !replica.rdbOnly
+                && replica.filter == null) {
             partialCount++;
             replica.sentOffset = offset;
             replicas.register(replica, ConnectedReplica.State.ONLINE);
             call.keepReply();
-            call.reply().status(replica.supportsPsync2 ? "CONTINUE " + history.id() : "CONTINUE");
+            call.reply()
+                    .status(
+                            replica.supportsPsync2
+                                    ? "CONTINUE " + replicationState.id()
+                                    : "CONTINUE");
             log.notice(
                     "Partial resynchronization request from %s accepted: it lacks %s bytes"
-                            .formatted(replica.address(), history.offset() - offset));
+                            .formatted(replica.address(), replicationState.offset() - offset));
         } else {
             if (!id.equals("?")) {
                 refusedPartialCount++;
                 log.notice(
-                        "Unable to partial resync with %s: the backlog does not have its place"
+                        "Unable to partial resync with %s: the backlog lacks its offset"
                                 .formatted(replica));
             }
             syncInFull(call, replica);
@@ -146,7 +155,7 @@ final class SyncCommands implements CommandFamily {
             throw new CommandException("ERR PSYNC FAILOVER can't be sent to a master.");
         }
         role.checkCanTakeOver();
-        if (!id.equalsIgnoreCase(history.id())) {
+        if (!id.equalsIgnoreCase(replicationState.id())) {
             throw new CommandException("ERR PSYNC FAILOVER replid must match my replid.");
         }
         role.becomePrimary();
@@ -176,12 +185,15 @@ final class SyncCommands implements CommandFamily {
         log.notice("Full resynchronization requested by " + replica);
     }
 
-    /** The stream is of no use without the keys, so the connection ends with the file. */
+    /**
+     * Sends a snapshot with no keys and closes the connection, since the stream is useless without
+     * them.
+     */
     private void sendFiltered(Call call, ConnectedReplica replica, FilteredSnapshot filter) {
         Bytes file = filter.encode(libraries);
         RespWriter reply = call.reply();
         if (replica.usesPsync) {
-            reply.status("FULLRESYNC " + history.newId() + " 0");
+            reply.status("FULLRESYNC " + replicationState.newId() + " 0");
         }
         byte[] header = ("$" + file.length() + "\r\n").getBytes(US_ASCII);
         reply.raw(header, 0, header.length);
@@ -233,7 +245,7 @@ final class SyncCommands implements CommandFamily {
             case "version" -> replica.valkeyLayout = ListpackLayout.ofValkey(value.toString());
             case "rdb-only" -> {
                 boolean only = call.longArg(index + 1, 0, 1) == 1;
-                // Once it is enlisted, the backlog has or has not been kept for it.
+                // Too late after SYNC or PSYNC: the backlog may have been trimmed past its offset.
                 if (replica.state == ConnectedReplica.State.HANDSHAKE) {
                     replica.rdbOnly = only;
                 }

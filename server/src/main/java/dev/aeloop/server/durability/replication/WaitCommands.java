@@ -20,10 +20,12 @@ import dev.aeloop.server.durability.persistence.Persistence;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntSupplier;
 
-/** Lets a client wait until its writes have reached replicas, or disks. */
+/**
+ * WAIT and WAITAOF: block a client until its writes have reached replicas, or have been fsynced.
+ */
 final class WaitCommands implements CommandFamily {
     private final Blocking blocking;
-    private final Propagator journal;
+    private final Propagator propagator;
     private final Persistence persistence;
     private final ConnectedReplicas replicas;
     private final ReplicationRole role;
@@ -40,7 +42,7 @@ final class WaitCommands implements CommandFamily {
         this.replicas = replicas;
         this.role = role;
         blocking = core.blocking();
-        journal = core.propagator();
+        propagator = core.propagator();
         Config config = core.config();
         config.afterChange(
                 Settings.APPENDONLY, () -> aofStopCount += persistence.isAofEnabled() ? 0 : 1);
@@ -64,7 +66,10 @@ final class WaitCommands implements CommandFamily {
                 .does("Waits until so many append-only files have synced this client's writes.");
     }
 
-    /** Ends the waits that are over, and tells, once, whether replicas should be asked. */
+    /**
+     * Unblocks the clients whose wait is over. Returns true if a GETACK has become due since the
+     * last call.
+     */
     boolean poll() {
         blocking.pollConditions();
         boolean wanted = wantsAcks;
@@ -101,11 +106,12 @@ final class WaitCommands implements CommandFamily {
                             + " writes to replicas are just local and are not propagated.");
         }
         long stopCount = aofStopCount;
-        // The AOF may be on again by the time that a wait is looked at.
+        // Compare counts, since the AOF may be off and on again before the next poll.
         BooleanSupplier lacksAof =
                 () -> wantedHere > 0 && (!persistence.isAofEnabled() || aofStopCount != stopCount);
         long write = call.client().lastWriteCount();
-        // A replica with no AOF says 0, which has to fall short even of a stream that is empty.
+        // A replica with no AOF reports 0, which must not satisfy the wait even if the stream is
+        // empty.
         long offset = Math.max(call.client().lastWriteOffset(), 1);
         IntSupplier here = () -> persistence.fsyncedWriteCount() >= write ? 1 : 0;
         IntSupplier count = () -> replicas.countOnline(replica -> replica.fsyncedOffset >= offset);
@@ -113,8 +119,9 @@ final class WaitCommands implements CommandFamily {
                 call,
                 timeoutMillis,
                 () -> {
-                    // The first replica may come later, and has to be sent something to sync.
-                    wantsAcks |= wanted > 0 && journal.replicaOffset() == 0;
+                    // The first replica may connect later, and needs something in the stream to
+                    // fsync.
+                    wantsAcks |= wanted > 0 && propagator.replicaOffset() == 0;
                     return (here.getAsInt() >= wantedHere && count.getAsInt() >= wanted)
                             || lacksAof.getAsBoolean();
                 },

@@ -7,8 +7,8 @@ import java.io.InterruptedIOException;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Follows {@code rdb-key-save-delay} or {@code key-load-delay}, by which tests slow saving and
- * loading down. A change also applies to a pause that has begun. Any thread may use it.
+ * Applies {@code rdb-key-save-delay} or {@code key-load-delay}, with which tests slow down saving
+ * and loading. A change also applies to a pause that has begun. May be used from any thread.
  */
 public final class KeyDelay {
     /** What a thread does between the slices of a long pause. */
@@ -26,7 +26,7 @@ public final class KeyDelay {
         config.afterChange(source, () -> setting = config.get(source));
     }
 
-    /** Returns the pause that so many keys call for. */
+    /** Returns the total pause for {@code keyCount} keys. */
     long nanosFor(long keyCount) {
         long micros = setting;
         // A cast from double saturates, where a product of longs would overflow.

@@ -16,14 +16,16 @@ import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** Keeps the server answering, with LOADING, while files are read, and shows how far it is. */
+/**
+ * Keeps the server answering, mostly with LOADING, while files are read, and reports the progress.
+ */
 public final class LoadingState {
     public static final String REFUSAL = "LOADING Redis is loading the dataset in memory";
 
     private static final long TICK_NANOS = 2_000_000;
     private static final long REPORT_NANOS = 1_000_000_000;
 
-    /** Says that the server was told to stop meanwhile. */
+    /** Thrown when the server is told to stop during a load. */
     public static final class Stopped extends IOException {
         private static final long serialVersionUID = 1;
 
@@ -37,7 +39,7 @@ public final class LoadingState {
     private final TransactionCommands transactions;
     private final Clock clock;
     private final Log log;
-    private final CommandCheck gate = this::refuse;
+    private final CommandCheck check = this::refuse;
     private final KeyDelay.Interlude interlude = this::serveClients;
     private volatile boolean stopping;
     private final KeyDelay delay;
@@ -67,7 +69,7 @@ public final class LoadingState {
     }
 
     /**
-     * Says that the next load is into a running server. A request to stop does not cut it short,
+     * Marks the next load as one into a running server. A request to stop does not cut it short,
      * since the server would then save a part of the data.
      */
     public void prepareReload(boolean servesClients) {
@@ -82,26 +84,26 @@ public final class LoadingState {
         startMillis = clock.millis();
         nextTickNanos = loop.nanoTime() + TICK_NANOS;
         nextReportNanos = clock.stopwatchNanos() + REPORT_NANOS;
-        dispatcher.addCheck(CheckStage.LOADING, gate);
+        dispatcher.addCheck(CheckStage.LOADING, check);
     }
 
     public void end() {
         active = false;
         reloading = false;
         servesClients = true;
-        dispatcher.removeCheck(gate);
+        dispatcher.removeCheck(check);
     }
 
     public boolean isActive() {
         return active;
     }
 
-    /** Has loading end with {@link Stopped}. Any thread may ask. */
+    /** Makes the load end with {@link Stopped}. May be called from any thread. */
     public void stop() {
         stopping = true;
     }
 
-    /** Returns the same bytes, from a stream that serves clients between its reads. */
+    /** Wraps a stream so that clients are served, and progress is counted, between its reads. */
     public InputStream watch(InputStream input) {
         return new FilterInputStream(input) {
             @Override
@@ -114,12 +116,12 @@ public final class LoadingState {
         };
     }
 
-    /** Waits for as long as {@code key-load-delay} says. No command may be running. */
+    /** Sleeps for {@code key-load-delay}. Call only between commands. */
     public void pauseForKey() throws IOException {
         delay.pause(++keyCount, interlude);
     }
 
-    /** Gives clients a turn, if one is due. No command may be running. */
+    /** Runs a nested tick of the loop, if one is due. Call only between commands. */
     public void serveClients() throws Stopped {
         if (servesClients && loop.nanoTime() - nextTickNanos >= 0) {
             reportIfDue();

@@ -45,7 +45,7 @@ public final class MemorySnapshot implements SnapshotSink {
         return size;
     }
 
-    /** Returns its bytes, or throws why it never became whole. */
+    /** Returns its bytes, or throws the failure that left it incomplete. */
     public InputStream open() throws IOException {
         if (failure != null) {
             throw new IOException("the data could not be kept: " + failure.getMessage(), failure);

@@ -19,13 +19,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Puts the keys of an RDB file into a keyspace, and gathers the rest. */
+/**
+ * Loads the keys of an RDB file into a keyspace, and collects its aux fields and function
+ * libraries.
+ */
 public final class RdbLoader implements RdbReader.Target {
     private static final int BATCH_ENTRIES = 32;
     private static final int BATCHED_ENTRY_BYTES = 512;
 
     /**
-     * Hints are believed up to a key for so many bytes, so a false one costs about the file's size.
+     * Size hints are trusted up to one key for this many bytes of the file, so a false hint wastes
+     * about the file's size.
      */
     private static final int BYTES_PER_HINTED_KEY = 20;
 
@@ -34,7 +38,7 @@ public final class RdbLoader implements RdbReader.Target {
         final byte[] bytes = new byte[BATCHED_ENTRY_BYTES];
         final Bytes name = new Bytes();
         final Bytes string = new Bytes();
-        long deadline;
+        long expireAt;
         long idleSeconds;
         int frequency;
         long endOffset;
@@ -42,7 +46,7 @@ public final class RdbLoader implements RdbReader.Target {
         void fill(RdbReader.Key key, Bytes content, long offset) {
             copy(key.name(), name, 0);
             copy(content, string, name.length());
-            deadline = key.expireAt();
+            expireAt = key.expireAt();
             idleSeconds = key.idleSeconds();
             frequency = key.frequency();
             endOffset = offset;
@@ -63,22 +67,21 @@ public final class RdbLoader implements RdbReader.Target {
     private KeyDelay.Interlude keyListener = () -> {};
     private boolean replacesKeys;
     private int batchSize;
-    private long believableKeys;
+    private long trustedKeys;
     private Database db;
     private long loadedCount;
     private long expiredCount;
 
     /**
-     * Expired keys are dropped, unless expiry is paused because a log follows, whose commands may
-     * have met them. They also stay if the file has a place in a stream of replication, where only
-     * the primary may say that they go.
+     * Prepares to load. Expired keys are dropped, with two exceptions: while expiry is paused
+     * because AOF commands follow, which may refer to them; and if the file has a replication ID,
+     * since their deletion must then go through the replication stream.
      */
     public RdbLoader(Keyspace keyspace, RdbInput input) {
         this.keyspace = keyspace;
         this.input = input;
         db = keyspace.database(0);
-        believableKeys =
-                Arithmetic.clamp(input.size() / BYTES_PER_HINTED_KEY, 0, Integer.MAX_VALUE);
+        trustedKeys = Arithmetic.clamp(input.size() / BYTES_PER_HINTED_KEY, 0, Integer.MAX_VALUE);
         prefetcher = new Prefetcher(keyspace);
         Arrays.setAll(batch, unused -> new Pending());
     }
@@ -87,7 +90,9 @@ public final class RdbLoader implements RdbReader.Target {
         keyListener = listener;
     }
 
-    /** Says whether a key may replace one that is there. Otherwise that counts as damage. */
+    /**
+     * Sets whether a key may replace an existing one. Otherwise a duplicate counts as corruption.
+     */
     public void setReplacesKeys(boolean replaces) {
         replacesKeys = replaces;
     }
@@ -107,7 +112,7 @@ public final class RdbLoader implements RdbReader.Target {
         }
     }
 
-    /** Returns what the file says of itself. */
+    /** Returns the file's aux fields. */
     public Map<String, String> auxFields() {
         return auxFields;
     }
@@ -130,12 +135,12 @@ public final class RdbLoader implements RdbReader.Target {
         libraries.add(source.copy());
     }
 
-    /** Keys that expire may all be dropped, and so get no room ahead. */
+    /** Reserves no room for keys with an expire time, since they may all be dropped. */
     @Override
     public void sizeHint(int database, long keys, long expiringKeys) {
-        long count = Arithmetic.clamp(keys - expiringKeys, 0, believableKeys);
+        long count = Arithmetic.clamp(keys - expiringKeys, 0, trustedKeys);
         if (database < keyspace.databaseCount()) {
-            believableKeys -= count;
+            trustedKeys -= count;
             keyspace.database(database).presize((int) count);
         }
     }
@@ -185,7 +190,7 @@ public final class RdbLoader implements RdbReader.Target {
         return true;
     }
 
-    /** Each key misses the cache at its slot. Together, the misses overlap. */
+    /** Prefetches the batch's slots before storing it, so that the cache misses overlap. */
     private void storeBatch() throws RdbException {
         for (int i = 0; i < batchSize; i++) {
             prefetcher.add(batch[i].name);
@@ -193,7 +198,7 @@ public final class RdbLoader implements RdbReader.Target {
         prefetcher.fetch(db);
         for (int i = 0; i < batchSize; i++) {
             Pending entry = batch[i];
-            count(db.load(entry.name, entry.string, entry.deadline), entry.endOffset);
+            count(db.load(entry.name, entry.string, entry.expireAt), entry.endOffset);
             db.restoreLruLfu(entry.name, entry.idleSeconds, entry.frequency);
         }
         batchSize = 0;

@@ -12,12 +12,12 @@ import java.util.List;
 import java.util.Map;
 
 /** Writes a snapshot as an RDB file. */
-record RdbSnapshotFormat(RdbCodecs formats, Map<String, String> notes, boolean useIsFrequency)
+record RdbSnapshotFormat(RdbCodecs formats, Map<String, String> auxFields, boolean isLfu)
         implements SnapshotFormat {
     @Override
     public void begin(RdbOutput out, List<Bytes> libraries, Keyspace keyspace) {
         out.header();
-        notes.forEach(out::aux);
+        auxFields.forEach(out::aux);
         libraries.forEach(out::library);
         for (Database db : keyspace.databases()) {
             if (db.size() > 0) {
@@ -33,15 +33,16 @@ record RdbSnapshotFormat(RdbCodecs formats, Map<String, String> notes, boolean u
     }
 
     @Override
-    public void string(RdbOutput out, Bytes key, Bytes string, long deadline, int use) {
-        beginEntry(out, deadline, use);
+    public void string(RdbOutput out, Bytes key, Bytes string, long expireAt, int lruOrLfu) {
+        beginEntry(out, expireAt, lruOrLfu);
         out.stringEntry(key, string);
     }
 
     @Override
-    public ValueWriter beginValue(RdbOutput out, Bytes key, Value value, long deadline, int use) {
+    public ValueWriter beginValue(
+            RdbOutput out, Bytes key, Value value, long expireAt, int lruOrLfu) {
         ValueWriter writer = formats.writerOf(value);
-        beginEntry(out, deadline, use);
+        beginEntry(out, expireAt, lruOrLfu);
         out.key(writer.type(), key);
         return writer;
     }
@@ -51,14 +52,14 @@ record RdbSnapshotFormat(RdbCodecs formats, Map<String, String> notes, boolean u
         return true;
     }
 
-    private void beginEntry(RdbOutput out, long deadline, int use) {
-        if (deadline != Database.NEVER) {
-            out.expireAt(deadline);
+    private void beginEntry(RdbOutput out, long expireAt, int lruOrLfu) {
+        if (expireAt != Database.NEVER) {
+            out.expireAt(expireAt);
         }
-        if (use != LruLfu.UNKNOWN && useIsFrequency) {
-            out.frequency(use);
-        } else if (use != LruLfu.UNKNOWN) {
-            out.idle(use);
+        if (lruOrLfu != LruLfu.UNKNOWN && isLfu) {
+            out.frequency(lruOrLfu);
+        } else if (lruOrLfu != LruLfu.UNKNOWN) {
+            out.idle(lruOrLfu);
         }
     }
 }

@@ -33,16 +33,16 @@ public final class SnapshotBackpressure implements CommandCheck {
     private final TransactionCommands transactions;
 
     /**
-     * In order of arrival, each with the value that it waits for, if it waits for one. A client
-     * keeps its place until its write has passed, so that a busier one cannot starve it.
+     * The postponed clients in order of arrival, each with the large value that it waits for, if
+     * any. A client keeps its place until its write has run, so that a busier one cannot starve it.
      */
     private final Map<Client, Optional<Value>> waiters = new LinkedHashMap<>();
 
     private @Nullable SnapshotJob job;
 
     /**
-     * Whether a writer waits for the backlog to shrink. Another thread shrinks it at any moment, so
-     * later writers go by this too, or one could pass ahead of those that wait.
+     * Whether writes wait for the sink to drain. Another thread drains it at any moment, so this
+     * stays set until the waiters are released; otherwise a later write could overtake them.
      */
     private boolean blocksAllWrites;
 
@@ -53,7 +53,10 @@ public final class SnapshotBackpressure implements CommandCheck {
         clients.onResetOrClose(waiters::remove);
     }
 
-    /** The gate slows every request, so it stands only from when it may first have to act. */
+    /**
+     * Installs this check once it may have to postpone a write, and no sooner, since it slows every
+     * request.
+     */
     void installIfNeeded(SnapshotJob running) {
         if (job == null && (running.snapshot.hasLargeValues() || running.isBackedUp())) {
             job = running;
@@ -61,7 +64,7 @@ public final class SnapshotBackpressure implements CommandCheck {
         }
     }
 
-    /** Lets those try again who have nothing more to wait for. */
+    /** Resumes the clients that have nothing more to wait for. */
     void releaseReady() {
         SnapshotJob running = job;
         if (running != null) {
@@ -140,7 +143,10 @@ public final class SnapshotBackpressure implements CommandCheck {
         return false;
     }
 
-    /** Spares most writes the garbage of finding their keys, and the loop its collection. */
+    /**
+     * A quick test that allocates nothing, so that most writes skip {@code findKeys} and its
+     * garbage.
+     */
     private static boolean mayNameLargeValue(
             Snapshot snapshot, Database db, Command command, Request request) {
         if (command.hasMovableKeys() || command.firstKey() == 0) {

@@ -21,18 +21,22 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns a snapshot's entries into a file, in some notation. A small entry is encoded at once. A
- * large value is kept and encoded in steps, and the entries that come meanwhile wait behind it.
+ * Encodes a snapshot's entries in a {@link SnapshotFormat}, and passes the chunks to a sink. A
+ * small entry is encoded at once. A large value is deferred and encoded in steps; entries that
+ * arrive between those steps are buffered, and follow it in the output.
  */
 final class SnapshotEncoder implements Snapshot.Sink {
-    /** With the step that passes this, a chunk still fits one of a file's buffers. */
+    /**
+     * Leaves room for the step that crosses this size, so that a chunk still fits one of the file
+     * writer's buffers.
+     */
     private static final int CHUNK_BYTES = 88 * 1024;
 
     private static final int NO_DATABASE = -1;
 
-    private record Deferred(int database, Bytes key, long deadline, int use, Value value) {}
+    private record Deferred(int database, Bytes key, long expireAt, int lruOrLfu, Value value) {}
 
-    /** A run of entries, which says whenever the database changes. */
+    /** A buffer of encoded entries, which adds a SELECT whenever the database changes. */
     private final class Lane {
         final RdbOutput out;
         int database = NO_DATABASE;
@@ -44,19 +48,19 @@ final class SnapshotEncoder implements Snapshot.Sink {
         void select(int entryDatabase) {
             if (database != entryDatabase) {
                 database = entryDatabase;
-                notation.select(out, database);
+                format.select(out, database);
             }
         }
     }
 
-    private final SnapshotFormat notation;
-    private final SnapshotSink destination;
+    private final SnapshotFormat format;
+    private final SnapshotSink sink;
     private final boolean checksummed;
     private final EvictionPolicy policy;
     private final Lane main;
     private final Lane behind;
 
-    /** The first is the one that {@link #streaming} writes. */
+    /** The deferred values, in order. {@link #streaming} writes the first. */
     private final Deque<Deferred> queue = new ArrayDeque<>();
 
     private final IdentityHashMap<Value, Deferred> deferred = new IdentityHashMap<>();
@@ -71,23 +75,23 @@ final class SnapshotEncoder implements Snapshot.Sink {
     private long takenCount;
     private boolean stopped;
 
-    SnapshotEncoder(SnapshotFormat notation, Config config, SnapshotSink destination) {
-        this.notation = notation;
-        this.destination = destination;
-        checksummed = notation.hasTrailer() && config.get(Settings.RDBCHECKSUM);
+    SnapshotEncoder(SnapshotFormat format, Config config, SnapshotSink sink) {
+        this.format = format;
+        this.sink = sink;
+        checksummed = format.hasTrailer() && config.get(Settings.RDBCHECKSUM);
         policy = config.get(Settings.MAXMEMORY_POLICY);
         main = new Lane(config.get(Settings.RDBCOMPRESSION));
         behind = new Lane(config.get(Settings.RDBCOMPRESSION));
     }
 
-    /** Runs a task after each chunk that it makes, which may be in the middle of a command. */
+    /** Sets a task to run after each chunk, which may be in the middle of a command. */
     void afterEachChunk(Runnable listener) {
         chunkListener = listener;
     }
 
     void begin(List<Bytes> libraries, Keyspace keyspace) {
         try {
-            notation.begin(main.out, libraries, keyspace);
+            format.begin(main.out, libraries, keyspace);
         } catch (OutOfMemoryError e) {
             fail(e);
         }
@@ -101,21 +105,21 @@ final class SnapshotEncoder implements Snapshot.Sink {
         }
         try {
             Value value = entry.value();
-            int use = lruOrLfuOf(entry);
+            int lruOrLfu = lruOrLfuOf(entry);
             if (value == null) {
                 Lane lane = openLane();
                 lane.select(entry.database());
-                notation.string(lane.out, entry.key(), entry.string(), entry.expireAt(), use);
+                format.string(lane.out, entry.key(), entry.string(), entry.expireAt(), lruOrLfu);
                 cutIfFull(lane);
             } else if (value.memoryBytes() < Snapshot.LARGE_VALUE_BYTES) {
-                writeWhole(entry.database(), entry.key(), entry.expireAt(), use, value);
+                writeWhole(entry.database(), entry.key(), entry.expireAt(), lruOrLfu, value);
             } else {
                 queue.add(
                         new Deferred(
                                 entry.database(),
                                 entry.key().copy(),
                                 entry.expireAt(),
-                                use,
+                                lruOrLfu,
                                 value));
                 deferred.put(value, queue.getLast());
             }
@@ -124,7 +128,10 @@ final class SnapshotEncoder implements Snapshot.Sink {
         }
     }
 
-    /** Is the slow way, for a command that could not be made to wait. */
+    /**
+     * Encodes a deferred value at once, because a command that could not be postponed is about to
+     * change it. This blocks the loop.
+     */
     @Override
     public void release(Value value) {
         Deferred wanted = deferred.isEmpty() ? null : deferred.get(value);
@@ -140,7 +147,7 @@ final class SnapshotEncoder implements Snapshot.Sink {
             } else {
                 queue.removeIf(other -> other == wanted);
                 deferred.remove(value);
-                writeWhole(wanted.database, wanted.key, wanted.deadline, wanted.use, value);
+                writeWhole(wanted.database, wanted.key, wanted.expireAt, wanted.lruOrLfu, value);
             }
         } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
             fail(e);
@@ -151,12 +158,12 @@ final class SnapshotEncoder implements Snapshot.Sink {
         return deferred.containsKey(value);
     }
 
-    /** Tells whether anything that it has taken is still kept, or waits. */
+    /** Tells whether deferred values or buffered chunks have yet to reach the sink. */
     boolean isBehind() {
         return !queue.isEmpty() || !waiting.isEmpty();
     }
 
-    /** Does one step of what it {@linkplain #isBehind is behind} with. */
+    /** Encodes one step of a deferred value, or passes one buffered chunk to the sink. */
     void catchUpSome() {
         try {
             if (streaming != null || waiting.isEmpty()) {
@@ -177,7 +184,10 @@ final class SnapshotEncoder implements Snapshot.Sink {
         return streaming == null && waiting.isEmpty() ? main : behind;
     }
 
-    /** Returns the figure that the policy evicts by, which is the only one that is saved. */
+    /**
+     * Returns the key's LFU counter or idle time. Only the one that the eviction policy uses is
+     * saved.
+     */
     private int lruOrLfuOf(SnapshotEntry entry) {
         if (policy.isLfu()) {
             return entry.frequency();
@@ -185,24 +195,24 @@ final class SnapshotEncoder implements Snapshot.Sink {
         return policy.isLru() ? entry.idleSeconds() : LruLfu.UNKNOWN;
     }
 
-    private void writeWhole(int database, Bytes key, long deadline, int use, Value value) {
+    private void writeWhole(int database, Bytes key, long expireAt, int lruOrLfu, Value value) {
         Lane lane = openLane();
         lane.select(database);
-        ValueWriter writer = notation.beginValue(lane.out, key, value, deadline, use);
+        ValueWriter writer = format.beginValue(lane.out, key, value, expireAt, lruOrLfu);
         for (boolean more = true; more; cutIfFull(lane)) {
             more = writer.writeSome(lane.out);
         }
     }
 
-    /** Encodes a part of the first kept value. */
+    /** Encodes a part of the first deferred value. */
     private void streamSome() {
         Deferred first = queue.getFirst();
         ValueWriter writer = streaming;
         if (writer == null) {
             main.select(first.database);
             writer =
-                    notation.beginValue(
-                            main.out, first.key, first.value, first.deadline, first.use);
+                    format.beginValue(
+                            main.out, first.key, first.value, first.expireAt, first.lruOrLfu);
             streaming = writer;
         }
         if (!writer.writeSome(main.out)) {
@@ -236,19 +246,19 @@ final class SnapshotEncoder implements Snapshot.Sink {
             return;
         }
         try {
-            if (notation.hasTrailer()) {
+            if (format.hasTrailer()) {
                 main.out.end();
                 passOn(main.out);
                 main.out.checksum(checksum);
             }
             passOn(main.out);
-            destination.end();
+            sink.end();
         } catch (OutOfMemoryError e) {
             fail(e);
         }
     }
 
-    /** Drops what it has, and whatever comes. */
+    /** Discards what is buffered, and ignores all later entries. */
     void stop() {
         stopped = true;
         streaming = null;
@@ -287,12 +297,12 @@ final class SnapshotEncoder implements Snapshot.Sink {
         if (checksummed) {
             checksum = Crc64.update(checksum, bytes, 0, length);
         }
-        destination.write(bytes, length);
+        sink.write(bytes, length);
     }
 
     private void fail(Throwable cause) {
         stop();
         String reason = cause instanceof OutOfMemoryError ? "out of memory" : "internal error";
-        destination.fail(new IOException(reason, cause));
+        sink.fail(new IOException(reason, cause));
     }
 }

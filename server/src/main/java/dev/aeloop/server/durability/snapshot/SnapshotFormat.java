@@ -10,8 +10,9 @@ import dev.aeloop.server.storage.rdb.ValueWriter;
 import java.util.List;
 
 /**
- * How a snapshot is written: as RDB, or as commands. A deadline may be {@link Database#NEVER}. A
- * key's use is the figure that the policy evicts by, or {@link LruLfu#UNKNOWN}.
+ * How a snapshot is written: as RDB, or as commands. An expire time may be {@link Database#NEVER}.
+ * {@code lruOrLfu} is the key's idle time or LFU counter, whichever the eviction policy uses, or
+ * {@link LruLfu#UNKNOWN}.
  */
 public interface SnapshotFormat {
     /** Writes all that comes before the keys. */
@@ -19,10 +20,13 @@ public interface SnapshotFormat {
 
     void select(RdbOutput out, int database);
 
-    void string(RdbOutput out, Bytes key, Bytes string, long deadline, int use);
+    void string(RdbOutput out, Bytes key, Bytes string, long expireAt, int lruOrLfu);
 
-    /** Begins an entry, and returns what writes the rest. Key and value must last until then. */
-    ValueWriter beginValue(RdbOutput out, Bytes key, Value value, long deadline, int use);
+    /**
+     * Begins an entry, and returns the writer of the rest. Key and value must stay valid until it
+     * has finished.
+     */
+    ValueWriter beginValue(RdbOutput out, Bytes key, Value value, long expireAt, int lruOrLfu);
 
     /** Tells whether RDB's end mark and checksum follow the keys. */
     boolean hasTrailer();

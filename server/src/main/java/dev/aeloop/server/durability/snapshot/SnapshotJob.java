@@ -3,23 +3,23 @@ package dev.aeloop.server.durability.snapshot;
 import dev.aeloop.server.storage.keyspace.Snapshot;
 import org.jspecify.annotations.Nullable;
 
-/** One snapshot on its way to a destination. */
+/** One running snapshot. It walks the keyspace in steps, at the pace that its sink allows. */
 final class SnapshotJob {
-    /** With this much waiting for the destination, the walk pauses. */
+    /** The walk pauses while the sink has this many bytes pending. */
     private static final long WALK_PAUSE_BYTES = 2 << 20;
 
     final Snapshot snapshot;
     final SnapshotEncoder encoder;
     final long keyCount;
-    final SnapshotSink destination;
+    final SnapshotSink sink;
 
-    /** Whether a writer is waiting. */
+    /** Whether a client's write is postponed until this snapshot advances. */
     boolean isAwaited;
 
-    /** Is null if the snapshot must not be slowed down. */
+    /** The {@code rdb-key-save-delay}, or null if it does not apply. */
     private final @Nullable KeyDelay delay;
 
-    /** The keys whose delay has passed. */
+    /** How many keys' delays have passed. */
     private long delayedCount;
 
     private long pauseStartNanos = System.nanoTime();
@@ -28,22 +28,22 @@ final class SnapshotJob {
     SnapshotJob(
             Snapshot snapshot,
             SnapshotEncoder encoder,
-            SnapshotSink destination,
+            SnapshotSink sink,
             long keyCount,
             @Nullable KeyDelay delay) {
         this.delay = delay;
         this.snapshot = snapshot;
         this.encoder = encoder;
-        this.destination = destination;
+        this.sink = sink;
         this.keyCount = keyCount;
     }
 
-    /** Does some tens of microseconds of work, unless it has ended or has to wait. */
+    /** Does some tens of microseconds of work. Returns false if it has ended or must wait. */
     boolean tryStep() {
         if (isAborted()) {
-            // The walk goes on, to leave every entry's mark as the next snapshot needs it.
+            // The walk must still mark every entry as saved, or the next snapshot would be wrong.
             encoder.stop();
-        } else if (destination.pendingBytes() >= allowedPendingBytes()) {
+        } else if (sink.pendingBytes() >= allowedPendingBytes()) {
             return false;
         }
         if (encoder.isBehind()) {
@@ -78,19 +78,18 @@ final class SnapshotJob {
     }
 
     boolean isAborted() {
-        return encoder.isStopped() || destination.isAborted();
+        return encoder.isStopped() || sink.isAborted();
     }
 
     boolean isBackedUp() {
         return !ended
                 && !isAborted()
-                && destination.pendingBytes() + encoder.waitingBytes()
-                        >= destination.maxPendingBytes();
+                && sink.pendingBytes() + encoder.waitingBytes() >= sink.maxPendingBytes();
     }
 
-    /** A large value that holds others up may use the destination's slack. */
+    /** A large value that holds up writers or other entries may fill half of the sink's limit. */
     private long allowedPendingBytes() {
         boolean urgent = isAwaited || encoder.waitingBytes() >= WALK_PAUSE_BYTES;
-        return urgent && encoder.isBehind() ? destination.maxPendingBytes() / 2 : WALK_PAUSE_BYTES;
+        return urgent && encoder.isBehind() ? sink.maxPendingBytes() / 2 : WALK_PAUSE_BYTES;
     }
 }

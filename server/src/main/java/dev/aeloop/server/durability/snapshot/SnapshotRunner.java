@@ -22,7 +22,10 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Runs one snapshot at a time in slices of the loop, and has writers wait for it if they must. */
+/**
+ * Runs one background snapshot at a time, in short slices on the loop. It can also write a snapshot
+ * at once, blocking the loop.
+ */
 public final class SnapshotRunner {
     private static final long SLICE_NANOS = 500_000;
     private static final long WAIT_NANOS = 200_000;
@@ -34,7 +37,7 @@ public final class SnapshotRunner {
     private final RdbCodecs formats;
     private final FunctionLibraries libraries;
     private final Clock clock;
-    private final SnapshotBackpressure gate;
+    private final SnapshotBackpressure backpressure;
     private final KeyDelay delay;
     private @Nullable SnapshotJob job;
     private @Nullable Timer timer;
@@ -46,18 +49,18 @@ public final class SnapshotRunner {
             RdbCodecs formats,
             FunctionLibraries libraries,
             Clock clock,
-            SnapshotBackpressure gate) {
+            SnapshotBackpressure backpressure) {
         this.loop = loop;
         this.config = config;
         this.keyspace = keyspace;
         this.formats = formats;
         this.libraries = libraries;
         this.clock = clock;
-        this.gate = gate;
+        this.backpressure = backpressure;
         delay = new KeyDelay(config, Settings.RDB_KEY_SAVE_DELAY);
     }
 
-    /** Counts the changes to whatever a snapshot holds. */
+    /** Counts the changes to all that a snapshot holds: keys and function libraries. */
     public long changeCount() {
         return keyspace.changeCount() + libraries.changeCount();
     }
@@ -71,46 +74,48 @@ public final class SnapshotRunner {
         return job != null && !job.isAborted();
     }
 
-    /** Begins an RDB file with these notes. */
-    public void begin(SnapshotSink destination, Map<String, String> notes) {
-        begin(destination, rdbFormat(notes));
+    /** Begins a background snapshot in the RDB format, with these extra aux fields. */
+    public void begin(SnapshotSink sink, Map<String, String> auxFields) {
+        begin(sink, rdbFormat(auxFields));
     }
 
     /**
-     * Begins to write the data as it is now. None may be {@linkplain #isRunning running}, and no
-     * unit of the journal may be half done.
+     * Begins a background snapshot of the data as it is now. Call only when none is {@linkplain
+     * #isRunning running}, and no transaction or script is half propagated.
      */
-    public void begin(SnapshotSink destination, SnapshotFormat notation) {
+    public void begin(SnapshotSink sink, SnapshotFormat format) {
         if (isRunning()) {
             throw new IllegalStateException("a snapshot is running");
         }
-        SnapshotJob lost = job;
-        if (lost != null) {
-            while (!lost.hasEnded()) {
-                stepOrWait(lost);
+        SnapshotJob aborted = job;
+        if (aborted != null) {
+            while (!aborted.hasEnded()) {
+                stepOrWait(aborted);
             }
             retire();
         }
-        SnapshotJob begun = newJob(destination, notation, keyspace::beginSnapshot, delay);
+        SnapshotJob begun = newJob(sink, format, keyspace::beginSnapshot, delay);
         job = begun;
-        begun.encoder.afterEachChunk(() -> gate.installIfNeeded(begun));
-        gate.installIfNeeded(begun);
+        begun.encoder.afterEachChunk(() -> backpressure.installIfNeeded(begun));
+        backpressure.installIfNeeded(begun);
         timer = loop.schedule(Duration.ZERO, () -> slice(begun), null);
     }
 
-    /** Holds the loop while it writes all of the data, even if another snapshot is running. */
-    public void writeNow(SnapshotSink destination, SnapshotFormat notation) {
-        complete(newJob(destination, notation, keyspace::beginBlockingSnapshot, null));
+    /**
+     * Blocks the loop while it writes all of the data, even if a background snapshot is running.
+     */
+    public void writeNow(SnapshotSink sink, SnapshotFormat format) {
+        complete(newJob(sink, format, keyspace::beginBlockingSnapshot, null));
     }
 
     /** Does as {@link #writeNow}, at the pace of {@code rdb-key-save-delay}. */
-    public void writeNowWithDelay(SnapshotSink destination, SnapshotFormat notation) {
-        complete(newJob(destination, notation, keyspace::beginBlockingSnapshot, delay));
+    public void writeNowWithDelay(SnapshotSink sink, SnapshotFormat format) {
+        complete(newJob(sink, format, keyspace::beginBlockingSnapshot, delay));
     }
 
-    private static void complete(SnapshotJob still) {
-        while (!still.hasEnded() && !still.isAborted()) {
-            stepOrWait(still);
+    private static void complete(SnapshotJob blocking) {
+        while (!blocking.hasEnded() && !blocking.isAborted()) {
+            stepOrWait(blocking);
         }
     }
 
@@ -120,33 +125,37 @@ public final class SnapshotRunner {
                 .add("current_save_keys_total", running == null ? 0 : running.keyCount);
     }
 
-    /** Returns the notation of an RDB file that says these things of itself, besides the usual. */
-    public SnapshotFormat rdbFormat(Map<String, String> notes) {
-        return rdbFormat(notes, null);
+    /** Returns the RDB format, with these aux fields besides the standard ones. */
+    public SnapshotFormat rdbFormat(Map<String, String> auxFields) {
+        return rdbFormat(auxFields, null);
     }
 
-    /** Takes the reader's layout of listpacks, if that is known. */
-    public SnapshotFormat rdbFormat(Map<String, String> notes, @Nullable ListpackLayout layout) {
+    /**
+     * Returns the RDB format in the listpack layout that the reader needs, or in the configured one
+     * if {@code layout} is null.
+     */
+    public SnapshotFormat rdbFormat(
+            Map<String, String> auxFields, @Nullable ListpackLayout layout) {
         Map<String, String> all = new LinkedHashMap<>();
         all.put("redis-ver", Version.REDIS);
         all.put("redis-bits", String.valueOf(Long.SIZE));
         all.put("ctime", String.valueOf(clock.millis() / 1000));
         all.put("used-mem", String.valueOf(keyspace.memoryBytes()));
         all.put("aeloop-ver", Version.AELOOP);
-        all.putAll(notes);
+        all.putAll(auxFields);
         return new RdbSnapshotFormat(
                 formats.withLayout(layout), all, config.get(Settings.MAXMEMORY_POLICY).isLfu());
     }
 
     private SnapshotJob newJob(
-            SnapshotSink destination,
-            SnapshotFormat notation,
+            SnapshotSink sink,
+            SnapshotFormat format,
             Function<Snapshot.Sink, Snapshot> beginning,
             @Nullable KeyDelay pace) {
-        var encoder = new SnapshotEncoder(notation, config, destination);
+        var encoder = new SnapshotEncoder(format, config, sink);
         encoder.begin(libraries.sources(), keyspace);
         long keyCount = keyspace.databases().stream().mapToLong(Database::size).sum();
-        return new SnapshotJob(beginning.apply(encoder), encoder, destination, keyCount, pace);
+        return new SnapshotJob(beginning.apply(encoder), encoder, sink, keyCount, pace);
     }
 
     private long slice(SnapshotJob running) {
@@ -158,7 +167,7 @@ public final class SnapshotRunner {
         if (running.hasEnded()) {
             retire();
         } else {
-            gate.releaseReady();
+            backpressure.releaseReady();
         }
         return moved ? 0 : waitNanos(running);
     }
@@ -175,7 +184,7 @@ public final class SnapshotRunner {
 
     private void retire() {
         job = null;
-        gate.uninstall();
+        backpressure.uninstall();
         requireNonNull(timer).cancel();
     }
 }

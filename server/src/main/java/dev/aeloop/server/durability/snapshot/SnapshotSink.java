@@ -2,25 +2,27 @@ package dev.aeloop.server.durability.snapshot;
 
 import java.io.IOException;
 
-/** Where a snapshot's bytes go. Its methods are called on the server's thread, and never wait. */
+/**
+ * Receives a snapshot's bytes. Its methods are called on the server's thread, and must not block.
+ */
 public interface SnapshotSink {
-    /** Takes the next bytes, and has to copy them. */
+    /** Takes the next bytes, which it must copy. */
     void write(byte[] bytes, int length);
 
     /** Counts the bytes that it has taken and not yet passed on. */
     long pendingBytes();
 
-    /** Says how many bytes may wait for it before writers have to wait too. */
+    /** Returns how many bytes may be pending before clients' writes are postponed. */
     default long maxPendingBytes() {
         return 8 << 20;
     }
 
-    /** Tells whether it has failed or been given up, so that the snapshot may stop. */
+    /** Tells whether it has failed or been cancelled, so that the snapshot may stop. */
     boolean isAborted();
 
-    /** Says that the snapshot is whole. */
+    /** Called after the snapshot's last byte. */
     void end();
 
-    /** Says that the snapshot will never be whole. */
+    /** Called when the snapshot cannot be completed. */
     void fail(IOException cause);
 }

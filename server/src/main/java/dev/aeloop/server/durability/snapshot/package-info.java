@@ -1,4 +1,7 @@
-/** Writes all of the data in the RDB format while commands go on, and loads it again. */
+/**
+ * Encodes a point-in-time snapshot while commands go on, with no fork, and loads RDB files. Saves,
+ * AOF rewrites and full syncs all use it, each with its own {@code SnapshotSink}.
+ */
 @NullMarked
 package dev.aeloop.server.durability.snapshot;
 

@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What start-up makes of logs that are torn, damaged, old or written by others. */
+/** What start-up makes of AOFs that are torn, damaged, old or written by others. */
 class AofLoadingTest {
     private static final String MANIFEST = "appendonlydir/appendonly.aof.manifest";
     private static final String LOG = "appendonlydir/log";
@@ -53,7 +53,7 @@ class AofLoadingTest {
                                     : length < whole.length() ? "abb" : "abbb";
             String zeros = "\0".repeat(length % 2 * 70_000);
             Path folder = dir.resolve("" + length);
-            StoredServer.write(folder, withLog(whole.substring(0, length) + zeros));
+            StoredServer.write(folder, withAof(whole.substring(0, length) + zeros));
 
             try (var server = new StoredServer(folder, ALWAYS)) {
                 assertThat(server.call("APPEND k !")).isEqualTo(":" + (expected.length() + 1));
@@ -64,12 +64,12 @@ class AofLoadingTest {
                         .isEqualTo(expected + "!");
             }
         }
-        assertThat(restarted).as("one log for each whole prefix").hasSize(4);
+        assertThat(restarted).as("one AOF for each whole prefix").hasSize(4);
     }
 
     @Test
     void theWarningNamesWhatIsDropped() throws IOException {
-        StoredServer.write(dir, withLog(SET + MULTI + APPEND));
+        StoredServer.write(dir, withAof(SET + MULTI + APPEND));
         try (var server = new StoredServer(dir, ALWAYS)) {
             assertThat(server.log)
                     .anyMatch(line ->
@@ -80,19 +80,19 @@ class AofLoadingTest {
     @Test
     void wordsThatLookLikeACommandDoNotHideATornTail() throws IOException {
         String push = encode("RPUSH", "list", "*1", "x", "y");
-        StoredServer.write(dir, withLog(SET + push.substring(0, push.indexOf("$1\r\ny"))));
+        StoredServer.write(dir, withAof(SET + push.substring(0, push.indexOf("$1\r\ny"))));
         assertThat(valueAfterStart()).isEqualTo("a");
     }
 
     @Test
     void aTornTailStopsStartUpIfItMayNotBeCutOff() throws IOException {
         assertRefused(
-                withLog(SET + "*3\r"),
+                withAof(SET + "*3\r"),
                 " --aof-load-truncated no",
                 "log, at offset 27: Unexpected end of file");
     }
 
-    static Stream<List<String>> damagedLogs() {
+    static Stream<List<String>> damagedAofs() {
         return Stream.of(
                 List.of("garbage\r\n" + SET, "27: expected '*'"),
                 List.of("\0\0\0\0" + SET, "27: expected '*'"),
@@ -114,11 +114,11 @@ class AofLoadingTest {
     }
 
     @ParameterizedTest
-    @MethodSource("damagedLogs")
+    @MethodSource("damagedAofs")
     void otherDamageStopsStartUp(List<String> tailAndError) throws IOException {
         String[] offsetAndReason = tailAndError.get(1).split(": ", 2);
         assertRefused(
-                withLog(SET + tailAndError.get(0)),
+                withAof(SET + tailAndError.get(0)),
                 "",
                 "log, at offset " + offsetAndReason[0] + ": ",
                 offsetAndReason[1]);
@@ -134,7 +134,7 @@ class AofLoadingTest {
                         + EXEC
                         + encode("EVAL", "error('mine')", "0")
                         + encode("RENAME", "absent", "k").repeat(20);
-        StoredServer.write(dir, withLog(SET + failing + APPEND));
+        StoredServer.write(dir, withAof(SET + failing + APPEND));
 
         try (var server = new StoredServer(dir, ALWAYS)) {
             assertThat(server.client.call("GET", "k").text()).isEqualTo("abb");
@@ -149,10 +149,10 @@ class AofLoadingTest {
     @Test
     void anExplicitErrorBehaviorIsHonoured() throws IOException {
         String behavior = " --propagation-error-behavior ";
-        assertRefused(withLog(SET + encode("INCR", "k")), behavior + "panic", "is panic");
-        assertRefused(withLog(encode("NONSENSE")), behavior + "ignore", "Unknown command");
+        assertRefused(withAof(SET + encode("INCR", "k")), behavior + "panic", "is panic");
+        assertRefused(withAof(encode("NONSENSE")), behavior + "ignore", "Unknown command");
 
-        StoredServer.write(dir, withLog(SET + encode("SET", "k", "b", "IFEQ", "a")));
+        StoredServer.write(dir, withAof(SET + encode("SET", "k", "b", "IFEQ", "a")));
         try (var server = new StoredServer(dir, ALWAYS + behavior + "ignore")) {
             assertThat(server.log).anyMatch(line -> line.contains("'SET' failed"));
         }
@@ -295,7 +295,7 @@ class AofLoadingTest {
     }
 
     @Test
-    void aSnapshotBecomesTheFirstLogAndIsNotReadAgain() throws IOException {
+    void aSnapshotBecomesTheFirstAofAndIsNotReadAgain() throws IOException {
         StoredServer.write(dir, Map.of("dump.rdb", snapshot()));
         try (var server = new StoredServer(dir, ALWAYS)) {
             server.call("APPEND k !");
@@ -304,7 +304,7 @@ class AofLoadingTest {
     }
 
     @Test
-    void deadlinesThatPassWhileTheServerIsDownDoNotChangeTheReplay() throws IOException {
+    void expireTimesThatPassWhileTheServerIsDownDoNotChangeTheReplay() throws IOException {
         var time = new ManualTime();
         try (var server = new StoredServer(dir, ALWAYS, new WatchedDisk(), time)) {
             server.call("SET based v PX 100");
@@ -331,14 +331,14 @@ class AofLoadingTest {
                 "--min-replicas-to-write 1",
                 "--user default on nopass ~k +strlen"
             })
-    void aLimitThatWasSetSinceDoesNotRefuseWhatWasLogged(String options) throws IOException {
+    void aLimitThatWasSetSinceDoesNotRefuseWhatTheAofHolds(String options) throws IOException {
         String log =
                 encode("SETRANGE", "k", "1100000", "x")
                         + encode("SETBIT", "k", "9000000", "1")
                         + encode("BITFIELD", "k", "SET", "u8", "#1200000", "1")
                         + APPEND;
         try (var server =
-                new StoredServer(StoredServer.write(dir, withLog(log)), ALWAYS + " " + options)) {
+                new StoredServer(StoredServer.write(dir, withAof(log)), ALWAYS + " " + options)) {
             assertThat(server.call("STRLEN k")).isEqualTo(":1200002");
         }
     }
@@ -347,7 +347,7 @@ class AofLoadingTest {
     @ValueSource(strings = {ALWAYS, ALWAYS + " --io-threads 2"})
     void aServerThatIsLoadingShowsItsProgressAndStopsWithoutSaving(String options)
             throws IOException {
-        Map<String, String> files = slowLog();
+        Map<String, String> files = slowAof();
         var time = new ManualTime();
         List<String> lines = new CopyOnWriteArrayList<>();
         ServerThread server =
@@ -378,13 +378,13 @@ class AofLoadingTest {
         assertThat(StoredServer.filesIn(dir).equals(files)).isTrue();
     }
 
-    /** Returns a log that is quick to write, and would take longer to replay than any test. */
-    static Map<String, String> slowLog() {
+    /** Returns an AOF that is quick to write, and would take longer to replay than any test. */
+    static Map<String, String> slowAof() {
         String slow = encode("SETRANGE", "k", "1000000", "x") + encode("DEL", "k");
-        return withLog(SET.repeat(12_000) + slow.repeat(100_000));
+        return withAof(SET.repeat(12_000) + slow.repeat(100_000));
     }
 
-    private static Map<String, String> withLog(String content) {
+    private static Map<String, String> withAof(String content) {
         return Map.of(MANIFEST, "file log seq 1 type i\n", LOG, content);
     }
 

@@ -2,8 +2,8 @@ package dev.aeloop.server.durability.persistence;
 
 import static dev.aeloop.server.durability.persistence.StoredServer.ALWAYS;
 import static dev.aeloop.server.durability.persistence.StoredServer.EVERYSEC;
-import static dev.aeloop.server.durability.persistence.WatchedDisk.INCREMENT;
 import static dev.aeloop.server.durability.persistence.WatchedDisk.NO_SPACE;
+import static dev.aeloop.server.durability.persistence.WatchedDisk.INCR_FILE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.base.time.ManualTime;
@@ -98,9 +98,9 @@ class DiskFailureTest {
             writers.forEach(writer -> writer.call("PING"));
             server.disk.before =
                     operation -> {
-                        if (operation.is(Kind.SYNC, INCREMENT)) {
+                        if (operation.is(Kind.SYNC, INCR_FILE)) {
                             writers.forEach(writer -> writer.sendRaw(request));
-                            server.disk.fail(each -> each.is(Kind.SYNC, INCREMENT), IO_ERROR);
+                            server.disk.fail(each -> each.is(Kind.SYNC, INCR_FILE), IO_ERROR);
                         }
                     };
 
@@ -111,7 +111,7 @@ class DiskFailureTest {
     }
 
     @Test
-    void turningTheLogOffDoesNotAcknowledgeWhatItHeld() throws IOException {
+    void turningTheAofOffDoesNotAcknowledgeWhatItHeld() throws IOException {
         try (var server = new StoredServer(dir, ALWAYS)) {
             RespClient writer = server.connect();
             server.disk.fill();
@@ -171,7 +171,7 @@ class DiskFailureTest {
     }
 
     @Test
-    void aChangeThatCouldNotBeLoggedIsMadeGoodByARewrite() throws IOException {
+    void aChangeThatCouldNotBeAppendedIsMadeGoodByARewrite() throws IOException {
         try (var server = new StoredServer(dir, ALWAYS)) {
             server.call("SET k v");
             server.disk.fill();
@@ -233,7 +233,7 @@ class DiskFailureTest {
     }
 
     @Test
-    void aLogThatCouldNotBeTurnedOnStaysScheduled() throws IOException {
+    void anAofThatCouldNotBeTurnedOnStaysScheduled() throws IOException {
         try (var server = new StoredServer(dir, "")) {
             server.disk.fill();
             server.call("SET k v");

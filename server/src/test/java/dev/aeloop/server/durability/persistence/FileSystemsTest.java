@@ -87,7 +87,7 @@ class FileSystemsTest {
     }
 
     @Test
-    void aFailedWriteNamesTheIncrementByItsPresentName() throws IOException {
+    void aFailedWriteNamesTheIncrFileByItsPresentName() throws IOException {
         try (var server = start(StoredServer.EVERYSEC)) {
             disk.fill();
             server.call("SET k v");

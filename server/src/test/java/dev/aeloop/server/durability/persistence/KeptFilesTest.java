@@ -52,7 +52,7 @@ class KeptFilesTest {
 
     @ParameterizedTest
     @MethodSource("folders")
-    void theSnapshotAndTheLogEachHoldEverything(Path folder) throws IOException {
+    void theSnapshotAndTheAofEachHoldEverything(Path folder) throws IOException {
         List<String> expected = Files.readAllLines(folder.resolve(CONTENTS));
         StoredServer.write(dir, StoredServer.filesIn(folder));
         for (String options : List.of("", StoredServer.ALWAYS)) {

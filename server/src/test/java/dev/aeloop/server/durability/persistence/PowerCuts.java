@@ -137,7 +137,7 @@ final class PowerCuts implements WatchedDisk.Watcher {
         names.forEach((path, content) -> {
             Path folder = path.getParent();
             if (content != FOLDER && (folder.equals(root) || names.containsKey(folder))) {
-                // Nothing reads a draft of the data, so images that differ only there are one.
+                // Nothing reads a temporary data file, so images that differ only there are one.
                 boolean isUnread = path.getFileName().toString().matches("temp-.*\\.(rdb|aof)");
                 files.put(
                         root.relativize(path).toString(), isUnread ? "" : keptBytes.apply(content));

@@ -49,7 +49,7 @@ class PowerLossTest {
     }
 
     @Test
-    void turningTheLogOn() throws IOException {
+    void turningTheAofOn() throws IOException {
         PowerCuts cuts =
                 run(
                         Map.of(),
@@ -113,7 +113,7 @@ class PowerLossTest {
     }
 
     @Test
-    void aSecondCutWhileAFirstLogThatWasCutOffIsMadeAgain() throws IOException {
+    void aSecondCutWhileAFirstAofThatWasCutOffIsMadeAgain() throws IOException {
         Path saved = newFolder(Map.of());
         try (var server = new StoredServer(saved, "")) {
             List.of("INCR n", "RPUSH list 1", "SAVE").forEach(server::call);

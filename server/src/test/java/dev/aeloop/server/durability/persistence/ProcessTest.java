@@ -82,7 +82,7 @@ class ProcessTest {
 
     @Test
     void aSignalStopsAServerThatIsLoadingWithoutSaving() throws IOException {
-        Map<String, String> files = AofLoadingTest.slowLog();
+        Map<String, String> files = AofLoadingTest.slowAof();
         try (var server = new ForkedServer(StoredServer.write(dir, files), ALWAYS);
                 var client = server.connectAfter("back end")) {
             assertThat(client.info("loading")).isEqualTo("1");

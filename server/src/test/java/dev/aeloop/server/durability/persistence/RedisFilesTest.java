@@ -76,7 +76,7 @@ class RedisFilesTest {
         try (var server = start("")) {
             assertThat(SampleData.describe(server.client)).containsExactlyElementsOf(expected);
         }
-        // Redis does not log how many entries a group has read, so its own replay is the truth.
+        // Redis's AOF lacks how many entries a group has read, so compare with its own replay.
         expected = loadedByRedis(options);
         try (var server = start("--appendonly yes")) {
             assertThat(SampleData.describe(server.client)).containsExactlyElementsOf(expected);
@@ -110,7 +110,7 @@ class RedisFilesTest {
         }
     }
 
-    /** Has the real time, since a delivery that lies in the future is replayed as one of now. */
+    /** Uses the real time, since a delivery time in the future is replayed as the present. */
     private LocalServer start(String options) throws IOException {
         List<String> arguments = new ArrayList<>(StoredServer.words(options));
         Collections.addAll(arguments, "--dir", dir.toString());
@@ -124,7 +124,7 @@ class RedisFilesTest {
         }
     }
 
-    /** Leaves every type, small and large, in the base, the increment and the snapshot. */
+    /** Leaves every type, small and large, in the base, the incr file and the snapshot. */
     private static List<String> fill(RespClient client) {
         SampleData.add(client, "smallbased", 5);
         SampleData.add(client, "largebased", LARGE);

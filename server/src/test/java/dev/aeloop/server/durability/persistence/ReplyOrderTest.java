@@ -1,7 +1,7 @@
 package dev.aeloop.server.durability.persistence;
 
 import static dev.aeloop.server.durability.persistence.StoredServer.ALWAYS;
-import static dev.aeloop.server.durability.persistence.WatchedDisk.INCREMENT;
+import static dev.aeloop.server.durability.persistence.WatchedDisk.INCR_FILE;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -28,7 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** When the log is synced, and that under {@code always} replies wait for it. */
+/** When the AOF is fsynced, and that under {@code always} replies wait for it. */
 class ReplyOrderTest {
     private static final int LARGE_BYTES = 8 << 20;
 
@@ -59,7 +59,7 @@ class ReplyOrderTest {
 
         @Override
         public void see(Operation operation) throws IOException {
-            if (!operation.is(Kind.SYNC, INCREMENT) || done.isDone()) {
+            if (!operation.is(Kind.SYNC, INCR_FILE) || done.isDone()) {
                 return;
             }
             for (int count; (count = socket.read(buffer.clear())) > 0; ) {
@@ -129,10 +129,10 @@ class ReplyOrderTest {
             var syncs = new AtomicInteger();
             server.disk.before =
                     operation -> {
-                        if (operation.is(Kind.SYNC, INCREMENT) && syncs.incrementAndGet() > 1) {
+                        if (operation.is(Kind.SYNC, INCR_FILE) && syncs.incrementAndGet() > 1) {
                             throw new IOException("Input/output error");
                         }
-                        for (int i = 0; operation.is(Kind.SYNC, INCREMENT) && i < 24; i++) {
+                        for (int i = 0; operation.is(Kind.SYNC, INCR_FILE) && i < 24; i++) {
                             writers.get(i).sendRaw(requests.get(i % requests.size()));
                         }
                     };
@@ -169,7 +169,7 @@ class ReplyOrderTest {
             var pushedEarly = new CompletableFuture<Integer>();
             server.disk.before =
                     operation -> {
-                        if (operation.is(Kind.SYNC, INCREMENT) && !pushedEarly.isDone()) {
+                        if (operation.is(Kind.SYNC, INCR_FILE) && !pushedEarly.isDone()) {
                             awaitTicks(firstProbe);
                             awaitTicks(secondProbe);
                             pushedEarly.complete(socket.read(buffer.clear()));
@@ -209,7 +209,7 @@ class ReplyOrderTest {
             var release = new CompletableFuture<Void>();
             server.disk.before =
                     operation -> {
-                        if (operation.is(Kind.SYNC, INCREMENT)) {
+                        if (operation.is(Kind.SYNC, INCR_FILE)) {
                             syncs.incrementAndGet();
                             release.join();
                         }
@@ -236,7 +236,7 @@ class ReplyOrderTest {
     void withNoPolicyOnlyStoppingSyncs() throws IOException {
         var syncs = new AtomicInteger();
         try (var server = new StoredServer(dir, "--appendonly yes --appendfsync no")) {
-            server.disk.before = each -> syncs.addAndGet(each.is(Kind.SYNC, INCREMENT) ? 1 : 0);
+            server.disk.before = each -> syncs.addAndGet(each.is(Kind.SYNC, INCR_FILE) ? 1 : 0);
             server.call("SET k v");
             server.time.advanceMillis(5000);
             server.awaitCron();

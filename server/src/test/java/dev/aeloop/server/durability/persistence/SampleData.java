@@ -104,7 +104,7 @@ final class SampleData {
         };
     }
 
-    /** Leaves out the shape of the tree, and when consumers were seen, which no log holds. */
+    /** Leaves out the shape of the tree, and when consumers were seen, which no AOF holds. */
     private static String stream(Map<String, Reply> fields) {
         fields.keySet().removeIf(name -> name.startsWith("radix"));
         return fields.toString().replaceAll(" \"(seen|active)-time\" :-?\\d+", "");

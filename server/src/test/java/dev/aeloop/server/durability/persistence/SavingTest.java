@@ -106,7 +106,7 @@ class SavingTest {
     }
 
     @Test
-    void theLogIsRewrittenOnceItIsLargeAndHasDoubled() throws IOException {
+    void theAofIsRewrittenOnceItIsLargeAndHasDoubled() throws IOException {
         try (var server =
                 new StoredServer(
                         dir, ALWAYS + " --auto-aof-rewrite-min-size 10000 --rdbcompression no")) {
@@ -131,7 +131,7 @@ class SavingTest {
     }
 
     @Test
-    void theLogCanBeTurnedOnAndOffAtAnyMoment() throws IOException {
+    void theAofCanBeTurnedOnAndOffAtAnyMoment() throws IOException {
         var disk = new WatchedDisk();
         try (var server = new StoredServer(dir, "", disk, new ManualTime())) {
             for (int i = 0; i < 40; i++) {
@@ -152,7 +152,7 @@ class SavingTest {
     }
 
     @Test
-    void stoppingInTheMiddleOfBackgroundWorkLeavesNoThreadOrDraft() throws IOException {
+    void stoppingInTheMiddleOfBackgroundWorkLeavesNoThreadOrTempFile() throws IOException {
         Set<Thread> threads = new HashSet<>();
         for (String command : List.of("BGSAVE", "BGREWRITEAOF")) {
             var disk = new WatchedDisk();

@@ -102,7 +102,7 @@ final class StoredServer implements AutoCloseable {
         return client.call(line.split(" ")).toString();
     }
 
-    /** Is {@link #call} for a command that starts background work, and waits for its end. */
+    /** Calls a command that starts background work, and waits for that work to end. */
     void finish(String line) {
         assertThat(call(line)).startsWith("+");
         awaitRest(client);

@@ -41,8 +41,8 @@ final class WatchedDisk implements Disk {
         void run() throws IOException;
     }
 
-    /** Matches the increments that have their lasting names. */
-    static final String INCREMENT = "appendonly.*incr.aof";
+    /** Matches the final names of incr files. */
+    static final String INCR_FILE = "appendonly.*incr.aof";
 
     static final String NO_SPACE = "No space left on device";
 

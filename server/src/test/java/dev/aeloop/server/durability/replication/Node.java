@@ -37,7 +37,7 @@ abstract class Node implements AutoCloseable {
 
     abstract String log();
 
-    /** Has it do soon what it does each second, if it can be told to. */
+    /** Makes its once-a-second work happen sooner, if its clock can be moved. */
     void hurry() {}
 
     /** Sends words that hold no spaces, and returns the reply's notation. */

@@ -35,7 +35,7 @@ class PrimaryAndReplicaTest extends ReplicationFixture {
 
     @ParameterizedTest
     @CsvSource({"REDIS, OURS", "OURS, REDIS"})
-    void waitaofHearsOfAReplicasLog(Kind first, Kind second) throws IOException {
+    void waitaofHearsOfAReplicasAof(Kind first, Kind second) throws IOException {
         String options = "--appendonly yes --appendfsync always";
         Node primary = start(first, options);
         Node replica = start(second, options);

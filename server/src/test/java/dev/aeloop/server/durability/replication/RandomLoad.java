@@ -28,7 +28,7 @@ final class RandomLoad {
     private final Node sink;
 
     /**
-     * @param sink is one of ours, and takes the keys that migrate
+     * @param sink one of our servers, which takes the keys that migrate
      */
     RandomLoad(Random random, Node target, Node sink) throws IOException {
         this.random = random;

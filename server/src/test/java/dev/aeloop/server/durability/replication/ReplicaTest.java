@@ -225,14 +225,14 @@ class ReplicaTest extends ReplicationFixture {
     }
 
     @Test
-    void itsLogHoldsASyncAndWhatFollows() throws IOException {
+    void itsAofHoldsASyncAndWhatFollows() throws IOException {
         Node logging = ours("--appendonly yes --appendfsync always");
         logging.ok("SET stale 1");
         primary.ok("SET synced 1");
         logging.follow(primary);
         primary.ok("SET streamed 1");
         assertThat(primary.call("WAITAOF 0 1 0")).isEqualTo("[:0 :1]");
-        assertThat(primary.call("WAITAOF 0 2 20")).as("the other has no log").isEqualTo("[:0 :1]");
+        assertThat(primary.call("WAITAOF 0 2 20")).as("the other has no AOF").isEqualTo("[:0 :1]");
         logging.close();
         assertThat(ours(logging.dir, "--appendonly yes").contents()).isEqualTo(primary.contents());
     }

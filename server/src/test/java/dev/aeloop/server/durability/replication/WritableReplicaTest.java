@@ -22,7 +22,7 @@ class WritableReplicaTest extends ReplicationFixture {
     }
 
     @Test
-    void itRemovesThemHoweverTheyGotTheirDeadlines() {
+    void itRemovesThemHoweverTheyGotTheirExpireTimes() {
         primary.ok("SET theirs 1 EX 600");
         primary.ok("SET shortened 1");
         replica.catchUpWith(primary);
@@ -49,7 +49,7 @@ class WritableReplicaTest extends ReplicationFixture {
     }
 
     @Test
-    void aLaterChangeOfTheDeadlineCounts() {
+    void aLaterChangeOfTheExpireTimeCounts() {
         Stream.of("persisted", "extended", "replaced", "due")
                 .forEach(key -> replica.ok("SET " + key + " 1 EX 600"));
         replica.call("PERSIST persisted");

@@ -73,7 +73,7 @@ class InterruptionTest {
     }
 
     @Test
-    void closingEndsTheThreadAndLeavesNoDraft() throws IOException {
+    void closingEndsTheThreadAndLeavesNoTempFile() throws IOException {
         server.beginStalledSave();
         server.run("FLUSHDB");
         RespClient watcher = server.connect();

@@ -16,7 +16,7 @@ import java.util.stream.IntStream;
 
 /** A server on a {@link PacedDisk}, which checks its snapshots against the data at their start. */
 final class SavingServer implements AutoCloseable {
-    /** Is short enough for an entry to hold the string itself. */
+    /** Short enough for the string to be stored inline. */
     static final int BALLAST_BYTES = 30_000;
 
     final PacedDisk disk = new PacedDisk();
@@ -62,7 +62,7 @@ final class SavingServer implements AutoCloseable {
         return IntStream.range(0, count).mapToObj(format::formatted).toList();
     }
 
-    /** Says that the next snapshot is to hold the data as it is now. */
+    /** Records the present data as what the next snapshot must hold. */
     void expectPresentData() {
         expected = Contents.of(reader);
         expectedMillis = time.now().toEpochMilli();
