@@ -167,6 +167,10 @@ final class DataLoader {
         loader.beforeEachKey(loading::pauseForKey);
         loader.setReplacesKeys(policy == FunctionLibraries.Policy.REPLACE);
         loader.load(formats, core.config().get(Settings.RDBCHECKSUM));
+        if (core.config().get(Settings.REPLICAOF).isPresent()) {
+            LocalExpireFields.restore(loader.auxFields(), target, input);
+        }
+        LocalExpireFields.removeFrom(loader.auxFields());
         loader.installLibraries(libraries, policy);
         auxFields = loader.auxFields();
         loadedCount = loader.loadedCount();

@@ -90,7 +90,7 @@ public final class Persistence implements Closeable {
                 new LoadingState(
                         core.loop(), core.dispatcher(), core.transactions(), clock, log, loadDelay);
         loader = new DataLoader(core, dataFiles, formats, libraries, loading);
-        saver = new RdbSaver(config, snapshots, dataFiles, clock, log);
+        saver = new RdbSaver(config, core.keyspace(), snapshots, dataFiles, clock, log);
         writer = new AofWriter(config, core.propagator(), core.clients(), clock, log, dataFiles);
         aof =
                 new AppendOnlyFile(

@@ -10,6 +10,7 @@ import dev.aeloop.server.durability.disk.BackgroundJobStats;
 import dev.aeloop.server.durability.disk.DataFiles;
 import dev.aeloop.server.durability.disk.SnapshotFileWriter;
 import dev.aeloop.server.durability.snapshot.SnapshotRunner;
+import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Saves a snapshot to the RDB file, for SAVE, BGSAVE and the save points. */
 final class RdbSaver {
     private final Config config;
+    private final Keyspace keyspace;
     private final SnapshotRunner snapshots;
     private final DataFiles dataFiles;
     private final Clock clock;
@@ -36,8 +38,15 @@ final class RdbSaver {
     private long lastSaveNanos;
     private long foregroundCount;
 
-    RdbSaver(Config config, SnapshotRunner snapshots, DataFiles dataFiles, Clock clock, Log log) {
+    RdbSaver(
+            Config config,
+            Keyspace keyspace,
+            SnapshotRunner snapshots,
+            DataFiles dataFiles,
+            Clock clock,
+            Log log) {
         this.config = config;
+        this.keyspace = keyspace;
         this.snapshots = snapshots;
         this.dataFiles = dataFiles;
         this.clock = clock;
@@ -218,6 +227,7 @@ final class RdbSaver {
     private Map<String, String> auxFields() {
         Map<String, String> auxFields = new TreeMap<>(extraAuxFields.get());
         auxFields.put("aof-base", "0");
+        auxFields.putAll(LocalExpireFields.of(keyspace));
         return auxFields;
     }
 

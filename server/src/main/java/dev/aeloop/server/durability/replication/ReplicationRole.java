@@ -153,10 +153,7 @@ final class ReplicationRole implements PrimaryLink.Listener {
 
     /** Returns the position for a snapshot that begins now, if the data matches the offset. */
     Optional<ReplicationPosition> markPosition() {
-        // A file does not say which deadlines are local, so only a full sync would end those keys.
-        if (replicationState.backlog() == null
-                || !feed.isComplete()
-                || keyspace.hasReplicaLocalExpires()) {
+        if (replicationState.backlog() == null || !feed.isComplete()) {
             return Optional.empty();
         }
         if (primary == null) {

@@ -7,6 +7,7 @@ import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.storage.index.HashIndex;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -443,6 +444,23 @@ public final class Database {
             }
         }
         return true;
+    }
+
+    /** Returns the keys whose expire times a writable replica's own clients set. */
+    public List<Bytes> localExpireKeys() {
+        return table.localExpires == null ? List.of() : table.localExpires.keys();
+    }
+
+    /** Restores a loaded key to {@link #localExpireKeys}, if it is there and has an expire time. */
+    public void markExpireLocal(Bytes key) {
+        int ref = table.find(key);
+        long expireAt = ref == NONE ? NEVER : table.expireAt(ref);
+        if (expireAt != NEVER) {
+            if (table.localExpires == null) {
+                table.localExpires = new ReplicaLocalExpires();
+            }
+            table.localExpires.put(key, expireAt);
+        }
     }
 
     void evict(int ref, Bytes key) {

@@ -113,11 +113,6 @@ public final class Keyspace implements AutoCloseable {
         }
     }
 
-    /** Tells whether a replica has keys whose deadlines its own clients set. */
-    public boolean hasReplicaLocalExpires() {
-        return databases.values().stream().anyMatch(db -> db.table.localExpires != null);
-    }
-
     public KeyStatistics statistics() {
         return statistics;
     }

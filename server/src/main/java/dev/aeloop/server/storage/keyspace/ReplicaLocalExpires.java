@@ -3,6 +3,7 @@ package dev.aeloop.server.storage.keyspace;
 import dev.aeloop.server.base.bytes.Bytes;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
@@ -18,6 +19,10 @@ final class ReplicaLocalExpires {
     private final Map<Bytes, Item> byKey = new HashMap<>();
     private final NavigableSet<Item> soonestFirst =
             new TreeSet<>(Comparator.comparingLong(Item::deadline).thenComparing(Item::key));
+
+    List<Bytes> keys() {
+        return List.copyOf(byKey.keySet());
+    }
 
     boolean isEmpty() {
         return byKey.isEmpty();

@@ -2,8 +2,8 @@ package dev.aeloop.server.durability.persistence;
 
 import static dev.aeloop.server.durability.persistence.StoredServer.ALWAYS;
 import static dev.aeloop.server.durability.persistence.StoredServer.EVERYSEC;
-import static dev.aeloop.server.durability.persistence.WatchedDisk.NO_SPACE;
 import static dev.aeloop.server.durability.persistence.WatchedDisk.INCR_FILE;
+import static dev.aeloop.server.durability.persistence.WatchedDisk.NO_SPACE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.base.time.ManualTime;

@@ -1,9 +1,13 @@
 package dev.aeloop.server.durability.replication;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.aeloop.server.testing.Loopback;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -68,12 +72,50 @@ class WritableReplicaTest extends ReplicationFixture {
     }
 
     @Test
-    void aRestartDoesNotKeepThemForEver() throws IOException {
-        replica.ok("SET local 1 EX 600");
+    void aRestartKeepsItsWritesAndStillRemovesOnlyThem() throws IOException {
+        primary.ok("SET theirs 1 EX 600");
+        replica.catchUpWith(primary);
+        replica.ok("SET kept 1");
+        replica.client.ok("SET", "", "1", "EX", "600");
+        replica.client.ok("SET", "3:\u00ff\r\n", "1", "EX", "600");
+        replica.ok("SELECT 5");
+        // Enough for several aux fields.
+        repeat(replica, 200, i -> "SET " + "k".repeat(1000) + i + " 1 EX 600");
         replica.ok("SAVE");
         replica.close();
 
-        assertLevel(
-                ours(replica.dir, "--replicaof " + Loopback.HOST + " " + primary.port()), primary);
+        OurNode restarted =
+                ours(replica.dir, "--replicaof " + Loopback.HOST + " " + primary.port());
+        restarted.catchUpWith(primary);
+        assertSyncs(primary, 1, 1);
+        assertThat(restarted.call("DBSIZE")).isEqualTo(":4");
+        restarted.advanceDate(Duration.ofHours(1));
+        restarted.awaitInfo("expired_keys", "202");
+        assertThat(restarted.call("DBSIZE")).isEqualTo(":2");
+        assertThat(restarted.call("GET kept")).isEqualTo("\"1\"");
+    }
+
+    @Test
+    void soDoesDebugReload() throws IOException {
+        OurNode reloaded = ours("--replica-read-only no --enable-debug-command yes");
+        reloaded.follow(primary);
+        reloaded.ok("SET local 1 EX 600");
+        reloaded.ok("DEBUG RELOAD");
+        reloaded.advanceDate(Duration.ofHours(1));
+        reloaded.awaitInfo("expired_keys", "1");
+    }
+
+    @Test
+    void aDamagedListOfThemStopsStartUp() throws IOException {
+        replica.ok("SET local 1 EX 600");
+        replica.ok("SAVE");
+        replica.close();
+        Path file = replica.dir.resolve("dump.rdb");
+        Files.writeString(
+                file, Files.readString(file, ISO_8859_1).replace("5:local", "6:local"), ISO_8859_1);
+
+        String options = "--rdbchecksum no --replicaof " + Loopback.HOST + " " + primary.port();
+        assertThatThrownBy(() -> ours(replica.dir, options))
+                .hasMessageContaining("the aux field aeloop-local-expires-0-0 is invalid");
     }
 }
