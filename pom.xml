@@ -118,7 +118,7 @@
       <!--
         The native parts in src/main/java22 need JDK 22, but Maven itself may run on 17. So the
         build lists the installed JDKs, decides, and then compiles and tests with a new one if
-        there is one. -Dnative.skip=true keeps to Maven's own JDK and leaves those parts out.
+        there is one. With Maven on 17 or 21, -Dnative.skip=true builds as if there were none.
       -->
       <plugin>
         <artifactId>maven-toolchains-plugin</artifactId>
@@ -142,6 +142,9 @@
             </goals>
             <configuration>
               <version>${jdk.range}</version>
+              <!-- Also where it is Maven's own JDK, or the compiler would be the javac on PATH. -->
+              <useJdk>Never</useJdk>
+              <comparator>current,lts,env,version</comparator>
             </configuration>
           </execution>
         </executions>

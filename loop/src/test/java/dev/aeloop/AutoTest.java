@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.parallel.Isolated;
@@ -15,6 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The back ends on offer on each system. The system is only faked, so no loop is opened. */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "claiming to be Linux makes it try io_uring")
 @Isolated
+@EnabledForJreRange(minVersion = 22)
 class AutoTest {
     private String realName;
     private String realProcessor;

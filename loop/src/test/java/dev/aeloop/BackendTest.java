@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
 class BackendTest {
     @Test
     @EnabledOnOs(OS.LINUX)
+    @EnabledForJreRange(minVersion = 22)
     void autoTakesEpollOnLinux() throws IOException {
         try (EventLoop loop = EventLoop.open()) {
             assertThat(loop.backend()).isEqualTo(Backend.EPOLL);

@@ -24,6 +24,7 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,6 +34,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is particular to epoll. The numbers are those of Linux's headers. */
 @EnabledOnOs(OS.LINUX)
+@EnabledForJreRange(minVersion = 22)
 class EpollTest {
     private static final int EPERM = 1;
     private static final int EMFILE = 24;

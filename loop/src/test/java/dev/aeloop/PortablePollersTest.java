@@ -24,6 +24,7 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -31,6 +32,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** What is particular to select, kqueue and event ports. */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "the stand-ins run on Linux")
+@EnabledForJreRange(minVersion = 22)
 class PortablePollersTest {
     private static final int F_DUPFD = 0;
     private static final int EMFILE = 24;

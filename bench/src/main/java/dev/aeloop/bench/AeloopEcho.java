@@ -11,7 +11,7 @@ import java.net.InetSocketAddress;
 final class AeloopEcho {
     private AeloopEcho() {}
 
-    static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException {
         AllocationReports.start();
         try (EventLoop loop = EventLoop.open(Backend.named(args[1]))) {
             Listener.open(

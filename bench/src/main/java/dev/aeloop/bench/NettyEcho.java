@@ -29,7 +29,7 @@ final class NettyEcho extends ChannelInboundHandlerAdapter {
     private static final PooledByteBufAllocator POOL = PooledByteBufAllocator.DEFAULT;
     private static final short BUFFER_GROUP = 0;
 
-    static void main(String[] args) throws InterruptedException {
+    public static void main(String[] args) throws InterruptedException {
         ServerBootstrap server =
                 switch (args[1]) {
                     case "nio" -> server(NioIoHandler.newFactory(), NioServerSocketChannel.class);

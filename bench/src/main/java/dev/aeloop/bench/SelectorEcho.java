@@ -16,7 +16,7 @@ import java.util.function.Consumer;
 final class SelectorEcho implements Consumer<SelectionKey> {
     private final ByteBuffer shared = ByteBuffer.allocateDirect(64 * 1024);
 
-    static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException {
         try (Selector selector = Selector.open();
                 ServerSocketChannel listener = ServerSocketChannel.open()) {
             listener.bind(

@@ -26,7 +26,7 @@ final class TimerLoad<T> {
         this.scheduler = scheduler;
     }
 
-    static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException {
         Scheduler<?> scheduler =
                 switch (args[0]) {
                     case "aeloop" -> new Scheduler.Aeloop(EventLoop.open());

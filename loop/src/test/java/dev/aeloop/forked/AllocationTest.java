@@ -67,7 +67,11 @@ class AllocationTest {
         private long windowStartBytes;
         private long bytes;
 
-        void main(String[] arguments) throws IOException {
+        public static void main(String[] arguments) throws IOException {
+            new EchoProgram().run(arguments);
+        }
+
+        private void run(String[] arguments) throws IOException {
             try (EventLoop loop = EventLoop.open(Backend.named(arguments[0]))) {
                 var anyPort = new InetSocketAddress("127.0.0.1", 0);
                 var address = Listener.open(loop, anyPort, each -> echo(loop, each)).address();
@@ -115,7 +119,11 @@ class AllocationTest {
         private long pipeReads;
         private long timerRuns;
 
-        void main(String[] arguments) throws IOException {
+        public static void main(String[] arguments) throws IOException {
+            new Program().run(arguments);
+        }
+
+        private void run(String[] arguments) throws IOException {
             try (EventLoop loop = EventLoop.open(Backend.named(arguments[0]))) {
                 startWork(loop);
                 startDatagrams(loop);

@@ -52,7 +52,7 @@ class FlightRecorderTest {
     }
 
     static final class Program {
-        void main() throws IOException {
+        public static void main(String[] arguments) throws IOException {
             try (EventLoop loop = EventLoop.open()) {
                 loop.monitor(Duration.ofMillis(1));
                 block(loop);
@@ -74,7 +74,7 @@ class FlightRecorderTest {
     }
 
     static final class Recorded {
-        void main(String[] arguments) throws IOException {
+        public static void main(String[] arguments) throws IOException {
             try (EventLoop loop = EventLoop.open()) {
                 Program.block(loop);
                 try (Recording recording = new Recording()) {

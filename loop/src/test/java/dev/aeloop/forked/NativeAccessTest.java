@@ -64,7 +64,7 @@ class NativeAccessTest {
     }
 
     static final class Program {
-        void main() throws IOException {
+        public static void main(String[] arguments) throws IOException {
             try (EventLoop loop = EventLoop.open()) {
                 var address = new InetSocketAddress("127.0.0.1", 0);
                 Listener listener = Listener.open(loop, address, c -> c.onData(c::write));

@@ -1,6 +1,7 @@
 package dev.aeloop.forked;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.aeloop.Backend;
 import dev.aeloop.EventLoop;
@@ -28,6 +29,7 @@ class OutOfDescriptorsTest {
     @EnumSource(names = {"EPOLL", "JDK"})
     void rule29TheDefaultErrorHandlerSaysWhyAndTheListenerRecovers(
             Backend backend, @TempDir Path folder) throws IOException, InterruptedException {
+        assumeTrue(Backend.available().contains(backend));
         List<String> lines =
                 Jvm.run(
                         "sh",
@@ -66,7 +68,11 @@ class OutOfDescriptorsTest {
         private final List<FileInputStream> hoard = new ArrayList<>();
         private boolean accepted;
 
-        void main(String[] arguments) throws IOException {
+        public static void main(String[] arguments) throws IOException {
+            new Program().run(arguments);
+        }
+
+        private void run(String[] arguments) throws IOException {
             try (EventLoop loop = EventLoop.open(Backend.named(arguments[0]))) {
                 var address = new InetSocketAddress("127.0.0.1", 0);
                 Listener listener = Listener.open(loop, address, unused -> accepted = true);

@@ -31,7 +31,7 @@ class AllocationTest {
     static final class Windows {
         private static final int ROUND_TRIPS = 500;
 
-        void main() throws IOException {
+        public static void main(String[] arguments) throws IOException {
             try (var server =
                     new LocalServer(TimeSource.SYSTEM, "--event-backend", "epoll", "--hz", "1")) {
                 var threadId = new AtomicLong();
