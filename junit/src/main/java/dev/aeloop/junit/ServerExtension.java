@@ -20,7 +20,7 @@ import org.junit.platform.commons.support.AnnotationSupport;
 import org.junit.platform.commons.support.HierarchyTraversalMode;
 import org.junit.platform.commons.support.ReflectionSupport;
 
-/** Does what {@link WithServer} promises. */
+/** The JUnit extension behind {@link WithServer}. */
 final class ServerExtension
         implements TestInstancePreConstructCallback,
                 BeforeAllCallback,
@@ -30,13 +30,19 @@ final class ServerExtension
     private static final ExtensionContext.Namespace NAMESPACE =
             ExtensionContext.Namespace.create(ServerExtension.class);
 
-    /** A constructor has to get the server that its test method's directives ask for. */
+    /**
+     * Scopes construction to the test method, so that a constructor gets the server with that
+     * method's directives.
+     */
     @Override
     public ExtensionContextScope getTestInstantiationExtensionContextScope(ExtensionContext root) {
         return ExtensionContextScope.TEST_METHOD;
     }
 
-    /** Spring makes its context as it prepares an instance, and needs the address by then. */
+    /**
+     * Starts the server early: Spring creates its context while it prepares the test instance, and
+     * needs the address by then.
+     */
     @Override
     public void preConstructTestInstance(TestInstanceFactoryContext unused, ExtensionContext test) {
         serverFor(test);
@@ -56,7 +62,7 @@ final class ServerExtension
         }
     }
 
-    /** A fault that stayed would strike whatever runs between tests. */
+    /** Resets the server, so that a leftover fault cannot affect code that runs between tests. */
     @Override
     public void afterEach(ExtensionContext context) {
         shared(context).clean();
@@ -72,7 +78,10 @@ final class ServerExtension
         return serverFor(context);
     }
 
-    /** Sets a class's static fields, and those of an instance if there is one. */
+    /**
+     * Injects the server into a class's static fields, and into the instance's fields if there is
+     * an instance.
+     */
     private static void fill(Class<?> type, @Nullable Object instance, ExtensionContext context)
             throws IllegalAccessException {
         Server server = serverFor(context);
@@ -113,7 +122,7 @@ final class ServerExtension
         return lines;
     }
 
-    /** The root's store closes it at the end of the run. */
+    /** Returns the shared server from the root store, which closes it at the end of the run. */
     private static SharedServer shared(ExtensionContext context) {
         ExtensionContext.Store store = context.getRoot().getStore(NAMESPACE);
         SharedServer shared = store.get(SharedServer.class, SharedServer.class);

@@ -8,7 +8,10 @@ import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
-/** The one server of a run of tests. It is replaced, on the same port, only when it has to be. */
+/**
+ * The server that all tests of a run share. It is replaced, on the same port, only when the
+ * directives change or it cannot be reset.
+ */
 @SuppressWarnings("deprecation") // Before 5.13, JUnit closes only a CloseableResource.
 final class SharedServer implements AutoCloseable, ExtensionContext.Store.CloseableResource {
     private static final String HOST = "aeloop.host";
@@ -20,7 +23,7 @@ final class SharedServer implements AutoCloseable, ExtensionContext.Store.Closea
     private List<String> directives = List.of();
     private int port;
 
-    /** Returns a server with these directives, as the test has left it so far. */
+    /** Returns the current server, unchanged, if it has these directives. Otherwise replaces it. */
     synchronized Server with(List<String> wanted) {
         if (server != null && directives.equals(wanted)) {
             return server;
@@ -37,7 +40,7 @@ final class SharedServer implements AutoCloseable, ExtensionContext.Store.Closea
         return started;
     }
 
-    /** Cleans the server, or gives it up if a test has left it closed, stopped or busy. */
+    /** Resets the server, or discards it if a test has left it closed, stopped or busy. */
     synchronized void clean() {
         try {
             if (server != null) {
@@ -48,7 +51,7 @@ final class SharedServer implements AutoCloseable, ExtensionContext.Store.Closea
         }
     }
 
-    /** Tells a server that came from here from one that a test started itself. */
+    /** Tells whether a server was started by this class, and not by a test. */
     synchronized boolean hasIssued(@Nullable Object candidate) {
         return issued.contains(candidate);
     }
@@ -61,7 +64,7 @@ final class SharedServer implements AutoCloseable, ExtensionContext.Store.Closea
 
     private Server start(List<String> lines) {
         Server.Builder builder = Server.builder().directive("port", String.valueOf(port));
-        // Else a "dir" would bring save points, and each reset would empty the snapshot there.
+        // Otherwise "dir" would turn on save points, and each reset would empty the snapshot there.
         builder.directive("save", "");
         lines.forEach(builder::directive);
         return builder.start();

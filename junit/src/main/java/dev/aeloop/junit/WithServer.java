@@ -25,9 +25,9 @@ import org.junit.jupiter.api.parallel.ResourceLock;
  * }
  * }
  *
- * <p>The server goes to every parameter of type {@link Server}, and to every such field that the
- * test leaves null. Its address is also in the system properties {@code aeloop.host}, {@code
- * aeloop.port} and {@code aeloop.uri}, from before the test's class is instantiated:
+ * <p>The server is injected into every parameter of type {@link Server}, and into every such field
+ * that the test leaves null. Its address is also in the system properties {@code aeloop.host},
+ * {@code aeloop.port} and {@code aeloop.uri}, from before the test's class is instantiated:
  *
  * {@snippet :
  * @WithServer
@@ -38,9 +38,9 @@ import org.junit.jupiter.api.parallel.ResourceLock;
  * <p>The port stays the same for a whole run of tests, so a client or a Spring context may outlive
  * one. Its connections stay open too, unless the next test has other directives, or the last one
  * stopped the server. The server is cleaned just before the {@code BeforeEach} methods and just
- * after the {@code AfterEach} methods. In a parallel run, the tests with this annotation take
- * turns. The server saves no snapshot unless a {@code save} line or a command asks for one, even if
- * it is given a {@code dir}.
+ * after the {@code AfterEach} methods. In a parallel run, the tests with this annotation run one at
+ * a time. The server saves no snapshot unless a {@code save} line or a command asks for one, even
+ * if it is given a {@code dir}.
  */
 @Documented
 @Inherited
@@ -50,8 +50,8 @@ import org.junit.jupiter.api.parallel.ResourceLock;
 @ResourceLock("dev.aeloop.junit.WithServer")
 public @interface WithServer {
     /**
-     * {@return lines of {@code redis.conf}} A method's lines follow its class's, and those the
-     * enclosing class's.
+     * {@return lines of {@code redis.conf}} They apply in this order: the enclosing class's, the
+     * class's, and then the method's.
      */
     String[] value() default {};
 }

@@ -6,11 +6,17 @@ import java.util.Arrays;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A call of a builtin: its arguments, numbered from 1, and Lua's ways of refusing them. */
+/**
+ * The frame of a builtin's call: its arguments, numbered from 1, and Lua's standard errors for bad
+ * ones.
+ */
 public final class Args extends Frame {
     final @Nullable Object[] values;
 
-    /** What the builtin has allocated, which only Java's variables may be holding. */
+    /**
+     * The bytes that the builtin has allocated. They count as reachable, since Java's local
+     * variables may be holding them.
+     */
     long heldBytes;
 
     private final Lua lua;
@@ -34,7 +40,7 @@ public final class Args extends Frame {
         return number <= values.length ? values[number - 1] : null;
     }
 
-    /** Returns the arguments from one on. */
+    /** Returns the arguments from {@code number} on. */
     public @Nullable Object[] from(int number) {
         return Arrays.copyOfRange(values, Math.min(number - 1, values.length), values.length);
     }
@@ -51,7 +57,7 @@ public final class Args extends Frame {
         return expect(lua.toNumber(get(number)), number, "number");
     }
 
-    /** Returns a number as {@link Numbers#truncate} leaves it. */
+    /** Returns an argument as an integer, truncated by {@link Numbers#truncate}. */
     public long integer(int number) {
         return Numbers.truncate(number(number));
     }
@@ -84,7 +90,10 @@ public final class Args extends Frame {
         return value;
     }
 
-    /** Runs a step whose allocations count from then on only if the script has kept them. */
+    /**
+     * Runs a step, after which its allocations count against the memory limit only if the script
+     * can still reach them.
+     */
     public @Nullable Object withoutHolding(Supplier<@Nullable Object> step) {
         long before = heldBytes;
         Object result = step.get();
@@ -108,7 +117,10 @@ public final class Args extends Frame {
         return new LuaError(where(1) + message);
     }
 
-    /** Returns an error's prefix for a level, where 1 is the caller; only Lua code has one. */
+    /**
+     * Returns the {@code source:line: } prefix for a stack level, where 1 is the caller. It is
+     * empty unless Lua code runs at that level.
+     */
     public String where(long level) {
         return frameAt(level) instanceof LuaFrame found ? found.position().prefix() : "";
     }

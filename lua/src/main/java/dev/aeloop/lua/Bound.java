@@ -2,9 +2,11 @@ package dev.aeloop.lua;
 
 import org.jspecify.annotations.Nullable;
 
-/** A builtin that keeps a value alive, and says so for the sake of the memory limit. */
+/**
+ * A builtin that holds a reference to a value, and exposes it so that the memory limit counts it.
+ */
 public final class Bound implements Builtin {
-    /** Allows for its body, and for a few small values that were made for it to keep. */
+    /** An estimate that covers the body, and a few small values that it captures. */
     private static final int BYTES = 4 * MemoryEstimator.OBJECT_BYTES;
 
     private final Object kept;

@@ -11,7 +11,7 @@ public final class Buffer {
         lua.allocate(MemoryEstimator.OBJECT_BYTES);
     }
 
-    /** Adds the low 8 bits. */
+    /** Appends the low 8 bits of a value as one byte. */
     public Buffer appendByte(int value) {
         makeRoom(1);
         text.append((char) (value & 0xff));

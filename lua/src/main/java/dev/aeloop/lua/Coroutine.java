@@ -2,7 +2,7 @@ package dev.aeloop.lua;
 
 import org.jspecify.annotations.Nullable;
 
-/** A stack of frames that can be put aside. */
+/** A Lua coroutine: a stack of frames that can be suspended and resumed. */
 public final class Coroutine {
     /** What a builtin returns, in place of a result, to suspend the running coroutine. */
     static final class Yield {
@@ -37,7 +37,9 @@ public final class Coroutine {
         return dead ? "dead" : "suspended";
     }
 
-    /** Returns true and what it yields or returns, or false and the error. */
+    /**
+     * Resumes the coroutine. Returns true and what it yields or returns, or false and the error.
+     */
     public @Nullable Object[] resume(@Nullable Object[] arguments) {
         if (nesting > 0 || dead) {
             return Values.of(false, "cannot resume " + status() + " coroutine");
@@ -82,7 +84,10 @@ public final class Coroutine {
         return Values.all(result);
     }
 
-    /** Returns what {@code coroutine.yield} has to. Java's own frames cannot be put aside. */
+    /**
+     * Returns the value by which {@code coroutine.yield} suspends the running coroutine. Java
+     * frames cannot be suspended, so yielding across one is an error.
+     */
     public static Object yieldFrom(Args args) {
         Lua lua = args.lua();
         if (lua.running == null || lua.running.nesting != lua.nesting) {

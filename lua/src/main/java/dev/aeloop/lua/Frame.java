@@ -12,7 +12,10 @@ public abstract sealed class Frame permits Args, LuaFrame {
         depth = caller == null ? 1 : caller.depth + 1;
     }
 
-    /** Counts it and the calls that it has replaced. */
+    /**
+     * Returns the stack levels that this frame stands for: itself, and those that its tail calls
+     * replaced.
+     */
     int levels() {
         return this instanceof LuaFrame found ? found.tailCalls + 1 : 1;
     }

@@ -4,15 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
 
-/** The part of a table that is not an array. It keeps its keys in the order of their arrival. */
+/** The hash part of a table: every key that is not in its array part, in insertion order. */
 final class HashPart {
-    /** Up to here, a search from the start is faster than hashing. */
+    /** Up to this many keys, a linear search is faster than hashing. */
     private static final int MAX_UNINDEXED = 8;
 
     private static final int BYTES_PER_SLOT = 8;
     private static final int INDEX_BYTES_PER_KEY = 64;
 
-    /** Keys and values in turn. A removed key stays, with nil, so that a traversal can go on. */
+    /**
+     * Alternating keys and values. A removed key stays, with a nil value, so that a traversal can
+     * continue.
+     */
     private @Nullable Object[] slots = Values.NONE;
 
     private @Nullable KeyIndex index;
@@ -97,7 +100,7 @@ final class HashPart {
         }
     }
 
-    /** Lets go of the removed keys, if they are most. */
+    /** Drops the removed keys, if they are more than half. */
     void shrink(Lua lua) {
         if (live < used / 2) {
             rebuild(lua, 0);

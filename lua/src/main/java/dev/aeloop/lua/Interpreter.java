@@ -38,7 +38,8 @@ final class Interpreter {
     }
 
     /**
-     * Runs until a frame returns to Java, or yields. An error leaves its frames for the catcher.
+     * Runs until a frame returns to Java, or yields. After an error, whoever catches it has to
+     * unwind the frames.
      */
     @Nullable Object run(LuaFrame start) {
         LuaFrame frame = start;
@@ -201,7 +202,8 @@ final class Interpreter {
         if (frame.depth > Lua.MAX_FRAMES) {
             throw lua.error("stack overflow");
         }
-        // In this order, or a builtin that calls back would seem to hold every frame.
+        // Push first, or the frame would be charged to a builtin that calls back, which would seem
+        // to hold every such frame.
         lua.top = frame;
         lua.allocate(frame.bytes());
         return frame;

@@ -49,7 +49,10 @@ public final class Lua {
         return globals;
     }
 
-    /** Has what a value reaches count against the memory limit, though only Java holds it. */
+    /**
+     * Counts everything reachable from a value against the memory limit, even if only Java code
+     * holds the value.
+     */
     public void keep(Object value) {
         kept.add(value);
     }
@@ -67,18 +70,24 @@ public final class Lua {
         return running;
     }
 
-    /** Limits what scripts can reach. They may be a quarter over before it is noticed. */
+    /**
+     * Limits the memory that scripts can reach. They may exceed it by a quarter before that is
+     * noticed.
+     */
     public void setMaxBytes(long maxBytes) {
         this.maxBytes = maxBytes;
         bytesUntilEstimate = Math.min(bytesUntilEstimate, maxBytes / 4);
     }
 
-    /** Sets what runs every so often during a script, and may end it with a fatal error. */
+    /**
+     * Sets a callback that runs about every 1,000 steps of a script. It may end the script with a
+     * {@linkplain LuaError#fatal fatal error}.
+     */
     public void setWatchdog(Runnable watchdog) {
         this.watchdog = watchdog;
     }
 
-    /** Compiles a chunk. {@link Position} describes its name. */
+    /** Compiles a chunk. See {@link Position} for the forms of its name. */
     public Closure compile(String chunk, String name) {
         // Like a builtin, the compiler holds what it allocates until it is done.
         var compiling = new Args(this, Values.NONE);
@@ -122,7 +131,9 @@ public final class Lua {
         return result;
     }
 
-    /** Is {@code pcall}: returns true and the results, or false and the error. */
+    /**
+     * Runs an action as {@code pcall} does: returns true and the results, or false and the error.
+     */
     public @Nullable Object[] attempt(Supplier<@Nullable Object> action) {
         Frame outerTop = top;
         int outerNesting = nesting;
@@ -136,7 +147,7 @@ public final class Lua {
         }
     }
 
-    /** Returns an error's value for the script to have, unless the error is fatal. */
+    /** Returns the value that a script gets for a caught error. Rethrows a fatal error. */
     @Nullable Object caught(LuaError error) {
         if (error.isFatal()) {
             throw error;
@@ -145,12 +156,12 @@ public final class Lua {
         return error.value() instanceof String message ? counted(message) : error.value();
     }
 
-    /** Is {@code container[key]}, with metamethods. */
+    /** Evaluates {@code container[key]}, with metamethods. */
     public @Nullable Object index(@Nullable Object container, @Nullable Object key) {
         return operators.index(container, key);
     }
 
-    /** Is {@code left < right}, with metamethods. */
+    /** Evaluates {@code left < right}, with metamethods. */
     public boolean isLess(@Nullable Object left, @Nullable Object right) {
         return operators.isLess(left, right);
     }
@@ -168,7 +179,8 @@ public final class Lua {
     }
 
     /**
-     * Counts work. A builtin that can run for long calls it, so that the watchdog gets its turns.
+     * Counts steps of work. A builtin that can run for long must call it, so that the watchdog
+     * runs.
      */
     public void spend(long steps) {
         stepsUntilWatch -= steps;
@@ -185,7 +197,7 @@ public final class Lua {
         }
     }
 
-    /** Is {@link Values#toNumber}, with its work counted. */
+    /** Converts as {@link Values#toNumber} does, and counts the work. */
     public @Nullable Double toNumber(@Nullable Object value) {
         spendOn(value);
         return Values.toNumber(value);
@@ -207,12 +219,12 @@ public final class Lua {
         spend(bytes / BYTES_PER_STEP);
     }
 
-    /** Takes back what was counted for something that is certainly garbage. */
+    /** Subtracts the memory of something that is known to be garbage. */
     void release(long bytes) {
         bytesUntilEstimate += bytes;
     }
 
-    /** Is {@link #allocate} for a string of this length. */
+    /** Counts the memory of a string of this length, as {@link #allocate} does. */
     public void allocateString(long length) {
         checkStringLength(length);
         allocate(MemoryEstimator.OBJECT_BYTES + length);
@@ -236,7 +248,7 @@ public final class Lua {
                 globals, kept.toArray(), stringMetatable, top, running);
     }
 
-    /** Makes an error that names the line being run, unless a builtin is. */
+    /** Creates an error, prefixed with the current line unless a builtin is running. */
     LuaError error(String message) {
         return new LuaError(
                 top instanceof LuaFrame frame ? frame.position().prefix() + message : message);

@@ -2,7 +2,7 @@ package dev.aeloop.lua;
 
 import org.jspecify.annotations.Nullable;
 
-/** A Lua error on its way up. Builtins throw it, and leave catching it to {@link Lua#attempt}. */
+/** A raised Lua error. Builtins throw it, and leave catching it to {@link Lua#attempt}. */
 public final class LuaError extends RuntimeException {
     private static final long serialVersionUID = 1;
 
@@ -37,7 +37,10 @@ public final class LuaError extends RuntimeException {
         return fatal;
     }
 
-    /** Says where it was raised, once it has come out of {@link Lua#run}. */
+    /**
+     * Returns where the error was raised. This is set only once it has propagated out of {@link
+     * Lua#run}.
+     */
     public @Nullable Position position() {
         return position;
     }

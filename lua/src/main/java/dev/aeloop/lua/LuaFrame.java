@@ -13,15 +13,18 @@ final class LuaFrame extends Frame {
     final @Nullable Object[] registers;
     final @Nullable Object[] varargs;
 
-    /** Whether Java code waits for its result, and not another activation. */
+    /** Whether its caller is Java code, and not another Lua frame. */
     boolean returnsToJava;
 
-    /** How many calls it has replaced. They still count as levels. */
+    /** How many frames it has replaced by tail calls. They still count as stack levels. */
     int tailCalls;
 
     int next;
 
-    /** All values of the last call or {@code ...}, for the list that ends with them. */
+    /**
+     * All results of the last call or {@code ...}, kept for the expression list that ends with
+     * them.
+     */
     @Nullable Object[] openValues = Values.NONE;
 
     LuaFrame(
@@ -70,7 +73,7 @@ final class LuaFrame extends Frame {
         return list;
     }
 
-    /** Takes the values for which the current instruction has asked. */
+    /** Stores as many results as the current instruction asks for. */
     void receive(@Nullable Object result) {
         Instruction asking = current();
         if (asking.c == 1) {

@@ -14,7 +14,10 @@ import org.jspecify.annotations.Nullable;
 final class MemoryEstimator {
     static final int NUMBER_BYTES = 24;
 
-    /** Arithmetic counts nothing, so each place for a value pays for the number it may be given. */
+    /**
+     * The size of a slot for a value. It includes a boxed number, since arithmetic does not count
+     * its allocations.
+     */
     static final int SLOT_BYTES = 4 + NUMBER_BYTES;
 
     static final int OBJECT_BYTES = 48;
@@ -30,12 +33,12 @@ final class MemoryEstimator {
     private MemoryEstimator() {}
 
     static long bytesReachableFrom(@Nullable Object... roots) {
-        var census = new MemoryEstimator();
-        census.addAll(roots);
-        while (!census.unexplored.isEmpty()) {
-            census.explore(census.unexplored.pop());
+        var estimator = new MemoryEstimator();
+        estimator.addAll(roots);
+        while (!estimator.unexplored.isEmpty()) {
+            estimator.explore(estimator.unexplored.pop());
         }
-        return census.bytes;
+        return estimator.bytes;
     }
 
     private void add(@Nullable Object value) {

@@ -128,7 +128,7 @@ final class Operators {
     }
 
     /**
-     * Works from the right, and joins each run of strings and numbers in one step. It lets go of
+     * Concatenates from the right, and joins each run of strings and numbers in one step. It clears
      * each operand as it uses it, because the memory limit cannot see the array.
      */
     @Nullable Object concatenate(@Nullable Object[] operands) {
@@ -240,7 +240,7 @@ final class Operators {
                 "attempt to compare " + (x.equals(y) ? "two " + x + " values" : x + " with " + y));
     }
 
-    /** Returns the function that is called in place of a value that is none. */
+    /** Returns the {@code __call} metamethod of a value that is not a function. */
     Object callHandler(@Nullable Object value, boolean isOperand) {
         Object handler = lua.metamethod(value, "__call");
         if (handler == null || !Values.isFunction(handler)) {

@@ -3,7 +3,7 @@ package dev.aeloop.lua;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** A table. Every access here is raw: {@link Lua#index} obeys metatables. */
+/** A Lua table. Every access here is raw; use {@link Lua#index} to respect metatables. */
 public final class Table {
     static final int BYTES = 80;
 
@@ -83,7 +83,10 @@ public final class Table {
         }
     }
 
-    /** A queue that is emptied from the front would otherwise double its array for ever. */
+    /**
+     * Grows the array part, or moves a sparse one into the hash part. Otherwise a queue that is
+     * emptied from the front would double its array for ever.
+     */
     private void outgrowArray() {
         if (arrayCount * 4L < array.length) {
             // A limit may end the script here, but not with half of the values moved.
@@ -104,7 +107,9 @@ public final class Table {
         hashPart.shrink(lua);
     }
 
-    /** Extends the array, and moves into it the fields that now belong there. */
+    /**
+     * Extends the array part, and moves into it the keys of the hash part that now belong there.
+     */
     void makeRoom(int positions) {
         int before = array.length;
         if (positions <= before) {
@@ -122,7 +127,7 @@ public final class Table {
         }
     }
 
-    /** Returns a position that has a value while the next has none, or 0. */
+    /** Returns Lua's {@code #table}: a position that has a value while the next has none, or 0. */
     public int length() {
         int filled = 0;
         int empty = array.length;
@@ -157,7 +162,10 @@ public final class Table {
         return found < 0 ? -1 : array.length + found;
     }
 
-    /** Remembers the gap at the front, which {@code next(queue)} would cross again and again. */
+    /**
+     * Finds the next array slot with a value. It remembers the gap at the front, which {@code
+     * next(queue)} would otherwise scan on every call.
+     */
     private int nextInArray(int slot) {
         int from = Math.max(slot, arrayStart);
         int found = from;
@@ -175,7 +183,7 @@ public final class Table {
         return array.length + hashPart.used();
     }
 
-    /** Returns a key's slot, which outlasts its removal until a key is added; or -1. */
+    /** Returns a key's slot, or -1. A removed key keeps its slot until another key is added. */
     public int slotOf(Object key) {
         boolean isPosition = key instanceof Double number && number == number.intValue();
         int position = isPosition ? ((Double) key).intValue() : 0;
@@ -207,12 +215,15 @@ public final class Table {
         return readOnly;
     }
 
-    /** Has every change refused, a raw one or a new metatable too. */
+    /**
+     * Makes the table read-only or writable. A read-only table also refuses raw writes and a new
+     * metatable.
+     */
     public void setReadOnly(boolean readOnly) {
         this.readOnly = readOnly;
     }
 
-    /** Returns a key that may be assigned to. */
+    /** Returns the key, or throws if the table is read-only or the key is nil or NaN. */
     Object checkAssignable(@Nullable Object key) {
         checkWritable();
         if (key == null || (key instanceof Double number && number.isNaN())) {

@@ -4,14 +4,14 @@ import dev.aeloop.lua.number.Numbers;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What holds for values in any state. */
+/** Operations on Lua values that need no state. */
 public final class Values {
     /** The result of a call that returns nothing. */
     public static final Object[] NONE = {};
 
     private Values() {}
 
-    /** Makes one result of several values. */
+    /** Packs several values into one call result. */
     public static @Nullable Object[] of(@Nullable Object... values) {
         return values;
     }
@@ -49,7 +49,7 @@ public final class Values {
         return Objects.equals(left, right);
     }
 
-    /** Returns a number, or the one that a string stands for; otherwise null. */
+    /** Converts a number or a numeric string to a number. Returns null for anything else. */
     public static @Nullable Double toNumber(@Nullable Object value) {
         if (value instanceof Double number) {
             return number;
@@ -57,7 +57,7 @@ public final class Values {
         return value instanceof String text ? Numbers.parse(text) : null;
     }
 
-    /** Returns a string, or a number's; otherwise null. */
+    /** Converts a string or a number to a string. Returns null for anything else. */
     public static @Nullable String toText(@Nullable Object value) {
         if (value instanceof String text) {
             return text;

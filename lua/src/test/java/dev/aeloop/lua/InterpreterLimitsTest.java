@@ -184,7 +184,7 @@ class InterpreterLimitsTest {
                 .isEqualTo(NO_MEMORY);
     }
 
-    /** The table is made first, so that its own growth does not start a census. */
+    /** The table is made first, so that its own growth does not trigger a memory estimate. */
     @ParameterizedTest
     @ValueSource(
             strings = {

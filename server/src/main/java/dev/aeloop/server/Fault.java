@@ -5,8 +5,8 @@ import java.time.Duration;
 import java.util.Locale;
 
 /**
- * Something that goes wrong with a command, once it is {@linkplain Server#inject injected}. A fault
- * is immutable, and may be injected into any number of servers.
+ * An error, a delay or a disconnect to {@linkplain Server#inject inject} into a command. A fault is
+ * immutable, and may be injected into any number of servers.
  *
  * {@snippet :
  * server.inject(Fault.error("SET", "READONLY You can't write against a read only replica.").times(2));
@@ -14,11 +14,12 @@ import java.util.Locale;
  * server.inject(Fault.disconnect("EXEC").times(1));
  * }
  *
- * <p>A command is named in any letter case. {@code "CLIENT LIST"} names one subcommand, and {@code
+ * <p>Command names are case-insensitive. {@code "CLIENT LIST"} names one subcommand, and {@code
  * "CLIENT"} all of them.
  *
- * <p>A fault strikes a request as it comes from a client's socket; in a transaction, that is when
- * it is queued. It spares {@link Server#call} and the commands that scripts run.
+ * <p>A fault applies when a request arrives from a client's socket, which in a transaction is when
+ * the command is queued. It does not apply to {@link Server#call} and the commands that scripts
+ * run.
  */
 public final class Fault {
     final FaultRule rule;
@@ -36,7 +37,7 @@ public final class Fault {
     }
 
     /**
-     * {@return a fault by which a command does not run, and is answered with an error}
+     * {@return a fault that replies with an error instead of running the command}
      *
      * @param command the command's name
      * @param text the error, beginning with its code: {@code "ERR no luck"}, {@code "LOADING wait"}
@@ -50,12 +51,11 @@ public final class Fault {
     }
 
     /**
-     * {@return a fault by which a command waits before it runs} Only its own client waits with it.
-     * If that disconnects meanwhile, the command does not run.
+     * {@return a fault that delays a command} Other clients are served as usual. If the client
+     * disconnects during the delay, the command does not run.
      *
      * @param command the command's name
-     * @param time how long it waits, in real time, which {@link Server#advanceTime} does not
-     *     shorten
+     * @param time the delay, in real time: {@link Server#advanceTime} does not shorten it
      * @throws IllegalArgumentException if the time is negative
      */
     public static Fault delay(String command, Duration time) {
@@ -66,8 +66,8 @@ public final class Fault {
     }
 
     /**
-     * {@return a fault by which a command does not run, and its connection is closed} The replies
-     * to earlier commands are sent first.
+     * {@return a fault that closes the connection instead of running the command} The replies to
+     * earlier commands are sent first.
      *
      * @param command the command's name
      */
@@ -76,10 +76,10 @@ public final class Fault {
     }
 
     /**
-     * {@return a fault like this one that ends by itself} Without this, a fault lasts until {@link
-     * Server#clearFaults}.
+     * {@return a copy of this fault that applies to a limited number of requests} Without this, a
+     * fault lasts until {@link Server#clearFaults}.
      *
-     * @param count how many requests it strikes, from all clients together
+     * @param count the number of requests, counted over all clients
      * @throws IllegalArgumentException if the count is not positive
      */
     public Fault times(int count) {

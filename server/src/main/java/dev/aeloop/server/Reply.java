@@ -12,12 +12,12 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What {@link Server#call} returns: a string, an integer, an array or null, as a client sees them
- * in RESP2. So a status such as {@code OK} and a score are strings, and a map is an array of keys
- * and values in turn. A reply is immutable, and equal to any other with the same content.
+ * in RESP2. So a status such as {@code OK} and a score are strings, and a map is an array of
+ * alternating keys and values. A reply is immutable, and equal to any other with the same content.
  *
- * <p>Asking for what a reply does not hold throws an {@link IllegalStateException}, which shows the
- * reply. An item of an array, such as that of EXEC, may be an error: asking it for its content
- * throws a {@link ReplyException}.
+ * <p>Reading a reply as the wrong type throws an {@link IllegalStateException} whose message shows
+ * the reply. An item of an array, such as EXEC's, may be an error: reading that item throws a
+ * {@link ReplyException}.
  */
 public final class Reply {
     enum Kind {
@@ -69,7 +69,7 @@ public final class Reply {
     }
 
     /**
-     * {@return an integer, or the one that a string spells} GET gives a counter as such a string.
+     * {@return an integer, or a string parsed as one} GET returns a counter as a string.
      *
      * @throws IllegalStateException if this is neither
      */
@@ -82,9 +82,9 @@ public final class Reply {
     }
 
     /**
-     * {@return an array's items, in a list that cannot be changed}
+     * {@return an array's items, as an unmodifiable list}
      *
-     * @throws IllegalStateException if this is no array
+     * @throws IllegalStateException if this is not an array
      */
     public List<Reply> items() {
         if (orThrow().kind != Kind.ARRAY) {
@@ -98,7 +98,7 @@ public final class Reply {
         return kind == Kind.NULL;
     }
 
-    /** Returns this, unless it is an error. */
+    /** Returns this reply, or throws it if it is an error. */
     Reply orThrow() {
         if (kind == Kind.ERROR) {
             throw new ReplyException(new String(content, UTF_8));

@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 
 /**
  * A Redis 7.2-compatible server that runs on a thread of its own, until it is closed or a client
- * sends SHUTDOWN. Any number can run in one JVM, and any thread may use this class.
+ * sends SHUTDOWN. Any number can run in one JVM, and this class is thread-safe.
  *
  * {@snippet :
  * try (Server server = Server.start();
@@ -29,19 +29,19 @@ import java.util.stream.Stream;
  * }
  *
  * <p>It needs no JVM flag, and touches no file unless a directive asks for one. Given {@code dir}
- * or {@code dbfilename}, it loads that snapshot and saves it as Redis does, unless told {@code save
- * ""}. It never exits the JVM or handles a signal, but its thread keeps the JVM alive until it
- * stops. It logs to the {@link System.Logger} {@code dev.aeloop.server}, where only trouble is at
- * INFO or above.
+ * or {@code dbfilename}, it loads that snapshot and saves it as Redis does, unless it is also given
+ * {@code save ""}. It never exits the JVM or handles a signal, but its thread keeps the JVM alive
+ * until it stops. It logs to the {@link System.Logger} {@code dev.aeloop.server}, and only warnings
+ * and errors are logged at INFO or above.
  *
- * <p>Methods that wait for the server go on waiting if their thread is interrupted, and leave it
- * interrupted. Once the server is closed, they throw an {@link IllegalStateException}.
+ * <p>Methods that wait for the server are uninterruptible, and preserve the thread's interrupt
+ * status. Once the server is closed, they throw an {@link IllegalStateException}.
  */
 public final class Server implements AutoCloseable {
-    private final EmbeddedServer instance;
+    private final EmbeddedServer embedded;
 
-    private Server(EmbeddedServer instance) {
-        this.instance = instance;
+    private Server(EmbeddedServer embedded) {
+        this.embedded = embedded;
     }
 
     /**
@@ -54,48 +54,48 @@ public final class Server implements AutoCloseable {
         return builder().start();
     }
 
-    /** {@return a builder, for a server that differs from the one of {@link #start}} */
+    /** {@return a builder, for starting a server with directives} */
     public static Builder builder() {
         return new Builder();
     }
 
     /**
-     * {@return the address at which this machine reaches it} That is {@code 127.0.0.1}, unless
-     * {@code bind} leaves that out.
+     * {@return the host that local clients connect to} This is {@code 127.0.0.1}, unless {@code
+     * bind} names other addresses.
      */
     public String host() {
-        return instance.host();
+        return embedded.host();
     }
 
-    /** {@return the TCP port on which it listens; that of TLS, if it has no other} */
+    /** {@return the server's TCP port, or its TLS port if it has no plain one} */
     public int port() {
-        return instance.port();
+        return embedded.port();
     }
 
-    /** {@return its address as clients take it: {@code redis://127.0.0.1:40123}} */
+    /** {@return the server's URI, such as {@code redis://127.0.0.1:40123}} */
     public String uri() {
-        String scheme = instance.isTlsOnly() ? "rediss://" : "redis://";
+        String scheme = embedded.isTlsOnly() ? "rediss://" : "redis://";
         return scheme + (host().contains(":") ? "[" + host() + "]" : host()) + ":" + port();
     }
 
     /**
-     * Runs a command with no socket.
+     * Runs a command directly, without a socket.
      *
      * <p>All callers share one connection, with its selected database and any open transaction. It
-     * has every right, and is in no list of clients. Neither a {@link Fault} nor CLIENT PAUSE stops
-     * it, but a write is refused while FAILOVER or SHUTDOWN waits for replicas. A blocking command
-     * answers at once, as it does in a transaction. While a script is past {@code
+     * has all permissions, and does not appear in CLIENT LIST. Neither a {@link Fault} nor CLIENT
+     * PAUSE stops it, but a write is refused while FAILOVER or SHUTDOWN waits for replicas. A
+     * blocking command answers at once, as it does in a transaction. While a script is past {@code
      * busy-reply-threshold}, the answer is BUSY, and SCRIPT KILL works. Commands that make sense
-     * only on a socket are refused: SUBSCRIBE and its kin, MONITOR, HELLO, AUTH, QUIT, CLIENT
-     * REPLY, CLIENT TRACKING and those of a replica's link.
+     * only on a socket are refused: the subscribe and unsubscribe commands, MONITOR, HELLO, AUTH,
+     * QUIT, CLIENT REPLY, CLIENT TRACKING, SYNC, PSYNC and REPLCONF.
      *
-     * <p>When this returns, a write is as durable as {@code appendfsync} asks, and the clients that
-     * it wakes or notifies have been written to.
+     * <p>When this returns, a write is as durable as {@code appendfsync} asks, and the replies and
+     * messages for the clients that it unblocks or notifies have been written to their sockets.
      *
-     * @param command the name and the arguments, one word each, which are encoded as UTF-8
+     * @param command the name and then each argument, which are encoded as UTF-8
      * @return the reply, which for SHUTDOWN is null
      * @throws ReplyException if the reply is an error
-     * @throws IllegalArgumentException if there is no word
+     * @throws IllegalArgumentException if {@code command} is empty
      * @throws IllegalStateException if the server is not running
      */
     public Reply call(String... command) {
@@ -103,7 +103,7 @@ public final class Server implements AutoCloseable {
     }
 
     /**
-     * Is {@link #call(String...)} for words that are not text.
+     * Runs a command with binary arguments, as {@link #call(String...)} does.
      *
      * @param command the name and the arguments, which must not change during the call
      * @return the reply
@@ -112,51 +112,54 @@ public final class Server implements AutoCloseable {
         if (command.length == 0) {
             throw new IllegalArgumentException("a command needs a name");
         }
-        return ReplyConverter.parse(instance.call(List.of(command))).orThrow();
+        return ReplyConverter.parse(embedded.call(List.of(command))).orThrow();
     }
 
     /**
-     * Puts the server's date forward. Time runs on normally from there.
+     * Moves the server's wall clock forward. Time runs on normally from there.
      *
-     * <p>When this returns, the keys that fell due are gone, and their events and invalidations
-     * have been written to the clients. So have the replies to blocking commands whose time-outs
-     * fell due. TIME, the IDs of streams and the idle times of keys and consumers follow the date.
-     * Whatever is about real time does not: {@code timeout}, CLIENT PAUSE, save points, the uptime
-     * and {@linkplain Fault#delay delays}. Under CLIENT PAUSE, due keys are hidden at once, but go
-     * only when it ends.
+     * <p>When this returns, the keys that have expired are gone, and their notifications and
+     * invalidations have been written to the clients. So have the replies to blocking commands that
+     * have timed out. TIME, stream IDs and the idle times of keys and consumers follow the wall
+     * clock. These stay in real time: {@code timeout}, CLIENT PAUSE, save points, the uptime and
+     * {@linkplain Fault#delay delays}. Under CLIENT PAUSE, expired keys are hidden at once, but
+     * deleted only when the pause ends.
      *
-     * @param time how far to go
-     * @throws IllegalArgumentException if that is negative, or makes more than 100 years in all
+     * @param time how far to move the clock
+     * @throws IllegalArgumentException if the time is negative, or brings the total to more than
+     *     100 years
      * @throws IllegalStateException if a script is past {@code busy-reply-threshold}
      */
     public void advanceTime(Duration time) {
-        instance.advanceTime(requireNonNull(time, "time"));
+        embedded.advanceTime(requireNonNull(time, "time"));
     }
 
     /**
-     * Has a command go wrong from now on. A request meets only the oldest fault that names it, so
-     * faults with {@linkplain Fault#times counts} take turns.
+     * Applies a fault to a command from now on. If several faults name the same command, only the
+     * oldest applies, so faults with {@linkplain Fault#times counts} take effect one after another.
      *
-     * @param fault what goes wrong
+     * @param fault the fault to apply
      * @throws IllegalArgumentException if the server has no command of that name
      */
     public void inject(Fault fault) {
-        instance.inject(fault.rule);
+        embedded.inject(fault.rule);
     }
 
-    /** Ends all faults, and lets the requests that are being delayed run. */
+    /** Removes all faults, and lets the requests that are being delayed run. */
     public void clearFaults() {
-        instance.clearFaults();
+        embedded.clearFaults();
     }
 
     /**
      * Stops the server, and starts it again on the same port.
      *
-     * <p>Keys, their deadlines and functions are kept, by way of a copy on the heap; and so are the
-     * advanced time and the faults. Connections, cached scripts, statistics and the changes of
-     * CONFIG SET and ACL SETUSER go, as in a real restart. No file is written, unless directives
-     * ask for one; with {@code appendonly yes}, the data comes back from the AOF. It waits for
-     * lagging replicas as {@link #close} does, and always for a script that has written.
+     * <p>Keys, their expire times and functions are kept in a snapshot on the heap. The restart
+     * also keeps the advanced time and the faults. Connections, cached scripts, statistics and
+     * changes made by CONFIG SET and ACL SETUSER are lost, as in a real restart. No file is
+     * written, unless directives ask for one; with {@code appendonly yes}, the data comes back from
+     * the AOF. It waits for lagging replicas as {@link #close} does, and always for a script that
+     * has written. A {@link #close} from another thread takes precedence, and the server then stays
+     * stopped.
      *
      * <p>This also starts a server that SHUTDOWN or a failed restart has left stopped.
      *
@@ -169,15 +172,17 @@ public final class Server implements AutoCloseable {
     }
 
     /**
-     * Is {@link #restart()} with something to do while connections are refused.
+     * Restarts as {@link #restart()} does, and runs an action while the server is down and refuses
+     * connections.
      *
-     * @param whileDown runs on this thread. It may advance the time and change the faults, but not
-     *     call. If it throws, the server starts all the same, and the exception is passed on.
+     * @param whileDown runs on this thread. It may advance the time and change the faults, but
+     *     cannot run commands. If it throws, the server still starts, and the exception is
+     *     rethrown.
      * @throws UncheckedIOException as for {@link #restart()}
      */
     public void restart(Runnable whileDown) {
         try {
-            instance.restart(requireNonNull(whileDown, "whileDown"));
+            embedded.restart(requireNonNull(whileDown, "whileDown"));
         } catch (IOException e) {
             throw new UncheckedIOException(e.getMessage(), e);
         }
@@ -186,17 +191,18 @@ public final class Server implements AutoCloseable {
     /**
      * Cleans the server for another test, and leaves its clients connected.
      *
-     * <p>Keys, functions, cached scripts, faults, statistics and any pause go, and a FAILOVER under
-     * way is aborted. The settings, the users and the role in replication return to those of the
-     * directives, the date to the system's, and the connection of {@link #call} to its first state.
-     * Other connections keep theirs, subscriptions included; but those of a user who goes are
-     * closed. As with FLUSHALL, a server that has save points empties its snapshot too.
+     * <p>Keys, functions, cached scripts, faults, statistics and any CLIENT PAUSE are cleared, and
+     * a FAILOVER under way is aborted. The settings, the users and the replication role return to
+     * what the directives set, the clock to the system's time, and the connection behind {@link
+     * #call} to its initial state. Other connections keep their state, subscriptions included, but
+     * those of a user who is removed are closed. As with FLUSHALL, a server that has save points
+     * empties its snapshot too.
      *
      * @throws IllegalStateException if the server is not running, or a script is past {@code
      *     busy-reply-threshold}
      */
     public void reset() {
-        instance.reset();
+        embedded.reset();
     }
 
     /**
@@ -211,13 +217,13 @@ public final class Server implements AutoCloseable {
      */
     @Override
     public void close() {
-        Optional<IOException> failure = instance.close();
+        Optional<IOException> failure = embedded.close();
         if (failure.isPresent()) {
             throw new UncheckedIOException("the data could not be saved", failure.get());
         }
     }
 
-    /** Collects directives. It may start several servers, but is for one thread at a time. */
+    /** Collects directives. A builder may start several servers, but is not thread-safe. */
     public static final class Builder {
         private record Directive(String line, List<String> values) {}
 
@@ -230,11 +236,12 @@ public final class Server implements AutoCloseable {
 
         /**
          * Adds a line of {@code redis.conf}, such as {@code directive("maxmemory 10mb")} or {@code
-         * directive("dir", folder.toString())}; {@code include} reads a whole file. Here, {@code
-         * port 0} means any free port, or none beside a {@code tls-port}, which may be 0 too.
+         * directive("dir", folder.toString())}; {@code include} reads a whole file. {@code port 0}
+         * picks a free port, unless there is a {@code tls-port}: then it means no plain port.
+         * {@code tls-port 0} also picks a free port.
          *
-         * @param line the line or its beginning, which is quoted as in the file
-         * @param values further words, which are taken as they are
+         * @param line the line or its beginning, with the quoting rules of the file
+         * @param values further arguments, which are taken literally
          * @return this builder
          */
         public Builder directive(String line, String... values) {

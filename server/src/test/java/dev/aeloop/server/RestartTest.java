@@ -70,7 +70,7 @@ class RestartTest {
     }
 
     @Test
-    void loggedServerComesBackOnce() throws IOException {
+    void serverWithAnAofComesBackOnce() throws IOException {
         try (Server logged =
                 Server.builder()
                         .directive("dir", folder.toString())

@@ -10,7 +10,7 @@ import java.util.Map;
 
 /** One function's instructions as they grow, and its registers, which are handed out as a stack. */
 final class Assembler {
-    /** The watchdog gets its turns at jumps, so no stretch of code is longer without one. */
+    /** The most instructions without a jump, since the watchdog runs only at jumps and calls. */
     private static final int MAX_STRETCH = 100;
 
     private final List<Instruction> instructions = new ArrayList<>();
@@ -31,9 +31,7 @@ final class Assembler {
         return emit(op, a, b, Operand.NIL);
     }
 
-    /**
-     * Adds an instruction, which is on the line of the one before until it is blamed on another.
-     */
+    /** Adds an instruction. It takes the previous one's line, unless it is given its own. */
     Instruction emit(Op op, int a, Operand b, Operand c) {
         fetch(b);
         fetch(c);
@@ -45,7 +43,10 @@ final class Assembler {
         return last();
     }
 
-    /** Lua reads a local as late as it can, so {@code a + f()} sees what f has done to a. */
+    /**
+     * Returns an operand's register, after loading it from its cell if need be. Lua reads a local
+     * as late as it can, so {@code a + f()} sees what f has done to a.
+     */
     int fetch(Operand operand) {
         if (operand.cell() >= 0) {
             emit(Op.GET_CELL, operand.register(), Operand.at(operand.cell()));
@@ -94,7 +95,7 @@ final class Assembler {
         return top - 1;
     }
 
-    /** Makes variables of the values from a register on. */
+    /** Binds variables to consecutive registers, starting at {@code first}. */
     void bind(List<Variable> declared, int first) {
         setTop(first);
         for (Variable variable : declared) {

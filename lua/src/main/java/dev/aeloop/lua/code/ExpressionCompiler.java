@@ -33,7 +33,7 @@ final class ExpressionCompiler {
         this.functions = functions;
     }
 
-    /** Says where the value is, which for a constant or a local takes no instruction. */
+    /** Returns an operand for an expression's value. A constant or a local needs no instruction. */
     Operand operand(Expression expression) {
         if (expression instanceof Expression.Constant constant) {
             return constant(constant.value());

@@ -32,7 +32,7 @@ public final class Instruction {
         constantC = c.constant();
     }
 
-    /** Notes what an error here has to tell: the line, and the names of the operands in order. */
+    /** Records what an error message needs: the line, and the operands' names in order. */
     void setDebugInfo(int line, @Nullable Name... names) {
         this.line = line;
         this.names = names;

@@ -43,21 +43,21 @@ public enum Op {
     LENGTH,
     /** [a] = the c registers from [b] on, joined. */
     CONCATENATE,
-    /** Goes on at a. */
+    /** Jumps to a. */
     JUMP,
-    /** Goes on at a if B's truth is the instruction's sense. */
+    /** Jumps to a if B's truth equals the instruction's {@code sense}. */
     JUMP_IF,
-    /** Goes on at a if the truth of B == C is the instruction's sense, and so on. */
+    /** Jumps to a if B == C equals the instruction's {@code sense}; likewise the next two. */
     JUMP_IF_EQUAL,
     JUMP_IF_LESS,
     JUMP_IF_AT_MOST,
-    /** Checks the start, limit and step from [b] on, and goes on at a. */
+    /** Checks the start, limit and step from [b] on, and jumps to a. */
     FOR_PREPARE,
-    /** Steps [b], and within the limit copies it to [b + 3] and goes on at a. */
+    /** Steps [b], and within the limit copies it to [b + 3] and jumps to a. */
     FOR_LOOP,
     /** Calls [a] with the list after it, and puts c results from [a] on. */
     CALL,
-    /** Is a call that replaces the caller, if it is to a Lua function. */
+    /** Calls as {@link #CALL} does, but a Lua function replaces the caller's frame. */
     TAIL_CALL,
     /** Returns the list from [a] on. */
     RETURN,

@@ -26,7 +26,10 @@ final class Ascii {
         return isLower(c) ? c - 'a' + 'A' : c;
     }
 
-    /** Says whether a pattern's {@code %name} takes a character. One that is no class is itself. */
+    /**
+     * Tells whether a character is in a pattern's class {@code %name}. A name that is not a class
+     * matches itself.
+     */
     static boolean isInClass(int c, char name) {
         boolean negated = isUpper(name);
         return switch (toLower(name)) {

@@ -27,7 +27,7 @@ final class Binary {
         }
     }
 
-    /** Gives what {@link #read} returned its sign. */
+    /** Sign-extends an integer that {@link #read} returned. */
     static long signed(long value, int size) {
         long signBits = -1L << (size * Byte.SIZE - 1);
         return (value & signBits) == 0 ? value : value | signBits;

@@ -35,7 +35,10 @@ public final class BitLibrary {
         return (int) Double.doubleToRawLongBits(args.number(number) + ROUNDER);
     }
 
-    /** Goes backwards after the first argument, so as to blame the same one as Redis does. */
+    /**
+     * Folds the arguments. After the first it goes backwards, so that an error names the same
+     * argument as in Redis.
+     */
     private static double fold(Args args, IntBinaryOperator operator) {
         int result = bits(args, 1);
         for (int i = args.count(); i > 1; i--) {

@@ -62,7 +62,7 @@ final class JsonLexer {
         return value;
     }
 
-    /** Says where the token or its fault starts, counting from 1. */
+    /** Returns where the token or its error starts, counting from 1. */
     int column() {
         return start + 1;
     }

@@ -7,13 +7,13 @@ import dev.aeloop.lua.Values;
 
 /** The settings of one {@code cjson}, and the functions that change and return them. */
 final class JsonSettings {
-    /** The deepest nesting whatever is set, since each level takes room on the thread's stack. */
+    /** The limit on nesting whatever the settings say, since each level uses the thread's stack. */
     private static final int MAX_DEPTH = 1_000;
 
-    /** Is also the default, and what {@code tostring} prints. */
+    /** The highest precision, which is also the default and that of {@code tostring}. */
     static final int MAX_PRECISION = 14;
 
-    /** A setting that is off, on, or for some, a third way. */
+    /** A setting's value: off, on, or for some settings a third choice. */
     enum Choice {
         OFF,
         ON,
@@ -29,7 +29,7 @@ final class JsonSettings {
     private Choice encodeInvalid = Choice.OFF;
     private Choice decodeInvalid = Choice.ON;
 
-    /** Has no effect: no buffer is ever kept. */
+    /** Accepted without effect, since no buffer is ever kept. */
     private Choice keepBuffer = Choice.ON;
 
     int encodeDepth() {

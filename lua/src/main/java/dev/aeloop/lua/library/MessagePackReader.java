@@ -115,7 +115,7 @@ final class MessagePackReader {
         return Binary.read(data, take(size), size, ByteOrder.BIG_ENDIAN);
     }
 
-    /** Passes over some bytes, and returns where they start. */
+    /** Skips some bytes, and returns where they start. */
     private int take(long size) {
         if (size > data.length() - position) {
             throw args.error("Missing bytes in input.");

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 final class PatternFunctions {
     private static final String MAGIC = "^$*+?.([%-";
 
-    // The most that indexOf is given: its work is subject times text, and cannot be ended.
+    // The longest text passed to indexOf, whose cost is the product of the lengths and which cannot
+    // be interrupted.
     private static final int MAX_HEAD = 16;
     private static final int MAX_WINDOW = 1 << 16;
 
@@ -53,7 +54,10 @@ final class PatternFunctions {
         return StringLibrary.offsetBefore(subject, args.integer(3, 1));
     }
 
-    /** Only what comes before a zero byte can make a text a pattern. */
+    /**
+     * Tells whether a pattern is plain text. Special characters count only before the first zero
+     * byte.
+     */
     private static boolean isPlain(String pattern) {
         for (int i = 0; i < pattern.length() && pattern.charAt(i) != 0; i++) {
             if (MAGIC.indexOf(pattern.charAt(i)) >= 0) {

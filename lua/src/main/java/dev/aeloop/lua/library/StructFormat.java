@@ -64,7 +64,7 @@ final class StructFormat {
         return (unit - ((int) offset & (unit - 1))) & (unit - 1);
     }
 
-    /** Obeys an option that stands for no data. */
+    /** Applies an option that carries no data, such as a byte order. */
     void applyMode() {
         switch (option) {
             case ' ' -> {}

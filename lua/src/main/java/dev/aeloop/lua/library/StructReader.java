@@ -48,7 +48,7 @@ final class StructReader {
         return values.toArray();
     }
 
-    /** Passes over some bytes, and returns where they start. */
+    /** Skips some bytes, and returns where they start. */
     private int take(long size) {
         if (position < 0 || size < 0 || size > data.length() - position) {
             throw args.bad(2, "data string too short");

@@ -28,7 +28,7 @@ record TableShape(int entries, int lastPosition) {
         return key instanceof Double number && number == number.intValue() ? number.intValue() : 0;
     }
 
-    /** Says whether the keys run from 1 with no gap. */
+    /** Tells whether the keys run from 1 with no gap. */
     boolean isSequence() {
         return lastPosition == entries;
     }

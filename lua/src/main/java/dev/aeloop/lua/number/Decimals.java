@@ -11,18 +11,18 @@ public final class Decimals {
 
     private Decimals() {}
 
-    /** Is {@code %f}. */
+    /** Formats as {@code %f} does. */
     public static String fixed(double magnitude, int places) {
         return withPoint(scaled(magnitude, places), places);
     }
 
-    /** Is {@code %e}. */
+    /** Formats as {@code %e} does. */
     public static String scientific(double magnitude, int places) {
         Rounded rounded = round(magnitude, places + 1);
         return withPoint(rounded.digits, places) + suffix(rounded.exponent);
     }
 
-    /** Is {@code %g}, for a precision of at least 1. */
+    /** Formats as {@code %g} does. The precision must be at least 1. */
     public static String general(double magnitude, int precision, boolean keepsZeros) {
         Rounded rounded = round(magnitude, precision);
         boolean isPlain = rounded.exponent >= -4 && rounded.exponent < precision;

@@ -58,7 +58,10 @@ public final class Numbers {
         return text.isEmpty() ? -1 : value;
     }
 
-    /** Is true of such as -1 and 0.25, which are too common to be left to a regular expression. */
+    /**
+     * Tells whether text is a plain decimal such as -1 or 0.25, which is too common to leave to a
+     * regular expression.
+     */
     private static boolean isPlainDecimal(String text) {
         int point = text.indexOf('.');
         int digits = 0;
@@ -110,7 +113,7 @@ public final class Numbers {
         return Math.abs(value) < 0x1p63 ? (long) value : Long.MIN_VALUE;
     }
 
-    /** Is C's {@code pow}, which unlike Java's has an answer for every power of 1. */
+    /** Computes C's {@code pow}, which unlike Java's is defined for every power of 1. */
     public static double power(double base, double exponent) {
         return base == 1 || (base == -1 && Double.isInfinite(exponent))
                 ? 1

@@ -3,7 +3,7 @@ package dev.aeloop.lua.syntax;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** An expression. A line is the one that an error in it names. */
+/** An expression. Where it has a line, that is the line that its errors report. */
 public sealed interface Expression {
     record Constant(@Nullable Object value) implements Expression {}
 

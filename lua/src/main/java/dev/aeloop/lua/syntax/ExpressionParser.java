@@ -26,7 +26,10 @@ final class ExpressionParser {
         return list;
     }
 
-    /** Lua blames a failed look-up on the line where it has seen what the value is for. */
+    /**
+     * Sets a look-up's line. Lua reports a failed look-up at the line where the parser saw how the
+     * value is used.
+     */
     private Expression usedHere(Expression value) {
         if (value instanceof Expression.Global global) {
             return new Expression.Global(global.name(), tokens.lastLine());

@@ -2,7 +2,7 @@ package dev.aeloop.lua.syntax;
 
 import java.util.List;
 
-/** A statement. A line is the one that an error in it names. */
+/** A statement. Where it has a line, that is the line that its errors report. */
 public sealed interface Statement {
     record Declaration(List<Variable> variables, List<Expression> values) implements Statement {}
 

@@ -2,7 +2,7 @@ package dev.aeloop.lua.syntax;
 
 import org.jspecify.annotations.Nullable;
 
-/** The parser's place in the source, and its ways of saying what it expected there. */
+/** The parser's cursor over the tokens, and its syntax errors. */
 final class Tokens {
     private static final int MAX_NESTING = 200;
 

@@ -2,7 +2,7 @@ package dev.aeloop.lua.syntax;
 
 import org.jspecify.annotations.Nullable;
 
-/** One declaration of a local variable. Its identity is what counts. */
+/** One declaration of a local variable. Variables are compared by identity. */
 public final class Variable {
     private final String name;
 
@@ -21,7 +21,7 @@ public final class Variable {
         return name;
     }
 
-    /** Tells whether an inner function uses it, so that it may outlive its own. */
+    /** Tells whether an inner function uses it, so that it may outlive its function's call. */
     public boolean isCaptured() {
         return captured;
     }

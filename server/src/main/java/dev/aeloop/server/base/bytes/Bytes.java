@@ -6,8 +6,9 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A run of bytes in an array that it does not own. A request's arguments are such views into the
- * read buffer, and are pointed elsewhere for the next request: {@link #copy} one to keep it.
+ * A view of a range of bytes in an array that it does not own. A request's arguments are such views
+ * into the read buffer, and are pointed elsewhere for the next request: {@link #copy} one to keep
+ * it.
  *
  * <p>Wherever the server holds protocol bytes in a {@code String}, each char is one byte (ISO
  * 8859-1), so that any byte string survives the round trip.
@@ -44,7 +45,7 @@ public final class Bytes implements Comparable<Bytes> {
         return this;
     }
 
-    /** Lets go of the array. */
+    /** Empties this view, and drops its reference to the array. */
     public void clear() {
         point(NONE, 0, 0);
     }
@@ -65,7 +66,10 @@ public final class Bytes implements Comparable<Bytes> {
         return array[offset + index];
     }
 
-    /** Returns the keyed hash, worked out once. A server hashes with one {@code hasher} alone. */
+    /**
+     * Returns the keyed hash. It is cached, which is safe since a server has only one {@code
+     * hasher}.
+     */
     public int hash(SipHash hasher) {
         if (!hashed) {
             hash = (int) hasher.hash(array, offset, length);
@@ -144,7 +148,10 @@ public final class Bytes implements Comparable<Bytes> {
                 array, offset, offset + length, that.array, that.offset, that.offset + that.length);
     }
 
-    /** Is not keyed. A {@code HashMap} is safe even so, as it orders keys that collide. */
+    /**
+     * Returns an unkeyed hash. A {@code HashMap} still resists collisions, since it orders
+     * colliding {@link Comparable} keys.
+     */
     @Override
     public int hashCode() {
         int result = 1;
@@ -160,7 +167,8 @@ public final class Bytes implements Comparable<Bytes> {
     }
 
     /**
-     * Returns what comes before any zero byte, which is all of a word that Redis's errors quote.
+     * Returns the text up to the first zero byte, which is as much of an argument as Redis's error
+     * messages quote.
      */
     public String quotable() {
         return quotable(length);

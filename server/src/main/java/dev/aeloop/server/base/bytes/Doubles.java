@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
  * Writing never allocates, and reading does so only for more than 15 digits or a rare spelling.
  */
 public final class Doubles {
-    /** No spelling is longer than a sign, 17 digits and 7 zeros. */
+    /** The length of the longest output: a sign, 17 digits and 7 zeros. */
     public static final int MAX_BYTES = 25;
 
     /** Whole numbers up to this size are written digit for digit. */
@@ -48,8 +48,9 @@ public final class Doubles {
     }
 
     /**
-     * Reads from an index on, as Redis reads the end of a range: leading space and all after a zero
-     * byte are ignored, no text is 0, and a number may overflow or underflow. Else returns NaN.
+     * Parses from an index on, as Redis parses a range's bound: leading space and anything after a
+     * zero byte are ignored, empty text is 0, and a number may overflow or underflow. Returns NaN
+     * for invalid text.
      */
     public static double parseLoosely(Bytes text, int from) {
         double value =
@@ -138,7 +139,10 @@ public final class Doubles {
         return offset + word.length();
     }
 
-    /** Reads "inf", or digits and a point where one rounding gives the answer. Else NaN. */
+    /**
+     * The fast path: parses "inf", or a plain decimal that converts with a single rounding. Returns
+     * NaN for anything else.
+     */
     private static double parsePlain(byte[] text, int from, int end) {
         boolean negative = from < end && text[from] == '-';
         int start = negative || (from < end && text[from] == '+') ? from + 1 : from;

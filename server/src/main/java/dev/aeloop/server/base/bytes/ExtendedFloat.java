@@ -26,7 +26,7 @@ public final class ExtendedFloat {
     private static final int MAX_TEXT_BYTES = 5119;
     private static final int PRINTED_DECIMALS = 17;
 
-    /** No run of digits that fits in the text can bring a larger exponent back into range. */
+    /** Beyond this exponent, no digits that fit in the text can bring a number back into range. */
     private static final BigInteger MAX_BINARY_EXPONENT =
             BigInteger.valueOf(4 * MAX_TEXT_BYTES - LEAST_POWER);
 

@@ -1,9 +1,10 @@
 package dev.aeloop.server.base.bytes;
 
 /**
- * Redis's patterns: {@code *}, {@code ?}, {@code [a-z]}, {@code [^a-z]} and backslash escapes. No
- * pattern is an error: an unclosed class runs to the end, and a final backslash stands for itself.
- * As in Redis, a pattern matches nothing if over 1,000 runs of stars have something after them.
+ * Redis's patterns: {@code *}, {@code ?}, {@code [a-z]}, {@code [^a-z]} and backslash escapes.
+ * Every pattern is valid: an unclosed class runs to the end, and a final backslash stands for
+ * itself. As in Redis, a pattern matches nothing if over 1,000 runs of stars have something after
+ * them.
  */
 public final class Glob {
     private static final int MISMATCH = -1;
@@ -11,7 +12,10 @@ public final class Glob {
 
     private Glob() {}
 
-    /** Allocates nothing, and takes time at worst in proportion to the product of the lengths. */
+    /**
+     * Tells whether text matches a pattern. It allocates nothing, and takes time at worst in
+     * proportion to the product of the lengths.
+     */
     public static boolean matches(Bytes pattern, Bytes text, boolean ignoreCase) {
         if (text.length() == 0) {
             // To KEYS and SCAN, one star matches the empty key and two do not.

@@ -4,7 +4,7 @@ import java.math.BigInteger;
 
 /**
  * Loitsch's Grisu2, which finds digits that read back as a given double. About one time in a
- * thousand they are not the fewest or nearest, and so not Java's; but they are Redis's.
+ * thousand they are not the fewest or nearest, and so differ from Java's; but they match Redis's.
  */
 final class Grisu {
     private static final int FIRST_POWER = -348;
@@ -34,8 +34,8 @@ final class Grisu {
     private Grisu() {}
 
     /**
-     * Writes the digits of a positive, finite value, and returns what {@link #count} and {@link
-     * #power} take apart.
+     * Writes the digits of a positive, finite value, and returns a packed result for {@link #count}
+     * and {@link #power}.
      */
     static int digits(double value, byte[] into, int offset) {
         long bits = Double.doubleToRawLongBits(value);

@@ -1,6 +1,6 @@
 package dev.aeloop.server.base.config;
 
-/** Which clients may do something that is dangerous. */
+/** Which clients may run a protected action, such as DEBUG: none, all, or local ones. */
 public enum AllowedClients {
     NO,
     YES,

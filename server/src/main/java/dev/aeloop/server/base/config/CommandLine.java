@@ -47,7 +47,7 @@ public final class CommandLine {
         if (!Utf8.hasLostBytes(System.getProperty("user.dir"))) {
             return parse(args, System.in);
         }
-        // The JVM starts relative paths from a folder that does not exist, or is another one.
+        // The JVM would resolve relative paths against a missing or wrong directory.
         String lost =
                 "the JVM could not decode the name of the working directory; give absolute paths, dir"
                         + " included, or "
@@ -100,7 +100,10 @@ public final class CommandLine {
         }
     }
 
-    /** A password of replacement characters would let in anyone who guessed its length. */
+    /**
+     * Refuses text that the JVM could not decode. A password of replacement characters would let in
+     * anyone who guessed its length.
+     */
     private static void requireIntact(String place, String subject, String text) {
         if (Utf8.hasLostBytes(text)) {
             throw new ConfigException(

@@ -95,7 +95,7 @@ public final class Config {
         }
     }
 
-    /** Returns the error, with its file and line, for a directive that start-up cannot follow. */
+    /** Returns a start-up error about a directive, with its file and line. */
     public ConfigException errorAt(Setting<?> setting, String reason) {
         return errorAtLineOf(setting, reason);
     }
@@ -122,7 +122,7 @@ public final class Config {
         }
     }
 
-    /** Returns the names of the start-up directives that change nothing, in order. */
+    /** Returns the sorted names of the start-up directives that have no effect. */
     public List<String> ignoredDirectives() {
         List<String> names = new ArrayList<>();
         for (Setting<?> setting : IgnoredSettings.ALL) {
@@ -167,13 +167,17 @@ public final class Config {
     }
 
     /**
-     * Is {@link #onChange} for what cannot be undone: it runs once nothing can refuse the change.
+     * Runs a listener after a change to the setting has been accepted. Use it in place of {@link
+     * #onChange} for effects that cannot be undone.
      */
-    public void afterChange(Setting<?> setting, Runnable follower) {
-        afterListeners.computeIfAbsent(setting, unused -> new ArrayList<>()).add(follower);
+    public void afterChange(Setting<?> setting, Runnable listener) {
+        afterListeners.computeIfAbsent(setting, unused -> new ArrayList<>()).add(listener);
     }
 
-    /** Has a feature {@link #put} a value that it keeps itself, before CONFIG REWRITE reads it. */
+    /**
+     * Registers a hook that runs before CONFIG REWRITE, in which a feature can {@link #put} a value
+     * that it keeps elsewhere.
+     */
     public void beforeRewrite(Runnable preparation) {
         rewritePreparations.add(preparation);
     }
@@ -183,7 +187,7 @@ public final class Config {
     }
 
     /**
-     * Does CONFIG SET: changes all of the settings or none.
+     * Runs CONFIG SET: changes all of the settings or none.
      *
      * @throws ConfigException with the error reply, less its "ERR "
      */
@@ -220,7 +224,10 @@ public final class Config {
         }
     }
 
-    /** Returns what puts the present values back, and tells the listeners as {@link #set} does. */
+    /**
+     * Returns an action that restores the current values, and runs the listeners as {@link #set}
+     * does.
+     */
     public Runnable checkpoint() {
         Object[] saved = values.clone();
         return () -> {
@@ -236,7 +243,7 @@ public final class Config {
         };
     }
 
-    /** Does CONFIG GET. A name given in full comes back in the client's own letter case. */
+    /** Runs CONFIG GET. A name given in full comes back in the client's own letter case. */
     public Map<String, String> matching(List<Bytes> patterns) {
         Map<String, String> found = new LinkedHashMap<>();
         Set<String> seen = new HashSet<>();

@@ -20,13 +20,17 @@ public final class ConfigException extends RuntimeException {
         super(message, cause);
     }
 
-    /** Says that {@code cause} arose at {@code place}, in one line whatever a file is called. */
+    /**
+     * Prefixes an error with its place, on one line even if a file's name has control characters.
+     */
     static ConfigException at(String place, RuntimeException cause) {
         String message = place + ": " + cause.getMessage();
         return new ConfigException(message.replaceAll("\\p{Cntrl}", " "), cause);
     }
 
-    /** Returns the system's own words, which the JDK drops for the two commonest failures. */
+    /**
+     * Returns the operating system's text for a failure, which the JDK omits for the common ones.
+     */
     public static String reason(IOException failure) {
         if (failure instanceof NoSuchFileException) {
             return "No such file or directory";

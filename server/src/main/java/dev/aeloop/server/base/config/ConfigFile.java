@@ -48,7 +48,7 @@ final class ConfigFile {
         }
     }
 
-    /** Is empty for a blank line or a comment. */
+    /** Returns the directive in a line, which is empty for a blank line or a comment. */
     static String directiveIn(String line) {
         String text = line.strip();
         if (text.startsWith(HIDDEN_FROM_REDIS)) {

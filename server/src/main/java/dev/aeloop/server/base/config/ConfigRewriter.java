@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * Edits the server's file until loading it gives the present settings. A line stays as it is unless
- * its value has changed.
+ * Edits the configuration file so that loading it gives the current settings. A line stays as it is
+ * unless its value has changed.
  */
 public final class ConfigRewriter {
     private static final Pattern LINE_END = Pattern.compile("\r\n?|\n");
@@ -28,7 +28,7 @@ public final class ConfigRewriter {
     }
 
     /**
-     * Does CONFIG REWRITE: replaces the whole file, or leaves it as it was.
+     * Runs CONFIG REWRITE: replaces the whole file, or leaves it as it was.
      *
      * @throws ConfigException with the error reply, less its "ERR "
      */
@@ -61,7 +61,7 @@ public final class ConfigRewriter {
         for (String line : edit(text.substring(mark.length()).lines().toList(), changed)) {
             edited.append(line).append(lineEnd);
         }
-        // The next start depends on this file, so it is tried first.
+        // The next start depends on this file, so check that it loads correctly before saving it.
         List<Setting<?>> lost = differencesFrom(load(edited.toString()));
         if (!lost.isEmpty()) {
             throw new ConfigException(lost.get(0) + " would not be read back as it is now");
@@ -88,7 +88,10 @@ public final class ConfigRewriter {
         return Directives.ALL.stream().filter(s -> !other.get(s).equals(config.get(s))).toList();
     }
 
-    /** An included file could override any line above it, so those are left alone. */
+    /**
+     * Rewrites the changed settings below the last {@code include}. Lines above it are left alone,
+     * since the included file could override them.
+     */
     private List<String> edit(List<String> lines, List<Setting<?>> changed) throws IOException {
         int first = lines.size();
         while (first > 0 && !directiveOf(lines.get(first - 1)).is("include")) {
@@ -109,7 +112,7 @@ public final class ConfigRewriter {
         return edited;
     }
 
-    /** Is empty for a blank line or a comment. */
+    /** Returns the name of a line's directive, which is empty for a blank line or a comment. */
     private static Bytes directiveOf(String line) {
         String text = ConfigFile.directiveIn(line);
         return text.isEmpty() ? new Bytes() : ValueType.split(Bytes.of(text)).get(0);

@@ -2,8 +2,11 @@ package dev.aeloop.server.base.config;
 
 import java.util.List;
 
-/** What one line of a directive that can be repeated declares. Each char is one byte. */
+/**
+ * One line of a repeatable directive: {@code user} or {@code rename-command}. Each char is one
+ * byte.
+ */
 public sealed interface Declaration permits UserLine, RenameLine {
-    /** Returns the words of its line, the first included. */
+    /** Returns the line's words, starting with the directive's name. */
     List<String> words();
 }

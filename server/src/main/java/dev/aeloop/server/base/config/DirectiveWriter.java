@@ -18,7 +18,9 @@ final class DirectiveWriter {
     private final Config above;
 
     /**
-     * @param above what the lines that cannot be edited come to
+     * Creates a writer.
+     *
+     * @param above the settings made by the lines that cannot be edited
      */
     DirectiveWriter(Config config, Config above) {
         this.config = config;
@@ -54,7 +56,10 @@ final class DirectiveWriter {
         return quoted(Utf8.encode(address.host()).toString(), PLAIN_VALUE) + " " + address.port();
     }
 
-    /** A later line cannot override or take back a declaration, as it can any other setting. */
+    /**
+     * Returns the lines for declarations. Unlike other settings, one that is above the editable
+     * lines cannot be overridden, so a change to it is refused.
+     */
     private <T extends Declaration> List<String> declare(Setting<List<T>> setting) {
         List<T> fixed = above.get(setting);
         List<T> all = config.get(setting);

@@ -25,10 +25,10 @@ final class Directives {
                     Settings.MAX_NATIVE_MEMORY,
                     Settings.RDB_LISTPACK_LAYOUT);
 
-    /** Each of their lines declares one more thing. They are no settings to CONFIG GET or SET. */
+    /** The repeatable directives. CONFIG GET and CONFIG SET do not know them. */
     static final Set<Setting<?>> DECLARATIONS = Set.of(Settings.USER, Settings.RENAME_COMMAND);
 
-    /** Aids for tests. As in Redis, no pattern matches them. */
+    /** Settings for tests. As in Redis, no CONFIG GET pattern matches them. */
     private static final Set<Setting<?>> HIDDEN =
             Set.of(Settings.RDB_KEY_SAVE_DELAY, Settings.KEY_LOAD_DELAY);
 
@@ -63,13 +63,16 @@ final class Directives {
         return BY_NAME.get(name.toString().toLowerCase(Locale.ROOT));
     }
 
-    /** Is {@link #named} for a client. */
+    /** Finds a setting for CONFIG GET or CONFIG SET, which cannot name a declaration. */
     static @Nullable Setting<?> namedInCommand(Bytes name) {
         Setting<?> setting = named(name);
         return setting == null || DECLARATIONS.contains(setting) ? null : setting;
     }
 
-    /** Returns what a pattern can match. A tool that copies all would trip over one of our own. */
+    /**
+     * Returns the settings that a CONFIG GET pattern can match. Our own are left out, since they
+     * would break a tool that copies all settings to Redis.
+     */
     static List<Setting<?>> listed() {
         return ALL.stream()
                 .filter(s -> !OUR_OWN.contains(s) && !DECLARATIONS.contains(s))
@@ -101,7 +104,7 @@ final class Directives {
         return distance(typed, known) <= Math.min(MAX_TYPING_ERRORS, typed.length() / 2);
     }
 
-    /** Counts the letters to add, drop or change to get from one word to the other. */
+    /** Returns the edit (Levenshtein) distance between two words. */
     private static int distance(String from, String to) {
         int[] row = IntStream.rangeClosed(0, to.length()).toArray();
         for (int i = 0; i < from.length(); i++) {

@@ -1,6 +1,6 @@
 package dev.aeloop.server.base.config;
 
-/** Which keys are to go when memory is full. */
+/** The value of {@code maxmemory-policy}: which keys are evicted when memory is full. */
 public enum EvictionPolicy {
     VOLATILE_LRU,
     VOLATILE_LFU,
@@ -11,7 +11,7 @@ public enum EvictionPolicy {
     ALLKEYS_RANDOM,
     NOEVICTION;
 
-    /** Tells whether only keys with a deadline may go. */
+    /** Tells whether only keys with an expire time may be evicted. */
     public boolean isVolatile() {
         return this == VOLATILE_LRU
                 || this == VOLATILE_LFU

@@ -18,7 +18,10 @@ public final class FileNames {
 
     private FileNames() {}
 
-    /** Is {@link Path#resolve(String)}, with UTF-8 for a name that the locale cannot encode. */
+    /**
+     * Resolves a name as {@link Path#resolve(String)} does, but falls back to UTF-8 if the locale
+     * cannot encode it.
+     */
     public static Path resolve(Path base, String name) {
         try {
             return base.resolve(name);
@@ -43,10 +46,13 @@ public final class FileNames {
         return Utf8.hasLostBytes(text) ? path.toUri().getPath().replaceFirst("/$", "") : text;
     }
 
-    /** Refuses a name that the JVM cannot handle as text, for those that have to be. */
+    /**
+     * Refuses a file name that the locale cannot encode. It is for names that are later handled as
+     * strings, where {@link #resolve} does not help.
+     */
     static void requireEncodable(String name) {
         try {
-            // Wildcards and other ASCII are not for the locale to judge.
+            // Mask all ASCII, such as wildcards, so that only the encoding is tested.
             var unused = Path.of(name.replaceAll("\\p{ASCII}", "a"));
         } catch (InvalidPathException e) {
             throw new ConfigException(

@@ -7,7 +7,7 @@ import java.util.Optional;
 public record HostPort(String host, int port) {
     private static final int MAX_PORT = 65_535;
 
-    /** Reads a host and a port; or for none, nothing or {@code no one}. */
+    /** Parses a host and a port. Returns empty for no words or for {@code no one}. */
     static Optional<HostPort> parse(List<String> words) {
         if (words.isEmpty() || String.join(" ", words).equalsIgnoreCase("no one")) {
             return Optional.empty();

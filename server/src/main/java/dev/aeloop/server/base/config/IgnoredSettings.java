@@ -15,9 +15,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Redis's directives that change nothing here. They are checked and read back, so that its files
- * and tools work. Some take only the value that asks for nothing, since to pass over another would
- * do harm. docs/configuration.md gives the reason for each.
+ * Redis's directives that have no effect here. They are validated and shown by CONFIG GET, so that
+ * Redis's files and tools work. Some accept only the value that turns their feature off, since
+ * ignoring any other would do harm. docs/configuration.md gives the reason for each.
  */
 final class IgnoredSettings {
     private static final ValueType<Integer> COUNT = integer(0, Integer.MAX_VALUE);
@@ -26,7 +26,7 @@ final class IgnoredSettings {
 
     static final List<Setting<?>> ALL;
 
-    /** As in Redis, no pattern matches these. */
+    /** The hidden settings. As in Redis, no CONFIG GET pattern matches them. */
     static final List<Setting<?>> UNLISTED;
 
     static final Setting<Boolean> SYSLOG_ENABLED;
@@ -141,7 +141,10 @@ final class IgnoredSettings {
         add(MUTABLE, "locale-collate", "", new Locales());
     }
 
-    /** Redis's aids for its own tests, and what it has retired but still lets a file name. */
+    /**
+     * Declares Redis's settings for its own tests, and the retired ones that it still accepts in a
+     * file.
+     */
     private void declareUnlisted() {
         flags(MUTABLE, false, "use-exit-on-panic", "aof-disable-auto-gc");
         flags(IMMUTABLE, false, "lua-replicate-commands");

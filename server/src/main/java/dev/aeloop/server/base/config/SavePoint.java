@@ -6,7 +6,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Asks for a snapshot once both so many seconds and so many changes have passed. */
+/**
+ * A {@code save} rule: take a snapshot once this many seconds have passed and this many changes
+ * have been made.
+ */
 public record SavePoint(long seconds, long changes) {
     static final List<SavePoint> DEFAULTS =
             List.of(new SavePoint(3600, 1), new SavePoint(300, 100), new SavePoint(60, 10_000));

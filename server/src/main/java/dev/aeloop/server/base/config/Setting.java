@@ -9,7 +9,10 @@ public final class Setting<T> {
     enum Mutability {
         MUTABLE,
         IMMUTABLE,
-        /** Would let a client choose where the server writes files. */
+        /**
+         * Mutable only under {@code enable-protected-configs}, since it chooses where the server
+         * writes files.
+         */
         PROTECTED
     }
 

@@ -38,10 +38,10 @@ public final class Settings {
 
     public static final Setting<String> BIND_SOURCE_ADDR = mutable("bind-source-addr", "", TEXT);
 
-    /** Is empty for none. A relative path starts from {@link #DIR}. */
+    /** Empty for none. A relative path starts from {@link #DIR}. */
     public static final Setting<String> UNIXSOCKET = immutable("unixsocket", "", TEXT);
 
-    /** Is 0 to leave the socket's mode to the umask. */
+    /** The socket file's mode, or 0 to leave it to the umask. */
     public static final Setting<Integer> UNIXSOCKETPERM =
             immutable("unixsocketperm", 0, ValueType.FILE_MODE);
 
@@ -98,11 +98,14 @@ public final class Settings {
     public static final Setting<OutputLimits> CLIENT_OUTPUT_BUFFER_LIMIT =
             mutable("client-output-buffer-limit", OutputLimits.DEFAULTS, ValueType.OUTPUT_LIMITS);
 
-    /** Is absolute. The process may not be ours, so its working directory never changes. */
+    /**
+     * Always absolute. The server never changes the working directory, since the process may be an
+     * application's.
+     */
     public static final Setting<Path> DIR =
             declare("dir", Path.of("").toAbsolutePath(), DIRECTORY, Mutability.PROTECTED);
 
-    /** Counts elements; or from -1 to -5, stands for 4 KB to 64 KB. */
+    /** A number of elements; or from -1 to -5, a size from 4 KB to 64 KB. */
     public static final Setting<Integer> LIST_MAX_LISTPACK_SIZE =
             mutable("list-max-listpack-size", -2, integer(Integer.MIN_VALUE, UNBOUNDED));
 
@@ -151,11 +154,11 @@ public final class Settings {
     public static final Setting<Integer> LFU_DECAY_TIME =
             mutable("lfu-decay-time", 1, integer(0, UNBOUNDED));
 
-    /** Is 0 for what the machine can spare. */
+    /** A size in bytes, or 0 for what the machine can spare. */
     public static final Setting<Long> MAX_NATIVE_MEMORY =
             mutable("max-native-memory", 0L, memory(0, Long.MAX_VALUE));
 
-    /** Holds a percentage of {@link #MAXMEMORY} as its negative. */
+    /** A size in bytes; or if negative, a percentage of {@link #MAXMEMORY}. */
     public static final Setting<Long> MAXMEMORY_CLIENTS =
             mutable("maxmemory-clients", 0L, ValueType.MEMORY_OR_PERCENTAGE);
 
@@ -229,11 +232,11 @@ public final class Settings {
     public static final Setting<Secret> REQUIREPASS =
             mutable("requirepass", new Secret(""), ValueType.SECRET);
 
-    /** Is no setting to CONFIG GET and CONFIG SET. */
+    /** The {@code user} lines, which CONFIG GET and CONFIG SET do not know. */
     public static final Setting<List<UserLine>> USER =
             immutable("user", List.of(), ValueType.USER_LINES);
 
-    /** Is empty for none. A relative path starts from {@link #DIR}. */
+    /** Empty for none. A relative path starts from {@link #DIR}. */
     public static final Setting<String> ACLFILE = immutable("aclfile", "", TEXT);
 
     public static final Setting<AclPubSubDefault> ACL_PUBSUB_DEFAULT =
@@ -306,13 +309,13 @@ public final class Settings {
             mutable("loglevel", LogLevel.NOTICE, oneOf(LogLevel.class));
     public static final Setting<String> EVENT_BACKEND = immutable("event-backend", "auto", TEXT);
 
-    /** Is empty for standard output. A relative path starts from {@link #DIR}. */
+    /** Empty for standard output. A relative path starts from {@link #DIR}. */
     public static final Setting<String> LOGFILE = immutable("logfile", "", TEXT);
 
-    /** Is empty for none. A relative path starts from {@link #DIR}. */
+    /** Empty for none. A relative path starts from {@link #DIR}. */
     public static final Setting<String> PIDFILE = immutable("pidfile", "", TEXT);
 
-    /** Counts only as an option of the launcher. In a file, it changes nothing. */
+    /** Takes effect only on the launcher's command line, and not in a file. */
     public static final Setting<Boolean> DAEMONIZE = immutable("daemonize", false, YES_NO);
 
     /** Whether secrets are erased from the command line that other users can see. */
@@ -330,7 +333,7 @@ public final class Settings {
     public static final Setting<List<RenameLine>> RENAME_COMMAND =
             immutable("rename-command", List.of(), ValueType.RENAMINGS);
 
-    // This follows the last declaration.
+    // This must come after the last declaration.
     static final List<Setting<?>> ALL = List.copyOf(DECLARED);
 
     private Settings() {}
@@ -345,7 +348,7 @@ public final class Settings {
         return name.startsWith("tls-") && (name.endsWith("-file") || name.endsWith("-dir"));
     }
 
-    /** Tells whether a name is that of something in a folder, and no path. */
+    /** Tells whether a name is a bare file name, and not a path. */
     public static boolean isPlainName(String name) {
         return ValueType.isPlainName(name);
     }

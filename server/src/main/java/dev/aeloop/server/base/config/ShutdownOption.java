@@ -1,6 +1,6 @@
 package dev.aeloop.server.base.config;
 
-/** A word of SHUTDOWN, or of the settings that say what a signal does. */
+/** An option of SHUTDOWN, {@code shutdown-on-sigterm} or {@code shutdown-on-sigint}. */
 public enum ShutdownOption {
     DEFAULT,
     SAVE,

@@ -4,6 +4,6 @@ package dev.aeloop.server.base.config;
 public enum Supervisor {
     NO,
     SYSTEMD,
-    /** Is systemd if that has started the process, and else none. */
+    /** Uses systemd if that started the process, and otherwise none. */
     AUTO
 }

@@ -39,23 +39,24 @@ public final class TextFiles {
     }
 
     /**
-     * Replaces a file in one step. It keeps its permissions, and a new one is its owner's alone.
+     * Replaces a file atomically, keeping its permissions. A new file is accessible only to its
+     * owner.
      */
     public static void replace(Path file, byte[] bytes) throws IOException {
         if (bytes.length > MAX_BYTES) {
             throw new IOException("it would be larger than " + (MAX_BYTES >> 20) + " MB");
         }
-        Path draft = Files.createTempFile(file.getParent(), "rewrite-", ".tmp");
+        Path tempFile = Files.createTempFile(file.getParent(), "rewrite-", ".tmp");
         try {
-            Files.write(draft, bytes, WRITE, SYNC);
-            var posix = Files.getFileAttributeView(draft, PosixFileAttributeView.class);
+            Files.write(tempFile, bytes, WRITE, SYNC);
+            var posix = Files.getFileAttributeView(tempFile, PosixFileAttributeView.class);
             if (posix != null && Files.exists(file)) {
                 copyAccess(Files.readAttributes(file, PosixFileAttributes.class), posix);
             }
-            PortableFiles.retryRename(() -> Files.move(draft, file, ATOMIC_MOVE));
+            PortableFiles.retryRename(() -> Files.move(tempFile, file, ATOMIC_MOVE));
             syncFolderOf(file);
         } finally {
-            Files.deleteIfExists(draft);
+            Files.deleteIfExists(tempFile);
         }
     }
 
@@ -75,7 +76,7 @@ public final class TextFiles {
             to.setGroup(from.group());
             to.setOwner(from.owner());
         } catch (FileSystemException ignored) {
-            // Only root can give a file away.
+            // Only root can change a file's owner.
         }
         to.setPermissions(from.permissions());
     }

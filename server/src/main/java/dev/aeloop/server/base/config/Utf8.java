@@ -4,7 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.aeloop.server.base.bytes.Bytes;
 
-/** Files and clients give bytes; paths, arguments and messages are Java's text. */
+/**
+ * Converts between the bytes of files and clients, and the Java strings of paths, arguments and
+ * messages.
+ */
 final class Utf8 {
     private Utf8() {}
 
@@ -17,7 +20,7 @@ final class Utf8 {
         return text.indexOf('\uFFFD') >= 0;
     }
 
-    /** Refuses bytes that decoding would change, lest a path come to name some other file. */
+    /** Decodes strictly, since a path with replaced bytes could name some other file. */
     static String decode(Bytes bytes) {
         var text = new String(bytes.array(), bytes.offset(), bytes.length(), UTF_8);
         if (!encode(text).equals(bytes)) {

@@ -21,7 +21,8 @@ import java.util.stream.Stream;
 
 /**
  * How a kind of value is read from a directive's arguments, and printed for CONFIG GET. Every start
- * makes all of the types, so they hold no lambda: linking those took a quarter of a cold start.
+ * creates all of the types, so they use no lambdas: linking those would take a quarter of a cold
+ * start.
  */
 abstract class ValueType<T> {
     /** The types that have no parameter. */
@@ -44,18 +45,18 @@ abstract class ValueType<T> {
         MEMORY_OR_PERCENTAGE
     }
 
-    @SuppressWarnings("unchecked") // Each form has one constant, which names its class.
+    @SuppressWarnings("unchecked") // Each kind has one constant, which fixes its type.
     private static final class Plain<T> extends ValueType<T> {
-        private final Kind form;
+        private final Kind kind;
 
-        Plain(Kind form) {
-            this.form = form;
+        Plain(Kind kind) {
+            this.kind = kind;
         }
 
         @Override
         T parse(List<Bytes> arguments, T current) {
             Object value =
-                    switch (form) {
+                    switch (kind) {
                         case TEXT -> Utf8.decode(onlyArgument(arguments));
                         case YES_NO -> yesOrNo(onlyArgument(arguments));
                         case ADDRESSES -> addresses(arguments);
@@ -82,7 +83,7 @@ abstract class ValueType<T> {
 
         @Override
         String print(T value) {
-            return switch (form) {
+            return switch (kind) {
                 case FILE_MODE -> Integer.toOctalString((Integer) value);
                 case HOST_PORT -> HostPort.print((Optional<HostPort>) value);
                 case MEMORY_OR_PERCENTAGE ->
@@ -95,7 +96,7 @@ abstract class ValueType<T> {
         @Override
         T merge(T earlier, T later) {
             Object value =
-                    switch (form) {
+                    switch (kind) {
                         case SAVE_POINTS ->
                                 SavePoint.merge((List<SavePoint>) earlier, (List<SavePoint>) later);
                         case USER_LINES ->
@@ -109,7 +110,7 @@ abstract class ValueType<T> {
         }
     }
 
-    /** Is loaded only when a directive needs it. */
+    /** A holder class, so that the patterns are compiled only when a directive needs them. */
     private static final class Patterns {
         static final Pattern DECIMAL =
                 Pattern.compile("[-+]?+(\\d++\\.?+\\d*+|\\.\\d++)([eE][-+]?+\\d++)?+");
@@ -134,7 +135,7 @@ abstract class ValueType<T> {
     static final ValueType<KeyspaceEventFlags> EVENT_FLAGS = new Plain<>(Kind.EVENT_FLAGS);
     static final ValueType<List<BigDecimal>> PERCENTILES = new Plain<>(Kind.PERCENTILES);
 
-    /** Holds a percentage as its negative. */
+    /** A size in bytes, or a percentage stored as a negative number. */
     static final ValueType<Long> MEMORY_OR_PERCENTAGE = new Plain<>(Kind.MEMORY_OR_PERCENTAGE);
 
     private static final int PERCENTILE_DECIMALS = 6;
@@ -167,7 +168,7 @@ abstract class ValueType<T> {
         return text(value);
     }
 
-    /** Returns what two start-up directives for one setting come to. */
+    /** Combines two start-up directives for one setting. By default the later one wins. */
     T merge(T earlier, T later) {
         return later;
     }
@@ -225,7 +226,7 @@ abstract class ValueType<T> {
         };
     }
 
-    /** Is for the name of something inside {@code dir}. */
+    /** Returns the type of a bare file name, for something inside {@code dir}. */
     static ValueType<String> plainName(String refusal) {
         return new ValueType<>() {
             @Override
@@ -383,7 +384,7 @@ abstract class ValueType<T> {
         return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
-    /** A list may come as one argument, which is the only way in CONFIG SET. */
+    /** Returns a list's words. They may come as one argument, as they must in CONFIG SET. */
     private static List<String> words(List<Bytes> arguments) {
         List<Bytes> words = arguments.size() == 1 ? split(arguments.get(0)) : arguments;
         return words.stream().map(Utf8::decode).toList();

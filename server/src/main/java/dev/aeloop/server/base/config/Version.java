@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 
-/** What the server says that it is. */
+/** The versions that the server reports. */
 public final class Version {
     /** The Redis release whose behaviour it has. Clients choose features by this. */
     public static final String REDIS = "7.2.11";

@@ -24,7 +24,8 @@ final class Wildcards {
     /**
      * Returns a plain name's path whether or not it exists, or a pattern's matches in order.
      *
-     * @param separator the system's, which on Windows is no escape and counts as a slash does
+     * @param separator the system's separator. On Windows, a backslash counts as a slash and not as
+     *     an escape.
      */
     static List<Path> expand(Path base, String name, char separator) {
         String slashed = name.replace(separator, '/');
@@ -36,7 +37,8 @@ final class Wildcards {
         int start = slashed.lastIndexOf('/', wildcard.start()) + 1;
         List<Path> found = List.of(FileNames.resolve(base, slashed.substring(0, start)));
         for (String segment : slashed.substring(start).split("/+", -1)) {
-            // Else it would match nothing, and the files' directives would be passed over.
+            // Otherwise it would match nothing, and the files' directives would be silently
+            // skipped.
             FileNames.requireEncodable(segment);
             List<Path> children = new ArrayList<>();
             for (Path parent : found) {

@@ -15,7 +15,10 @@ public final class PortableFiles {
         void run() throws IOException;
     }
 
-    /** Java gives no errno, only the system's words for it. */
+    /**
+     * The error texts that mean that a directory cannot be synced. Java gives the text, but no
+     * errno.
+     */
     private static final List<String> UNSUPPORTED =
             List.of(
                     "Invalid argument", // EINVAL
@@ -30,7 +33,10 @@ public final class PortableFiles {
 
     private PortableFiles() {}
 
-    /** Makes the names in a directory last. Check a failure with {@link #isUnsupportedSync}. */
+    /**
+     * Syncs a directory, which makes its entries durable. Check a failure with {@link
+     * #isUnsupportedSync}.
+     */
     public static void syncDirectory(Path directory) throws IOException {
         try (var channel = FileChannel.open(directory, StandardOpenOption.READ)) {
             channel.force(true);
@@ -52,7 +58,7 @@ public final class PortableFiles {
                         || isTranslatedEinval(reason));
     }
 
-    /** The locale may translate the words for EINVAL, which is what a sync of /dev/null gives. */
+    /** Recognizes EINVAL in any locale, by comparing with the error from syncing /dev/null. */
     private static boolean isTranslatedEinval(String reason) {
         try (var channel = FileChannel.open(Path.of("/dev/null"), StandardOpenOption.READ)) {
             channel.force(true);

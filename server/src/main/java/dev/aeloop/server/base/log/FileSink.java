@@ -14,7 +14,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** Adds the log to {@code logfile}. It opens that for each line, so rotation needs no signal. */
+/**
+ * Appends the log to {@code logfile}. It opens the file for each line, so rotation needs no signal.
+ */
 public final class FileSink implements Log.Sink {
     private final Config config;
     private final Path file;
@@ -27,8 +29,8 @@ public final class FileSink implements Log.Sink {
     }
 
     /**
-     * Returns the sink that the settings ask for. The usual one still gets the lines that a file
-     * cannot take, as when the disk is full or the process has no descriptor left.
+     * Returns a sink for {@code logfile}, or {@code usual} if there is none. Lines that cannot be
+     * written to the file, as on a full disk or with no descriptor left, also go to {@code usual}.
      */
     public static Log.Sink orElse(Config config, Log.Sink usual) {
         Path file = config.path(Settings.LOGFILE).orElse(null);

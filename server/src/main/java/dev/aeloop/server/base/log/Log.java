@@ -36,12 +36,15 @@ public final class Log {
         write(LogLevel.WARNING, message, null);
     }
 
-    /** Reports what should never happen, with its stack trace. */
+    /** Logs an unexpected failure, with its stack trace. */
     public void error(String message, Throwable cause) {
         write(LogLevel.WARNING, message, SanitizedThrowable.of(cause, Throwable::toString));
     }
 
-    /** Is {@link #error} for work on a password, which an exception's message could quote. */
+    /**
+     * Logs as {@link #error} does, but without the exceptions' messages, which could quote a
+     * password.
+     */
     public void errorRedacted(String message, Throwable cause) {
         write(
                 LogLevel.WARNING,

@@ -11,9 +11,12 @@ import java.time.format.DateTimeFormatter;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** The form that Redis's log has, which log collectors know how to read. */
+/** Formats log lines as Redis does, so that log collectors can parse them. */
 public final class LogFormat {
-    /** Is loaded only by a server that writes its own log. */
+    /**
+     * A holder class, so that a server that logs to {@link System.Logger} never loads the
+     * formatter.
+     */
     private static final class Dates {
         static final DateTimeFormatter FORMAT =
                 DateTimeFormatter.ofPattern("dd MMM yyyy HH:mm:ss.SSS", Locale.US);
@@ -21,7 +24,10 @@ public final class LogFormat {
 
     private LogFormat() {}
 
-    /** Keeps a client's text from starting a line, steering a terminal or reordering the words. */
+    /**
+     * Replaces control and formatting characters with spaces, so that a client's text cannot forge
+     * a line, send terminal escapes or reorder text.
+     */
     public static String sanitize(String text) {
         return text.replaceAll("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]", " ");
     }

@@ -2,12 +2,15 @@ package dev.aeloop.server.base.log;
 
 import java.util.function.Function;
 
-/** Stands in for a failure whose messages may quote a client, and prints each as one line. */
+/**
+ * A copy of a failure that is safe to log. Its messages may quote a client, so each is sanitized to
+ * one line.
+ */
 @SuppressWarnings("OverrideThrowableToString") // It has to print as the class that it stands for.
 final class SanitizedThrowable extends RuntimeException {
     private static final long serialVersionUID = 1;
 
-    /** Also ends a chain of causes that is a circle. */
+    /** Limits the chain of causes, which may be cyclic. */
     private static final int MAX_DEPTH = 5;
 
     private SanitizedThrowable(Throwable failure, Function<Throwable, String> wording, int depth) {

@@ -2,7 +2,7 @@ package dev.aeloop.server.base.stats;
 
 import dev.aeloop.server.base.bytes.Arithmetic;
 
-/** Counts durations in buckets that are each at most a 64th as wide as their values are large. */
+/** A histogram of durations. Each bucket's width is at most 1/64 of its values. */
 public final class Histogram {
     private static final int PRECISION_BITS = 6;
     private static final long MAX_NANOS = (1L << 40) - 1;
@@ -26,7 +26,9 @@ public final class Histogram {
         return count;
     }
 
-    /** Returns a duration that this share of all, and at least one, do not exceed. */
+    /**
+     * Returns the upper bound of the bucket that holds a percentile, or 0 if there are no samples.
+     */
     public long percentileNanos(double percent) {
         long wanted = Math.max(Math.round(count() * percent / 100), 1);
         for (int i = 0; i < counts.length; i++) {

@@ -48,7 +48,7 @@ public final class Info {
         sources.computeIfAbsent(section, unused -> new ArrayList<>()).add(source);
     }
 
-    /** Adds what CONFIG RESETSTAT has to do. */
+    /** Registers an action for CONFIG RESETSTAT. */
     public void onReset(Runnable reset) {
         resets.add(reset);
     }

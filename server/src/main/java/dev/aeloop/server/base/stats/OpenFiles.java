@@ -73,8 +73,8 @@ public final class OpenFiles {
             limitReadNanos = System.nanoTime();
             counted = false;
         }
-        // A new descriptor gets the lowest free number. So while the reserve's first is free, the
-        // socket lies below it, and the slow count is not needed.
+        // A new descriptor gets the lowest free number. So if the first reserved number is still
+        // free, the socket got a lower one, and the slow count is not needed.
         long firstReserved = limit - reserve(limit);
         if (limit == Long.MAX_VALUE || !new File(FOLDER, Long.toString(firstReserved)).exists()) {
             counted = false;

@@ -11,11 +11,14 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What Linux says of this process and the memory. On other systems the fields are left out. */
+/**
+ * The CPU and memory fields of INFO that come from Linux's /proc. On other systems the fields are
+ * left out.
+ */
 public final class ProcessUsage {
     private static final Path PROC = Path.of("/proc");
 
-    /** Linux reports times in these, whatever the kernel's own rate. */
+    /** The unit of the times in /proc (USER_HZ), whatever the kernel's own tick rate. */
     private static final double TICKS_PER_SECOND = 100;
 
     // Counted from the field after the name, as proc_pid_stat(5) lists them.
@@ -24,7 +27,7 @@ public final class ProcessUsage {
 
     private ProcessUsage() {}
 
-    /** Is for the server's thread, which it calls the main one. */
+    /** Adds the CPU times. Call it on the server's thread, which it reports as the main thread. */
     public static void describeCpu(InfoFields out) {
         addTimes(out, "", "self/stat");
         addTimes(out, "_main_thread", "thread-self/stat");

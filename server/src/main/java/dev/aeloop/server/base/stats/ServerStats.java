@@ -6,7 +6,7 @@ import java.util.TreeMap;
 
 /** Counts connections, commands, errors and bytes. */
 public final class ServerStats {
-    /** Scripts can invent error codes without end. */
+    /** Limits the error statistics, since scripts can invent any number of codes. */
     private static final int MAX_ERROR_CODES = 128;
 
     private static final int MAX_CODE_LENGTH = 32;
@@ -66,7 +66,7 @@ public final class ServerStats {
         }
     }
 
-    /** Feeds the rates. The cron calls it. */
+    /** Takes a sample for the instantaneous rates. Called by the cron. */
     public void sample(long nowNanos) {
         commandRate.sample(commands, nowNanos);
         inputRate.sample(inputBytes, nowNanos);

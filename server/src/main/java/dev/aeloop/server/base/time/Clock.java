@@ -5,11 +5,11 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * The time as commands see it. It moves only when it is {@linkplain #update updated}, so no key
- * expires in the middle of a command.
+ * The cached time that commands see. It moves only when it is {@linkplain #update updated}, so no
+ * key expires in the middle of a command.
  *
- * <p>The date is the monotonic time plus an offset, so that one reading both dates a command and
- * times the one before it.
+ * <p>Unix time is the monotonic time plus an offset, so that one clock read gives both a command's
+ * start time and the previous command's duration.
  */
 public final class Clock {
     private static final long NANOS_PER_MICRO = 1000;
@@ -39,7 +39,9 @@ public final class Clock {
         return nanos;
     }
 
-    /** Has updates ignored, while other requests are served in the middle of a command. */
+    /**
+     * Makes {@link #update} do nothing, while other requests are served in the middle of a command.
+     */
     public void freeze(boolean freeze) {
         frozen = freeze;
     }
@@ -49,13 +51,14 @@ public final class Clock {
         long before = source.monotonicNanos();
         long epochNanos = Duration.between(Instant.EPOCH, source.now()).toNanos();
         long after = source.monotonicNanos();
-        // The true offset lies between these two. One that does too is kept, so time is steady.
+        // The true offset lies between these bounds. The old offset is kept if it does too, so that
+        // the time does not jitter.
         epochOffsetNanos =
                 Arithmetic.clamp(epochOffsetNanos, epochNanos - after, epochNanos - before);
         update();
     }
 
-    /** Reads the monotonic time afresh, and leaves the clock standing. */
+    /** Reads the monotonic time from the source, without updating the cached time. */
     public long stopwatchNanos() {
         return source.monotonicNanos();
     }

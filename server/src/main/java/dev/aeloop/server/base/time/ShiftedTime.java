@@ -4,8 +4,8 @@ import java.time.Duration;
 import java.time.Instant;
 
 /**
- * The system's time, with a date that can be put forward. The monotonic time is left alone, so that
- * whatever measures a pause or a duration notices nothing. Any thread may use it.
+ * The system's time, with a wall clock that can be moved forward. The monotonic time is left alone,
+ * so pauses and durations are unaffected. It is thread-safe.
  */
 public final class ShiftedTime implements TimeSource {
     /** A {@link Clock} counts nanoseconds in a long, which ends in the year 2262. */
@@ -13,7 +13,7 @@ public final class ShiftedTime implements TimeSource {
 
     private volatile Duration shift = Duration.ZERO;
 
-    /** Puts the date forward. A clock follows when it next synchronizes. */
+    /** Moves the wall clock forward. A {@link Clock} follows when it next synchronizes. */
     public synchronized void advance(Duration time) {
         if (time.isNegative()) {
             throw new IllegalArgumentException("time cannot go back, as " + time + " asks");

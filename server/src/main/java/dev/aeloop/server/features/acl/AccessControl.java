@@ -7,7 +7,7 @@ import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.features.pubsub.Broker;
 import java.util.List;
 
-/** Adds users, their rights and protected mode to a server. */
+/** Wires ACL users and protected mode into a server. */
 public final class AccessControl {
     private static final String DENIED =
             "DENIED Redis is running in protected mode because protected mode is enabled and no"
@@ -19,17 +19,17 @@ public final class AccessControl {
     private final CoreServices core;
     private final Users users;
     private final Authenticator authenticator;
-    private final DeclaredUsers declarations;
+    private final DeclaredUsers declaredUsers;
 
     public AccessControl(CoreServices core, Broker broker) {
         this.core = core;
         Config config = core.config();
-        var denials = new AclLog(config, core.clientInfo(), core.info());
+        var aclLog = new AclLog(config, core.clientInfo(), core.info());
         users = new Users(config, core.commands());
-        authenticator = new Authenticator(users, core.clients(), broker, denials);
-        declarations = new DeclaredUsers(config, users, core.log());
+        authenticator = new Authenticator(users, core.clients(), broker, aclLog);
+        declaredUsers = new DeclaredUsers(config, users, core.log());
         core.commands()
-                .add(new AclCommands(users, authenticator, declarations, denials, core.commands()));
+                .add(new AclCommands(users, authenticator, declaredUsers, aclLog, core.commands()));
         core.dispatcher().setAclChecker(authenticator);
         core.clients().onConnect(this::admit);
         core.clients().onResetOrClose(authenticator::reset);
@@ -39,15 +39,16 @@ public final class AccessControl {
     }
 
     /**
-     * Makes the declared users, once the table has every command and before any client comes.
+     * Creates the declared users. Call it after all commands are registered, and before any client
+     * connects.
      *
      * @throws ConfigException if a declaration is faulty
      */
     public void load() {
-        declarations.load();
+        declaredUsers.load();
     }
 
-    /** Returns what puts the present users back, and closes the clients of any others. */
+    /** Returns an action that restores the current users, and closes the clients of any others. */
     public Runnable checkpoint() {
         List<User> saved = users.all();
         return () -> {

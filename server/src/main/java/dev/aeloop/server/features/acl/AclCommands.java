@@ -34,21 +34,21 @@ final class AclCommands implements CommandFamily {
     private static final int MAX_PASSWORD_BITS = 4096;
 
     private final Users users;
-    private final Authenticator logins;
-    private final DeclaredUsers declarations;
-    private final AclLog denials;
+    private final Authenticator authenticator;
+    private final DeclaredUsers declaredUsers;
+    private final AclLog aclLog;
     private final CommandTable table;
 
     AclCommands(
             Users users,
-            Authenticator logins,
-            DeclaredUsers declarations,
-            AclLog denials,
+            Authenticator authenticator,
+            DeclaredUsers declaredUsers,
+            AclLog aclLog,
             CommandTable table) {
         this.users = users;
-        this.logins = logins;
-        this.declarations = declarations;
-        this.denials = denials;
+        this.authenticator = authenticator;
+        this.declaredUsers = declaredUsers;
+        this.aclLog = aclLog;
         this.table = table;
     }
 
@@ -125,7 +125,7 @@ final class AclCommands implements CommandFamily {
                                 + e.getMessage());
             }
         }
-        logins.update(draft, call.client());
+        authenticator.update(draft, call.client());
         call.reply().ok();
     }
 
@@ -135,7 +135,7 @@ final class AclCommands implements CommandFamily {
             throw new CommandException("ERR The 'default' user cannot be removed");
         }
         names.removeIf(name -> !users.remove(name));
-        logins.closeClientsOf(names::contains, call.client());
+        authenticator.closeClientsOf(names::contains, call.client());
         call.reply().integer(names.size());
     }
 
@@ -225,7 +225,8 @@ final class AclCommands implements CommandFamily {
                             + MAX_PASSWORD_BITS);
         }
         byte[] random = new byte[Arithmetic.ceilDiv((int) bits, Byte.SIZE)];
-        // Not the server's own generator, which a test may seed and a client can sample.
+        // The server's own generator is predictable: a test may seed it, and a client can sample
+        // it.
         new SecureRandom().nextBytes(random);
         call.reply()
                 .bulk(
@@ -237,24 +238,24 @@ final class AclCommands implements CommandFamily {
     private void log(Call call) {
         checkAtMostOneArgument(call);
         if (call.count() == 3 && call.arg(2).is("reset")) {
-            denials.clear();
+            aclLog.clear();
             call.reply().ok();
         } else {
             long wanted = call.count() == 2 ? DEFAULT_LOG_ENTRIES : call.longArg(2);
-            denials.write(wanted, call.nowMillis(), call.reply());
+            aclLog.write(wanted, call.nowMillis(), call.reply());
         }
     }
 
-    /** As in Redis 7.2, every user but the default one is a new user afterwards. */
+    /** Runs ACL LOAD. As in Redis 7.2, it closes the clients of every user but the default one. */
     private void load(Call call) {
-        declarations.reload();
-        logins.closeClientsOf(name -> !name.equals(User.DEFAULT), call.client());
-        logins.update(users.defaultUser(), call.client());
+        declaredUsers.reload();
+        authenticator.closeClientsOf(name -> !name.equals(User.DEFAULT), call.client());
+        authenticator.update(users.defaultUser(), call.client());
         call.reply().ok();
     }
 
     private void save(Call call) {
-        declarations.save();
+        declaredUsers.save();
         call.reply().ok();
     }
 

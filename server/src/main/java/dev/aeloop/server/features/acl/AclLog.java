@@ -21,7 +21,10 @@ import org.jspecify.annotations.Nullable;
 final class AclLog {
     private static final int MAX_TEXT_BYTES = 4096;
 
-    /** A refusal joins a like one that is among so many of the latest, and no older than this. */
+    /**
+     * A denial is merged into a similar entry among this many of the latest, if that is at most
+     * {@link #GROUPED_MILLIS} old.
+     */
     private static final int GROUPED_ENTRIES = 10;
 
     private static final long GROUPED_MILLIS = 60_000;
@@ -32,7 +35,7 @@ final class AclLog {
             Event event, long id, long count, long firstMillis, long lastMillis, String client) {}
 
     private final Config config;
-    private final ClientInfo clientLine;
+    private final ClientInfo clientInfo;
     private final Map<Denial.Reason, Long> counts = new EnumMap<>(Denial.Reason.class);
 
     /** Newest first. */
@@ -40,9 +43,9 @@ final class AclLog {
 
     private long nextId;
 
-    AclLog(Config config, ClientInfo clientLine, Info info) {
+    AclLog(Config config, ClientInfo clientInfo, Info info) {
         this.config = config;
-        this.clientLine = clientLine;
+        this.clientInfo = clientInfo;
         config.afterChange(Settings.ACLLOG_MAX_LEN, this::trim);
         info.add(Info.Section.STATS, this::describe);
     }
@@ -59,12 +62,18 @@ final class AclLog {
                                 : call.arg(denial.index()).prefix(MAX_TEXT_BYTES),
                         user.prefix(MAX_TEXT_BYTES));
         long now = call.nowMillis();
-        String client = clientLine.describe(call.client());
-        Entry like = takeSimilar(event, now);
+        String client = clientInfo.describe(call.client());
+        Entry similar = takeSimilar(event, now);
         entries.addFirst(
-                like == null
+                similar == null
                         ? new Entry(event, nextId++, 1, now, now, client)
-                        : new Entry(event, like.id, like.count + 1, like.firstMillis, now, client));
+                        : new Entry(
+                                event,
+                                similar.id,
+                                similar.count + 1,
+                                similar.firstMillis,
+                                now,
+                                client));
         trim();
     }
 

@@ -17,29 +17,29 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who each client is, and what it may do. A client's standing is worked out when it or its user
- * changes, so that the requests of one with every right are never looked at.
+ * Authenticates clients and checks their permissions. A client's auth state is recomputed only when
+ * it logs in or its user changes, so the requests of an unrestricted client need no check.
  */
 public final class Authenticator implements AclChecker {
     private final Users users;
     private final Clients clients;
     private final Broker broker;
-    private final AclLog denials;
+    private final AclLog aclLog;
 
-    Authenticator(Users users, Clients clients, Broker broker, AclLog denials) {
+    Authenticator(Users users, Clients clients, Broker broker, AclLog aclLog) {
         this.users = users;
         this.clients = clients;
         this.broker = broker;
-        this.denials = denials;
+        this.aclLog = aclLog;
     }
 
-    /** Makes the caller a user, or else throws and leaves it as it was. */
+    /** Authenticates the caller as a user, or throws and leaves the caller unchanged. */
     public void logIn(Call call, Bytes name, Bytes password) {
         // Hashing comes first, so that the time taken does not tell whether the user exists.
         String hash = Passwords.hash(password.toString());
         User user = users.named(name.toString());
         if (user == null || !user.accepts(hash)) {
-            denials.add(call, new Denial(Denial.Reason.AUTH, 0), name);
+            aclLog.add(call, new Denial(Denial.Reason.AUTH, 0), name);
             throw new CommandException(
                     "WRONGPASS invalid username-password pair or user is disabled.");
         }
@@ -47,7 +47,7 @@ public final class Authenticator implements AclChecker {
         updateAuthState(call.client());
     }
 
-    /** Is {@link #logIn} for the default user, who has to have a password. */
+    /** Authenticates the caller as the default user, who must have a password. */
     public void logInAsDefault(Call call, Bytes password) {
         if (users.defaultUser().passwords.acceptsAny()) {
             throw new CommandException(
@@ -57,14 +57,15 @@ public final class Authenticator implements AclChecker {
         logIn(call, Bytes.of(User.DEFAULT), password);
     }
 
-    /** Makes a client what a new one is. */
+    /** Returns a client to the default user, as on a new connection. */
     void reset(Client client) {
         client.setUser(User.DEFAULT, users.defaultUser().isOpenToAll());
         updateAuthState(client);
     }
 
     /**
-     * Replaces a user, and closes its clients that are subscribed to what it may no longer hear.
+     * Replaces a user, and closes its clients that are subscribed to channels that it may no longer
+     * use.
      */
     void update(User user, @Nullable Client caller) {
         boolean existed = hasUser(user.name);
@@ -125,7 +126,7 @@ public final class Authenticator implements AclChecker {
         }
         Denial denial = user.denialOf(command, call.request());
         if (denial != null) {
-            denials.add(call, denial, Bytes.of(user.name));
+            aclLog.add(call, denial, Bytes.of(user.name));
             throw new CommandException(denial.reply(call));
         }
         if (command.hasMovableKeys() && !user.readsAllKeysIn(command, call.request())) {

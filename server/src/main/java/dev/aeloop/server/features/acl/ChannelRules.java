@@ -48,7 +48,7 @@ final class ChannelRules {
         return all || patterns.stream().anyMatch(pattern -> Glob.matches(pattern, channel, false));
     }
 
-    /** A subscription to a pattern needs that very pattern. */
+    /** Tells whether PSUBSCRIBE may use a pattern. It must equal an allowed pattern literally. */
     boolean allowsPattern(Bytes pattern) {
         return all || patterns.contains(pattern);
     }

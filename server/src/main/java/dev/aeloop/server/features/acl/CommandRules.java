@@ -26,7 +26,7 @@ final class CommandRules {
     private record Rule(
             boolean allows, Predicate<Command> covers, @Nullable String firstArgument) {}
 
-    /** What the rules come to for one command. */
+    /** The cached outcome of the rules for one command. */
     private record Verdict(boolean allowed, Set<String> firstArguments) {}
 
     private final Map<String, Rule> rules = new LinkedHashMap<>();
@@ -40,7 +40,7 @@ final class CommandRules {
         allowsTheRest = other.allowsTheRest;
     }
 
-    /** Applies a rule's text after its sign, in lower case. */
+    /** Applies a rule, given in lower case and without its leading + or -. */
     void apply(boolean allows, String name, CommandTable table) {
         verdicts.clear();
         if (name.equals("@all")) {

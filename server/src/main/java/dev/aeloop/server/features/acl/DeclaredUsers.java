@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Where users last from one start to the next: {@code user} directives, or an ACL file. */
+/** Loads and saves the users that are declared in {@code user} directives or in an ACL file. */
 final class DeclaredUsers {
     private final Config config;
     private final Users users;
@@ -36,7 +36,10 @@ final class DeclaredUsers {
         }
     }
 
-    /** Makes all users anew, or else throws a {@link ConfigException} and changes nothing. */
+    /**
+     * Replaces all users with the declared ones, or throws {@link ConfigException} and changes
+     * nothing.
+     */
     void load() {
         if (file != null && !given.isEmpty()) {
             throw config.errorAt(
@@ -61,7 +64,7 @@ final class DeclaredUsers {
         }
     }
 
-    /** Does ACL LOAD. */
+    /** Runs ACL LOAD. */
     void reload() {
         AclFile unused = file();
         try {
@@ -78,7 +81,7 @@ final class DeclaredUsers {
         }
     }
 
-    /** Does ACL SAVE. */
+    /** Runs ACL SAVE. */
     void save() {
         try {
             file().write(users.all());
@@ -101,7 +104,10 @@ final class DeclaredUsers {
         return file;
     }
 
-    /** The lines keep their order, and those of unchanged users stay as they were written. */
+    /**
+     * Updates the {@code user} directives for CONFIG REWRITE. Lines keep their order, and unchanged
+     * users keep their original text.
+     */
     private void updateDirectives() {
         Map<String, UserLine> present = new LinkedHashMap<>();
         directives().forEach(line -> present.put(line.name(), line));
@@ -116,7 +122,10 @@ final class DeclaredUsers {
         config.put(Settings.USER, lines);
     }
 
-    /** A needless line for the default user would override a later edit of requirepass. */
+    /**
+     * Returns the users' lines. An undeclared, unchanged default user gets none, since its line
+     * would override a later edit of {@code requirepass}.
+     */
     private List<UserLine> directives() {
         List<UserLine> lines = new ArrayList<>(users.all().stream().map(User::line).toList());
         if (given.stream().noneMatch(line -> line.name().equals(User.DEFAULT))) {

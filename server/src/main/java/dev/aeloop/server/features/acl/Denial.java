@@ -5,7 +5,7 @@ import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Command;
 import java.util.Locale;
 
-/** Why a request is refused, and the index of the word that is to blame. */
+/** Why a request is refused, and the index of the offending argument. */
 record Denial(Reason reason, int index) {
     /** In the order in which they are checked. */
     enum Reason {
@@ -20,13 +20,16 @@ record Denial(Reason reason, int index) {
         }
     }
 
-    /** Of the selectors that refuse a request, the one that got furthest has the say. */
+    /**
+     * Returns the denial that passed more checks, which is the one to report when several selectors
+     * refuse a request.
+     */
     Denial orFurther(Denial other) {
         int order = reason == other.reason ? index - other.index : reason.compareTo(other.reason);
         return order >= 0 ? this : other;
     }
 
-    /** Names the key or the channel. */
+    /** Returns the long form of the message, which names the command, key or channel. */
     String explainFully(String user, Command command, Request request) {
         return "User "
                 + user

@@ -55,7 +55,7 @@ final class KeyRules {
         return all || (patterns.getOrDefault(STAR, 0) & READ) != 0;
     }
 
-    /** One pattern has to give all that the use needs. */
+    /** Tells whether a single pattern grants all the permissions that this use of the key needs. */
     boolean allows(Bytes key, KeyUse use) {
         int needed = (use.reads() ? READ : 0) | (use.writes() ? WRITE : 0);
         for (Map.Entry<Bytes, Integer> pattern : patterns.entrySet()) {
@@ -75,8 +75,9 @@ final class KeyRules {
     }
 
     /**
-     * Is {@link #describe} for rules that are read back, where nothing may follow {@code ~*}. A
-     * pair of {@code %R~*} and {@code %W~*} is described so, and allows every key as well.
+     * Returns rules that can be parsed again. {@link #describe} prints the pair {@code %R~*} and
+     * {@code %W~*} as {@code ~*}, which no pattern may follow. It allows every key, so the others
+     * are dropped here.
      */
     List<String> rules() {
         return patterns.getOrDefault(STAR, 0) == BOTH ? List.of("~*") : describe();

@@ -63,7 +63,10 @@ final class Passwords {
         return acceptsAny;
     }
 
-    /** Takes the same time wherever the hashes differ, and whichever of them matches. */
+    /**
+     * Tells whether a hash matches, in a time that depends neither on where the hashes differ nor
+     * on which one matches.
+     */
     boolean accepts(String hash) {
         byte[] offered = hash.getBytes(US_ASCII);
         boolean found = acceptsAny;

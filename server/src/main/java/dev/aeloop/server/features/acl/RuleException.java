@@ -1,6 +1,6 @@
 package dev.aeloop.server.features.acl;
 
-/** Says why a rule is refused. The message never quotes the rule, which may hold a password. */
+/** An invalid ACL rule. The message never quotes the rule, which may hold a password. */
 final class RuleException extends RuntimeException {
     private static final long serialVersionUID = 1;
 

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The syntax of names and rules. Each char is one byte. */
+/** The syntax of ACL user names and rules. Each char is one byte. */
 final class RuleSyntax {
     private static final String SEPARATORS = " \t\n\013\f\r\0";
 
@@ -33,7 +33,10 @@ final class RuleSyntax {
         return Stream.of(line.split("\\s+")).filter(word -> !word.isEmpty()).toList();
     }
 
-    /** Makes one rule of each selector that comes as several words. The last may stay open. */
+    /**
+     * Joins the words of each parenthesized selector into one rule. The last selector may be
+     * unclosed.
+     */
     static List<String> joinSelectors(List<String> words) {
         List<String> rules = new ArrayList<>();
         for (int from = 0, to; from < words.size(); from = to) {

@@ -9,7 +9,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** One set of rights. A request has to fit wholly within one of its user's selectors. */
+/**
+ * One set of permissions. A request is allowed if any one of its user's selectors allows all of it.
+ */
 record Selector(CommandRules commands, KeyRules keys, ChannelRules channels) {
     Selector(boolean allChannels) {
         this(new CommandRules(), new KeyRules(), new ChannelRules(allChannels));
@@ -59,7 +61,7 @@ record Selector(CommandRules commands, KeyRules keys, ChannelRules channels) {
         return channel == 0 ? null : new Denial(Denial.Reason.CHANNEL, channel);
     }
 
-    /** Returns rules that make it again, whatever {@code acl-pubsub-default} is. */
+    /** Returns rules that recreate this selector, whatever {@code acl-pubsub-default} is. */
     List<String> rules() {
         List<String> rules = new ArrayList<>(keys.rules());
         if (!channels.allowsAll()) {

@@ -16,7 +16,7 @@ final class User {
     final String name;
     final Passwords passwords;
 
-    /** The first holds the rules that are in no brackets. */
+    /** The first is the root selector, which holds the rules outside parentheses. */
     final List<Selector> selectors = new ArrayList<>();
 
     private boolean enabled;
@@ -36,7 +36,10 @@ final class User {
         sanitizes = other.sanitizes;
     }
 
-    /** Applies one rule. A selector that it makes starts with all channels or none. */
+    /**
+     * Applies one rule. A new selector starts with all channels if {@code allChannels}, and
+     * otherwise with none.
+     */
     void apply(String rule, CommandTable table, boolean allChannels) {
         switch (RuleSyntax.lowerCase(rule)) {
             case "" -> {}
@@ -74,7 +77,8 @@ final class User {
         }
         var selector = new Selector(allChannels);
         for (String rule : RuleSyntax.split(text.substring(1, text.length() - 1))) {
-            // In a file, it would end the selector and give the rest to the user.
+            // Once saved to a file, this would close the selector early, and its remaining rules
+            // would apply to the root selector.
             if (rule.endsWith(")")) {
                 throw RuleException.syntax();
             }
@@ -134,7 +138,7 @@ final class User {
         return flags;
     }
 
-    /** Returns the declaration that makes it again. */
+    /** Returns the declaration that recreates this user. */
     UserLine line() {
         List<String> rules = flags();
         passwords.hashes().forEach(hash -> rules.add("#" + hash));

@@ -84,7 +84,10 @@ final class Users {
         draft.apply(rule, commands, allChannels());
     }
 
-    /** Makes a user from nothing. An error names the rule, unless that could be a password. */
+    /**
+     * Creates a user from its declaration. An error names the rule, unless that could be a
+     * password.
+     */
     User declare(UserLine line) {
         RuleSyntax.checkName(line.name());
         var user = new User(line.name(), allChannels());

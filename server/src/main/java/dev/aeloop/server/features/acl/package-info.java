@@ -1,4 +1,4 @@
-/** Users, their passwords and rights, and who may connect at all. */
+/** ACL users, authentication and protected mode. */
 @NullMarked
 package dev.aeloop.server.features.acl;
 

@@ -21,14 +21,14 @@ import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Names and lists the clients. */
+/** The CLIENT subcommands that name and list connections. */
 public final class ClientCommands implements CommandFamily {
     private final Clients clients;
-    private final ClientInfo line;
+    private final ClientInfo clientInfo;
 
-    public ClientCommands(Clients clients, ClientInfo line) {
+    public ClientCommands(Clients clients, ClientInfo clientInfo) {
         this.clients = clients;
-        this.line = line;
+        this.clientInfo = clientInfo;
     }
 
     /** Checks that a client's own text cannot break a line of CLIENT LIST. */
@@ -124,7 +124,7 @@ public final class ClientCommands implements CommandFamily {
 
     private void describe(Call call, List<Client> described) {
         var lines = new StringBuilder();
-        described.forEach(client -> lines.append(line.describe(client)).append('\n'));
+        described.forEach(client -> lines.append(clientInfo.describe(client)).append('\n'));
         call.reply().verbatim(lines.toString());
     }
 }

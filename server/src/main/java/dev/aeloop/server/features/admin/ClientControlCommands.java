@@ -21,13 +21,13 @@ import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** Closes, pauses and wakes clients, and changes how one is served. */
+/** CLIENT KILL, PAUSE, UNPAUSE, UNBLOCK, REPLY, NO-EVICT and NO-TOUCH. */
 public final class ClientControlCommands implements CommandFamily {
     private final Clients clients;
     private final Dispatcher dispatcher;
     private final Blocking blocking;
     private final TimedPause pause;
-    private final NoTouchMode untouching;
+    private final NoTouchMode noTouch;
 
     public ClientControlCommands(
             Keyspace keyspace,
@@ -39,8 +39,8 @@ public final class ClientControlCommands implements CommandFamily {
         this.dispatcher = dispatcher;
         this.blocking = blocking;
         this.pause = pause;
-        untouching = new NoTouchMode(keyspace, dispatcher);
-        clients.onResetOrClose(untouching::stop);
+        noTouch = new NoTouchMode(keyspace, dispatcher);
+        clients.onResetOrClose(noTouch::stop);
     }
 
     @Override
@@ -81,11 +81,11 @@ public final class ClientControlCommands implements CommandFamily {
 
     private void kill(Call call) {
         boolean byAddress = call.count() == 3;
-        Predicate<Client> doomed =
+        Predicate<Client> filter =
                 byAddress
                         ? client -> client.address().equals(call.arg(2).toString())
                         : ClientFilter.parse(call, 2, dispatcher.aclChecker());
-        List<Client> victims = clients.all().stream().filter(doomed).toList();
+        List<Client> victims = clients.all().stream().filter(filter).toList();
         if (!byAddress) {
             call.reply().integer(victims.size());
         } else if (victims.isEmpty()) {
@@ -149,9 +149,9 @@ public final class ClientControlCommands implements CommandFamily {
 
     private void noTouch(Call call) {
         if (turnsOn(call)) {
-            untouching.start(call.client());
+            noTouch.start(call.client());
         } else {
-            untouching.stop(call.client());
+            noTouch.stop(call.client());
         }
         call.reply().ok();
     }

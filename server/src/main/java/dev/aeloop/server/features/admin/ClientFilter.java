@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Picks clients out, as the arguments of CLIENT KILL and CLIENT LIST say. */
+/** The filters of CLIENT KILL and CLIENT LIST. */
 final class ClientFilter {
     private ClientFilter() {}
 

@@ -14,7 +14,10 @@ import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 
-/** Answers what libraries ask about clusters and modules, of which there are none. */
+/**
+ * The CLUSTER and MODULE commands that client libraries send to a standalone server without
+ * modules.
+ */
 public final class ClusterAndModuleCommands implements CommandFamily {
     @Override
     public CommandGroup group() {

@@ -6,7 +6,8 @@ import java.util.Locale;
 /**
  * A part of a command's syntax, in the terms of COMMAND DOCS.
  *
- * @param token the keyword that comes first, or is all of it; empty if there is none
+ * @param token the keyword that introduces the argument, or that is the whole argument; empty if
+ *     there is none
  * @param parts what a block or a choice is made of
  */
 record CommandArgument(
@@ -29,7 +30,10 @@ record CommandArgument(
         WITH_TOKEN
     }
 
-    /** A word with no lower-case letter stands for itself. */
+    /**
+     * Makes an argument from a word: a keyword if it has no lower-case letter, and otherwise a
+     * value.
+     */
     static CommandArgument word(String word) {
         return word.equals(word.toUpperCase(Locale.ROOT))
                 ? plain(Kind.KEYWORD, word.toLowerCase(Locale.ROOT), word, List.of())

@@ -24,7 +24,7 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Answers questions about the command table. */
+/** COMMAND and its subcommands. */
 public final class CommandCommands implements CommandFamily {
     private final CommandTable table;
 

@@ -9,10 +9,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 
-/** Writes what commands are for and what they take, as COMMAND DOCS has it. */
+/** Writes the reply to COMMAND DOCS. */
 final class CommandDocs {
     /**
-     * The types that a value's name implies. redis-cli stops hinting after a value that misfits.
+     * The argument types, inferred from the arguments' names. They matter, since redis-cli stops
+     * hinting after a value of the wrong type.
      */
     private static final Map<String, Pattern> NAMES_BY_TYPE =
             Map.of(
@@ -56,7 +57,7 @@ final class CommandDocs {
     private static void writeArgument(CommandArgument argument, RespWriter reply) {
         List<String> flags = flags(argument);
         boolean hasToken = !argument.token().isEmpty();
-        // A group has parts where a single word has a text to display.
+        // The third field is "arguments" for a group, and "display_text" for a single word.
         reply.map(3 + (hasToken ? 1 : 0) + countFilled(flags));
         reply.field("name").bulk(argument.name());
         reply.field("type").bulk(type(argument));

@@ -28,19 +28,19 @@ import dev.aeloop.server.features.acl.Authenticator;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.types.keys.DatabaseCommands;
 
-/** Opens, tests and ends a conversation. */
+/** PING, ECHO, SELECT, HELLO, AUTH, RESET and QUIT. */
 public final class ConnectionCommands implements CommandFamily {
     private final Config config;
     private final Keyspace keyspace;
     private final Clients clients;
-    private final Authenticator logins;
+    private final Authenticator authenticator;
 
     public ConnectionCommands(
-            Config config, Keyspace keyspace, Clients clients, Authenticator logins) {
+            Config config, Keyspace keyspace, Clients clients, Authenticator authenticator) {
         this.config = config;
         this.keyspace = keyspace;
         this.clients = clients;
-        this.logins = logins;
+        this.authenticator = authenticator;
     }
 
     @Override
@@ -81,7 +81,7 @@ public final class ConnectionCommands implements CommandFamily {
             throw Errors.arity(call.command());
         }
         if (call.client().is(ClientFlag.SUBSCRIBED) && !call.reply().isResp3()) {
-            // A subscriber takes whatever arrives for a message, so this has the shape of one.
+            // A RESP2 subscriber parses everything as a message, so the reply has the shape of one.
             call.reply().array(2);
             call.reply().bulk("pong");
             call.reply().bulk(call.count() == 1 ? new Bytes() : call.arg(1));
@@ -116,7 +116,7 @@ public final class ConnectionCommands implements CommandFamily {
             }
         }
         if (userAt > 0) {
-            logins.logIn(call, call.arg(userAt), call.arg(userAt + 1));
+            authenticator.logIn(call, call.arg(userAt), call.arg(userAt + 1));
         } else if (client.requiresAuth()) {
             throw new CommandException(
                     "NOAUTH HELLO must be called with the client already authenticated, otherwise"
@@ -159,9 +159,9 @@ public final class ConnectionCommands implements CommandFamily {
             throw Errors.syntax();
         }
         if (call.count() == 2) {
-            logins.logInAsDefault(call, call.arg(1));
+            authenticator.logInAsDefault(call, call.arg(1));
         } else {
-            logins.logIn(call, call.arg(1), call.arg(2));
+            authenticator.logIn(call, call.arg(1), call.arg(2));
         }
         call.reply().ok();
     }

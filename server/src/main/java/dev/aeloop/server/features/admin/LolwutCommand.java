@@ -6,7 +6,7 @@ import dev.aeloop.server.dispatch.command.CommandFamily;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 
-/** Shows a picture and the version, as is the custom. */
+/** LOLWUT, which shows a picture and the version. */
 public final class LolwutCommand implements CommandFamily {
     private static final String PICTURE =
             """

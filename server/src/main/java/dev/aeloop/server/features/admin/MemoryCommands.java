@@ -16,7 +16,7 @@ import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 
-/** Reports on memory. A figure that Redis has and this server does not measure is left out. */
+/** The MEMORY subcommands. A figure that Redis has and this server does not measure is left out. */
 public final class MemoryCommands implements CommandFamily {
     private static final long MB = 1 << 20;
 

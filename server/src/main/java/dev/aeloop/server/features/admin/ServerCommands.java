@@ -30,7 +30,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** Configures and describes the server. */
+/** CONFIG, INFO and TIME. */
 public final class ServerCommands implements CommandFamily {
     private static final long MICROS_PER_SECOND = 1_000_000;
 

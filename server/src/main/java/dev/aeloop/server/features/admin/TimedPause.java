@@ -7,20 +7,23 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** CLIENT PAUSE: a standstill that ends by itself. */
+/** CLIENT PAUSE, which pauses clients until a timer ends the pause. */
 public final class TimedPause {
 
     private final EventLoop loop;
-    private final ClientPause standstill;
+    private final ClientPause clientPause;
     private @Nullable Timer timer;
     private long endMillis; // By the loop's clock, since the date may jump.
 
-    public TimedPause(EventLoop loop, ClientPause standstill) {
+    public TimedPause(EventLoop loop, ClientPause clientPause) {
         this.loop = loop;
-        this.standstill = standstill;
+        this.clientPause = clientPause;
     }
 
-    /** Of two pauses, the later end and the wider reach hold. */
+    /**
+     * Starts or extends the pause. Of two overlapping pauses, the later end and the stricter mode
+     * win.
+     */
     void begin(long millis, boolean ofEverything) {
         long nowMillis = TimeUnit.NANOSECONDS.toMillis(loop.nanoTime());
         if (timer == null || nowMillis + millis > endMillis) {
@@ -28,15 +31,15 @@ public final class TimedPause {
             endMillis = nowMillis + millis;
             timer = loop.after(Duration.ofMillis(millis), this::end);
         }
-        standstill.begin();
+        clientPause.begin();
         if (ofEverything) {
-            standstill.pauseAll();
+            clientPause.pauseAll();
         }
     }
 
     void end() {
         cancelTimer();
-        standstill.end();
+        clientPause.end();
     }
 
     private void cancelTimer() {

@@ -76,7 +76,7 @@ final class UsageParser {
                         .toList());
     }
 
-    /** Makes one argument of each keyword and what it introduces. */
+    /** Merges each keyword into the argument that it introduces. */
     private static List<CommandArgument> joinTokens(List<CommandArgument> sequence) {
         List<CommandArgument> joined = new ArrayList<>();
         for (CommandArgument argument : sequence) {

@@ -24,7 +24,9 @@ final class Digest {
         return new Digest(sha1);
     }
 
-    /** Adds bytes so that their place among their like makes no difference. */
+    /**
+     * Adds bytes in such a way that the order of consecutive unordered additions does not matter.
+     */
     void addUnordered(Bytes bytes) {
         sha1.update(bytes.array(), bytes.offset(), bytes.length());
         byte[] hash = sha1.digest();

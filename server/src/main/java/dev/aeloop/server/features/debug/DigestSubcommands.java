@@ -20,10 +20,10 @@ import dev.aeloop.server.types.zsets.ZsetValue;
 
 /**
  * DEBUG DIGEST and DIGEST-VALUE, whose values equal Redis's for equal data. They cover keys that
- * have expired but are still stored, and whether a key has a deadline but not the deadline itself.
+ * have expired but are still stored, and whether a key has an expire time, but not the time itself.
  */
 public final class DigestSubcommands implements DebugCommand.Subcommands {
-    private static final Bytes HAS_DEADLINE = Bytes.of("!!expire!!");
+    private static final Bytes HAS_EXPIRE = Bytes.of("!!expire!!");
     private static final int SCAN_STEP = 1024;
 
     private final Keyspace keyspace;
@@ -99,7 +99,7 @@ public final class DigestSubcommands implements DebugCommand.Subcommands {
                             });
         }
         if (db.expireAt(key) != Database.NEVER) {
-            digest.addUnordered(HAS_DEADLINE);
+            digest.addUnordered(HAS_EXPIRE);
         }
         return digest;
     }

@@ -66,7 +66,10 @@ public final class KeySubcommands implements DebugCommand.Subcommands {
         call.reply().ok();
     }
 
-    /** Clients parse Redis's line, so this has all of its fields. No value has an address. */
+    /**
+     * Runs DEBUG OBJECT. Clients parse Redis's line, so all of its fields are here; the address is
+     * always 0.
+     */
     private void object(Call call) {
         Bytes key = call.arg(2);
         Database.Details details = call.db().details(key, Access.PEEK);

@@ -7,7 +7,10 @@ import dev.aeloop.server.dispatch.command.CommandFamily.Declarer;
 import dev.aeloop.server.dispatch.services.DebugCommand;
 import java.util.Locale;
 
-/** The subcommands of DEBUG that give a chosen reply. Client libraries expect these very values. */
+/**
+ * The subcommands of DEBUG that give a chosen reply. Client libraries' tests expect exactly these
+ * values.
+ */
 public final class ReplySubcommands implements DebugCommand.Subcommands {
     private static final String TYPES =
             "string|integer|double|bignum|null|array|set|map|attrib|push|verbatim|true|false";

@@ -9,7 +9,7 @@ import dev.aeloop.server.dispatch.services.Cron;
 import dev.aeloop.server.dispatch.services.DebugCommand;
 import java.util.concurrent.TimeUnit;
 
-/** The subcommands of DEBUG that hold the server up, or mark its log. */
+/** The subcommands of DEBUG that stall the server or its cron, or write to its log. */
 public final class ServerSubcommands implements DebugCommand.Subcommands {
     private static final double NANOS_PER_SECOND = 1e9;
 

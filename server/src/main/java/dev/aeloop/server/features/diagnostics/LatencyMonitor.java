@@ -69,7 +69,10 @@ public final class LatencyMonitor implements CommandFamily {
                 .does("Forgets the spikes of some events, or of all.");
     }
 
-    /** Runs a step of a background job as an event, and returns what it returns. */
+    /**
+     * Runs a step of a background job, records it as a latency event if it is slow, and returns its
+     * result.
+     */
     public boolean time(String event, BooleanSupplier step) {
         long startNanos = clock.stopwatchNanos();
         boolean result = step.getAsBoolean();

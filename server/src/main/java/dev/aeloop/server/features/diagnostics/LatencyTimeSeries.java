@@ -5,7 +5,10 @@ import java.util.Deque;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 
-/** The times that one kind of event was slow: the worst of each second, for the last few. */
+/**
+ * The latency spikes of one event: the worst of each second, for the last {@value #MAX_SAMPLES}
+ * seconds that had one.
+ */
 final class LatencyTimeSeries {
     static final int MAX_SAMPLES = 160;
 
@@ -35,7 +38,7 @@ final class LatencyTimeSeries {
         return samples.getLast();
     }
 
-    /** Includes the samples that are no longer kept. */
+    /** Returns the all-time worst, which may be from a sample that has been dropped. */
     long worstMillis() {
         return worstMillis;
     }
@@ -44,7 +47,9 @@ final class LatencyTimeSeries {
         return samples.stream().mapToLong(Sample::millis).summaryStatistics();
     }
 
-    /** Draws a bar for each sample, from the lowest at one row to the highest at all. */
+    /**
+     * Draws a bar for each sample, scaled from one row for the lowest to all rows for the highest.
+     */
     String graph(String event, long nowSeconds) {
         long low = summary().getMin();
         long high = summary().getMax();

@@ -8,7 +8,10 @@ import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandListener;
 import dev.aeloop.server.dispatch.command.Dispatcher;
 
-/** Has the dispatcher report the commands that the slow log or the latency monitor may want. */
+/**
+ * Passes slow commands to the slow log and the latency monitor. The dispatcher reports only those
+ * over the lower of the two thresholds.
+ */
 public final class SlowCommandListener implements CommandListener {
     private final SlowLog slowLog;
     private final LatencyMonitor latency;
@@ -20,17 +23,17 @@ public final class SlowCommandListener implements CommandListener {
 
     public static void install(
             Dispatcher dispatcher, Config config, SlowLog slowLog, LatencyMonitor latency) {
-        var timing = new SlowCommandListener(slowLog, latency);
-        Runnable follow =
+        var listener = new SlowCommandListener(slowLog, latency);
+        Runnable apply =
                 () -> {
                     long nanos = Math.min(slowLog.thresholdNanos(), latency.thresholdNanos());
-                    dispatcher.reportSlowCommands(nanos, timing);
+                    dispatcher.reportSlowCommands(nanos, listener);
                     dispatcher.keepHistograms(config.get(Settings.LATENCY_TRACKING));
                 };
-        config.onChange(Settings.SLOWLOG_LOG_SLOWER_THAN, follow);
-        config.onChange(Settings.LATENCY_MONITOR_THRESHOLD, follow);
-        config.onChange(Settings.LATENCY_TRACKING, follow);
-        follow.run();
+        config.onChange(Settings.SLOWLOG_LOG_SLOWER_THAN, apply);
+        config.onChange(Settings.LATENCY_MONITOR_THRESHOLD, apply);
+        config.onChange(Settings.LATENCY_TRACKING, apply);
+        apply.run();
     }
 
     @Override

@@ -4,7 +4,7 @@ import dev.aeloop.server.base.stats.InfoFields;
 import dev.aeloop.server.base.time.Clock;
 import java.util.concurrent.TimeUnit;
 
-/** Times how long the data is over {@code maxmemory}. */
+/** Measures how long the data has been over {@code maxmemory}, for INFO. */
 final class EvictionExceededTime {
     private final Clock clock;
     private boolean over;

@@ -11,10 +11,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the heap in proportion to the data. The serial collector leaves its old generation alone
- * until that cannot grow, so a small cache of collections would come to fill the largest heap
- * allowed. This asks for a collection once most of the generation must be garbage. That stalls
- * every client, so a busy server puts up with more, in the hope of a lull.
+ * Requests a full collection once the old generation must be mostly garbage. The serial collector
+ * leaves that generation alone until it cannot grow, so even a small dataset would come to fill the
+ * largest heap allowed. A full collection stalls every client, so a busy server tolerates more
+ * garbage than an idle one.
  */
 public final class FullGcTrigger {
     private static final long TOLERATED_BYTES = 64 << 20;
@@ -22,25 +22,28 @@ public final class FullGcTrigger {
     private static final String SERIAL_POOL = "Tenured Gen";
 
     private final Keyspace keyspace;
-    private final ServerStats traffic;
+    private final ServerStats stats;
     private final LatencyMonitor latency;
 
-    /** Is slow to find, and empty under any other collector. */
+    /**
+     * The serial collector's old generation, or empty under any other collector. It is looked up
+     * lazily, because that is slow.
+     */
     private @Nullable List<MemoryPoolMXBean> pools;
 
-    /** By how much the last collection found the data's own count of the heap to fall short. */
+    /** The live heap that the keyspace did not account for, as of the last collection. */
     private long uncountedBytes;
 
-    public FullGcTrigger(Keyspace keyspace, ServerStats traffic, LatencyMonitor latency) {
-        this.traffic = traffic;
+    public FullGcTrigger(Keyspace keyspace, ServerStats stats, LatencyMonitor latency) {
+        this.stats = stats;
         this.keyspace = keyspace;
         this.latency = latency;
     }
 
     public void collectIfMostlyGarbage() {
         long dataBytes = keyspace.heapBytes();
-        boolean isLull = traffic.commandsPerSecond() <= MAX_IDLE_COMMANDS_PER_SECOND;
-        long mostBytes = (isLull ? 2 : 3) * (dataBytes + uncountedBytes) + TOLERATED_BYTES;
+        boolean isIdle = stats.commandsPerSecond() <= MAX_IDLE_COMMANDS_PER_SECOND;
+        long mostBytes = (isIdle ? 2 : 3) * (dataBytes + uncountedBytes) + TOLERATED_BYTES;
         if (Runtime.getRuntime().totalMemory() <= mostBytes
                 || (pools == null && !ProcessUsage.hasSpareDescriptors())) {
             return;

@@ -26,7 +26,10 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Evicts keys while the data is over {@code maxmemory}, and refuses more if none can go. */
+/**
+ * Evicts keys while the data is over {@code maxmemory}, and refuses commands that add data if no
+ * key can be evicted.
+ */
 public final class MaxMemory implements CommandCheck {
     private static final Set<String> ENDS_QUEUEING = Set.of("exec", "discard", "quit", "reset");
     private static final int KEYS_PER_STEP = 16;
@@ -165,7 +168,10 @@ public final class MaxMemory implements CommandCheck {
         return !refusing;
     }
 
-    /** If its time runs out, the request runs all the same, and the cron goes on evicting. */
+    /**
+     * Evicts for one time slice. If that is not enough, the request runs anyway, and the cron goes
+     * on evicting.
+     */
     private boolean evictSlice() {
         if (!evictStep()) {
             return false;
@@ -178,7 +184,7 @@ public final class MaxMemory implements CommandCheck {
         return more;
     }
 
-    /** Tells whether more keys have to go, and can. */
+    /** Evicts a few keys, and tells whether more eviction is both needed and possible. */
     private boolean evictStep() {
         for (int i = 0; i < KEYS_PER_STEP; i++) {
             refusing = !requireNonNull(evictor).evictOne();

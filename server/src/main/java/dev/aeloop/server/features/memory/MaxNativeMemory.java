@@ -9,7 +9,10 @@ import dev.aeloop.server.storage.slab.Budget;
 import dev.aeloop.server.storage.slab.DirectMemory;
 import java.lang.management.ManagementFactory;
 
-/** Gives the slabs their ceiling: {@code max-native-memory}, or what the machine can spare. */
+/**
+ * Limits the slabs' native memory to {@code max-native-memory}, or by default to what the machine
+ * can spare.
+ */
 public final class MaxNativeMemory {
     /** The least that is left for the JVM's code and threads, and for the system. */
     private static final long MIN_SPARE_BYTES = 96 << 20;
@@ -34,7 +37,10 @@ public final class MaxNativeMemory {
                 out -> out.addBytes("max_native_memory", budget.ceilingBytes()));
     }
 
-    /** A heap that may take nearly everything seldom does, so the slabs always get a share. */
+    /**
+     * Returns the default limit. The slabs get at least an eighth of the machine, since a heap that
+     * may take nearly all of it seldom does.
+     */
     static long automatic(long machineBytes, long heapBytes) {
         long share = machineBytes / SPARE_DIVISOR;
         return Math.max(machineBytes - heapBytes - Math.max(share, MIN_SPARE_BYTES), share);

@@ -1,4 +1,7 @@
-/** The limits on the data's memory: {@code maxmemory} with its eviction, and the native ceiling. */
+/**
+ * The limits on the data's memory: {@code maxmemory} with its eviction, and {@code
+ * max-native-memory}.
+ */
 @NullMarked
 package dev.aeloop.server.features.memory;
 

@@ -43,53 +43,53 @@ public final class Broker {
     private final Subscriptions patterns = new Subscriptions();
     private final Subscriptions shardChannels = new Subscriptions();
     private final Dispatcher dispatcher;
-    private final CommandCheck gate = Broker::checkSubscriberMode;
+    private final CommandCheck subscriberModeCheck = Broker::checkSubscriberMode;
     private final RespWriter message = new RespWriter();
     private final Clients clients;
     private int subscriberCount;
 
-    public Broker(Clients clients, Dispatcher dispatcher, ClientInfo line, Info info) {
+    public Broker(Clients clients, Dispatcher dispatcher, ClientInfo clientInfo, Info info) {
         this.clients = clients;
         this.dispatcher = dispatcher;
         clients.onResetOrClose(this::unsubscribeFromAll);
-        line.field("sub", client -> channels.namesOf(client).size());
-        line.field("psub", client -> patterns.namesOf(client).size());
-        line.field("ssub", client -> shardChannels.namesOf(client).size());
+        clientInfo.field("sub", client -> channels.namesOf(client).size());
+        clientInfo.field("psub", client -> patterns.namesOf(client).size());
+        clientInfo.field("ssub", client -> shardChannels.namesOf(client).size());
         info.add(Info.Section.STATS, this::describe);
     }
 
-    Subscriptions subscriptions(SubscriptionType namespace) {
-        return switch (namespace) {
+    Subscriptions subscriptions(SubscriptionType type) {
+        return switch (type) {
             case CHANNELS -> channels;
             case PATTERNS -> patterns;
             case SHARD_CHANNELS -> shardChannels;
         };
     }
 
-    void subscribe(Client client, SubscriptionType namespace, Bytes name) {
-        subscriptions(namespace).add(client, name);
+    void subscribe(Client client, SubscriptionType type, Bytes name) {
+        subscriptions(type).add(client, name);
         if (!client.is(ClientFlag.SUBSCRIBED)) {
             client.set(ClientFlag.SUBSCRIBED);
             if (subscriberCount++ == 0) {
-                dispatcher.addCheck(CheckStage.SUBSCRIBER_MODE, gate);
+                dispatcher.addCheck(CheckStage.SUBSCRIBER_MODE, subscriberModeCheck);
             }
         }
     }
 
-    void unsubscribe(Client client, SubscriptionType namespace, Bytes name) {
-        subscriptions(namespace).remove(client, name);
+    void unsubscribe(Client client, SubscriptionType type, Bytes name) {
+        subscriptions(type).remove(client, name);
         if (client.is(ClientFlag.SUBSCRIBED)
                 && count(client, CHANNELS) + count(client, SHARD_CHANNELS) == 0) {
             client.clear(ClientFlag.SUBSCRIBED);
             if (--subscriberCount == 0) {
-                dispatcher.removeCheck(gate);
+                dispatcher.removeCheck(subscriberModeCheck);
             }
         }
     }
 
     /** Counts a client's subscriptions as its confirmations do: channels and patterns as one. */
-    int count(Client client, SubscriptionType namespace) {
-        return namespace == SHARD_CHANNELS
+    int count(Client client, SubscriptionType type) {
+        return type == SHARD_CHANNELS
                 ? shardChannels.namesOf(client).size()
                 : channels.namesOf(client).size() + patterns.namesOf(client).size();
     }
@@ -124,15 +124,15 @@ public final class Broker {
         return deliver(SHARD_CHANNELS, channel, channel, payload);
     }
 
-    private int deliver(SubscriptionType namespace, Bytes name, Bytes channel, Bytes payload) {
-        Set<Client> subscribers = subscriptions(namespace).subscribersOf(name);
+    private int deliver(SubscriptionType type, Bytes name, Bytes channel, Bytes payload) {
+        Set<Client> subscribers = subscriptions(type).subscribersOf(name);
         if (subscribers.isEmpty()) {
             return 0;
         }
         try {
-            message.array(namespace == PATTERNS ? 4 : 3);
-            message.bulk(namespace.message);
-            if (namespace == PATTERNS) {
+            message.array(type == PATTERNS ? 4 : 3);
+            message.bulk(type.message);
+            if (type == PATTERNS) {
                 message.bulk(name);
             }
             message.bulk(channel);
@@ -150,9 +150,9 @@ public final class Broker {
 
     private void unsubscribeFromAll(Client client) {
         if (client.is(ClientFlag.SUBSCRIBED)) {
-            for (SubscriptionType namespace : SubscriptionType.values()) {
-                for (Bytes name : List.copyOf(subscriptions(namespace).namesOf(client))) {
-                    unsubscribe(client, namespace, name);
+            for (SubscriptionType type : SubscriptionType.values()) {
+                for (Bytes name : List.copyOf(subscriptions(type).namesOf(client))) {
+                    unsubscribe(client, type, name);
                 }
             }
         }

@@ -19,10 +19,10 @@ public final class KeyspaceNotifier implements KeyObserver {
         this.flags = flags;
     }
 
-    /** Has one observe the keyspace whenever the setting calls for it. */
+    /** Creates a notifier, which observes the keyspace only while notifications are enabled. */
     public static void install(Broker broker, Keyspace keyspace, Config config) {
         var notifier = new KeyspaceNotifier(broker, config.get(Settings.NOTIFY_KEYSPACE_EVENTS));
-        Runnable follow =
+        Runnable apply =
                 () -> {
                     notifier.flags = config.get(Settings.NOTIFY_KEYSPACE_EVENTS);
                     if (notifier.flags.has('K') || notifier.flags.has('E')) {
@@ -31,8 +31,8 @@ public final class KeyspaceNotifier implements KeyObserver {
                         keyspace.stopObserving(notifier);
                     }
                 };
-        config.onChange(Settings.NOTIFY_KEYSPACE_EVENTS, follow);
-        follow.run();
+        config.onChange(Settings.NOTIFY_KEYSPACE_EVENTS, apply);
+        apply.run();
     }
 
     @Override

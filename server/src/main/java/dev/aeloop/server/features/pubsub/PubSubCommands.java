@@ -22,7 +22,7 @@ import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Subscribes, publishes, and tells who listens. */
+/** The commands that subscribe, unsubscribe and publish, and PUBSUB. */
 public final class PubSubCommands implements CommandFamily {
     private final Broker broker;
 
@@ -100,33 +100,33 @@ public final class PubSubCommands implements CommandFamily {
         subscribe(call, SHARD_CHANNELS);
     }
 
-    private void subscribe(Call call, SubscriptionType namespace) {
+    private void subscribe(Call call, SubscriptionType type) {
         for (Bytes name : call.argsFrom(1)) {
-            broker.subscribe(call.client(), namespace, name);
-            confirm(call, namespace, namespace.subscribed, name);
+            broker.subscribe(call.client(), type, name);
+            confirm(call, type, type.subscribed, name);
         }
     }
 
-    private void leave(Call call, SubscriptionType namespace) {
+    private void leave(Call call, SubscriptionType type) {
         List<Bytes> names =
                 call.count() > 1
                         ? call.argsFrom(1)
-                        : List.copyOf(broker.subscriptions(namespace).namesOf(call.client()));
+                        : List.copyOf(broker.subscriptions(type).namesOf(call.client()));
         for (Bytes name : names) {
-            broker.unsubscribe(call.client(), namespace, name);
-            confirm(call, namespace, namespace.unsubscribed, name);
+            broker.unsubscribe(call.client(), type, name);
+            confirm(call, type, type.unsubscribed, name);
         }
         if (names.isEmpty()) {
-            confirm(call, namespace, namespace.unsubscribed, null);
+            confirm(call, type, type.unsubscribed, null);
         }
     }
 
-    private void confirm(Call call, SubscriptionType namespace, String what, @Nullable Bytes name) {
+    private void confirm(Call call, SubscriptionType type, String what, @Nullable Bytes name) {
         call.keepReply();
         call.reply().push(3);
         call.reply().bulk(what);
         call.reply().bulkOrNil(name);
-        call.reply().integer(broker.count(call.client(), namespace));
+        call.reply().integer(broker.count(call.client(), type));
     }
 
     private void publish(Call call) {
@@ -139,23 +139,23 @@ public final class PubSubCommands implements CommandFamily {
         call.reply().integer(broker.publishToShard(call.arg(1), call.arg(2)));
     }
 
-    private void list(Call call, SubscriptionType namespace) {
+    private void list(Call call, SubscriptionType type) {
         if (call.count() > 3) {
             throw Errors.subcommandSyntax(call.request());
         }
         call.reply()
                 .bulks(
-                        broker.subscriptions(namespace).names().stream()
+                        broker.subscriptions(type).names().stream()
                                 .filter(name ->
                                         call.count() == 2 || Glob.matches(call.arg(2), name, false))
                                 .toList());
     }
 
-    private void count(Call call, SubscriptionType namespace) {
+    private void count(Call call, SubscriptionType type) {
         call.reply().array(2L * (call.count() - 2));
         for (Bytes name : call.argsFrom(2)) {
             call.reply().bulk(name);
-            call.reply().integer(broker.subscriptions(namespace).subscribersOf(name).size());
+            call.reply().integer(broker.subscriptions(type).subscribersOf(name).size());
         }
     }
 

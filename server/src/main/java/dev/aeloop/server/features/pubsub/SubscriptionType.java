@@ -1,12 +1,12 @@
 package dev.aeloop.server.features.pubsub;
 
-/** The three kinds of subscription, whose names have nothing to do with one another. */
+/** The three types of subscription. Each has its own namespace. */
 enum SubscriptionType {
     CHANNELS("subscribe", "unsubscribe", "message"),
     PATTERNS("psubscribe", "punsubscribe", "pmessage"),
     SHARD_CHANNELS("ssubscribe", "sunsubscribe", "smessage");
 
-    // The words with which its pushes begin.
+    // The first element of each kind of push message.
     final String subscribed;
     final String unsubscribed;
     final String message;

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Who is subscribed to what, in one {@link SubscriptionType}, looked up from either side. */
+/** The subscriptions of one {@link SubscriptionType}, indexed both by name and by client. */
 final class Subscriptions {
     private final Map<Bytes, Set<Client>> byName = new LinkedHashMap<>();
     private final Map<Client, Set<Bytes>> byClient = new HashMap<>();

@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Errors as scripts see them: tables with a field {@code err}. */
 final class ErrorTables {
-    /** Marks an error that a command gave, and that the statistics have therefore seen. */
+    /**
+     * Marks an error that came from a command, and so is already counted in the error statistics.
+     */
     private static final String COUNTED = "ignore_error_stats_update";
 
     private ErrorTables() {}
@@ -30,7 +32,7 @@ final class ErrorTables {
         return error instanceof Table table && Values.isTrue(table.get(COUNTED));
     }
 
-    /** Makes what a function of the {@code redis} table throws. */
+    /** Creates the error that a function of the {@code redis} table raises. */
     static LuaError raise(Args args, String problem) {
         return new LuaError(of(args.lua(), "ERR " + problem));
     }
@@ -58,7 +60,7 @@ final class ErrorTables {
         return text.substring(start, end);
     }
 
-    /** Redis ends a one-line reply at a zero byte. */
+    /** Truncates text at its first zero byte, as Redis does in a one-line reply. */
     static String upToZero(String text) {
         int zero = text.indexOf(0);
         return zero < 0 ? text : text.substring(0, zero);

@@ -14,15 +14,15 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The libraries of functions, which are part of the data. A change happens whole or not at all. */
+/** The libraries of functions, which are part of the data. Each change is atomic. */
 public final class FunctionLibraries {
-    /** What becomes of the libraries that are there when others are added. */
+    /** What happens to the existing libraries when others are added. */
     public enum Policy {
-        /** They stay, and a library of the same name is refused. */
+        /** Keeps them, and refuses a new library with the same name as one of them. */
         APPEND,
-        /** Those of the same names go. */
+        /** Replaces those with the same names. */
         REPLACE,
-        /** All go. */
+        /** Deletes them all. */
         FLUSH
     }
 
@@ -31,7 +31,7 @@ public final class FunctionLibraries {
     private final Watchdog watchdog;
     private final Map<String, FunctionLibrary> libraries = new LinkedHashMap<>();
 
-    /** By their names in lower case. */
+    /** The functions of all libraries, by name in lower case. */
     private final Map<String, Script> functions = new HashMap<>();
 
     private long changeCount;
@@ -42,7 +42,7 @@ public final class FunctionLibraries {
         this.watchdog = watchdog;
     }
 
-    /** Returns what has to be saved. */
+    /** Returns the libraries' source code, which is what snapshots store. */
     public List<Bytes> sources() {
         return all().stream().map(library -> Bytes.of(library.source())).toList();
     }
@@ -55,7 +55,8 @@ public final class FunctionLibraries {
     /**
      * Loads libraries, or throws a {@link CommandException} that says why not.
      *
-     * @param timed whether loading has a time limit, which stored libraries must not fail by
+     * @param timed whether loading has a time limit. Libraries from a snapshot have none, since
+     *     they must load on a slow machine too.
      */
     public void add(List<Bytes> sources, Policy policy, boolean timed) {
         var added = new LinkedHashMap<String, FunctionLibrary>();
@@ -78,7 +79,7 @@ public final class FunctionLibraries {
         }
     }
 
-    /** Is {@link #add} in the words of FUNCTION RESTORE. */
+    /** Adds libraries as {@link #add} does, but with the error text of FUNCTION RESTORE. */
     public void restore(List<Bytes> sources, Policy policy) {
         for (Bytes source : sources) {
             String name = Shebang.libraryName(source);

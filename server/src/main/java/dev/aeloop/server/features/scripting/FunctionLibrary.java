@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A loaded library of functions.
  *
- * @param callbacks the functions' bodies, through which what they hold on to is counted
+ * @param callbacks the functions' bodies, so that the memory limit counts what they reference
  */
 record FunctionLibrary(String name, String source, List<Entry> functions, Table callbacks) {
     record Entry(Script script, @Nullable String description) {}
@@ -16,7 +16,7 @@ record FunctionLibrary(String name, String source, List<Entry> functions, Table 
             "Library names can only contain letters, numbers, or underscores(_) and must be at"
                     + " least one character long";
 
-    /** Functions' names follow the same rule. */
+    /** Tells whether a name is valid for a library or a function. */
     static boolean isName(String name) {
         return name.matches("\\w++");
     }

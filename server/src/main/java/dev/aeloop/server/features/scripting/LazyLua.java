@@ -21,7 +21,10 @@ final class LazyLua {
         config.onChange(Settings.SCRIPT_MAX_MEMORY, this::applyLimit);
     }
 
-    /** The heap may be an application's, so scripts never get much of it. */
+    /**
+     * Returns {@code script-max-memory}, capped at a quarter of the heap, which an application may
+     * share.
+     */
     static long maxBytes(Config config) {
         return Math.min(
                 config.get(Settings.SCRIPT_MAX_MEMORY), Runtime.getRuntime().maxMemory() / 4);
@@ -38,7 +41,7 @@ final class LazyLua {
         return state;
     }
 
-    /** Lets go of the state, so that the next use gets a new one. */
+    /** Discards the state, so that the next use creates a new one. */
     void discard() {
         lua = null;
     }

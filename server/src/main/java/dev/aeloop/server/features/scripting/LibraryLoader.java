@@ -43,7 +43,10 @@ final class LibraryLoader {
         }
     }
 
-    /** The source sees almost nothing, so that it does the same on every server. */
+    /**
+     * Runs the library's top-level code with almost no globals, so that it has the same effect on
+     * every server.
+     */
     private FunctionLibrary run(Closure chunk, RedisApi api, String name, String source) {
         Table redis = api.forLoading(lua).define("register_function", this::register);
         var globals = new Table(lua);

@@ -24,7 +24,7 @@ import java.util.Set;
 
 /** Makes the {@code redis} table. */
 final class RedisApi {
-    /** By the numbers that {@code set_repl} takes. */
+    /** The propagation targets, indexed by the argument of {@code redis.set_repl}. */
     private static final List<Set<PropagationTarget>> TARGETS =
             List.of(
                     Set.of(),
@@ -37,13 +37,13 @@ final class RedisApi {
 
     private final ScriptedCalls bridge;
     private final Watchdog watchdog;
-    private final Propagator journal;
+    private final Propagator propagator;
     private final Log log;
 
-    RedisApi(ScriptedCalls bridge, Watchdog watchdog, Propagator journal, Log log) {
+    RedisApi(ScriptedCalls bridge, Watchdog watchdog, Propagator propagator, Log log) {
         this.bridge = bridge;
         this.watchdog = watchdog;
-        this.journal = journal;
+        this.propagator = propagator;
         this.log = log;
     }
 
@@ -140,7 +140,7 @@ final class RedisApi {
                     args,
                     "Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.");
         }
-        journal.setTargets(TARGETS.get(number));
+        propagator.setTargets(TARGETS.get(number));
         return Values.NONE;
     }
 

@@ -18,7 +18,10 @@ final class ResultWriter {
     private final boolean hasBooleans;
     private final long maxSize;
 
-    /** A table that holds itself twice over would never end, so the size has a limit too. */
+    /**
+     * Limits the reply to {@code maxBytes}, since a table that contains itself twice would exhaust
+     * memory before reaching the depth limit.
+     */
     ResultWriter(Lua lua, ScriptRun run, long maxBytes) {
         this.lua = lua;
         call = run.call;
@@ -34,7 +37,7 @@ final class ResultWriter {
         } else if (value instanceof String text) {
             reply.bulk(text);
         } else if (value instanceof Double number) {
-            // As on x86, a number that does not fit is the least that does.
+            // As on x86, a number out of range becomes Long.MIN_VALUE.
             reply.integer(Math.abs(number) < 0x1p63 ? number.longValue() : Long.MIN_VALUE);
         } else if (value instanceof Table table) {
             writeTable(table, depth + 1);

@@ -23,7 +23,7 @@ final class Sandbox {
         var lua = new Lua();
         BaseLibrary.install(lua);
         Table globals = lua.globals();
-        // With these, one script could change what another's names mean.
+        // With these, one script could replace another's globals.
         globals.set("getfenv", null);
         globals.set("setfenv", null);
         globals.define("pcall", Sandbox::pcall);
@@ -46,7 +46,7 @@ final class Sandbox {
         globals.set(name, library);
     }
 
-    /** Makes a table read-only, and reading what it lacks an error. */
+    /** Makes a table read-only, and makes reading a missing field an error. */
     static Table seal(Lua lua, Table table) {
         Table guard = new Table(lua).define("__index", Sandbox::missing);
         guard.setReadOnly(true);
@@ -63,7 +63,10 @@ final class Sandbox {
                         : "Script attempted to access nonexistent global variable '" + name + "'");
     }
 
-    /** Scripts older than Redis 7 expect a command's error to be a string. */
+    /**
+     * Implements {@code pcall}, but returns a command's error as a string, which scripts from
+     * before Redis 7 expect.
+     */
     private static Object pcall(Args args) {
         @Nullable Object[] outcome = BaseLibrary.pcall(args);
         if (!Values.isTrue(outcome[0])

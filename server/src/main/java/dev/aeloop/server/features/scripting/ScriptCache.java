@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The scripts that clients have sent, by SHA-1, and the Lua state that they share. */
 final class ScriptCache {
-    // What a compiled script is taken to need.
+    // Estimates of a compiled script's size.
     private static final int BYTES_PER_SCRIPT = 512;
     private static final int BYTES_PER_SOURCE_BYTE = 16;
 
@@ -24,7 +24,7 @@ final class ScriptCache {
     private final LazyLua lua;
     private final Map<String, Script> scripts = new HashMap<>();
 
-    /** The sizes of the scripts that came only by EVAL, oldest first. These may be dropped. */
+    /** The sizes of the scripts that came only by EVAL, oldest first. These may be evicted. */
     private final Map<String, Long> evictable = new LinkedHashMap<>();
 
     private long bytes;

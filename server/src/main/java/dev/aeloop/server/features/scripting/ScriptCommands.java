@@ -78,7 +78,7 @@ final class ScriptCommands implements CommandFamily {
                 .does("Takes only NO, since there is no debugger.");
     }
 
-    /** Declares a command that runs the script which its first argument stands for. */
+    /** Declares a command that runs the script given or named by its first argument. */
     static Command runs(Command command, Function<Bytes, @Nullable Set<ScriptFlag>> declaredBy) {
         boolean readOnly = command.name().endsWith("_ro");
         return command.is(NOSCRIPT, STALE, SKIP_MONITOR, NO_MANDATORY_KEYS)

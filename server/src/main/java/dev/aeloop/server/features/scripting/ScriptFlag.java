@@ -20,7 +20,10 @@ enum ScriptFlag {
         return Stream.of(values()).filter(f -> f.toString().equals(name)).findAny().orElse(null);
     }
 
-    /** Returns the flags that a request to run such a script has, in place of its command's. */
+    /**
+     * Returns the command flags to check for a script that declares these flags. They replace those
+     * of EVAL or FCALL.
+     */
     static Set<CommandFlag> asCommandFlags(Set<ScriptFlag> declared, Command command) {
         Set<CommandFlag> flags = EnumSet.copyOf(command.flags());
         flags.remove(CommandFlag.MAY_REPLICATE);

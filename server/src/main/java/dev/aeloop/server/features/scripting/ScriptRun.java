@@ -11,7 +11,7 @@ final class ScriptRun implements CallingScript {
     final Call call;
     final Script script;
 
-    /** That of the replies which the script sees. */
+    /** The protocol of the replies that the script gets, as set by {@code redis.setresp}. */
     Protocol protocol = Protocol.RESP2;
 
     boolean written;
@@ -36,7 +36,9 @@ final class ScriptRun implements CallingScript {
         return written;
     }
 
-    /** A script that declares its flags has been judged as a whole, before it began. */
+    /**
+     * A script that declares flags was checked against {@code maxmemory} once, before it started.
+     */
     @Override
     public boolean allowsOom() {
         return script.flags() != null;

@@ -23,13 +23,13 @@ final class ScriptRunner {
     private final Config config;
 
     private final Watchdog watchdog;
-    private final Propagator journal;
+    private final Propagator propagator;
 
-    ScriptRunner(Config config, Watchdog watchdog, Propagator journal) {
+    ScriptRunner(Config config, Watchdog watchdog, Propagator propagator) {
         this.config = config;
 
         this.watchdog = watchdog;
-        this.journal = journal;
+        this.propagator = propagator;
     }
 
     static int keyCount(Call call, String ifNoInteger) {
@@ -53,7 +53,7 @@ final class ScriptRunner {
         call.preventPropagation();
         var run = new ScriptRun(call, script);
         Database db = call.db();
-        Set<PropagationTarget> audiences = journal.setTargets(Propagator.ALL_TARGETS);
+        Set<PropagationTarget> targets = propagator.setTargets(Propagator.ALL_TARGETS);
         int replyStart = call.reply().size();
         watchdog.begin(run);
         try {
@@ -70,7 +70,7 @@ final class ScriptRunner {
             call.replyError(describe(error, script), !ErrorTables.isCounted(error.value()));
         } finally {
             watchdog.end();
-            journal.setTargets(audiences);
+            propagator.setTargets(targets);
             call.client().select(db);
         }
     }

@@ -15,9 +15,9 @@ import dev.aeloop.server.dispatch.command.Dispatcher;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import org.jspecify.annotations.Nullable;
 
-/** Runs the commands that scripts give. */
+/** Runs the commands that scripts issue with {@code redis.call} and {@code redis.pcall}. */
 final class ScriptedCalls {
-    /** A command counts for so many of the interpreter's steps. */
+    /** The number of interpreter steps that one command counts as. */
     private static final int STEPS = 20;
 
     private static final double MAX_INTEGER = 0x1p62;
@@ -31,7 +31,7 @@ final class ScriptedCalls {
         this.dispatcher = dispatcher;
     }
 
-    /** Is {@code redis.call}, or if not {@code raises}, {@code redis.pcall}. */
+    /** Implements {@code redis.call} if {@code raises}, and otherwise {@code redis.pcall}. */
     @Nullable Object call(ScriptRun run, Args args, boolean raises) {
         args.lua().spend(STEPS);
         try {
@@ -78,7 +78,7 @@ final class ScriptedCalls {
         }
     }
 
-    /** Is {@code redis.acl_check_cmd}. */
+    /** Implements {@code redis.acl_check_cmd}. */
     boolean isPermitted(ScriptRun run, Args args) {
         try {
             Request request = requestOf(args);
@@ -106,7 +106,10 @@ final class ScriptedCalls {
         return Request.of(words);
     }
 
-    /** A number keeps all its digits, where {@code tostring} would keep 14. */
+    /**
+     * Converts a Lua value to a command's argument. A number keeps all its digits, where {@code
+     * tostring} would keep 14.
+     */
     private static String wordOf(@Nullable Object value) {
         if (value instanceof String text) {
             return text;

@@ -19,12 +19,12 @@ public final class Scripting {
             Config config,
             CommandTable commands,
             Dispatcher dispatcher,
-            Propagator journal,
+            Propagator propagator,
             Info info,
             Log log) {
-        watchdog = new Watchdog(loop, config, dispatcher, journal, log);
-        var api = new RedisApi(new ScriptedCalls(commands, dispatcher), watchdog, journal, log);
-        var runner = new ScriptRunner(config, watchdog, journal);
+        watchdog = new Watchdog(loop, config, dispatcher, propagator, log);
+        var api = new RedisApi(new ScriptedCalls(commands, dispatcher), watchdog, propagator, log);
+        var runner = new ScriptRunner(config, watchdog, propagator);
         var cache = new ScriptCache(config, new LazyLua(config, api, watchdog, Script.Kind.SCRIPT));
         libraries =
                 new FunctionLibraries(
@@ -40,8 +40,8 @@ public final class Scripting {
     }
 
     /**
-     * Says that the server wants to stop. A script past its threshold is then killed, unless that
-     * would leave writes half done. May be called from any thread.
+     * Tells scripts that the server wants to stop. A script past {@code busy-reply-threshold} is
+     * then killed, unless that would leave writes half done. May be called from any thread.
      *
      * @param mayDropWrites tells, on the server's thread, whether to kill such a script too. The
      *     data cannot be saved after that.
@@ -50,7 +50,7 @@ public final class Scripting {
         watchdog.stop(mayDropWrites);
     }
 
-    /** Undoes {@link #stop}, for a server that goes on after all. */
+    /** Undoes {@link #stop}, when a shutdown is cancelled. */
     public void resume() {
         watchdog.resume();
     }

@@ -9,7 +9,7 @@ import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the {@code #!} line with which a library begins, and a script may. */
+/** Reads the {@code #!} line that a library must begin with, and a script may. */
 final class Shebang {
     private Shebang() {}
 
@@ -17,7 +17,7 @@ final class Shebang {
         return source.length() >= 2 && source.at(0) == '#' && source.at(1) == '!';
     }
 
-    /** Returns the Lua after it, whose lines keep their numbers. */
+    /** Returns the source without its shebang. Line numbers are unchanged. */
     static String body(String source) {
         return source.startsWith("#!") ? source.substring(source.indexOf('\n')) : source;
     }

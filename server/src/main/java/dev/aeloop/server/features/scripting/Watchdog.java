@@ -19,7 +19,10 @@ import dev.aeloop.server.dispatch.services.NestedTick;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the server answering while a script runs for long, and lets it be killed. */
+/**
+ * Watches the running script. Past {@code busy-reply-threshold}, it runs nested ticks in which
+ * other clients get BUSY, and kills the script on SCRIPT KILL or shutdown.
+ */
 final class Watchdog {
     private static final long NANOS_PER_MILLI = 1_000_000;
     private static final long LOAD_NANOS = 500 * NANOS_PER_MILLI;
@@ -28,11 +31,13 @@ final class Watchdog {
     private final EventLoop loop;
     private final Config config;
     private final Dispatcher dispatcher;
-    private final Propagator journal;
+    private final Propagator propagator;
     private final Log log;
-    private final CommandCheck busyGate = this::refuse;
+    private final CommandCheck busyCheck = this::refuse;
 
-    /** Is set while the server wants to stop, and tells whether it may drop a script's writes. */
+    /**
+     * Non-null while the server wants to stop. It tells whether a script's writes may be dropped.
+     */
     private volatile @Nullable BooleanSupplier stopping;
 
     /** The advice that was last logged for a shutdown that waits for this script. */
@@ -43,15 +48,15 @@ final class Watchdog {
     private long startNanos;
     private long nextTickNanos;
 
-    Watchdog(EventLoop loop, Config config, Dispatcher dispatcher, Propagator journal, Log log) {
+    Watchdog(EventLoop loop, Config config, Dispatcher dispatcher, Propagator propagator, Log log) {
         this.loop = loop;
         this.config = config;
         this.dispatcher = dispatcher;
-        this.journal = journal;
+        this.propagator = propagator;
         this.log = log;
     }
 
-    /** Begins to watch a run; or with none, a library's loading. */
+    /** Starts watching a script, or the loading of a library if the argument is null. */
     void begin(@Nullable ScriptRun watched) {
         run = watched;
         timed = false;
@@ -61,7 +66,7 @@ final class Watchdog {
     void end() {
         run = null;
         if (dispatcher.isBusy()) {
-            dispatcher.removeCheck(busyGate);
+            dispatcher.removeCheck(busyCheck);
             dispatcher.setBusy(false);
         }
     }
@@ -82,7 +87,10 @@ final class Watchdog {
         stopping = null;
     }
 
-    /** Is called every so many steps. Most scripts end before the first, and read no clock. */
+    /**
+     * Called by the interpreter every 1,000 steps. Most scripts end before the first call, and so
+     * never read the clock.
+     */
     void check() {
         long now = loop.nanoTime();
         if (!timed) {
@@ -98,7 +106,7 @@ final class Watchdog {
         }
     }
 
-    /** A setting of 0 lets a script run undisturbed, until the server wants to stop. */
+    /** Returns the busy threshold. A setting of 0 means none, unless the server wants to stop. */
     private long thresholdMillis() {
         long millis = config.get(Settings.BUSY_REPLY_THRESHOLD);
         if (millis > 0) {
@@ -107,7 +115,9 @@ final class Watchdog {
         return stopping != null ? STOP_MILLIS : Long.MAX_VALUE;
     }
 
-    /** Is {@link #check} for a library that a client is loading. */
+    /**
+     * Replaces {@link #check} while a client loads a library, and adds FUNCTION LOAD's time limit.
+     */
     void checkLoad() {
         check();
         if (loop.nanoTime() - startNanos > LOAD_NANOS) {
@@ -121,7 +131,7 @@ final class Watchdog {
                     "Slow script detected: %s has run for %s ms, so other clients now get BUSY"
                             .formatted(slow.script.name(), elapsedMillis()));
             dispatcher.setBusy(true);
-            dispatcher.addCheck(CheckStage.BUSY_SCRIPT, busyGate);
+            dispatcher.addCheck(CheckStage.BUSY_SCRIPT, busyCheck);
         }
         NestedTick.run(loop);
         boolean stopped = endsForStop(slow);
@@ -144,7 +154,7 @@ final class Watchdog {
             return true;
         }
         if (mayDropWrites.getAsBoolean()) {
-            journal.abandon();
+            propagator.abandon();
             return true;
         }
         logWait(slow);
@@ -178,7 +188,7 @@ final class Watchdog {
         }
     }
 
-    /** Is SCRIPT KILL or FUNCTION KILL. */
+    /** Runs SCRIPT KILL or FUNCTION KILL. */
     void kill(Call call, Script.Kind kind) {
         if (run == null) {
             throw new CommandException("NOTBUSY No scripts in execution right now.");

@@ -1,4 +1,4 @@
-/** Lua scripts and functions: their commands, their sandbox, and their way back into the server. */
+/** Lua scripts and functions: their commands, their sandbox, and the {@code redis} table. */
 @NullMarked
 package dev.aeloop.server.features.scripting;
 

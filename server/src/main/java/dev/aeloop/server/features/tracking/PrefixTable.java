@@ -11,12 +11,15 @@ import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Collects the changed keys under each prefix, to tell its followers of many at once. */
+/**
+ * The prefixes that clients track in BCAST mode. It collects the changed keys under each, so that
+ * one message carries many keys.
+ */
 final class PrefixTable {
     private static final class Prefix {
-        final Set<TrackingClient> followers = new LinkedHashSet<>();
+        final Set<TrackingClient> clients = new LinkedHashSet<>();
 
-        /** Each key with who last changed it. */
+        /** Each changed key, with the client that changed it last. */
         final Map<Bytes, @Nullable Client> changes = new TreeMap<>();
     }
 
@@ -31,15 +34,15 @@ final class PrefixTable {
         if (tracker.prefixes.add(prefix)) {
             tracker.client.memory().countName(prefix);
         }
-        prefixes.computeIfAbsent(prefix, unused -> new Prefix()).followers.add(tracker);
+        prefixes.computeIfAbsent(prefix, unused -> new Prefix()).clients.add(tracker);
     }
 
     void remove(TrackingClient tracker) {
         for (Bytes name : tracker.prefixes) {
-            Set<TrackingClient> followers = requireNonNull(prefixes.get(name)).followers;
-            followers.remove(tracker);
+            Set<TrackingClient> clients = requireNonNull(prefixes.get(name)).clients;
+            clients.remove(tracker);
             tracker.client.memory().forgetName(name);
-            if (followers.isEmpty()) {
+            if (clients.isEmpty()) {
                 prefixes.remove(name);
             }
         }
@@ -62,20 +65,20 @@ final class PrefixTable {
         pending = false;
         for (Prefix prefix : prefixes.values()) {
             if (!prefix.changes.isEmpty()) {
-                prefix.followers.forEach(follower -> send(prefix.changes, follower));
+                prefix.clients.forEach(client -> send(prefix.changes, client));
                 prefix.changes.clear();
             }
         }
     }
 
-    private static void send(Map<Bytes, @Nullable Client> changes, TrackingClient follower) {
+    private static void send(Map<Bytes, @Nullable Client> changes, TrackingClient client) {
         List<Bytes> keys =
                 changes.entrySet().stream()
-                        .filter(change -> follower.wantsChangesBy(change.getValue()))
+                        .filter(change -> client.wantsChangesBy(change.getValue()))
                         .map(Map.Entry::getKey)
                         .toList();
         if (!keys.isEmpty()) {
-            follower.invalidate(keys);
+            client.invalidate(keys);
         }
     }
 }

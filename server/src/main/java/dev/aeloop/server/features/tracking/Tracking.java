@@ -41,7 +41,7 @@ public final class Tracking {
             Keyspace keyspace,
             Clients clients,
             Dispatcher dispatcher,
-            ClientInfo line,
+            ClientInfo clientInfo,
             Info info) {
         this.config = config;
         this.keyspace = keyspace;
@@ -49,12 +49,15 @@ public final class Tracking {
         this.dispatcher = dispatcher;
         clients.onResetOrClose(this::stop);
         config.onChange(Settings.TRACKING_TABLE_MAX_KEYS, this::evictSome);
-        line.field("redir", this::redirectOf);
+        clientInfo.field("redir", this::redirectOf);
         info.add(Info.Section.CLIENTS, out -> out.add("tracking_clients", trackers.size()));
         info.add(Info.Section.STATS, this::describe);
     }
 
-    /** Sends what no command's end will: broadcasts, and the flush of a replica's full sync. */
+    /**
+     * Sends the invalidations that are not sent at the end of a command: BCAST messages, and the
+     * flush of a replica's full sync.
+     */
     public void broadcast() {
         watcher.announceFlush();
         prefixTable.send();
@@ -130,10 +133,13 @@ public final class Tracking {
     }
 
     private final class Watcher implements KeyObserver, CommandListener {
-        /** Whose command is running. */
+        /** The client whose command is running. */
         private @Nullable Client author;
 
-        /** Is noted and not acted on, so that FLUSHALL makes one message for all databases. */
+        /**
+         * Whether a flush has yet to be announced. That is deferred, so that FLUSHALL sends one
+         * message for all databases.
+         */
         private boolean flushed;
 
         @Override

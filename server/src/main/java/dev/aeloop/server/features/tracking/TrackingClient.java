@@ -13,11 +13,14 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** One client's tracking, from CLIENT TRACKING ON until OFF. */
+/** One client's tracking state, from CLIENT TRACKING ON until OFF. */
 final class TrackingClient {
     final Client client;
 
-    /** The readers of a key that it alone has read, as most are. */
+    /**
+     * The set of just this client. All keys with no other reader share it, and most keys have only
+     * one.
+     */
     final Set<TrackingClient> asSingleton = Set.of(this);
 
     final NavigableSet<Bytes> prefixes = new TreeSet<>();
@@ -26,7 +29,7 @@ final class TrackingClient {
     /** Whether CLIENT CACHING has reversed OPTIN or OPTOUT for the next command. */
     boolean cachingOverride;
 
-    /** Whether it has stopped. The table may hold it for a while yet. */
+    /** Whether tracking has been turned off. The tracking table may still refer to this object. */
     boolean ended;
 
     private final Clients clients;
@@ -44,12 +47,14 @@ final class TrackingClient {
                 : !options.broadcast() && !(options.optOut() && cachingOverride);
     }
 
-    /** Tells whether it is to hear of a change by this client, or by the server if null. */
+    /**
+     * Tells whether to report a change made by {@code author}, which is null for the server itself.
+     */
     boolean wantsChangesBy(@Nullable Client author) {
         return !options.noLoop() || author != client;
     }
 
-    /** Tells it to drop these keys, or if null all that it has. */
+    /** Sends an invalidation for these keys, or for all keys if null. */
     void invalidate(@Nullable Collection<Bytes> keys) {
         if (ended) {
             return;
@@ -61,7 +66,8 @@ final class TrackingClient {
         } else if (receiver.protocol() == Protocol.RESP3
                 || (redirected && receiver.is(ClientFlag.SUBSCRIBED))) {
             receiver.push(out -> writeInvalidation(out, keys));
-            // Otherwise each message needs a read of the receiver's own, and those get held.
+            // Only in these modes can messages pile up. Otherwise each follows a read by the
+            // receiver, whose requests are held when it falls behind.
             if (redirected || options.broadcast()) {
                 clients.checkLag(receiver);
             }

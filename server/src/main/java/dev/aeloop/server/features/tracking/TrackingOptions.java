@@ -12,7 +12,7 @@ import java.util.NavigableSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** What follows CLIENT TRACKING ON. A {@code redirect} of 0 is none. */
+/** The options of CLIENT TRACKING ON. A {@code redirect} of 0 means none. */
 record TrackingOptions(
         long redirect,
         boolean broadcast,
@@ -90,7 +90,11 @@ record TrackingOptions(
         }
     }
 
-    /** Only the empty prefix may overlap the others, so besides it only neighbours can. */
+    /**
+     * Returns a prefix in {@code others} that overlaps this one, or null. Apart from the empty
+     * prefix, they do not overlap each other, so only that one and the two neighbours need
+     * checking.
+     */
     private static @Nullable Bytes overlapping(NavigableSet<Bytes> others, Bytes prefix) {
         for (Bytes other :
                 Arrays.asList(

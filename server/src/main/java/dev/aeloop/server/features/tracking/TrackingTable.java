@@ -9,7 +9,10 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Who has read which keys since they last changed. As in Redis, it knows nothing of databases. */
+/**
+ * The clients that have read each key since it last changed. As in Redis, keys of all databases
+ * share one table.
+ */
 final class TrackingTable {
     /** Oldest first. */
     private Map<Bytes, Set<TrackingClient>> readers = new LinkedHashMap<>();
@@ -32,7 +35,8 @@ final class TrackingTable {
             itemCount++;
         } else if (!known.contains(reader)) {
             itemCount -= known.size();
-            // Dropping ended readers as the set doubles bounds it for a key that never changes.
+            // Drop the readers that have stopped tracking each time the set doubles, or it would
+            // grow without bound for a key that never changes.
             if (Integer.bitCount(known.size()) == 1) {
                 known = new LinkedHashSet<>(known);
                 known.removeIf(tracker -> tracker.ended);

@@ -1,4 +1,4 @@
-/** Tells clients when keys that they have cached change. */
+/** Client-side caching (CLIENT TRACKING): tells clients when keys that they have cached change. */
 @NullMarked
 package dev.aeloop.server.features.tracking;
 

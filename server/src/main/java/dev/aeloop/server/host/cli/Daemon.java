@@ -9,7 +9,7 @@ import java.util.List;
 
 /**
  * The server's side of {@code --daemonize yes}. A JVM cannot fork, so bin/aeloop-server starts it
- * in the background and reads its standard error to the end. The last line there is the answer.
+ * in the background and reads its standard error to the end. The last line tells it the outcome.
  */
 final class Daemon {
     private static final String READY = "aeloop:ready";
@@ -23,7 +23,11 @@ final class Daemon {
         return Boolean.getBoolean("aeloop.detached");
     }
 
-    /** Only the option counts: packages' files say yes even where a service manager forbids it. */
+    /**
+     * Tells whether {@code --daemonize yes} was on the command line. The directive in a file is
+     * ignored, since packaged files have it even where the service manager needs a foreground
+     * process.
+     */
     static boolean isWanted(Config config) {
         return config.get(Settings.DAEMONIZE) && config.wasOption(Settings.DAEMONIZE);
     }
@@ -46,7 +50,7 @@ final class Daemon {
         }
     }
 
-    /** Has the launcher start the server again in the foreground, where the settings want it. */
+    /** Tells the launcher to start the server again in the foreground, as the settings require. */
     static void askForForeground(Config config, List<String> args) {
         Path file = config.file();
         if (args.contains("-") || (file != null && !Files.isRegularFile(file))) {
@@ -58,7 +62,10 @@ final class Daemon {
         System.err.println(FOREGROUND);
     }
 
-    /** Lets the launcher return. The JDK puts /dev/null in the place of a closed stream. */
+    /**
+     * Tells the launcher that the server is ready, so that it exits. The JDK redirects a closed
+     * standard stream to /dev/null.
+     */
     static void sayReady() throws IOException {
         System.in.close();
         System.err.println(READY);

@@ -20,7 +20,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** Runs a server that has the process to itself. */
+/** The entry point of the standalone server. */
 public final class Main {
     private Main() {}
 
@@ -37,7 +37,10 @@ public final class Main {
         }
     }
 
-    /** Runs the server to its end, and tells whether it started and then saved what it should. */
+    /**
+     * Runs the server until it stops. Returns false if it failed to start, crashed, or could not
+     * save.
+     */
     private static boolean serve(List<String> args) {
         try {
             Config config = CommandLine.parse(args);
@@ -52,7 +55,8 @@ public final class Main {
             } else if (config.get(Settings.DAEMONIZE)
                     && !config.get(Settings.LOGFILE).isEmpty()
                     && !supervised) {
-                // Else nothing at all would tell a terminal why the prompt does not come back.
+                // The log goes to a file, so nothing else would explain why the prompt does not
+                // return.
                 complain("staying in the foreground; only the option --daemonize yes detaches");
             }
             hideSecrets(config);
@@ -74,17 +78,20 @@ public final class Main {
         }
     }
 
-    /** Sets up signals while the server makes its parts. It listens only once that is done. */
+    /**
+     * Starts the server, and installs the signal handlers while it initializes. It does not listen
+     * until they are installed.
+     */
     private static ServerThread launch(Config config) throws IOException {
         var handlesSignals = new CompletableFuture<Boolean>();
-        LifecycleHooks escort =
+        LifecycleHooks hooks =
                 new LifecycleHooks() {
                     @Override
-                    public void beforeStart(ServerInternals parts) {
+                    public void beforeStart(ServerInternals internals) {
                         handlesSignals.join();
                     }
                 };
-        ServerThread server = ServerThread.launch(config, Environment.standalone(config), escort);
+        ServerThread server = ServerThread.launch(config, Environment.standalone(config), hooks);
         Signals.handleFor(server);
         handlesSignals.complete(true);
         return server;

@@ -28,7 +28,10 @@ final class ProcessTitle {
                     Settings.TLS_KEY_FILE_PASS,
                     Settings.TLS_CLIENT_KEY_FILE_PASS);
 
-    /** Where arg_start, field 48 of proc_pid_stat(5), is among the fields after the name. */
+    /**
+     * The index of arg_start, field 48 of proc_pid_stat(5), counted from the field after the
+     * process's name.
+     */
     private static final int ARG_START = 48 - 3;
 
     private ProcessTitle() {}

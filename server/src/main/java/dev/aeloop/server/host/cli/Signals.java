@@ -46,7 +46,9 @@ final class Signals implements InvocationHandler {
         }
     }
 
-    /** The JVM calls this on a new thread for each signal, whose text is its name. */
+    /**
+     * Called on a new thread for each signal. The argument's {@code toString} is the signal's name.
+     */
     @Override
     public Object invoke(Object proxy, Method method, Object[] arguments) {
         receive(StopRequest.valueOf(arguments[0].toString()));

@@ -10,14 +10,15 @@ import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Does other threads' work on the server's, between commands or in the ticks nested in a busy
- * script. Each thread waits until whatever its work caused has been logged and sent to the clients.
+ * Runs work for other threads on the server's thread: between commands, or in the nested ticks of a
+ * busy script. The caller blocks until the work's effects have been written to the AOF and to the
+ * clients.
  */
 final class CrossThreadCalls {
     /** The first flush carries the work's own output, and the second that of tasks it queued. */
     private static final int FLUSHES = 2;
 
-    /** Says that the server stopped before the work could run. */
+    /** Thrown if the server stopped before the work could run. */
     static final class Stopped extends IllegalStateException {
         private static final long serialVersionUID = 1;
 
@@ -38,38 +39,39 @@ final class CrossThreadCalls {
         }
     }
 
-    private final ServerInternals parts;
+    private final ServerInternals internals;
     private final EventLoop loop;
     private final Queue<PendingCall> waiting = new ConcurrentLinkedQueue<>();
     private final Queue<PendingCall> done = new ArrayDeque<>();
     private long flushCount;
     private volatile boolean stopped;
 
-    CrossThreadCalls(ServerInternals parts) {
-        this.parts = parts;
-        loop = parts.core().loop();
+    CrossThreadCalls(ServerInternals internals) {
+        this.internals = internals;
+        loop = internals.core().loop();
     }
 
-    /** Is {@link #run(Runnable, Runnable)} with nothing to check. */
+    /** Runs work on the server's thread, waits for it, and rethrows what it throws. */
     void run(Runnable work) {
         run(work, () -> {});
     }
 
     /**
-     * Waits for work, and throws what it throws. Any thread but the server's may ask.
+     * Runs work on the server's thread, waits for it, and rethrows what it throws. Must not be
+     * called on the server's thread.
      *
-     * @param check runs on the server's thread too, once the log has had its chance
+     * @param check runs on the server's thread after the work, once the AOF has been written
      */
     void run(Runnable work, Runnable check) {
-        var errand = new PendingCall(work, check);
-        waiting.add(errand);
+        var call = new PendingCall(work, check);
+        waiting.add(call);
         try {
             loop.execute(this::runWaiting);
         } catch (RejectedExecutionException e) {
-            waiting.remove(errand);
+            waiting.remove(call);
             throw new Stopped();
         }
-        Throwable failure = errand.outcome.join();
+        Throwable failure = call.outcome.join();
         if (failure instanceof Error error) {
             throw error;
         }
@@ -78,17 +80,17 @@ final class CrossThreadCalls {
         }
     }
 
-    /** Tells whether no more work will run. Any thread may ask. */
+    /** Tells whether the server has stopped taking work. May be called from any thread. */
     boolean hasStopped() {
         return stopped;
     }
 
-    /** Has to run before each flush. */
+    /** Completes the calls whose output has been sent. Must be called before each flush. */
     void beforeFlush() {
         while (!done.isEmpty() && flushCount - done.element().flushesBefore >= FLUSHES) {
             finish(done.remove());
         }
-        if (parts.core().dispatcher().isBusy()) {
+        if (internals.core().dispatcher().isBusy()) {
             runWaiting(); // A nested tick runs no task.
         } else if (!done.isEmpty()) {
             loop.execute(() -> {}); // Keeps the loop from sleeping.
@@ -96,7 +98,7 @@ final class CrossThreadCalls {
         flushCount++;
     }
 
-    /** Says that the loop has had its last flush. */
+    /** Completes the remaining calls. Called after the loop's last flush. */
     void end() {
         stopped = true;
         while (!done.isEmpty()) {
@@ -105,25 +107,25 @@ final class CrossThreadCalls {
     }
 
     private void runWaiting() {
-        for (PendingCall errand = waiting.poll(); errand != null; errand = waiting.poll()) {
+        for (PendingCall call = waiting.poll(); call != null; call = waiting.poll()) {
             try {
-                if (stopped || parts.stopping().getAsBoolean()) {
+                if (stopped || internals.stopping().getAsBoolean()) {
                     stopped = true;
                     throw new Stopped();
                 }
-                parts.catchUp().run();
-                parts.core().clock().update();
-                errand.work.run();
-                errand.flushesBefore = flushCount;
-                done.add(errand);
+                internals.catchUp().run();
+                internals.core().clock().update();
+                call.work.run();
+                call.flushesBefore = flushCount;
+                done.add(call);
             } catch (RuntimeException | Error failure) {
-                errand.outcome.complete(failure);
+                call.outcome.complete(failure);
             }
         }
     }
 
-    private static void finish(PendingCall errand) {
-        errand.check.run();
-        errand.outcome.complete(null);
+    private static void finish(PendingCall call) {
+        call.check.run();
+        call.outcome.complete(null);
     }
 }

@@ -14,7 +14,10 @@ import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** An application's server through all of its restarts. Any thread may use it. */
+/**
+ * An embedded server across its restarts, each of which begins a new {@link ServerRun}. It is
+ * thread-safe.
+ */
 public final class EmbeddedServer {
     private final Supplier<Config> configs;
     private final ShiftedTime time = new ShiftedTime();
@@ -23,10 +26,13 @@ public final class EmbeddedServer {
     private final int firstPort;
     private final int tlsPort;
 
-    /** Is held for a start or a stop, but not while the application's code runs between them. */
+    /**
+     * Guards starts and stops. A restart releases it while it waits for the old run to end and
+     * while the application's action runs, so that {@link #close} can get in.
+     */
     private final Object lifecycle = new Object();
 
-    /** Is the last run, which may have ended; or null, once this is closed. */
+    /** The latest run, which may have ended. Null once the server is closed. */
     private volatile @Nullable ServerRun run;
 
     private boolean restarting;
@@ -34,7 +40,7 @@ public final class EmbeddedServer {
     /**
      * Starts a server.
      *
-     * @param configs makes the settings anew for each start
+     * @param configs creates a fresh configuration for each start
      */
     public EmbeddedServer(Supplier<Config> configs) throws IOException {
         this.configs = configs;
@@ -46,7 +52,10 @@ public final class EmbeddedServer {
         run = first;
     }
 
-    /** A server that is told where its snapshot is keeps that up to date, as Redis does. */
+    /**
+     * Creates a run's configuration. A server that is given {@code dir} or {@code dbfilename} gets
+     * Redis's default save points.
+     */
     private Config newConfig() {
         Config config = configs.get();
         boolean hasSnapshot = config.wasGiven(Settings.DIR) || config.wasGiven(Settings.DBFILENAME);
@@ -56,7 +65,10 @@ public final class EmbeddedServer {
         return config;
     }
 
-    /** Prefers an address that cannot be missing, and reaches a wildcard by loopback. */
+    /**
+     * Picks the host for clients: the first {@code bind} address that is not optional, with
+     * loopback in place of a wildcard.
+     */
     private static String hostOf(List<String> addresses) {
         String chosen =
                 addresses.stream()
@@ -120,7 +132,10 @@ public final class EmbeddedServer {
         current().reset();
     }
 
-    /** Changes what the next run starts with; or, if that has begun meanwhile, tries again. */
+    /**
+     * Applies a change while the server is down, for the next run to pick up. If that run has
+     * already started, calls {@code retry} instead.
+     */
     private void whileDown(Runnable change, Runnable retry) {
         synchronized (lifecycle) {
             if (current().controls().hasStopped()) {
@@ -166,7 +181,7 @@ public final class EmbeddedServer {
         }
     }
 
-    /** Stops for good, and returns why the data could not be saved, if it could not. */
+    /** Stops the server for good, and returns the failure to save its data, if any. */
     public Optional<IOException> close() {
         synchronized (lifecycle) {
             ServerRun last = run;

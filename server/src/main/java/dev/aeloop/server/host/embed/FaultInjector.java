@@ -19,14 +19,18 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Applies the rules to the requests that come by socket. It is in the way only while it may act.
+ * Applies injected faults to requests from sockets. It is registered with the dispatcher only while
+ * there is a fault or a delayed request.
  */
 final class FaultInjector implements CommandCheck, CommandListener {
     private final EventLoop loop;
     private final Dispatcher dispatcher;
     private final FaultRules rules;
 
-    /** Each stays until its request is answered, so that one request meets one fault. */
+    /**
+     * The clients with a delayed request. An entry stays until the request is answered, so that the
+     * request does not get a second fault when it resumes.
+     */
     private final Map<Client, Timer> delayed = new HashMap<>();
 
     FaultInjector(CoreServices core, FaultRules rules) {
@@ -36,7 +40,7 @@ final class FaultInjector implements CommandCheck, CommandListener {
         core.clients().onResetOrClose(this::forget);
     }
 
-    /** Enters or leaves, after the rules have changed. */
+    /** Registers or unregisters this check, depending on whether it has anything to do. */
     void updateRegistration() {
         if (rules.isEmpty() && delayed.isEmpty()) {
             dispatcher.removeCheck(this);

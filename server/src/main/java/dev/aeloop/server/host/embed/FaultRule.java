@@ -3,25 +3,25 @@ package dev.aeloop.server.host.embed;
 import java.time.Duration;
 
 /**
- * What happens to the requests for a command.
+ * An injected fault: what happens to the requests for one command.
  *
  * @param command a name as the command table has it: {@code get}, {@code client}, {@code
  *     client|list}
- * @param times how many requests it strikes, or {@link #ALWAYS}
+ * @param times how many requests it applies to, or {@link #ALWAYS}
  */
 public record FaultRule(String command, Effect effect, long times) {
     public static final long ALWAYS = Long.MAX_VALUE;
 
-    /** What a request meets. */
+    /** What the fault does to a request. */
     public sealed interface Effect {}
 
-    /** An error in place of the command. */
+    /** Replies with an error instead of running the command. */
     public record ErrorReply(String text) implements Effect {}
 
-    /** A wait before the command. */
+    /** Runs the command after a delay. */
     public record Delay(Duration time) implements Effect {}
 
-    /** The end of the connection in place of the command. */
+    /** Closes the connection instead of running the command. */
     public record Disconnection() implements Effect {}
 
     boolean covers(String name) {

@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The faults that are in force, oldest first. They outlast a restart, and any thread may ask. */
+/** The active faults, oldest first. They survive a restart. It is thread-safe. */
 final class FaultRules {
     private final List<FaultRule> rules = new ArrayList<>();
 
@@ -20,7 +20,10 @@ final class FaultRules {
         return rules.isEmpty();
     }
 
-    /** Returns what a request for a command meets, if anything, and counts it. */
+    /**
+     * Returns the effect of the oldest fault on a command, or null, and uses up one of that fault's
+     * times.
+     */
     synchronized FaultRule.@Nullable Effect take(String command) {
         for (int i = 0; i < rules.size(); i++) {
             FaultRule rule = rules.get(i);

@@ -11,7 +11,10 @@ import dev.aeloop.server.host.runtime.ServerInternals;
 import java.time.Duration;
 import java.util.List;
 
-/** What an application can do to one run of a server. Its methods are for other threads. */
+/**
+ * The embedding API's operations on one run of a server. Unless noted, they are called from the
+ * application's threads.
+ */
 final class ServerControls {
     private static final List<String> RESET_COMMANDS =
             List.of(
@@ -27,24 +30,24 @@ final class ServerControls {
     private final ShiftedTime time;
     private final FaultRules rules;
     private final CrossThreadCalls calls;
-    private final InternalClient client;
+    private final EmbeddedClient client;
     private final FaultInjector faults;
 
-    /** Is called on the server's thread, before it starts. */
-    ServerControls(ServerInternals parts, ShiftedTime time, FaultRules rules) {
+    /** Called on the server's thread, before it starts listening. */
+    ServerControls(ServerInternals internals, ShiftedTime time, FaultRules rules) {
         this.time = time;
         this.rules = rules;
-        core = parts.core();
-        calls = new CrossThreadCalls(parts);
-        client = new InternalClient(core, parts.persistence());
+        core = internals.core();
+        calls = new CrossThreadCalls(internals);
+        client = new EmbeddedClient(core, internals.persistence());
         faults = new FaultInjector(core, rules);
-        parts.beforeFlush().accept(calls::beforeFlush);
+        internals.beforeFlush().accept(calls::beforeFlush);
         if (!rules.isEmpty()) {
             faults.updateRegistration();
         }
     }
 
-    /** Is called on the server's thread, after its last tick. */
+    /** Called on the server's thread, after its last tick. */
     void end() {
         calls.end();
     }
@@ -53,7 +56,9 @@ final class ServerControls {
         return calls.hasStopped();
     }
 
-    /** Is for the server's thread, or for any one once that has ended. */
+    /**
+     * Adds a fault. Call it on the server's thread, or on any thread once the server has stopped.
+     */
     void add(FaultRule rule) {
         if (core.commands().named(Bytes.of(rule.command().getBytes(UTF_8))) == null) {
             throw new IllegalArgumentException("no command is called '" + rule.command() + "'");
@@ -62,7 +67,7 @@ final class ServerControls {
     }
 
     byte[] call(Request request) {
-        InternalClient.Exchange exchange = client.exchange(request);
+        EmbeddedClient.Exchange exchange = client.exchange(request);
         calls.run(exchange::run, exchange::confirm);
         return exchange.reply();
     }

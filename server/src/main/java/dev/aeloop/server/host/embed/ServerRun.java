@@ -15,20 +15,22 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A server from one start to the next stop. */
+/** One run of an embedded server, from a start to the next stop. */
 final class ServerRun {
     private final Hooks hooks;
     private final ServerThread thread;
 
-    /** Does the part that belongs on the server's thread. */
+    /**
+     * Sets up the controls on the server's thread, and carries the data from one run to the next.
+     */
     private static final class Hooks implements LifecycleHooks {
         private final ShiftedTime time;
         private final FaultRules rules;
-        private @Nullable ServerInternals parts;
+        private @Nullable ServerInternals internals;
         private @Nullable ServerControls controls;
         private List<Runnable> checkpoints = List.of();
 
-        /** The data before the start, and again after the end. */
+        /** The previous run's data until this one starts, and this run's data once it has ended. */
         private @Nullable MemorySnapshot data;
 
         private volatile boolean keepsData = true;
@@ -41,7 +43,7 @@ final class ServerRun {
 
         @Override
         public void beforeStart(ServerInternals started) {
-            parts = started;
+            internals = started;
             controls = new ServerControls(started, time, rules);
             if (data != null) {
                 started.persistence().loadFromMemory(data);
@@ -51,7 +53,7 @@ final class ServerRun {
 
         @Override
         public void afterStart() {
-            ServerInternals started = requireNonNull(parts);
+            ServerInternals started = requireNonNull(internals);
             checkpoints =
                     List.of(started.core().config().checkpoint(), started.access().checkpoint());
         }
@@ -60,12 +62,12 @@ final class ServerRun {
         public void afterRun() {
             requireNonNull(controls).end();
             if (keepsData) {
-                data = requireNonNull(parts).persistence().saveToMemory();
+                data = requireNonNull(internals).persistence().saveToMemory();
             }
         }
     }
 
-    /** Returns once the server is listening. */
+    /** Starts a server, and returns once it is listening. */
     ServerRun(Config config, ShiftedTime time, FaultRules rules, @Nullable MemorySnapshot data)
             throws IOException {
         hooks = new Hooks(time, rules, data);
@@ -96,7 +98,7 @@ final class ServerRun {
         thread.stopSoon(request);
     }
 
-    /** Returns the data of a server that has been stopped, keeping it. */
+    /** Returns the data of a run that was stopped for a restart. */
     MemorySnapshot data() throws IOException {
         if (hooks.data == null) {
             throw new IOException("the data could not be kept; see the server's log");

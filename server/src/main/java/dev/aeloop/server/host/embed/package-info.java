@@ -1,4 +1,7 @@
-/** What lies behind the embedding API: calls with no socket, restarts, faults and shifted time. */
+/**
+ * The implementation of the embedding API: commands without a socket, restarts, faults and advanced
+ * time.
+ */
 @NullMarked
 package dev.aeloop.server.host.embed;
 

@@ -8,9 +8,12 @@ import dev.aeloop.server.dispatch.command.CommandTable;
 import dev.aeloop.server.dispatch.services.CoreServices;
 import java.util.List;
 
-/** Follows {@code rename-command}. */
+/** Applies the {@code rename-command} directives at start-up. */
 final class CommandRenames {
-    /** Redis has these and this server does not, but a careful file takes them away too. */
+    /**
+     * Commands that only Redis has. Hardened configurations disable them too, so naming one is not
+     * an error.
+     */
     private static final List<String> REDIS_ONLY =
             List.of("pfdebug", "pfselftest", "restore-asking");
 

@@ -50,11 +50,11 @@ import dev.aeloop.server.types.zsets.ZsetScanCommands;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Lists the families of the commands that work on keys. */
+/** Lists the commands and the RDB formats of the data types. */
 final class DataTypes {
     private DataTypes() {}
 
-    /** Returns a maker of formats, each of which may be used by another thread. */
+    /** Returns a factory of RDB formats, so that each thread can have its own. */
     static Supplier<RdbCodecs> formats(Config config, Keyspace keyspace) {
         var chunkLimit = new ListChunkLimit(config);
         return () ->

@@ -27,7 +27,7 @@ import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a server's parts and connects them. No part knows of this class. */
+/** Creates a server's components and wires them together. None of them depends on this class. */
 public final class Engine implements AutoCloseable {
     private final EventLoop loop;
     private final Log log;
@@ -38,10 +38,10 @@ public final class Engine implements AutoCloseable {
     private final Tracking tracking;
     private final Persistence persistence;
     private final Replication replication;
-    private final MigrateConnectionCache peers;
+    private final MigrateConnectionCache migrateConnections;
     private final IoThreads threads;
     private final Listeners listeners;
-    private final OpenFilesLimit capacity;
+    private final OpenFilesLimit openFilesLimit;
     private final PidFile pidFile;
     private final Shutdown shutdown;
     private @Nullable Runnable afterCommands;
@@ -52,7 +52,7 @@ public final class Engine implements AutoCloseable {
         core = CoreServices.of(loop, config, log, environment.time(), environment.random());
         clients = core.clients();
         pidFile = new PidFile(config, log);
-        capacity = new OpenFilesLimit(loop, config, log);
+        openFilesLimit = new OpenFilesLimit(loop, config, log);
         pipeline =
                 new Pipeline(
                         core.commands(),
@@ -88,20 +88,21 @@ public final class Engine implements AutoCloseable {
                         core.propagator(),
                         core.info(),
                         log);
-        Supplier<RdbCodecs> formatMaker = DataTypes.formats(config, core.keyspace());
-        RdbCodecs formats = formatMaker.get();
+        Supplier<RdbCodecs> codecFactory = DataTypes.formats(config, core.keyspace());
+        RdbCodecs codecs = codecFactory.get();
         persistence =
                 new Persistence(
                         core,
                         environment.disk(),
-                        formats,
+                        codecs,
                         scripting.libraries(),
                         environment.embedded());
-        var dumper = new Dumper(formats, () -> config.get(Settings.RDBCOMPRESSION));
-        peers = Features.addDumping(core, dumper, scripting.libraries());
+        var dumper = new Dumper(codecs, () -> config.get(Settings.RDBCOMPRESSION));
+        migrateConnections = Features.addDumping(core, dumper, scripting.libraries());
         Features.addDebug(core, dumper);
         replication =
-                new Replication(core, persistence, scripting.libraries(), formatMaker, clientPause);
+                new Replication(
+                        core, persistence, scripting.libraries(), codecFactory, clientPause);
         shutdown =
                 new Shutdown(
                         core,
@@ -120,7 +121,10 @@ public final class Engine implements AutoCloseable {
         loop.onError(this::report);
     }
 
-    /** No command may run after the log is written, since the flush would release its reply. */
+    /**
+     * Finishes a tick. No command may run after the AOF has been written here, since the flush
+     * would send its reply before its write is in the AOF.
+     */
     private void beforeSleep() {
         if (!core.dispatcher().isBusy()) {
             pipeline.runCrossClientBatch();
@@ -128,7 +132,8 @@ public final class Engine implements AutoCloseable {
         }
         clients.limits().closeDropped();
         if (core.propagator().isAbandoned()) {
-            // What ran after a script that was cut short has not been logged.
+            // A script was killed with writes half done. Nothing since has been propagated, so no
+            // reply may be sent.
             clients.all().forEach(Client::close);
         }
         persistence.beforeSleep();
@@ -143,7 +148,7 @@ public final class Engine implements AutoCloseable {
     void listen() throws IOException {
         CommandRenames.apply(core);
         access.load();
-        capacity.reserve();
+        openFilesLimit.reserve();
         threads.start(
                 core.config().get(Settings.IO_THREADS) - 1,
                 () ->
@@ -160,9 +165,9 @@ public final class Engine implements AutoCloseable {
                         + ", with the "
                         + loop.backend()
                         + " back end");
-        List<String> inert = core.config().ignoredDirectives();
-        if (!inert.isEmpty()) {
-            log.notice("These directives have no effect here: " + String.join(", ", inert));
+        List<String> ignored = core.config().ignoredDirectives();
+        if (!ignored.isEmpty()) {
+            log.notice("These directives have no effect here: " + String.join(", ", ignored));
         }
         log.notice("Server initialized");
     }
@@ -174,17 +179,19 @@ public final class Engine implements AutoCloseable {
         log.notice("Ready to accept connections");
     }
 
-    /** Returns the TCP port, or 0. Any thread may ask. */
+    /** Returns the TCP port, or 0. May be called from any thread. */
     public int port() {
         return listeners.port();
     }
 
-    /** Runs a task on the server's thread, between commands. Any thread may ask. */
+    /** Runs a task on the server's thread, between commands. May be called from any thread. */
     public void execute(Runnable task) {
         loop.execute(task);
     }
 
-    /** Returns what an application's own requests need. It is for the server's thread. */
+    /**
+     * Returns the components that the embedding API needs. Use them only on the server's thread.
+     */
     ServerInternals internals() {
         return new ServerInternals(
                 core,
@@ -227,7 +234,7 @@ public final class Engine implements AutoCloseable {
             replication.close();
             loop.close();
         } finally {
-            peers.close();
+            migrateConnections.close();
             core.keyspace().close();
         }
     }

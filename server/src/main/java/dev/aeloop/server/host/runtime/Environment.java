@@ -12,14 +12,14 @@ import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 
 /**
- * What a server takes from whoever runs it.
+ * What a server gets from its host: the log's destination, time, randomness and the disk.
  *
- * @param embedded whether it is a guest in an application. Then {@code port 0} means any free port,
- *     rather than no TCP as in Redis; and it uses neither io_uring nor a file unless asked to.
+ * @param embedded whether it runs inside an application. If so, {@code port 0} picks a free port
+ *     (in Redis it turns TCP off), and the server uses neither io_uring nor files unless asked to.
  */
 public record Environment(
         Log.Sink log, TimeSource time, RandomGenerator random, Disk disk, boolean embedded) {
-    /** Is for a server that has its process to itself. */
+    /** Returns the environment of a standalone server. */
     public static Environment standalone(Config config) {
         return new Environment(
                 new StreamSink(config, System.out),
@@ -29,12 +29,12 @@ public record Environment(
                 false);
     }
 
-    /** Returns this with its log in {@code logfile}, if the settings name one. */
+    /** Returns a copy that logs to {@code logfile}, if that is set. */
     Environment withLogFile(Config config) {
         return new Environment(FileSink.orElse(config, log), time, random, disk, embedded);
     }
 
-    /** Is for a server inside an application. */
+    /** Returns the environment of an embedded server. */
     public static Environment inApplication(TimeSource time) {
         return new Environment(
                 new SystemLoggerSink(), time, new SplittableRandom(), new SystemDisk(), true);

@@ -41,7 +41,10 @@ final class EventLoops {
         }
     }
 
-    /** A ring's set-up ends with its first poll, on the thread that is to own it. */
+    /**
+     * Polls once, since io_uring finishes its set-up, and can still fail, at the first poll on the
+     * owning thread.
+     */
     private static EventLoop polledOnce(EventLoop loop) throws IOException {
         try {
             loop.after(Duration.ZERO, () -> {}); // With nothing to wait for, a tick would not poll.

@@ -47,13 +47,11 @@ import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 
-/** Adds the features that nothing else has to know of. */
+/** Creates each feature and registers its commands, cron jobs and INFO fields. */
 final class Features {
     private Features() {}
 
-    /**
-     * Adds the commands on keys, on clients and on the server, and the work that goes with them.
-     */
+    /** Adds the commands on keys, on clients and on the server, and their cron jobs. */
     static void addBasics(CoreServices core, ClientPause clientPause) {
         Config config = core.config();
         Keyspace keyspace = core.keyspace();
@@ -81,7 +79,7 @@ final class Features {
         core.cron().everySecond("blocking", blocking::stopObservingIfIdle);
     }
 
-    /** Adds the counting and the limit of memory, and what frees it. */
+    /** Adds memory reporting, the memory limits, and the cron jobs that free memory. */
     static void addMemory(
             CoreServices core, LatencyMonitor latency, BooleanSupplier loading, boolean ownsJvm) {
         Keyspace keyspace = core.keyspace();
@@ -90,8 +88,8 @@ final class Features {
         MaxMemory.install(core, latency, loading);
         MaxNativeMemory.install(core.config(), keyspace.budget(), core.info());
         if (ownsJvm) {
-            var garbage = new FullGcTrigger(keyspace, core.traffic(), latency);
-            core.cron().everySecond("garbage", garbage::collectIfMostlyGarbage);
+            var fullGc = new FullGcTrigger(keyspace, core.traffic(), latency);
+            core.cron().everySecond("garbage", fullGc::collectIfMostlyGarbage);
         }
         BufferLimits buffers = core.clients().limits();
         buffers.addTo(core.info());
@@ -121,7 +119,7 @@ final class Features {
         return broker;
     }
 
-    /** Adds users, and the commands by which a client becomes one. */
+    /** Adds ACLs, and the connection commands, which include AUTH and HELLO. */
     static AccessControl addAccessControl(CoreServices core, Broker broker) {
         var access = new AccessControl(core, broker);
         core.commands()
@@ -147,16 +145,19 @@ final class Features {
         }
     }
 
-    /** Returns MIGRATE's connections, which have to be closed. */
+    /**
+     * Adds DUMP, RESTORE and MIGRATE. Returns MIGRATE's cached connections, which the caller must
+     * close.
+     */
     static MigrateConnectionCache addDumping(
             CoreServices core, Dumper dumper, FunctionLibraries libraries) {
-        var peers = new MigrateConnectionCache(core.clock());
+        var connections = new MigrateConnectionCache(core.clock());
         core.commands().add(new DumpCommands(dumper));
         core.commands().add(new FunctionDumpCommands(dumper, libraries));
-        core.commands().add(new MigrateCommand(dumper, peers));
-        core.info().add(Info.Section.STATS, peers::describe);
-        core.cron().everySecond("idle peers", peers::closeIdle);
-        return peers;
+        core.commands().add(new MigrateCommand(dumper, connections));
+        core.info().add(Info.Section.STATS, connections::describe);
+        core.cron().everySecond("idle peers", connections::closeIdle);
+        return connections;
     }
 
     static Tracking addTracking(CoreServices core) {

@@ -1,15 +1,18 @@
 package dev.aeloop.server.host.runtime;
 
-/** Accompanies one run of a server, on the server's thread. */
+/** Callbacks around a server's start and stop. They run on the server's thread. */
 public interface LifecycleHooks {
     LifecycleHooks NONE = new LifecycleHooks() {};
 
-    /** Is called before the server listens or loads. */
+    /** Called before the server listens or loads its data. */
     default void beforeStart(ServerInternals parts) {}
 
-    /** Is called once it is listening and has loaded, before whoever started it goes on. */
+    /**
+     * Called once the server is listening and has loaded its data, before the thread that started
+     * it resumes.
+     */
     default void afterStart() {}
 
-    /** Is called once the loop has ended for any reason, while the data is still there. */
+    /** Called once the loop has ended for any reason, before the data is released. */
     default void afterRun() {}
 }

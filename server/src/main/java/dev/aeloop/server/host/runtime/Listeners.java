@@ -91,20 +91,21 @@ final class Listeners {
                                 tlsAcceptor.admit(threads.link(connection));
                             }
                         });
-        Runnable follower = this::onPortChange;
-        config.onChange(Settings.PORT, follower);
-        config.onChange(Settings.TLS_PORT, follower);
+        Runnable onPortChange = this::onPortChange;
+        config.onChange(Settings.PORT, onPortChange);
+        config.onChange(Settings.TLS_PORT, onPortChange);
         config.onChange(Settings.BIND, this::onBindChange);
     }
 
-    /** Sets what counts a connection that is refused for want of descriptors. */
+    /** Sets the callback that counts connections refused for lack of file descriptors. */
     void onRefusal(Runnable counter) {
         refusalCounter = counter;
     }
 
     /**
-     * Refuses a connection that would use the reserve of descriptors. {@code maxclients} alone does
-     * not prevent that: closing sockets linger, and the rest of the process opens files too.
+     * Tells whether a connection may stay, and refuses it if it would use one of the reserved file
+     * descriptors. {@code maxclients} alone does not prevent that: closing sockets linger, and the
+     * rest of the process opens files too.
      */
     private boolean admits(Connection connection, byte[] refusal) {
         if (openFiles.hasRoomForSocket()) {
@@ -154,7 +155,10 @@ final class Listeners {
         secure.close();
     }
 
-    /** Closes before it opens, since one CONFIG SET may give a port's number to the other. */
+    /**
+     * Rebinds the ports that have changed. It closes both before it opens either, since one CONFIG
+     * SET may swap their numbers.
+     */
     private void onPortChange() {
         plain.closeIfMoved();
         secure.closeIfMoved();
@@ -176,7 +180,8 @@ final class Listeners {
     }
 
     /**
-     * Beside a TLS port, {@code port 0} means none even when embedded: it must not open a way in.
+     * Opens the TCP ports. With a TLS port, {@code port 0} means no plain port even when embedded,
+     * so that TLS cannot be bypassed.
      */
     private void openTcp(boolean picksTlsPort) throws IOException {
         secure.open(picksTlsPort);
@@ -190,7 +195,7 @@ final class Listeners {
         private final Setting<Integer> setting;
         private final Consumer<Connection> handler;
 
-        /** Is 0 unless every address has its socket. */
+        /** The bound port, or 0 unless every address is bound. */
         int number;
 
         Port(Setting<Integer> setting, Consumer<Connection> handler) {
@@ -205,7 +210,7 @@ final class Listeners {
             List<InetAddress> hosts = hosts();
             InetAddress allIpv6 = InetAddress.getByName("::");
             if (hosts.contains(allIpv6)) {
-                // This one socket takes IPv4 too, and no other can have its port.
+                // The IPv6 wildcard socket also accepts IPv4, so no other socket can bind its port.
                 listenOn(allIpv6, connection -> acceptIfBound(connection, hosts, handler));
             } else {
                 for (InetAddress host : hosts) {
@@ -289,7 +294,10 @@ final class Listeners {
         }
     }
 
-    /** A socket file that nobody answers on is left from a crash, and is replaced. */
+    /**
+     * Opens the Unix socket. A socket file that refuses connections is left over from a crash, and
+     * is replaced.
+     */
     private Listener openUnix(Path path) throws IOException {
         var address = UnixDomainSocketAddress.of(path);
         if (Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path)) {

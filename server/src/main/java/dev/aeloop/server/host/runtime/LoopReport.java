@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The fields of INFO that are the event loop's own statistics. */
 final class LoopReport {
-    /** SLOWLOG and LATENCY name what is slow, so the loop need not. */
+    /** A threshold that no handler reaches. SLOWLOG and LATENCY already report what is slow. */
     private static final Duration NEVER_SLOW = Duration.ofDays(365);
 
     private final EventLoop loop;
@@ -38,7 +38,10 @@ final class LoopReport {
         atReset = loop.stats();
     }
 
-    /** Timing reads the clock around each handler, so it waits for the latency monitor. */
+    /**
+     * Samples the last second. Timing handlers costs clock reads, so it is on only while the
+     * latency monitor is.
+     */
     private void sample() {
         boolean timed = config.get(Settings.LATENCY_MONITOR_THRESHOLD) > 0;
         loop.monitor(timed ? NEVER_SLOW : null);

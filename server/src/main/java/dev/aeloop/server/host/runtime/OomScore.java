@@ -54,7 +54,10 @@ final class OomScore {
         }
     }
 
-    /** Returns false, having logged why, if Linux refuses: a low score takes a privilege. */
+    /**
+     * Returns false, having logged why, if Linux refuses: lowering the score needs
+     * CAP_SYS_RESOURCE.
+     */
     private boolean apply() {
         replica = config.get(Settings.REPLICAOF).isPresent();
         String mode = config.get(Settings.OOM_SCORE_ADJ);

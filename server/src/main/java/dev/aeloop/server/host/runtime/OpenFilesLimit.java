@@ -9,13 +9,19 @@ import dev.aeloop.server.base.stats.OpenFiles;
 
 /** Keeps {@code maxclients} within the limit on open files, and the loop large enough for it. */
 final class OpenFilesLimit {
-    /** The loop's room for listeners, files and the like. */
+    /** Descriptors that the loop has room for besides the clients', such as listeners and files. */
     private static final int SPARE_DESCRIPTORS = 128;
 
-    /** Past this, the loop grows when the clients really come. */
+    /**
+     * The most clients that the loop is sized for in advance. Beyond that, it grows as they
+     * connect.
+     */
     private static final int MAX_RESERVED = 1 << 20;
 
-    /** A poller and what wakes it; or a listener and its proxy under io_uring. */
+    /**
+     * The descriptors of a loop (its poller and its wake-up), or of a listener (its socket and,
+     * under io_uring, its proxy).
+     */
     private static final int PER_LOOP_OR_LISTENER = 2;
 
     private final EventLoop loop;
@@ -58,7 +64,8 @@ final class OpenFilesLimit {
     }
 
     /**
-     * A value that is no higher than an earlier one is never refused, so that it can be restored.
+     * Refuses a {@code maxclients} that does not fit. A value no higher than an earlier one is
+     * always accepted, so that a failed CONFIG SET can be rolled back.
      */
     private void onMaxClientsChange() {
         int wanted = config.get(Settings.MAXCLIENTS);

@@ -10,7 +10,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** The file that {@code pidfile} names. As in Redis, a failure to write it stops nothing. */
+/**
+ * The file that {@code pidfile} names. As in Redis, the server starts even if it cannot be written.
+ */
 final class PidFile implements AutoCloseable {
     private final Config config;
     private final Log log;
@@ -21,7 +23,10 @@ final class PidFile implements AutoCloseable {
         this.log = log;
     }
 
-    /** Comes after the ports are ours, so that a second server spoils no file of the first's. */
+    /**
+     * Writes the file. Call it after binding the ports, so that a second server that fails to bind
+     * leaves the first one's file alone.
+     */
     void write() {
         Path file = config.path(Settings.PIDFILE).orElse(null);
         if (file == null) {

@@ -7,13 +7,13 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
- * What an {@link LifecycleHooks} may use of a server.
+ * The server's components that {@link LifecycleHooks} may use.
  *
- * @param catchUp runs the requests that are waiting to be batched. They count on meeting no gate,
- *     so it has to come before anything that may add one.
- * @param stopping tells whether the data has had its last save, so that no command may run
- * @param beforeFlush sets what runs in every tick, once its writes are logged and before its
- *     replies leave
+ * @param catchUp runs the requests that are waiting in the cross-client batch. They were batched on
+ *     the assumption that no check would postpone them, so call it before adding a check.
+ * @param stopping tells whether the final save is done, after which no command may run
+ * @param beforeFlush sets a hook that runs in every tick, after the AOF is written and before
+ *     replies are sent
  */
 public record ServerInternals(
         CoreServices core,

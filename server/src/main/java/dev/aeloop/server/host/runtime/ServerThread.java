@@ -17,7 +17,10 @@ import org.jspecify.annotations.Nullable;
  * A running server, as other threads see it. All of the server's work is done on its one thread.
  */
 public final class ServerThread {
-    /** Holds the deepest nesting that scripts are allowed, whichever compiler made the frames. */
+    /**
+     * Enough stack for the deepest nesting that scripts are allowed, whether the JVM interprets or
+     * compiles the code.
+     */
     private static final long STACK_BYTES = 8 << 20;
 
     private final CompletableFuture<Engine> made = new CompletableFuture<>();
@@ -26,37 +29,41 @@ public final class ServerThread {
     private final Log log;
     private volatile boolean crashed;
 
-    /** Is set if the server has crashed while it had data to save. */
+    /** Set if the server crashed while it had save points or an AOF. */
     private volatile @Nullable IOException crashWithData;
 
-    private ServerThread(Config config, Environment environment, LifecycleHooks escort) {
+    private ServerThread(Config config, Environment environment, LifecycleHooks hooks) {
         log = new Log(config, environment.log());
         thread =
                 new Thread(
-                        null, () -> run(config, environment, escort), "aeloop-server", STACK_BYTES);
+                        null, () -> run(config, environment, hooks), "aeloop-server", STACK_BYTES);
         thread.setDaemon(false);
     }
 
     /**
-     * Returns once the server has loaded its data and is listening. It then owns {@code config}.
+     * Starts a server, and returns once it has loaded its data and is listening. The server takes
+     * ownership of {@code config}.
      *
      * @throws ConfigException if the settings cannot be honoured
      */
-    public static ServerThread start(Config config, Environment environment, LifecycleHooks escort)
+    public static ServerThread start(Config config, Environment environment, LifecycleHooks hooks)
             throws IOException {
-        ServerThread server = launch(config, environment, escort);
+        ServerThread server = launch(config, environment, hooks);
         server.awaitReady();
         return server;
     }
 
-    /** Is {@link #start} in two steps, so that the server can be stopped while it loads. */
+    /**
+     * Starts a server without waiting, so that it can be stopped while it loads. Follow with {@link
+     * #awaitReady}.
+     */
     public static ServerThread launch(Config config, Environment environment) {
         return launch(config, environment, LifecycleHooks.NONE);
     }
 
     public static ServerThread launch(
-            Config config, Environment environment, LifecycleHooks escort) {
-        var server = new ServerThread(config, environment.withLogFile(config), escort);
+            Config config, Environment environment, LifecycleHooks hooks) {
+        var server = new ServerThread(config, environment.withLogFile(config), hooks);
         server.thread.start();
         return server;
     }
@@ -73,21 +80,21 @@ public final class ServerThread {
         }
     }
 
-    private void run(Config config, Environment environment, LifecycleHooks escort) {
+    private void run(Config config, Environment environment, LifecycleHooks hooks) {
         boolean listening = false;
         try (EventLoop loop = EventLoops.open(config, environment, EventLoop::open);
                 Engine engine = new Engine(loop, config, environment)) {
             made.complete(engine);
-            escort.beforeStart(engine.internals());
+            hooks.beforeStart(engine.internals());
             engine.listen();
             listening = true;
             engine.load();
-            escort.afterStart();
+            hooks.afterStart();
             ready.complete(engine);
             try {
                 loop.run();
             } finally {
-                escort.afterRun();
+                hooks.afterRun();
             }
         } catch (LoadingState.Stopped e) {
             ready.completeExceptionally(e);
@@ -123,16 +130,16 @@ public final class ServerThread {
         return log;
     }
 
-    /** Is {@link #stop(StopRequest)} for good. */
+    /** Stops the server with {@link StopRequest#CLOSE}, and waits for it. */
     public Optional<IOException> stop() {
         return stop(StopRequest.CLOSE);
     }
 
     /**
-     * Stops the server, and waits until it has let go of everything. A standalone server that
-     * cannot save goes on until it can.
+     * Stops the server, and waits until it has released its resources. A standalone server that
+     * cannot save keeps running until it can.
      *
-     * @return why its data could not be saved, if it has stopped all the same
+     * @return the failure to save, if the server stopped despite one
      */
     public Optional<IOException> stop(StopRequest request) {
         stopSoon(request);
@@ -150,7 +157,10 @@ public final class ServerThread {
         return shutdown().filter(Shutdown::isRequested).isPresent();
     }
 
-    /** Deletes the snapshot that a stop has half written, for a process that exits without it. */
+    /**
+     * Deletes the temporary file of a shutdown's unfinished snapshot, before the process exits
+     * early.
+     */
     public void deleteTempFile() {
         shutdown().ifPresent(Shutdown::deleteTempFile);
     }
@@ -160,14 +170,17 @@ public final class ServerThread {
         return Optional.ofNullable(crashWithData).or(() -> shutdown().map(Shutdown::failure));
     }
 
-    /** Is empty if the server failed before its parts were made. */
+    /**
+     * Returns the server's shutdown, or empty if the server failed before its components were
+     * created.
+     */
     private Optional<Shutdown> shutdown() {
         return made.thenApply(engine -> Optional.of(engine.shutdown()))
                 .exceptionally(unused -> Optional.empty())
                 .join();
     }
 
-    /** Waits for the end, even if interrupted, and tells whether it was an orderly one. */
+    /** Waits uninterruptibly for the thread to end. Returns false if the server crashed. */
     public boolean awaitEnd() {
         Threads.join(thread);
         return !crashed;

@@ -49,7 +49,10 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Stops a server, once its data is as safe as its settings ask. */
+/**
+ * SHUTDOWN, and the stops that signals and the embedding API request: waits for replicas, saves as
+ * configured, and ends the loop.
+ */
 final class Shutdown implements CommandFamily {
     private static final Duration RETRY = Duration.ofSeconds(5);
     private static final Duration POLL = Duration.ofMillis(100);
@@ -59,7 +62,7 @@ final class Shutdown implements CommandFamily {
     private final Log log;
     private final Clock clock;
     private final Cron cron;
-    private final Propagator journal;
+    private final Propagator propagator;
     private final Clients clients;
     private final Dispatcher dispatcher;
     private final Blocking blocking;
@@ -71,16 +74,16 @@ final class Shutdown implements CommandFamily {
     private final List<Client> waitingClients = new ArrayList<>();
     private volatile @Nullable IOException failure;
 
-    /** The request that is being served. One whose save has failed is null until its retry. */
+    /** The stop request in progress. After a failed save, it is null until the retry. */
     private volatile @Nullable StopRequest requested;
 
-    /** The file that the last save is writing, while it does. */
+    /** The temporary file of the final snapshot, while that is being written. */
     private volatile @Nullable Path tempFile;
 
     private volatile boolean started;
     private @Nullable Timer retry;
 
-    /** Ends the wait for replicas, and is null when there is none. */
+    /** The timer that limits the wait for replicas. Null unless the server is waiting for them. */
     private @Nullable Timer deadline;
 
     private long deadlineNanos;
@@ -104,7 +107,7 @@ final class Shutdown implements CommandFamily {
         log = core.log();
         clock = core.clock();
         cron = core.cron();
-        journal = core.propagator();
+        propagator = core.propagator();
         clients = core.clients();
         dispatcher = core.dispatcher();
         blocking = core.blocking();
@@ -142,7 +145,10 @@ final class Shutdown implements CommandFamily {
         return requested != null;
     }
 
-    /** Deletes the unfinished snapshot, for a process that exits now. Any thread may call it. */
+    /**
+     * Deletes the unfinished snapshot, before the process exits early. May be called from any
+     * thread.
+     */
     void deleteTempFile() {
         Path file = tempFile;
         try {
@@ -162,7 +168,10 @@ final class Shutdown implements CommandFamily {
         tryStop(EnumSet.of(ShutdownOption.NOSAVE, ShutdownOption.FORCE));
     }
 
-    /** Says that the data has been loaded. A later load is not interrupted: its data is saved. */
+    /**
+     * Records that start-up has loaded the data. From now on, a stop request lets a load finish, so
+     * that its data is saved.
+     */
     void markStarted() {
         started = true;
     }
@@ -177,12 +186,14 @@ final class Shutdown implements CommandFamily {
         return stopping;
     }
 
-    /** Says that the loop has ended, so that a request which is still queued does nothing. */
+    /**
+     * Records that the loop has ended, so that a stop request that is still queued does nothing.
+     */
     void markStopped() {
         stopping = true;
     }
 
-    /** Has no reply: the connection's closing is the answer. */
+    /** Runs SHUTDOWN. On success there is no reply: the connection just closes. */
     private void shutdown(Call call) {
         if (call.count() == 2 && call.arg(1).is("abort")) {
             abort();
@@ -214,14 +225,14 @@ final class Shutdown implements CommandFamily {
                 && replication.hasLaggingReplicas();
     }
 
-    /** Stops once the replicas have every write, or have had their time. */
+    /** Stops once the replicas have caught up, or after {@code shutdown-timeout}. */
     private void stopAfterReplicas(Collection<ShutdownOption> options) {
         log.notice("Waiting for replicas before shutting down");
         cancel(deadline);
-        Duration patience = Duration.ofSeconds(config.get(Settings.SHUTDOWN_TIMEOUT));
-        Timer timer = loop.after(patience, () -> tryStop(options));
+        Duration timeout = Duration.ofSeconds(config.get(Settings.SHUTDOWN_TIMEOUT));
+        Timer timer = loop.after(timeout, () -> tryStop(options));
         deadline = timer;
-        deadlineNanos = loop.nanoTime() + patience.toNanos();
+        deadlineNanos = loop.nanoTime() + timeout.toNanos();
         replication.awaitLaggingReplicas(() -> {
             if (timer.cancel()) {
                 tryStop(options);
@@ -240,7 +251,7 @@ final class Shutdown implements CommandFamily {
         return timer != null && timer.cancel();
     }
 
-    /** Undoes all preparation, and tells the clients that asked that their SHUTDOWN has failed. */
+    /** Resumes normal service, and replies with an error to the clients that wait in SHUTDOWN. */
     private void cancelShutdown() {
         requested = null;
         awaitsAof = false;
@@ -273,12 +284,17 @@ final class Shutdown implements CommandFamily {
         log.notice("Shutdown manually aborted");
     }
 
-    /** The application waits for the end, or the data holds half of a script's writes. */
+    /**
+     * Tells whether the server has to stop: the application is waiting for it, or the data holds
+     * part of a killed script's writes.
+     */
     private boolean isIrreversible() {
-        return (embedded && requested != null) || journal.isAbandoned();
+        return (embedded && requested != null) || propagator.isAbandoned();
     }
 
-    /** Tells whether no file, replica or later server is to get the data as it is now. */
+    /**
+     * Tells whether the data can be discarded, since no file, lagging replica or restart needs it.
+     */
     private boolean hasNothingToKeep(StopRequest request) {
         if (!started) {
             return true;
@@ -303,7 +319,7 @@ final class Shutdown implements CommandFamily {
         }
         cancel(retry);
         List<ShutdownOption> options = request.options(config);
-        if (journal.isAbandoned()) {
+        if (propagator.isAbandoned()) {
             tryStop(options);
         } else if (!embedded && (cron.isPaused() || waitsForInitialAof(options))) {
             // In Redis it is the cron that acts on a signal, so DEBUG PAUSE-CRON postpones one.
@@ -315,7 +331,10 @@ final class Shutdown implements CommandFamily {
         }
     }
 
-    /** Stopping now would begin that rewrite again, and serve no client until its end. */
+    /**
+     * Tells whether to wait for the first AOF rewrite. Stopping now would start it over, and serve
+     * no client until it finished.
+     */
     private boolean waitsForInitialAof(Collection<ShutdownOption> options) {
         boolean waits =
                 persistence.isWritingInitialAof()
@@ -328,7 +347,9 @@ final class Shutdown implements CommandFamily {
         return waits;
     }
 
-    /** Saves and stops; or returns false, having logged why the server goes on. */
+    /**
+     * Saves and stops. Returns false, and logs why, if the save fails and the server keeps running.
+     */
     private boolean tryStop(Collection<ShutdownOption> options) {
         if (stopping) {
             return true;
@@ -356,11 +377,11 @@ final class Shutdown implements CommandFamily {
     }
 
     private void logReplicas() {
-        List<String> laggards = replication.describeLaggingReplicas();
-        laggards.forEach(replica -> log.warning("Lagging replica " + replica));
+        List<String> lagging = replication.describeLaggingReplicas();
+        lagging.forEach(replica -> log.warning("Lagging replica " + replica));
         int online = replication.onlineReplicaCount();
         if (online > 0) {
-            int inSync = online - laggards.size();
+            int inSync = online - lagging.size();
             log.notice(inSync + " of " + online + " replicas are in sync when shutting down");
         }
     }

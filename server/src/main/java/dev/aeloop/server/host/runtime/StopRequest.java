@@ -5,7 +5,7 @@ import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.config.ShutdownOption;
 import java.util.List;
 
-/** A reason to stop that comes from another thread, and not from a client. */
+/** A request to stop that comes from a signal or from the embedding API, and not from SHUTDOWN. */
 public enum StopRequest {
     SIGTERM,
     SIGINT,

@@ -18,7 +18,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Where the trusted certificates are. The JVM's own are never among them. */
+/**
+ * The trusted CA certificates in {@code tls-ca-cert-file} and {@code tls-ca-cert-dir}. The JVM's
+ * own trust store is never used.
+ */
 final class CaCertificates {
     /** OpenSSL finds a folder's certificates by these names, and trusts no other file in it. */
     private static final Pattern HASHED_NAME = Pattern.compile("[0-9a-f]{8}\\.\\d+");
@@ -35,7 +38,10 @@ final class CaCertificates {
         return config.get(setting).isEmpty() ? null : PemFile.named(setting, config);
     }
 
-    /** Keeps those that have expired, so that the chains below them are refused. */
+    /**
+     * Reads the certificates. Expired ones are included, so that chains that lead to them are
+     * refused.
+     */
     List<X509Certificate> load(@Nullable String neededBy, Instant now) {
         List<X509Certificate> found = new ArrayList<>();
         if (file != null) {

@@ -16,7 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Where a certificate and its key are. */
+/** Loads a certificate chain and its private key from PEM files. */
 final class CertificateAndKeyFiles {
     private static final Map<String, String> SIGNATURES =
             Map.of("RSA", "SHA256withRSA", "EC", "SHA256withECDSA", "EdDSA", "EdDSA");
@@ -37,7 +37,10 @@ final class CertificateAndKeyFiles {
         passphrase = config.get(pass);
     }
 
-    /** As with OpenSSL, a lone certificate gets the rest of its chain from the authorities. */
+    /**
+     * Reads both files. As in OpenSSL, a single certificate gets the rest of its chain from the CA
+     * certificates.
+     */
     SingleKeyManager load(List<X509Certificate> authorities) {
         List<X509Certificate> chain = new ArrayList<>(certificateFile.certificates());
         PrivateKey key = readKey(chain.get(0).getPublicKey());
@@ -104,7 +107,10 @@ final class CertificateAndKeyFiles {
         }
     }
 
-    /** Makes PKCS#8 of PKCS#1 or SEC1, with the algorithm and curve that the certificate names. */
+    /**
+     * Wraps a PKCS#1 or SEC1 key in PKCS#8, with the algorithm and curve that the certificate
+     * names.
+     */
     private static byte[] wrapInPkcs8(byte[] key, PublicKey certified)
             throws GeneralSecurityException {
         Der version = new Der(Der.INTEGER, new byte[] {0});

@@ -13,7 +13,7 @@ import java.util.Set;
  * little more than a name and a key from the first trusted one, and ignores those above it.
  */
 final class ChainRules {
-    /** What the peer is, with the extended key usages that allow it. */
+    /** The peer's role, with the extended key usages that permit it. */
     enum Purpose {
         CLIENT(Set.of("1.3.6.1.5.5.7.3.2")),
         /** Besides serverAuth, the two old usages for "server gated cryptography". */
@@ -86,7 +86,8 @@ final class ChainRules {
             throws CertificateException {
         boolean[] keyUsage = issuer.getKeyUsage();
         require(keyUsage == null || keyUsage[KEY_CERT_SIGN], issuer, "may not sign certificates");
-        // A renewal of an authority's own key counts neither for the length nor for the names.
+        // A self-issued certificate, as from a CA's key rollover, is exempt from the path length
+        // and the name constraints.
         List<X509Certificate> middle =
                 below.stream().skip(1).filter(each -> !isSelfIssued(each)).toList();
         if (issuer.getExtensionValue(BASIC_CONSTRAINTS) == null) {

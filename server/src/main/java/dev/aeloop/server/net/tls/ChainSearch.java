@@ -17,7 +17,7 @@ final class ChainSearch {
         void check(List<X509Certificate> chain) throws CertificateException;
     }
 
-    /** A peer could send certificates that all sign each other. */
+    /** Bounds the search, since a peer could send certificates that all sign each other. */
     private static final int MAX_SIGNATURES = 64;
 
     private final List<X509Certificate> trusted;
@@ -34,7 +34,7 @@ final class ChainSearch {
         sent.stream().filter(each -> !trusted.contains(each)).forEach(candidates::add);
     }
 
-    /** Throws what is wrong with the first chain, if none passes. */
+    /** Returns if some chain passes the check, and otherwise throws the first chain's failure. */
     static void require(List<X509Certificate> sent, List<X509Certificate> trusted, Check check)
             throws CertificateException {
         var search = new ChainSearch(sent, trusted, check);

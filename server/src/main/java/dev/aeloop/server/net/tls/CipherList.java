@@ -17,7 +17,7 @@ final class CipherList {
                     "TLS_(ECDHE|DHE)_(RSA|ECDSA|DSS)_WITH_"
                             + "(?:AES_(128|256)_(GCM|CBC)|CHACHA20_POLY1305)_(SHA\\d*)");
 
-    /** A suite for TLS 1.2, and the words that stand for it, alone or with others. */
+    /** A suite for TLS 1.2, with the OpenSSL names and aliases that select it. */
     private record Suite(String name, int bits, Set<String> words) {
         boolean matches(String term) {
             return words.containsAll(List.of(term.split("\\+", -1)));

@@ -9,7 +9,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** One ASN.1 value in DER: as much of it as the envelopes of keys and name constraints need. */
+/** One ASN.1 value in DER: just enough to read private keys and name constraints. */
 final class Der {
     static final int INTEGER = 0x02;
     static final int OCTET_STRING = 0x04;
@@ -73,9 +73,7 @@ final class Der {
         return items.get(index);
     }
 
-    /**
-     * Returns the identifier that an algorithm's sequence starts with, as it is encoded, in hex.
-     */
+    /** Returns the encoded object identifier of an AlgorithmIdentifier, in hex. */
     String algorithm() throws InvalidKeySpecException {
         return HexFormat.of().formatHex(item(0).content);
     }

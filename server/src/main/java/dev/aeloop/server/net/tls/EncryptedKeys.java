@@ -21,8 +21,8 @@ import javax.crypto.spec.PBEKeySpec;
 import javax.crypto.spec.SecretKeySpec;
 
 /**
- * Takes a passphrase off a key. PBES2 is taken apart here because the JDK reads it only with AES,
- * and {@code openssl req} writes it with triple DES. An unknown scheme is a {@link
+ * Decrypts a private key with its passphrase. PBES2 is parsed here because the JDK reads it only
+ * with AES, and {@code openssl req} writes it with triple DES. An unknown scheme is a {@link
  * NoSuchAlgorithmException}.
  */
 final class EncryptedKeys {
@@ -55,7 +55,7 @@ final class EncryptedKeys {
 
     private EncryptedKeys() {}
 
-    /** Opens an {@code ENCRYPTED PRIVATE KEY}, as in RFC 5958 and RFC 8018. */
+    /** Decrypts an {@code ENCRYPTED PRIVATE KEY}, as in RFC 5958 and RFC 8018. */
     static byte[] openPkcs8(byte[] encoded, String passphrase) throws GeneralSecurityException {
         Der info = Der.parse(encoded);
         if (!info.item(0).algorithm().equals(PBES2)) {
@@ -99,7 +99,9 @@ final class EncryptedKeys {
         }
     }
 
-    /** Opens a key with a {@code DEK-Info} header: a cipher's name, a comma and the IV in hex. */
+    /**
+     * Decrypts a key with a {@code DEK-Info} header: a cipher's name, a comma and the IV in hex.
+     */
     static byte[] openTraditional(PemFile.Block block, String passphrase)
             throws GeneralSecurityException {
         String header = block.cipher();

@@ -11,7 +11,10 @@ import java.util.Locale;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLParameters;
 
-/** What the directives allow a handshake to agree on. It only ever narrows the JDK's defaults. */
+/**
+ * The protocol versions, ciphers and client authentication that the directives allow. It only ever
+ * narrows the JDK's defaults.
+ */
 record HandshakePolicy(
         String protocols,
         String ciphers,
@@ -84,7 +87,8 @@ record HandshakePolicy(
     }
 
     /**
-     * The JDK takes no Diffie-Hellman group from us, and its own could be smaller than the file's.
+     * Returns the TLS 1.2 suites. With {@code tls-dh-params-file}, DHE is left out: the JDK cannot
+     * use that group, and its own could be smaller.
      */
     private List<String> suitesOf12(List<String> available) {
         return CipherList.select(ciphers.isEmpty() ? "DEFAULT" : ciphers, available).stream()

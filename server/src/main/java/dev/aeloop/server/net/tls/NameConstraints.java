@@ -146,7 +146,9 @@ final class NameConstraints {
         return host.group(1);
     }
 
-    /** A network is an address and then a mask. */
+    /**
+     * Tells whether an address is in a network, which is encoded as an address followed by a mask.
+     */
     private static boolean isInNetwork(byte[] address, byte[] network) {
         boolean matches = network.length == 2 * address.length;
         for (int i = 0; matches && i < address.length; i++) {

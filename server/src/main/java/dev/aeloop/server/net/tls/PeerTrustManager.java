@@ -54,7 +54,7 @@ final class PeerTrustManager extends X509ExtendedTrustManager {
         try {
             sent = session.getPeerCertificates();
         } catch (SSLPeerUnverifiedException e) {
-            return; // The handshake has allowed it to have none.
+            return; // The handshake did not require a certificate.
         }
         check(
                 Stream.of(sent).map(X509Certificate.class::cast).toArray(X509Certificate[]::new),

@@ -3,9 +3,9 @@ package dev.aeloop.server.net.tls;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The server has one certificate, and so no use for the name that a client asks for (SNI). But the
- * JDK ends a handshake whose name has an underscore or a final dot, and only a property of the
- * whole JVM stops it from reading the name.
+ * Turns off the JDK's parsing of server names. The server has one certificate, and so no use for
+ * the name that a client asks for (SNI). But the JDK ends a handshake whose name has an underscore
+ * or a final dot, and only a property of the whole JVM stops it from reading the name.
  */
 public final class ServerNames {
     private static final String PROPERTY = "jdk.tls.server.disableExtensions";
@@ -19,7 +19,10 @@ public final class ServerNames {
         System.setProperty(PROPERTY, others.isEmpty() ? EXTENSION : others + "," + EXTENSION);
     }
 
-    /** Returns what to do about a handshake that failed over its name, or else null. */
+    /**
+     * Returns advice for the log if a handshake failed because of its server name, and otherwise
+     * null.
+     */
     static @Nullable String remedyFor(String failure) {
         return failure.contains("Illegal server name")
                 ? "The JDK has refused the server name that a TLS client asked for. To accept such"

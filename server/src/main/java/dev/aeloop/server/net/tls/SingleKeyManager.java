@@ -11,9 +11,9 @@ import javax.net.ssl.X509ExtendedKeyManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One key and its chain, which is shown as it stands to any peer that can use such a key. The JDK's
- * own managers refuse a chain that is out of order, and hold one back from a peer that names other
- * issuers.
+ * A key manager that presents one key and its chain, unchanged, to any peer that supports the key's
+ * type. The JDK's own managers refuse a chain that is out of order, and withhold it from a peer
+ * that names other issuers.
  */
 final class SingleKeyManager extends X509ExtendedKeyManager {
     private static final String ALIAS = "only";

@@ -17,12 +17,15 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.TrustManager;
 
-/** Makes the engines of one side, from files that have been read and checked. */
+/**
+ * Creates the {@link SSLEngine}s for the server or the client side, from files that have been read
+ * and checked.
+ */
 final class SslEngineFactory {
-    /** TLS 1.3 allows a ticket no longer life. */
+    /** The longest ticket lifetime that TLS 1.3 allows. */
     private static final int MAX_SESSION_SECONDS = 7 * 24 * 3600;
 
-    /** The settings at one moment. Any thread may {@link #load} the files that they name. */
+    /** An immutable copy of the TLS settings. {@link #load} may be called from any thread. */
     record Options(
             boolean isClient,
             CertificateAndKeyFiles identity,
@@ -73,12 +76,15 @@ final class SslEngineFactory {
                     Settings.TLS_CLIENT_KEY_FILE_PASS);
         }
 
-        /** Throws {@link ConfigException} with one line that names the directive at fault. */
+        /**
+         * Reads the files, or throws {@link ConfigException} with one line that names the directive
+         * at fault.
+         */
         SslEngineFactory load() {
             return load(InstantSource.system());
         }
 
-        /** Certificates' dates are compared with {@code time}. */
+        /** Reads the files, and checks certificates' dates against {@code time}. */
         SslEngineFactory load(InstantSource time) {
             Instant now = time.instant();
             String checker = policy.clientAuth() == ClientAuth.NO ? null : "tls-auth-clients";
@@ -97,15 +103,18 @@ final class SslEngineFactory {
     private final SSLContext shared;
     private final SSLParameters parameters;
 
-    private SslEngineFactory(Options plan, SingleKeyManager identity, PeerTrustManager trust) {
-        this.options = plan;
+    private SslEngineFactory(Options options, SingleKeyManager identity, PeerTrustManager trust) {
+        this.options = options;
         this.identity = identity;
         this.trust = trust;
         shared = newContext();
-        parameters = plan.policy.narrow(shared.getDefaultSSLParameters());
+        parameters = options.policy.narrow(shared.getDefaultSSLParameters());
     }
 
-    /** A context resumes sessions whatever it is told, so with no caching none is used twice. */
+    /**
+     * Creates an engine. An {@link SSLContext} always resumes sessions, so with session caching off
+     * each engine gets a new one.
+     */
     SSLEngine create() {
         SSLContext context = options.sessionSeconds > 0 ? shared : newContext();
         SSLEngine engine = context.createSSLEngine();

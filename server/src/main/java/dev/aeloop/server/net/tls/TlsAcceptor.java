@@ -20,8 +20,9 @@ import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where the clients of {@code tls-port} wait until their handshakes are done. It reads the files at
- * start-up and at each CONFIG SET of a TLS directive, but only while TLS is in use.
+ * Runs the handshakes of the connections to {@code tls-port}, and passes on those that succeed. It
+ * reads the certificate files at start-up and at each CONFIG SET of a TLS directive, but only while
+ * TLS is in use.
  */
 public final class TlsAcceptor {
     private static final Duration MAX_WAIT = Duration.ofSeconds(10);
@@ -33,12 +34,15 @@ public final class TlsAcceptor {
     private final Consumer<ClientLink> acceptor;
     private final Set<ClientLink> waiting = new LinkedHashSet<>();
 
-    /** On top of the free places for clients, so that a full server can still say that it is. */
+    /**
+     * Handshakes allowed beyond the free client slots, so that a full server can still send its
+     * error.
+     */
     private int spareSlots;
 
     private boolean hasLoggedRemedy;
-    private @Nullable SslEngineFactory engines;
-    private @Nullable SslEngineFactory enginesBeforeChange;
+    private @Nullable SslEngineFactory factory;
+    private @Nullable SslEngineFactory factoryBeforeChange;
 
     public TlsAcceptor(
             Config config,
@@ -51,18 +55,20 @@ public final class TlsAcceptor {
         this.time = time;
         this.clientCount = clientCount;
         this.acceptor = acceptor;
-        Runnable follower = this::onSettingChange;
-        Settings.tls().forEach(setting -> config.onChange(setting, follower));
+        Runnable listener = this::onSettingChange;
+        Settings.tls().forEach(setting -> config.onChange(setting, listener));
     }
 
-    /** Reads what is needed, or throws {@link ConfigException} and changes nothing. */
+    /**
+     * Reads the TLS files that are in use, or throws {@link ConfigException} and changes nothing.
+     */
     public void load(boolean listening) {
         SslEngineFactory loaded =
                 listening ? SslEngineFactory.Options.ofServer(config).load(time) : null;
         if (config.get(Settings.TLS_REPLICATION)) {
             var unused = SslEngineFactory.Options.ofClient(config).load();
         }
-        engines = loaded;
+        factory = loaded;
         if (listening) {
             spareSlots = Math.max(OpenFiles.margin(OpenFiles.limit()), 1);
         }
@@ -70,10 +76,10 @@ public final class TlsAcceptor {
 
     private void onSettingChange() {
         if (config.isRestoring()) {
-            engines = enginesBeforeChange; // The old files may be gone by now.
+            factory = factoryBeforeChange; // The old files may be gone by now.
             return;
         }
-        enginesBeforeChange = engines;
+        factoryBeforeChange = factory;
         try {
             load(config.get(Settings.TLS_PORT) != 0);
         } catch (ConfigException e) {
@@ -83,16 +89,19 @@ public final class TlsAcceptor {
         }
     }
 
-    /** When the places run out, the longest wait ends: silent peers cannot keep others out. */
+    /**
+     * Starts a handshake. If too many are in progress, the oldest is closed, so that silent peers
+     * cannot keep others out.
+     */
     public void admit(ClientLink link) {
-        int freePlaces = Math.max(config.get(Settings.MAXCLIENTS) - clientCount.getAsInt(), 0);
-        while (waiting.size() - spareSlots >= freePlaces) {
+        int freeSlots = Math.max(config.get(Settings.MAXCLIENTS) - clientCount.getAsInt(), 0);
+        while (waiting.size() - spareSlots >= freeSlots) {
             ClientLink oldest = waiting.iterator().next();
             waiting.remove(oldest);
             oldest.close();
         }
         waiting.add(link);
-        SslEngineFactory current = requireNonNull(engines);
+        SslEngineFactory current = requireNonNull(factory);
         SSLEngine engine = current.create();
         var unused =
                 link.startTls(engine, MAX_WAIT)
@@ -105,9 +114,9 @@ public final class TlsAcceptor {
     }
 
     private static @Nullable Exception checkCertificate(
-            SslEngineFactory engines, SSLEngine engine) {
+            SslEngineFactory factory, SSLEngine engine) {
         try {
-            engines.checkClient(engine);
+            factory.checkClient(engine);
             return null;
         } catch (CertificateException | RuntimeException e) {
             engine.getSession().invalidate();

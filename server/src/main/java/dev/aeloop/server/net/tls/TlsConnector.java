@@ -15,8 +15,8 @@ import java.util.function.Consumer;
 import javax.net.ssl.SSLException;
 
 /**
- * Opens the connection of a replica to its master, from {@code bind-source-addr}: a plain one, or
- * under {@code tls-replication} one whose handshake is done.
+ * Connects a replica to its primary, from {@code bind-source-addr}. Under {@code tls-replication},
+ * it also completes the TLS handshake.
  */
 public final class TlsConnector {
     private final EventLoop loop;
@@ -28,14 +28,16 @@ public final class TlsConnector {
     }
 
     /**
-     * The future completes on the loop, with the connection or an {@link IOException}. Cancelling
-     * it closes a connection that was on its way.
+     * Starts to connect. The future completes on the loop, with the connection or an {@link
+     * IOException}. Cancelling it aborts the attempt.
      */
     public CompletableFuture<Connection> connect(String host, int port, Duration timeout) {
         return new Attempt(host, port, timeout).start();
     }
 
-    /** Connects, and under TLS also reads the files and shakes hands, all within one time-out. */
+    /**
+     * Connects, and under TLS also reads the files and does the handshake, all within one time-out.
+     */
     private final class Attempt {
         private final CompletableFuture<Connection> result = new CompletableFuture<>();
         private final long startNanos = loop.nanoTime();
@@ -64,10 +66,10 @@ public final class TlsConnector {
             return result;
         }
 
-        private void connect(SslEngineFactory engines) {
+        private void connect(SslEngineFactory factory) {
             open(connection ->
                     then(
-                            connection.startTls(engines.create(), timeLeft()),
+                            connection.startTls(factory.create(), timeLeft()),
                             unused -> result.complete(connection)));
         }
 

@@ -15,7 +15,7 @@ class SettingsTest {
     private static final Path MANUAL = Path.of("../docs/configuration.md");
 
     @Test
-    void theManualExplainsEveryInertSetting() throws IOException {
+    void theManualExplainsEveryIgnoredSetting() throws IOException {
         String manual = Files.readString(MANUAL);
         for (Setting<?> setting : IgnoredSettings.ALL) {
             String family =

@@ -9,14 +9,14 @@ import org.junit.jupiter.api.Test;
 
 class ServerStatsTest {
     private final Info info = new Info();
-    private final ServerStats traffic = new ServerStats(info);
+    private final ServerStats stats = new ServerStats(info);
 
     @Test
     void aRateFollowsItsLatestSamples() {
         assertThat(report()).contains("instantaneous_ops_per_sec:0");
         for (long tenth = 0; tenth < 40; tenth++) {
-            IntStream.range(0, tenth < 20 ? 100 : 3).forEach(unused -> traffic.countCommand());
-            traffic.sample(tenth * 100_000_000);
+            IntStream.range(0, tenth < 20 ? 100 : 3).forEach(unused -> stats.countCommand());
+            stats.sample(tenth * 100_000_000);
         }
         assertThat(report())
                 .contains("instantaneous_ops_per_sec:30", "total_commands_processed:2060");
@@ -26,9 +26,9 @@ class ServerStatsTest {
 
     @Test
     void errorCodesAreBoundedAndCannotForgeAField() {
-        traffic.countError("A:\nB text");
-        IntStream.range(0, 1000).forEach(i -> traffic.countError("CODE" + i + " text"));
-        traffic.countError("CODE0 again");
+        stats.countError("A:\nB text");
+        IntStream.range(0, 1000).forEach(i -> stats.countError("CODE" + i + " text"));
+        stats.countError("CODE0 again");
         assertThat(report())
                 .contains(
                         "total_error_replies:1002",

@@ -14,17 +14,17 @@ class NoTouchModeTest {
     void readsCountAsUsesAgainOnceTheModeEnds(String ending) throws IOException {
         var time = new ManualTime();
         try (var server = new LocalServer(time);
-                var untouching = server.connect()) {
+                var noTouch = server.connect()) {
             server.client.ok("MSET", "a", "1", "b", "2");
-            untouching.ok("CLIENT", "NO-TOUCH", "ON");
+            noTouch.ok("CLIENT", "NO-TOUCH", "ON");
             time.advanceMillis(100_000);
 
-            untouching.call("GET", "a");
+            noTouch.call("GET", "a");
             server.client.call("GET", "b");
             assertThat(idleSeconds(server, "a")).isEqualTo("100");
             assertThat(idleSeconds(server, "b")).isEqualTo("0");
 
-            untouching.call(ending.split(" "));
+            noTouch.call(ending.split(" "));
             server.client.call("GET", "a");
             assertThat(idleSeconds(server, "a")).isEqualTo("0");
         }

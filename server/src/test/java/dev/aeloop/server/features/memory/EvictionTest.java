@@ -62,7 +62,7 @@ class EvictionTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"volatile-lru", "volatile-lfu", "volatile-ttl", "volatile-random"})
-    void aKeyThatHasLostItsDeadlineIsSpared(String policy) throws IOException {
+    void aKeyThatHasLostItsExpireTimeIsSpared(String policy) throws IOException {
         try (var server = new LocalServer(time, "--maxmemory-policy", policy)) {
             RespClient client = server.client;
             each(client, 100, "SET k%d " + VALUE + " EX 1000");

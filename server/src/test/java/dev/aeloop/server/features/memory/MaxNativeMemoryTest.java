@@ -76,7 +76,7 @@ class MaxNativeMemoryTest {
                 .hasMessageContaining("the data does not fit in memory");
     }
 
-    /** A list that was once too large to be flat is on the heap, but need not be once loaded. */
+    /** A list that was once too large to be inline is on the heap, but need not be once loaded. */
     @ParameterizedTest
     @ValueSource(strings = {"yes", "no"})
     void collectionsThatPassTheCeilingWhileLoadingStayOnTheHeap(String logs, @TempDir Path dir)

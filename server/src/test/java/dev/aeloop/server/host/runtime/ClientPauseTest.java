@@ -10,19 +10,19 @@ import org.junit.jupiter.api.Test;
 
 class ClientPauseTest {
 
-    /** A signal's shutdown begins one in a task, which runs after the tick's reads. */
+    /** A signal's shutdown pauses clients from a task, which runs after the tick's reads. */
     @Test
     void aWriteThatWasReadInTheSameTickIsNotLost() throws IOException {
         try (var server = new LocalServer(new ManualTime())) {
             server.client.ok("SET", "k", "old");
-            var standstill = new AtomicReference<ClientPause>();
+            var clientPause = new AtomicReference<ClientPause>();
             server.inside(core -> {
-                standstill.set(ClientPause.ofEveryone(core));
+                clientPause.set(ClientPause.ofEveryone(core));
                 server.client.send("SET", "k", "new");
-                core.loop().execute(standstill.get()::begin);
+                core.loop().execute(clientPause.get()::begin);
             });
             server.inside(unused -> {}); // Shares the tick of that task, or follows it.
-            server.inside(unused -> standstill.get().end());
+            server.inside(unused -> clientPause.get().end());
 
             server.client.send("GET", "k");
             assertThat(server.client.read().text()).isEqualTo("OK");

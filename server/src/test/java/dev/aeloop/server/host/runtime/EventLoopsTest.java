@@ -55,7 +55,7 @@ class EventLoopsTest {
         assertThat(log).isEmpty();
     }
 
-    /** The kernel's answer to the first poll is played by a hook. */
+    /** A hook simulates the kernel's answer to the first poll. */
     @Test
     void aFailureOfTheFirstPollFallsBackToo() throws IOException {
         assumeTrue(Backend.available().contains(Backend.EPOLL));

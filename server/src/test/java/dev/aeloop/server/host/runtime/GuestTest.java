@@ -117,7 +117,7 @@ class GuestTest {
     }
 
     static final class Cycles {
-        /** Is the part of native memory that arenas and direct buffers come from. */
+        /** The part of native memory that arenas and direct buffers come from. */
         private static final Pattern OTHER = Pattern.compile("Other \\(reserved=(\\d+)");
 
         private static final String HALF_A_SYNC =
@@ -141,7 +141,7 @@ class GuestTest {
                     growth < MAX_GROWTH_BYTES ? "flat" : growth);
         }
 
-        /** A first write costs as much as all the rest, so only some lives have one. */
+        /** A first write costs as much as all the rest, so only some of the servers get one. */
         private static void live(boolean writing) throws IOException {
             try (Server server = Server.start();
                     var client = RespClient.connect(server.port())) {

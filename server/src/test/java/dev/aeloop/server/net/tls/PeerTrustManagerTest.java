@@ -249,7 +249,7 @@ class PeerTrustManagerTest {
                         "verbose");
         var now = new AtomicReference<>(Instant.now());
         List<String> log = new CopyOnWriteArrayList<>();
-        var doorway =
+        var tlsAcceptor =
                 new TlsAcceptor(
                         config,
                         new Log(config, (level, line, cause) -> log.add(line)),
@@ -259,13 +259,13 @@ class PeerTrustManagerTest {
                             link.write(new byte[] {'+'}, 0, 1);
                             link.closeAfterFlush();
                         });
-        doorway.load(true);
+        tlsAcceptor.load(true);
         try (var loop = EventLoop.open()) {
             var listener =
                     Listener.open(
                             loop,
                             new InetSocketAddress(Loopback.ADDRESS, 0),
-                            connection -> doorway.admit(new DirectLink(connection)));
+                            connection -> tlsAcceptor.admit(new DirectLink(connection)));
             int port = ((InetSocketAddress) listener.address()).getPort();
             var thread = new Thread(loop::run);
             thread.start();

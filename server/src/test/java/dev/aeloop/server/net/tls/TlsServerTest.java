@@ -298,7 +298,7 @@ class TlsServerTest {
     }
 
     @Test
-    void theDialerShowsItsCertificateAndChecksTheMasters() throws IOException {
+    void theConnectorShowsItsCertificateAndChecksThePrimarys() throws IOException {
         try (var server = start();
                 var loop = EventLoop.open()) {
             var dialled =
@@ -333,7 +333,7 @@ class TlsServerTest {
 
     @Test
     @EnabledOnOs(OS.LINUX) // Elsewhere, loopback has one address.
-    void theDialerConnectsFromBindSourceAddr() throws IOException {
+    void theConnectorConnectsFromBindSourceAddr() throws IOException {
         try (var server = start();
                 var loop = EventLoop.open()) {
             Connection dialled = dial(loop, server, "bind-source-addr", "127.0.0.2").join();

@@ -19,9 +19,14 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The application's own connection, which has no socket. It belongs to the server's thread. */
-final class InternalClient {
-    /** These would have replies come later, never or in RESP3, or change the client's rights. */
+/**
+ * The client without a socket that runs the embedding application's commands. Only the server's
+ * thread may use it.
+ */
+final class EmbeddedClient {
+    /**
+     * Commands that would reply later, never or in RESP3, or that would change the client's user.
+     */
     private static final Set<String> NEED_A_SOCKET =
             Set.of(
                     "subscribe",
@@ -40,7 +45,7 @@ final class InternalClient {
                     "client|reply",
                     "client|tracking");
 
-    /** One request's way: it is run, and later confirmed. */
+    /** One request and its reply. It is run first, and confirmed after the AOF has been written. */
     final class Exchange {
         private final Request request;
         private byte[] reply = {};
@@ -51,7 +56,7 @@ final class InternalClient {
         }
 
         void run() {
-            // A script that this console runs may be busy, and has its client to itself.
+            // If this client is already running a busy script, the request needs another client.
             boolean nested = running;
             Client caller = nested ? clients.newInternalClient() : client;
             long earlierWrite = caller.lastWriteCount();
@@ -64,7 +69,7 @@ final class InternalClient {
             write = caller.lastWriteCount() == earlierWrite ? 0 : caller.lastWriteCount();
         }
 
-        /** Takes the reply back if the log has failed to keep the write. */
+        /** Replaces the reply with an error if the write did not reach the AOF. */
         void confirm() {
             String refusal = persistence.refusalOf(write);
             if (refusal != null) {
@@ -85,7 +90,7 @@ final class InternalClient {
     private Client client;
     private boolean running;
 
-    InternalClient(CoreServices core, Persistence persistence) {
+    EmbeddedClient(CoreServices core, Persistence persistence) {
         this.persistence = persistence;
         clients = core.clients();
         commands = core.commands();
@@ -93,22 +98,28 @@ final class InternalClient {
         client = clients.newInternalClient();
     }
 
-    /** Prepares a request. Any thread may ask. */
+    /** Prepares a request. May be called from any thread. */
     Exchange exchange(Request request) {
         return new Exchange(request);
     }
 
-    /** Runs a command at once, which has to succeed. */
+    /** Runs a command at once, and throws if it replies with an error. */
     void execute(String command) {
         execute(client, command);
     }
 
-    /** Is {@link #execute} for a command that fails if it has nothing to do. */
+    /**
+     * Runs a command at once and ignores an error, for commands that fail when they have nothing to
+     * do.
+     */
     void executeIgnoringError(String command) {
         var unused = replyTo(client, command);
     }
 
-    /** Is {@link #execute} past every gate, such as those that refuse writes. */
+    /**
+     * Runs a command as if it were being replayed, which skips checks such as those that refuse
+     * writes.
+     */
     void executeUnchecked(String command) {
         Client replayer = clients.newInternalClient();
         replayer.set(ClientFlag.REPLAYING);
@@ -139,7 +150,8 @@ final class InternalClient {
         }
         RespWriter reply = new InternalCaller(commands, dispatcher, caller).call(command, request);
         if (caller == client && !caller.canRun()) {
-            // It was dismissed, and no connection is there to follow that up.
+            // The command has closed this client. With no connection to finish the job, replace it
+            // here.
             reconnect();
             if (reply.size() == 0) {
                 return needsSocket(request.get(0).quotable());
