@@ -1,5 +1,6 @@
 package dev.aeloop.server.durability.persistence;
 
+import java.nio.file.Files;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.command.CommandListener;
@@ -50,14 +51,7 @@ final class FlushAllSaver implements CommandListener {
         }
         flushed = false;
         dispatcher.removeListener(this);
-        try {
-            if (saver.hasSavePoints()) {
-                saver.save();
-            }
-        } catch (IOException e) {
-            // A background save is tried until it works, and counts if it fails.
-            saver.schedule();
-        }
+        boolean rdbFailed = saver.hasSavePoints() && !trySave();
         try {
             // Until its first rewrite ends, the AOF on the disk is an old one that misses FLUSHALL.
             if (!aof.isEstablished()) {
@@ -65,6 +59,16 @@ final class FlushAllSaver implements CommandListener {
             }
         } catch (IOException ignored) {
             // It has been logged, and is tried again after a pause.
-        }
-    }
+}
+// A background save is retried until it works, but its failure refuses writes. That is worth it only if a restart would load an old file.
+if (rdbFailed && !aof.isEstablished() && Files.isRegularFile(saver.file())) {
+ saver.schedule();
+}
+}
+
+private boolean trySave() {
+ try { saver.save(); return true; } catch (IOException e) {
+  return false; // It has been logged.
+ }
+}
 }
