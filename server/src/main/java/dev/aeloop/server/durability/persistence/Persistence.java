@@ -274,11 +274,8 @@ public final class Persistence implements Closeable {
         return aof.hasRewriteFailed();
     }
 
-    /** Says that all of the data is about to be replaced, with nothing in the journal. */
-    public void prepareToReplaceData() {
-        saver.cancel();
-        aof.restart();
-    }
+    /** Schedules a new AOF. Call before replacing the data without propagating the change. */
+public void restartAof() { aof.restart(); }
 
     /** Called after FLUSHALL, so that a restart does not bring the keys back. */
     public void noteFlushAll() {

@@ -1,5 +1,6 @@
 package dev.aeloop.server.durability.replication;
 
+import dev.aeloop.server.durability.disk.FileLocks;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.config.Config;
@@ -73,7 +74,7 @@ final class FullSyncPersistence {
         if (deletesSyncFiles()) {
             deleteOldFile();
         }
-        persistence.prepareToReplaceData();
+        persistence.restartAof();
         aofIsOld = persistence.isAofEnabled();
         swap.run();
         if (saved) {
@@ -81,13 +82,31 @@ final class FullSyncPersistence {
         }
     }
 
-    /** Cleans up after a sync, whatever its outcome. The decoding must have ended. */
+    /** Deletes the temporary file of a sync that was killed. Call at start-up. */
+void deleteLeftover() {
+ Path file = persistence.rdbFile();
+ if (file == null || !Files.exists(IncomingSnapshotFile.tempFileOf(file))) { return; }
+ try {
+  lock(file);
+  dataFiles.disk.delete(IncomingSnapshotFile.tempFileOf(file));
+ } catch (FileLocks.AlreadyLockedException e) {
+  // The server that holds the lock may be writing it.
+ } catch (IOException e) {
+  log.warning("Cannot delete the file of an unfinished sync: " + DataFiles.explain(e));
+ } finally { unlock(); }
+}
+
+/** Cleans up after a sync, whatever its outcome. The decoding must have ended. */
     void end() {
         if (received != null) {
             received.discard();
             received = null;
         }
-        Path file = locked;
+        unlock();
+}
+
+private void unlock() {
+Path file = locked;
         locked = null;
         // A replica that saves nothing of its own may share a folder with a server that does.
         if (file != null && !hasSavePoints()) {

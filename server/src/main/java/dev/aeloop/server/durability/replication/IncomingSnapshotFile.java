@@ -38,9 +38,11 @@ final class IncomingSnapshotFile {
         this.disk = disk;
         this.target = target;
         this.required = required;
-        tempFile = target.resolveSibling("temp-received-" + target.getFileName());
-        file = disk.create(tempFile);
-    }
+        tempFile = tempFileOf(target);
+file = disk.create(tempFile);
+}
+
+static Path tempFileOf(Path target) { return target.resolveSibling("temp-received-" + target.getFileName()); }
 
     /**
      * Wraps the stream so that all that is read goes to the file too. Closing it fsyncs the file.

@@ -1,5 +1,7 @@
 package dev.aeloop.server.durability.replication;
 
+import java.io.EOFException;
+import dev.aeloop.server.base.files.FileErrors;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
@@ -26,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class OutgoingSnapshotFile implements SnapshotSink {
     private final EventLoop loop;
+private final Path path;
     private @Nullable FileChannel file;
     private List<byte[]> unwritten = new ArrayList<>();
     private long size;
@@ -37,10 +40,11 @@ final class OutgoingSnapshotFile implements SnapshotSink {
 
     OutgoingSnapshotFile(EventLoop loop, Path path) {
         this.loop = loop;
+this.path = path;
         try {
             file = FileChannel.open(path, CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE);
         } catch (IOException e) {
-            failure = e;
+            failure = FileErrors.naming(path, e);
         }
     }
 
@@ -70,15 +74,8 @@ final class OutgoingSnapshotFile implements SnapshotSink {
         long position = readBytes;
         int length = (int) Math.min(maxBytes, size - position);
         offload(
-                () -> Channels.newInputStream(source.position(position)).readNBytes(length),
-                block -> {
-                    if (block.length < length) {
-                        fail(new IOException("its temporary file was cut short"));
-                    } else {
-                        readBytes += length;
-                        reader.accept(block);
-                    }
-                });
+                () -> readFully(source, position, length),
+block -> { readBytes += length; reader.accept(block); });
     }
 
     /** Closes the file on another thread, since freeing its blocks is too slow for the loop. */
@@ -144,7 +141,13 @@ final class OutgoingSnapshotFile implements SnapshotSink {
                 });
     }
 
-    private static long append(FileChannel target, List<byte[]> chunks) throws IOException {
+    private static byte[] readFully(FileChannel source, long position, int length) throws IOException {
+ byte[] block = Channels.newInputStream(source.position(position)).readNBytes(length);
+ if (block.length < length) { throw new EOFException("the file was cut short"); }
+ return block;
+}
+
+private static long append(FileChannel target, List<byte[]> chunks) throws IOException {
         for (byte[] chunk : chunks) {
             ByteBuffer rest = ByteBuffer.wrap(chunk);
             while (rest.hasRemaining()) {
@@ -166,7 +169,7 @@ final class OutgoingSnapshotFile implements SnapshotSink {
                             if (wrapped != null) {
                                 fail(
                                         wrapped.getCause() instanceof IOException cause
-                                                ? cause
+                                                ? FileErrors.naming(path, cause)
                                                 : new IOException("internal error", wrapped));
                             }
                         });

@@ -24,7 +24,8 @@ public final class Replication {
     private final ReplicationState replicationState;
     private final ReplicationFeed feed;
     private final ConnectedReplicas replicas;
-    private final ReplicationRole role;
+    private final FullSyncPersistence syncPersistence;
+private final ReplicationRole role;
     private final FullSyncSender fullSyncSender;
     private final Failover failover;
     private final WaitCommands waits;
@@ -56,7 +57,7 @@ public final class Replication {
         feed = new ReplicationFeed(core.propagator(), replicationState);
         replicas = new ConnectedReplicas(core, replicationState);
         var connector = new TlsConnector(core.loop(), config);
-        var syncPersistence = new FullSyncPersistence(core, persistence);
+        syncPersistence = new FullSyncPersistence(core, persistence);
         PrimaryLink.Factory links =
                 (database, listener) ->
                         new PrimaryLink(
@@ -124,6 +125,7 @@ public final class Replication {
 
     /** Assumes the configured role. Call once the data has been loaded. */
     public void start() {
+syncPersistence.deleteLeftover();
         role.start(
                 ReplicationPosition.fromAuxFields(
                         persistence.loadedAuxFields(), core.keyspace().databaseCount()));
