@@ -2,12 +2,16 @@ package dev.aeloop.server.durability.persistence;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.aeloop.server.testing.Loopback;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -15,33 +19,48 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Opens the files that earlier releases wrote. A folder, once committed, never changes. */
 class KeptFilesTest {
     private static final Path KEPT = Path.of("src/test/resources/kept");
-    private static final Path PRESENT_FORMAT = KEPT.resolve("rdb-11");
+
+    /**
+     * An AOF with a base of commands and both annotations; an RDB file with narrow listpacks and a
+     * replica's local TTL.
+     */
+    private static final Path VARIANTS = KEPT.resolve("rdb-11-variants");
+
     private static final String CONTENTS = "contents.txt";
 
     @TempDir Path dir;
 
+    /**
+     * Writes the newest folder, with {@code -Daeloop.record=true}. The older ones' recipes are in
+     * git's history.
+     */
     @BeforeAll
     static void recordANewFormat() throws IOException {
-        if (!Boolean.getBoolean("aeloop.record") || Files.exists(PRESENT_FORMAT)) {
+        if (!Boolean.getBoolean("aeloop.record") || Files.exists(VARIANTS)) {
             return;
         }
-        try (var server =
-                new StoredServer(Files.createDirectories(PRESENT_FORMAT), StoredServer.ALWAYS)) {
-            SampleData.add(server.client, "small", 5);
-            // Lower limits give the formats of large values in a small file.
-            for (String type : List.of("hash", "set", "zset")) {
-                server.call("CONFIG SET " + type + "-max-listpack-entries 2");
-            }
-            server.call(
-                    "CONFIG SET set-max-intset-entries 2 list-max-listpack-size 2 stream-node-max-entries 2");
-            SampleData.add(server.client, "large", 7);
+        String options =
+                StoredServer.ALWAYS
+                        + " --aof-use-rdb-preamble no --aof-timestamp-enabled yes"
+                        + " --rename-command lpush prepend --rdb-listpack-layout narrow"
+                        + " --replica-read-only no";
+        try (var silentPrimary = listen();
+                var server = new StoredServer(Files.createDirectories(VARIANTS), options)) {
+            SampleData.add(server.client, "base", 5);
+            // The two listpack layouts differ at this length.
+            server.call("XADD narrow 1-1 field " + "v".repeat(16_378) + " next value");
             server.finish("BGREWRITEAOF");
-            SampleData.add(server.client, "logged", 5);
-            server.call("SAVE");
-            Files.write(PRESENT_FORMAT.resolve(CONTENTS), SampleData.describe(server.client));
+            server.time.advanceMillis(1000);
+            assertThat(server.call("PREPEND renamed item")).isEqualTo(":1");
+            server.client.ok("SET", "theirs", "1", "EX", "60");
+            server.client.ok(
+                    "REPLICAOF", Loopback.HOST, String.valueOf(silentPrimary.getLocalPort()));
+            server.client.ok("SET", "local", "1", "EX", "60");
+            server.client.ok("SAVE");
+            Files.write(VARIANTS.resolve(CONTENTS), SampleData.describe(server.client));
         }
-        Files.delete(PRESENT_FORMAT.resolve(".dump.rdb.lock"));
-        Files.delete(PRESENT_FORMAT.resolve("appendonlydir/.appendonly.aof.lock"));
+        Files.delete(VARIANTS.resolve(".dump.rdb.lock"));
+        Files.delete(VARIANTS.resolve("appendonlydir/.appendonly.aof.lock"));
     }
 
     static List<Path> folders() throws IOException {
@@ -61,5 +80,27 @@ class KeptFilesTest {
             }
             Files.deleteIfExists(dir.resolve("dump.rdb"));
         }
+    }
+
+    @Test
+    void aReplicaStillKnowsWhichKeysItMustExpireItself() throws IOException {
+        StoredServer.write(dir, StoredServer.filesIn(VARIANTS));
+        try (var silentPrimary = listen();
+                var server =
+                        new StoredServer(
+                                dir,
+                                "--replicaof "
+                                        + Loopback.HOST
+                                        + " "
+                                        + silentPrimary.getLocalPort())) {
+            server.time.advanceMillis(120_000);
+            server.awaitInfo("expired_keys", "1");
+            server.client.ok("REPLICAOF", "NO", "ONE");
+            server.awaitInfo("expired_keys", "2");
+        }
+    }
+
+    private static ServerSocket listen() throws IOException {
+        return new ServerSocket(0, 1, InetAddress.getByName(Loopback.HOST));
     }
 }
