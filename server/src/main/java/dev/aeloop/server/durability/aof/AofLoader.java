@@ -179,8 +179,7 @@ public final class AofLoader {
     private static boolean beginsWithCommands(Path file) throws IOException {
         try (InputStream input = Files.newInputStream(file)) {
             int first = input.read();
-            // An RDB file begins with REDIS or VALKEY. An emptied one must not pass as an empty
-            // list of commands.
+            // RDB begins with REDIS or VALKEY. An emptied .rdb must not pass as an empty AOF.
             return first != 'R' && first != 'V' && !file.toString().endsWith(".rdb");
         }
     }

@@ -88,9 +88,9 @@ record AofManifest(List<Part> parts) {
         if (manifest.of(Kind.BASE).size() > 1) {
             throw new CorruptFileException(file, 0, "Found duplicate base file information");
         }
-        List<Part> increments = manifest.of(Kind.INCR);
-        for (int i = 1; i < increments.size(); i++) {
-            if (increments.get(i).sequence <= increments.get(i - 1).sequence) {
+        List<Part> incrs = manifest.of(Kind.INCR);
+        for (int i = 1; i < incrs.size(); i++) {
+            if (incrs.get(i).sequence <= incrs.get(i - 1).sequence) {
                 throw new CorruptFileException(file, 0, "Found a non-monotonic sequence number");
             }
         }

@@ -74,8 +74,7 @@ final class AofReplay {
                 } else if (caller.knows(request)) {
                     transaction.add(new Queued(request.copy(), offset));
                 } else {
-                    // Otherwise a damaged EXEC would make the rest of the file look like a torn
-                    // tail.
+                    // Or a damaged EXEC would make all that follows look like a torn tail.
                     throw new CorruptFileException(file, offset, unknown(request));
                 }
                 wholeEnd = transaction == null ? reader.offset() : wholeEnd;

@@ -1,12 +1,12 @@
 package dev.aeloop.server.durability.persistence;
 
-import java.nio.file.Files;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.command.CommandListener;
 import dev.aeloop.server.dispatch.command.Dispatcher;
 import dev.aeloop.server.durability.aof.AppendOnlyFile;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -59,16 +59,20 @@ final class FlushAllSaver implements CommandListener {
             }
         } catch (IOException ignored) {
             // It has been logged, and is tried again after a pause.
-}
-// A background save is retried until it works, but its failure refuses writes. That is worth it only if a restart would load an old file.
-if (rdbFailed && !aof.isEstablished() && Files.isRegularFile(saver.file())) {
- saver.schedule();
-}
-}
+        }
+        // A background save is retried until it works, but its failure refuses writes. That is
+        // worth it only if a restart would load an old file.
+        if (rdbFailed && !aof.isEstablished() && Files.isRegularFile(saver.file())) {
+            saver.schedule();
+        }
+    }
 
-private boolean trySave() {
- try { saver.save(); return true; } catch (IOException e) {
-  return false; // It has been logged.
- }
-}
+    private boolean trySave() {
+        try {
+            saver.save();
+            return true;
+        } catch (IOException e) {
+            return false; // It has been logged.
+        }
+    }
 }

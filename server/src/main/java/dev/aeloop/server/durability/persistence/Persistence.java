@@ -275,7 +275,9 @@ public final class Persistence implements Closeable {
     }
 
     /** Schedules a new AOF. Call before replacing the data without propagating the change. */
-public void restartAof() { aof.restart(); }
+    public void restartAof() {
+        aof.restart();
+    }
 
     /** Called after FLUSHALL, so that a restart does not bring the keys back. */
     public void noteFlushAll() {

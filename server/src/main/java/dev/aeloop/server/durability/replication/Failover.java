@@ -33,7 +33,7 @@ final class Failover implements CommandFamily {
     private final ReplicationRole role;
     private final ClientPause pause;
     private @Nullable Plan plan;
-    private @Nullable Timer deadline;
+    private @Nullable Timer timer;
     private boolean handingOver;
 
     Failover(
@@ -102,7 +102,7 @@ final class Failover implements CommandFamily {
             plan = wanted;
             pause.begin();
             if (wanted.timeoutMillis > 0) {
-                deadline = loop.after(Duration.ofMillis(wanted.timeoutMillis), this::timeOut);
+                timer = loop.after(Duration.ofMillis(wanted.timeoutMillis), this::timeOut);
             }
             log.notice("FAILOVER requested to " + Objects.toString(wanted.target, "any replica"));
         }
@@ -172,7 +172,7 @@ final class Failover implements CommandFamily {
     }
 
     private void handOver(HostPort target) {
-        cancelDeadline();
+        cancelTimer();
         handingOver = true;
         role.becomeReplicaOf(
                 target,
@@ -194,16 +194,16 @@ final class Failover implements CommandFamily {
     }
 
     private void end() {
-        cancelDeadline();
+        cancelTimer();
         plan = null;
         handingOver = false;
         pause.end();
     }
 
-    private void cancelDeadline() {
-        if (deadline != null) {
-            deadline.cancel();
-            deadline = null;
+    private void cancelTimer() {
+        if (timer != null) {
+            timer.cancel();
+            timer = null;
         }
     }
 }

@@ -1,6 +1,5 @@
 package dev.aeloop.server.durability.replication;
 
-import dev.aeloop.server.durability.disk.FileLocks;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.config.Config;
@@ -9,6 +8,7 @@ import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.durability.disk.DataFiles;
+import dev.aeloop.server.durability.disk.FileLocks;
 import dev.aeloop.server.durability.persistence.Persistence;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.io.IOException;
@@ -83,30 +83,34 @@ final class FullSyncPersistence {
     }
 
     /** Deletes the temporary file of a sync that was killed. Call at start-up. */
-void deleteLeftover() {
- Path file = persistence.rdbFile();
- if (file == null || !Files.exists(IncomingSnapshotFile.tempFileOf(file))) { return; }
- try {
-  lock(file);
-  dataFiles.disk.delete(IncomingSnapshotFile.tempFileOf(file));
- } catch (FileLocks.AlreadyLockedException e) {
-  // The server that holds the lock may be writing it.
- } catch (IOException e) {
-  log.warning("Cannot delete the file of an unfinished sync: " + DataFiles.explain(e));
- } finally { unlock(); }
-}
+    void deleteLeftover() {
+        Path file = persistence.rdbFile();
+        if (file == null || !Files.exists(IncomingSnapshotFile.tempFileOf(file))) {
+            return;
+        }
+        try {
+            lock(file);
+            dataFiles.disk.delete(IncomingSnapshotFile.tempFileOf(file));
+        } catch (FileLocks.AlreadyLockedException e) {
+            // The server that holds the lock may be writing it.
+        } catch (IOException e) {
+            log.warning("Cannot delete the file of an unfinished sync: " + DataFiles.explain(e));
+        } finally {
+            unlock();
+        }
+    }
 
-/** Cleans up after a sync, whatever its outcome. The decoding must have ended. */
+    /** Cleans up after a sync, whatever its outcome. The decoding must have ended. */
     void end() {
         if (received != null) {
             received.discard();
             received = null;
         }
         unlock();
-}
+    }
 
-private void unlock() {
-Path file = locked;
+    private void unlock() {
+        Path file = locked;
         locked = null;
         // A replica that saves nothing of its own may share a folder with a server that does.
         if (file != null && !hasSavePoints()) {

@@ -63,8 +63,7 @@ final class IncomingSnapshot extends InputStream {
             length = (int) Math.min(input.remaining(), fullResync.size() - receivedBytes);
             received = receivedBytes + length == fullResync.size();
         } else {
-            // The primary sends nothing after the EOF mark until we acknowledge, so the mark always
-            // ends a read.
+            // The primary waits for our ACK after the EOF mark, so the mark always ends a read.
             length = Math.max(input.remaining() - eofMark.capacity(), 0);
             received =
                     input.slice(input.position() + length, input.remaining() - length)

@@ -39,10 +39,12 @@ final class IncomingSnapshotFile {
         this.target = target;
         this.required = required;
         tempFile = tempFileOf(target);
-file = disk.create(tempFile);
-}
+        file = disk.create(tempFile);
+    }
 
-static Path tempFileOf(Path target) { return target.resolveSibling("temp-received-" + target.getFileName()); }
+    static Path tempFileOf(Path target) {
+        return target.resolveSibling("temp-received-" + target.getFileName());
+    }
 
     /**
      * Wraps the stream so that all that is read goes to the file too. Closing it fsyncs the file.

@@ -1,14 +1,14 @@
 package dev.aeloop.server.durability.replication;
 
-import java.io.EOFException;
-import dev.aeloop.server.base.files.FileErrors;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.DELETE_ON_CLOSE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.aeloop.EventLoop;
+import dev.aeloop.server.base.files.FileErrors;
 import dev.aeloop.server.durability.snapshot.SnapshotSink;
+import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class OutgoingSnapshotFile implements SnapshotSink {
     private final EventLoop loop;
-private final Path path;
+    private final Path path;
     private @Nullable FileChannel file;
     private List<byte[]> unwritten = new ArrayList<>();
     private long size;
@@ -40,7 +40,7 @@ private final Path path;
 
     OutgoingSnapshotFile(EventLoop loop, Path path) {
         this.loop = loop;
-this.path = path;
+        this.path = path;
         try {
             file = FileChannel.open(path, CREATE_NEW, READ, WRITE, DELETE_ON_CLOSE);
         } catch (IOException e) {
@@ -75,7 +75,10 @@ this.path = path;
         int length = (int) Math.min(maxBytes, size - position);
         offload(
                 () -> readFully(source, position, length),
-block -> { readBytes += length; reader.accept(block); });
+                block -> {
+                    readBytes += length;
+                    reader.accept(block);
+                });
     }
 
     /** Closes the file on another thread, since freeing its blocks is too slow for the loop. */
@@ -141,13 +144,16 @@ block -> { readBytes += length; reader.accept(block); });
                 });
     }
 
-    private static byte[] readFully(FileChannel source, long position, int length) throws IOException {
- byte[] block = Channels.newInputStream(source.position(position)).readNBytes(length);
- if (block.length < length) { throw new EOFException("the file was cut short"); }
- return block;
-}
+    private static byte[] readFully(FileChannel source, long position, int length)
+            throws IOException {
+        byte[] block = Channels.newInputStream(source.position(position)).readNBytes(length);
+        if (block.length < length) {
+            throw new EOFException("the file was cut short");
+        }
+        return block;
+    }
 
-private static long append(FileChannel target, List<byte[]> chunks) throws IOException {
+    private static long append(FileChannel target, List<byte[]> chunks) throws IOException {
         for (byte[] chunk : chunks) {
             ByteBuffer rest = ByteBuffer.wrap(chunk);
             while (rest.hasRemaining()) {

@@ -25,7 +25,7 @@ public final class Replication {
     private final ReplicationFeed feed;
     private final ConnectedReplicas replicas;
     private final FullSyncPersistence syncPersistence;
-private final ReplicationRole role;
+    private final ReplicationRole role;
     private final FullSyncSender fullSyncSender;
     private final Failover failover;
     private final WaitCommands waits;
@@ -90,18 +90,17 @@ private final ReplicationRole role;
         List.of(syncs, roles, failover, waits).forEach(core.commands()::add);
         core.debug().add(roles::declareDebug);
 
-        var gate = new ReplicationChecks(core, role, replicas);
-        role.onChange(gate::update);
-        config.onChange(Settings.MIN_REPLICAS_TO_WRITE, gate::update);
-        config.onChange(Settings.MIN_REPLICAS_MAX_LAG, gate::update);
-        gate.update();
+        var checks = new ReplicationChecks(core, role, replicas);
+        role.onChange(checks::update);
+        config.onChange(Settings.MIN_REPLICAS_TO_WRITE, checks::update);
+        config.onChange(Settings.MIN_REPLICAS_MAX_LAG, checks::update);
+        checks.update();
         config.onChange(Settings.REPLICAOF, role::applySetting);
         config.onChange(Settings.REPLICA_IGNORE_MAXMEMORY, this::applyEvictionSetting);
         applyEvictionSetting();
         persistence.supplyAuxFields(
                 () -> role.markPosition().map(ReplicationPosition::auxFields).orElse(Map.of()));
-        // Until the role is known, it is not clear who may delete an expired key, or who must be
-        // told.
+        // Who deletes an expired key, and who must be told, depends on the role.
         core.keyspace().expiry().keepExpiredKeys(this, true);
 
         Info info = core.info();
@@ -125,7 +124,7 @@ private final ReplicationRole role;
 
     /** Assumes the configured role. Call once the data has been loaded. */
     public void start() {
-syncPersistence.deleteLeftover();
+        syncPersistence.deleteLeftover();
         role.start(
                 ReplicationPosition.fromAuxFields(
                         persistence.loadedAuxFields(), core.keyspace().databaseCount()));

@@ -44,11 +44,11 @@ final class ReplicationChecks {
         use(CheckStage.STALE_REPLICA, stale, role.isReplica());
     }
 
-    private void use(CheckStage stage, CommandCheck gate, boolean needed) {
+    private void use(CheckStage stage, CommandCheck check, boolean needed) {
         if (needed) {
-            dispatcher.addCheck(stage, gate);
+            dispatcher.addCheck(stage, check);
         } else {
-            dispatcher.removeCheck(gate);
+            dispatcher.removeCheck(check);
         }
     }
 

@@ -173,8 +173,7 @@ final class ReplicationRole implements PrimaryLink.Listener {
         disconnect();
         if (primary == null) {
             feed.stop();
-            // Earlier writes of the same transaction are in the data, but will never reach the
-            // stream.
+            // This transaction's earlier writes are in the data, but will not be in the stream.
             if (propagator.hasPendingWrite() || feed.takeMissedChange()) {
                 replicationState.discardBacklog();
                 replicas.dropAll("this server has become a replica");

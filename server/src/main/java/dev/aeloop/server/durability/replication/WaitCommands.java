@@ -110,8 +110,7 @@ final class WaitCommands implements CommandFamily {
         BooleanSupplier lacksAof =
                 () -> wantedHere > 0 && (!persistence.isAofEnabled() || aofStopCount != stopCount);
         long write = call.client().lastWriteCount();
-        // A replica with no AOF reports 0, which must not satisfy the wait even if the stream is
-        // empty.
+        // A replica with no AOF reports 0, which must fall short even if the stream is empty.
         long offset = Math.max(call.client().lastWriteOffset(), 1);
         IntSupplier here = () -> persistence.fsyncedWriteCount() >= write ? 1 : 0;
         IntSupplier count = () -> replicas.countOnline(replica -> replica.fsyncedOffset >= offset);
@@ -119,8 +118,7 @@ final class WaitCommands implements CommandFamily {
                 call,
                 timeoutMillis,
                 () -> {
-                    // The first replica may connect later, and needs something in the stream to
-                    // fsync.
+                    // A replica may connect later, and needs some stream to fsync.
                     wantsAcks |= wanted > 0 && propagator.replicaOffset() == 0;
                     return (here.getAsInt() >= wantedHere && count.getAsInt() >= wanted)
                             || lacksAof.getAsBoolean();

@@ -88,35 +88,37 @@ class FlushAllTest {
     }
 
     @Test
-void aFlushAllThatCannotBeSavedRefusesNoWriteIfThereIsNoOldFile() throws IOException {
- try (var server = new StoredServer(dir, SAVING)) {
-  server.disk.fill();
-  assertFlushAllIsNotRetried(server);
- }
-}
+    void aFlushAllThatCannotBeSavedRefusesNoWriteIfThereIsNoOldFile() throws IOException {
+        try (var server = new StoredServer(dir, SAVING)) {
+            server.disk.fill();
+            assertFlushAllIsNotRetried(server);
+        }
+    }
 
-@Test
-void norIfARestartWouldLoadTheAof() throws IOException {
- try (var server = new StoredServer(dir, SAVING + " " + ALWAYS)) {
-  server.call("SET stale 1");
-  server.call("SAVE");
-  server.disk.fail(operation -> operation.is(Kind.WRITE, "temp-dump.rdb"), WatchedDisk.NO_SPACE);
-  assertFlushAllIsNotRetried(server);
-  assertThat(keysAfterKill(ALWAYS)).contains("new").doesNotContain("stale");
- }
-}
+    @Test
+    void norIfARestartWouldLoadTheAof() throws IOException {
+        try (var server = new StoredServer(dir, SAVING + " " + ALWAYS)) {
+            server.call("SET stale 1");
+            server.call("SAVE");
+            server.disk.fail(
+                    operation -> operation.is(Kind.WRITE, "temp-dump.rdb"), WatchedDisk.NO_SPACE);
+            assertFlushAllIsNotRetried(server);
+            assertThat(keysAfterKill(ALWAYS)).contains("new").doesNotContain("stale");
+        }
+    }
 
-private static void assertFlushAllIsNotRetried(StoredServer server) {
- long saveCount = Long.parseLong(server.client.info("rdb_saves"));
- server.client.ok("FLUSHALL");
- // A retry would have begun, and been counted, before the reply left.
- assertThat(server.client.info("rdb_saves")).isEqualTo(String.valueOf(saveCount + 1));
- assertThat(server.log).anyMatch(line -> line.contains("Cannot save"));
- server.client.ok("SET", "new", "1");
- server.disk.mend();
-}
+    private static void assertFlushAllIsNotRetried(StoredServer server) {
+        long saveCount = Long.parseLong(server.client.info("rdb_saves"));
+        server.client.ok("FLUSHALL");
+        // A retry would have begun, and been counted, before the reply left.
+        assertThat(server.client.info("rdb_saves")).isEqualTo(String.valueOf(saveCount + 1));
+        assertThat(server.log).anyMatch(line -> line.contains("Cannot save"));
+        server.client.ok("SET", "new", "1");
+        server.disk.mend();
+    }
 
-@Test void flushAllDuringARewriteHoldsBeforeAndAfterItsEnd() throws IOException {
+    @Test
+    void flushAllDuringARewriteHoldsBeforeAndAfterItsEnd() throws IOException {
         try (var server = new StoredServer(dir, ALWAYS)) {
             beginSlowly(server, "BGREWRITEAOF");
 

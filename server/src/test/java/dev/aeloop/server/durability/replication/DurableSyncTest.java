@@ -168,22 +168,23 @@ class DurableSyncTest extends ReplicationFixture {
     }
 
     @ParameterizedTest
-@ValueSource(strings = {SAVES, "--save \"\""})
-void startUpDeletesTheFileOfAKilledSync(String options) throws IOException {
- Path leftover = Files.writeString(newFolder().resolve("temp-received-dump.rdb"), "REDIS");
- ours(leftover.getParent(), options).ok("SET started 1");
- assertThat(leftover).doesNotExist();
-}
+    @ValueSource(strings = {SAVES, "--save \"\""})
+    void startUpDeletesTheFileOfAKilledSync(String options) throws IOException {
+        Path leftover = Files.writeString(newFolder().resolve("temp-received-dump.rdb"), "REDIS");
+        ours(leftover.getParent(), options).ok("SET started 1");
+        assertThat(leftover).doesNotExist();
+    }
 
-@Test
-void butNotWhileAnotherServerMayBeWritingIt() throws IOException {
- Node owner = ours(SAVES);
- Path inUse = Files.writeString(owner.dir.resolve("temp-received-dump.rdb"), "REDIS");
- ours(owner.dir, "--save \"\"").ok("SET started 1");
- assertThat(inUse).exists();
-}
+    @Test
+    void butNotWhileAnotherServerMayBeWritingIt() throws IOException {
+        Node owner = ours(SAVES);
+        Path inUse = Files.writeString(owner.dir.resolve("temp-received-dump.rdb"), "REDIS");
+        ours(owner.dir, "--save \"\"").ok("SET started 1");
+        assertThat(inUse).exists();
+    }
 
-@Test void rdbDelSyncFilesLeavesNoFile() throws IOException {
+    @Test
+    void rdbDelSyncFilesLeavesNoFile() throws IOException {
         Node replica = withOldData("--save \"\" --rdb-del-sync-files yes");
         replica.follow(primary);
         assertThat(visibleFiles(replica.dir)).isEmpty();

@@ -1,57 +1,60 @@
 package dev.aeloop.server.durability.replication;
 
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.condition.OS;
-import org.junit.jupiter.api.condition.EnabledOnOs;
-import org.junit.jupiter.api.Test;
-import java.util.stream.Stream;
-import java.util.function.BooleanSupplier;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import dev.aeloop.server.testing.Await;
-import dev.aeloop.EventLoop;
-import static org.assertj.core.api.Assertions.fail;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
+
+import dev.aeloop.EventLoop;
+import dev.aeloop.server.testing.Await;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The temporary file of a disk-based full sync. */
 class OutgoingSnapshotFileTest {
- @Test
- @EnabledOnOs(value = OS.LINUX, disabledReason = "only /proc reaches a file that has no name")
- void aFailureAfterOpeningNamesTheFile(@TempDir Path dir) throws IOException {
-  Path path = dir.toRealPath().resolve("temp-sync.rdb");
-  try (var loop = EventLoop.open()) {
-   var file = new OutgoingSnapshotFile(loop, path);
-   file.write(new byte[100], 100);
-   file.end();
-   tickUntil(loop, file::isWritten);
-   Files.write(descriptorOf(path), new byte[10]);
+    @Test
+    @EnabledOnOs(value = OS.LINUX, disabledReason = "only /proc reaches a file that has no name")
+    void aFailureAfterOpeningNamesTheFile(@TempDir Path dir) throws IOException {
+        Path path = dir.toRealPath().resolve("temp-sync.rdb");
+        try (var loop = EventLoop.open()) {
+            var file = new OutgoingSnapshotFile(loop, path);
+            file.write(new byte[100], 100);
+            file.end();
+            tickUntil(loop, file::isWritten);
+            Files.write(descriptorOf(path), new byte[10]);
 
-   file.read(100, block -> fail("a part of the file was passed on"));
-   tickUntil(loop, file::isAborted);
-   file.closeNow();
-   assertThat(file.failure()).hasMessage(path + ": the file was cut short");
-  }
- }
+            file.read(100, block -> fail("a part of the file was passed on"));
+            tickUntil(loop, file::isAborted);
+            file.closeNow();
+            assertThat(file.failure()).hasMessage(path + ": the file was cut short");
+        }
+    }
 
- private static void tickUntil(EventLoop loop, BooleanSupplier condition) {
-  Await.untilEquals(true, () -> {
-   loop.tick(EventLoop.ALL_EVENTS | EventLoop.DONT_WAIT);
-   return condition.getAsBoolean();
-  });
- }
+    private static void tickUntil(EventLoop loop, BooleanSupplier condition) {
+        Await.untilEquals(
+                true,
+                () -> {
+                    loop.tick(EventLoop.ALL_EVENTS | EventLoop.DONT_WAIT);
+                    return condition.getAsBoolean();
+                });
+    }
 
- private static Path descriptorOf(Path unlinked) throws IOException {
-  try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
-   return descriptors.filter(link -> pointsAt(link, unlinked)).findAny().orElseThrow();
-  }
- }
+    private static Path descriptorOf(Path unlinked) throws IOException {
+        try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
+            return descriptors.filter(link -> pointsAt(link, unlinked)).findAny().orElseThrow();
+        }
+    }
 
- private static boolean pointsAt(Path link, Path unlinked) {
-  try {
-   return Files.readSymbolicLink(link).toString().equals(unlinked + " (deleted)");
-  } catch (IOException e) {
-   return false; // Another thread has closed it.
-  }
- }
+    private static boolean pointsAt(Path link, Path unlinked) {
+        try {
+            return Files.readSymbolicLink(link).toString().equals(unlinked + " (deleted)");
+        } catch (IOException e) {
+            return false; // Another thread has closed it.
+        }
+    }
 }
