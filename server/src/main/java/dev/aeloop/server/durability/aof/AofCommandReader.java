@@ -1,24 +1,25 @@
 package dev.aeloop.server.durability.aof;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.ProtocolException;
+import dev.aeloop.server.base.resp.ReplyParser;
 import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.base.resp.RequestParser;
 import dev.aeloop.server.storage.keyspace.StringValue;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the commands of a log. Unlike a client, a file gets no leniency. */
+/**
+ * Reads the commands and annotations of an AOF file, and tells a truncated tail from corruption.
+ */
 final class AofCommandReader {
     private static final int MIN_BUFFER_BYTES = 256 * 1024;
-    private static final int MAX_DIGITS = 10;
-    private static final int INCOMPLETE = -1;
     private static final int MAX_ENDINGS_TRIED = 1000;
 
-    /** Says that the bytes at an offset are not a command. */
+    /** Thrown when the bytes at a file offset are not a command. */
     static final class Malformed extends Exception {
         private static final long serialVersionUID = 1;
 
@@ -32,17 +33,11 @@ final class AofCommandReader {
 
     private final InputStream input;
     private final long endOffset;
-    private final List<Bytes> words = new ArrayList<>();
+    private final RequestParser parser = RequestParser.strict();
     private byte[] buffer = new byte[MIN_BUFFER_BYTES];
     private long bufferOffset;
     private int start;
     private int limit;
-
-    /** The number on the last line that {@link #numberLine} read. */
-    private long number;
-
-    /** Where the word begins that the last command was cut off in, if it was. */
-    private int cutWordStart;
 
     /** The input is at {@code offset} of its file, and is read up to {@code endOffset}. */
     AofCommandReader(InputStream input, long offset, long endOffset) {
@@ -51,43 +46,63 @@ final class AofCommandReader {
         bufferOffset = offset;
     }
 
-    /** Returns where the next command begins. */
+    /** Returns the file offset of the next command. */
     long offset() {
         return bufferOffset + start;
     }
 
     /**
-     * Returns a command, which is valid until the next; or null if no whole one is left.
+     * Returns the next command, which is valid until the next call, or null if no complete one is
+     * left.
      *
-     * @param annotations is given the text of each {@code #} line before it
+     * @param annotations receives the text of each {@code #} line before the command
      */
     @Nullable Request next(Consumer<Bytes> annotations) throws IOException, Malformed {
         while (true) {
-            cutWordStart = limit;
-            boolean isComment = start < limit && buffer[start] == '#';
-            int end = isComment ? endOfComment() : command(start);
-            if (end != INCOMPLETE) {
-                int first = start;
-                start = end;
-                if (!isComment) {
-                    return Request.of(words);
+            if (start < limit && buffer[start] == '#') {
+                if (!readAnnotation(annotations) && !fill()) {
+                    return null;
                 }
-                int textEnd = buffer[end - 2] == '\r' ? end - 2 : end - 1;
-                annotations.accept(new Bytes().point(buffer, first + 1, textEnd - first - 1));
-            } else if (!fill()) {
-                requireTruncatedTail();
-                return null;
+            } else {
+                Request command = parseCommand();
+                if (command != null) {
+                    start = command.end();
+                    return command;
+                }
+                if (!fill()) {
+                    requireTruncatedTail();
+                    return null;
+                }
             }
         }
     }
 
+    private @Nullable Request parseCommand() throws Malformed {
+        try {
+            return parser.parseArray(buffer, start, limit);
+        } catch (ProtocolException e) {
+            throw new Malformed(bufferOffset + e.position(), e.reason());
+        }
+    }
+
+    /** Consumes a {@code #} line, or returns false if it is incomplete. */
+    private boolean readAnnotation(Consumer<Bytes> annotations) {
+        var line = new ReplyParser(buffer, start, limit);
+        if (!line.nextLine()) {
+            return false;
+        }
+        start = line.position();
+        annotations.accept(Bytes.of(line.textBytes()));
+        return true;
+    }
+
     /**
-     * A damaged length can swallow all later commands, and look like a write that was cut short.
-     * But such a file still ends in a whole command.
+     * A corrupt length can swallow all later commands, and so look like a write that was cut short.
+     * But such a file still ends in a complete command.
      */
     private void requireTruncatedTail() throws Malformed {
         int tries = 0;
-        int wordStart = cutWordStart;
+        int wordStart = parser.truncatedBulkStart();
         for (int at = limit - 1; at > wordStart && tries < MAX_ENDINGS_TRIED; at--) {
             if (buffer[at] == '*' && buffer[at - 1] == '\n') {
                 tries++;
@@ -101,12 +116,17 @@ final class AofCommandReader {
 
     private boolean isCommandUpToEnd(int from) {
         try {
-            return command(from) == limit;
-        } catch (Malformed e) {
+            Request command = parser.parseArray(buffer, from, limit);
+            return command != null && command.end() == limit;
+        } catch (ProtocolException e) {
             return false;
         }
     }
 
+    /**
+     * Reads more, and returns false at the end. The buffer doubles, so that parsing a long command
+     * again and again takes linear time.
+     */
     private boolean fill() throws IOException, Malformed {
         long unread = endOffset - bufferOffset - limit;
         if (unread <= 0) {
@@ -120,6 +140,7 @@ final class AofCommandReader {
         int capacity = (int) Math.min(wanted, StringValue.MAX_BYTES);
         byte[] next = capacity == buffer.length ? buffer : new byte[capacity];
         System.arraycopy(buffer, start, next, 0, kept);
+        parser.release();
         buffer = next;
         bufferOffset += start;
         start = 0;
@@ -133,65 +154,5 @@ final class AofCommandReader {
             limit += count;
         }
         return true;
-    }
-
-    private int endOfComment() {
-        for (int at = start; at < limit; at++) {
-            if (buffer[at] == '\n') {
-                return at + 1;
-            }
-        }
-        return INCOMPLETE;
-    }
-
-    private int command(int from) throws Malformed {
-        words.clear();
-        int at = numberLine(from, '*');
-        if (at != INCOMPLETE && number == 0) {
-            throw new Malformed(bufferOffset + from, "a command has no words");
-        }
-        for (long missing = number; at != INCOMPLETE && missing > 0; missing--) {
-            at = numberLine(at, '$');
-            if (at == INCOMPLETE) {
-                return INCOMPLETE;
-            }
-            if (number + 2 > limit - at) {
-                cutWordStart = at;
-            }
-            if (number > limit - at) {
-                return INCOMPLETE;
-            }
-            words.add(new Bytes().point(buffer, at, (int) number));
-            at = lineEnd(at + (int) number);
-        }
-        return at;
-    }
-
-    private int numberLine(int from, char type) throws Malformed {
-        if (from == limit) {
-            return INCOMPLETE;
-        }
-        if (buffer[from] != type) {
-            throw new Malformed(bufferOffset + from, "expected '" + type + "'");
-        }
-        number = 0;
-        int at = from + 1;
-        for (; at < limit && buffer[at] >= '0' && buffer[at] <= '9'; at++) {
-            number = number * 10 + buffer[at] - '0';
-            if (at - from > MAX_DIGITS) {
-                throw new Malformed(bufferOffset + from, "a length is too great");
-            }
-        }
-        if (at == from + 1 && at < limit) {
-            throw new Malformed(bufferOffset + at, "expected a length");
-        }
-        return lineEnd(at);
-    }
-
-    private int lineEnd(int at) throws Malformed {
-        if ((at < limit && buffer[at] != '\r') || (at + 1 < limit && buffer[at + 1] != '\n')) {
-            throw new Malformed(bufferOffset + at, "expected the end of a line");
-        }
-        return at + 1 < limit ? at + 2 : INCOMPLETE;
     }
 }

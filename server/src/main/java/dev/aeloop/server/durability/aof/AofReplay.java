@@ -1,10 +1,8 @@
 package dev.aeloop.server.durability.aof;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.ReplyParser;
 import dev.aeloop.server.base.resp.Request;
-import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.InternalCaller;
 import dev.aeloop.server.dispatch.command.RenamedCommandResolver;
 import dev.aeloop.server.durability.disk.CorruptFileException;
@@ -109,13 +107,12 @@ final class AofReplay {
             loading.serveClients();
         }
         loading.pauseForKey();
-        RespWriter reply = caller.call(request);
-        if (reply.size() > 0 && reply.bytes()[0] == '-') {
+        String error = ReplyParser.errorAt(caller.call(request), 0);
+        if (error != null) {
             if (!caller.knows(request)) {
                 throw new CorruptFileException(file, offset, unknown(request));
             }
-            errors.handle(
-                    request, offset, new String(reply.bytes(), 1, reply.size() - 1, UTF_8).strip());
+            errors.handle(request, offset, error.strip());
         }
     }
 }

@@ -1,6 +1,7 @@
 package dev.aeloop.server.durability.aof;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.durability.snapshot.SnapshotFormat;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Keyspace;
@@ -25,7 +26,6 @@ import java.util.List;
 
 /** Writes a snapshot as the commands that rebuild it, for {@code aof-use-rdb-preamble no}. */
 final class CommandSnapshotFormat implements SnapshotFormat {
-    private static final Bytes LINE_END = Bytes.of("\r\n");
 
     private final long timestamp;
 
@@ -123,12 +123,21 @@ final class CommandSnapshotFormat implements SnapshotFormat {
     }
 
     private static void write(WriteStep step, List<Bytes> command) {
-        step.raw(Bytes.of("*" + command.size() + "\r\n"));
+        // Only the framing goes through the writer, so that a long word is not copied at once.
+        var framing = new RespWriter();
+        framing.array(command.size());
         for (Bytes word : command) {
-            step.raw(Bytes.of("$" + word.length() + "\r\n"));
+            framing.bulkHeader(word.length());
+            drain(framing, step);
             step.raw(word);
-            step.raw(LINE_END);
+            framing.bulkEnd();
         }
+        drain(framing, step);
+    }
+
+    private static void drain(RespWriter framing, WriteStep step) {
+        step.raw(new Bytes().point(framing.bytes(), 0, framing.size()));
+        framing.clear();
     }
 
     private static void writeAll(RdbOutput out, ValueWriter writer) {

@@ -1,8 +1,7 @@
 package dev.aeloop.server.durability.aof;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.aeloop.server.base.bytes.Arithmetic;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.durability.disk.Disk;
 import dev.aeloop.server.storage.keyspace.StringValue;
@@ -52,15 +51,15 @@ final class IncrAofFile implements Propagator.Sink {
         long timestamp = timestamps.getAsLong();
         if (timestamp > lastTimestamp) {
             lastTimestamp = timestamp;
-            byte[] annotation = annotationOf(timestamp).getBytes(US_ASCII);
+            byte[] annotation = annotationOf(timestamp);
             buffer(annotation, annotation.length);
         }
         buffer(bytes, length);
     }
 
     /** Returns the line at which {@code redis-check-aof --truncate-to-timestamp} can cut a file. */
-    static String annotationOf(long timestamp) {
-        return "#TS:" + timestamp + "\r\n";
+    static byte[] annotationOf(long timestamp) {
+        return RespWriter.encode(out -> out.annotation("TS:" + timestamp));
     }
 
     private void buffer(byte[] bytes, int length) {

@@ -2,6 +2,8 @@ package dev.aeloop.server.durability.dump;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
+import dev.aeloop.server.base.resp.ReplyParser;
+import dev.aeloop.server.base.resp.ReplyParser.Type;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.rdb.ListpackLayout;
 import java.io.EOFException;
@@ -15,11 +17,13 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection to another server, whose methods wait. It waits with a selector, because a blocking
- * socket has no time limit on writes; and opens one for each wait, to hold a single descriptor.
+ * A blocking connection to the target of MIGRATE. It waits with a selector, because a blocking
+ * socket has no time-out for writes. A selector is opened for each wait, so that an idle connection
+ * holds only one descriptor.
  */
 final class MigrateConnection {
     private static final int WRITE_BYTES = 64 << 10;
@@ -29,7 +33,7 @@ final class MigrateConnection {
 
     private final SocketChannel channel;
     private final RespWriter output = new RespWriter();
-    private final ByteBuffer input = ByteBuffer.allocate(MAX_LINE_BYTES).limit(0);
+    private ByteBuffer input = ByteBuffer.allocate(MAX_LINE_BYTES + 1).limit(0);
     private long timeoutMillis;
     private @Nullable ListpackLayout layout;
 
@@ -83,56 +87,53 @@ final class MigrateConnection {
 
     /** Reads a reply, and returns the error to give our client, or null for OK. */
     @Nullable String readOkOrError() throws IOException {
-        String line = readLine();
-        if (line.startsWith("-")) {
-            return "ERR Target instance replied with error: " + line.substring(1);
+        ReplyParser reply = consume(awaitInput(ReplyParser::nextLine));
+        String text = reply.text().stripTrailing();
+        if (reply.type() == Type.ERROR) {
+            return "ERR Target instance replied with error: " + text;
         }
-        // A key is deleted on this answer, so nothing less will do.
-        if (!line.equals("+OK")) {
+        // The local key is deleted on this reply, so accept nothing but OK.
+        if (reply.type() != Type.STATUS || !text.equals("OK")) {
             throw new IOException("the reply is neither OK nor an error");
         }
         return null;
     }
 
     /**
-     * Asks once which layout the server reads, and returns null if it will not say. No other reply
-     * may be outstanding.
+     * Returns the listpack layout that the target reads, or null if it refuses INFO. The answer is
+     * cached. No other reply may be outstanding.
      */
     @Nullable ListpackLayout layout() throws IOException {
         if (layout == null) {
             send(List.of(Bytes.of("INFO"), Bytes.of("server")));
             flush();
-            String line = readLine();
-            if (line.startsWith("-")) {
+            ReplyParser header = awaitInput(ReplyParser::nextLine);
+            if (header.type() == Type.ERROR) {
+                consume(header);
                 return null;
             }
-            int length = line.matches("\\$\\d{1,6}") ? Integer.parseInt(line.substring(1)) : -1;
+            int length = header.type() == Type.BULK ? header.length() : -1;
             if (length < 0 || length > MAX_INFO_BYTES) {
                 throw new IOException("the reply is not that of INFO");
             }
-            var info = new StringBuilder();
-            while (info.length() < length + "\r\n".length()) {
-                info.append((char) read());
-            }
-            layout = ListpackLayout.ofServer(info.toString());
+            input = ByteBuffer.allocate(input.capacity() + length).put(input).flip();
+            layout = ListpackLayout.ofServer(consume(awaitInput(ReplyParser::next)).text());
         }
         return layout;
     }
 
-    private String readLine() throws IOException {
-        var text = new StringBuilder();
-        for (int next = read(); next != '\n'; next = read()) {
-            if (text.length() == MAX_LINE_BYTES) {
+    /** Reads until a step of parsing succeeds, and returns the parser after that step. */
+    @SuppressWarnings("ByteBufferBackingArray") // The buffer is a whole array.
+    private ReplyParser awaitInput(Predicate<ReplyParser> step) throws IOException {
+        while (true) {
+            var reply = new ReplyParser(input.array(), input.position(), input.limit());
+            if (step.test(reply)) {
+                return reply;
+            }
+            if (input.remaining() == input.capacity()) {
                 throw new IOException("the reply is too long");
             }
-            text.append((char) next);
-        }
-        return text.toString().stripTrailing();
-    }
-
-    private int read() throws IOException {
-        while (!input.hasRemaining()) {
-            int count = channel.read(input.clear());
+            int count = channel.read(input.compact());
             input.flip();
             if (count < 0) {
                 throw new EOFException();
@@ -141,7 +142,11 @@ final class MigrateConnection {
                 await(SelectionKey.OP_READ);
             }
         }
-        return input.get() & 0xff;
+    }
+
+    private ReplyParser consume(ReplyParser reply) {
+        input.position(reply.position());
+        return reply;
     }
 
     private void await(int operation) throws IOException {
@@ -157,7 +162,7 @@ final class MigrateConnection {
         try {
             channel.close();
         } catch (IOException ignored) {
-            // Nothing that is still unsent counts as moved.
+            // A key counts as moved only once its reply was read, so nothing is lost.
         }
     }
 }

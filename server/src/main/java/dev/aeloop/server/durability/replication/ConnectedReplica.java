@@ -1,7 +1,5 @@
 package dev.aeloop.server.durability.replication;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.storage.rdb.ListpackLayout;
 import org.jspecify.annotations.Nullable;
@@ -99,8 +97,8 @@ final class ConnectedReplica {
                 : buffer.read(position, WINDOW_BYTES - client.queuedBytes(), writer);
     }
 
-    void send(String text) {
-        client.sendRaw(text.getBytes(ISO_8859_1), 0, text.length());
+    void send(byte[] bytes) {
+        client.sendRaw(bytes, 0, bytes.length);
     }
 
     String address() {

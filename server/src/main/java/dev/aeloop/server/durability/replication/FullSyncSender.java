@@ -4,6 +4,7 @@ import dev.aeloop.EventLoop;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.client.Hold;
 import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.durability.disk.DataFiles;
@@ -90,12 +91,9 @@ final class FullSyncSender {
             replica.sentOffset = replicationState.offset();
             replica.aliveNanos = loop.nanoTime();
             if (replica.usesPsync) {
-                replica.send(
-                        "+FULLRESYNC "
-                                + replicationState.id()
-                                + " "
-                                + replicationState.offset()
-                                + "\r\n");
+                String status =
+                        "FULLRESYNC " + replicationState.id() + " " + replicationState.offset();
+                replica.send(RespWriter.encode(out -> out.status(status)));
             }
             log.notice("Sending a snapshot to " + replica + (diskless ? ", diskless" : ""));
         }
@@ -152,7 +150,7 @@ final class FullSyncSender {
                         .flatMap(s -> s.replicas.stream());
         Stream<ConnectedReplica> waiting =
                 replicas.all().stream().filter(r -> r.state == ConnectedReplica.State.WAITING);
-        Stream.concat(writingFile, waiting).forEach(replica -> replica.send("\n"));
+        Stream.concat(writingFile, waiting).forEach(replica -> replica.send(new byte[] {'\n'}));
     }
 
     boolean isIdle() {

@@ -1,7 +1,9 @@
 package dev.aeloop.server.durability.replication;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.durability.snapshot.SnapshotSink;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -42,7 +44,7 @@ final class OutgoingSnapshot implements SnapshotSink {
     static OutgoingSnapshot diskless(
             List<ConnectedReplica> replicas, String eofMark, long maxPendingBytes) {
         var sync = new OutgoingSnapshot(replicas, eofMark, null, maxPendingBytes);
-        sync.buffer.append("$EOF:" + eofMark + "\r\n");
+        sync.buffer.append(RespWriter.encode(out -> out.eofMarkHeader(eofMark)));
         return sync;
     }
 
@@ -82,7 +84,8 @@ final class OutgoingSnapshot implements SnapshotSink {
             return;
         }
         if (isWritingFile()) {
-            buffer.append("$" + file.size() + "\r\n");
+            long size = file.size();
+            buffer.append(RespWriter.encode(out -> out.bulkHeader(size)));
             replicas.forEach(replica -> replica.receivesFile = true);
         }
         if (pendingBytes() < READ_BYTES) {
@@ -125,7 +128,7 @@ final class OutgoingSnapshot implements SnapshotSink {
 
     @Override
     public void end() {
-        buffer.append(requireNonNull(eofMark));
+        buffer.append(requireNonNull(eofMark).getBytes(ISO_8859_1));
         complete = true;
     }
 

@@ -1,10 +1,11 @@
 package dev.aeloop.server.durability.replication;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.aeloop.net.Connection;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.base.resp.ReplyParser;
+import dev.aeloop.server.base.resp.ReplyParser.Type;
+import dev.aeloop.server.base.resp.RespWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -15,125 +16,130 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What a replica says to a primary before any data flows, one question at a time. */
+/**
+ * A replica's side of the handshake: PING, AUTH, REPLCONF and PSYNC, each after the last one's
+ * reply.
+ */
 final class PrimaryHandshake {
     /** What the primary has agreed to. */
     sealed interface Outcome {}
 
-    /** The stream goes on from the replica's offset, under this id if there is one. */
+    /** A partial resync from the replica's offset, under a new replication ID if one is given. */
     record Continue(@Nullable String id) implements Outcome {}
 
-    /** A snapshot follows, which ends with the mark if there is one, or else has this size. */
+    /**
+     * A full resync. The snapshot ends with the EOF mark if there is one, or else has this size.
+     */
     record FullResync(String id, long offset, @Nullable String mark, long size)
             implements Outcome {}
 
     private static final int MAX_LINE_BYTES = 4096;
-    private static final Pattern CONTINUE = Pattern.compile("\\+CONTINUE(?: (\\w{40}))?");
-    private static final Pattern FULL = Pattern.compile("\\+FULLRESYNC (\\w{40}) (\\d{1,18})");
-    private static final Pattern HEADER = Pattern.compile("\\$(?:EOF:(.{40})|(\\d{1,18}))");
+    private static final Pattern CONTINUE = Pattern.compile("CONTINUE(?: (\\w{40}))?");
+    private static final Pattern FULLRESYNC = Pattern.compile("FULLRESYNC (\\w{40}) (\\d{1,18})");
+    private static final Pattern SNAPSHOT_HEADER = Pattern.compile("EOF:(.{40})|(\\d{1,18})");
 
     private final Connection connection;
-    private final Deque<List<String>> questions = new ArrayDeque<>();
-    private @Nullable Matcher full;
+    private final Deque<List<String>> pendingCommands = new ArrayDeque<>();
+    private @Nullable Matcher fullResync;
 
     PrimaryHandshake(
-            Connection connection, Config config, ReplicationState history, boolean failingOver) {
+            Connection connection, Config config, ReplicationState state, boolean failingOver) {
         this.connection = connection;
-        questions.add(List.of("PING"));
+        pendingCommands.add(List.of("PING"));
         String password = config.get(Settings.MASTERAUTH).bytes();
         String user = config.print(Settings.MASTERUSER);
         if (!password.isEmpty()) {
-            questions.add(
+            pendingCommands.add(
                     user.isEmpty() ? List.of("AUTH", password) : List.of("AUTH", user, password));
         }
-        questions.add(List.of("REPLCONF", "listening-port", String.valueOf(portOf(config))));
+        pendingCommands.add(List.of("REPLCONF", "listening-port", String.valueOf(portOf(config))));
         String host = config.print(Settings.REPLICA_ANNOUNCE_IP);
         if (!host.isEmpty()) {
-            questions.add(List.of("REPLCONF", "ip-address", host));
+            pendingCommands.add(List.of("REPLCONF", "ip-address", host));
         }
-        questions.add(List.of("REPLCONF", "capa", "eof", "capa", "psync2"));
+        pendingCommands.add(List.of("REPLCONF", "capa", "eof", "capa", "psync2"));
         List<String> psync = new ArrayList<>(List.of("PSYNC"));
-        psync.add(history.backlog() == null ? "?" : history.id());
-        psync.add(String.valueOf(history.backlog() == null ? -1 : history.offset() + 1));
+        psync.add(state.backlog() == null ? "?" : state.id());
+        psync.add(String.valueOf(state.backlog() == null ? -1 : state.offset() + 1));
         if (failingOver) {
             psync.add("FAILOVER");
         }
-        questions.add(psync);
-        ask();
+        pendingCommands.add(psync);
+        sendNext();
     }
 
-    /** Takes the whole lines that have come, and returns null until the last. */
+    /** Consumes the complete lines that have arrived. Returns null until the handshake is over. */
+    @SuppressWarnings("ByteBufferBackingArray") // A connection's buffers are whole arrays.
     @Nullable Outcome receive(ByteBuffer input) throws IOException {
-        for (String line = takeLine(input); line != null; line = takeLine(input)) {
+        while (true) {
+            int limit = input.position() + Math.min(input.remaining(), MAX_LINE_BYTES + 1);
+            var reply = new ReplyParser(input.array(), input.position(), limit);
+            if (!reply.nextLine()) {
+                if (limit < input.limit()) {
+                    throw new IOException("it does not speak Redis's protocol");
+                }
+                return null;
+            }
+            input.position(reply.position());
             // A primary that is preparing a snapshot sends empty lines.
-            Outcome outcome = line.isEmpty() ? null : hear(line);
+            Outcome outcome = reply.line().isBlank() ? null : onReply(reply);
             if (outcome != null) {
                 return outcome;
             }
         }
-        return null;
     }
 
     /** Tells whether the primary has agreed to send a snapshot. */
     boolean awaitsSnapshot() {
-        return full != null;
+        return fullResync != null;
     }
 
-    private @Nullable Outcome hear(String line) throws IOException {
-        if (full != null) {
-            Matcher header = require(HEADER, line);
+    private @Nullable Outcome onReply(ReplyParser reply) throws IOException {
+        if (fullResync != null) {
+            Matcher header = require(reply, Type.BULK, SNAPSHOT_HEADER);
             long size = header.group(2) == null ? -1 : Long.parseLong(header.group(2));
             return new FullResync(
-                    full.group(1), Long.parseLong(full.group(2)), header.group(1), size);
+                    fullResync.group(1),
+                    Long.parseLong(fullResync.group(2)),
+                    header.group(1),
+                    size);
         }
-        String question = questions.remove().get(0);
-        if (question.equals("PSYNC")) {
-            if (line.startsWith("+CONTINUE")) {
-                return new Continue(require(CONTINUE, line).group(1));
+        String command = pendingCommands.remove().get(0);
+        if (command.equals("PSYNC")) {
+            if (reply.text().startsWith("CONTINUE")) {
+                return new Continue(require(reply, Type.STATUS, CONTINUE).group(1));
             }
-            full = require(FULL, line);
+            fullResync = require(reply, Type.STATUS, FULLRESYNC);
             return null;
         }
-        // PING may come too early to be allowed, and an old primary may not know an option.
+        // PING comes before AUTH and so may be refused, and an old primary may not know an option.
         boolean harmless =
-                question.equals("REPLCONF")
-                        || (question.equals("PING") && line.matches("-(NOAUTH|NOPERM).*"));
-        if (!line.startsWith("+") && !(harmless && line.startsWith("-"))) {
-            throw new IOException("it answered " + question + " with " + withoutEcho(line));
+                command.equals("REPLCONF")
+                        || (command.equals("PING") && reply.text().matches("(NOAUTH|NOPERM).*"));
+        if (reply.type() != Type.STATUS && !(harmless && reply.type() == Type.ERROR)) {
+            throw new IOException(
+                    "it answered " + command + " with " + withoutArguments(reply.line().strip()));
         }
-        ask();
+        sendNext();
         return null;
     }
 
-    private void ask() {
-        connection.write(CommandEncoder.command(questions.element().toArray(String[]::new)));
+    private void sendNext() {
+        connection.write(
+                RespWriter.encodeCommand(pendingCommands.element().toArray(String[]::new)));
     }
 
-    /** The error for an unknown command quotes the arguments, which may be the password. */
-    private static String withoutEcho(String error) {
+    /** Removes the arguments that an unknown-command error quotes, as they may be the password. */
+    private static String withoutArguments(String error) {
         return error.replaceFirst(", with args beginning with.*", "");
     }
 
-    private static Matcher require(Pattern pattern, String line) throws IOException {
-        Matcher matcher = pattern.matcher(line);
-        if (!matcher.matches()) {
-            throw new IOException("it answered PSYNC with " + line);
+    private static Matcher require(ReplyParser reply, Type type, Pattern text) throws IOException {
+        Matcher matcher = text.matcher(reply.text().stripTrailing());
+        if (reply.type() != type || !matcher.matches()) {
+            throw new IOException("it answered PSYNC with " + reply.line().strip());
         }
         return matcher;
-    }
-
-    private static @Nullable String takeLine(ByteBuffer input) throws IOException {
-        for (int length = 0; length < input.remaining(); length++) {
-            if (length > MAX_LINE_BYTES) {
-                throw new IOException("it does not speak Redis's protocol");
-            }
-            if (input.get(input.position() + length) == '\n') {
-                byte[] line = new byte[length + 1];
-                input.get(line);
-                return new String(line, ISO_8859_1).strip();
-            }
-        }
-        return null;
     }
 
     private static int portOf(Config config) {

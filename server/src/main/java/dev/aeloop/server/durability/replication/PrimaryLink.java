@@ -7,6 +7,7 @@ import dev.aeloop.net.Connection;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.Clients;
 import dev.aeloop.server.dispatch.command.Dispatcher;
@@ -437,6 +438,6 @@ final class PrimaryLink {
         String offset = String.valueOf(up ? replicationState.offset() : 0);
         String syncedOffset = String.valueOf(Math.max(fsynced.update(), 0));
         requireNonNull(connection)
-                .write(CommandEncoder.command("REPLCONF", "ACK", offset, "FACK", syncedOffset));
+                .write(RespWriter.encodeCommand("REPLCONF", "ACK", offset, "FACK", syncedOffset));
     }
 }

@@ -1,14 +1,12 @@
 package dev.aeloop.server.durability.replication;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.aeloop.EventLoop;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.PropagationErrorBehavior;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.base.log.LogFormat;
+import dev.aeloop.server.base.resp.ReplyParser;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.services.CoreServices;
 import java.io.IOException;
@@ -47,32 +45,22 @@ final class PropagationErrors {
         log = core.log();
     }
 
-    static boolean isError(RespWriter reply) {
-        return reply.size() > 0 && reply.bytes()[0] == '-';
-    }
-
-    /** Handles a command whose reply is an error. Returns only if errors are to be ignored. */
-    void handle(String command, RespWriter reply) throws IOException {
-        handle(command, reply.bytes(), 0);
-    }
-
     /** Handles each error in the reply of an EXEC that ran these commands. */
     void handleTransaction(List<String> commands, RespWriter reply) throws IOException {
-        byte[] bytes = reply.bytes();
-        int at = endOfLine(bytes, 0) + 2;
-        for (int i = 0; i < commands.size() && at < reply.size(); i++) {
-            if (bytes[at] == '-') {
-                handle(commands.get(i), bytes, at);
+        var replies = new ReplyParser(reply);
+        replies.next(); // The array's header.
+        for (int i = 0; i < commands.size() && replies.next(); i++) {
+            if (replies.type() == ReplyParser.Type.ERROR) {
+                handle(commands.get(i), replies.message());
             }
-            at = endOfReply(bytes, at);
+            replies.skipMembers();
         }
     }
 
-    private void handle(String command, byte[] reply, int start) throws IOException {
+    /** Handles a command's error. Returns only if errors are to be ignored. */
+    void handle(String command, String message) throws IOException {
         // The arguments are left out, as they may be long or secret.
-        String error =
-                new String(reply, start + 1, endOfLine(reply, start) - start - 1, UTF_8)
-                        .replaceFirst("(?s), with args.*", "");
+        String error = message.replaceFirst("(?s), with args.*", "");
         String reason =
                 LogFormat.sanitize("its command '%s' failed here: %s".formatted(command, error));
         PropagationErrorBehavior behavior = config.get(Settings.PROPAGATION_ERROR_BEHAVIOR);
@@ -95,33 +83,5 @@ final class PropagationErrors {
         if (logged.size() < MAX_LINES_AT_ONCE && logged.add(command)) {
             log.warning("== CRITICAL == The data may differ from the primary's, since " + reason);
         }
-    }
-
-    /** Skips one reply in RESP2. */
-    private static int endOfReply(byte[] bytes, int start) {
-        int at = start;
-        for (long left = 1; left > 0; left--) {
-            byte type = bytes[at];
-            int end = endOfLine(bytes, at);
-            int count =
-                    type == '*' || type == '$'
-                            ? Integer.parseInt(new String(bytes, at + 1, end - at - 1, ISO_8859_1))
-                            : -1;
-            at = end + 2;
-            if (count >= 0 && type == '$') {
-                at += count + 2;
-            } else if (count >= 0) {
-                left += count;
-            }
-        }
-        return at;
-    }
-
-    private static int endOfLine(byte[] bytes, int from) {
-        int at = from;
-        while (bytes[at] != '\r') {
-            at++;
-        }
-        return at;
     }
 }

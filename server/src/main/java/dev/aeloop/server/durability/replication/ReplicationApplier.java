@@ -2,6 +2,7 @@ package dev.aeloop.server.durability.replication;
 
 import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.ProtocolException;
+import dev.aeloop.server.base.resp.ReplyParser;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.base.resp.RequestParser;
 import dev.aeloop.server.base.resp.RespWriter;
@@ -143,8 +144,9 @@ final class ReplicationApplier {
         boolean wasQueueing = client.is(ClientFlag.MULTI);
         long errors = traffic.errorCount();
         RespWriter reply = call(command, request);
-        if (PropagationErrors.isError(reply)) {
-            failures.handle(name, reply);
+        String error = ReplyParser.errorAt(reply, 0);
+        if (error != null) {
+            failures.handle(name, error);
         } else if (wasQueueing && client.is(ClientFlag.MULTI)) {
             queued.add(name);
         } else if (wasQueueing && traffic.errorCount() != errors) {

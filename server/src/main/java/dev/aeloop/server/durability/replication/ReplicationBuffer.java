@@ -1,6 +1,5 @@
 package dev.aeloop.server.durability.replication;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayDeque;
@@ -51,8 +50,8 @@ final class ReplicationBuffer {
         }
     }
 
-    void append(String text) {
-        append(text.getBytes(ISO_8859_1), 0, text.length());
+    void append(byte[] bytes) {
+        append(bytes, 0, bytes.length);
     }
 
     /** Passes up to {@code maxBytes} bytes to the reader, and returns the position after them. */

@@ -1,5 +1,6 @@
 package dev.aeloop.server.durability.replication;
 
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.propagation.PropagationTarget;
 import dev.aeloop.server.dispatch.propagation.Propagator;
 
@@ -34,7 +35,7 @@ final class ReplicationFeed implements Propagator.Sink {
 
     /** Appends a command that changes no data, such as PING or REPLCONF GETACK. */
     void sendControlCommand(String... words) {
-        byte[] command = CommandEncoder.command(words);
+        byte[] command = RespWriter.encodeCommand(words);
         try {
             append(command, command.length);
         } catch (OutOfMemoryError e) {

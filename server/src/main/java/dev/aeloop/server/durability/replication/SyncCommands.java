@@ -7,7 +7,6 @@ import static dev.aeloop.server.dispatch.metadata.CommandFlag.NOSCRIPT;
 import static dev.aeloop.server.dispatch.metadata.CommandFlag.NO_ASYNC_LOADING;
 import static dev.aeloop.server.dispatch.metadata.CommandFlag.NO_MULTI;
 import static dev.aeloop.server.dispatch.metadata.CommandFlag.STALE;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
@@ -195,8 +194,7 @@ final class SyncCommands implements CommandFamily {
         if (replica.usesPsync) {
             reply.status("FULLRESYNC " + replicationState.newId() + " 0");
         }
-        byte[] header = ("$" + file.length() + "\r\n").getBytes(US_ASCII);
-        reply.raw(header, 0, header.length);
+        reply.bulkHeader(file.length());
         reply.raw(file.array(), file.offset(), file.length());
         call.client().closeAfterReply();
     }
