@@ -5,7 +5,6 @@ import dev.aeloop.core.FileEvents;
 import dev.aeloop.core.Monitor;
 import dev.aeloop.core.Owner;
 import dev.aeloop.core.Reactor;
-import dev.aeloop.core.ReactorHolder;
 import dev.aeloop.poll.Poller;
 import java.io.IOException;
 import java.time.Duration;
@@ -41,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * its connection or cancels its timer, calls the {@linkplain #onError error handler}, and goes on.
  * An exception from a hook, or any {@link Error}, is thrown by {@link #tick} and {@link #run}.
  */
-public final class EventLoop extends ReactorHolder implements Executor, AutoCloseable {
+public final class EventLoop implements Executor, AutoCloseable {
     /** Makes a tick serve descriptors, listeners and connections. */
     public static final int FILE_EVENTS = 1;
 
@@ -396,12 +395,12 @@ public final class EventLoop extends ReactorHolder implements Executor, AutoClos
     }
 
     /**
-     * Not part of the API.
+     * Returns the internals for package {@code net}, if the loop is usable. Not part of the API:
+     * the type is not exported, and the Javadoc leaves this method out.
      *
      * @hidden
      */
-    @Override
-    protected Reactor reactor() {
+    public Reactor reactor() {
         reactor.checkUsable();
         return reactor;
     }

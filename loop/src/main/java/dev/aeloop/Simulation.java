@@ -9,14 +9,14 @@ import java.time.Duration;
  * A loop on {@link Backend#SIMULATED}, with seeded faults. Its clock jumps over every wait, and its
  * sockets are in memory, so a test puts both the server and its clients on this one loop.
  *
- * {@snippet :
+ * <pre>{@code
  * try (var simulation = Simulation.open(seed)) {
  *     simulation.setShortReads(0.5);
  *     Listener.open(simulation.loop(), address, server);
  *     Connection.connect(simulation.loop(), address, timeout).thenAccept(client);
  *     simulation.runFor(Duration.ofHours(1));
  * }
- * }
+ * }</pre>
  *
  * <p>The same seed gives the same run, as long as the handlers use no other clock, thread or source
  * of randomness. All faults start out off, and may be changed at any time. A chance is a

@@ -29,11 +29,6 @@ public final class Reactor {
         this.monitor = monitor;
     }
 
-    /** Returns a loop's reactor, after {@link #checkUsable}. */
-    public static Reactor of(ReactorHolder loop) {
-        return loop.reactor();
-    }
-
     public void checkThread() {
         owner.check();
     }

@@ -33,7 +33,7 @@ record Handover(
 
     @Override
     public void run() {
-        Reactor reactor = Reactor.of(target);
+        Reactor reactor = target.reactor();
         try {
             int socket = reactor.transport().adopt(detachedSocket);
             new Connection(target, socket, remoteAddress).deliverTo(handler);

@@ -50,11 +50,10 @@ final class Handshake {
         this.tls = tls;
         this.wake = wake;
         sockets = LoopSockets.of(loop);
-
         result = sockets.reactor().newFuture(loop);
         deadline = loop.after(timeout, () -> fail.accept(lateness(timeout)));
         var unused =
-                result.whenComplete((unusedSSLSession, unusedThrowable) -> {
+                result.whenComplete((session, failure) -> {
                     if (result.isCancelled()) {
                         loop.execute(() -> fail.accept(new ClosedChannelException()));
                     }

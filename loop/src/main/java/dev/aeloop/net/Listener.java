@@ -120,7 +120,7 @@ public final class Listener implements AutoCloseable {
         if (options.permissions != null && !(address instanceof UnixDomainSocketAddress)) {
             throw new IllegalArgumentException("only a Unix socket has permissions");
         }
-        Transport transport = Reactor.of(loop).transport();
+        Transport transport = loop.reactor().transport();
         int socket =
                 transport.listen(
                         Addresses.requireResolved(address), options.backlog, options.reusePort);

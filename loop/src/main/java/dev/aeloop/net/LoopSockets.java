@@ -32,7 +32,7 @@ final class LoopSockets implements SocketLayer {
 
     /** Returns a loop's instance. Throws if the loop belongs to another thread, or is closed. */
     static LoopSockets of(EventLoop loop) {
-        Reactor reactor = Reactor.of(loop);
+        Reactor reactor = loop.reactor();
         if (reactor.sockets() instanceof LoopSockets attached) {
             return attached;
         }

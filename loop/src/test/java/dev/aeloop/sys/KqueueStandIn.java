@@ -24,7 +24,7 @@ final class KqueueStandIn implements StandIn.Waiter {
     private final Set<Note> notes = ConcurrentHashMap.newKeySet();
     private final Set<Note> clearing = ConcurrentHashMap.newKeySet();
 
-    /** Is readable while the user event, of which there may be one, is triggered. */
+    /** A descriptor that is readable while the queue's one user event is triggered. */
     private volatile int queue = -1;
 
     KqueueStandIn(Platform platform) {
