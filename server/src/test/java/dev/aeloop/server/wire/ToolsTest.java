@@ -119,7 +119,7 @@ class ToolsTest {
         }
     }
 
-    /** Is empty while nothing listens. */
+    /** Returns an empty text while nothing listens. */
     private static String fetch(String url) {
         try (InputStream page =
                 URI.create(url).toURL().openConnection(Proxy.NO_PROXY).getInputStream()) {

@@ -14,16 +14,16 @@ import java.io.IOException;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-/** Whatever any family's commands do, their journal does too, on a server with a later clock. */
+/** What any family's commands propagate rebuilds the same data on a server with a later clock. */
 class GrammarReplayTest {
     private static final long SEED = Long.getLong("aeloop.seed", 1);
     private static final int ROUNDS = 20;
     private static final int STEPS_PER_ROUND = 1000;
 
-    private final ByteArrayOutputStream journal = new ByteArrayOutputStream();
+    private final ByteArrayOutputStream propagated = new ByteArrayOutputStream();
 
     @Test
-    void theJournalRebuildsTheData() throws IOException {
+    void thePropagatedCommandsRebuildTheData() throws IOException {
         var grammar = new Grammar("grammar", new Random(SEED));
         var time = new ManualTime();
         try (var origin = new LocalServer(time);
@@ -33,7 +33,7 @@ class GrammarReplayTest {
             origin.inside(core ->
                     core.propagator()
                             .attach(
-                                    (bytes, n) -> journal.write(bytes, 0, n),
+                                    (bytes, n) -> propagated.write(bytes, 0, n),
                                     PropagationTarget.AOF));
             for (int round = 0; round < ROUNDS; round++) {
                 for (int step = 0; step < STEPS_PER_ROUND; step++) {
@@ -51,12 +51,12 @@ class GrammarReplayTest {
 
     private void replay(RespClient replayer) {
         replayer.sendRaw(
-                journal.toString(ISO_8859_1) + RespClient.encode("ECHO", "end of journal"));
-        journal.reset();
+                propagated.toString(ISO_8859_1) + RespClient.encode("ECHO", "end of stream"));
+        propagated.reset();
         Reply reply;
         do {
             reply = replayer.read();
             assertThat(reply.toString()).doesNotStartWith("-");
-        } while (!reply.equals(Reply.bulk("end of journal")));
+        } while (!reply.equals(Reply.bulk("end of stream")));
     }
 }
