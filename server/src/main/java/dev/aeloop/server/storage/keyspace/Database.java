@@ -5,7 +5,6 @@ import static dev.aeloop.server.storage.keyspace.KeyTable.NONE;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.RespWriter;
-import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.storage.index.HashIndex;
 import java.util.List;
 import java.util.function.Consumer;
@@ -31,12 +30,10 @@ public final class Database {
 
     private static final int MAX_EMBSTR_BYTES = 44;
     private static final int MAX_RANDOM_TRIES = 100;
-    private static final int TTL_SAMPLES = 64;
 
     KeyTable table;
     private final int id;
     private final Keyspace keyspace;
-    private final Clock clock;
     private final LruLfu lruLfu;
     private final ExpiryRules expiry;
 
@@ -44,7 +41,6 @@ public final class Database {
         this.id = id;
         this.keyspace = keyspace;
         table = new KeyTable(keyspace.hasher, keyspace.budget);
-        clock = keyspace.clock;
         lruLfu = keyspace.lruLfu;
         expiry = keyspace.expiry;
     }
@@ -78,13 +74,9 @@ public final class Database {
      */
     public boolean expireOrHide(Bytes key) {
         int ref = table.find(key);
-        if (ref == NONE || !hasExpired(ref)) {
-            return false;
-        }
-        if (!expiry.keepsExpiredKeys()) {
-            expire(ref, key);
-        }
-        return expiry.keepsExpiredKeys();
+        return ref != NONE
+                && hasExpired(ref)
+                && !keyspace.lazyExpiry.expireIfAllowed(this, ref, key, Access.INSPECT);
     }
 
     public boolean exists(Bytes key, Access access) {
@@ -107,9 +99,9 @@ public final class Database {
     /** Returns a key's string, which is valid until the next string is read or the key changes. */
     public @Nullable Bytes string(Bytes key, Access access) {
         int ref = find(key, access);
-        EntryStringReader window =
+        EntryStringReader reader =
                 access == Access.PEEK ? keyspace.peekedStrings : keyspace.strings;
-        return ref == NONE ? null : window.read(table, ref);
+        return ref == NONE ? null : reader.read(table, ref);
     }
 
     /** Writes a key's string or nil, with fewer copies than it takes to pass {@link #string} on. */
@@ -174,16 +166,16 @@ public final class Database {
     public void setString(Bytes key, Bytes string, long deadline, KeyEvent event) {
         int old = findToChange(key);
         stored(old, putString(old, key, string, resolve(deadline, old)), key);
-        noteDeadline(key, deadline);
+        updateLocalExpires(key, deadline);
         keyspace.changeCount++;
-        keyspace.observers.changed(this, key, event);
+        notifyChanged(key, event);
     }
 
     /** Stores a value, which the database now owns, in place of whatever the key held. */
     public void put(Bytes key, Value value, long deadline) {
         int old = findToChange(key);
         stored(old, putValue(old, key, value, resolve(deadline, old)), key);
-        noteDeadline(key, deadline);
+        updateLocalExpires(key, deadline);
     }
 
     /** Makes room, if it is empty, for so many keys from a file. */
@@ -224,7 +216,7 @@ public final class Database {
             keyspace.snapshot.beforeEdit(value);
         }
         if (value instanceof StringValue string) {
-            string.endLoans();
+            string.detachReaders();
         }
         keyspace.editCount++;
         return value;
@@ -266,7 +258,7 @@ public final class Database {
         int ref = table.find(key);
         beforeChange(ref);
         table.setExpireAt(ref, key, deadline);
-        noteDeadline(key, deadline);
+        updateLocalExpires(key, deadline);
     }
 
     /** Has a key, if it is there, count as new: it is about to be replaced. */
@@ -308,7 +300,7 @@ public final class Database {
         beforeChange(ref);
         target.receive(targetKey, table.value(ref), this, ref);
         table.remove(ref, key);
-        noteDeadline(key, NEVER);
+        updateLocalExpires(key, NEVER);
     }
 
     /** A key that is overwritten like this counts as a new one. */
@@ -320,7 +312,7 @@ public final class Database {
                         ? putString(old, key, source.stringOf(sourceRef), deadline)
                         : putValue(old, key, value, deadline);
         stored(NONE, ref, key);
-        noteDeadline(key, deadline);
+        updateLocalExpires(key, deadline);
     }
 
     /** Ends one change to a key. A collection that it left empty is deleted. */
@@ -336,7 +328,7 @@ public final class Database {
         if (value != null) {
             table.recount(ref, value);
         }
-        keyspace.observers.changed(this, key, event);
+        notifyChanged(key, event);
         if (value != null && value.isEmptyCollection()) {
             remove(ref, key, KeyEvent.DEL);
         }
@@ -355,7 +347,9 @@ public final class Database {
     /** Removes every key. */
     public void flush() {
         KeyTable empty = new KeyTable(keyspace.hasher, keyspace.budget);
-        keyspace.observers.beforeFlush(this);
+        for (KeyObserver observer : keyspace.observers) {
+            observer.beforeFlush(this);
+        }
         keyspace.changeCount += size();
         keyspace.inlineQueue.forget(table);
         if (table.snapshotPart == null) {
@@ -372,7 +366,9 @@ public final class Database {
         table = other.table;
         other.table = mine;
         keyspace.changeCount++;
-        keyspace.observers.swapped(this, other);
+        for (KeyObserver observer : keyspace.observers) {
+            observer.swapped(this, other);
+        }
     }
 
     /**
@@ -397,53 +393,14 @@ public final class Database {
             if (!hasExpired(ref) || (expiry.keepsExpiredKeys() && tries == MAX_RANDOM_TRIES)) {
                 return table.key(ref);
             }
-            if (!expiry.keepsExpiredKeys()) {
-                expire(ref, table.key(ref));
-            }
+            keyspace.lazyExpiry.expireIfAllowed(this, ref, table.key(ref), Access.INSPECT);
         }
         return null;
     }
 
-    /** Estimates, from a sample, how long the keys that expire have left. */
+    /** Estimates the average TTL of the keys that have one, for INFO. */
     public long averageTtlMillis() {
-        int samples = Math.min(expiringCount(), TTL_SAMPLES);
-        long average = 0;
-        for (long i = 0; i < samples; i++) {
-            long deadline = table.expires.expireAt((int) (i * expiringCount() / samples));
-            average += Math.max(deadline - clock.millis(), 0) / samples;
-        }
-        return average;
-    }
-
-    /** Removes up to so many expired keys, and tells whether more may be waiting. */
-    boolean expireSome(int maxKeys) {
-        for (int i = 0; i < maxKeys; i++) {
-            int position = table.expires.nextDue(expiry.millis());
-            if (position == Expires.NONE) {
-                return false;
-            }
-            int ref = table.expires.ref(position);
-            expire(ref, table.key(ref));
-        }
-        return true;
-    }
-
-    /** Does {@link #expireSome} for the keys whose deadlines a replica's own clients set. */
-    boolean expireLocal(int maxKeys) {
-        for (int i = 0; i < maxKeys; i++) {
-            ReplicaLocalExpires local = table.localExpires;
-            Bytes key = local == null ? null : local.firstDue(expiry.millis());
-            if (key == null) {
-                return false;
-            }
-            int ref = table.find(key);
-            if (ref != NONE && hasExpired(ref)) {
-                expire(ref, key);
-            } else {
-                noteDeadline(key, NEVER);
-            }
-        }
-        return true;
+        return table.expires.averageTtlMillis(keyspace.clock.millis());
     }
 
     /** Returns the keys whose expire times a writable replica's own clients set. */
@@ -454,26 +411,15 @@ public final class Database {
     /** Restores a loaded key to {@link #localExpireKeys}, if it is there and has an expire time. */
     public void markExpireLocal(Bytes key) {
         int ref = table.find(key);
-        long expireAt = ref == NONE ? NEVER : table.expireAt(ref);
-        if (expireAt != NEVER) {
-            if (table.localExpires == null) {
-                table.localExpires = new ReplicaLocalExpires();
-            }
-            table.localExpires.put(key, expireAt);
+        if (ref != NONE) {
+            table.setLocalExpireAt(key, table.expireAt(ref));
         }
-    }
-
-    void evict(int ref, Bytes key) {
-        keyspace.statistics.evictedCount++;
-        remove(ref, key, KeyEvent.EVICTED);
     }
 
     private int find(Bytes key, Access access) {
         int ref = table.find(key);
         if (ref != NONE && hasExpired(ref)) {
-            if (access == Access.WRITE || (access != Access.PEEK && !expiry.keepsExpiredKeys())) {
-                expire(ref, key);
-            }
+            keyspace.lazyExpiry.expireIfAllowed(this, ref, key, access);
             ref = NONE;
         }
         if (ref != NONE
@@ -493,7 +439,9 @@ public final class Database {
         } else {
             keyspace.statistics.misses++;
             if (access != Access.INSPECT_QUIETLY) {
-                keyspace.observers.missed(this, key);
+                for (KeyObserver observer : keyspace.observers) {
+                    observer.missed(this, key);
+                }
             }
         }
     }
@@ -537,7 +485,9 @@ public final class Database {
     private void stored(int oldRef, int ref, Bytes key) {
         if (oldRef == NONE) {
             initLruLfu(ref, key);
-            keyspace.observers.added(this, key);
+            for (KeyObserver observer : keyspace.observers) {
+                observer.added(this, key);
+            }
         }
     }
 
@@ -548,36 +498,30 @@ public final class Database {
         return ref == NONE ? NEVER : table.expireAt(ref);
     }
 
-    private boolean hasExpired(int ref) {
+    boolean hasExpired(int ref) {
         long deadline = table.expireAt(ref);
         return deadline != NEVER && deadline < expiry.millis();
     }
 
-    private void expire(int ref, Bytes key) {
-        keyspace.statistics.expiredCount++;
-        remove(ref, key, KeyEvent.EXPIRED);
-    }
-
-    private void remove(int ref, Bytes key, KeyEvent event) {
+    /** Deletes an entry and notifies the observers, without counting that as a command's change. */
+    void remove(int ref, Bytes key, KeyEvent event) {
         beforeChange(ref);
         table.remove(ref, key);
-        noteDeadline(key, NEVER);
-        keyspace.observers.changed(this, key, event);
+        updateLocalExpires(key, NEVER);
+        notifyChanged(key, event);
     }
 
-    /** Keeps track, on a replica, of the deadlines that its own clients set. */
-    private void noteDeadline(Bytes key, long deadline) {
-        if (!expiry.isReplica() || deadline == KEEP_TTL) {
-            return;
+    private void notifyChanged(Bytes key, KeyEvent event) {
+        for (KeyObserver observer : keyspace.observers) {
+            observer.changed(this, key, event);
         }
-        ReplicaLocalExpires local = table.localExpires;
-        if (deadline != NEVER && expiry.isLocalWrite()) {
-            local = local == null ? new ReplicaLocalExpires() : local;
-            local.put(key, deadline);
-        } else if (local != null) {
-            local.remove(key);
+    }
+
+    /** On a replica, keeps track of which expire times its own clients set. */
+    private void updateLocalExpires(Bytes key, long expireAt) {
+        if (expiry.isReplica() && expireAt != KEEP_TTL) {
+            table.setLocalExpireAt(key, expiry.isLocalWrite() ? expireAt : NEVER);
         }
-        table.localExpires = local == null || local.isEmpty() ? null : local;
     }
 
     private void initLruLfu(int ref, Bytes key) {

@@ -80,6 +80,11 @@ public final class Evictor {
         return true;
     }
 
+    private void evict(Database db, int ref) {
+        keyspace.statistics.evictedCount++;
+        db.remove(ref, db.table.viewKey(ref, keyCopy, keyView), KeyEvent.EVICTED);
+    }
+
     private int eligibleCount(Database db) {
         return expiringOnly ? db.expiringCount() : db.size();
     }
@@ -93,7 +98,7 @@ public final class Evictor {
                         expiringOnly
                                 ? table.expires.ref((int) rank)
                                 : table.index.random(keyspace.random);
-                db.evict(ref, table.viewKey(ref, keyCopy, keyView));
+                evict(db, ref);
                 return;
             }
             rank -= eligibleCount(db);
@@ -143,7 +148,7 @@ public final class Evictor {
             Candidate least = pool[--pooled];
             Database db = requireNonNull(least.db);
             if (stillHolds(least, db.table)) {
-                db.evict(least.ref, db.table.viewKey(least.ref, keyCopy, keyView));
+                evict(db, least.ref);
                 return true;
             }
         }

@@ -15,6 +15,7 @@ final class Expires {
     private static final int GROUP_SIZE = 64;
     private static final int PAGE_SIZE = 1024;
     private static final int GROUPS_PER_PAGE = PAGE_SIZE / GROUP_SIZE;
+    private static final int TTL_SAMPLES = 64;
 
     private final List<Page> pages = new ArrayList<>();
     private int size;
@@ -103,6 +104,16 @@ final class Expires {
         }
         searchPosition = NONE;
         return NONE;
+    }
+
+    /** Estimates the average TTL from evenly spaced samples. */
+    long averageTtlMillis(long now) {
+        int samples = Math.min(size, TTL_SAMPLES);
+        long average = 0;
+        for (long i = 0; i < samples; i++) {
+            average += Math.max(expireAt((int) (i * size / samples)) - now, 0) / samples;
+        }
+        return average;
     }
 
     private void tightenBounds(Page page, int groupStart) {

@@ -289,6 +289,18 @@ final class KeyTable implements AutoCloseable {
                 ref, key.hash(hasher), header(ref), EntryHeader.valueEnd(header(ref)), deadline);
     }
 
+    /** Records an expire time that a replica's own client set, or for {@link #NEVER} forgets it. */
+    void setLocalExpireAt(Bytes key, long expireAt) {
+        ReplicaLocalExpires local = localExpires;
+        if (expireAt != NEVER) {
+            local = local == null ? new ReplicaLocalExpires() : local;
+            local.put(key, expireAt);
+        } else if (local != null) {
+            local.remove(key);
+        }
+        localExpires = local == null || local.isEmpty() ? null : local;
+    }
+
     /** Counts the memory of an entry's boxed value again, after an edit. */
     void recount(int ref, Value value) {
         heapObjects.count(intAt(ref, EntryHeader.valueOffset(header(ref))), value.memoryBytes());

@@ -3,9 +3,11 @@ package dev.aeloop.server.storage.keyspace;
 import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.storage.slab.Budget;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
@@ -14,8 +16,41 @@ import org.jspecify.annotations.Nullable;
 
 /** All of a server's databases, and what they share. One thread must do everything, closing too. */
 public final class Keyspace implements AutoCloseable {
-    /** How many entries one step of background work handles: some tens of microseconds' worth. */
+    /** How many entries one step of compaction moves: some tens of microseconds' worth. */
     private static final int STEP_ENTRIES = 128;
+
+    /** The keyspace's counters in INFO's stats section. */
+    public static final class Statistics {
+        long hits;
+        long misses;
+        long expiredCount;
+        long evictedCount;
+
+        private Statistics() {}
+
+        public long hits() {
+            return hits;
+        }
+
+        public long misses() {
+            return misses;
+        }
+
+        public long expiredCount() {
+            return expiredCount;
+        }
+
+        public long evictedCount() {
+            return evictedCount;
+        }
+
+        public void reset() {
+            hits = 0;
+            misses = 0;
+            expiredCount = 0;
+            evictedCount = 0;
+        }
+    }
 
     final Clock clock;
     final RandomGenerator random;
@@ -23,8 +58,8 @@ public final class Keyspace implements AutoCloseable {
     final LruLfu lruLfu;
     final Budget budget;
     final ExpiryRules expiry;
-    final KeyStatistics statistics = new KeyStatistics();
-    final Observers observers = new Observers();
+    final LazyExpiry lazyExpiry;
+    final Statistics statistics = new Statistics();
     final InlineQueue inlineQueue = new InlineQueue();
 
     // Strings leave a slab by way of these, so nothing outside ever points into one.
@@ -36,6 +71,9 @@ public final class Keyspace implements AutoCloseable {
     /** The values of {@link #databases}, for the paths that every write takes. */
     Database[] inUse = {};
 
+    /** Copied on every change, so that an observer may remove itself while it is being notified. */
+    KeyObserver[] observers = {};
+
     boolean touchesKeys = true;
     @Nullable KeyName lastCreated;
     @Nullable Snapshot snapshot;
@@ -43,6 +81,7 @@ public final class Keyspace implements AutoCloseable {
     long editCount;
 
     private final int databaseCount;
+    private final ActiveExpiry activeExpiry;
 
     /** Holds those that have been asked for, so that their number costs nothing. */
     private final Map<Integer, Database> databases = new TreeMap<>();
@@ -66,6 +105,8 @@ public final class Keyspace implements AutoCloseable {
         this.lruLfu = usage;
         this.budget = budget;
         expiry = new ExpiryRules(clock);
+        lazyExpiry = new LazyExpiry(expiry, statistics);
+        activeExpiry = new ActiveExpiry(expiry, statistics);
     }
 
     public int databaseCount() {
@@ -113,7 +154,7 @@ public final class Keyspace implements AutoCloseable {
         }
     }
 
-    public KeyStatistics statistics() {
+    public Statistics statistics() {
         return statistics;
     }
 
@@ -125,11 +166,16 @@ public final class Keyspace implements AutoCloseable {
      * Adds an observer. Each slows every write a little, so a feature observes only while in use.
      */
     public void observe(KeyObserver observer) {
-        observers.add(observer);
+        if (!List.of(observers).contains(observer)) {
+            observers = Arrays.copyOf(observers, observers.length + 1);
+            observers[observers.length - 1] = observer;
+        }
     }
 
     public void stopObserving(KeyObserver observer) {
-        observers.remove(observer);
+        List<KeyObserver> rest = new ArrayList<>(List.of(observers));
+        rest.remove(observer);
+        observers = rest.toArray(new KeyObserver[0]);
     }
 
     /** Counts the changes that commands have made, which expiry is not. It never falls. */
@@ -185,16 +231,9 @@ public final class Keyspace implements AutoCloseable {
         }
     }
 
-    /** Removes a few expired keys from each database, and tells whether more may be waiting. */
+    /** Runs one step of {@link ActiveExpiry}, and tells whether more keys may be due. */
     public boolean activeExpireStep() {
-        if (!expiry.mayExpireActively()) {
-            return false;
-        }
-        boolean more = false;
-        for (Database db : databases.values()) {
-            more |= expiry.isReplica() ? db.expireLocal(STEP_ENTRIES) : db.expireSome(STEP_ENTRIES);
-        }
-        return more;
+        return activeExpiry.step(databases.values());
     }
 
     /** A collection that the command was given may no longer be edited. */

@@ -15,11 +15,11 @@ public final class StringValue implements Value {
     private static final int OVERHEAD_BYTES = 40;
 
     /** A shorter string is copied in less time than sending it apart would take. */
-    private static final int MIN_LENT_BYTES = 64 * 1024;
+    private static final int MIN_ZERO_COPY_BYTES = 64 * 1024;
 
     private byte[] array;
     private int length;
-    private @Nullable Borrowers borrowers;
+    private @Nullable ZeroCopyReaders readers;
 
     public StringValue(Bytes content) {
         array = content.toArray();
@@ -57,33 +57,33 @@ public final class StringValue implements Value {
     }
 
     void writeTo(RespWriter reply) {
-        if (length < MIN_LENT_BYTES || !reply.isZeroCopy()) {
+        if (length < MIN_ZERO_COPY_BYTES || !reply.isZeroCopy()) {
             reply.bulk(array, 0, length);
             return;
         }
-        if (borrowers == null) {
-            borrowers = new Borrowers();
+        if (readers == null) {
+            readers = new ZeroCopyReaders();
         }
-        var loan = ByteBuffer.wrap(array, 0, length);
-        borrowers.add(loan);
-        reply.bulkZeroCopy(loan);
+        var buffer = ByteBuffer.wrap(array, 0, length);
+        readers.add(buffer);
+        reply.bulkZeroCopy(buffer);
     }
 
     /** Has to come before an edit. Replies that have yet to leave keep the array as it was. */
-    void endLoans() {
-        if (isLent()) {
+    void detachReaders() {
+        if (hasReaders()) {
             array = array.clone();
         }
-        borrowers = null;
+        readers = null;
     }
 
-    private boolean isLent() {
-        return borrowers != null && borrowers.hasAny();
+    private boolean hasReaders() {
+        return readers != null && readers.hasAny();
     }
 
     /** Takes new content if that suits the array, which spares the collector a large object. */
     boolean tryReplace(Bytes content) {
-        if (isLent()
+        if (hasReaders()
                 || content.length() > array.length
                 || content.length() < array.length - array.length / 4) {
             return false;

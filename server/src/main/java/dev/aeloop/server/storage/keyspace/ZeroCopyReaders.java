@@ -5,26 +5,26 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The buffers through which replies read a string. One with no bytes remaining has finished. */
-final class Borrowers {
-    private final List<ByteBuffer> loans = new ArrayList<>(1);
+final class ZeroCopyReaders {
+    private final List<ByteBuffer> buffers = new ArrayList<>(1);
 
     /** Doubles with what a sweep leaves, so that adding takes constant time on average. */
     private int sweepSize = 1;
 
-    void add(ByteBuffer loan) {
-        if (loans.size() >= sweepSize) {
+    void add(ByteBuffer buffer) {
+        if (buffers.size() >= sweepSize) {
             sweep();
         }
-        loans.add(loan);
+        buffers.add(buffer);
     }
 
     boolean hasAny() {
         sweep();
-        return !loans.isEmpty();
+        return !buffers.isEmpty();
     }
 
     private void sweep() {
-        loans.removeIf(loan -> !loan.hasRemaining());
-        sweepSize = 2 * loans.size() + 1;
+        buffers.removeIf(buffer -> !buffer.hasRemaining());
+        sweepSize = 2 * buffers.size() + 1;
     }
 }

@@ -1,0 +1,34 @@
+package dev.aeloop.server.storage.keyspace;
+
+import dev.aeloop.server.base.bytes.Bytes;
+
+/**
+ * Deletes an expired key when a command looks it up. {@link ActiveExpiry} deletes those that no
+ * command looks up.
+ */
+final class LazyExpiry {
+    private final ExpiryRules rules;
+    private final Keyspace.Statistics statistics;
+
+    LazyExpiry(ExpiryRules rules, Keyspace.Statistics statistics) {
+        this.rules = rules;
+        this.statistics = statistics;
+    }
+
+    /**
+     * Deletes a key that a lookup has found expired, if that is allowed, and tells whether it did.
+     * Either way, the lookup treats the key as missing.
+     *
+     * <p>A replica or a paused server {@linkplain ExpiryRules#keepExpiredKeys keeps} such keys,
+     * except for a write, which must not build on the expired value.
+     */
+    boolean expireIfAllowed(Database db, int ref, Bytes key, Access access) {
+        boolean allowed =
+                access == Access.WRITE || (access != Access.PEEK && !rules.keepsExpiredKeys());
+        if (allowed) {
+            statistics.expiredCount++;
+            db.remove(ref, key, KeyEvent.EXPIRED);
+        }
+        return allowed;
+    }
+}
