@@ -108,7 +108,7 @@ final class CommandRunner {
         for (CommandListener listener : listeners) {
             listener.started(call);
         }
-        keyspace.lruLfu().beginCommand();
+        keyspace.beginCommand();
         int replyStart = call.reply().size();
         long changesBefore = keyspace.changeCount();
         long editsBefore = keyspace.editCount();
@@ -117,10 +117,12 @@ final class CommandRunner {
         } catch (RuntimeException | OutOfMemoryError | StackOverflowError failure) {
             keyspace.dropEmptyNewKey();
             // A command error precedes any change. Any other failure may have left a partial one.
-            if (!(failure instanceof CommandException || failure instanceof WrongTypeException)
-                    && (keyspace.changeCount() != changesBefore
-                            || keyspace.editCount() != editsBefore)) {
-                propagator.markUnitIncomplete();
+            if (!(failure instanceof CommandException || failure instanceof WrongTypeException)) {
+                keyspace.excuseUnreportedChanges();
+                if (keyspace.changeCount() != changesBefore
+                        || keyspace.editCount() != editsBefore) {
+                    propagator.markUnitIncomplete();
+                }
             }
             call.reply().truncate(replyStart);
             call.replyError(errorFor(call.command(), failure), /* isNew= */ true);

@@ -168,11 +168,17 @@ public final class Database {
         stored(old, putString(old, key, string, resolve(deadline, old)), key);
         updateLocalExpires(key, deadline);
         keyspace.changeCount++;
+        keyspace.changeCheck.reported(this, key, null);
         notifyChanged(key, event);
     }
 
     /** Stores a value, which the database now owns, in place of whatever the key held. */
     public void put(Bytes key, Value value, long deadline) {
+        store(key, value, deadline);
+        keyspace.changeCheck.mustReport(this, key);
+    }
+
+    private void store(Bytes key, Value value, long deadline) {
         int old = findToChange(key);
         stored(old, putValue(old, key, value, resolve(deadline, old)), key);
         updateLocalExpires(key, deadline);
@@ -219,6 +225,7 @@ public final class Database {
             string.detachReaders();
         }
         keyspace.editCount++;
+        keyspace.changeCheck.mayChange(this, key, value);
         return value;
     }
 
@@ -239,6 +246,7 @@ public final class Database {
         Value value = ref == NONE ? null : table.heapValue(ref);
         if (value != null && value.isEmptyCollection()) {
             table.remove(ref, key);
+            keyspace.changeCheck.reported(this, key, null);
         }
     }
 
@@ -249,7 +257,8 @@ public final class Database {
             return edit(key, StringValue.class);
         }
         StringValue string = new StringValue(stringOf(ref));
-        put(key, string, KEEP_TTL);
+        store(key, string, KEEP_TTL);
+        keyspace.changeCheck.mayChange(this, key, string);
         return string;
     }
 
@@ -259,6 +268,7 @@ public final class Database {
         beforeChange(ref);
         table.setExpireAt(ref, key, deadline);
         updateLocalExpires(key, deadline);
+        keyspace.changeCheck.mustReport(this, key);
     }
 
     /** Has a key, if it is there, count as new: it is about to be replaced. */
@@ -301,6 +311,7 @@ public final class Database {
         target.receive(targetKey, table.value(ref), this, ref);
         table.remove(ref, key);
         updateLocalExpires(key, NEVER);
+        keyspace.changeCheck.mustReport(this, key);
     }
 
     /** A key that is overwritten like this counts as a new one. */
@@ -313,6 +324,7 @@ public final class Database {
                         : putValue(old, key, value, deadline);
         stored(NONE, ref, key);
         updateLocalExpires(key, deadline);
+        keyspace.changeCheck.mustReport(this, key);
     }
 
     /** Ends one change to a key. A collection that it left empty is deleted. */
@@ -328,6 +340,7 @@ public final class Database {
         if (value != null) {
             table.recount(ref, value);
         }
+        keyspace.changeCheck.reported(this, key, value);
         notifyChanged(key, event);
         if (value != null && value.isEmptyCollection()) {
             remove(ref, key, KeyEvent.DEL);
@@ -341,7 +354,9 @@ public final class Database {
     public void changedQuietly(Bytes key, long changeCount) {
         keyspace.changeCount += changeCount;
         int ref = table.find(key);
-        table.recount(ref, valueOf(ref, Value.class));
+        Value value = valueOf(ref, Value.class);
+        table.recount(ref, value);
+        keyspace.changeCheck.reported(this, key, value);
     }
 
     /** Removes every key. */
@@ -508,6 +523,7 @@ public final class Database {
         beforeChange(ref);
         table.remove(ref, key);
         updateLocalExpires(key, NEVER);
+        keyspace.changeCheck.reported(this, key, null);
         notifyChanged(key, event);
     }
 

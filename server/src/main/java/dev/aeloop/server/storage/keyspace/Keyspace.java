@@ -61,6 +61,7 @@ public final class Keyspace implements AutoCloseable {
     final LazyExpiry lazyExpiry;
     final Statistics statistics = new Statistics();
     final InlineQueue inlineQueue = new InlineQueue();
+    final UnreportedChangeCheck changeCheck = new UnreportedChangeCheck();
 
     // Strings leave a slab by way of these, so nothing outside ever points into one.
     final EntryStringReader strings = new EntryStringReader();
@@ -236,8 +237,19 @@ public final class Keyspace implements AutoCloseable {
         return activeExpiry.step(databases.values());
     }
 
-    /** A collection that the command was given may no longer be edited. */
+    /** Called before each command's handler. */
+    public void beginCommand() {
+        lruLfu.beginCommand();
+    }
+
+    /** Called when a handler has failed midway, and so could not report what it had changed. */
+    public void excuseUnreportedChanges() {
+        changeCheck.clear();
+    }
+
+    /** Called after each command's handler. The values that it looked up are no longer valid. */
     public void endCommand() {
+        changeCheck.endCommand();
         inlineQueue.inlineAllButNewest();
     }
 

@@ -44,7 +44,7 @@ public final class LruLfu {
     }
 
     /** A command that looks a key up to read it, and again to write it, has used it once. */
-    public void beginCommand() {
+    void beginCommand() {
         lastCountedHash = NO_KEY;
     }
 

@@ -115,6 +115,11 @@ public final class StringValue implements Value {
     }
 
     @Override
+    public void addTo(Fingerprint fingerprint) {
+        fingerprint.add(new Bytes().point(array, 0, length));
+    }
+
+    @Override
     public StringValue copy() {
         return new StringValue(new Bytes().point(array, 0, length));
     }

@@ -26,6 +26,9 @@ public interface Value {
         return null;
     }
 
+    /** Adds to a fingerprint all the state whose change a command has to report. */
+    void addTo(Fingerprint fingerprint);
+
     /** Returns an equal value that shares nothing mutable with this one. */
     Value copy();
 }

@@ -5,6 +5,7 @@ import static dev.aeloop.server.storage.index.Members.NONE;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.index.MemberMap;
 import dev.aeloop.server.storage.index.MemberTable;
+import dev.aeloop.server.storage.keyspace.Fingerprint;
 import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
@@ -129,6 +130,11 @@ public final class HashValue implements Value {
     @Override
     public boolean isEmptyCollection() {
         return size() == 0;
+    }
+
+    @Override
+    public void addTo(Fingerprint fingerprint) {
+        fingerprint.addMembers(toInline(), memberTable());
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.aeloop.server.types.lists;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.storage.keyspace.Fingerprint;
 import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
@@ -229,6 +230,13 @@ public final class ListValue implements Value {
     @Override
     public boolean isEmptyCollection() {
         return size == 0;
+    }
+
+    @Override
+    public void addTo(Fingerprint fingerprint) {
+        if (fingerprint.addSize(size)) {
+            forEach(fingerprint::add);
+        }
     }
 
     @Override

@@ -7,6 +7,7 @@ import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.storage.index.Members;
+import dev.aeloop.server.storage.keyspace.Fingerprint;
 import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
@@ -69,17 +70,22 @@ public final class SetValue implements Value {
         return members;
     }
 
-    /** Skips a small form if so many members at once, from {@code first} on, would outgrow it. */
-    void presize(int count, Bytes first, SetLimits limits) {
+    /**
+     * Converts at once if {@code count} members, starting with {@code first}, would outgrow the
+     * encoding, and tells whether it did.
+     */
+    boolean presize(int count, Bytes first, SetLimits limits) {
         boolean integers = holdsIntegers() && (size() > 0 || Integers.isLong(first));
         if (members instanceof MemberTable || (integers && count <= limits.maxIntegers())) {
-            return;
+            return false;
         }
+        Members before = members;
         if (count > limits.maxPackedMembers() || (integers && size() > 0)) {
             convertTo(new MemberTable(limits.hasher()));
         } else if (integers) {
             convertTo(new PackedMembers());
         }
+        return members != before;
     }
 
     /** Adds a member, and tells whether it is new. */
@@ -183,6 +189,11 @@ public final class SetValue implements Value {
     @Override
     public boolean isEmptyCollection() {
         return size() == 0;
+    }
+
+    @Override
+    public void addTo(Fingerprint fingerprint) {
+        fingerprint.addMembers(toInline(), memberTable());
     }
 
     @Override

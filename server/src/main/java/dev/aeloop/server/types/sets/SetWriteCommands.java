@@ -73,7 +73,10 @@ public final class SetWriteCommands implements CommandFamily {
 
     private void sadd(Call call) {
         SetValue set = call.db().editOrCreate(call.arg(1), SetValue.class, SetValue::new);
-        set.presize(call.count() - 2, call.arg(2), limits);
+        if (set.presize(call.count() - 2, call.arg(2), limits)) {
+            // Its memory has changed, even if no member turns out to be new.
+            call.db().changedQuietly(call.arg(1), 0);
+        }
         int added = 0;
         for (int i = 2; i < call.count(); i++) {
             added += set.add(call.arg(i), limits) ? 1 : 0;
@@ -118,6 +121,8 @@ public final class SetWriteCommands implements CommandFamily {
         }
         if (added) {
             db.changed(call.arg(2), SADD);
+        } else {
+            db.changedQuietly(call.arg(2), 0); // Its encoding may have changed.
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.aeloop.server.types.streams;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.storage.keyspace.Fingerprint;
 import java.util.Collection;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -100,6 +101,27 @@ final class ConsumerGroup {
 
     private boolean isReadCountValid(StreamValue stream) {
         return readCount != StreamValue.UNKNOWN && stream.isWholeFrom(lastDeliveredId);
+    }
+
+    /** Adds all but the consumers' seen times, which change without being propagated. */
+    void addTo(Fingerprint fingerprint) {
+        fingerprint.add(name);
+        lastDeliveredId.addTo(fingerprint);
+        fingerprint.add(readCount);
+        if (fingerprint.addSize(consumers.size())) {
+            for (StreamConsumer consumer : consumers()) {
+                fingerprint.add(consumer.name);
+                fingerprint.add(consumer.activeMillis);
+            }
+        }
+        if (fingerprint.addSize(pending.size())) {
+            for (PendingEntry entry : pending.values()) {
+                entry.id.addTo(fingerprint);
+                fingerprint.add(entry.owner.name);
+                fingerprint.add(entry.deliveryMillis);
+                fingerprint.add(entry.deliveryCount);
+            }
+        }
     }
 
     void addCopiesOf(ConsumerGroup other) {

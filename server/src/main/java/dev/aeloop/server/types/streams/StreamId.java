@@ -1,5 +1,7 @@
 package dev.aeloop.server.types.streams;
 
+import dev.aeloop.server.storage.keyspace.Fingerprint;
+
 /** An entry's place in a stream. Both parts are unsigned. */
 record StreamId(long millis, long sequence) implements Comparable<StreamId> {
     /** The largest value of either part. */
@@ -17,6 +19,11 @@ record StreamId(long millis, long sequence) implements Comparable<StreamId> {
         return millis == otherMillis
                 ? Long.compareUnsigned(sequence, otherSequence)
                 : Long.compareUnsigned(millis, otherMillis);
+    }
+
+    void addTo(Fingerprint fingerprint) {
+        fingerprint.add(millis);
+        fingerprint.add(sequence);
     }
 
     boolean isBefore(StreamId other) {

@@ -2,6 +2,7 @@ package dev.aeloop.server.types.streams;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.storage.keyspace.Fingerprint;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
 import java.util.Collection;
@@ -135,6 +136,19 @@ public final class StreamValue implements Value {
     @Override
     public boolean isEmptyCollection() {
         return false;
+    }
+
+    @Override
+    public void addTo(
+            Fingerprint fingerprint) { // Entries are only added and removed, never edited, so the
+        // counts are enough.
+        fingerprint.add(addedCount);
+        fingerprint.add(entries.count());
+        lastId().addTo(fingerprint);
+        maxDeletedId.addTo(fingerprint);
+        if (fingerprint.addSize(groups.size())) {
+            groups().forEach(group -> group.addTo(fingerprint));
+        }
     }
 
     @Override

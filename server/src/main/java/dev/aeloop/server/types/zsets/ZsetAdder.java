@@ -59,7 +59,10 @@ public final class ZsetAdder {
         double result = Double.NaN;
         boolean negativeZero = false;
         if (set != null) {
-            set.presize(count);
+            if (set.presize(count)) {
+                // Its memory has changed, even if no member does.
+                call.db().changedQuietly(key, 0);
+            }
             try {
                 for (int i = 0; i < count; i++) {
                     Bytes member = call.arg(first + i * step);

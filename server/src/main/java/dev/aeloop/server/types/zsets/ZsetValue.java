@@ -2,6 +2,7 @@ package dev.aeloop.server.types.zsets;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.index.MemberTable;
+import dev.aeloop.server.storage.keyspace.Fingerprint;
 import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
@@ -64,11 +65,13 @@ public final class ZsetValue implements Value {
         return ranking.scan(cursor, count, new Bytes(), visitor);
     }
 
-    /** Leaves the packed form at once, if so many members would not fit it. */
-    public void presize(int size) {
-        if (isPacked() && !maker.packs(size)) {
+    /** Converts at once if {@code size} members would not stay packed, and tells whether it did. */
+    public boolean presize(int size) {
+        boolean converts = isPacked() && !maker.packs(size);
+        if (converts) {
             unpack();
         }
+        return converts;
     }
 
     /** Adds what is not yet a member. */
@@ -178,6 +181,11 @@ public final class ZsetValue implements Value {
     @Override
     public boolean isEmptyCollection() {
         return size() == 0;
+    }
+
+    @Override
+    public void addTo(Fingerprint fingerprint) {
+        fingerprint.addMembers(toInline(), memberTable());
     }
 
     @Override

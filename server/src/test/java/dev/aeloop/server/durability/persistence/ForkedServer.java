@@ -23,7 +23,7 @@ final class ForkedServer implements AutoCloseable {
     ForkedServer(Path dir, String options) throws IOException {
         port = Loopback.freePort();
         List<String> command =
-                Forked.command(Main.class, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1");
+                Forked.command(Main.class, "-ea", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1");
         Collections.addAll(command, "--bind", Loopback.HOST, "--port", "" + port);
         Collections.addAll(command, "--dir", dir.toString());
         command.addAll(StoredServer.words(options));

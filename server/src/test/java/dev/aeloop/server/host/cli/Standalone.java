@@ -25,7 +25,8 @@ final class Standalone implements AutoCloseable {
                 new ArrayList<>(List.of("env", "-i", "--default-signal=INT,HUP", "/bin/sh", "-c"));
         command.add("exec \"$@\" " + options + " --bind " + Loopback.HOST + " --port " + port);
         command.add("sh");
-        command.addAll(Forked.command(Main.class, "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
+        command.addAll(
+                Forked.command(Main.class, "-ea", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
         program = Program.start(new ProcessBuilder(command).directory(dir.toFile()));
     }
 

@@ -41,6 +41,11 @@ final class CountingValue implements Value {
     }
 
     @Override
+    public void addTo(Fingerprint fingerprint) {
+        fingerprint.add(count);
+    }
+
+    @Override
     public CountingValue copy() {
         return new CountingValue(count);
     }
