@@ -53,6 +53,7 @@ public final class Args extends Frame {
         return get(number);
     }
 
+    /** Returns a number or a numeric string as a number, and throws for anything else. */
     public double number(int number) {
         return expect(lua.toNumber(get(number)), number, "number");
     }
@@ -66,6 +67,7 @@ public final class Args extends Frame {
         return get(number) == null ? ifNil : integer(number);
     }
 
+    /** Returns a string or a number as a string, and throws for anything else. */
     public String string(int number) {
         return expect(Values.toText(get(number)), number, "string");
     }
@@ -74,10 +76,12 @@ public final class Args extends Frame {
         return get(number) == null ? ifNil : string(number);
     }
 
+    /** Returns an argument that must be a table. */
     public Table table(int number) {
         return expect(get(number) instanceof Table table ? table : null, number, "table");
     }
 
+    /** Returns an argument that must be a {@link Closure} or a {@link Builtin}. */
     public Object function(int number) {
         return expect(Values.isFunction(get(number)) ? get(number) : null, number, "function");
     }

@@ -30,6 +30,7 @@ public final class Coroutine {
         lua.allocate(MemoryEstimator.OBJECT_BYTES);
     }
 
+    /** Returns what {@code coroutine.status} does: running, normal, suspended or dead. */
     public String status() {
         if (nesting > 0) {
             return lua.running == this ? "running" : "normal";

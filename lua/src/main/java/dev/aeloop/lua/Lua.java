@@ -62,10 +62,12 @@ public final class Lua {
         kept.remove(value);
     }
 
+    /** Returns the metatable that all strings share. */
     public Table stringMetatable() {
         return stringMetatable;
     }
 
+    /** Returns the running coroutine, or null outside any coroutine. */
     public @Nullable Coroutine runningCoroutine() {
         return running;
     }
@@ -173,6 +175,7 @@ public final class Lua {
         return value instanceof String ? stringMetatable : null;
     }
 
+    /** Returns a value's metamethod for an event such as {@code __index}, or null. */
     public @Nullable Object metamethod(@Nullable Object value, String event) {
         Table metatable = metatableOf(value);
         return metatable == null ? null : metatable.get(event);

@@ -10,6 +10,7 @@ public final class LuaError extends RuntimeException {
     private final boolean fatal;
     private transient @Nullable Position position;
 
+    /** Creates an error that a script can catch, with any Lua value. */
     public LuaError(@Nullable Object value) {
         this(value, false);
     }

@@ -194,10 +194,12 @@ public final class Table {
         return found < 0 ? -1 : array.length + found;
     }
 
+    /** Returns the key in a slot that {@link #nextSlot} has found. */
     public Object keyAt(int slot) {
         return slot < array.length ? (Object) (slot + 1.0) : hashPart.key(slot - array.length);
     }
 
+    /** Returns the value in a slot that {@link #nextSlot} has found. */
     public @Nullable Object valueAt(int slot) {
         return slot < array.length ? array[slot] : hashPart.value(slot - array.length);
     }

@@ -16,6 +16,7 @@ public final class Values {
         return values;
     }
 
+    /** Returns the first value of a call's result, or nil if it has none. */
     public static @Nullable Object first(@Nullable Object result) {
         if (result instanceof Object[] values) {
             return values.length == 0 ? null : values[0];
@@ -23,6 +24,7 @@ public final class Values {
         return result;
     }
 
+    /** Returns a call's result as an array of its values. */
     public static @Nullable Object[] all(@Nullable Object result) {
         return result instanceof Object[] values ? values : of(result);
     }
@@ -34,6 +36,7 @@ public final class Values {
         return all;
     }
 
+    /** Tells whether a value is neither nil nor false. */
     public static boolean isTrue(@Nullable Object value) {
         return value instanceof Boolean truth ? truth : value != null;
     }
@@ -42,6 +45,7 @@ public final class Values {
         return value instanceof Closure || value instanceof Builtin;
     }
 
+    /** Compares two values as {@code rawequal} does, without metamethods. */
     public static boolean rawEquals(@Nullable Object left, @Nullable Object right) {
         if (left instanceof Double x) {
             return right instanceof Double y && x.doubleValue() == y.doubleValue();
@@ -65,6 +69,7 @@ public final class Values {
         return value instanceof Double number ? Numbers.print(number) : null;
     }
 
+    /** Returns the name of a value's type, as {@code type} does. */
     public static String typeOf(@Nullable Object value) {
         if (value == null) {
             return "nil";
