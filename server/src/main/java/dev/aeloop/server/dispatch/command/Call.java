@@ -186,12 +186,12 @@ public final class Call {
     /** Propagates the request as it was sent, even if it changed no key. */
     public void propagateAsSent() {
         propagated = true;
-        propagator.propagate(db(), underOwnName());
+        propagator.propagate(db(), underOriginalName());
     }
 
     /** Propagates a request that changes nothing to replicas, but not to the AOF. */
     public void propagateToReplicas() {
-        propagateToReplicas(underOwnName());
+        propagateToReplicas(underOriginalName());
     }
 
     /** Propagates another request to replicas, but not to the AOF. */
@@ -200,7 +200,7 @@ public final class Call {
     }
 
     /** Undoes {@code rename-command}, which the propagator applies itself. */
-    private Request underOwnName() {
+    private Request underOriginalName() {
         if (!command().renamed) {
             return request();
         }

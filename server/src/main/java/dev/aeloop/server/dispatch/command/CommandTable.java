@@ -179,7 +179,7 @@ public final class CommandTable {
      * Finds a request's command as {@link #find} does, but tries the original names first. This is
      * for replayed commands and the server's own.
      */
-    public @Nullable Command findByOwnName(Request request) {
+    public @Nullable Command findByOriginalName(Request request) {
         Command command = callable == commands ? null : findIn(commands, request);
         return command != null ? command : find(request);
     }

@@ -146,7 +146,7 @@ public final class Dispatcher {
             Verdict verdict = runChecks(call);
             if (verdict == Verdict.POSTPONED) {
                 if (!call.mayBePostponed()) {
-                    throw new IllegalStateException("a gate postponed what cannot wait");
+                    throw new IllegalStateException("a check postponed a request that cannot wait");
                 }
                 return false;
             }

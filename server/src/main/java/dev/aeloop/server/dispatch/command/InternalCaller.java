@@ -21,7 +21,7 @@ public final class InternalCaller {
     }
 
     public boolean knows(Request request) {
-        return commands.findByOwnName(request) != null;
+        return commands.findByOriginalName(request) != null;
     }
 
     /**
@@ -29,7 +29,7 @@ public final class InternalCaller {
      * original name works whatever {@code rename-command} says.
      */
     public RespWriter call(Request request) {
-        return call(commands.findByOwnName(request), request);
+        return call(commands.findByOriginalName(request), request);
     }
 
     /** Runs a request whose command has already been looked up. */

@@ -64,7 +64,7 @@ public final class RenamedCommandResolver {
      */
     public Request resolve(Request request) throws IOException {
         Bytes word = request.get(0);
-        String hinted = hint == null ? null : CommandAlias.ownNameIn(hint, word);
+        String hinted = hint == null ? null : CommandAlias.originalNameIn(hint, word);
         hint = null;
         if (hinted != null) {
             return named(hinted, request);
@@ -77,21 +77,23 @@ public final class RenamedCommandResolver {
         if (renamed == null) {
             return request;
         }
-        Command own = commands.named(word);
-        return own == null || meansRenamed(own, renamed) ? named(renamed.name(), request) : request;
+        Command original = commands.named(word);
+        return original == null || meansRenamed(original, renamed)
+                ? named(renamed.name(), request)
+                : request;
     }
 
     /**
      * Tells whether a word means the command renamed to it, and not the one originally so named.
      */
-    private boolean meansRenamed(Command own, Command renamed) throws IOException {
-        if (!isPropagated(own) || !isPropagated(renamed)) {
+    private boolean meansRenamed(Command original, Command renamed) throws IOException {
+        if (!isPropagated(original) || !isPropagated(renamed)) {
             return isPropagated(renamed);
         }
         if (author == Author.UNKNOWN) {
             throw new IOException(
                     "under rename-command, '%s' could also mean '%s'"
-                            .formatted(own.name(), renamed.name()));
+                            .formatted(original.name(), renamed.name()));
         }
         return author == Author.REDIS;
     }

@@ -12,14 +12,14 @@ import org.jspecify.annotations.Nullable;
  * server can replay it even if its renames change. Redis ignores the hint, which is an annotation
  * in the AOF and the argument of a PING in the replication stream.
  */
-public record CommandAlias(String ownName, String name) {
+public record CommandAlias(String originalName, String name) {
     private static final String PREFIX = "RENAMED:";
 
     /** Redis reads an annotation into a buffer of 1 KB. */
     private static final int MAX_QUOTED_BYTES = 64;
 
     String hint() {
-        return PREFIX + ownName + suffix(Bytes.of(name));
+        return PREFIX + originalName + suffix(Bytes.of(name));
     }
 
     public static boolean isHint(Bytes text) {
@@ -30,7 +30,7 @@ public record CommandAlias(String ownName, String name) {
      * Returns the original name that a hint gives for a word. Returns null if the hint is for
      * another word, as happens when a crash has cut off the command that followed it.
      */
-    public static @Nullable String ownNameIn(String hint, Bytes word) {
+    public static @Nullable String originalNameIn(String hint, Bytes word) {
         int end = hint.indexOf(':', PREFIX.length());
         return end >= 0 && hint.substring(end).equals(suffix(word))
                 ? hint.substring(PREFIX.length(), end)

@@ -63,9 +63,9 @@ final class PropagationBuffer {
     }
 
     /** Begins a command, whose arguments follow through {@link #nextWord}. */
-    void begin(Database db, String ownName) {
+    void begin(Database db, String originalName) {
         begin(db);
-        String name = writeHint(ownName);
+        String name = writeHint(originalName);
         commandStart = out.size();
         nextWord().bulk(name);
     }
@@ -83,11 +83,11 @@ final class PropagationBuffer {
     }
 
     /** Writes a command's hint if it has one, and returns the name to write for the command. */
-    private String writeHint(String ownName) {
+    private String writeHint(String originalName) {
         CommandAlias alias =
-                aliases.isEmpty() ? null : aliases.get(ownName.toLowerCase(Locale.ROOT));
+                aliases.isEmpty() ? null : aliases.get(originalName.toLowerCase(Locale.ROOT));
         if (alias == null) {
-            return ownName;
+            return originalName;
         }
         if (target == PropagationTarget.REPLICAS) {
             // PING is safe to use: if it were renamed, no replica could complete the handshake.
@@ -100,8 +100,8 @@ final class PropagationBuffer {
         return alias.name();
     }
 
-    private byte[] encode(String ownName) {
-        String name = writeHint(ownName);
+    private byte[] encode(String originalName) {
+        String name = writeHint(originalName);
         out.array(1);
         out.bulk(name);
         byte[] bytes = out.toArray();

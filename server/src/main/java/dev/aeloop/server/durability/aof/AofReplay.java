@@ -59,7 +59,7 @@ final class AofReplay {
                     errors.summarize();
                     return transaction == null ? reader.offset() : wholeEnd;
                 }
-                Request request = withOwnName(written, offset);
+                Request request = withOriginalName(written, offset);
                 Bytes name = request.get(0);
                 if (name.is("multi") || name.is("exec")) {
                     if (name.is("multi") != (transaction == null)) {
@@ -82,7 +82,7 @@ final class AofReplay {
         }
     }
 
-    private Request withOwnName(Request request, long offset) throws CorruptFileException {
+    private Request withOriginalName(Request request, long offset) throws CorruptFileException {
         try {
             return names.resolve(request);
         } catch (IOException e) {

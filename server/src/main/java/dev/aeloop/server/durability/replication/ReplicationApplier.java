@@ -131,7 +131,7 @@ final class ReplicationApplier {
             return;
         }
         Request request = names.resolve(sent);
-        Command command = commands.findByOwnName(request);
+        Command command = commands.findByOriginalName(request);
         String name = command == null ? request.get(0).prefix(MAX_NAME_BYTES) : command.name();
         if (name.equals("replconf")) {
             acknowledge.run();

@@ -135,7 +135,7 @@ final class EmbeddedClient {
 
     private String replyTo(Client caller, String command) {
         var request = Request.of(Stream.of(command.split(" ")).map(Bytes::of).toList());
-        return new String(answer(caller, commands.findByOwnName(request), request), UTF_8);
+        return new String(answer(caller, commands.findByOriginalName(request), request), UTF_8);
     }
 
     /** Forgets the selected database, the watched keys and any open transaction. */

@@ -67,21 +67,21 @@ class RespWriterTest {
     @Test
     void loansCountTowardsTheLongestReply() {
         byte[] megabyte = new byte[1 << 20];
-        var borrower = RespWriter.zeroCopy();
+        var zeroCopy = RespWriter.zeroCopy();
         for (int i = 0; i < 2047; i++) {
-            borrower.bulkZeroCopy(ByteBuffer.wrap(megabyte));
+            zeroCopy.bulkZeroCopy(ByteBuffer.wrap(megabyte));
         }
-        assertThatThrownBy(() -> borrower.bulkZeroCopy(ByteBuffer.wrap(megabyte)))
+        assertThatThrownBy(() -> zeroCopy.bulkZeroCopy(ByteBuffer.wrap(megabyte)))
                 .hasMessage("a reply cannot be over 2 GB");
     }
 
     @Test
     void loansKeepTheirPlacesThroughLateHeadersAndEndWhenTakenBack() {
         var out = RespWriter.zeroCopy();
-        ByteBuffer cancelled = loan("gone");
-        out.bulkZeroCopy(loan("first"));
+        ByteBuffer cancelled = buffer("gone");
+        out.bulkZeroCopy(buffer("first"));
         int mark = out.size();
-        out.bulkZeroCopy(loan("second"));
+        out.bulkZeroCopy(buffer("second"));
         int end = out.size();
         out.bulkZeroCopy(cancelled);
         out.truncate(end);
@@ -108,7 +108,7 @@ class RespWriterTest {
         assertThat(sent).hasToString(expected);
     }
 
-    private static ByteBuffer loan(String text) {
+    private static ByteBuffer buffer(String text) {
         return ISO_8859_1.encode(text);
     }
 

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Lone requests wait for each other within a tick. Each has to run once, or close its client. */
+/** Unpipelined requests are batched within a tick. Each must run once, or its client be closed. */
 class CrossClientBatchTest {
     private final List<RespClient> peers = new ArrayList<>();
     private final List<Client> held = new ArrayList<>();
@@ -66,7 +66,7 @@ class CrossClientBatchTest {
     }
 
     @Test
-    void aGateThatPostponesAGatheredRequestIsAFault() throws IOException {
+    void aCheckThatPostponesABatchedRequestIsAFault() throws IOException {
         server = new LocalServer(new ManualTime());
         sendHeld("GET", "a");
         RespClient postponed = sendHeld("INCR", "n");
@@ -99,7 +99,7 @@ class CrossClientBatchTest {
         return peer;
     }
 
-    /** Has all the requests offered again in one tick. */
+    /** Offers all the requests again in one tick. */
     private void releaseAll(Consumer<CoreServices> before) {
         server.inside(core -> {
             before.accept(core);

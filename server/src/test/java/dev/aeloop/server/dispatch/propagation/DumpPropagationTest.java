@@ -11,15 +11,15 @@ import org.junit.jupiter.api.Test;
 
 class DumpPropagationTest {
     @Test
-    void deadlinesAreAbsoluteAndAMoveIsADeletion() throws IOException {
-        var recording = new RecordingSink();
+    void expireTimesAreAbsoluteAndAMoveIsADeletion() throws IOException {
+        var sink = new RecordingSink();
         String payload;
         try (var server = new LocalServer(new ManualTime());
                 var target = new LocalServer(new ManualTime())) {
             RespClient client = server.client;
             client.ok("SET", "a", "v");
             payload = client.call("DUMP", "a").text();
-            server.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
+            server.inside(core -> core.propagator().attach(sink, PropagationTarget.AOF));
             client.ok("RESTORE", "b", "0", payload);
             client.ok("RESTORE", "c", "5", payload, "IDLETIME", "9");
             client.ok("RESTORE", "a", "1", payload, "ABSTTL", "REPLACE");
@@ -28,7 +28,7 @@ class DumpPropagationTest {
             client.ok("MIGRATE", Loopback.HOST, port, "b", "0", "9000", "COPY");
             client.call("MIGRATE", Loopback.HOST, port, "", "0", "9000", "KEYS", "a", "b", "c");
         }
-        assertThat(recording.commands())
+        assertThat(sink.commands())
                 .containsExactly(
                         "SELECT 0",
                         "RESTORE b 0 " + payload,

@@ -14,14 +14,14 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class HashAndSetPropagationTest {
-    private final RecordingSink recording = new RecordingSink();
+    private final RecordingSink sink = new RecordingSink();
 
     @Test
-    void onlyChangesAreJournaledAndAsTheirOutcome() throws IOException {
+    void onlyChangesArePropagatedAndAsTheirOutcome() throws IOException {
         try (var server = new LocalServer(new ManualTime())) {
             server.client.sendRaw("SADD one x\nSADD all x y\nHSET h f 1\n");
             server.client.read(3);
-            server.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
+            server.inside(core -> core.propagator().attach(sink, PropagationTarget.AOF));
             server.client.sendRaw(
                     """
                     SADD one x
@@ -37,14 +37,14 @@ class HashAndSetPropagationTest {
                     """);
             server.client.read(10);
         }
-        assertThat(recording.commands())
+        assertThat(sink.commands())
                 .containsExactly("SELECT 0", "SREM one x", "DEL all", "HSET h f 1.5");
     }
 
     /** The sizes and prefixes give each form of set, and more members than one SREM carries. */
     @ParameterizedTest
     @CsvSource({"'', 100, 60", "m, 100, 60", "m, 3000, 10", "m, 3000, 2500"})
-    void poppedMembersAreTheOnesRemovedAndJournaled(String prefix, int size, int count)
+    void poppedMembersAreTheOnesRemovedAndPropagated(String prefix, int size, int count)
             throws IOException {
         List<String> all = IntStream.range(0, size).mapToObj(i -> prefix + i).toList();
         List<String> popped;
@@ -52,16 +52,16 @@ class HashAndSetPropagationTest {
         try (var server = new LocalServer(new ManualTime())) {
             server.client.call(
                     Stream.concat(Stream.of("SADD", "s"), all.stream()).toArray(String[]::new));
-            server.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
+            server.inside(core -> core.propagator().attach(sink, PropagationTarget.AOF));
             popped = server.client.call("SPOP", "s", String.valueOf(count)).texts();
             left = server.client.call("SMEMBERS", "s").texts();
         }
-        Stream<String> journaled =
-                recording.commands().stream()
+        Stream<String> propagated =
+                sink.commands().stream()
                         .filter(command -> command.startsWith("SREM s "))
                         .flatMap(command -> Stream.of(command.split(" ")).skip(2));
         assertEquals(count, popped.size());
-        assertEquals(sorted(popped.stream()), sorted(journaled));
+        assertEquals(sorted(popped.stream()), sorted(propagated));
         assertEquals(sorted(all.stream()), sorted(Stream.concat(popped.stream(), left.stream())));
     }
 

@@ -9,11 +9,11 @@ import org.junit.jupiter.api.Test;
 
 class ListPropagationTest {
     @Test
-    void nothingThatCouldBlockOrChangedNothingIsJournaled() throws IOException {
-        var recording = new RecordingSink();
+    void nothingThatCouldBlockOrChangedNothingIsPropagated() throws IOException {
+        var sink = new RecordingSink();
         try (var server = new LocalServer(new ManualTime())) {
             server.client.call("RPUSH", "a", "1", "2", "3", "4", "5", "6");
-            server.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
+            server.inside(core -> core.propagator().attach(sink, PropagationTarget.AOF));
             String requests =
                     """
                     BLPOP missing a 0
@@ -29,7 +29,7 @@ class ListPropagationTest {
             server.client.sendRaw(requests);
             server.client.read((int) requests.lines().count());
         }
-        assertThat(recording.commands())
+        assertThat(sink.commands())
                 .containsExactly(
                         "SELECT 0",
                         "LPOP a",

@@ -22,7 +22,7 @@ class NewerPayloadTest {
 
     @Test
     void replicasGetAPayloadThatRedis72Reads() throws IOException {
-        var recording = new RecordingSink();
+        var sink = new RecordingSink();
         String value;
         String libraries;
         try (var server = new LocalServer(new ManualTime())) {
@@ -34,12 +34,12 @@ class NewerPayloadTest {
                     "#!lua name=l\nredis.register_function('f', function() end)");
             value = client.call("DUMP", "a").text();
             libraries = client.call("FUNCTION", "DUMP").text();
-            server.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
+            server.inside(core -> core.propagator().attach(sink, PropagationTarget.AOF));
             client.ok("RESTORE", "a", "0", withVersion(14, value), "REPLACE");
             client.ok("RESTORE", "b", "5", withVersion(14, value));
             client.ok("FUNCTION", "RESTORE", withVersion(14, libraries), "flush");
         }
-        assertThat(recording.commands())
+        assertThat(sink.commands())
                 .containsExactly(
                         "SELECT 0",
                         "RESTORE a 0 " + value + " REPLACE",
@@ -49,7 +49,7 @@ class NewerPayloadTest {
 
     @Test
     void aStreamOfTheOtherLayoutIsWrittenAgain() throws IOException {
-        var recording = new RecordingSink();
+        var sink = new RecordingSink();
         try (var server = new LocalServer(new ManualTime(), "--rdbcompression", "no")) {
             server.client.call("XADD", "s", "1", "name", "x".repeat(16_378));
             String wide = server.client.call("DUMP", "s").text();
@@ -57,9 +57,9 @@ class NewerPayloadTest {
             String narrow =
                     wide.replace("x\0\377\377", "x\177\377")
                             .replace("\100\037\037\100", "\100\036\036\100");
-            server.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
+            server.inside(core -> core.propagator().attach(sink, PropagationTarget.AOF));
             server.client.ok("RESTORE", "copy", "0", withVersion(11, narrow));
-            assertThat(recording.commands()).containsExactly("SELECT 0", "RESTORE copy 0 " + wide);
+            assertThat(sink.commands()).containsExactly("SELECT 0", "RESTORE copy 0 " + wide);
         }
     }
 }

@@ -7,7 +7,7 @@ import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Keeps what a journal writes. */
+/** Records the propagated commands. */
 final class RecordingSink implements Propagator.Sink {
     private final ByteArrayOutputStream stream = new ByteArrayOutputStream();
 

@@ -42,35 +42,35 @@ class ReplayTest {
         try (var origin = new LocalServer(time);
                 var copy = new LocalServer(time)) {
             for (int round = 0; round < 5; round++) {
-                var recording = new RecordingSink();
-                origin.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
+                var sink = new RecordingSink();
+                origin.inside(core -> core.propagator().attach(sink, PropagationTarget.AOF));
                 origin.client.ok("FLUSHALL");
                 for (int i = 0; i < 150; i++) {
                     origin.client.call(randomWrite());
                     time.advanceMillis(random.nextInt(3));
                 }
-                origin.inside(core -> core.propagator().detach(recording));
+                origin.inside(core -> core.propagator().detach(sink));
 
                 time.advanceMillis(laterMillis);
-                replay(recording, copy);
+                replay(sink, copy);
                 assertThat(contents(copy.client)).isNotEmpty().isEqualTo(contents(origin.client));
             }
         }
     }
 
     @Test
-    void anExpiryIsJournaledWithTheWriteThatMetIt() throws IOException {
+    void anExpiryIsPropagatedWithTheWriteThatMetIt() throws IOException {
         var time = new ManualTime();
-        var recording = new RecordingSink();
+        var sink = new RecordingSink();
         try (var server = new LocalServer(time)) {
-            server.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
+            server.inside(core -> core.propagator().attach(sink, PropagationTarget.AOF));
             // In one batch, so that the cron cannot find the expired key first.
             server.client.sendRaw("SET k 5 PXAT 1\nINCR k\nGET k\nDEL missing\nSET e v PX 5\n");
             server.client.read(5);
             time.advanceMillis(6);
             Await.untilEquals(1L, () -> server.client.call("DBSIZE").integer());
         }
-        assertThat(recording.commands())
+        assertThat(sink.commands())
                 .containsExactly(
                         "SELECT 0",
                         "SET k 5 PXAT 1",
@@ -84,14 +84,14 @@ class ReplayTest {
 
     @Test
     void setLosesItsGetAndExpiriesAloneAreNoTransaction() throws IOException {
-        var recording = new RecordingSink();
+        var sink = new RecordingSink();
         try (var server = new LocalServer(new ManualTime())) {
-            server.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
+            server.inside(core -> core.propagator().attach(sink, PropagationTarget.AOF));
             server.client.sendRaw(
                     "SET a get NX get\nset a 1 pxat 1\nSET b 1 PXAT 1 GET\nMGET a b\n");
             server.client.read(4);
         }
-        assertThat(recording.commands())
+        assertThat(sink.commands())
                 .containsExactly(
                         "SELECT 0",
                         "SET a get NX",
@@ -113,8 +113,8 @@ class ReplayTest {
                 .toArray(String[]::new);
     }
 
-    private static void replay(RecordingSink recording, LocalServer server) {
-        List<String> commands = recording.commands();
+    private static void replay(RecordingSink sink, LocalServer server) {
+        List<String> commands = sink.commands();
         server.inside(core -> core.propagator().setReplaying(true));
         server.client.sendRaw(String.join("\n", commands) + "\n");
         assertThat(server.client.read(commands.size())).noneMatch(reply -> reply.startsWith("-"));

@@ -12,23 +12,23 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class ScriptPropagationTest {
-    private final RecordingSink log = new RecordingSink();
+    private final RecordingSink aof = new RecordingSink();
     private final RecordingSink replicas = new RecordingSink();
     @AutoClose private final LocalServer server = new LocalServer(new ManualTime());
 
     ScriptPropagationTest() throws IOException {
         server.inside(core -> {
-            core.propagator().attach(log, PropagationTarget.AOF);
+            core.propagator().attach(aof, PropagationTarget.AOF);
             core.propagator().attach(replicas, PropagationTarget.REPLICAS);
         });
     }
 
     @Test
-    void effectsAreJournaledAndNotTheScript() {
+    void effectsArePropagatedAndNotTheScript() {
         server.client.call("SCRIPT", "LOAD", "return 1");
         eval("redis.call('get', 'k') redis.call('del', 'k')");
         eval("redis.call('set', 'k', 'v', 'px', 5)");
-        assertThat(commands(log))
+        assertThat(commands(aof))
                 .containsExactly("SELECT 0", "SET k v PXAT " + (ManualTime.START_MILLIS + 5));
     }
 
@@ -36,7 +36,7 @@ class ScriptPropagationTest {
     void severalEffectsAreOneUnitEvenIfTheScriptThenFails() {
         eval("redis.call('incr', 'a') redis.call('select', 1) redis.call('incr', 'b') error('no')");
         server.client.call("INCR", "c");
-        assertThat(commands(log))
+        assertThat(commands(aof))
                 .containsExactly(
                         "MULTI",
                         "SELECT 0",
@@ -54,7 +54,7 @@ class ScriptPropagationTest {
         eval("redis.call('incr', 'a') redis.call('incr', 'b')");
         server.client.call("INCR", "c");
         server.client.call("EXEC");
-        assertThat(commands(log))
+        assertThat(commands(aof))
                 .containsExactly("MULTI", "SELECT 0", "incr a", "incr b", "INCR c", "EXEC");
     }
 
@@ -63,7 +63,7 @@ class ScriptPropagationTest {
         eval(
                 "for _, to in ipairs{'ALL', 'AOF', 'REPLICA', 'NONE'} do redis.set_repl(redis['REPL_' .. to]) redis.call('incr', to) end");
         server.client.call("INCR", "after");
-        assertThat(commands(log))
+        assertThat(commands(aof))
                 .containsExactly("MULTI", "SELECT 0", "incr ALL", "incr AOF", "EXEC", "INCR after");
         assertThat(commands(replicas))
                 .containsExactly(
@@ -71,7 +71,7 @@ class ScriptPropagationTest {
     }
 
     @Test
-    void changesToLibrariesAreJournaledAsSent() {
+    void changesToLibrariesArePropagatedAsSent() {
         String source =
                 "#!lua name=lib\nredis.register_function('f', function() redis.call('incr', 'a') end)";
         server.client.call("FUNCTION", "LOAD", source);
@@ -79,7 +79,7 @@ class ScriptPropagationTest {
         server.client.call("FCALL", "f", "0");
         server.client.ok("FUNCTION", "DELETE", "lib");
         server.client.call("FUNCTION", "DELETE", "lib");
-        assertThat(commands(log))
+        assertThat(commands(aof))
                 .containsExactly(
                         "SELECT 0", "FUNCTION LOAD " + source, "incr a", "FUNCTION DELETE lib");
     }
@@ -92,16 +92,16 @@ class ScriptPropagationTest {
             Await.untilEquals(true, () -> other.call("PING").text().startsWith("BUSY "));
             server.close();
         }
-        assertThat(log.commands()).isEmpty();
+        assertThat(aof.commands()).isEmpty();
     }
 
     private void eval(String script) {
         server.client.call("EVAL", script, "0");
     }
 
-    private List<String> commands(RecordingSink recording) {
+    private List<String> commands(RecordingSink sink) {
         var commands = new ArrayList<String>();
-        server.inside(unused -> commands.addAll(recording.commands()));
+        server.inside(unused -> commands.addAll(sink.commands()));
         return commands;
     }
 }

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class SortedSetPropagationTest {
-    private final RecordingSink recording = new RecordingSink();
+    private final RecordingSink sink = new RecordingSink();
     @AutoClose private LocalServer server;
 
     @BeforeEach
@@ -21,7 +21,7 @@ class SortedSetPropagationTest {
         server = new LocalServer(new ManualTime());
         server.client.call("ZADD z 1 a 2 b 3 c 4 d 5 e".split(" "));
         server.client.call("GEOADD g 1 1 here".split(" "));
-        server.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
+        server.inside(core -> core.propagator().attach(sink, PropagationTarget.AOF));
     }
 
     @Test
@@ -111,7 +111,7 @@ class SortedSetPropagationTest {
 
     private void assertRecorded(String... commands) {
         List<String> recorded = new ArrayList<>();
-        server.inside(unused -> recorded.addAll(recording.commands()));
+        server.inside(unused -> recorded.addAll(sink.commands()));
         assertThat(recorded).first().isEqualTo("SELECT 0");
         assertThat(recorded.subList(1, recorded.size())).containsExactly(commands);
     }

@@ -27,14 +27,14 @@ class StreamPropagationTest {
 
     private final Random random = new Random(1);
     private final ManualTime time = new ManualTime();
-    private final RecordingSink recording = new RecordingSink();
+    private final RecordingSink sink = new RecordingSink();
     private long nowMillis = ManualTime.START_MILLIS;
 
     @Test
     void aLaterReplayWithOtherNodeSizesGivesTheSameStreams() throws IOException {
         try (var origin = new LocalServer(time, "--stream-node-max-entries", "3");
                 var copy = new LocalServer(time)) {
-            origin.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
+            origin.inside(core -> core.propagator().attach(sink, PropagationTarget.AOF));
             int replayed = 0;
             for (int round = 0; round < 30; round++) {
                 for (int i = 0; i < 60; i++) {
@@ -42,7 +42,7 @@ class StreamPropagationTest {
                     advance(random.nextInt(2));
                 }
                 advance(5);
-                List<String> commands = recording.commands();
+                List<String> commands = sink.commands();
                 for (String command : commands.subList(replayed, commands.size())) {
                     assertThat(copy.client.call(command.split(" ")).toString())
                             .doesNotContain("ERR", "NOGROUP");
@@ -56,10 +56,10 @@ class StreamPropagationTest {
     }
 
     @Test
-    void outcomesAreJournaledAndIdleReadsAreNot() throws IOException {
+    void outcomesArePropagatedAndIdleReadsAreNot() throws IOException {
         try (var server = new LocalServer(time)) {
             server.client.ok("XGROUP", "CREATE", "s", "g", "0", "MKSTREAM");
-            server.inside(core -> core.propagator().attach(recording, PropagationTarget.AOF));
+            server.inside(core -> core.propagator().attach(sink, PropagationTarget.AOF));
             server.client.sendRaw(
                     """
                     XADD s MAXLEN ~ 0 1-* f v
@@ -71,7 +71,7 @@ class StreamPropagationTest {
                     """);
             server.client.read(6);
         }
-        assertThat(recording.commands())
+        assertThat(sink.commands())
                 .containsExactly(
                         "SELECT 0",
                         "XADD s MAXLEN = 0 1-0 f v",

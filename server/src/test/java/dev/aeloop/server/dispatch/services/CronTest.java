@@ -20,7 +20,7 @@ class CronTest {
     private final Config config = new Config();
     private final ManualTime time = new ManualTime();
     private final List<String> logged = new ArrayList<>();
-    private final AtomicInteger beats = new AtomicInteger();
+    private final AtomicInteger cycles = new AtomicInteger();
     private EventLoop loop;
     private Cron cron;
 
@@ -34,7 +34,7 @@ class CronTest {
                         config,
                         new Clock(time),
                         new Log(config, (level, line, cause) -> logged.add(line)));
-        cron.everyCycle("counting", beats::incrementAndGet);
+        cron.everyCycle("counting", cycles::incrementAndGet);
     }
 
     @AfterEach
@@ -61,17 +61,17 @@ class CronTest {
                 });
         var last = new AtomicInteger();
         cron.everyCycle("last", last::incrementAndGet);
-        runToBeat(3);
+        runToCycle(3);
         assertThat(last).hasValue(3);
         assertThat(logged).hasSize(9).contains("The background job for heap failed");
     }
 
     @Test
-    void hzSetsThePauseBetweenBeats() {
-        runToBeat(1);
+    void hzSetsThePauseBetweenCycles() {
+        runToCycle(1);
         config.put(Settings.HZ, 20);
         long start = loop.nanoTime();
-        runToBeat(4);
+        runToCycle(4);
         assertThat(loop.nanoTime() - start).isGreaterThanOrEqualTo(100_000_000);
     }
 
@@ -80,10 +80,10 @@ class CronTest {
         var runs = new AtomicInteger();
         cron.everySecond("secondly", runs::incrementAndGet);
         time.advanceMillis(999);
-        runToBeat(2);
+        runToCycle(2);
         assertThat(runs).hasValue(0);
         time.advanceMillis(1);
-        runToBeat(5);
+        runToCycle(5);
         assertThat(runs).hasValue(1);
     }
 
@@ -93,14 +93,14 @@ class CronTest {
         var second = new AtomicInteger();
         cron.inSlices("first", () -> first.incrementAndGet() > 0);
         cron.inSlices("second", () -> second.incrementAndGet() > 0);
-        while (first.get() < beats.get() + 100) {
+        while (first.get() < cycles.get() + 100) {
             loop.tick(EventLoop.ALL_EVENTS);
         }
-        assertThat(first.get() - second.get()).isBetween(0, beats.get());
+        assertThat(first.get() - second.get()).isBetween(0, cycles.get());
     }
 
-    private void runToBeat(int count) {
-        while (beats.get() < count) {
+    private void runToCycle(int count) {
+        while (cycles.get() < count) {
             loop.tick(EventLoop.ALL_EVENTS);
         }
     }

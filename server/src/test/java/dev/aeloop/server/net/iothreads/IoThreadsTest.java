@@ -39,7 +39,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** What has to hold when other threads read and write. TLS and the log's tests have their share. */
+/** Serving clients through I/O threads. The TLS and AOF tests cover those with threads too. */
 class IoThreadsTest {
     private static final String BACKENDS = "dev.aeloop.Backend#available";
     private static final String MEGABYTE = "x".repeat(1 << 20);
@@ -201,7 +201,7 @@ class IoThreadsTest {
             var orphaned = whenScriptFinds(server, (unused, client) -> client.isHeld(Hold.CLOSING));
             try (var socket = new Socket(Loopback.ADDRESS, server.port())) {
                 socket.setSoLinger(true, 0);
-                // With the default user's rights it would write, and end.
+                // With the default user's permissions it would write, and end.
                 String script =
                         "while redis.pcall('set', 'k', 'v').err do redis.call('get', 'open') end";
                 String requests = "AUTH guest x\r\n" + RespClient.encode("EVAL", script, "0");
