@@ -50,6 +50,7 @@ final class ConnectedReplica {
     /** How many bytes of its snapshot it has been sent. */
     long snapshotPosition;
 
+    /** The offset up to which it has been sent the stream. */
     long sentOffset;
 
     /**
