@@ -7,18 +7,18 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table from 32-bit hashes to refs: non-zero numbers by which its owner finds the entries. The
- * owner compares keys; several refs may share a hash.
+ * Maps 32-bit hashes to refs: non-zero numbers by which the owner finds its entries. Several refs
+ * may share a hash, so the owner compares the keys.
  *
- * <p>It is extendible hashing. A directory maps a hash's leading bits to a {@link IndexSegment},
- * and segments split and merge one at a time, so no change costs more than a few thousand slots.
- * The whole table is in order of hash, which makes a hash a cursor that survives any growth.
+ * <p>It uses extendible hashing. A directory maps a hash's leading bits to an {@link IndexSegment},
+ * and segments split and merge one at a time, so no change touches more than a few thousand slots.
+ * The whole table is ordered by hash, so a hash serves as a scan cursor that survives resizing.
  */
 public final class HashIndex {
     /** Stands for no ref. */
     public static final int NONE = 0;
 
-    /** A smaller table keeps no spare, which would be too large a part of it. */
+    /** A smaller table keeps no {@link #spare}, which would be too large a share of its memory. */
     private static final int MIN_DEPTH_WITH_SPARE = 4;
 
     private static final long MAX_HASH = 0xffff_ffffL;
@@ -32,7 +32,8 @@ public final class HashIndex {
     private int slotBound = directory[0].slots.length;
 
     /**
-     * Is the last segment that was replaced. Reusing its slots keeps growth from leaving garbage.
+     * The last segment that was replaced. Its slots are reused, so that growing leaves less
+     * garbage.
      */
     private @Nullable IndexSegment spare;
 
@@ -44,7 +45,7 @@ public final class HashIndex {
         return capacity * Long.BYTES + (long) directory.length * Integer.BYTES;
     }
 
-    /** Gives an empty table at once the segments that so many refs would split it into. */
+    /** Sizes an empty table for {@code count} refs, so that adding them splits few segments. */
     public void presize(int count) {
         int segments = Arithmetic.ceilDiv(count, IndexSegment.MAX_CAPACITY * 4 / 5);
         if (size > 0 || segments < 2) {
@@ -66,7 +67,10 @@ public final class HashIndex {
         return IndexSegment.hashOf(slot) == hash ? (int) slot : NONE;
     }
 
-    /** Reads the first slot that each look-up would, and returns a sum of no meaning. */
+    /**
+     * Pulls each hash's home slot into the CPU cache. The caller keeps the meaningless result, so
+     * that the JIT keeps the reads.
+     */
     public long prefetch(int[] hashes, int count) {
         long sum = 0;
         for (int i = 0; i < count; i++) {
@@ -104,13 +108,13 @@ public final class HashIndex {
                 mayShrink = segmentOf(hash).isSparse() && shrink(hash);
             }
         } catch (OutOfMemoryError ignored) {
-            // Deleting is how a full server recovers, and a sparse segment still works.
+            // Ignored: deleting is how a full server recovers, and a sparse segment still works.
         }
     }
 
     /**
-     * Visits about {@code count} refs, which must be positive, from a cursor that starts at 0, and
-     * returns the next cursor or else 0. A ref that stays in the table for a whole scan is visited
+     * Visits about {@code count} refs, which must be positive, and returns the next cursor. A scan
+     * starts and ends with cursor 0. A ref that stays in the table for a whole scan is visited
      * exactly once. The visitor must not change the table.
      */
     public long scan(long cursor, long count, IntConsumer visitor) {
@@ -134,18 +138,19 @@ public final class HashIndex {
         return 0;
     }
 
-    /** Returns any ref, each with the same chance, or {@link #NONE} if there is none. */
+    /** Returns a uniformly random ref, or {@link #NONE} if the table is empty. */
     public int random(RandomGenerator random) {
         if (size == 0) {
             return NONE;
         }
-        // Blind draws soon hit, unless deleting in a scan's order has left a few segments under a
-        // large directory. So they stop once counting through the segments would be as quick.
+        // A random slot is usually in use, unless deleting in scan order has left a few segments
+        // under a large directory. So give up once walking the segments would be as quick.
         for (long draws = capacity / IndexSegment.MAX_CAPACITY; draws > 0; draws--) {
             int index = random.nextInt(directory.length);
             IndexSegment segment = directory[index];
             int at = random.nextInt(slotBound);
-            // A segment that fills several places in the directory counts in its first alone.
+            // A segment may fill several directory entries. Only its first counts, to keep the draw
+            // uniform.
             if (index % span(segment) == 0 && at < segment.slots.length && segment.slots[at] != 0) {
                 return (int) segment.slots[at];
             }
@@ -171,7 +176,7 @@ public final class HashIndex {
         return directory[directoryIndex(hash)];
     }
 
-    /** Returns the segment of the ref that has so many before it. */
+    /** Returns the segment that holds the ref at position {@code rank} in hash order. */
     private IndexSegment segmentWithRank(int rank) {
         int index = 0;
         for (int rest = rank; rest >= directory[index].size; index += span(directory[index])) {
@@ -244,7 +249,7 @@ public final class HashIndex {
     }
 
     private void resizeOnlySegment(int newCapacity) {
-        // The directory has several places still if there was no memory to halve it.
+        // The directory may still have several entries, if there was no memory to halve it.
         Arrays.fill(directory, new IndexSegment(0, newCapacity).fill(0, directory[0]));
         capacity = newCapacity;
         slotBound = directory[0].slots.length;

@@ -17,10 +17,15 @@ final class IndexSegment {
     /** How many leading bits its hashes share. */
     final int depth;
 
-    /** How many slots can be a hash's home. A tail follows, since probing does not wrap. */
+    /**
+     * How many slots can be a hash's home slot. Spare slots follow, since probing does not wrap.
+     */
     final int capacity;
 
-    /** Each is a hash above a ref, or 0. The last is always 0, and ends every probe. */
+    /**
+     * Each has a hash in its high half and a ref in its low half, or is 0. The last is always 0,
+     * which ends every probe.
+     */
     long[] slots;
 
     int size;
@@ -67,7 +72,7 @@ final class IndexSegment {
         return at;
     }
 
-    /** Returns any ref, each with the same chance. There must be one. */
+    /** Returns a uniformly random ref. The segment must not be empty. */
     int random(RandomGenerator random) {
         long slot = 0;
         while (slot == 0) {
@@ -106,7 +111,7 @@ final class IndexSegment {
         size--;
     }
 
-    /** Takes the slots that share {@code hash}'s prefix from sources that are in order. */
+    /** Copies in the slots that share {@code hash}'s prefix. The sources must be in hash order. */
     IndexSegment fill(int hash, IndexSegment... sources) {
         int prefixMask = ~(-1 >>> depth);
         int next = 0;

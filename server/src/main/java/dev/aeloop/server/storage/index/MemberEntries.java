@@ -7,10 +7,10 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Byte strings, none empty, under lasting numbers which start at 1 and are reused. Short ones share
- * an {@link MemberPage}, so that the collector sees one object for 64 of them. Growing copies
- * little, and a page that empties is given back. A method that runs out of memory has changed
- * nothing.
+ * The entries of a {@link MemberTable}: non-empty byte strings under stable numbers, which start at
+ * 1 and are reused. Short entries share a {@link MemberPage}, so that the garbage collector traces
+ * one object for 64 of them. Growing copies little, and an empty page is released. A method that
+ * runs out of memory has changed nothing.
  */
 final class MemberEntries {
     private static final int PLACES = MemberPage.PLACES;
@@ -20,12 +20,15 @@ final class MemberEntries {
 
     private static final int ARRAY_HEADER_BYTES = 16;
 
-    /** Each page's two references, its bits and its place among those with room. */
+    /**
+     * What one page takes in {@code pages}, {@code longEntries}, {@code withRoom} and {@code
+     * taken}.
+     */
     private static final int DIRECTORY_BYTES = 3 * Integer.BYTES + Long.BYTES;
 
     private byte[] @Nullable [] pages = new byte[1][];
 
-    /** For each page that has had a long entry, its places again. */
+    /** For each page that has had a long entry, the long entry of each place, or null. */
     private @Nullable Object[] @Nullable [] longEntries = new Object[1][];
 
     /** For each page, a bit for each place that is taken. */
@@ -74,7 +77,8 @@ final class MemberEntries {
     }
 
     /**
-     * Points a view at an entry, which may be written through it, until any is resized or removed.
+     * Points {@code view} at an entry. It is writable, and valid until any entry is resized or
+     * removed.
      */
     Bytes view(int number, Bytes view) {
         byte[] page = requireNonNull(pages[pageOf(number)]);
@@ -87,13 +91,13 @@ final class MemberEntries {
         return view.point(own, 0, own.length);
     }
 
-    /** Reads an entry's page where the entry begins, and returns a number of no meaning. */
+    /** Pulls the start of an entry into the CPU cache, and returns a meaningless number. */
     int prefetch(int number) {
         byte[] page = requireNonNull(pages[pageOf(number)]);
         return page[Math.min(MemberPage.start(page, placeOf(number)), page.length - 1)];
     }
 
-    /** Gives an entry another length, and keeps its first bytes. */
+    /** Changes an entry's length, keeping its leading bytes. */
     void resize(int number, int length) {
         int page = pageOf(number);
         int place = placeOf(number);
@@ -125,7 +129,8 @@ final class MemberEntries {
             withRoom[withRoomCount++] = page;
         }
         taken[page] &= ~(1L << placeOf(number));
-        // The page that is filled next stays, or adding and removing could make one each time.
+        // Keep the page that is filled next, or alternating adds and removes would allocate one
+        // each time.
         if (page != withRoom[withRoomCount - 1]) {
             releaseIfEmpty(page);
         }
@@ -175,7 +180,7 @@ final class MemberEntries {
     }
 
     private void growDirectory() {
-        // The pages go last, since their length says whether all have grown.
+        // Grow the pages last, since their length is what says that all four arrays have grown.
         taken = Arrays.copyOf(taken, pageCount * 2);
         withRoom = Arrays.copyOf(withRoom, pageCount * 2);
         longEntries = Arrays.copyOf(longEntries, pageCount * 2);
@@ -183,7 +188,8 @@ final class MemberEntries {
     }
 
     private void setPage(int page, byte @Nullable [] shared) {
-        // Storing the same reference again would still give the collector a card to scan.
+        // Storing the same reference again would still dirty a card, for the garbage collector to
+        // scan.
         if (pages[page] != shared) {
             contentBytes += bytesOf(shared) - bytesOf(pages[page]);
             pages[page] = shared;

@@ -2,12 +2,14 @@ package dev.aeloop.server.storage.index;
 
 import dev.aeloop.server.base.bytes.Bytes;
 
-/** Members that each have a payload, which is empty unless one is given. */
+/**
+ * {@link Members} that each have a payload, such as a hash field's value. It is empty by default.
+ */
 public interface MemberMap extends Members {
-    /** Is {@link #add(Bytes)} with a payload. */
+    /** Adds a member that is not yet there, with a payload, and returns its id. */
     int add(Bytes member, Bytes payload);
 
-    /** Points a view at a payload, until any changes, and returns the view. */
+    /** Points {@code view} at a payload and returns it. It is valid until the next change. */
     Bytes payload(int id, Bytes view);
 
     /** Replaces a payload, which may change the ids above this one. */

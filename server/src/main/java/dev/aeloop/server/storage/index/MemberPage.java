@@ -6,8 +6,9 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /**
- * The layout of an array that holds up to 64 short entries: where each place's entry ends, as 16
- * bits, and then the entries in order. A place with no entry has a length of 0.
+ * The layout of a page: a byte array with places for 64 short entries. It starts with the end
+ * offset of each place, 16 bits each, and the entries follow in order. An unused place has length
+ * 0.
  */
 final class MemberPage {
     static final int PLACES = Long.SIZE;
@@ -34,8 +35,8 @@ final class MemberPage {
     }
 
     /**
-     * Gives an entry another length, and keeps its first bytes. It returns the page, or a copy of a
-     * better size. Only growing can run out of memory, and then nothing has changed.
+     * Changes an entry's length, keeping its leading bytes, and returns the page or a resized copy
+     * of it. Only growing can run out of memory, and then nothing has changed.
      */
     static byte[] resize(byte[] page, int place, int length) {
         int end = end(page, place);

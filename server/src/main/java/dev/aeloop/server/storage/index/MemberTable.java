@@ -10,11 +10,12 @@ import java.util.function.IntConsumer;
 import java.util.random.RandomGenerator;
 
 /**
- * The members of a large collection: distinct byte strings, each with a payload of any length.
+ * The hash table of a large hash, set or sorted set: distinct byte strings, each with a payload of
+ * any length.
  *
- * <p>A member has an id, a small positive number that is its own until it is removed, and an entry:
- * its length, its bytes and its payload. A change spoils all views, so what is stored must not be a
- * view of the same table. A method that runs out of memory has changed nothing.
+ * <p>A member keeps its id, a small positive number, until it is removed. Its entry holds its
+ * length, its bytes and its payload. Any change invalidates all views, so a view of this table must
+ * not be stored into it. A method that runs out of memory has changed nothing.
  */
 public final class MemberTable implements MemberMap {
     private static final VarHandle INTS =
@@ -32,7 +33,9 @@ public final class MemberTable implements MemberMap {
     private final MemberEntries entries;
     private final Bytes scratch = new Bytes();
 
-    /** The hasher must be the server's, since {@link Bytes} remembers its hash. */
+    /**
+     * Creates an empty table. The hasher must be the server's, since {@link Bytes} caches its hash.
+     */
     public MemberTable(SipHash hasher) {
         this(hasher, new HashIndex(), new MemberEntries());
     }
@@ -65,8 +68,9 @@ public final class MemberTable implements MemberMap {
     }
 
     /**
-     * Reads what finding a member in each table would, a step at a time for all of them, so that
-     * the cache misses overlap. It spoils {@code hashes}, and returns a sum of no meaning.
+     * Pulls into the CPU cache what a lookup in each table will read. Each step is done for all
+     * tables before the next, so that the cache misses overlap. Overwrites {@code hashes}. The
+     * caller keeps the meaningless result, so that the JIT keeps the reads.
      */
     public static long prefetch(List<MemberTable> tables, int[] hashes) {
         long sum = 0;
@@ -95,10 +99,10 @@ public final class MemberTable implements MemberMap {
         return id;
     }
 
-    /** Is {@link #add(Bytes)} with a payload of one {@link #longPayload}. */
-    public int add(Bytes member, long word) {
+    /** Adds a member that is not yet there, with an 8-byte payload, and returns its id. */
+    public int add(Bytes member, long payload) {
         int id = insert(member, Long.BYTES);
-        setLongPayload(id, word);
+        setLongPayload(id, payload);
         return id;
     }
 
@@ -146,26 +150,26 @@ public final class MemberTable implements MemberMap {
         putPayload(id, payload);
     }
 
-    /** Returns the payload of a member that was added with a word. */
+    /** Returns the payload of a member that was added with a {@code long}. */
     public long longPayload(int id) {
         Bytes entry = entries.view(id, scratch);
         return (long) WORDS.get(entry.array(), endOf(entry) - Long.BYTES);
     }
 
-    /** Changes the payload of a member that was added with a word. No view is spoilt. */
-    public void setLongPayload(int id, long word) {
+    /** Changes the payload of a member that was added with a {@code long}. Views stay valid. */
+    public void setLongPayload(int id, long payload) {
         Bytes entry = entries.view(id, scratch);
-        WORDS.set(entry.array(), endOf(entry) - Long.BYTES, word);
+        WORDS.set(entry.array(), endOf(entry) - Long.BYTES, payload);
     }
 
-    /** Orders a member of the table and other bytes, as unsigned bytes. */
+    /** Compares a member with {@code other}, as unsigned bytes. */
     public int compare(int id, Bytes other) {
         return member(id, scratch).compareTo(other);
     }
 
     /**
-     * Returns the next id in use, or {@link #NONE}, which also comes before the first. Members may
-     * be removed along the way.
+     * Returns the next id in use. Iteration starts and ends with {@link #NONE}, and members may be
+     * removed along the way.
      */
     @Override
     public int next(int id) {
@@ -177,7 +181,7 @@ public final class MemberTable implements MemberMap {
         return index.scan(cursor, count, visitor);
     }
 
-    /** Returns any member's id, each with the same chance, or {@link #NONE} if there is none. */
+    /** Returns a uniformly random member's id, or {@link #NONE} if the table is empty. */
     @Override
     public int random(RandomGenerator random) {
         return index.random(random);

@@ -5,8 +5,8 @@ import java.util.function.IntConsumer;
 import java.util.random.RandomGenerator;
 
 /**
- * Distinct byte strings, in any of the forms that a collection takes. Each is named by a positive
- * id. Adding a member may change any id, and removing one may change the ids above its own.
+ * The distinct byte strings of a collection, in any encoding. Each has a positive id. Adding a
+ * member may change any id, and removing one may change the ids above its own.
  */
 public interface Members {
     /** Stands for no member. */
@@ -20,13 +20,15 @@ public interface Members {
     /** Returns a member's id, or {@link #NONE}. */
     int find(Bytes member);
 
-    /** Returns the next greater id, or {@link #NONE}, which also comes before the first. */
+    /** Returns the next greater id. Iteration starts and ends with {@link #NONE}. */
     int next(int id);
 
-    /** Points a view at a member, until the next is read or any changes, and returns the view. */
+    /**
+     * Points {@code view} at a member and returns it. It is valid until the next read or change.
+     */
     Bytes member(int id, Bytes view);
 
-    /** Returns any member's id, each with the same chance. There must be one. */
+    /** Returns a uniformly random member's id. There must be at least one member. */
     int random(RandomGenerator random);
 
     /** Adds a member that {@link #find} has not found, and returns its id. */
@@ -43,7 +45,9 @@ public interface Members {
         return id != NONE;
     }
 
-    /** Visits ids as {@link HashIndex#scan} does. A small form visits all of them in one step. */
+    /**
+     * Visits ids as {@link HashIndex#scan} does. A compact encoding visits all of them in one step.
+     */
     default long scan(long cursor, long count, IntConsumer visitor) {
         for (int id = next(NONE); id != NONE; id = next(id)) {
             visitor.accept(id);

@@ -1,4 +1,4 @@
-/** The hash table under the keys and under large collections. */
+/** The hash tables that index a database's keys and a large collection's members. */
 @NullMarked
 package dev.aeloop.server.storage.index;
 

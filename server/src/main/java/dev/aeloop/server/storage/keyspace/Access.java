@@ -1,15 +1,15 @@
 package dev.aeloop.server.storage.keyspace;
 
-/** Why a key is looked up, which decides what the look-up counts as. */
+/** Why a key is looked up, which decides the lookup's side effects. */
 public enum Access {
-    /** Counts as a hit or a miss, and as a use of the key. */
+    /** Counts as a keyspace hit or miss, and updates the key's LRU or LFU data. */
     READ,
-    /** Counts as a hit or a miss alone, as TYPE and TTL do. */
+    /** Counts as a hit or a miss, but leaves the LRU or LFU data alone, as TYPE and TTL do. */
     INSPECT,
-    /** Is {@link #INSPECT}, except that no observer hears of a miss. */
+    /** Like {@link #INSPECT}, but a miss sends no {@code keymiss} notification. */
     INSPECT_QUIETLY,
-    /** Counts as a use alone, as a command that goes on to write does. */
+    /** Updates the LRU or LFU data, but is no hit or miss. For a command that goes on to write. */
     WRITE,
-    /** Leaves no trace: not even an expired key is removed. */
+    /** Has no side effect: not even an expired key is deleted. */
     PEEK
 }

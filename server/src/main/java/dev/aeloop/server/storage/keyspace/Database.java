@@ -12,20 +12,22 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One numbered database, and the door that every change goes through.
+ * One numbered database. Every read and every change of a key goes through here.
  *
- * <p>A change has two steps. The methods that store or {@linkplain #edit open} something first give
- * a running {@link Snapshot} the key as it was; when the command is done with the key, it calls
- * {@link #changed}, which tells the {@linkplain KeyObserver observers} what happened.
+ * <p>A change has two steps. First a method stores a value or {@linkplain #edit opens one for
+ * editing}, which lets a running {@link Snapshot} save the key as it was. When the command is done
+ * with the key it calls {@link #changed}, which has the command propagated and notifies the
+ * {@linkplain KeyObserver observers}. With assertions on, {@link UnreportedChangeCheck} fails a
+ * command that forgets to.
  *
- * <p>A key whose deadline has passed does not exist, unless a method says otherwise. A method that
- * meets the wrong type throws {@link WrongTypeException}, and has changed nothing.
+ * <p>An expired key does not exist, unless a method says otherwise. A method that finds the wrong
+ * type throws {@link WrongTypeException}, and has changed nothing.
  */
 public final class Database {
-    /** The deadline of a key that does not expire. */
+    /** The expire time of a key that does not expire. */
     public static final long NEVER = KeyTable.NEVER;
 
-    /** In place of a deadline, keeps the one that the key has. */
+    /** In place of an expire time, keeps the one that the key has. */
     public static final long KEEP_TTL = -2;
 
     private static final int MAX_EMBSTR_BYTES = 44;
@@ -49,7 +51,7 @@ public final class Database {
         return id;
     }
 
-    /** Counts the keys, with any that have expired but are yet to be removed. */
+    /** Counts the keys, including those that have expired but are not yet deleted. */
     public int size() {
         return table.index.size();
     }
@@ -69,8 +71,8 @@ public final class Database {
     }
 
     /**
-     * Removes the key if it has expired, and tells whether it has to {@linkplain
-     * ExpiryRules#keepExpiredKeys stay} instead. That counts as no use of it.
+     * Deletes the key if it has expired, and tells whether it {@linkplain
+     * ExpiryRules#keepExpiredKeys has to stay}, hidden, instead. Its LRU or LFU data is left alone.
      */
     public boolean expireOrHide(Bytes key) {
         int ref = table.find(key);
@@ -121,7 +123,9 @@ public final class Database {
         return value(key, type, Access.READ);
     }
 
-    /** Is {@link #read} for another reason to look. */
+    /**
+     * Returns a key's collection as {@link #read} does, with the side effects of {@code access}.
+     */
     public <T extends Value> @Nullable T value(Bytes key, Class<T> type, Access access) {
         int ref = find(key, access);
         if (ref != NONE && (access == Access.READ || access == Access.WRITE)) {
@@ -131,21 +135,22 @@ public final class Database {
     }
 
     /**
-     * Returns a key's deadline in Unix milliseconds; {@link #NEVER} too if there is no such key.
+     * Returns a key's expire time in Unix milliseconds, or {@link #NEVER} if it has none or is
+     * missing.
      */
     public long expireAt(Bytes key) {
         int ref = find(key, Access.PEEK);
         return ref == NONE ? NEVER : table.expireAt(ref);
     }
 
-    /** Tells whether a key that is given this deadline should be deleted instead. */
-    public boolean isAlreadyExpired(long deadline) {
-        return deadline <= expiry.millis();
+    /** Tells whether a key that is given this expire time should be deleted instead. */
+    public boolean isAlreadyExpired(long expireAt) {
+        return expireAt <= expiry.millis();
     }
 
     /**
-     * What the store knows of a key, besides its value. One of the two figures of its use is {@link
-     * LruLfu#UNKNOWN}.
+     * What OBJECT and MEMORY USAGE report of a key. Depending on the eviction policy, either the
+     * idle time or the frequency is {@link LruLfu#UNKNOWN}.
      */
     public record Details(String encoding, long idleSeconds, int frequency, long memoryBytes) {}
 
@@ -162,54 +167,61 @@ public final class Database {
                 table.memoryBytes(ref));
     }
 
-    /** Stores a string in place of whatever the key held, and ends the change. */
-    public void setString(Bytes key, Bytes string, long deadline, KeyEvent event) {
+    /** Stores a string in place of whatever the key held, and reports the change itself. */
+    public void setString(Bytes key, Bytes string, long expireAt, KeyEvent event) {
         int old = findToChange(key);
-        stored(old, putString(old, key, string, resolve(deadline, old)), key);
-        updateLocalExpires(key, deadline);
+        stored(old, putString(old, key, string, resolve(expireAt, old)), key);
+        updateLocalExpires(key, expireAt);
         keyspace.changeCount++;
         keyspace.changeCheck.reported(this, key, null);
         notifyChanged(key, event);
     }
 
-    /** Stores a value, which the database now owns, in place of whatever the key held. */
-    public void put(Bytes key, Value value, long deadline) {
-        store(key, value, deadline);
+    /**
+     * Stores a value, which the database now owns, in place of whatever the key held. The caller
+     * must then call {@link #changed}.
+     */
+    public void put(Bytes key, Value value, long expireAt) {
+        store(key, value, expireAt);
         keyspace.changeCheck.mustReport(this, key);
     }
 
-    private void store(Bytes key, Value value, long deadline) {
+    private void store(Bytes key, Value value, long expireAt) {
         int old = findToChange(key);
-        stored(old, putValue(old, key, value, resolve(deadline, old)), key);
-        updateLocalExpires(key, deadline);
+        stored(old, putValue(old, key, value, resolve(expireAt, old)), key);
+        updateLocalExpires(key, expireAt);
     }
 
-    /** Makes room, if it is empty, for so many keys from a file. */
+    /** Sizes an empty database for the number of keys that is about to be loaded. */
     public void presize(int keyCount) {
         table.index.presize(keyCount);
     }
 
     /**
-     * Adds a string from a file, unless its key is there. That is no change, and nobody is told.
+     * Adds a loaded string unless its key exists, and tells whether it did. Loading is not a
+     * change: nothing is propagated or notified.
      */
-    public boolean load(Bytes key, Bytes string, long deadline) {
+    public boolean load(Bytes key, Bytes string, long expireAt) {
         boolean isNew = !isStored(key);
         if (isNew) {
-            initLruLfu(table.putString(NONE, key, string, deadline), key);
+            initLruLfu(table.putString(NONE, key, string, expireAt), key);
         }
         return isNew;
     }
 
-    /** Is {@link #load(Bytes, Bytes, long)} for an object. */
-    public boolean load(Bytes key, Value value, long deadline) {
+    /** Adds a loaded value, as {@link #load(Bytes, Bytes, long)} adds a string. */
+    public boolean load(Bytes key, Value value, long expireAt) {
         boolean isNew = !isStored(key);
         if (isNew) {
-            initLruLfu(table.addValue(key, value, deadline), key);
+            initLruLfu(table.addValue(key, value, expireAt), key);
         }
         return isNew;
     }
 
-    /** Opens a key's collection for changing, if there is one. */
+    /**
+     * Opens a key's collection for editing, or returns null if there is no such key. If the caller
+     * changes it, it must then call {@link #changed} or {@link #changedQuietly}.
+     */
     public <T extends Value> @Nullable T edit(Bytes key, Class<T> type) {
         int ref = find(key, Access.WRITE);
         if (ref == NONE) {
@@ -229,7 +241,10 @@ public final class Database {
         return value;
     }
 
-    /** Is {@link #edit}, but gives a missing key an empty value, which the command has to fill. */
+    /**
+     * Opens a collection as {@link #edit} does, but creates an empty one for a missing key. The
+     * command must then add to it.
+     */
     public <T extends Value> T editOrCreate(Bytes key, Class<T> type, Supplier<T> empty) {
         T value = edit(key, type);
         if (value == null) {
@@ -250,7 +265,7 @@ public final class Database {
         }
     }
 
-    /** Opens a key's string for changing in place, if there is one. */
+    /** Opens a key's string for editing in place, as {@link #edit} opens a collection. */
     public @Nullable StringValue editString(Bytes key) {
         int ref = find(key, Access.WRITE);
         if (ref == NONE || !table.holdsString(ref)) {
@@ -262,16 +277,19 @@ public final class Database {
         return string;
     }
 
-    /** Sets or removes the deadline of a key that the command has found. */
-    public void setExpireAt(Bytes key, long deadline) {
+    /**
+     * Sets or removes the expire time of an existing key. The caller must then call {@link
+     * #changed}.
+     */
+    public void setExpireAt(Bytes key, long expireAt) {
         int ref = table.find(key);
         beforeChange(ref);
-        table.setExpireAt(ref, key, deadline);
-        updateLocalExpires(key, deadline);
+        table.setExpireAt(ref, key, expireAt);
+        updateLocalExpires(key, expireAt);
         keyspace.changeCheck.mustReport(this, key);
     }
 
-    /** Has a key, if it is there, count as new: it is about to be replaced. */
+    /** Resets the LRU or LFU data of a key that is about to be replaced, if it exists. */
     public void resetLruLfu(Bytes key) {
         int ref = table.find(key);
         if (ref != NONE) {
@@ -279,7 +297,9 @@ public final class Database {
         }
     }
 
-    /** Gives a key that has just been stored its history. Either may be {@link LruLfu#UNKNOWN}. */
+    /**
+     * Sets the LRU or LFU data of a key that was just stored. Either may be {@link LruLfu#UNKNOWN}.
+     */
     public void restoreLruLfu(Bytes key, long idleSeconds, int frequency) {
         if (idleSeconds != LruLfu.UNKNOWN || frequency != LruLfu.UNKNOWN) {
             int ref = table.find(key);
@@ -287,7 +307,7 @@ public final class Database {
         }
     }
 
-    /** Removes a key, ends the change as {@link KeyEvent#DEL}, and tells whether there was one. */
+    /** Deletes a key, reports that as {@link KeyEvent#DEL}, and tells whether there was one. */
     public boolean delete(Bytes key) {
         int ref = find(key, Access.WRITE);
         if (ref != NONE) {
@@ -297,14 +317,20 @@ public final class Database {
         return ref != NONE;
     }
 
-    /** Gives another key a copy of the value and deadline of a key that the command has found. */
+    /**
+     * Copies an existing key's value and expire time to another key. The caller must then call
+     * {@link #changed} for the target.
+     */
     public void copy(Bytes key, Database target, Bytes targetKey) {
         int ref = table.find(key);
         Value value = table.value(ref);
         target.receive(targetKey, value == null ? null : value.copy(), this, ref);
     }
 
-    /** Is {@link #copy}, but removes the first key and copies no large value. */
+    /**
+     * Moves an existing key's value and expire time to another key, without copying a large value.
+     * The caller must then call {@link #changed} for both keys.
+     */
     public void move(Bytes key, Database target, Bytes targetKey) {
         int ref = table.find(key);
         beforeChange(ref);
@@ -314,25 +340,31 @@ public final class Database {
         keyspace.changeCheck.mustReport(this, key);
     }
 
-    /** A key that is overwritten like this counts as a new one. */
+    /** Stores the target of a copy or a move. It counts as a new key even if it overwrites one. */
     private void receive(Bytes key, @Nullable Value value, Database source, int sourceRef) {
         int old = findToChange(key);
-        long deadline = source.table.expireAt(sourceRef);
+        long expireAt = source.table.expireAt(sourceRef);
         int ref =
                 value == null
-                        ? putString(old, key, source.stringOf(sourceRef), deadline)
-                        : putValue(old, key, value, deadline);
+                        ? putString(old, key, source.stringOf(sourceRef), expireAt)
+                        : putValue(old, key, value, expireAt);
         stored(NONE, ref, key);
-        updateLocalExpires(key, deadline);
+        updateLocalExpires(key, expireAt);
         keyspace.changeCheck.mustReport(this, key);
     }
 
-    /** Ends one change to a key. A collection that it left empty is deleted. */
+    /**
+     * Reports one change to a key: counts it, so that the command is propagated, updates the memory
+     * count, and notifies the observers. A collection that is now empty is deleted.
+     */
     public void changed(Bytes key, KeyEvent event) {
         changed(key, event, 1);
     }
 
-    /** Is {@link #changed(Bytes, KeyEvent)} for a command that changed so many elements. */
+    /**
+     * Reports a change as {@link #changed(Bytes, KeyEvent)} does, counting {@code changeCount}
+     * changes.
+     */
     public void changed(Bytes key, KeyEvent event, long changeCount) {
         keyspace.changeCount += changeCount;
         int ref = table.find(key);
@@ -348,8 +380,8 @@ public final class Database {
     }
 
     /**
-     * Ends a change to a collection's bookkeeping, such as a stream's pending entries. It is
-     * journaled, but has no event: nobody who watches the key or waits for it is told.
+     * Reports a change to a collection's metadata, such as a stream's pending entries. It is
+     * counted, but no observer is notified, so WATCH and blocked clients do not see it.
      */
     public void changedQuietly(Bytes key, long changeCount) {
         keyspace.changeCount += changeCount;
@@ -387,8 +419,8 @@ public final class Database {
     }
 
     /**
-     * Visits about {@code count} keys as {@link HashIndex#scan} does, less the expired ones. The
-     * visitor may keep the keys, and may only {@linkplain Access#PEEK peek}.
+     * Visits about {@code count} keys as {@link HashIndex#scan} does, skipping the expired ones.
+     * The visitor may keep the keys, and may only {@linkplain Access#PEEK peek}.
      */
     public long scan(long cursor, long count, Consumer<Bytes> visitor) {
         return table.index.scan(
@@ -404,7 +436,8 @@ public final class Database {
     public @Nullable Bytes randomKey() {
         for (int tries = 0; size() > 0; tries++) {
             int ref = table.index.random(keyspace.random);
-            // While expired keys have to stay, all may be such, and then one of them has to do.
+            // While expired keys are kept, every key may be expired. After enough tries, return one
+            // anyway.
             if (!hasExpired(ref) || (expiry.keepsExpiredKeys() && tries == MAX_RANDOM_TRIES)) {
                 return table.key(ref);
             }
@@ -475,21 +508,24 @@ public final class Database {
         }
     }
 
-    private int putString(int ref, Bytes key, Bytes string, long deadline) {
-        // The table would use a long string's array again, which a snapshot may be reading.
+    private int putString(int ref, Bytes key, Bytes string, long expireAt) {
+        // The table would overwrite a long string's array in place, and a snapshot may be reading
+        // it.
         return keyspace.snapshot != null && string.length() > EntryHeader.MAX_STRING_BYTES
-                ? table.putValue(ref, key, new StringValue(string), deadline)
-                : table.putString(ref, key, string, deadline);
+                ? table.putValue(ref, key, new StringValue(string), expireAt)
+                : table.putString(ref, key, string, expireAt);
     }
 
-    private int putValue(int ref, Bytes key, Value value, long deadline) {
+    private int putValue(int ref, Bytes key, Value value, long expireAt) {
         if (value.type() != Type.STRING) {
             keyspace.inlineQueue.add(table, key.hash(keyspace.hasher));
         }
-        return table.putValue(ref, key, value, deadline);
+        return table.putValue(ref, key, value, expireAt);
     }
 
-    /** Makes a flat collection an object, which every look-up in this command then shares. */
+    /**
+     * Turns an inline collection into a heap object, so that all lookups in this command share it.
+     */
     private void materialize(int ref, Bytes key) {
         if (table.inlineKind(ref) != null) {
             keyspace.inlineQueue.add(table, key.hash(keyspace.hasher));
@@ -506,16 +542,16 @@ public final class Database {
         }
     }
 
-    private long resolve(long deadline, int ref) {
-        if (deadline != KEEP_TTL) {
-            return deadline;
+    private long resolve(long expireAt, int ref) {
+        if (expireAt != KEEP_TTL) {
+            return expireAt;
         }
         return ref == NONE ? NEVER : table.expireAt(ref);
     }
 
     boolean hasExpired(int ref) {
-        long deadline = table.expireAt(ref);
-        return deadline != NEVER && deadline < expiry.millis();
+        long expireAt = table.expireAt(ref);
+        return expireAt != NEVER && expireAt < expiry.millis();
     }
 
     /** Deletes an entry and notifies the observers, without counting that as a command's change. */

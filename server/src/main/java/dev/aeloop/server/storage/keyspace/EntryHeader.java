@@ -6,11 +6,12 @@ import dev.aeloop.server.storage.slab.Slabs;
  * The first 8 bytes of an entry, and the layout that they describe.
  *
  * <pre>
- * header | key, or its box | string, flat collection, or a value's box | padding | deadline, its position
+ * header | key or handle | string, inline value or handle | padding | expire time, position
  * </pre>
  *
- * The last two are there only if the entry expires. From its lowest bit the header holds the
- * allocator's bits, 5 for flags, 10 and 16 for the two lengths, and 24 for the time of last use.
+ * A handle refers to one of the {@link HeapObjects}. The expire time and its position in {@link
+ * Expires} are there only if the key has a TTL. From its lowest bit the header holds the
+ * allocator's bits, 5 for flags, 10 and 16 for the two lengths, and 24 for {@link LruLfu}.
  */
 final class EntryHeader {
     static final int BYTES = Long.BYTES;
@@ -22,10 +23,12 @@ final class EntryHeader {
     static final long HEAP_KEY = EXPIRES << 1;
     static final long HEAP_VALUE = EXPIRES << 2;
 
-    /** Differs from the table's while a {@link Snapshot} is owed the entry. */
+    /** Differs from the table's mark while a running {@link Snapshot} has not saved the entry. */
     static final long SNAPSHOT_MARK = EXPIRES << 3;
 
-    /** The value is a label and the bytes of a {@link InlineValue} collection. */
+    /**
+     * The value is a label from {@link InlineKinds}, followed by an {@link InlineValue}'s bytes.
+     */
     static final long INLINE_VALUE = EXPIRES << 4;
 
     static final int MAX_KEY_BYTES = (1 << 10) - 1;
@@ -55,11 +58,14 @@ final class EntryHeader {
         return withString(header, HANDLE_BYTES) | HEAP_VALUE;
     }
 
-    static long withInlineValue(long header, int flatBytes) {
-        return withString(header, InlineKinds.LABEL_BYTES + flatBytes) | INLINE_VALUE;
+    static long withInlineValue(long header, int inlineBytes) {
+        return withString(header, InlineKinds.LABEL_BYTES + inlineBytes) | INLINE_VALUE;
     }
 
-    /** The box takes the label's place, and the room of the bytes is kept for their return. */
+    /**
+     * Marks an inline value as moved to the heap. Its handle overwrites the label, and the entry
+     * keeps its size, so that the bytes can move back.
+     */
     static long materialized(long header) {
         return (header & ~INLINE_VALUE) | HEAP_VALUE;
     }
@@ -68,8 +74,8 @@ final class EntryHeader {
         return expires ? header | EXPIRES : header & ~EXPIRES;
     }
 
-    static long withLruLfu(long header, int use) {
-        return (header & ((1L << LRU_LFU_SHIFT) - 1)) | ((long) use << LRU_LFU_SHIFT);
+    static long withLruLfu(long header, int lruLfu) {
+        return (header & ((1L << LRU_LFU_SHIFT) - 1)) | ((long) lruLfu << LRU_LFU_SHIFT);
     }
 
     static boolean has(long header, long flag) {

@@ -2,7 +2,7 @@ package dev.aeloop.server.storage.keyspace;
 
 import dev.aeloop.server.base.bytes.Bytes;
 
-/** Shows one entry's string at a time, with no allocation. */
+/** Reads entries' strings without allocating. Each result is valid until the next read. */
 final class EntryStringReader {
     private final byte[] copy = new byte[EntryHeader.MAX_STRING_BYTES];
     private final Bytes view = new Bytes();
@@ -17,7 +17,7 @@ final class EntryStringReader {
         throw new WrongTypeException();
     }
 
-    /** The view may be all that keeps a deleted long string alive. */
+    /** Drops the view, which may be all that keeps a deleted long string alive. */
     void clear() {
         view.clear();
     }

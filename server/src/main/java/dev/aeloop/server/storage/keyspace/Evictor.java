@@ -8,18 +8,18 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses the keys that go when memory is full. For each, it looks at a few more keys of every
- * database, and takes the least valuable of those that it has seen lately.
+ * Evicts keys when {@code maxmemory} is reached. For each eviction it samples a few keys of every
+ * database into a pool of candidates, and deletes the least valuable in the pool.
  *
- * <p>It takes its samples by going round each table, not at random. No key is then overlooked for
+ * <p>Samples are taken by cycling through each table, not at random. So no key is overlooked for
  * long, and the samples are neighbours in the index.
  */
 public final class Evictor {
     private static final int POOL_SIZE = 16;
 
-    /** Which keys go first. */
+    /** Which keys are evicted first. */
     public enum Order {
-        /** Those that {@link LruLfu} finds the longest idle, or the least often used. */
+        /** The least recently or least frequently used, whichever {@link LruLfu} tracks. */
         LEAST_USED,
         SOONEST_EXPIRY,
         RANDOM
@@ -70,7 +70,7 @@ public final class Evictor {
             return true;
         }
         do {
-            // Of equals, the last to be sampled goes, so the databases take turns at that.
+            // Ties go to the key that was sampled last, so rotate the order of the databases.
             Database[] all = keyspace.inUse;
             firstSampled = (firstSampled + 1) % all.length;
             for (int i = 0; i < all.length; i++) {
@@ -110,7 +110,7 @@ public final class Evictor {
         int count = Math.min(samples, eligibleCount(db));
         sampled = db;
         if (expiringOnly) {
-            // Deadlines are listed roughly by age, so a run of them would be no fair sample.
+            // Expires are stored roughly by age, so consecutive ones would be a biased sample.
             for (int i = 0; i < count; i++) {
                 int position = count < samples ? i : keyspace.random.nextInt(db.expiringCount());
                 consider(table.expires.ref(position));

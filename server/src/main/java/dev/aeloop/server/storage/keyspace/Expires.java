@@ -5,9 +5,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The entries that expire, in no order, so that adding and removing take constant time. Each page,
- * and each group of 64 in it, has a bound on its earliest deadline, which lets a search pass over
- * all that is not due.
+ * A database's entries that have an expire time. They are unordered, so adding and removing take
+ * constant time. Each page, and each group of 64 within it, keeps a lower bound on its expire
+ * times, which lets {@link ActiveExpiry} skip what is not due.
  */
 final class Expires {
     static final int NONE = -1;
@@ -20,7 +20,10 @@ final class Expires {
     private final List<Page> pages = new ArrayList<>();
     private int size;
 
-    /** Where the search goes on. It runs downwards, since a removal refills from the top. */
+    /**
+     * Where {@link #nextDue} resumes. It runs downwards, since a removal moves the last entry into
+     * the gap.
+     */
     private int searchPosition = NONE;
 
     private static final class Page {
@@ -46,18 +49,18 @@ final class Expires {
     }
 
     /** Returns the new position. */
-    int add(int ref, long deadline) {
-        set(size, ref, deadline);
+    int add(int ref, long expireAt) {
+        set(size, ref, expireAt);
         return size++;
     }
 
-    void set(int position, int ref, long deadline) {
+    void set(int position, int ref, long expireAt) {
         Page page = pages.get(position / PAGE_SIZE);
         int at = position % PAGE_SIZE;
         page.refs[at] = ref;
-        page.expireTimes[at] = deadline;
-        page.groupBounds[at / GROUP_SIZE] = Math.min(page.groupBounds[at / GROUP_SIZE], deadline);
-        page.bound = Math.min(page.bound, deadline);
+        page.expireTimes[at] = expireAt;
+        page.groupBounds[at / GROUP_SIZE] = Math.min(page.groupBounds[at / GROUP_SIZE], expireAt);
+        page.bound = Math.min(page.bound, expireAt);
     }
 
     int ref(int position) {
@@ -68,7 +71,7 @@ final class Expires {
         return pages.get(position / PAGE_SIZE).expireTimes[position % PAGE_SIZE];
     }
 
-    /** Removes a position, and returns the ref that now has it: the same one if it was the last. */
+    /** Removes a position by moving the last entry into it, and returns that entry's ref. */
     int remove(int position) {
         int last = --size;
         int movedRef = ref(last);
@@ -80,8 +83,8 @@ final class Expires {
     }
 
     /**
-     * Returns the next position whose deadline is before {@code now}, which the caller removes; or
-     * {@link #NONE} at the end of a pass, after which the next pass begins.
+     * Returns the next position whose expire time is before {@code now}, which the caller must
+     * remove. Returns {@link #NONE} at the end of a pass; the next call begins another.
      */
     int nextDue(long now) {
         int position = searchPosition == NONE ? size - 1 : Math.min(searchPosition, size - 1);

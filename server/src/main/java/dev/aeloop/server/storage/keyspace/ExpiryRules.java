@@ -4,7 +4,10 @@ import dev.aeloop.server.base.time.Clock;
 import java.util.HashSet;
 import java.util.Set;
 
-/** Says when keys count as expired, and whether the server may remove keys of its own accord. */
+/**
+ * The conditions under which keys count as expired, and under which the server may expire or evict
+ * them: the role, client pauses, and replay of the AOF or of a primary's stream.
+ */
 public final class ExpiryRules {
     private final Clock clock;
     private final Set<Object> keepers = new HashSet<>();
@@ -18,12 +21,12 @@ public final class ExpiryRules {
         this.clock = clock;
     }
 
-    /** While {@code paused}, keys outlive their deadlines. */
+    /** While {@code paused}, no key counts as expired. */
     public void pause(boolean paused) {
         this.paused = paused;
     }
 
-    /** Runs a task that sees every stored key, whatever its deadline. */
+    /** Runs a task during which no key counts as expired. */
     public void suspendFor(Runnable task) {
         boolean wasPaused = paused;
         paused = true;
@@ -34,12 +37,15 @@ public final class ExpiryRules {
         }
     }
 
-    /** Says whether the cron removes expired keys, or only the commands that look them up. */
+    /** Turns {@link ActiveExpiry} on or off, for {@code DEBUG SET-ACTIVE-EXPIRE}. */
     public void setActive(boolean active) {
         this.active = active;
     }
 
-    /** While anyone asks for it, expired keys stay, hidden, until something writes to them. */
+    /**
+     * Adds or withdraws a request not to delete expired keys. While there is any, such keys are
+     * hidden from reads, and stay stored until something writes to them.
+     */
     public void keepExpiredKeys(Object asker, boolean keep) {
         if (keep) {
             keepers.add(asker);
@@ -55,7 +61,7 @@ public final class ExpiryRules {
         keepsExpiredKeys = replica || !keepers.isEmpty();
     }
 
-    /** Says whether a replica evicts keys by its own {@code maxmemory}. */
+    /** Sets whether a replica evicts keys by its own {@code maxmemory}. */
     public void setReplicaEvicts(boolean evicts) {
         replicaEvicts = evicts;
     }
@@ -65,9 +71,7 @@ public final class ExpiryRules {
         return keepers.isEmpty() && (replica ? replicaEvicts : !paused);
     }
 
-    /**
-     * Tells whether the cron may remove keys just now; on a replica, those with local deadlines.
-     */
+    /** Tells whether {@link ActiveExpiry} may delete keys just now. */
     boolean mayExpireActively() {
         return active && keepers.isEmpty();
     }
@@ -85,7 +89,7 @@ public final class ExpiryRules {
         return keepsExpiredKeys;
     }
 
-    /** Returns the Unix time that deadlines are judged by. */
+    /** Returns the Unix time in milliseconds that expire times are compared with. */
     long millis() {
         return paused ? 0 : clock.millis();
     }

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Numbers heap objects, so that entries in native memory can refer to them. */
+/** Gives heap objects numeric handles, so that entries in native memory can refer to them. */
 final class HeapObjects {
     private static final int PAGE_SIZE = 1024;
     private static final int NONE = -1;
@@ -21,11 +21,11 @@ final class HeapObjects {
     private static final class Page {
         final @Nullable Object[] objects = new Object[PAGE_SIZE];
 
-        /** What each object was last counted as; for a free number, the next free one. */
+        /** Each object's last counted size in bytes; for a free handle, the next free handle. */
         final long[] counts = new long[PAGE_SIZE];
     }
 
-    /** Returns the sum of what the objects were last {@linkplain #count counted} as. */
+    /** Returns the sum of the objects' sizes, as last {@linkplain #count counted}. */
     long memoryBytes() {
         return memoryBytes;
     }
@@ -34,7 +34,7 @@ final class HeapObjects {
         return largeCount > 0;
     }
 
-    /** Makes sure that so many calls of {@link #add} will need no memory. */
+    /** Makes sure that the next {@code count} calls of {@link #add} need no memory. */
     void reserve(int count) {
         if (issued + count > pages.size() * PAGE_SIZE) {
             pages.add(new Page());
@@ -42,41 +42,41 @@ final class HeapObjects {
     }
 
     int add(Object object, long bytes) {
-        int box = firstFree;
-        if (box == NONE) {
-            box = issued++;
+        int handle = firstFree;
+        if (handle == NONE) {
+            handle = issued++;
         } else {
-            firstFree = (int) page(box).counts[box % PAGE_SIZE];
+            firstFree = (int) page(handle).counts[handle % PAGE_SIZE];
         }
-        page(box).objects[box % PAGE_SIZE] = object;
-        page(box).counts[box % PAGE_SIZE] = 0;
-        count(box, bytes);
-        return box;
+        page(handle).objects[handle % PAGE_SIZE] = object;
+        page(handle).counts[handle % PAGE_SIZE] = 0;
+        count(handle, bytes);
+        return handle;
     }
 
-    Object get(int box) {
-        return requireNonNull(page(box).objects[box % PAGE_SIZE]);
+    Object get(int handle) {
+        return requireNonNull(page(handle).objects[handle % PAGE_SIZE]);
     }
 
-    void count(int box, long bytes) {
-        long before = page(box).counts[box % PAGE_SIZE];
+    void count(int handle, long bytes) {
+        long before = page(handle).counts[handle % PAGE_SIZE];
         memoryBytes += bytes - before;
         largeCount += oneIfLarge(bytes) - oneIfLarge(before);
-        page(box).counts[box % PAGE_SIZE] = bytes;
+        page(handle).counts[handle % PAGE_SIZE] = bytes;
     }
 
-    void remove(int box) {
-        count(box, 0);
-        page(box).objects[box % PAGE_SIZE] = null;
-        page(box).counts[box % PAGE_SIZE] = firstFree;
-        firstFree = box;
+    void remove(int handle) {
+        count(handle, 0);
+        page(handle).objects[handle % PAGE_SIZE] = null;
+        page(handle).counts[handle % PAGE_SIZE] = firstFree;
+        firstFree = handle;
     }
 
     private static int oneIfLarge(long bytes) {
         return bytes >= Snapshot.LARGE_VALUE_BYTES ? 1 : 0;
     }
 
-    private Page page(int box) {
-        return pages.get(box / PAGE_SIZE);
+    private Page page(int handle) {
+        return pages.get(handle / PAGE_SIZE);
     }
 }

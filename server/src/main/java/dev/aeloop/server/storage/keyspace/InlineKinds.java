@@ -4,8 +4,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Numbers the kinds of {@link InlineValue} collection that a table has met. In an entry, the bytes
- * come after a label, which holds that number and the count.
+ * Numbers the combinations of type and encoding that a table stores as {@link InlineValue}s. In an
+ * entry, the bytes are preceded by a label, which holds that number and the count.
  */
 final class InlineKinds {
     static final int LABEL_BYTES = Integer.BYTES;
@@ -16,9 +16,9 @@ final class InlineKinds {
 
     private final List<Kind> kinds = new ArrayList<>();
 
-    int labelFor(Value value, InlineValue flat) {
-        return numberOf(value.type(), value.encoding(), flat.factory()) << COUNT_BITS
-                | flat.count();
+    int labelFor(Value value, InlineValue inline) {
+        return numberOf(value.type(), value.encoding(), inline.factory()) << COUNT_BITS
+                | inline.count();
     }
 
     Kind kind(int label) {
@@ -29,13 +29,13 @@ final class InlineKinds {
         return kind(label).factory.create(bytes, label & ((1 << COUNT_BITS) - 1));
     }
 
-    private int numberOf(Type type, String encoding, InlineValue.Factory maker) {
+    private int numberOf(Type type, String encoding, InlineValue.Factory factory) {
         for (int i = 0; i < kinds.size(); i++) {
             if (kinds.get(i).type == type && kinds.get(i).encoding.equals(encoding)) {
                 return i;
             }
         }
-        kinds.add(new Kind(type, encoding, maker));
+        kinds.add(new Kind(type, encoding, factory));
         return kinds.size() - 1;
     }
 }

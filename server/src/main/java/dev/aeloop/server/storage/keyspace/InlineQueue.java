@@ -5,14 +5,15 @@ import static java.util.Objects.requireNonNull;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The collections that lately became objects, and may go back to being {@link InlineValue}. The
- * newest few wait, so that a busy key is not copied out and in again for every command.
+ * The collections that recently became heap objects, and may be stored {@linkplain InlineValue
+ * inline} again. The newest few wait, so that a hot key is not copied out and back for every
+ * command.
  */
 final class InlineQueue {
-    /** So few are gone again before the collector would have moved them to its old generation. */
+    /** Few enough that the objects die before the garbage collector promotes them. */
     private static final int WAITING = 64;
 
-    /** Names a key by its hash, since the entry may move or go meanwhile. */
+    /** Identifies a key by its hash, since its entry may move or be deleted meanwhile. */
     private static final class Key {
         final KeyTable table;
         final int hash;
@@ -60,7 +61,7 @@ final class InlineQueue {
         try {
             key.table.inline(key.hash);
         } catch (OutOfMemoryError ignored) {
-            // It stays an object, which serves as well.
+            // The collection stays a heap object, which works just as well.
         }
     }
 
@@ -77,7 +78,7 @@ final class InlineQueue {
     private Key unlink() {
         Key key = requireNonNull(oldest);
         oldest = key.next;
-        key.next = null; // From the old generation, it would keep every later one alive.
+        key.next = null; // Once promoted, it would keep all later keys alive.
         if (--count == 0) {
             newest = null;
         }

@@ -4,25 +4,26 @@ import dev.aeloop.server.base.bytes.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A small collection as plain bytes, which its key's entry can hold in place of an object.
+ * A small collection as plain bytes, which can be stored inline in its key's entry in place of a
+ * heap object.
  *
  * @param bytes a view, valid until the collection changes
- * @param count whatever number, up to that of the bytes, the maker needs besides
- * @param factory has to suit every collection of the same type and encoding
+ * @param count a number that the factory needs as well, no greater than the number of bytes
+ * @param factory must work for every collection of the same type and encoding
  */
 public record InlineValue(Bytes bytes, int count, Factory factory) {
-    /** Beyond this, copying costs more than the objects do. */
+    /** Beyond this size, copying the bytes in and out costs more than keeping an object. */
     static final int MAX_BYTES = 2048;
 
-    /** Makes the collection again. */
+    /** Turns the bytes back into a collection. */
     public interface Factory {
-        /** Takes the array over. */
+        /** Returns the collection, which now owns the array. */
         Value create(byte[] bytes, int count);
     }
 
-    /** Returns null for a value that has to stay an object. */
+    /** Returns a value's inline form, or null if it has to stay an object. */
     static @Nullable InlineValue of(Value value) {
-        InlineValue flat = value.toInline();
-        return flat == null || flat.bytes.length() > MAX_BYTES ? null : flat;
+        InlineValue inline = value.toInline();
+        return inline == null || inline.bytes.length() > MAX_BYTES ? null : inline;
     }
 }

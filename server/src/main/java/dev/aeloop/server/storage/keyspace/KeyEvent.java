@@ -3,7 +3,7 @@ package dev.aeloop.server.storage.keyspace;
 /**
  * Something that happens to a key, under the name that keyspace notifications give it.
  *
- * @param altersContents is false for bookkeeping, which WATCH and client-side caches ignore
+ * @param altersContents false for changes to metadata, which WATCH and client-side caches ignore
  */
 public record KeyEvent(Kind kind, String name, boolean altersContents) {
     public static final KeyEvent DEL = new KeyEvent(Kind.GENERIC, "del");
@@ -12,7 +12,7 @@ public record KeyEvent(Kind kind, String name, boolean altersContents) {
     public static final KeyEvent EXPIRED = new KeyEvent(Kind.EXPIRED, "expired");
     public static final KeyEvent EVICTED = new KeyEvent(Kind.EVICTED, "evicted");
 
-    /** A change that no keyspace notification tells of. */
+    /** A change that sends no keyspace notification. */
     public static final KeyEvent NO_NOTIFICATION = new KeyEvent(Kind.NONE, "");
 
     public KeyEvent(Kind kind, String name) {
@@ -24,7 +24,7 @@ public record KeyEvent(Kind kind, String name, boolean altersContents) {
         return kind == Kind.EXPIRED || kind == Kind.EVICTED;
     }
 
-    /** The classes that {@code notify-keyspace-events} chooses among. */
+    /** The event classes of {@code notify-keyspace-events}. */
     public enum Kind {
         GENERIC,
         STRING,
@@ -35,7 +35,7 @@ public record KeyEvent(Kind kind, String name, boolean altersContents) {
         STREAM,
         EXPIRED,
         EVICTED,
-        /** Cannot be chosen. */
+        /** Never sent as a notification. */
         NONE
     }
 }

@@ -3,7 +3,10 @@ package dev.aeloop.server.storage.keyspace;
 import dev.aeloop.server.base.bytes.Bytes;
 import org.jspecify.annotations.Nullable;
 
-/** A key of one database, for use in a map. Its hash is keyed, so no client can flood the map. */
+/**
+ * A database and a key, for use as a map key. Its hash is secret, so clients cannot force
+ * collisions.
+ */
 public final class KeyName {
     private final Database db;
     private final Bytes key;

@@ -3,21 +3,21 @@ package dev.aeloop.server.storage.keyspace;
 import dev.aeloop.server.base.bytes.Bytes;
 
 /**
- * Sees everything that goes through the door. From these calls it may only {@linkplain Access#PEEK
- * peek} at keys, and it must {@linkplain Bytes#copy copy} a key to keep it.
+ * Notified of every change to a {@link Database}, and of misses. A callback may only {@linkplain
+ * Access#PEEK peek} at keys, and must {@linkplain Bytes#copy copy} a key to keep it.
  */
 public interface KeyObserver {
-    /** The key has come into being. {@link #changed} follows. */
+    /** Called when a key has been created. {@link #changed} follows. */
     default void added(Database db, Bytes key) {}
 
     default void changed(Database db, Bytes key, KeyEvent event) {}
 
-    /** A command wanted to read the key, and there was none. */
+    /** Called when a command tried to read a key that does not exist. */
     default void missed(Database db, Bytes key) {}
 
-    /** Every key of the database is about to go. */
+    /** Called just before all of a database's keys are deleted. */
     default void beforeFlush(Database db) {}
 
-    /** The two databases have exchanged their keys. */
+    /** Called after two databases have exchanged their keys. */
     default void swapped(Database first, Database second) {}
 }

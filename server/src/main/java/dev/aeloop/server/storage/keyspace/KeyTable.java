@@ -16,11 +16,12 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One database's entries, each a block laid out as {@link EntryHeader} says and known by its ref.
- * It stores what it is told: the rules of expiry, and telling others, are the {@link Database}'s.
+ * Stores one database's keys. Each is an entry: a block in a slab, laid out as {@link EntryHeader}
+ * describes and addressed by a ref. Expiring keys and notifying observers are left to {@link
+ * Database}.
  *
- * <p>A change may move an entry, and returns its new ref. Each takes the memory that it needs
- * first, so one that runs out leaves the table as it was.
+ * <p>A method that may move an entry returns its new ref. Every change allocates first, so one that
+ * runs out of memory leaves the table as it was.
  */
 final class KeyTable implements AutoCloseable {
     static final int NONE = HashIndex.NONE;
@@ -34,10 +35,10 @@ final class KeyTable implements AutoCloseable {
     private final SipHash hasher;
     private final Budget budget;
 
-    /** The snapshot that may be owed some entries. */
+    /** Set while a running snapshot may have unsaved entries in this table. */
     Snapshot.@Nullable Part snapshotPart;
 
-    /** Is null unless this is a writable replica with such keys. */
+    /** Null unless this is a writable replica whose own clients have set expire times. */
     @Nullable ReplicaLocalExpires localExpires;
 
     private long mark;
@@ -86,7 +87,7 @@ final class KeyTable implements AutoCloseable {
         return true;
     }
 
-    /** Returns a key that stays valid. */
+    /** Returns an entry's key, which stays valid when the table changes. */
     Bytes key(int ref) {
         long header = header(ref);
         if (has(header, HEAP_KEY)) {
@@ -97,7 +98,7 @@ final class KeyTable implements AutoCloseable {
         return Bytes.of(key);
     }
 
-    /** Is {@link #key} with no allocation: it may point {@code view} into {@code copy}. */
+    /** Returns an entry's key without allocating. It may point {@code view} into {@code copy}. */
     Bytes viewKey(int ref, byte[] copy, Bytes view) {
         long header = header(ref);
         if (has(header, HEAP_KEY)) {
@@ -108,20 +109,22 @@ final class KeyTable implements AutoCloseable {
         return view.point(copy, 0, EntryHeader.keyBytes(header));
     }
 
-    /** Makes every present entry owed. Each has to be settled before this is called again. */
+    /**
+     * Marks every entry unsaved, in constant time. All must be marked saved before the next call.
+     */
     void markAllUnsaved(Snapshot.Part part) {
         snapshotPart = part;
         mark ^= EntryHeader.SNAPSHOT_MARK;
     }
 
-    /** Tells whether an entry was owed, which it then no longer is. */
+    /** Marks an entry saved, and tells whether it was unsaved. */
     boolean markSaved(int ref) {
         long header = header(ref);
-        boolean owed = (header & EntryHeader.SNAPSHOT_MARK) != mark;
-        if (owed) {
+        boolean unsaved = (header & EntryHeader.SNAPSHOT_MARK) != mark;
+        if (unsaved) {
             slabs.buffer(ref).putLong(Slabs.offset(ref), header ^ EntryHeader.SNAPSHOT_MARK);
         }
-        return owed;
+        return unsaved;
     }
 
     boolean hasLargeValues() {
@@ -133,7 +136,7 @@ final class KeyTable implements AutoCloseable {
         return !has(header(ref), HEAP_VALUE | INLINE_VALUE);
     }
 
-    /** Returns null unless the value is a flat collection. */
+    /** Returns an inline collection's type and encoding, or null for any other value. */
     InlineKinds.@Nullable Kind inlineKind(int ref) {
         long header = header(ref);
         return has(header, INLINE_VALUE)
@@ -141,7 +144,7 @@ final class KeyTable implements AutoCloseable {
                 : null;
     }
 
-    /** Is {@link #heapValue}, but gives a copy of a flat collection. */
+    /** Returns the heap value, or a copy of an inline collection, or null for a short string. */
     @Nullable Value value(int ref) {
         long header = header(ref);
         return has(header, INLINE_VALUE) ? copyInline(ref, header) : heapValue(ref);
@@ -154,7 +157,7 @@ final class KeyTable implements AutoCloseable {
         return inlineKinds.create(intAt(ref, start), bytes);
     }
 
-    /** Returns null if the value is in the entry itself. */
+    /** Returns the value if it is a heap object, or null if it is stored in the entry itself. */
     @Nullable Value heapValue(int ref) {
         long header = header(ref);
         return has(header, HEAP_VALUE)
@@ -170,7 +173,7 @@ final class KeyTable implements AutoCloseable {
         return length;
     }
 
-    /** Is {@link #copyString} to a reply. */
+    /** Writes the string that is in the entry itself as a bulk reply. */
     void writeString(int ref, RespWriter reply) {
         long header = header(ref);
         int start = Slabs.offset(ref) + EntryHeader.valueOffset(header);
@@ -185,36 +188,36 @@ final class KeyTable implements AutoCloseable {
         return EntryHeader.lruLfu(header(ref));
     }
 
-    void setLruLfu(int ref, int use) {
+    void setLruLfu(int ref, int lruLfu) {
         long header = header(ref);
-        if (EntryHeader.lruLfu(header) != use) {
-            slabs.buffer(ref).putLong(Slabs.offset(ref), EntryHeader.withLruLfu(header, use));
+        if (EntryHeader.lruLfu(header) != lruLfu) {
+            slabs.buffer(ref).putLong(Slabs.offset(ref), EntryHeader.withLruLfu(header, lruLfu));
         }
     }
 
     /** Stores a string in a key's entry, or in a new one if {@code ref} is {@link #NONE}. */
-    int putString(int ref, Bytes key, Bytes string, long deadline) {
+    int putString(int ref, Bytes key, Bytes string, long expireAt) {
         if (string.length() > EntryHeader.MAX_STRING_BYTES) {
-            return putLongString(ref, key, string, deadline);
+            return putLongString(ref, key, string, expireAt);
         }
         long header = EntryHeader.withString(headerToRefill(ref, key), string.length());
-        int entry = refill(ref, key, header, deadline);
+        int entry = refill(ref, key, header, expireAt);
         putAt(entry, EntryHeader.valueOffset(header), string);
         return entry;
     }
 
-    private int putLongString(int ref, Bytes key, Bytes string, long deadline) {
-        boolean sameShape = ref != NONE && has(header(ref), EXPIRES) == (deadline != NEVER);
+    private int putLongString(int ref, Bytes key, Bytes string, long expireAt) {
+        boolean sameShape = ref != NONE && has(header(ref), EXPIRES) == (expireAt != NEVER);
         return sameShape && heapValue(ref) instanceof StringValue old && old.tryReplace(string)
-                ? setExpireAt(ref, key, deadline)
-                : putValue(ref, key, new StringValue(string), deadline);
+                ? setExpireAt(ref, key, expireAt)
+                : putValue(ref, key, new StringValue(string), expireAt);
     }
 
-    /** Is {@link #putString} for an object. */
-    int putValue(int ref, Bytes key, Value value, long deadline) {
-        heapObjects.reserve(2); // A long key takes a box too.
+    /** Stores a heap value in a key's entry, or in a new one if {@code ref} is {@link #NONE}. */
+    int putValue(int ref, Bytes key, Value value, long expireAt) {
+        heapObjects.reserve(2); // A long key takes a handle too.
         long header = EntryHeader.withHeapValue(headerToRefill(ref, key));
-        int entry = refill(ref, key, header, deadline);
+        int entry = refill(ref, key, header, expireAt);
         putIntAt(
                 entry,
                 EntryHeader.valueOffset(header),
@@ -222,27 +225,30 @@ final class KeyTable implements AutoCloseable {
         return entry;
     }
 
-    /** Is {@link #putValue} for a new key, whose collection is not going to be edited now. */
-    int addValue(Bytes key, Value value, long deadline) {
-        InlineValue flat = inlineIfAffordable(value, 0);
-        if (flat == null) {
-            return putValue(NONE, key, value, deadline);
+    /**
+     * Adds a new key whose value is not about to be edited, and so is stored inline if it can be.
+     */
+    int addValue(Bytes key, Value value, long expireAt) {
+        InlineValue inline = inlineIfAffordable(value, 0);
+        if (inline == null) {
+            return putValue(NONE, key, value, expireAt);
         }
-        int label = inlineKinds.labelFor(value, flat);
-        long header = EntryHeader.withInlineValue(headerToRefill(NONE, key), flat.bytes().length());
-        return putInline(refill(NONE, key, header, deadline), label, flat);
+        int label = inlineKinds.labelFor(value, inline);
+        long header =
+                EntryHeader.withInlineValue(headerToRefill(NONE, key), inline.bytes().length());
+        return putInline(refill(NONE, key, header, expireAt), label, inline);
     }
 
-    /** Makes a flat collection an object. The entry does not move. */
+    /** Turns an inline collection into a heap object. The entry does not move. */
     void materialize(int ref) {
         long header = header(ref);
         heapObjects.reserve(1);
-        // Until it changes, the room that it keeps in the entry counts for it.
+        // Counted as 0 bytes until it changes, since the entry keeps the space that it had.
         putIntAt(ref, EntryHeader.valueOffset(header), heapObjects.add(copyInline(ref, header), 0));
         setHeader(ref, EntryHeader.materialized(header));
     }
 
-    /** Takes the small collections of keys with this hash into their entries. */
+    /** Moves the small collections of the keys with this hash back into their entries. */
     void inline(int hash) {
         int ref;
         for (int nth = 0; (ref = index.candidate(hash, nth)) != NONE; nth++) {
@@ -256,37 +262,44 @@ final class KeyTable implements AutoCloseable {
     private void inline(int ref, int hash, Value value) {
         long header = header(ref);
         int start = EntryHeader.valueOffset(header);
-        InlineValue flat = inlineIfAffordable(value, EntryHeader.valueBytes(header));
-        if (flat == null) {
+        InlineValue inline = inlineIfAffordable(value, EntryHeader.valueBytes(header));
+        if (inline == null) {
             // It may have outgrown the room that its entry kept.
-            long boxed = EntryHeader.withHeapValue(header);
-            recount(reshape(ref, hash, boxed, EntryHeader.valueEnd(boxed), expireAt(ref)), value);
+            long heapHeader = EntryHeader.withHeapValue(header);
+            recount(
+                    reshape(ref, hash, heapHeader, EntryHeader.valueEnd(heapHeader), expireAt(ref)),
+                    value);
             return;
         }
-        int box = intAt(ref, start);
-        int label = inlineKinds.labelFor(value, flat);
-        long flattened = EntryHeader.withInlineValue(header, flat.bytes().length());
-        putInline(reshape(ref, hash, flattened, start, expireAt(ref)), label, flat);
-        heapObjects.remove(box);
+        int handle = intAt(ref, start);
+        int label = inlineKinds.labelFor(value, inline);
+        long inlineHeader = EntryHeader.withInlineValue(header, inline.bytes().length());
+        putInline(reshape(ref, hash, inlineHeader, start, expireAt(ref)), label, inline);
+        heapObjects.remove(handle);
     }
 
-    /** A collection can live on the heap, so the budget's margin is left for what cannot. */
+    /**
+     * Returns a value's inline form, or null if it has none or that needs native memory beyond the
+     * budget. A collection can stay on the heap, which leaves the budget's margin for data that
+     * cannot.
+     */
     private @Nullable InlineValue inlineIfAffordable(Value value, int heldBytes) {
-        InlineValue flat = InlineValue.of(value);
-        boolean grows = flat != null && InlineKinds.LABEL_BYTES + flat.bytes().length() > heldBytes;
-        return grows && budget.isExhausted() ? null : flat;
+        InlineValue inline = InlineValue.of(value);
+        boolean grows =
+                inline != null && InlineKinds.LABEL_BYTES + inline.bytes().length() > heldBytes;
+        return grows && budget.isExhausted() ? null : inline;
     }
 
-    private int putInline(int ref, int label, InlineValue flat) {
+    private int putInline(int ref, int label, InlineValue inline) {
         int start = EntryHeader.valueOffset(header(ref));
         putIntAt(ref, start, label);
-        putAt(ref, start + InlineKinds.LABEL_BYTES, flat.bytes());
+        putAt(ref, start + InlineKinds.LABEL_BYTES, inline.bytes());
         return ref;
     }
 
-    int setExpireAt(int ref, Bytes key, long deadline) {
+    int setExpireAt(int ref, Bytes key, long expireAt) {
         return reshape(
-                ref, key.hash(hasher), header(ref), EntryHeader.valueEnd(header(ref)), deadline);
+                ref, key.hash(hasher), header(ref), EntryHeader.valueEnd(header(ref)), expireAt);
     }
 
     /** Records an expire time that a replica's own client set, or for {@link #NEVER} forgets it. */
@@ -301,7 +314,7 @@ final class KeyTable implements AutoCloseable {
         localExpires = local == null || local.isEmpty() ? null : local;
     }
 
-    /** Counts the memory of an entry's boxed value again, after an edit. */
+    /** Updates the memory count of an entry's heap value, after an edit. */
     void recount(int ref, Value value) {
         heapObjects.count(intAt(ref, EntryHeader.valueOffset(header(ref))), value.memoryBytes());
     }
@@ -325,22 +338,22 @@ final class KeyTable implements AutoCloseable {
         return ref == NONE ? EntryHeader.forKey(key.length()) | mark : header(ref);
     }
 
-    /** Returns the key's entry with this header and deadline, and with no value yet. */
-    private int refill(int ref, Bytes key, long header, long deadline) {
+    /** Adds or resizes a key's entry for a new value, which the caller then writes. */
+    private int refill(int ref, Bytes key, long header, long expireAt) {
         if (ref == NONE) {
-            return add(key, EntryHeader.withExpiry(header, deadline != NEVER), deadline);
+            return add(key, EntryHeader.withExpiry(header, expireAt != NEVER), expireAt);
         }
         int valueOffset = EntryHeader.valueOffset(header);
-        boolean hadBox = has(header(ref), HEAP_VALUE);
-        int oldBox = hadBox ? intAt(ref, valueOffset) : 0;
-        int entry = reshape(ref, key.hash(hasher), header, valueOffset, deadline);
-        if (hadBox) {
-            heapObjects.remove(oldBox);
+        boolean hadHandle = has(header(ref), HEAP_VALUE);
+        int oldHandle = hadHandle ? intAt(ref, valueOffset) : 0;
+        int entry = reshape(ref, key.hash(hasher), header, valueOffset, expireAt);
+        if (hadHandle) {
+            heapObjects.remove(oldHandle);
         }
         return entry;
     }
 
-    private int add(Bytes key, long header, long deadline) {
+    private int add(Bytes key, long header, long expireAt) {
         Bytes longKey = null;
         if (has(header, HEAP_KEY)) {
             longKey = key.copy();
@@ -363,16 +376,17 @@ final class KeyTable implements AutoCloseable {
             putIntAt(ref, EntryHeader.BYTES, heapObjects.add(longKey, longKey.length()));
         }
         if (has(header, EXPIRES)) {
-            setExpiry(ref, deadline, expires.add(ref, deadline));
+            setExpiry(ref, expireAt, expires.add(ref, expireAt));
         }
         return ref;
     }
 
     /**
-     * Gives an entry another header and deadline, in place if it can, and keeps its first bytes.
+     * Changes an entry's header and expire time, keeping its first {@code keptBytes}. It moves the
+     * entry only if the block's size no longer suits.
      */
-    private int reshape(int ref, int hash, long newHeader, int keptBytes, long deadline) {
-        boolean hasTtl = deadline != NEVER;
+    private int reshape(int ref, int hash, long newHeader, int keptBytes, long expireAt) {
+        boolean hasTtl = expireAt != NEVER;
         long header = EntryHeader.withExpiry(newHeader, hasTtl);
         int position = has(header(ref), EXPIRES) ? expiresPosition(ref) : Expires.NONE;
         if (hasTtl && position == Expires.NONE) {
@@ -386,10 +400,10 @@ final class KeyTable implements AutoCloseable {
                 removeFromExpires(position, ref);
             }
         } else if (position == Expires.NONE) {
-            setExpiry(entry, deadline, expires.add(entry, deadline));
+            setExpiry(entry, expireAt, expires.add(entry, expireAt));
         } else {
-            expires.set(position, entry, deadline);
-            setExpiry(entry, deadline, position);
+            expires.set(position, entry, expireAt);
+            setExpiry(entry, expireAt, position);
         }
         return entry;
     }
@@ -411,7 +425,9 @@ final class KeyTable implements AutoCloseable {
         }
     }
 
-    /** Moves up to so many entries out of sparse slabs, and tells whether more may be waiting. */
+    /**
+     * Moves up to {@code maxEntries} out of sparse slabs, and tells whether more may be waiting.
+     */
     boolean compact(int maxEntries) {
         return slabs.compact(maxEntries, this::moved);
     }
@@ -480,8 +496,8 @@ final class KeyTable implements AutoCloseable {
         return slabs.buffer(ref).getInt(expiryOffset(ref) + Long.BYTES);
     }
 
-    private void setExpiry(int ref, long deadline, int position) {
-        slabs.buffer(ref).putLong(expiryOffset(ref), deadline);
+    private void setExpiry(int ref, long expireAt, int position) {
+        slabs.buffer(ref).putLong(expiryOffset(ref), expireAt);
         slabs.buffer(ref).putInt(expiryOffset(ref) + Long.BYTES, position);
     }
 }

@@ -14,7 +14,7 @@ import java.util.TreeMap;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** All of a server's databases, and what they share. One thread must do everything, closing too. */
+/** All of a server's databases, and what they share. Confined to one thread, closing included. */
 public final class Keyspace implements AutoCloseable {
     /** How many entries one step of compaction moves: some tens of microseconds' worth. */
     private static final int STEP_ENTRIES = 128;
@@ -63,13 +63,14 @@ public final class Keyspace implements AutoCloseable {
     final InlineQueue inlineQueue = new InlineQueue();
     final UnreportedChangeCheck changeCheck = new UnreportedChangeCheck();
 
-    // Strings leave a slab by way of these, so nothing outside ever points into one.
+    // Strings are copied out of the slabs by these readers, so nothing outside ever points into a
+    // slab.
     final EntryStringReader strings = new EntryStringReader();
 
-    /** Observers peek in the middle of a command, which may still be using its own string. */
+    /** A second reader, since observers peek while a command may still be using its own string. */
     final EntryStringReader peekedStrings = new EntryStringReader();
 
-    /** The values of {@link #databases}, for the paths that every write takes. */
+    /** The values of {@link #databases}, as an array for the hot paths. */
     Database[] inUse = {};
 
     /** Copied on every change, so that an observer may remove itself while it is being notified. */
@@ -84,10 +85,13 @@ public final class Keyspace implements AutoCloseable {
     private final int databaseCount;
     private final ActiveExpiry activeExpiry;
 
-    /** Holds those that have been asked for, so that their number costs nothing. */
+    /** The databases that have been used. They are created lazily, so that many cost nothing. */
     private final Map<Integer, Database> databases = new TreeMap<>();
 
-    /** The hasher's key must be secret, or clients could choose keys that collide. */
+    /**
+     * Creates an empty keyspace. The hasher's key must be secret, or clients could force
+     * collisions.
+     */
     public Keyspace(int databaseCount, Clock clock, RandomGenerator random, SipHash hasher) {
         this(databaseCount, clock, random, hasher, new LruLfu(clock, random), new Budget());
     }
@@ -97,13 +101,13 @@ public final class Keyspace implements AutoCloseable {
             Clock clock,
             RandomGenerator random,
             SipHash hasher,
-            LruLfu usage,
+            LruLfu lruLfu,
             Budget budget) {
         this.databaseCount = databaseCount;
         this.clock = clock;
         this.random = random;
         this.hasher = hasher;
-        this.lruLfu = usage;
+        this.lruLfu = lruLfu;
         this.budget = budget;
         expiry = new ExpiryRules(clock);
         lazyExpiry = new LazyExpiry(expiry, statistics);
@@ -138,7 +142,7 @@ public final class Keyspace implements AutoCloseable {
         return lruLfu;
     }
 
-    /** Returns what holds all the databases' native memory under one ceiling. */
+    /** Returns the limit on the native memory of all databases together. */
     public Budget budget() {
         return budget;
     }
@@ -147,7 +151,7 @@ public final class Keyspace implements AutoCloseable {
         return expiry;
     }
 
-    /** Says whether a primary decides when keys expire. */
+    /** Sets whether this server is a replica, whose primary decides when keys expire. */
     public void setReplica(boolean replica) {
         expiry.setReplica(replica);
         if (!replica) {
@@ -179,44 +183,52 @@ public final class Keyspace implements AutoCloseable {
         observers = rest.toArray(new KeyObserver[0]);
     }
 
-    /** Counts the changes that commands have made, which expiry is not. It never falls. */
+    /**
+     * Counts the changes that commands have made, like Redis's {@code dirty}, but is never reset.
+     * Expiry and eviction do not count.
+     */
     public long changeCount() {
         return changeCount;
     }
 
-    /** Counts the values that have been opened for changing. */
+    /** Counts the values that have been opened for editing. */
     public long editCount() {
         return editCount;
     }
 
-    /** Begins a snapshot that changes may overtake. There is one at a time, and it has to end. */
-    public Snapshot beginSnapshot(Snapshot.Sink taker) {
+    /**
+     * Starts a snapshot during which the data may change. Only one may run, and it must be ended.
+     */
+    public Snapshot beginSnapshot(Snapshot.Sink sink) {
         if (snapshot != null) {
             throw new IllegalStateException("a snapshot is running");
         }
-        snapshot = new Snapshot(this, taker, true);
+        snapshot = new Snapshot(this, sink, true);
         return snapshot;
     }
 
-    /** Begins a snapshot that ends, or is dropped, before anything changes. */
-    public Snapshot beginBlockingSnapshot(Snapshot.Sink taker) {
-        return new Snapshot(this, taker, false);
+    /** Starts a snapshot that will be finished or abandoned before the data changes. */
+    public Snapshot beginBlockingSnapshot(Snapshot.Sink sink) {
+        return new Snapshot(this, sink, false);
     }
 
-    /** Says whether a look-up counts as a use of the key, for its idle time. */
-    public void setTouchesKeys(boolean stamps) {
-        touchesKeys = stamps;
+    /** Sets whether lookups update a key's LRU or LFU data, for {@code CLIENT NO-TOUCH}. */
+    public void setTouchesKeys(boolean touches) {
+        touchesKeys = touches;
     }
 
-    /** Returns an empty keyspace whose keys this one could {@linkplain #replaceWith adopt}. */
+    /**
+     * Returns an empty keyspace to load into, whose keys this one can then {@linkplain #replaceWith
+     * take}.
+     */
     public Keyspace newTemporary() {
         return new Keyspace(databaseCount, clock, random, hasher, lruLfu, budget);
     }
 
-    /** Flushes every database, and takes a twin's keys without copying them. */
-    public void replaceWith(Keyspace twin) {
+    /** Flushes every database, and takes over a temporary keyspace's keys without copying them. */
+    public void replaceWith(Keyspace temporary) {
         databases.values().forEach(Database::flush);
-        for (Database source : twin.databases.values()) {
+        for (Database source : temporary.databases.values()) {
             Database target = database(source.id());
             KeyTable empty = target.table;
             target.table = source.table;
@@ -225,7 +237,7 @@ public final class Keyspace implements AutoCloseable {
         }
     }
 
-    /** Removes the collection that a command made, if it failed before it could fill it. */
+    /** Deletes the collection that a failed command created, if it is still empty. */
     public void dropEmptyNewKey() {
         if (lastCreated != null) {
             lastCreated.db().dropIfEmpty(lastCreated.key());
@@ -254,8 +266,9 @@ public final class Keyspace implements AutoCloseable {
     }
 
     /**
-     * Lets go of what the last commands left behind, and moves a few entries out of sparse slabs.
-     * Tells whether more may be waiting. No command may be running.
+     * Does one step of the cron's cleanup: stores small collections inline again, drops references
+     * left by the last commands, and moves a few entries out of sparse slabs. Tells whether more
+     * may be waiting. No command may be running.
      */
     public boolean compactStep() {
         inlineQueue.inlineAll();

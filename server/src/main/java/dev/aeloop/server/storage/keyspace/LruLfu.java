@@ -4,9 +4,9 @@ import dev.aeloop.server.base.time.Clock;
 import java.util.random.RandomGenerator;
 
 /**
- * What the 24-bit stamp of an entry means. It is the second of the key's last use; or while
- * frequency is counted, the minute of it above a logarithmic count of 8 bits. Stamps are not
- * converted when the meaning changes.
+ * Interprets the 24-bit stamp in each entry by which keys are evicted. For LRU it is the time of
+ * last access, in seconds. For LFU it is that time in minutes, in the high 16 bits, and a
+ * logarithmic counter in the low 8. Stamps are not converted when the policy changes.
  */
 public final class LruLfu {
     /** Stands for an idle time or a frequency that is not known. */
@@ -14,7 +14,7 @@ public final class LruLfu {
 
     public static final int MAX_FREQUENCY = 255;
 
-    /** A new key starts above those that have gone cold, and so has time to be used again. */
+    /** A new key starts above the cold ones, so that it is not evicted before its second use. */
     private static final int INITIAL_FREQUENCY = 5;
 
     private static final int MINUTE_MASK = EntryHeader.LRU_LFU_MASK >>> Byte.SIZE;
@@ -36,14 +36,14 @@ public final class LruLfu {
         lfu = false;
     }
 
-    /** Takes the values of {@code lfu-log-factor} and {@code lfu-decay-time}. */
+    /** Switches to LFU, with the values of {@code lfu-log-factor} and {@code lfu-decay-time}. */
     public void useLfu(int logFactor, int decayMinutes) {
         lfu = true;
         this.logFactor = logFactor;
         this.decayMinutes = decayMinutes;
     }
 
-    /** A command that looks a key up to read it, and again to write it, has used it once. */
+    /** Called as a command starts, so that its consecutive lookups of a key count as one access. */
     void beginCommand() {
         lastCountedHash = NO_KEY;
     }
@@ -67,7 +67,10 @@ public final class LruLfu {
         return withFrequency(grows ? frequency + 1 : frequency);
     }
 
-    /** Returns the stamp for whichever figure is kept, or the same one if that is unknown. */
+    /**
+     * Returns the stamp for the idle time or the frequency, whichever the policy uses. If that one
+     * is {@link #UNKNOWN}, returns {@code stamp}.
+     */
     int restored(int stamp, long idleSeconds, int frequency) {
         if (lfu) {
             return frequency == UNKNOWN ? stamp : withFrequency(frequency);
@@ -90,7 +93,9 @@ public final class LruLfu {
         return Math.max((stamp & MAX_FREQUENCY) - decay, 0);
     }
 
-    /** Is less for a key that is less worth keeping, and does not rise unless the key is used. */
+    /**
+     * Ranks a key for eviction: the lowest goes first. The rank rises only when the key is used.
+     */
     long worth(int stamp) {
         return lfu ? frequency(stamp) : clock.millis() / 1000 - idleSeconds(stamp);
     }

@@ -7,9 +7,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Warms the cache for the keys of a batch. A look-up misses twice, at the slot and at the entry.
- * Done here for all keys together, in loops whose reads do not wait for each other, the misses
- * overlap. Nothing depends on the result: each command looks its key up again.
+ * Pulls the keys of a batch of requests into the CPU cache. A lookup has two cache misses, at the
+ * index slot and at the entry. Here each step is done for all keys in one loop of independent
+ * reads, so the misses overlap. Nothing depends on the result: each command looks its key up again.
  */
 public final class Prefetcher {
     private static final int MAX_KEYS = 64;
@@ -19,7 +19,7 @@ public final class Prefetcher {
     private final int[] refs = new int[MAX_KEYS];
     private int count;
 
-    // For the keys that come with a member: the key's place, and the member's hash.
+    // For each key that comes with a member: its index in hashes, and the member's hash.
     private final int[] owners = new int[MAX_KEYS];
     private final int[] memberHashes = new int[MAX_KEYS];
     private final List<MemberTable> tables = new ArrayList<>(MAX_KEYS);
@@ -47,7 +47,7 @@ public final class Prefetcher {
         add(key);
     }
 
-    /** Reads what the added keys will need, and forgets them. */
+    /** Prefetches the keys that were added, and starts a new batch. */
     public void fetch(Database db) {
         int keys = count;
         int members = memberCount;

@@ -10,15 +10,15 @@ import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The keys to which a writable replica's own clients gave a deadline. Its primary knows nothing of
- * those deadlines, and so will never say that the keys have expired.
+ * The expire times that a writable replica's own clients have set. The primary does not know them
+ * and will never send a DEL, so the replica has to expire these keys itself.
  */
 final class ReplicaLocalExpires {
-    private record Item(long deadline, Bytes key) {}
+    private record Item(long expireAt, Bytes key) {}
 
     private final Map<Bytes, Item> byKey = new HashMap<>();
     private final NavigableSet<Item> soonestFirst =
-            new TreeSet<>(Comparator.comparingLong(Item::deadline).thenComparing(Item::key));
+            new TreeSet<>(Comparator.comparingLong(Item::expireAt).thenComparing(Item::key));
 
     List<Bytes> keys() {
         return List.copyOf(byKey.keySet());
@@ -28,9 +28,9 @@ final class ReplicaLocalExpires {
         return byKey.isEmpty();
     }
 
-    void put(Bytes key, long deadline) {
+    void put(Bytes key, long expireAt) {
         remove(key);
-        var item = new Item(deadline, key.copy());
+        var item = new Item(expireAt, key.copy());
         soonestFirst.add(item);
         byKey.put(item.key, item);
     }
@@ -42,9 +42,9 @@ final class ReplicaLocalExpires {
         }
     }
 
-    /** Returns a key whose deadline is before {@code now}, if there is one. */
+    /** Returns a key whose expire time is before {@code now}, if there is one. */
     @Nullable Bytes firstDue(long now) {
-        return soonestFirst.isEmpty() || soonestFirst.first().deadline >= now
+        return soonestFirst.isEmpty() || soonestFirst.first().expireAt >= now
                 ? null
                 : soonestFirst.first().key;
     }

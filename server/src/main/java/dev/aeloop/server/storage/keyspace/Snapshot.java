@@ -8,35 +8,37 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shows each key once, as it was at one point in time, while changes go on.
+ * Passes every key to a {@link Sink} once, as it was at one point in time, while commands go on
+ * changing the data. This is what Redis forks for.
  *
- * <p>Every entry has a mark of one bit, which is its table's unless a snapshot is owed the entry.
- * Beginning flips each table's mark, and so takes constant time. The walk then settles the entries
- * in order of hash, and the door settles one just before it changes. New entries owe nothing.
+ * <p>Each entry has a mark bit, and is unsaved while that differs from its table's. Starting a
+ * snapshot flips each table's mark, which takes constant time. {@link #step} then saves the entries
+ * in hash order, and {@link Database} saves an unsaved one just before it changes. New entries
+ * count as saved.
  */
 public final class Snapshot {
-    /** Is given the entries. It must not throw, since it may run in the middle of a command. */
+    /** Receives the entries. It must not throw, since it may run in the middle of a command. */
     public interface Sink {
-        /** Takes an entry. It may keep the entry's value, and read that until it is released. */
+        /** Saves an entry. It may keep the entry's value, and read it until {@link #release}. */
         void save(SnapshotEntry entry);
 
-        /** Finishes with a value, if it has kept it: the value is about to be edited. */
+        /** Called before a value is edited. A sink that has kept it must finish with it now. */
         void release(Value value);
     }
 
-    /** A value of this size takes too long to handle in one go. */
+    /** A value of this size takes too long to save in one step. */
     public static final int LARGE_VALUE_BYTES = 128 * 1024;
 
     private static final int STEP_ENTRIES = 64;
     private static final int STEP_BYTES = 64 * 1024;
 
-    /** One table's share. The table may be swapped or flushed meanwhile. */
+    /** The snapshot's progress through one table, which may be swapped or flushed meanwhile. */
     static final class Part {
         final int database;
         final KeyTable table;
         long cursor;
 
-        /** Its database was flushed, so the table is this snapshot's to close. */
+        /** Whether its database was flushed, so that the snapshot has to close the table. */
         boolean orphaned;
 
         Part(int database, KeyTable table) {
@@ -58,9 +60,9 @@ public final class Snapshot {
     @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping the reads.
     private int prefetchSum;
 
-    Snapshot(Keyspace keyspace, Sink taker, boolean tracksChanges) {
+    Snapshot(Keyspace keyspace, Sink sink, boolean tracksChanges) {
         this.keyspace = keyspace;
-        this.sink = taker;
+        this.sink = sink;
         entry = new SnapshotEntry(keyspace.lruLfu);
         this.tracksChanges = tracksChanges;
         for (Database db : keyspace.databases()) {
@@ -78,7 +80,7 @@ public final class Snapshot {
         return hasLargeValues;
     }
 
-    /** Shows a few more entries, and tells whether any may be left. */
+    /** Saves a few more entries, and tells whether any may be left. */
     public boolean step() {
         Part part = parts.peekFirst();
         if (part == null) {
@@ -95,7 +97,7 @@ public final class Snapshot {
                 bytes += table.memoryBytes(refs[i]);
             }
             if (tracksChanges && bytes >= STEP_BYTES) {
-                return true; // The next step scans these again, and passes over the settled ones.
+                return true; // The next step scans these again, and skips the saved ones.
             }
         }
         part.cursor = next;
@@ -112,7 +114,7 @@ public final class Snapshot {
         return value == null || value.memoryBytes() < LARGE_VALUE_BYTES ? null : value;
     }
 
-    /** Shows a stored key ahead of its turn, unless it has been shown. */
+    /** Saves a stored key ahead of its turn, unless it is saved already. */
     public void saveEarly(Database db, Bytes key) {
         saveIfUnsaved(db.table, db.table.find(key));
     }
@@ -141,7 +143,7 @@ public final class Snapshot {
     }
 
     private void collect(int ref) {
-        // Entries with one hash come together, and so may be more than were asked for.
+        // A scan returns all entries with one hash together, so there may be more than requested.
         if (refCount == refs.length) {
             refs = Arrays.copyOf(refs, refCount * 2);
         }

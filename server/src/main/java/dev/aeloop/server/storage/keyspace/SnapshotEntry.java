@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.aeloop.server.base.bytes.Bytes;
 import org.jspecify.annotations.Nullable;
 
-/** One key as a {@link Snapshot} shows it. It and its views are valid until the next is shown. */
+/** A view of the key that a {@link Snapshot} is saving. It is reused for the next key. */
 public final class SnapshotEntry {
     private final byte[] keyCopy = new byte[EntryHeader.MAX_KEY_BYTES];
     private final Bytes keyView = new Bytes();
@@ -15,8 +15,8 @@ public final class SnapshotEntry {
     private int database;
     private final LruLfu lruLfu;
 
-    SnapshotEntry(LruLfu usage) {
-        this.lruLfu = usage;
+    SnapshotEntry(LruLfu lruLfu) {
+        this.lruLfu = lruLfu;
     }
 
     SnapshotEntry pointAt(int database, KeyTable table, int ref) {
@@ -39,17 +39,17 @@ public final class SnapshotEntry {
         return requireNonNull(table).expireAt(ref);
     }
 
-    /** Is {@link LruLfu#UNKNOWN} while frequency is counted. */
+    /** Returns the LRU idle time, or {@link LruLfu#UNKNOWN} under an LFU policy. */
     public int idleSeconds() {
         return lruLfu.idleSeconds(requireNonNull(table).lruLfu(ref));
     }
 
-    /** Is {@link LruLfu#UNKNOWN} unless it is counted. */
+    /** Returns the LFU counter, or {@link LruLfu#UNKNOWN} unless the policy is LFU. */
     public int frequency() {
         return lruLfu.frequency(requireNonNull(table).lruLfu(ref));
     }
 
-    /** Returns null for a short {@link #string}. */
+    /** Returns the value, or null if it is a short string: read that with {@link #string}. */
     public @Nullable Value value() {
         return requireNonNull(table).value(ref);
     }

@@ -14,7 +14,7 @@ public final class StringValue implements Value {
 
     private static final int OVERHEAD_BYTES = 40;
 
-    /** A shorter string is copied in less time than sending it apart would take. */
+    /** Below this length, copying a string into the reply is quicker than a zero-copy write. */
     private static final int MIN_ZERO_COPY_BYTES = 64 * 1024;
 
     private byte[] array;
@@ -26,7 +26,7 @@ public final class StringValue implements Value {
         length = array.length;
     }
 
-    /** Makes a string of zeros. */
+    /** Creates a string of zero bytes. */
     public StringValue(int length) {
         array = new byte[length];
         this.length = length;
@@ -69,7 +69,7 @@ public final class StringValue implements Value {
         reply.bulkZeroCopy(buffer);
     }
 
-    /** Has to come before an edit. Replies that have yet to leave keep the array as it was. */
+    /** Must be called before an edit. Copies the array if an unsent reply still reads from it. */
     void detachReaders() {
         if (hasReaders()) {
             array = array.clone();
@@ -81,7 +81,10 @@ public final class StringValue implements Value {
         return readers != null && readers.hasAny();
     }
 
-    /** Takes new content if that suits the array, which spares the collector a large object. */
+    /**
+     * Overwrites the string in place if the array's size suits, and tells whether it did. That
+     * saves allocating a large array.
+     */
     boolean tryReplace(Bytes content) {
         if (hasReaders()
                 || content.length() > array.length

@@ -2,7 +2,7 @@ package dev.aeloop.server.storage.keyspace;
 
 import java.util.Locale;
 
-/** What a key can hold. */
+/** The type of a key's value. */
 public enum Type {
     STRING,
     LIST,

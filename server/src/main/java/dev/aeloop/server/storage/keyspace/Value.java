@@ -7,21 +7,26 @@ import org.jspecify.annotations.Nullable;
 public interface Value {
     Type type();
 
-    /** Returns what OBJECT ENCODING calls its present form. */
+    /** Returns the encoding's name, for OBJECT ENCODING. */
     String encoding();
 
     /** Estimates the memory that it holds, in constant time. */
     long memoryBytes();
 
-    /** Tells whether it has nothing left, so that its key has to go. */
+    /**
+     * Tells whether this is a collection that has lost its last element, so that its key must be
+     * deleted. Never true of a string or a stream.
+     */
     boolean isEmptyCollection();
 
-    /** Returns the table in which it looks its members up, if it is large enough to have one. */
+    /**
+     * Returns its hash table, for prefetching; null unless it is a large hash, set or sorted set.
+     */
     default @Nullable MemberTable memberTable() {
         return null;
     }
 
-    /** Returns the collection as plain bytes, if its present form is one array. */
+    /** Returns the collection as plain bytes if its encoding is a single array, or else null. */
     default @Nullable InlineValue toInline() {
         return null;
     }

@@ -1,6 +1,6 @@
 package dev.aeloop.server.storage.keyspace;
 
-/** A key holds another type than the one that was asked for. */
+/** Thrown when a key holds a different type from the one that a command needs. */
 public final class WrongTypeException extends RuntimeException {
     private static final long serialVersionUID = 1;
 

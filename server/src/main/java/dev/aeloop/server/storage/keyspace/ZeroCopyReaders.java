@@ -4,11 +4,16 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The buffers through which replies read a string. One with no bytes remaining has finished. */
+/**
+ * The buffers through which unsent replies read a long string. One with no bytes remaining has been
+ * sent.
+ */
 final class ZeroCopyReaders {
     private final List<ByteBuffer> buffers = new ArrayList<>(1);
 
-    /** Doubles with what a sweep leaves, so that adding takes constant time on average. */
+    /**
+     * The size at which to sweep next: twice what the last sweep left, so adding is amortized O(1).
+     */
     private int sweepSize = 1;
 
     void add(ByteBuffer buffer) {

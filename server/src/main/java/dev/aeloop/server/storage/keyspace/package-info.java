@@ -1,4 +1,7 @@
-/** The keys, their values and their deadlines. Every change goes through a {@link Database}. */
+/**
+ * The databases: keys, values and expire times. Every change goes through {@link Database}. Keys
+ * expire in {@code LazyExpiry} and {@code ActiveExpiry}, and are evicted in {@link Evictor}.
+ */
 @NullMarked
 package dev.aeloop.server.storage.keyspace;
 

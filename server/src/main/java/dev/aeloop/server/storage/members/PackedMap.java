@@ -4,7 +4,9 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.index.MemberMap;
 import dev.aeloop.server.storage.packed.PackedStrings;
 
-/** Packed members that are each followed by a payload. */
+/**
+ * The compact encoding of a small hash: {@link PackedMembers} that are each followed by a payload.
+ */
 public final class PackedMap extends PackedMembers implements MemberMap {
     public PackedMap() {}
 

@@ -6,7 +6,10 @@ import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.packed.PackedStrings;
 import java.util.random.RandomGenerator;
 
-/** A few members in one array, in the order in which they came. An id is a position plus one. */
+/**
+ * The compact encoding of a small set: its members in one array, in insertion order. An id is a
+ * position plus one.
+ */
 public sealed class PackedMembers implements Members permits PackedMap {
     private static final int OWN_BYTES = 64;
 
@@ -25,8 +28,8 @@ public sealed class PackedMembers implements Members permits PackedMap {
         return 1;
     }
 
-    public InlineValue toInline(InlineValue.Factory maker) {
-        return new InlineValue(packed.bytes(), packed.count(), maker);
+    public InlineValue toInline(InlineValue.Factory factory) {
+        return new InlineValue(packed.bytes(), packed.count(), factory);
     }
 
     /** Removes all members, and keeps the memory. */

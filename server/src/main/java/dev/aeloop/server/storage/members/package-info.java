@@ -1,4 +1,4 @@
-/** What hashes and sets share: their packed form, sampling and scanning. */
+/** The compact encodings of small sets and hashes. */
 @NullMarked
 package dev.aeloop.server.storage.members;
 

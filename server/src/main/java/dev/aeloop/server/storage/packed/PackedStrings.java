@@ -7,8 +7,9 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /**
- * A sequence of byte strings in one array. Each has its length before and after it, so the sequence
- * can be walked both ways, and an edit never touches a neighbour.
+ * A sequence of byte strings in one array, used where Redis uses a listpack. Each has its length
+ * before and after it, so the sequence can be walked both ways, and an edit never touches a
+ * neighbour.
  *
  * <p>An item is named by its position, which is 0 for the first and {@link #end} after the last:
  *
@@ -18,8 +19,8 @@ import java.util.Arrays;
  * }
  * }</pre>
  *
- * <p>An edit keeps the positions up to its own and spoils all views, so an item that is stored must
- * not be a view of the same sequence. An edit that runs out of heap changes nothing.
+ * <p>After an edit, positions up to the edited one stay valid, but no view does. So a view of this
+ * sequence must not be stored into it. An edit that runs out of heap changes nothing.
  */
 public final class PackedStrings {
     public static final int NOT_FOUND = -1;
@@ -27,7 +28,10 @@ public final class PackedStrings {
     private static final int MAX_BYTES = 1 << 30;
     private static final int MIN_SHRINK_BYTES = 256;
 
-    /** A length below this takes one byte; any other takes this mark, and an int inside it. */
+    /**
+     * A length below this takes one byte. A longer one takes this byte and an int, with the int
+     * next to the item.
+     */
     private static final int LONG_MARK = 0xff;
 
     private static final int LONG_LENGTH_BYTES = 1 + Integer.BYTES;
@@ -49,7 +53,7 @@ public final class PackedStrings {
         array = new byte[capacityBytes];
     }
 
-    /** Takes over the {@link #bytes} of a sequence of so many items. */
+    /** Creates a sequence of {@code count} items that owns an array of their {@link #bytes}. */
     public PackedStrings(byte[] bytes, int count) {
         array = bytes;
         usedBytes = bytes.length;
@@ -79,7 +83,10 @@ public final class PackedStrings {
         return array.length;
     }
 
-    /** Tells whether so much more keeps the sequence under 1 GB, whatever the settings allow. */
+    /**
+     * Tells whether the sequence stays under 1 GB with {@code bytes} more, whatever the settings
+     * allow.
+     */
     public boolean hasRoomFor(long bytes) {
         return usedBytes + bytes < MAX_BYTES;
     }
@@ -88,7 +95,7 @@ public final class PackedStrings {
         return position + packedSize(length(position));
     }
 
-    /** Returns the position before one that is not 0. */
+    /** Returns the position of the previous item. {@code position} must not be 0. */
     public int previous(int position) {
         int after = start + position;
         int length = array[after - 1] & 0xff;
@@ -211,7 +218,7 @@ public final class PackedStrings {
         count -= items;
     }
 
-    /** Is {@link #remove}, but keeps the memory for what comes next. */
+    /** Removes {@code items} from {@code position} on, and keeps the memory for reuse. */
     public void discard(int position, int items) {
         close(position, skip(position, items) - position);
         count -= items;
@@ -273,7 +280,7 @@ public final class PackedStrings {
         int neededBytes = usedBytes + bytes;
         byte[] target = array;
         if (array.length - neededBytes < usedBytes / 8) {
-            // An array takes a multiple of 8 bytes anyway.
+            // Rounded up, since the JVM pads an array to a multiple of 8 bytes anyway.
             target = new byte[(neededBytes + usedBytes / 2 + 7) & -8];
         }
         int newStart = position == 0 && usedBytes > 0 ? target.length - neededBytes : 0;

@@ -1,4 +1,4 @@
-/** The compact form of small collections. */
+/** The array of byte strings in which small collections and list chunks are stored. */
 @NullMarked
 package dev.aeloop.server.storage.packed;
 

@@ -5,12 +5,12 @@ public final class Crc64 {
     private static final long POLYNOMIAL = 0x95ac9329ac4bc9b5L;
     private static final int SLICES = 2 * Long.BYTES;
 
-    /** Slice n holds what each byte adds if n more follow it. It is built with the first use. */
+    /** Slice n holds what a byte adds to the checksum when n more bytes follow it. */
     private static final long[] TABLE = table();
 
     private Crc64() {}
 
-    /** Returns the checksum of what {@code crc} covers and these bytes after it. */
+    /** Extends the checksum {@code crc} with more bytes, and returns it. */
     public static long update(long crc, byte[] bytes, int offset, int length) {
         long sum = crc;
         int at = offset;

@@ -9,9 +9,12 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What DUMP gives and RESTORE takes: a value or some libraries, a version, and a checksum. */
+/**
+ * Writes and reads the payloads of DUMP and FUNCTION DUMP: a value or some function libraries, then
+ * a footer of the RDB version and a checksum.
+ */
 public final class DumpPayloads {
-    /** One of a string, which lasts as long as this does, and a collection. */
+    /** A payload's value: either a string or a collection, and the other is null. */
     public record Content(@Nullable Bytes string, @Nullable Value collection) {}
 
     private static final int FOOTER_BYTES = Short.BYTES + Long.BYTES;
@@ -19,24 +22,24 @@ public final class DumpPayloads {
     /** What a payload holds besides its value: the type, the version and the checksum. */
     public static final int FRAME_BYTES = 1 + FOOTER_BYTES;
 
-    private final RdbCodecs formats;
+    private final RdbCodecs codecs;
 
-    public DumpPayloads(RdbCodecs formats) {
-        this.formats = formats;
+    public DumpPayloads(RdbCodecs codecs) {
+        this.codecs = codecs;
     }
 
     public Bytes of(Content content, boolean compress) {
         return of(content, compress, null);
     }
 
-    /** Takes the reader's layout, if that is known. */
+    /** Returns a payload in the recipient's listpack layout, or for null the configured one. */
     public Bytes of(Content content, boolean compress, @Nullable ListpackLayout layout) {
         var out = new RdbOutput(compress);
         if (content.collection == null) {
             out.code(RdbType.STRING.code());
             out.string(requireNonNull(content.string));
         } else {
-            ValueWriter writer = formats.withLayout(layout).writerOf(content.collection);
+            ValueWriter writer = codecs.withLayout(layout).writerOf(content.collection);
             out.code(writer.type());
             boolean more = true;
             while (more) {
@@ -67,7 +70,7 @@ public final class DumpPayloads {
                         == Crc64.update(0, payload.array(), payload.offset(), summed);
     }
 
-    /** Tells whether a sealed payload has a later version than this server writes. */
+    /** Tells whether a payload with a valid footer has a later version than this server writes. */
     public static boolean isNewer(Bytes payload) {
         return versionOf(payload) > RdbDialect.WRITTEN_VERSION;
     }
@@ -75,11 +78,11 @@ public final class DumpPayloads {
     /** Reads a payload that {@link #hasValidFooter}. Any exception is an {@link RdbException}. */
     public Content read(Bytes payload) throws IOException {
         RdbInput in = bodyOf(payload);
-        RdbType form = requireNonNull(dialectOf(payload)).type(in.unsignedByte(), in);
+        RdbType rdbType = requireNonNull(dialectOf(payload)).type(in.unsignedByte(), in);
         Content content =
-                form == RdbType.STRING
+                rdbType == RdbType.STRING
                         ? new Content(in.string(), null)
-                        : new Content(null, formats.read(form, in));
+                        : new Content(null, codecs.read(rdbType, in));
         if (content.collection != null && content.collection.isEmptyCollection()) {
             throw in.corrupt("a collection is empty");
         }
@@ -89,7 +92,7 @@ public final class DumpPayloads {
         return content;
     }
 
-    /** Is {@link #read} for libraries, and returns null if the payload holds something else. */
+    /** Reads a payload of function libraries. Returns null if it holds something else. */
     public static @Nullable List<Bytes> readLibraries(Bytes payload) throws IOException {
         RdbInput in = bodyOf(payload);
         List<Bytes> sources = new ArrayList<>();

@@ -3,24 +3,25 @@ package dev.aeloop.server.storage.rdb;
 import dev.aeloop.server.base.bytes.Bytes;
 
 /**
- * Spares a small collection that is being read most searches for repeats, each of which would go
- * through all of it. Members that are made to collide only bring those searches back.
+ * Speeds up the check for duplicate members while a collection is loaded. In a compact encoding
+ * each check is a linear search, and this filter rules most of them out. Members crafted to collide
+ * only bring the searches back.
  */
 public final class DuplicateFilter {
     private static final int HASH_BITS = 13;
     private static final long MIXER = 0x9e3779b97f4a7c15L;
 
-    /** The round in which each hash was last seen. One that wraps around only costs a search. */
+    /** The {@link #round} in which each hash was last seen. Wrapping around only costs a search. */
     private final byte[] rounds = new byte[1 << HASH_BITS];
 
     private byte round;
 
-    /** Begins another collection. */
+    /** Starts on another collection. */
     public void reset() {
         round++;
     }
 
-    /** Notes a member, and returns false only if it is the first of its kind. */
+    /** Records a member, and returns false only if it certainly has not been seen before. */
     public boolean mayBeDuplicate(Bytes member) {
         int length = member.length();
         long hash = length;

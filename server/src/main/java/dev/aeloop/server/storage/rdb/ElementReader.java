@@ -3,13 +3,15 @@ package dev.aeloop.server.storage.rdb;
 import dev.aeloop.server.base.bytes.Bytes;
 import java.io.IOException;
 
-/** The strings that a stored collection consists of, however they are laid out. */
+/** Reads the elements of a collection in RDB, whichever encoding it has. */
 public interface ElementReader {
-    /** Returns about how many the data claims to have. Nothing may be allocated by it. */
+    /**
+     * Returns the approximate count that the data claims. It is untrusted: do not allocate by it.
+     */
     int expectedCount();
 
     boolean hasNext() throws RdbException;
 
-    /** Returns a view that lasts until the next call but one. */
+    /** Returns the next element, as a view that stays valid through one more call. */
     Bytes next() throws IOException;
 }

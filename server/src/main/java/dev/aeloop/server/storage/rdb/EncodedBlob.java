@@ -3,11 +3,11 @@ package dev.aeloop.server.storage.rdb;
 import dev.aeloop.server.base.bytes.Bytes;
 import java.io.IOException;
 
-/** A string of the input that has a structure of its own, and is read with bounds checked. */
+/** A bounds-checked reader of an RDB string that holds a listpack, ziplist, zipmap or intset. */
 final class EncodedBlob {
     static final int END_MARK = 0xff;
 
-    /** The most that a header can count. It stands for that many or more. */
+    /** In a header's element count, stands for 65,535 or more. */
     static final int UNCOUNTED = 0xffff;
 
     private final RdbInput in;
@@ -28,7 +28,9 @@ final class EncodedBlob {
         end = position + bytes.length();
     }
 
-    /** Reads a header of the size in bytes, so many others, and the count. */
+    /**
+     * Reads a header: the total size, {@code otherBytes} that are skipped, and the element count.
+     */
     void readHeader(int otherBytes) throws RdbException {
         require(remaining() == signed(Integer.BYTES));
         skip(otherBytes);
@@ -85,15 +87,15 @@ final class EncodedBlob {
         return in.nextScratch().decimal(value);
     }
 
-    /** Returns where it was. */
+    /** Skips {@code count} bytes, and returns the offset of the first. */
     int skip(long count) throws RdbException {
         require(count >= 0 && count <= remaining());
         position += (int) count;
         return position - (int) count;
     }
 
-    void require(boolean sound) throws RdbException {
-        if (!sound) {
+    void require(boolean valid) throws RdbException {
+        if (!valid) {
             throw corrupt();
         }
     }

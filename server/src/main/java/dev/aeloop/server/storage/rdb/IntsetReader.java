@@ -3,7 +3,7 @@ package dev.aeloop.server.storage.rdb;
 import dev.aeloop.server.base.bytes.Bytes;
 import java.io.IOException;
 
-/** Reads an intset: a width and a count of 4 bytes each, and then the integers, rising. */
+/** Reads an intset: a width and a count of 4 bytes each, then the integers in ascending order. */
 public final class IntsetReader implements ElementReader {
     private final EncodedBlob blob;
     private final int width;

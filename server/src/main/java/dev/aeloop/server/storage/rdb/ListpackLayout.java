@@ -6,16 +6,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * How many bytes follow a listpack's element to give its length. Servers disagree for the lengths
- * 2^14 - 1, 2^21 - 1 and 2^28 - 1, which strings of 5 bytes less have, and crash on each other's.
+ * How many bytes the back-length after a listpack element takes. Servers disagree for elements of
+ * 2^14 - 1, 2^21 - 1 and 2^28 - 1 bytes (strings that are 5 bytes shorter), and crash on each
+ * other's layout.
  *
- * <p>No bytes suit both kinds. Such a string has only one encoding; and the wide layout must end in
+ * <p>No listpack suits both. Such a string has only one encoding; and the wide layout must end in
  * 0xff, just where the narrow one looks for the next element and takes that for the listpack's end.
  */
 public enum ListpackLayout {
-    /** That of Redis 7.2, which takes a byte more than it needs at those lengths. */
+    /** The layout of Redis 7.2, which takes a byte more than it needs at those lengths. */
     WIDE,
-    /** That of Redis 8.8 and Valkey 9.1. */
+    /** The layout of Redis 8.8 and Valkey 9.1. */
     NARROW;
 
     /** Returns the layout that {@code rdb-listpack-layout} names. */

@@ -5,7 +5,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a listpack, the packed form of Redis 7 and of all streams.
+ * Reads a listpack, the compact encoding of Redis 7 and of all streams.
  *
  * <pre>
  * listpack = size:4 count:2 (element back-length)... 0xff
@@ -57,7 +57,9 @@ public final class ListpackReader implements ElementReader {
         return integer;
     }
 
-    /** Is {@link #next}, but points a view that lasts as long as this listpack does. */
+    /**
+     * Reads the next element into {@code view}, which stays valid for as long as this reader does.
+     */
     public void nextInto(Bytes view) throws RdbException {
         Bytes string = read();
         if (string == null) {
@@ -66,7 +68,7 @@ public final class ListpackReader implements ElementReader {
         view.point(string.array(), string.offset(), string.length());
     }
 
-    /** Returns null for an integer. */
+    /** Reads an element. Returns null for an integer, and leaves that in {@link #integer}. */
     private @Nullable Bytes read() throws RdbException {
         int before = blob.remaining();
         int first = blob.beginElement();
@@ -89,7 +91,7 @@ public final class ListpackReader implements ElementReader {
         return string;
     }
 
-    /** It has 7 bits to a byte, highest first, and some have a zero byte before them. */
+    /** Checks a back-length: 7 bits to a byte, highest first, at times after a zero byte. */
     private void checkBackLength(int expected) throws RdbException {
         long length = blob.unsignedByte();
         while (length < expected) {

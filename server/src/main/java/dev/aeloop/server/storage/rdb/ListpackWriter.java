@@ -5,11 +5,11 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 
 /**
- * Writes {@link ListpackReader}s whose size is known beforehand. A small one is gathered and
- * compressed, and a large one goes out as it is made.
+ * Writes listpacks whose size is known beforehand. A small one is buffered so that it can be
+ * compressed; a large one is streamed. {@link ListpackReader} describes the format.
  */
 public final class ListpackWriter {
-    /** The header and the end mark. */
+    /** The size of the header and the end mark. */
     public static final int EMPTY_BYTES = 7;
 
     private static final int PIECE_BYTES = 16 << 10;
@@ -18,7 +18,7 @@ public final class ListpackWriter {
 
     private final RdbOutput buffer = new RdbOutput(false);
     private final ListpackLayout layout;
-    private boolean gathers;
+    private boolean buffersWhole;
     private long unwrittenBytes;
     private int count;
 
@@ -46,10 +46,10 @@ public final class ListpackWriter {
     }
 
     public void begin(long totalBytes, WriteStep step) {
-        gathers = totalBytes <= RdbOutput.MAX_COMPRESSED_BYTES;
+        buffersWhole = totalBytes <= RdbOutput.MAX_COMPRESSED_BYTES;
         unwrittenBytes = totalBytes;
         count = 0;
-        if (!gathers) {
+        if (!buffersWhole) {
             step.length(totalBytes);
         }
         buffer.fixed(totalBytes, Integer.BYTES);
@@ -73,7 +73,9 @@ public final class ListpackWriter {
         endElement(length, step);
     }
 
-    /** The bytes have to last as they do for {@link WriteStep#raw}. */
+    /**
+     * Adds a string, whose bytes must stay unchanged for as long as {@link WriteStep#raw} requires.
+     */
     public void add(Bytes string, WriteStep step) {
         if (Integers.isLong(string)) {
             add(Integers.parse(string), step);
@@ -87,7 +89,7 @@ public final class ListpackWriter {
         } else {
             buffer.fixed(ListpackReader.STRING_32 | (long) length << 8, 1 + Integer.BYTES);
         }
-        if (gathers || length < PIECE_BYTES) {
+        if (buffersWhole || length < PIECE_BYTES) {
             buffer.raw(string);
         } else {
             flush(step);
@@ -99,7 +101,7 @@ public final class ListpackWriter {
 
     public void end(WriteStep step) {
         buffer.code(EncodedBlob.END_MARK);
-        if (gathers && count < EncodedBlob.UNCOUNTED) {
+        if (buffersWhole && count < EncodedBlob.UNCOUNTED) {
             buffer.bytes()[COUNT_OFFSET] = (byte) count;
             buffer.bytes()[COUNT_OFFSET + 1] = (byte) (count >> 8);
         }
@@ -116,13 +118,13 @@ public final class ListpackWriter {
             buffer.code((int) (length >> shift) | 0x80);
         }
         count++;
-        if (!gathers && buffer.size() >= PIECE_BYTES) {
+        if (!buffersWhole && buffer.size() >= PIECE_BYTES) {
             flush(step);
         }
     }
 
     private void flush(WriteStep step) {
-        if (gathers) {
+        if (buffersWhole) {
             step.string(buffer.view());
         } else {
             step.raw(buffer.view());

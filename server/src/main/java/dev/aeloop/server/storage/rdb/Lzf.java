@@ -5,7 +5,7 @@ import dev.aeloop.server.base.bytes.Bytes;
 import java.util.Arrays;
 
 /**
- * LZF, without any framing.
+ * LZF compression, without any framing.
  *
  * <pre>
  * 000nnnnn bytes                 n + 1 bytes as they are
@@ -16,7 +16,7 @@ import java.util.Arrays;
 final class Lzf {
     static final int FAILED = -1;
 
-    /** How far past its limit {@link #compress} may scribble. */
+    /** How far past its limit {@link #compress} may write. */
     static final int SLACK_BYTES = 3;
 
     private static final int MAX_LITERALS = 32;
@@ -26,8 +26,8 @@ final class Lzf {
     private static final int HASH_BITS = 12;
 
     /**
-     * Where each hash of four bytes was last seen. Places count on from one input to the next, so
-     * that the table needs no clearing.
+     * Where each hash of four bytes was last seen. Positions keep counting up from one input to the
+     * next, so that the table needs no clearing.
      */
     private final int[] places = new int[1 << HASH_BITS];
 
@@ -49,7 +49,7 @@ final class Lzf {
             places[slot] = at + shift;
             if (distance > Math.min(at - start, MAX_DISTANCE)
                     || LittleEndian.int32(in, at - distance) != four) {
-                // Strides grow over what does not compress.
+                // Skip ahead faster the longer nothing matches.
                 at += 1 + (misses++ >> 4);
                 continue;
             }
@@ -115,7 +115,7 @@ final class Lzf {
         return to + 1;
     }
 
-    /** Adds up what the input claims to hold, which needs no memory. */
+    /** Returns the length that the input would expand to, without allocating. */
     static long expandedLength(Bytes input) {
         long total = 0;
         for (long at = 0; at < input.length() - 1; ) {
@@ -135,8 +135,8 @@ final class Lzf {
     }
 
     /**
-     * Tells whether the input is sound and gives exactly {@code length} bytes, which go to the
-     * start of {@code out}. The rest of that array may be overwritten too.
+     * Decompresses into the start of {@code out}, and tells whether the input was valid and gave
+     * exactly {@code length} bytes. The rest of {@code out} may be overwritten too.
      */
     static boolean expand(Bytes input, byte[] out, int length) {
         byte[] in = input.array();

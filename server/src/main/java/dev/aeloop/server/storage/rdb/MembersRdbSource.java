@@ -5,7 +5,7 @@ import dev.aeloop.server.storage.index.MemberMap;
 import dev.aeloop.server.storage.index.Members;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a count and then each member, with its payload if there is a map of them. */
+/** Writes a set or a hash: the count, then each member, followed by its payload if it has one. */
 public final class MembersRdbSource implements WriteStep.Source {
     private final Bytes view = new Bytes();
     private final Members members;

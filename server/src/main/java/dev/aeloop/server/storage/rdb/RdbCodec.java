@@ -3,18 +3,20 @@ package dev.aeloop.server.storage.rdb;
 import dev.aeloop.server.storage.keyspace.Value;
 import java.io.IOException;
 
-/** Writes and reads one type of collection. */
+/** Writes and reads one type of collection in RDB. */
 public interface RdbCodec {
     ValueWriter writerOf(Value value);
 
-    /** Writes for a reader whose layout is known. Only streams are written as listpacks. */
+    /**
+     * Returns a writer for a recipient whose listpack layout is known. Only streams depend on that.
+     */
     default ValueWriter writerOf(Value value, ListpackLayout layout) {
         return writerOf(value);
     }
 
     /**
-     * Reads a value, which may be {@linkplain Value#isEmptyCollection empty}. It trusts nothing:
-     * whatever it returns is a value that commands can work with.
+     * Reads a value, which may be {@linkplain Value#isEmptyCollection empty}. The input is
+     * untrusted, and is checked fully, so that commands can rely on the result.
      */
-    Value read(RdbType form, RdbInput in) throws IOException;
+    Value read(RdbType rdbType, RdbInput in) throws IOException;
 }

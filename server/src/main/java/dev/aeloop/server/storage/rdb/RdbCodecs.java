@@ -10,29 +10,29 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The formats of all types. Each is made when it is first needed. */
+/** The {@link RdbCodec} of each type, created on first use. */
 public final class RdbCodecs {
-    private final Function<Type, RdbCodec> maker;
-    private final Map<Type, RdbCodec> made;
+    private final Function<Type, RdbCodec> factory;
+    private final Map<Type, RdbCodec> codecs;
     private final @Nullable ListpackLayout layout;
 
-    /** The maker is asked only for types of collection. */
-    public RdbCodecs(Function<Type, RdbCodec> maker) {
-        this(maker, new HashMap<>(), null);
+    /** Takes the factory of codecs, which is never asked for the string type. */
+    public RdbCodecs(Function<Type, RdbCodec> factory) {
+        this(factory, new HashMap<>(), null);
     }
 
     private RdbCodecs(
-            Function<Type, RdbCodec> maker,
-            Map<Type, RdbCodec> made,
+            Function<Type, RdbCodec> factory,
+            Map<Type, RdbCodec> codecs,
             @Nullable ListpackLayout layout) {
-        this.maker = maker;
-        this.made = made;
+        this.factory = factory;
+        this.codecs = codecs;
         this.layout = layout;
     }
 
-    /** Returns these formats for a reader with that layout; with null, for the configured one. */
-    public RdbCodecs withLayout(@Nullable ListpackLayout readersLayout) {
-        return new RdbCodecs(maker, made, readersLayout);
+    /** Returns codecs that write the given listpack layout, or for null the configured one. */
+    public RdbCodecs withLayout(@Nullable ListpackLayout recipientLayout) {
+        return new RdbCodecs(factory, codecs, recipientLayout);
     }
 
     /** Returns a writer for a value, which must not change until that has finished. */
@@ -45,11 +45,11 @@ public final class RdbCodecs {
                         return false;
                     });
         }
-        RdbCodec format = made.computeIfAbsent(value.type(), maker);
-        return layout == null ? format.writerOf(value) : format.writerOf(value, layout);
+        RdbCodec codec = codecs.computeIfAbsent(value.type(), factory);
+        return layout == null ? codec.writerOf(value) : codec.writerOf(value, layout);
     }
 
-    Value read(RdbType form, RdbInput in) throws IOException {
-        return made.computeIfAbsent(form.type(), maker).read(form, in);
+    Value read(RdbType rdbType, RdbInput in) throws IOException {
+        return codecs.computeIfAbsent(rdbType.type(), factory).read(rdbType, in);
     }
 }

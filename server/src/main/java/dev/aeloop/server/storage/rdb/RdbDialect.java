@@ -2,7 +2,9 @@ package dev.aeloop.server.storage.rdb;
 
 import org.jspecify.annotations.Nullable;
 
-/** Whose numbering a file or a payload has. The two agree up to version 11. */
+/**
+ * Whether a file or payload numbers its types as Redis or as Valkey. They agree up to version 11.
+ */
 enum RdbDialect {
     REDIS,
     VALKEY;
@@ -12,7 +14,7 @@ enum RdbDialect {
     private static final int LAST_REDIS_VERSION = 14;
     private static final int VALKEY_VERSION = 80;
 
-    /** Returns null for a version that we do not know. */
+    /** Returns the dialect of an RDB version, or null if the version is unknown. */
     static @Nullable RdbDialect of(int version) {
         if (version == VALKEY_VERSION) {
             return VALKEY;
@@ -20,13 +22,13 @@ enum RdbDialect {
         return version <= LAST_REDIS_VERSION ? REDIS : null;
     }
 
-    /** Returns the form that a type byte stands for, or throws what names the type. */
+    /** Returns the type that a type byte stands for, or throws an exception that names it. */
     RdbType type(int code, RdbInput in) throws RdbException {
-        RdbType form = RdbType.of(code);
-        if (form == null || (this == VALKEY && code > RdbType.STREAM_LISTPACKS_3.code())) {
+        RdbType rdbType = RdbType.of(code);
+        if (rdbType == null || (this == VALKEY && code > RdbType.STREAM_LISTPACKS_3.code())) {
             throw in.corrupt(describe(code) + " is not supported");
         }
-        return form;
+        return rdbType;
     }
 
     private String describe(int code) {

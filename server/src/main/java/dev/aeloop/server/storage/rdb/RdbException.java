@@ -2,7 +2,7 @@ package dev.aeloop.server.storage.rdb;
 
 import java.io.IOException;
 
-/** RDB data that is damaged, or holds what we lack. The message names the cause. */
+/** Thrown for RDB data that is corrupt or uses an unsupported feature. The message says which. */
 public final class RdbException extends IOException {
     private static final long serialVersionUID = 1;
 
@@ -13,7 +13,7 @@ public final class RdbException extends IOException {
         this.offset = offset;
     }
 
-    /** Returns how many bytes had been read when it showed. */
+    /** Returns how many bytes had been read when the problem was found. */
     public long offset() {
         return offset;
     }

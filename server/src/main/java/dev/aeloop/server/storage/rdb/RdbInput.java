@@ -7,14 +7,14 @@ import java.io.InputStream;
 import java.util.Arrays;
 
 /**
- * Reads RDB's notation from a stream, or from a payload. It takes memory only for bytes that are
- * known to be there, whatever a length claims.
+ * Reads RDB's lengths, numbers and strings from a stream or a payload. It allocates only for bytes
+ * that are known to exist, whatever a length claims.
  */
 public final class RdbInput {
     private static final int BUFFER_BYTES = 64 << 10;
     private static final int MAX_READ_BYTES = 1 << 20;
 
-    // Two, so that a field lasts while its value is read.
+    // Two, so that a hash field stays valid while its value is read.
     private final ScratchBuffer[] scratches = {new ScratchBuffer(), new ScratchBuffer()};
     private final ScratchBuffer compressed = new ScratchBuffer();
     private final ScratchBuffer packed = new ScratchBuffer();
@@ -25,15 +25,15 @@ public final class RdbInput {
     private int limit;
     private int turn;
 
-    /** The offset that the buffer's first byte has. */
+    /** The offset in the input of the buffer's first byte. */
     private long base;
 
     private boolean summing = true;
 
-    /** Covers what came before the buffer. */
+    /** The checksum of the bytes before the buffer. */
     private long crc;
 
-    /** Reads ahead in the stream, whose size is -1 if it is unknown. */
+    /** Reads from a stream, with read-ahead. {@code size} is -1 if it is unknown. */
     public RdbInput(InputStream in, long size) {
         this.in = in;
         this.size = size;
@@ -49,17 +49,17 @@ public final class RdbInput {
         base = -position;
     }
 
-    /** Counts the bytes that have been used, which leaves out those that were read ahead. */
+    /** Returns how many bytes have been consumed, not counting read-ahead. */
     public long offset() {
         return base + position;
     }
 
-    /** Returns -1 if it is unknown. */
+    /** Returns the input's size, or -1 if it is unknown. */
     public long size() {
         return size;
     }
 
-    /** Returns an exception to throw. */
+    /** Returns an exception for bad data at the current offset. */
     public RdbException corrupt(String cause) {
         return new RdbException(cause, offset());
     }
@@ -80,32 +80,36 @@ public final class RdbInput {
         return LittleEndian.word(buffer, position - Long.BYTES);
     }
 
-    /** Reads a number in the notation of lengths, with all of its 64 bits. */
+    /** Reads an unsigned 64-bit number in RDB's length encoding. */
     public long number() throws IOException {
         return number(unsignedByte());
     }
 
-    /** Reads how many things follow. Each takes a byte at least, so that can be checked. */
+    /**
+     * Reads a count of items, and checks it against the remaining input: each takes a byte or more.
+     */
     public long count() throws IOException {
         return available(number());
     }
 
-    /** Reads a string, which lasts until the next but one is read. */
+    /** Reads a string, as a view that stays valid while one more string is read. */
     public Bytes string() throws IOException {
         return string(nextScratch());
     }
 
-    /** Is {@link #string()} for so many bytes as they are. */
+    /** Reads {@code length} plain bytes, as a view like that of {@link #string()}. */
     public Bytes raw(int length) throws IOException {
         return raw(length, nextScratch());
     }
 
-    /** Reads a count, and returns the strings that follow, {@code stride} to each. */
+    /** Reads a count, and returns a reader of the {@code count * stride} strings that follow. */
     public ElementReader strings(int stride) throws IOException {
         return new Strings(available(count() * stride));
     }
 
-    /** Reads a string that lasts while its elements take their turns. */
+    /**
+     * Reads a string into a buffer of its own, so that it stays valid while its elements are read.
+     */
     Bytes packedString() throws IOException {
         return string(packed);
     }
@@ -186,7 +190,10 @@ public final class RdbInput {
         return scratch.view(array, 0, count);
     }
 
-    /** Reads what goes beyond the buffer. With no size to check by, the room grows as it comes. */
+    /**
+     * Reads a string that runs past the buffer. If the input's size is unknown, the length cannot
+     * be checked, so the array grows only as bytes arrive.
+     */
     private Bytes gather(int length, ScratchBuffer scratch) throws IOException {
         byte[] array = scratch.room(size >= 0 ? length : Math.min(length, MAX_READ_BYTES));
         for (int done = 0; done < length; ) {

@@ -1,6 +1,9 @@
 package dev.aeloop.server.storage.rdb;
 
-/** The bytes that begin a file's records, other than a key's {@link RdbType}, and its strings. */
+/**
+ * RDB's opcodes, which begin every record but a key's, and its prefixes of lengths and strings. A
+ * key's record begins with an {@link RdbType}.
+ */
 final class RdbOpcode {
     static final int SLOT_INFO = 0xf4;
     static final int FUNCTION2 = 0xf5;
@@ -15,12 +18,12 @@ final class RdbOpcode {
     static final int SELECTDB = 0xfe;
     static final int EOF = 0xff;
 
-    // A length below the first of these is the byte itself.
+    // Length prefixes. A first byte below LENGTH_14 is itself the length.
     static final int LENGTH_14 = 0x40;
     static final int LENGTH_32 = 0x80;
     static final int LENGTH_64 = 0x81;
 
-    // In place of a string's length.
+    // Special string encodings, which take the place of the length.
     static final int INT_8 = 0xc0;
     static final int INT_16 = 0xc1;
     static final int INT_32 = 0xc2;

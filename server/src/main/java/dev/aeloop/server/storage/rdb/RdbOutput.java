@@ -6,7 +6,7 @@ import dev.aeloop.server.storage.keyspace.StringValue;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** A growing buffer that is written in RDB's notation. */
+/** A growable buffer into which RDB records are written. */
 public final class RdbOutput {
     /** A longer string is not compressed, since that could not be done in steps. */
     static final int MAX_COMPRESSED_BYTES = 128 << 10;
@@ -74,7 +74,7 @@ public final class RdbOutput {
         length(expiringKeys);
     }
 
-    /** Goes before its key, as do {@link #idle} and {@link #frequency}, in that order. */
+    /** Writes the next key's expire time. {@link #idle} or {@link #frequency} goes after this. */
     public void expireAt(long millis) {
         code(RdbOpcode.EXPIRETIME_MS);
         fixed(millis, Long.BYTES);
@@ -175,7 +175,10 @@ public final class RdbOutput {
         return value == (int) value;
     }
 
-    /** Compresses past the room for the lengths, which are known only afterwards. */
+    /**
+     * Writes a string compressed, if that makes it shorter. The lengths come first but are known
+     * last, so it compresses further on in the buffer and moves the result back.
+     */
     private boolean tryCompressed(Bytes string) {
         if (lzf == null) {
             lzf = new Lzf();

@@ -7,13 +7,13 @@ import java.io.IOException;
 
 /** Reads a whole RDB file. */
 public final class RdbReader {
-    /** Takes what a file holds. Keys and byte strings are reused after each call. */
+    /** Receives the file's contents. Keys and byte strings are reused after each call. */
     public interface Target {
         void aux(String name, String value) throws IOException;
 
         void library(Bytes source) throws IOException;
 
-        /** Is told how many keys a database claims to have, which may be any number. */
+        /** Receives the number of keys that a database claims to have, which is untrusted. */
         default void sizeHint(int database, long keys, long expiringKeys) {}
 
         void string(Key key, Bytes string) throws IOException;
@@ -31,7 +31,9 @@ public final class RdbReader {
 
         private Key() {}
 
-        /** Returns a number that is not negative, but may be more than the server has. */
+        /**
+         * Returns the database's number, which is not negative but may be too high for this server.
+         */
         public int database() {
             return database;
         }
@@ -40,7 +42,7 @@ public final class RdbReader {
             return name;
         }
 
-        /** Returns Unix milliseconds that are not negative, or {@link Database#NEVER}. */
+        /** Returns the expire time in non-negative Unix milliseconds, or {@link Database#NEVER}. */
         public long expireAt() {
             return expireAt;
         }
@@ -59,17 +61,18 @@ public final class RdbReader {
     private static final int HEADER_BYTES = 9;
     private static final int FIRST_VERSION_WITH_CHECKSUM = 5;
 
-    private final RdbCodecs formats;
+    private final RdbCodecs codecs;
 
-    public RdbReader(RdbCodecs formats) {
-        this.formats = formats;
+    public RdbReader(RdbCodecs codecs) {
+        this.codecs = codecs;
     }
 
     /**
-     * Reads up to the end of the checksum. The target judges database numbers and repeated keys.
+     * Reads to the end of the checksum. The target has to check database numbers and duplicate
+     * keys.
      *
-     * @throws RdbException if the data is damaged or holds what we lack, by when the target may
-     *     have been given some of it
+     * @throws RdbException if the data is corrupt or unsupported; the target may have received part
+     *     of it by then
      */
     public void read(RdbInput in, Target target, boolean verifyChecksum) throws IOException {
         if (!verifyChecksum) {
@@ -84,9 +87,9 @@ public final class RdbReader {
         var names = new ScratchBuffer();
         for (int code = in.unsignedByte(); code != RdbOpcode.EOF; code = in.unsignedByte()) {
             if (code < RdbOpcode.SLOT_INFO || !readRecord(code, in, key, target)) {
-                RdbType form = dialect.type(code, in);
+                RdbType rdbType = dialect.type(code, in);
                 key.name = in.string(names);
-                readValue(form, in, key, target);
+                readValue(rdbType, in, key, target);
             }
         }
         if (version >= FIRST_VERSION_WITH_CHECKSUM) {
@@ -106,7 +109,7 @@ public final class RdbReader {
         return Integer.parseInt(header.substring(HEADER_BYTES - 3));
     }
 
-    /** Reads a record that is no key, and tells whether the code began one. */
+    /** Reads a record other than a key, and tells whether {@code code} was the opcode of one. */
     private static boolean readRecord(int code, RdbInput in, Key key, Target target)
             throws IOException {
         switch (code) {
@@ -142,11 +145,12 @@ public final class RdbReader {
         }
     }
 
-    private void readValue(RdbType form, RdbInput in, Key key, Target target) throws IOException {
-        if (form == RdbType.STRING) {
+    private void readValue(RdbType rdbType, RdbInput in, Key key, Target target)
+            throws IOException {
+        if (rdbType == RdbType.STRING) {
             target.string(key, in.string());
         } else {
-            Value value = formats.read(form, in);
+            Value value = codecs.read(rdbType, in);
             if (!value.isEmptyCollection()) {
                 target.value(key, value);
             }

@@ -3,7 +3,7 @@ package dev.aeloop.server.storage.rdb;
 import dev.aeloop.server.storage.keyspace.Type;
 import org.jspecify.annotations.Nullable;
 
-/** The ways in which a value is laid out, each with the type byte that announces it. */
+/** RDB's value types: the byte before a key, which says how its value is encoded. */
 public enum RdbType {
     STRING(0, Type.STRING),
     LIST(1, Type.LIST),
@@ -30,8 +30,8 @@ public enum RdbType {
     private static final @Nullable RdbType[] BY_CODE = new RdbType[256];
 
     static {
-        for (RdbType form : values()) {
-            BY_CODE[form.code] = form;
+        for (RdbType rdbType : values()) {
+            BY_CODE[rdbType.code] = rdbType;
         }
     }
 

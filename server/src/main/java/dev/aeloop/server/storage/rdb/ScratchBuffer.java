@@ -3,7 +3,7 @@ package dev.aeloop.server.storage.rdb;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 
-/** Room for one string at a time, so that reading makes no garbage. */
+/** A reusable buffer for one string at a time, so that reading makes no garbage. */
 final class ScratchBuffer {
     private static final int MAX_KEPT_BYTES = 1 << 20;
 

@@ -5,6 +5,8 @@ public interface ValueWriter {
     /** Returns the type byte, which goes before the key. */
     int type();
 
-    /** Writes about 32 KB more, and tells whether to call again. Each call may have its own out. */
+    /**
+     * Writes about 32 KB more, and tells whether to call again. {@code out} may differ each time.
+     */
     boolean writeSome(RdbOutput out);
 }

@@ -5,16 +5,13 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 
 /**
- * What a {@link RdbCodec} writes to. It counts the work of one step, and holds a long string back
- * for later steps, along with whatever follows it.
+ * The output of an {@link RdbCodec} for one step of writing a value. It limits the work of the
+ * step, and defers a long string, with whatever follows it, to later steps.
  */
 public final class WriteStep {
-    /** A value that is being written. */
+    /** A value that is being written, with its position so far. */
     public interface Source {
-        /**
-         * Goes on for as long as the step {@link WriteStep#hasRoom}, and tells whether more
-         * remains.
-         */
+        /** Writes while the step {@link WriteStep#hasRoom}, and tells whether more remains. */
         boolean writeTo(WriteStep step);
     }
 
@@ -32,8 +29,8 @@ public final class WriteStep {
         this.backlog = backlog;
     }
 
-    public static ValueWriter writer(RdbType form, Source source) {
-        return new Writer(form, source);
+    public static ValueWriter writer(RdbType rdbType, Source source) {
+        return new Writer(rdbType, source);
     }
 
     public boolean hasRoom() {
@@ -51,7 +48,7 @@ public final class WriteStep {
         room -= width;
     }
 
-    /** Is {@link #raw} for a string in RDB's own notation. */
+    /** Writes an RDB string. Its bytes must stay unchanged for as long as {@link #raw} requires. */
     public void string(Bytes string) {
         if (string.length() > RdbOutput.MAX_COMPRESSED_BYTES) {
             length(string.length());
@@ -62,7 +59,10 @@ public final class WriteStep {
         }
     }
 
-    /** Writes bytes. The view may be reused at once, but over 128 KB the bytes have to last. */
+    /**
+     * Writes plain bytes. The view may be reused at once, but bytes over 128 KB are not copied, and
+     * must stay unchanged until the value is written.
+     */
     public void raw(Bytes bytes) {
         room -= bytes.length();
         if (bytes.length() <= RdbOutput.MAX_COMPRESSED_BYTES) {
@@ -81,19 +81,19 @@ public final class WriteStep {
     }
 
     private static final class Writer implements ValueWriter {
-        private final RdbType form;
+        private final RdbType rdbType;
         private final Source source;
         private final Queue<Bytes> backlog = new ArrayDeque<>(0);
         private boolean sourceHasMore = true;
 
-        Writer(RdbType form, Source source) {
-            this.form = form;
+        Writer(RdbType rdbType, Source source) {
+            this.rdbType = rdbType;
             this.source = source;
         }
 
         @Override
         public int type() {
-            return form.code();
+            return rdbType.code();
         }
 
         @Override

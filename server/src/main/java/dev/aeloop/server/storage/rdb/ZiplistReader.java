@@ -4,7 +4,7 @@ import dev.aeloop.server.base.bytes.Bytes;
 import java.io.IOException;
 
 /**
- * Reads a ziplist, the packed form before Redis 7.
+ * Reads a ziplist, the compact encoding before Redis 7.
  *
  * <pre>
  * ziplist  = size:4 last:4 count:2 (previous element)... 0xff

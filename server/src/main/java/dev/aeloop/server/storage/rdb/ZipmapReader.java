@@ -4,7 +4,7 @@ import dev.aeloop.server.base.bytes.Bytes;
 import java.io.IOException;
 
 /**
- * Reads a zipmap, the packed form of a hash before Redis 2.6.
+ * Reads a zipmap, the compact encoding of a hash before Redis 2.6.
  *
  * <pre>
  * zipmap = pairs:1 (length field length unused:1 value padding)... 0xff

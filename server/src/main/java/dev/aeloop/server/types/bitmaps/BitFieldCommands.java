@@ -24,10 +24,10 @@ import java.util.List;
 
 /** Reads and writes integers of any width, at any bit of a string. */
 public final class BitFieldCommands implements CommandFamily {
-    private final BitFieldOps steps;
+    private final BitFieldOps ops;
 
     public BitFieldCommands(Config config) {
-        steps = new BitFieldOps(config);
+        ops = new BitFieldOps(config);
     }
 
     @Override
@@ -53,20 +53,20 @@ public final class BitFieldCommands implements CommandFamily {
                 .does("Reads integers of any width within a string.");
     }
 
-    /** Goes through the request twice, so that all of it is checked before any of it is done. */
+    /** Parses the request twice, so that every operation is checked before any is done. */
     private void run(Call call, boolean mayWrite) {
         int count = 0;
         long neededBits = 0;
-        for (steps.rewind(); steps.next(call); count++) {
-            if (steps.action() != Action.GET) {
-                neededBits = Math.max(neededBits, steps.endBit());
+        for (ops.rewind(); ops.next(call); count++) {
+            if (ops.action() != Action.GET) {
+                neededBits = Math.max(neededBits, ops.endBit());
             }
         }
         if (neededBits > 0 && !mayWrite) {
             throw new CommandException("ERR BITFIELD_RO only supports the GET subcommand");
         }
         call.reply().array(count);
-        steps.rewind();
+        ops.rewind();
         if (neededBits == 0) {
             read(call);
         } else {
@@ -76,8 +76,8 @@ public final class BitFieldCommands implements CommandFamily {
 
     private void read(Call call) {
         Bytes string = call.db().string(call.arg(1), Access.READ);
-        while (steps.next(call)) {
-            call.reply().integer(string == null ? 0 : steps.read(string));
+        while (ops.next(call)) {
+            call.reply().integer(string == null ? 0 : ops.read(string));
         }
     }
 
@@ -88,18 +88,18 @@ public final class BitFieldCommands implements CommandFamily {
         Bytes string = requireNonNull(call.db().string(call.arg(1), Access.WRITE));
         int changes = 0;
         boolean saturatedDown = false;
-        while (steps.next(call)) {
-            long old = steps.read(string);
-            if (steps.action() == Action.GET) {
+        while (ops.next(call)) {
+            long old = ops.read(string);
+            if (ops.action() == Action.GET) {
                 call.reply().integer(old);
-            } else if (steps.fails(old)) {
+            } else if (ops.fails(old)) {
                 call.reply().nil();
             } else {
-                long value = steps.apply(old);
-                steps.write(array, value);
-                saturatedDown |= steps.saturatesDown();
+                long value = ops.apply(old);
+                ops.write(array, value);
+                saturatedDown |= ops.saturatesDown();
                 changes += grows || value != old ? 1 : 0;
-                call.reply().integer(steps.action() == Action.SET ? old : value);
+                call.reply().integer(ops.action() == Action.SET ? old : value);
             }
         }
         if (grows || changes > 0) {
@@ -111,15 +111,15 @@ public final class BitFieldCommands implements CommandFamily {
     }
 
     private void propagateFields(Call call, Bytes string) {
-        Propagator journal = call.propagateAs("BITFIELD").with(call.arg(1));
-        for (steps.rewind(); steps.next(call); ) {
-            if (steps.action() != Action.GET) {
-                steps.propagateField(journal, string);
+        Propagator propagator = call.propagateAs("BITFIELD").with(call.arg(1));
+        for (ops.rewind(); ops.next(call); ) {
+            if (ops.action() != Action.GET) {
+                ops.propagateField(propagator, string);
             }
         }
     }
 
-    /** Only a request that is nothing but GET and OVERFLOW leaves the key alone. */
+    /** Finds the key, which is only read if the request has nothing but GET and OVERFLOW. */
     private static List<KeySpec.Key> findKey(Request request) {
         int at = 2;
         while (at < request.count()

@@ -8,7 +8,9 @@ import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.dispatch.propagation.Propagator;
 
-/** A cursor over the GET, SET and INCRBY steps of a BITFIELD request, and their arithmetic. */
+/**
+ * A cursor over the GET, SET and INCRBY operations of a BITFIELD request, with their arithmetic.
+ */
 final class BitFieldOps {
     enum Action {
         GET,
@@ -41,7 +43,7 @@ final class BitFieldOps {
         overflow = Overflow.WRAP;
     }
 
-    /** Moves to the next step, if there is one. A malformed one is an error. */
+    /** Moves to the next operation, and tells whether there is one. Throws if it is malformed. */
     boolean next(Call call) {
         for (; nextWord < call.count() && call.arg(nextWord).is("overflow"); nextWord += 2) {
             overflow = overflow(call.requiredArg(nextWord + 1));
@@ -86,19 +88,22 @@ final class BitFieldOps {
         Bits.set(array, offset, width, value);
     }
 
-    /** Tells whether the step has to leave a field with this value as it is. */
+    /** Tells whether the operation overflows under OVERFLOW FAIL, and so must not write. */
     boolean fails(long old) {
         return overflow == Overflow.FAIL && excess(old) != 0;
     }
 
-    /** Tells whether it is a SET below the field's range, which Redis may saturate upwards. */
+    /**
+     * Tells whether this is a saturating SET below the field's range. Redis may saturate that to
+     * the maximum, so the result is propagated in place of the request.
+     */
     boolean saturatesDown() {
         return action == Action.SET && overflow == Overflow.SAT && excess(0) < 0;
     }
 
-    /** Adds a SET of the field's present value to a journaled BITFIELD. */
-    void propagateField(Propagator journal, Bytes string) {
-        journal.with("SET").with((signed ? "i" : "u") + width).with(offset).with(read(string));
+    /** Adds a SET of the field's present value to the BITFIELD that is being propagated. */
+    void propagateField(Propagator propagator, Bytes string) {
+        propagator.with("SET").with((signed ? "i" : "u") + width).with(offset).with(read(string));
     }
 
     /** Returns what SET or INCRBY makes of a field's value. */

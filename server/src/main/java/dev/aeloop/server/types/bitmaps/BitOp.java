@@ -13,7 +13,7 @@ enum BitOp {
     AND,
     OR,
     XOR,
-    /** Is XOR with ones. */
+    /** Computed as XOR with all ones. */
     NOT;
 
     private static final VarHandle WORDS =
@@ -28,7 +28,7 @@ enum BitOp {
         throw Errors.syntax();
     }
 
-    /** Readies an array of zeros for the first operand. */
+    /** Prepares a zeroed result for the first operand. */
     void begin(byte[] result) {
         if (this == AND || this == NOT) {
             Arrays.fill(result, (byte) -1);

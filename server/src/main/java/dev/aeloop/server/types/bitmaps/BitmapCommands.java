@@ -129,7 +129,7 @@ public final class BitmapCommands implements CommandFamily {
             return Bits.NONE;
         }
         long found = Bits.find(string, one, first, end);
-        // Unless the range says where it ends, zeros follow the string.
+        // Without an explicit end, the string counts as padded with zeros.
         return found == Bits.NONE && !one && !hasEnd ? end : found;
     }
 

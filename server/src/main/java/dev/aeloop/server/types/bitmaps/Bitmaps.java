@@ -11,13 +11,13 @@ import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.StringValue;
 
-/** What the commands that address bits share: how far an offset may go, and growing to it. */
+/** What the bit commands share: parsing an offset, and growing a string to reach it. */
 final class Bitmaps {
     static final KeyEvent SETBIT = new KeyEvent(KeyEvent.Kind.STRING, "setbit");
 
     private Bitmaps() {}
 
-    /** Reads an offset that is given in units of so many bits, and returns it in bits. */
+    /** Parses an offset in units of {@code unitBits}, and returns it in bits. */
     static long offset(Call call, Bytes word, int unitBits, Config config) {
         // A field that begins in the last byte may take 8 more.
         long maxBytes =
@@ -31,7 +31,7 @@ final class Bitmaps {
         return units * unitBits;
     }
 
-    /** Opens a string for changing, which it creates or pads to hold so many bits. */
+    /** Opens a string for editing, and creates or pads it to hold {@code bitCount} bits. */
     static StringValue open(Database db, Bytes key, long bitCount) {
         int length = (int) Arithmetic.ceilDiv(bitCount, Byte.SIZE);
         StringValue string = db.editString(key);

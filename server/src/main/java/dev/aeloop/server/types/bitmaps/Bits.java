@@ -50,7 +50,7 @@ final class Bits {
         return ones + Long.bitCount(get(string, at, (int) (end - at)));
     }
 
-    /** Finds the first one or zero in such a range, or returns {@link #NONE}. */
+    /** Finds the first one or zero in a range like {@link #count}'s, or returns {@link #NONE}. */
     static long find(Bytes string, boolean one, long first, long end) {
         long unwanted = one ? 0 : -1;
         for (long at = first; at < end; ) {

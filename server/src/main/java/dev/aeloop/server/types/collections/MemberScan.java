@@ -12,7 +12,9 @@ import java.util.stream.IntStream;
 public final class MemberScan {
     private MemberScan() {}
 
-    /** Has {@code writer} reply with so many items for each member that the options ask for. */
+    /**
+     * Replies to one step. {@code writer} writes {@code itemsEach} items for each matching member.
+     */
     public static void reply(
             Call call, Members members, long cursor, int itemsEach, IntConsumer writer) {
         if (members.size() == 0) {

@@ -14,7 +14,7 @@ import java.util.function.Function;
  * @param keysEnd the index of the word after the keys
  */
 public record MultiPop<E>(int firstKey, int keysEnd, E end, long count, long timeoutMillis) {
-    /** Reads the time-out last, since Redis reports any other mistake first. */
+    /** Parses the arguments; the timeout last, since Redis reports any other error first. */
     public static <E> MultiPop<E> parse(Call call, boolean waits, Function<Bytes, E> parseEnd) {
         int firstKey = waits ? 3 : 2;
         long keyCount = CountArguments.ofKeys(call, firstKey - 1);

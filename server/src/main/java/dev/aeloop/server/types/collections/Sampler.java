@@ -16,13 +16,16 @@ import java.util.random.RandomGenerator;
 
 /** Chooses members at random, each with the same chance. */
 public final class Sampler {
-    /** What an empty string takes in a reply. */
+    /** The size of an empty bulk string in a reply. */
     private static final int MIN_ITEM_BYTES = 6;
 
-    /** Drawing one member from a table costs about as much as passing so many. */
+    /** Drawing a random member from a table costs about as much as iterating over this many. */
     private static final int DRAW_COST = 8;
 
-    /** After so many draws, the rest are all but sure to average no less than the shortest. */
+    /**
+     * After this many draws, the shortest item so far is all but sure to be no longer than the
+     * average of the rest.
+     */
     private static final int TELLING_SAMPLE = 32;
 
     private static final int GOLDEN_RATIO = 0x9e3779b9;
@@ -62,8 +65,8 @@ public final class Sampler {
     }
 
     /**
-     * Has {@code writer} reply with so many distinct members or, for a negative count, with so many
-     * that may repeat.
+     * Calls {@code writer} with up to {@code count} distinct members or, for a negative count, with
+     * exactly {@code -count} members that may repeat.
      */
     public void reply(RespWriter reply, Members members, long count, IntConsumer writer) {
         if (count < 0) {
@@ -75,7 +78,10 @@ public final class Sampler {
         }
     }
 
-    /** Returns the ids of up to so many members. They can be removed from the last to the first. */
+    /**
+     * Returns the ids of up to {@code count} distinct members. Removing them from last to first
+     * keeps the remaining ids valid.
+     */
     public int[] distinct(Members members, long count) {
         int[] ids = new int[(int) Math.min(count, members.size())];
         if (members instanceof MemberTable && ids.length < members.size() / DRAW_COST) {
@@ -99,7 +105,10 @@ public final class Sampler {
         }
     }
 
-    /** Passes each member once, and takes it with the chance of the wanted among the remaining. */
+    /**
+     * Selection sampling: visits each member once, and takes it with probability wanted /
+     * remaining.
+     */
     private void select(Members members, int[] ids) {
         int id = NONE;
         int taken = 0;
@@ -120,7 +129,10 @@ public final class Sampler {
         }
     }
 
-    /** Writes so many items. No collection bounds such a reply, so the limit on a string does. */
+    /**
+     * Writes {@code count} items. The collection's size does not bound such a reply, so {@code
+     * proto-max-bulk-len} does.
+     */
     public void repeat(RespWriter reply, long count, Runnable writeOne) {
         long maxBytes = Math.min(config.get(Settings.PROTO_MAX_BULK_LEN), Integer.MAX_VALUE / 2);
         if (count > maxBytes / MIN_ITEM_BYTES) {
@@ -129,7 +141,7 @@ public final class Sampler {
         long end = reply.size() + maxBytes;
         int shortest = Integer.MAX_VALUE;
         for (long written = 0; written < count; written++) {
-            // A reply that is bound to be too long is refused before it has taken the heap.
+            // Refuse a reply that is sure to be too long before it fills the heap.
             long itemBytes = written < TELLING_SAMPLE ? MIN_ITEM_BYTES : shortest;
             int before = reply.size();
             if (before + (count - written) * itemBytes > end) {

@@ -3,7 +3,7 @@ package dev.aeloop.server.types.collections;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.command.CommandFamily;
 
-/** Keeps a family's reused view from holding on to a value that has since been deleted. */
+/** Keeps a view that commands reuse from holding on to a value that has since been deleted. */
 public final class ScratchView {
     private ScratchView() {}
 

@@ -4,7 +4,7 @@ import dev.aeloop.server.base.bytes.Doubles;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 
-/** The fixed-point spellings that the geo commands use. */
+/** Formats the fixed-point numbers in the replies of geo commands. */
 final class GeoDecimals {
     private static final int COORDINATE_PLACES = 17;
     private static final int DISTANCE_PLACES = 4;
@@ -12,7 +12,9 @@ final class GeoDecimals {
 
     private GeoDecimals() {}
 
-    /** Is C's {@code %f}, which rounds the exact value where Java's rounds its shortest digits. */
+    /**
+     * Formats as C's {@code %f} does, rounding the exact value. Java's rounds the shortest digits.
+     */
     static String fixed(double value, int places) {
         if (Double.isInfinite(value)) {
             return Doubles.toString(value);

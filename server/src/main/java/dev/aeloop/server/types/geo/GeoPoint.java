@@ -11,7 +11,7 @@ import dev.aeloop.server.dispatch.command.CommandException;
 record GeoPoint(double longitude, double latitude) {
     static final double MAX_LONGITUDE = 180;
 
-    /** Is where the square Web Mercator map ends. */
+    /** The latitude at which the square Web Mercator map ends. */
     static final double MAX_LATITUDE = 85.05112878;
 
     static final double EARTH_RADIUS_METERS = 6372797.560856;

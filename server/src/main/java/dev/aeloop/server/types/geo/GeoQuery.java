@@ -7,7 +7,7 @@ import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.types.zsets.ZsetValue;
 import org.jspecify.annotations.Nullable;
 
-/** What a search asks for, in any of the forms that the commands have for it. */
+/** The parsed arguments of GEOSEARCH, GEORADIUS and their variants. */
 final class GeoQuery {
     enum Order {
         UNSORTED,
@@ -15,7 +15,7 @@ final class GeoQuery {
         FARTHEST_FIRST
     }
 
-    /** Stands in for a member's place when there is no set, and so nothing to find. */
+    /** The center of a search around a member of a missing key, which finds nothing anyway. */
     private static final GeoPoint NOWHERE = new GeoPoint(0, 0);
 
     GeoPoint center = NOWHERE;
@@ -77,7 +77,7 @@ final class GeoQuery {
         return query.finish();
     }
 
-    /** Counts what each result has besides its name. */
+    /** Counts the WITH options: the items that each result has besides the member. */
     int extras() {
         return (withDistance ? 1 : 0) + (withHash ? 1 : 0) + (withPoint ? 1 : 0);
     }

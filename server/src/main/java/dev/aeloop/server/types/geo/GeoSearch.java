@@ -21,7 +21,7 @@ final class GeoSearch {
         enough = query.stopsAtCount ? query.count : Long.MAX_VALUE;
     }
 
-    /** The members are views of the set, which must not change while they are in use. */
+    /** Returns the matches. Their members are views, valid until the set changes. */
     static List<Hit> run(ZsetValue set, GeoQuery query) {
         return new GeoSearch(query).searchIn(set);
     }

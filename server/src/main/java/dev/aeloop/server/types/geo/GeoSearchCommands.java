@@ -98,7 +98,7 @@ public final class GeoSearchCommands implements CommandFamily {
                 OVERWRITES);
     }
 
-    /** Of several destinations, the last is the one that is written. */
+    /** Finds the source, and the last destination, since only that one is written. */
     private static List<KeySpec.Key> radiusKeys(Request request) {
         var source = new KeySpec.Key(1, READS);
         List<KeySpec.Key> keys = List.of(source);
@@ -135,7 +135,8 @@ public final class GeoSearchCommands implements CommandFamily {
                     hit.member(),
                     query.storesDistance ? hit.meters() / query.unitMeters : hit.score());
         }
-        // Redis may pick other places under COUNT, miss one at the map's edge, or round otherwise.
+        // Propagated by members: Redis may pick other places under COUNT, miss one at the map's
+        // edge, or round differently.
         ZsetStoreByMembers.store(call, destination, result, event);
     }
 

@@ -13,17 +13,17 @@ sealed interface GeoShape {
 
     double halfHeight();
 
-    /** Returns about how far its farthest point is from the center. */
+    /** Returns the approximate distance from the center to its farthest point. */
     double reach();
 
-    /** Returns how many degrees it goes north or south. */
+    /** Returns how many degrees it extends north or south of the center. */
     default double latitudeSpan() {
         return Math.toDegrees(halfHeight() / EARTH_RADIUS_METERS);
     }
 
-    /** Returns at least how many degrees it goes east or west, up to 180. */
+    /** Returns an upper bound, at most 180, on the degrees that it extends east or west. */
     default double longitudeSpan(GeoPoint center) {
-        // A meter is the most degrees on the parallel nearest to a pole.
+        // A meter spans the most degrees on the parallel nearest to a pole.
         double latitude =
                 Math.min(Math.abs(center.latitude()) + latitudeSpan(), GeoPoint.MAX_LATITUDE);
         double angle = Math.min(halfWidth() / EARTH_RADIUS_METERS, Math.PI);
@@ -50,7 +50,7 @@ sealed interface GeoShape {
     }
 
     /**
-     * Its width is measured at the latitude of each point, so it is wider in degrees near a pole.
+     * A box whose width is measured at each point's latitude, so it spans more degrees near a pole.
      */
     record Box(double halfWidth, double halfHeight) implements GeoShape {
         @Override

@@ -4,8 +4,8 @@ import static dev.aeloop.server.types.geo.GeoPoint.MAX_LATITUDE;
 import static dev.aeloop.server.types.geo.GeoPoint.MAX_LONGITUDE;
 
 /**
- * Turns points into scores and back. The map is a grid of 2^26 columns and rows, and a score has
- * the bits of the column and the row by turns, so each cell of a coarser grid is one range of
+ * Turns points into scores and back. The map is a grid of 2^26 columns and rows, and a score
+ * interleaves the bits of the column and the row, so each cell of a coarser grid is one range of
  * scores.
  */
 final class Geohash {
@@ -31,19 +31,19 @@ final class Geohash {
         return (double) encode(point, MAX_LATITUDE);
     }
 
-    /** Returns the middle of the cell that a score names. Any score names one. */
+    /** Returns the middle of the cell that a score encodes. Every score decodes to some cell. */
     static GeoPoint point(double score) {
         long bits = bits(score);
         return new GeoPoint(
                 middle(evenBits(bits >>> 1), MAX_LONGITUDE), middle(evenBits(bits), MAX_LATITUDE));
     }
 
-    /** Converts to an unsigned integer as x86-64 does, for scores that ZADD gave. */
+    /** Converts a score to an unsigned integer as x86-64 does, since ZADD can store any score. */
     static long bits(double score) {
         return score < 0x1p63 ? (long) score : score < 0x1p64 ? (long) (score - 0x1p64) : 0;
     }
 
-    /** Returns the standard 11 letters, whose grid reaches the poles. */
+    /** Returns the standard 11-character geohash, whose grid reaches the poles. */
     static String text(GeoPoint point) {
         long bits = encode(point, POLE);
         var text = new StringBuilder();
@@ -53,7 +53,7 @@ final class Geohash {
         return text.append('0').toString();
     }
 
-    /** Returns the column or row, in a grid of 2^level, of a coordinate that ends at ±limit. */
+    /** Returns the column or row of a coordinate between ±{@code limit}, in a grid of 2^level. */
     static long index(double degrees, double limit, int level) {
         return (long) Math.floor((degrees + limit) / (2 * limit) * (1L << level));
     }

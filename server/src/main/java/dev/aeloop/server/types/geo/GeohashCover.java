@@ -7,17 +7,17 @@ import dev.aeloop.server.base.bytes.Arithmetic;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
-/** The few cells of a coarse grid that hold all of an area between them. */
+/** Finds the few cells of a coarse geohash grid that together cover a search area. */
 final class GeohashCover {
-    /** The scores of one cell, from the first up to but without the second. */
+    /** The scores in one cell: {@code from} inclusive, {@code to} exclusive. */
     record Cell(double from, double to) {}
 
     private static final double HALF_EQUATOR_METERS = 20037726.37;
 
-    /** Makes up for rounding, and for a point's being read as the middle of its finest cell. */
+    /** Allows for rounding, and for a point being decoded as the middle of its finest cell. */
     private static final double MARGIN_DEGREES = 1e-5;
 
-    /** A point on the map's very last column or row has a bit too many in its score. */
+    /** The scores of points on the map's east or north edge, which overflow 52 bits. */
     private static final Cell FAR_EDGES = new Cell(0x1p52, 0x1p54);
 
     /** Steps east and north from the center, in the order in which Redis gives unsorted results. */

@@ -6,7 +6,7 @@ import dev.aeloop.server.storage.index.Members;
 import java.util.Iterator;
 import java.util.List;
 
-/** Gives each field of a hash with its value. The hash must not change meanwhile. */
+/** Iterates over each field of a hash with its value. The hash must not change meanwhile. */
 public final class HashIterator implements Iterator<List<Bytes>> {
     private final MemberMap fields;
     private int id;

@@ -4,7 +4,7 @@ import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 
-/** How far a server's hashes stay packed, and the hasher for those that do not. */
+/** The {@code hash-max-listpack-*} limits, and the hasher for hashes that exceed them. */
 record HashLimits(Config config, SipHash hasher) {
     long maxPackedFields() {
         return config.get(Settings.HASH_MAX_LISTPACK_ENTRIES);

@@ -20,17 +20,17 @@ import dev.aeloop.server.storage.rdb.ZiplistReader;
 import dev.aeloop.server.storage.rdb.ZipmapReader;
 import java.io.IOException;
 
-/** Hashes in RDB. One is written as its fields and values, whatever form it has. */
+/** Reads hashes in any RDB encoding, and writes them as plain fields and values. */
 public final class HashRdbCodec implements RdbCodec {
     private static final int MAX_KEPT_BYTES = 64 << 10;
 
     private final HashLimits limits;
-    private final DuplicateFilter sieve = new DuplicateFilter();
+    private final DuplicateFilter duplicates = new DuplicateFilter();
 
     /**
-     * A small hash is built here and then copied, so that it neither grows nor has room to spare.
+     * A small hash is built here and then copied, so that it is allocated once, at its exact size.
      */
-    private PackedMap draft = new PackedMap();
+    private PackedMap scratch = new PackedMap();
 
     public HashRdbCodec(Config config, SipHash hasher) {
         limits = new HashLimits(config, hasher);
@@ -43,32 +43,32 @@ public final class HashRdbCodec implements RdbCodec {
     }
 
     @Override
-    public Value read(RdbType form, RdbInput in) throws IOException {
+    public Value read(RdbType rdbType, RdbInput in) throws IOException {
         ElementReader elements =
-                switch (form) {
+                switch (rdbType) {
                     case HASH_ZIPMAP -> new ZipmapReader(in);
                     case HASH_ZIPLIST -> new ZiplistReader(in);
                     case HASH_LISTPACK -> new ListpackReader(in);
                     default -> in.strings(2);
                 };
-        draft.clear();
-        var hash = new HashValue(draft);
+        scratch.clear();
+        var hash = new HashValue(scratch);
         try {
             fill(hash, elements, in);
-            return hash.fields() == draft ? hash.copy() : hash;
+            return hash.fields() == scratch ? hash.copy() : hash;
         } finally {
-            if (draft.memoryBytes() > MAX_KEPT_BYTES) {
-                draft = new PackedMap();
+            if (scratch.memoryBytes() > MAX_KEPT_BYTES) {
+                scratch = new PackedMap();
             }
         }
     }
 
     private void fill(HashValue hash, ElementReader elements, RdbInput in) throws IOException {
         hash.presize(elements.expectedCount() / 2, limits);
-        sieve.reset();
+        duplicates.reset();
         while (elements.hasNext()) {
             Bytes field = elements.next();
-            if (sieve.mayBeDuplicate(field) && hash.fields().find(field) != Members.NONE) {
+            if (duplicates.mayBeDuplicate(field) && hash.fields().find(field) != Members.NONE) {
                 throw in.corrupt("a hash has a field twice");
             }
             hash.addNew(field, elements.next(), limits);

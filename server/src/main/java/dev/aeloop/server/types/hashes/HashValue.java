@@ -14,7 +14,7 @@ import dev.aeloop.server.storage.packed.PackedStrings;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A hash. It is packed until it outgrows its {@link HashLimits}, and a table from then on. */
+/** A hash. It is packed until it outgrows its {@link HashLimits}, and a hash table from then on. */
 public final class HashValue implements Value {
     private static final int OWN_BYTES = 16;
 
@@ -32,7 +32,10 @@ public final class HashValue implements Value {
         return fields.size();
     }
 
-    /** Points a view at a field's value, until the hash changes. Returns it, or null for none. */
+    /**
+     * Points {@code view} at a field's value and returns it, or returns null for a missing field.
+     * The view is valid until the hash changes.
+     */
     public @Nullable Bytes get(Bytes field, Bytes view) {
         int id = fields.find(field);
         return id == NONE ? null : fields.payload(id, view);
@@ -47,12 +50,14 @@ public final class HashValue implements Value {
         }
     }
 
-    /** Returns the present form, which only {@link #put} may add to. */
+    /**
+     * Returns the fields. Add only through {@link #put}, which converts the encoding when needed.
+     */
     MemberMap fields() {
         return fields;
     }
 
-    /** Skips the packed form if so many fields at once would outgrow it. */
+    /** Converts to a hash table at once if {@code fieldCount} fields would not stay packed. */
     void presize(int fieldCount, HashLimits limits) {
         if (fields instanceof PackedMap && fieldCount > limits.maxPackedFields()) {
             unpack(limits);

@@ -5,7 +5,7 @@ import static dev.aeloop.server.types.hyperloglog.HllFormat.REGISTERS;
 
 import dev.aeloop.server.base.bytes.Bytes;
 
-/** The dense form: 6 bits to a register, from the lowest bit up, and so 4 to a 3-byte group. */
+/** The dense encoding: 6 bits for each register, from the lowest bit up, so 4 in each 3 bytes. */
 final class DenseHll {
     static final int RANK_BITS = 6;
     static final int BYTES = HEADER_BYTES + REGISTERS * RANK_BITS / Byte.SIZE;
@@ -21,7 +21,7 @@ final class DenseHll {
         return (group >>> shift(register)) & RANK_MASK;
     }
 
-    /** Offers a register a rank, and tells whether that changed it. */
+    /** Raises a register to {@code rank} if it is lower, and tells whether it was. */
     static boolean raise(byte[] counter, int register, int rank) {
         int at = groupStart(register);
         int group = group(counter, at);

@@ -4,11 +4,12 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.dispatch.command.CommandException;
 
 /**
- * What both forms of a counter share: the header, and how an element's hash chooses a register and
- * a rank. A register keeps the highest rank that it has been offered.
+ * What the dense and sparse encodings of a HyperLogLog counter share: the header, and how an
+ * element's hash chooses a register and a rank. The rank is the position of the hash's lowest 1 bit
+ * above the index, and a register keeps the highest that it has seen.
  *
  * <pre>
- * "HYLL" | form | 3 unused bytes | the last estimate, little-endian; negative once it is stale
+ * "HYLL" | encoding | 3 unused bytes | cached estimate, little-endian; negative if stale
  * </pre>
  */
 final class HllFormat {
@@ -33,7 +34,7 @@ final class HllFormat {
         return Math.min(Long.numberOfTrailingZeros(hash >>> INDEX_BITS) + 1, MAX_RANK);
     }
 
-    /** Refuses a string that is no counter. A sparse one's body is checked as it is read. */
+    /** Throws unless a string is a HyperLogLog. A sparse body is checked later, as it is read. */
     static void check(Bytes string) {
         boolean valid =
                 string.length() >= HEADER_BYTES
@@ -64,7 +65,7 @@ final class HllFormat {
         counter[FORM_AT] = DENSE;
     }
 
-    /** Returns a negative number if the estimate is stale. */
+    /** Returns the cached estimate, which is negative if it is stale. */
     static long cachedEstimate(Bytes counter) {
         return counter.wordAt(ESTIMATE_AT);
     }

@@ -7,8 +7,8 @@ import dev.aeloop.server.base.bytes.Bytes;
 import java.util.Arrays;
 
 /**
- * The registers of any number of counters taken together, a byte each, and how many elements they
- * stand for. The estimate is Otmar Ertl's improved raw estimator, which needs no table of biases.
+ * The union of any number of counters, with one byte for each register, and its cardinality. The
+ * estimate is Otmar Ertl's improved raw estimator, which needs no table of biases.
  */
 final class HllUnion {
     private static final double ALPHA = 1 / (2 * StrictMath.log(2));
@@ -16,14 +16,14 @@ final class HllUnion {
     private final byte[] ranks = new byte[REGISTERS];
     private final Bytes words = Bytes.of(ranks);
 
-    /** Has room for ranks that no hash gives, which a string from a client may hold. */
+    /** Has room for ranks that no hash produces, since a client can SET any bytes. */
     private final int[] histogram = new int[1 << DenseHll.RANK_BITS];
 
     void clear() {
         Arrays.fill(ranks, (byte) 0);
     }
 
-    /** Takes in a counter whose header has been checked. */
+    /** Merges in a counter whose header has been checked. */
     void add(Bytes counter) {
         if (HllFormat.isDense(counter)) {
             DenseHll.mergeInto(ranks, counter);

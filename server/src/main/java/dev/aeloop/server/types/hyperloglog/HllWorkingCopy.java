@@ -8,13 +8,13 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A copy of a counter to work on. A sparse counter may turn out to be corrupt half way through a
- * command, and the stored one is then still as it was.
+ * A copy of a HyperLogLog for a command to change. A sparse one may turn out to be corrupt halfway
+ * through, and the stored value must then be unchanged.
  */
 final class HllWorkingCopy {
     /**
-     * How many pairs of runs are tried for joining after a change. The same registers can be
-     * written in many ways, and with this number the bytes come out as Redis's do.
+     * How many pairs of runs to try to merge after a change. The same registers have many
+     * encodings, and with this number the bytes match Redis's.
      */
     private static final int JOIN_ATTEMPTS = 5;
 
@@ -24,12 +24,12 @@ final class HllWorkingCopy {
     private int maxSparseBytes;
     private boolean dense;
 
-    // The run before the last one sought, and its first register. PFMERGE goes through the
-    // registers in order, and would otherwise walk from the start for each.
+    // The run before the one last looked up, and its first register. PFMERGE visits the registers
+    // in order, and would otherwise search from the start for each.
     private int previous;
     private int previousRegister;
 
-    /** Begins from a counter whose header has been checked, or from an empty one. */
+    /** Copies a counter whose header has been checked, or for null starts an empty one. */
     void load(@Nullable Bytes counter, long maxSparseBytes) {
         this.maxSparseBytes = (int) Math.min(maxSparseBytes, array.length);
         if (counter == null) {
@@ -50,7 +50,7 @@ final class HllWorkingCopy {
         return view.point(array, 0, end);
     }
 
-    /** Offers a register a rank, and tells whether that changed it. */
+    /** Raises a register to {@code rank} if it is lower, and tells whether it was. */
     boolean raise(int register, int rank) {
         if (rank > SparseHll.MAX_RANK) {
             makeDense();

@@ -28,7 +28,7 @@ public final class HyperLogLogCommands implements CommandFamily {
     private static final KeyEvent PFADD = new KeyEvent(KeyEvent.Kind.STRING, "pfadd");
 
     private final Config config;
-    private final HllWorkingCopy draft = new HllWorkingCopy();
+    private final HllWorkingCopy copy = new HllWorkingCopy();
     private final HllUnion union = new HllUnion();
 
     public HyperLogLogCommands(Config config) {
@@ -62,7 +62,7 @@ public final class HyperLogLogCommands implements CommandFamily {
         int changes =
                 counter != null && HllFormat.isDense(counter)
                         ? addInPlace(call, counter)
-                        : addToDraft(call, counter);
+                        : addToCopy(call, counter);
         if (changes > 0) {
             call.db().changed(call.arg(1), PFADD, changes);
         }
@@ -70,7 +70,8 @@ public final class HyperLogLogCommands implements CommandFamily {
     }
 
     /**
-     * Most elements change nothing in a dense counter, so the key is opened only for one that does.
+     * Adds to a dense counter. Most elements change no register, so the key is opened for editing
+     * only when one does.
      */
     private static int addInPlace(Call call, Bytes counter) {
         byte[] opened = null;
@@ -90,17 +91,17 @@ public final class HyperLogLogCommands implements CommandFamily {
         return changes;
     }
 
-    private int addToDraft(Call call, @Nullable Bytes counter) {
-        draft.load(counter, config.get(Settings.HLL_SPARSE_MAX_BYTES));
+    private int addToCopy(Call call, @Nullable Bytes counter) {
+        copy.load(counter, config.get(Settings.HLL_SPARSE_MAX_BYTES));
         int changes = counter == null ? 1 : 0;
         for (int i = 2; i < call.count(); i++) {
             long hash = Murmur64.hash(call.arg(i));
-            if (draft.raise(HllFormat.register(hash), HllFormat.rank(hash))) {
+            if (copy.raise(HllFormat.register(hash), HllFormat.rank(hash))) {
                 changes++;
             }
         }
         if (changes > 0) {
-            storeDraft(call);
+            storeCopy(call);
         }
         return changes;
     }
@@ -125,21 +126,21 @@ public final class HyperLogLogCommands implements CommandFamily {
 
     private void pfmerge(Call call) {
         boolean anyDense = unite(call);
-        draft.load(counter(call, 1, Access.WRITE), config.get(Settings.HLL_SPARSE_MAX_BYTES));
+        copy.load(counter(call, 1, Access.WRITE), config.get(Settings.HLL_SPARSE_MAX_BYTES));
         if (anyDense) {
-            draft.makeDense();
+            copy.makeDense();
         }
         for (int register = 0; register < HllFormat.REGISTERS; register++) {
             if (union.rank(register) > 0) {
-                draft.raise(register, union.rank(register));
+                copy.raise(register, union.rank(register));
             }
         }
-        storeDraft(call);
+        storeCopy(call);
         call.db().changed(call.arg(1), PFADD);
         call.reply().ok();
     }
 
-    /** Makes the union of all the request's keys, and tells whether any of them is dense. */
+    /** Computes the union of all the request's keys, and tells whether any of them is dense. */
     private boolean unite(Call call) {
         union.clear();
         boolean anyDense = false;
@@ -153,8 +154,8 @@ public final class HyperLogLogCommands implements CommandFamily {
         return anyDense;
     }
 
-    private void storeDraft(Call call) {
-        Bytes counter = draft.bytes();
+    private void storeCopy(Call call) {
+        Bytes counter = copy.bytes();
         HllFormat.markStale(counter.array());
         StringValue string = call.db().editString(call.arg(1));
         if (string == null || string.length() > counter.length()) {

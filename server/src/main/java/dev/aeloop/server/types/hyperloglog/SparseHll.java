@@ -6,8 +6,8 @@ import static dev.aeloop.server.types.hyperloglog.HllFormat.REGISTERS;
 import dev.aeloop.server.base.bytes.Bytes;
 
 /**
- * The sparse form: runs of equal registers, which add up to all of them. Each field holds one less
- * than its number.
+ * The sparse encoding: runs of equal registers, which together cover all registers. Each length and
+ * rank is stored minus one.
  *
  * <pre>
  * 00llllll            up to 64 zeros
@@ -19,7 +19,7 @@ final class SparseHll {
     static final int MAX_RANK = 32;
     static final int MAX_RANKED_LENGTH = 4;
 
-    /** No sound counter is longer than one that spends two bytes on each register. */
+    /** The size of the longest valid counter, which spends two bytes on each register. */
     static final int MAX_BYTES = HEADER_BYTES + 2 * REGISTERS;
 
     private static final int RANKED = 0x80;
@@ -33,7 +33,7 @@ final class SparseHll {
         return lead >= LONG_ZEROS ? 2 : 1;
     }
 
-    /** Returns the size that a run would have; none for one of no registers. */
+    /** Returns the size that a run would have, which is 0 for an empty run. */
     static int bytes(int rank, int length) {
         return rank == 0 && length > MAX_SHORT_ZEROS ? 2 : Math.min(length, 1);
     }
@@ -42,7 +42,7 @@ final class SparseHll {
         return lead < 0 ? ((lead & 0x7f) >> 2) + 1 : 0;
     }
 
-    /** Counts a run's registers. One that reaches past {@code end} is corrupt. */
+    /** Returns the number of registers in a run. Throws if the run reaches past {@code end}. */
     static int length(byte[] array, int at, int end) {
         if (at >= end) {
             throw HllFormat.corrupt();
@@ -57,7 +57,7 @@ final class SparseHll {
         return ((lead - LONG_ZEROS) << Byte.SIZE | (array[at + 1] & 0xff)) + 1;
     }
 
-    /** Writes a run, unless it is of no registers, and returns where the next one goes. */
+    /** Writes a run, unless it is empty, and returns where the next one goes. */
     static int write(byte[] array, int at, int rank, int length) {
         int bytes = bytes(rank, length);
         if (bytes == 2) {

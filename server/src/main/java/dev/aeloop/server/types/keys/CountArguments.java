@@ -3,11 +3,13 @@ package dev.aeloop.server.types.keys;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Errors;
 
-/** Reads the counts that the commands of several collections take in the same words. */
+/**
+ * Parses the count arguments that commands of several types share, with the same error messages.
+ */
 public final class CountArguments {
     private CountArguments() {}
 
-    /** Reads the {@code count} of LPOP, SPOP, ZPOPMIN and their kin, which follows the key. */
+    /** Reads the {@code count} of LPOP, SPOP, ZPOPMIN and the like, which follows the key. */
     public static long ofPop(Call call) {
         return call.longArg(2, 0, Long.MAX_VALUE, "ERR value is out of range, must be positive");
     }

@@ -17,9 +17,9 @@ import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 
-/** Sets and reads the deadlines of keys. */
+/** Sets and reads the expire times of keys. */
 public final class ExpireCommands implements CommandFamily {
-    /** How a command writes a deadline. */
+    /** The unit and origin in which a command gives a time. */
     private enum Scale {
         SECONDS(1000, true),
         MILLIS(1, true),
@@ -118,9 +118,9 @@ public final class ExpireCommands implements CommandFamily {
 
     private void expire(Call call, Scale scale) {
         Conditions conditions = Conditions.of(call);
-        long deadline;
+        long expireAt;
         try {
-            deadline =
+            expireAt =
                     Math.addExact(
                             Math.multiplyExact(call.longArg(2), scale.unitMillis),
                             scale.origin(call));
@@ -130,20 +130,20 @@ public final class ExpireCommands implements CommandFamily {
         Bytes key = call.arg(1);
         boolean applies =
                 call.db().exists(key, Access.WRITE)
-                        && conditions.allow(call.db().expireAt(key), deadline);
+                        && conditions.allow(call.db().expireAt(key), expireAt);
         if (applies) {
-            TtlChanges.set(call, key, deadline);
+            TtlChanges.set(call, key, expireAt);
         }
         call.reply().integer(applies);
     }
 
     private void ttl(Call call, Scale scale) {
         boolean exists = call.db().exists(call.arg(1), Access.INSPECT);
-        long deadline = call.db().expireAt(call.arg(1));
-        if (deadline == Database.NEVER) {
+        long expireAt = call.db().expireAt(call.arg(1));
+        if (expireAt == Database.NEVER) {
             call.reply().integer(exists ? -1 : -2);
         } else {
-            long millis = deadline - scale.origin(call);
+            long millis = expireAt - scale.origin(call);
             call.reply()
                     .integer(Long.divideUnsigned(millis + scale.unitMillis / 2, scale.unitMillis));
         }

@@ -90,7 +90,7 @@ public final class KeyCommands implements CommandFamily {
                 .is(WRITE, DENYOOM)
                 .key(1, READS)
                 .key(2, OVERWRITES)
-                .does("Copies a key's value and deadline to another key.");
+                .does("Copies a key's value and expire time to another key.");
     }
 
     private void del(Call call) {

@@ -15,7 +15,7 @@ import dev.aeloop.server.storage.keyspace.Database.Details;
 import dev.aeloop.server.storage.keyspace.LruLfu;
 import java.util.function.BiConsumer;
 
-/** Tells how a key is stored, without counting as a use of it. */
+/** OBJECT, which describes how a key is stored without updating its LRU or LFU data. */
 public final class ObjectCommands implements CommandFamily {
     @Override
     public CommandGroup group() {

@@ -10,7 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The arguments that SCAN and its kin share.
+ * The arguments that SCAN, HSCAN, SSCAN and ZSCAN share.
  *
  * @param type the name of the one type that is wanted, which only SCAN may have
  */
@@ -19,7 +19,7 @@ public record ScanOptions(long count, @Nullable Bytes pattern, @Nullable Bytes t
 
     public static long cursor(Bytes word) {
         try {
-            // As in C, nothing at all is 0, and a minus sign wraps around.
+            // As with C's strtoul, an empty string is 0, and a negative number wraps around.
             String text = word.length() == 0 ? "0" : word.toString();
             return text.startsWith("-") ? Long.parseLong(text) : Long.parseUnsignedLong(text);
         } catch (NumberFormatException e) {

@@ -6,11 +6,13 @@ import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.Value;
 
-/** The ending that the commands which store a set or a sorted set share. */
+/** The last step of the commands that store a set or a sorted set, such as SUNIONSTORE. */
 public final class StoreDestination {
     private StoreDestination() {}
 
-    /** Replaces whatever the key held, or deletes it for an empty result, and replies the size. */
+    /**
+     * Replaces whatever the key held, or deletes it for an empty result, and replies with the size.
+     */
     public static void store(Call call, Bytes key, Value result, int size, KeyEvent event) {
         if (size == 0) {
             call.db().delete(key);

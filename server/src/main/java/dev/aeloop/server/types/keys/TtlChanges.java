@@ -5,23 +5,23 @@ import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 
-/** Changes when a key that the command has found expires, and journals that free of the clock. */
+/** Sets or removes the TTL of an existing key, and propagates that with an absolute time. */
 public final class TtlChanges {
     private TtlChanges() {}
 
-    /** Sets a deadline. One that has come deletes the key. */
-    public static void set(Call call, Bytes key, long deadline) {
-        if (call.db().isAlreadyExpired(deadline)) {
+    /** Sets the expire time, or deletes the key if that time has come. */
+    public static void set(Call call, Bytes key, long expireAt) {
+        if (call.db().isAlreadyExpired(expireAt)) {
             call.db().delete(key);
             call.propagateAs("DEL").with(key);
         } else {
-            call.db().setExpireAt(key, deadline);
+            call.db().setExpireAt(key, expireAt);
             call.db().changed(key, KeyEvent.EXPIRE);
-            call.propagateAs("PEXPIREAT").with(key).with(deadline);
+            call.propagateAs("PEXPIREAT").with(key).with(expireAt);
         }
     }
 
-    /** Removes the deadline, and tells whether there was one. */
+    /** Removes the expire time, and tells whether there was one. */
     public static boolean remove(Call call, Bytes key) {
         if (call.db().expireAt(key) == Database.NEVER) {
             return false;

@@ -2,7 +2,10 @@ package dev.aeloop.server.types.lists;
 
 import dev.aeloop.server.storage.packed.PackedStrings;
 
-/** A run of a list's elements. The chunks form a ring, so the first one's previous is the last. */
+/**
+ * Consecutive elements of a list, like a quicklist node. The chunks form a ring, so the first one's
+ * previous is the last.
+ */
 final class ListChunk {
     final PackedStrings items;
     ListChunk previous = this;

@@ -3,12 +3,12 @@ package dev.aeloop.server.types.lists;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 
-/** How much one chunk of a list may hold, as {@code list-max-listpack-size} has it now. */
+/** How much one chunk of a list may hold, by the current {@code list-max-listpack-size}. */
 public final class ListChunkLimit {
     private static final int LEAST_BYTES = 4096;
     private static final int MAX_DOUBLINGS = 4;
 
-    /** Keeps edits quick, however many elements the setting allows. */
+    /** The byte limit when the setting counts elements. It keeps edits quick. */
     private static final int COUNTED_CHUNK_BYTES = 8192;
 
     private int maxCount;

@@ -2,7 +2,7 @@ package dev.aeloop.server.types.lists;
 
 import dev.aeloop.server.base.bytes.Bytes;
 
-/** Points at an element until the list changes. A step past one end arrives at the other. */
+/** A position in a list, valid until the list changes. Stepping past an end wraps around. */
 final class ListCursor {
     ListChunk chunk;
     int position;

@@ -4,7 +4,7 @@ import dev.aeloop.server.base.bytes.Bytes;
 import java.util.Iterator;
 import java.util.List;
 
-/** Gives each element of a list as RPUSH takes it. The list must not change meanwhile. */
+/** Iterates over a list's elements, as arguments for RPUSH. The list must not change meanwhile. */
 public final class ListIterator implements Iterator<List<Bytes>> {
     private final ListCursor cursor;
     private long leftCount;

@@ -20,7 +20,7 @@ import dev.aeloop.server.storage.keyspace.Type;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** Moves an element from one list to another, at once or when there is one. */
+/** Moves an element from one list to another, blocking until there is one if asked to. */
 public final class ListMoveCommands implements CommandFamily {
     private final Blocking blocking;
     private final Supplier<ListValue> newList;
@@ -103,7 +103,7 @@ public final class ListMoveCommands implements CommandFamily {
         }
     }
 
-    /** Moves an element and answers with it, if there is one. */
+    /** Moves an element and replies with it, if there is one. */
     private boolean move(Call call, ListEnd from, ListEnd to) {
         Database db = call.db();
         ListValue source = db.edit(call.arg(1), ListValue.class);

@@ -17,7 +17,7 @@ import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.types.collections.MultiPop;
 import dev.aeloop.server.types.keys.CountArguments;
 
-/** Takes elements from the ends of lists, at once or when there are some. */
+/** Pops elements from the ends of lists, blocking until there are some if asked to. */
 public final class ListPopCommands implements CommandFamily {
     private final Blocking blocking;
 

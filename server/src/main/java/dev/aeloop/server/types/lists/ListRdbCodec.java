@@ -12,9 +12,12 @@ import dev.aeloop.server.storage.rdb.WriteStep;
 import dev.aeloop.server.storage.rdb.ZiplistReader;
 import java.io.IOException;
 
-/** Lists in RDB. One is written as its elements, which is quicker than to pack them anew. */
+/**
+ * Reads lists in any RDB encoding, and writes them as plain elements, which is quicker than
+ * building listpacks.
+ */
 public final class ListRdbCodec implements RdbCodec {
-    // What a node of Redis 7 holds.
+    // The container kinds of a Redis 7 quicklist node.
     private static final int ONE_ELEMENT = 1;
     private static final int LISTPACK = 2;
 
@@ -30,22 +33,22 @@ public final class ListRdbCodec implements RdbCodec {
     }
 
     @Override
-    public Value read(RdbType form, RdbInput in) throws IOException {
+    public Value read(RdbType rdbType, RdbInput in) throws IOException {
         var list = new ListValue(limit);
-        switch (form) {
+        switch (rdbType) {
             case LIST -> addAll(list, in.strings(1));
             case LIST_ZIPLIST -> addAll(list, new ZiplistReader(in));
             default -> {
                 for (long nodes = in.count(); nodes > 0; nodes--) {
-                    readNode(form, in, list);
+                    readNode(rdbType, in, list);
                 }
             }
         }
         return list;
     }
 
-    private static void readNode(RdbType form, RdbInput in, ListValue list) throws IOException {
-        if (form == RdbType.LIST_QUICKLIST) {
+    private static void readNode(RdbType rdbType, RdbInput in, ListValue list) throws IOException {
+        if (rdbType == RdbType.LIST_QUICKLIST) {
             addAll(list, new ZiplistReader(in));
             return;
         }

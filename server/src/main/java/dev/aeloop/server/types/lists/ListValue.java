@@ -23,10 +23,10 @@ public final class ListValue implements Value {
     private long size;
     private long chunkBytes;
 
-    /** Is set when the list outgrows one chunk, and cleared when it is down to half of one. */
+    /** Set when the list outgrows one chunk, and cleared when it is down to half of one. */
     private boolean large;
 
-    /** The last chunk that a large list emptied. Using it again, a queue makes no garbage. */
+    /** The last chunk that a large list emptied. It is reused, so that a queue makes no garbage. */
     private @Nullable ListChunk spare;
 
     public ListValue(ListChunkLimit limit) {
@@ -44,7 +44,7 @@ public final class ListValue implements Value {
         return size;
     }
 
-    /** Shows each element, from the left, in a view that lasts until the list changes. */
+    /** Visits each element from the left, as a view that is valid until the list changes. */
     public void forEach(Consumer<Bytes> visitor) {
         var cursor = new ListCursor(head, 0);
         var view = new Bytes();
@@ -92,7 +92,7 @@ public final class ListValue implements Value {
         return new ListCursor(chunk, chunk.positionAt(end));
     }
 
-    /** Writes so many elements as bulk strings, from an index on. All must be in range. */
+    /** Writes {@code count} elements as bulk strings, from an index on. All must be in range. */
     void write(long index, long count, RespWriter reply) {
         ListCursor start = cursorAt(index);
         ListChunk chunk = start.chunk;
@@ -111,7 +111,7 @@ public final class ListValue implements Value {
         }
     }
 
-    /** Removes so many elements, at most all, from one end. */
+    /** Removes {@code count} elements from one end. The list must have that many. */
     void drop(ListEnd end, long count) {
         long rest = count;
         while (rest > 0) {
@@ -145,7 +145,7 @@ public final class ListValue implements Value {
             recount(chunk);
             return;
         }
-        // A new chunk, because an old one would keep all the room that a huge element took.
+        // Use a new chunk, because the old one would keep all the memory that a huge element took.
         ListChunk added = insertChunk(chunk, after, element);
         items.remove(cursor.position, 1);
         recount(chunk);
@@ -207,7 +207,9 @@ public final class ListValue implements Value {
                 : new InlineValue(head.items.bytes(), head.items.count(), factoryWith(limit));
     }
 
-    /** Is static so that the maker, which is kept, holds on to no list. */
+    /**
+     * Returns the factory. It is static because the factory is kept, and must not retain a list.
+     */
     private static InlineValue.Factory factoryWith(ListChunkLimit limit) {
         return (bytes, count) -> new ListValue(limit, new PackedStrings(bytes, count));
     }
@@ -272,7 +274,7 @@ public final class ListValue implements Value {
         }
     }
 
-    /** Expects a chunk to fill as far as its neighbour did, so that it need not grow by steps. */
+    /** Returns an empty chunk, sized like its full neighbour so that it need not grow in steps. */
     private ListChunk emptyChunk(Bytes first, int neighbourBytes) {
         int maxBytes = limit.maxBytes();
         if (PackedStrings.packedSize(first.length()) > maxBytes / 2 || neighbourBytes > maxBytes) {
@@ -317,7 +319,7 @@ public final class ListValue implements Value {
         return added;
     }
 
-    /** Joins a new chunk, and the halves that it may have made, to whatever has room for them. */
+    /** Merges a new chunk, and the halves of one that it split, with neighbours that have room. */
     private void mergeAround(ListChunk added) {
         if (added.next != head) {
             mergeIntoPrevious(added.next.next);
@@ -350,7 +352,9 @@ public final class ListValue implements Value {
         }
     }
 
-    /** Removes from one chunk. A removal moves the rest, but the limit bounds how much that is. */
+    /**
+     * Removes matches from one chunk. Each removal shifts the rest, which the chunk limit bounds.
+     */
     private static int removeFrom(PackedStrings items, Bytes element, ListEnd end, long maxCount) {
         int removed = 0;
         int position = end == ListEnd.LEFT ? 0 : items.end();
@@ -372,7 +376,7 @@ public final class ListValue implements Value {
         if (large && head.next == head && limit.allows(2 * (int) size, 2L * head.items.end())) {
             large = false;
             spare = null;
-            head.items.remove(0, 0); // Gives back the room.
+            head.items.remove(0, 0); // Releases the spare capacity.
             recount(head);
         }
     }

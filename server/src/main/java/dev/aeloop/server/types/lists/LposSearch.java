@@ -8,10 +8,11 @@ import dev.aeloop.server.dispatch.command.Errors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What LPOS looks for.
+ * The arguments of LPOS, and the search that they describe.
  *
  * @param rank which match is the first to report; if negative, counting from the right
- * @param count how many to report in an array: 0 for all, or {@link #ONE} for one alone
+ * @param count how many to report in an array: 0 for all, or {@link #ONE} for a single index and no
+ *     array
  * @param maxCompared how many elements to look at, or 0 for all
  */
 record LposSearch(Bytes element, long rank, long count, long maxCompared) {

@@ -12,19 +12,22 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Integers in rising order, each in as many bytes as the widest has needed. An id is an index plus
- * one.
+ * The intset encoding: integers in ascending order, all as wide as the widest that it has held. An
+ * id is an index plus one.
  */
 final class Intset implements Members {
-    /** So many still fit in one array, in this form or packed as text. */
+    /**
+     * The most members that are sure to fit in one array, whether as an intset or packed as text.
+     */
     static final int MAX_SIZE = 1 << 25;
 
     private static final VarHandle WORDS =
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
     /**
-     * The array begins with room to spell one member, so that reading makes no garbage. That room
-     * also lets any integer be read as the top of the word that ends with it.
+     * The offset of the first integer. The bytes before it hold one member's digits, so that
+     * reading makes no garbage. They also let any integer be read as the high bytes of an 8-byte
+     * word.
      */
     private static final int START = Integers.MAX_BYTES;
 
@@ -38,7 +41,7 @@ final class Intset implements Members {
 
     Intset() {}
 
-    /** Is the way back from {@link #toInline}. */
+    /** Restores an intset from the bytes of {@link #toInline}. */
     Intset(byte[] bytes, int size) {
         array = new byte[START + bytes.length];
         System.arraycopy(bytes, 0, array, START, bytes.length);
@@ -46,10 +49,10 @@ final class Intset implements Members {
         this.size = size;
     }
 
-    @Nullable InlineValue toInline(InlineValue.Factory maker) {
+    @Nullable InlineValue toInline(InlineValue.Factory factory) {
         return size == 0
                 ? null
-                : new InlineValue(new Bytes().point(array, START, size * width), size, maker);
+                : new InlineValue(new Bytes().point(array, START, size * width), size, factory);
     }
 
     @Override
@@ -92,7 +95,7 @@ final class Intset implements Members {
         return random.nextInt(size) + 1;
     }
 
-    /** The member must spell an integer. */
+    /** Adds a member, which must be an integer in canonical form. */
     @Override
     public int add(Bytes member) {
         long value = Integers.parse(member);
@@ -150,7 +153,7 @@ final class Intset implements Members {
     }
 
     private void resize(int capacity, int newWidth) {
-        // An array takes a multiple of 8 bytes anyway.
+        // Rounded up, since the JVM pads an array to a multiple of 8 bytes anyway.
         byte[] resized = new byte[(START + capacity * newWidth + 7) & -8];
         for (int i = 0; i < size; i++) {
             write(resized, START + i * newWidth, newWidth, get(i));

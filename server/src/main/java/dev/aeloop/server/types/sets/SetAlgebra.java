@@ -19,7 +19,9 @@ final class SetAlgebra {
         this.limits = limits;
     }
 
-    /** Visits up to so many common members, in the smallest set's order, and counts them. */
+    /**
+     * Visits up to {@code maxCount} common members, in the smallest set's order, and counts them.
+     */
     static int visitCommon(List<SetValue> sets, long maxCount, Consumer<Bytes> visitor) {
         // The smaller a set is, the likelier it is to rule a member out.
         List<SetValue> sorted =
@@ -57,7 +59,7 @@ final class SetAlgebra {
             return result;
         }
         List<SetValue> sets = operands.stream().filter(set -> set.size() > 0).toList();
-        // A look-up costs about half as much as a change.
+        // Choose the cheaper algorithm. A lookup costs about half as much as an add or a remove.
         long lookUps = (long) first.size() * sets.size();
         if (lookUps / 2 <= sets.stream().mapToLong(SetValue::size).sum()) {
             first.forEach(member -> {

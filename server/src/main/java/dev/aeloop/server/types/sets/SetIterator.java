@@ -5,7 +5,7 @@ import dev.aeloop.server.storage.index.Members;
 import java.util.Iterator;
 import java.util.List;
 
-/** Gives each member of a set as SADD takes it. The set must not change meanwhile. */
+/** Iterates over a set's members, as arguments for SADD. The set must not change meanwhile. */
 public final class SetIterator implements Iterator<List<Bytes>> {
     private final Members members;
     private int id;

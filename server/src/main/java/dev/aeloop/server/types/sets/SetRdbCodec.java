@@ -16,10 +16,10 @@ import dev.aeloop.server.storage.rdb.ValueWriter;
 import dev.aeloop.server.storage.rdb.WriteStep;
 import java.io.IOException;
 
-/** Sets in RDB. One is written as its members, whatever form it has. */
+/** Reads sets in any RDB encoding, and writes them as plain members. */
 public final class SetRdbCodec implements RdbCodec {
     private final SetLimits limits;
-    private final DuplicateFilter sieve = new DuplicateFilter();
+    private final DuplicateFilter duplicates = new DuplicateFilter();
 
     public SetRdbCodec(Config config, SipHash hasher) {
         limits = new SetLimits(config, hasher);
@@ -32,21 +32,21 @@ public final class SetRdbCodec implements RdbCodec {
     }
 
     @Override
-    public Value read(RdbType form, RdbInput in) throws IOException {
+    public Value read(RdbType rdbType, RdbInput in) throws IOException {
         ElementReader members =
-                switch (form) {
+                switch (rdbType) {
                     case SET_INTSET -> new IntsetReader(in);
                     case SET_LISTPACK -> new ListpackReader(in);
                     default -> in.strings(1);
                 };
         var set = new SetValue();
-        sieve.reset();
+        duplicates.reset();
         while (members.hasNext()) {
             Bytes member = members.next();
             if (set.size() == 0) {
                 set.presize(members.expectedCount(), member, limits);
             }
-            if (sieve.mayBeDuplicate(member) && set.contains(member)) {
+            if (duplicates.mayBeDuplicate(member) && set.contains(member)) {
                 throw in.corrupt("a set has a member twice");
             }
             set.addNew(member, limits);

@@ -18,8 +18,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A set. Within its {@link SetLimits} it is sorted integers, or else packed in order of arrival;
- * once it outgrows them it is a table.
+ * A set. Within its {@link SetLimits} it is an {@link Intset}, or else packed in insertion order.
+ * Once it outgrows them it is a hash table.
  */
 public final class SetValue implements Value {
     private static final int OWN_BYTES = 16;
@@ -50,7 +50,7 @@ public final class SetValue implements Value {
         }
     }
 
-    /** Is {@link #forEach} until the visitor returns false. */
+    /** Visits the members as {@link #forEach} does, until the visitor returns false. */
     public void forEachWhile(Predicate<Bytes> visitor) {
         var view = new Bytes();
         int id = members.next(NONE);
@@ -65,7 +65,9 @@ public final class SetValue implements Value {
         forEach(reply::bulk);
     }
 
-    /** Returns the present form, which only {@link #add} may add to. */
+    /**
+     * Returns the members. Add only through {@link #add}, which converts the encoding when needed.
+     */
     Members members() {
         return members;
     }
@@ -97,7 +99,7 @@ public final class SetValue implements Value {
         return true;
     }
 
-    /** Adds what is not yet a member. */
+    /** Adds a member that the set does not have yet. */
     void addNew(Bytes member, SetLimits limits) {
         if (members instanceof Intset integers && !Integers.isLong(member)) {
             boolean small = fitsPacked(Math.max(member.length(), integers.longestBytes()), limits);
@@ -121,7 +123,7 @@ public final class SetValue implements Value {
         return members instanceof Intset;
     }
 
-    /** Takes the form of sorted integers if the members allow it. */
+    /** Converts to an intset if the members allow it. */
     void sortIfIntegers(SetLimits limits) {
         if (holdsIntegers() || size() > limits.maxIntegers()) {
             return;
@@ -146,9 +148,9 @@ public final class SetValue implements Value {
         return size() < limits.maxPackedMembers() && longestBytes <= limits.maxPackedBytes();
     }
 
-    private void convertTo(Members form) {
-        forEach(form::add);
-        members = form;
+    private void convertTo(Members converted) {
+        forEach(converted::add);
+        members = converted;
     }
 
     @Override

@@ -29,7 +29,7 @@ public final class SetWriteCommands implements CommandFamily {
     private static final KeyEvent SREM = new KeyEvent(KeyEvent.Kind.SET, "srem");
     private static final KeyEvent SPOP = new KeyEvent(KeyEvent.Kind.SET, "spop");
 
-    /** The most members in one journaled command, so that its replay needs no huge request. */
+    /** The most members in one propagated SREM, so that replaying it needs no huge request. */
     private static final int MEMBERS_PER_COMMAND = 1024;
 
     private final SetLimits limits;
@@ -110,7 +110,7 @@ public final class SetWriteCommands implements CommandFamily {
         if (source == null || !found || source == old) {
             return;
         }
-        // Adding is what can run out of memory, so it comes first, though its event comes last.
+        // Add first, since only adding can run out of memory. Its event still comes last.
         SetValue target = old == null ? new SetValue() : old;
         target.presize(1, member, limits);
         boolean added = target.add(member, limits);
@@ -171,10 +171,10 @@ public final class SetWriteCommands implements CommandFamily {
     private void removeAll(Call call, Members members, int[] ids) {
         int left = ids.length;
         while (left > 0) {
-            Propagator journal = call.propagateAs("SREM").with(call.arg(1));
+            Propagator propagator = call.propagateAs("SREM").with(call.arg(1));
             for (int i = 0; i < MEMBERS_PER_COMMAND && left > 0; i++) {
                 int id = ids[--left];
-                journal.with(members.member(id, view));
+                propagator.with(members.member(id, view));
                 members.remove(id);
             }
         }

@@ -90,7 +90,7 @@ public final class SortCommands implements CommandFamily {
         } else {
             db.put(destination, list, Database.NEVER);
             db.changed(destination, SORTSTORE, list.size());
-            // Redis leaves elements whose weights are the same text in no particular order.
+            // Redis orders elements with equal text weights arbitrarily, so propagate the result.
             boolean mayTie = options.alphabetical && options.by != null && !options.unsorted;
             if (mayTie && call.hasPropagationTarget()) {
                 propagateElements(call, destination, list);
@@ -100,13 +100,13 @@ public final class SortCommands implements CommandFamily {
     }
 
     private static void propagateElements(Call call, Bytes key, ListValue list) {
-        Propagator journal = call.propagateAs("DEL").with(key);
+        Propagator propagator = call.propagateAs("DEL").with(key);
         long[] count = {0};
         list.forEach(element -> {
             if (count[0]++ % ELEMENTS_PER_COMMAND == 0) {
                 call.propagateAs("RPUSH").with(key);
             }
-            journal.with(element);
+            propagator.with(element);
         });
     }
 

@@ -14,7 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What follows the key in SORT and SORT_RO. */
+/** The parsed options of SORT and SORT_RO. */
 final class SortOptions {
     final List<SortPattern> gets = new ArrayList<>();
     @Nullable SortPattern by;
@@ -22,7 +22,7 @@ final class SortOptions {
     boolean descending;
     boolean alphabetical;
 
-    /** A BY pattern that has no star asks for the collection's own order. */
+    /** Set by a BY pattern without a star, which asks for the collection's own order. */
     boolean unsorted;
 
     private long offset;
@@ -64,7 +64,7 @@ final class SortOptions {
         }
     }
 
-    /** Returns the index of the first result that LIMIT keeps, out of so many. */
+    /** Returns the index of the first result that LIMIT keeps, out of {@code size}. */
     int from(int size) {
         return Arithmetic.clamp(offset, 0, size);
     }

@@ -9,8 +9,8 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What follows BY or GET. An element takes the place of the first {@code *} to name a string, or
- * with {@code ->field} after it, a hash's field. {@code #} stands for the element itself.
+ * The pattern after BY or GET. An element replaces the first {@code *} to form the name of a string
+ * key, or of a hash if {@code ->field} follows. {@code #} stands for the element itself.
  */
 final class SortPattern {
     private static final String ARROW = "->";
@@ -24,7 +24,7 @@ final class SortPattern {
     private final Bytes view = new Bytes();
 
     SortPattern(Bytes pattern) {
-        // Redis looks for the marks only before any zero byte.
+        // Redis looks for "*" and "->" only before the first zero byte.
         String marked = pattern.quotable();
         int star = marked.indexOf('*');
         int arrow = marked.indexOf(ARROW, star);
@@ -42,7 +42,10 @@ final class SortPattern {
         return hasStar;
     }
 
-    /** Returns a view that lasts until the next look-up; null for nothing, or the wrong type. */
+    /**
+     * Returns what the pattern names for an element, as a view that is valid until the next lookup.
+     * Returns null if that is missing or has the wrong type.
+     */
     @Nullable Bytes lookUp(Database db, Bytes element) {
         if (!hasStar) {
             return isElement ? element : null;

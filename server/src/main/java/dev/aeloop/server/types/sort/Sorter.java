@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts a collection's elements in the order that the options ask for, and applies LIMIT. */
 final class Sorter {
-    /** Under this share of the elements, keeping the least in a heap beats sorting them all. */
+    /** If LIMIT needs under one in this many elements, a heap of the least beats a full sort. */
     private static final int HEAP_DIVISOR = 8;
 
     private static final Comparator<Item> BY_SCORE =
@@ -29,7 +29,7 @@ final class Sorter {
                             ? Arrays.compareUnsigned(a.element, b.element)
                             : Double.compare(a.score, b.score);
 
-    /** A missing text comes first. */
+    /** Compares by text. An element whose BY key is missing comes first. */
     private static final Comparator<Item> BY_TEXT =
             (a, b) -> Arrays.compareUnsigned(a.text, b.text);
 
@@ -58,7 +58,7 @@ final class Sorter {
             return elements.subList(from, to);
         }
         if (isSet) {
-            // A set's order differs from server to server, and what is stored or a script sees must
+            // A set's order differs between servers, but what is stored or seen by a script must
             // not.
             elements.sort(Arrays::compareUnsigned);
         }
@@ -142,7 +142,9 @@ final class Sorter {
                 : new Item(element, index, score(weight), null);
     }
 
-    /** Takes the loose spellings too, but no number that a double cannot hold in full. */
+    /**
+     * Parses a weight. It may be empty or start with spaces, but must not overflow or underflow.
+     */
     private static double score(Bytes weight) {
         double score = Doubles.parse(weight);
         if (Double.isNaN(score)) {

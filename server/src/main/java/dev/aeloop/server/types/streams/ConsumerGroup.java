@@ -7,29 +7,29 @@ import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** How far a group has read, its consumers, and what they have yet to acknowledge. */
+/** A consumer group: its last delivered ID, its consumers, and its pending entries list (PEL). */
 final class ConsumerGroup {
     private static final int GROUP_BYTES = 280;
     private static final int CONSUMER_BYTES = 176;
     private static final int PENDING_BYTES = 152;
 
     final Bytes name;
-    final MemoryEstimate footprint;
+    final MemoryEstimate memory;
 
     /** The pending entries of all its consumers. Only this class changes it. */
     final NavigableMap<StreamId, PendingEntry> pending = new TreeMap<>();
 
     StreamId lastDeliveredId = StreamId.MIN;
 
-    /** How many entries were ever added up to {@link #lastDeliveredId}; may be unknown. */
+    /** The {@code entries-read} counter, or {@link StreamValue#UNKNOWN}. */
     long readCount;
 
     private final NavigableMap<Bytes, StreamConsumer> consumers = new TreeMap<>();
 
-    ConsumerGroup(Bytes name, MemoryEstimate footprint) {
+    ConsumerGroup(Bytes name, MemoryEstimate memory) {
         this.name = name;
-        this.footprint = footprint;
-        footprint.add((long) GROUP_BYTES + name.length());
+        this.memory = memory;
+        memory.add((long) GROUP_BYTES + name.length());
     }
 
     /** Returns its consumers in order of name. */
@@ -44,7 +44,7 @@ final class ConsumerGroup {
     StreamConsumer addConsumer(Bytes consumerName, long nowMillis) {
         var consumer = new StreamConsumer(consumerName.copy(), nowMillis);
         consumers.put(consumer.name, consumer);
-        footprint.add((long) CONSUMER_BYTES + consumerName.length());
+        memory.add((long) CONSUMER_BYTES + consumerName.length());
         return consumer;
     }
 
@@ -53,7 +53,7 @@ final class ConsumerGroup {
         consumer.pending.keySet().forEach(pending::remove);
         consumers.remove(consumer.name);
         long pendingBytes = (long) PENDING_BYTES * consumer.pending.size();
-        footprint.add(-(pendingBytes + CONSUMER_BYTES + consumer.name.length()));
+        memory.add(-(pendingBytes + CONSUMER_BYTES + consumer.name.length()));
     }
 
     /** Makes an entry pending for this consumer, whoever had it before. */
@@ -62,7 +62,7 @@ final class ConsumerGroup {
         if (entry == null) {
             entry = new PendingEntry(id, owner);
             pending.put(id, entry);
-            footprint.add(PENDING_BYTES);
+            memory.add(PENDING_BYTES);
         } else {
             entry.owner.pending.remove(id);
             entry.owner = owner;
@@ -72,17 +72,17 @@ final class ConsumerGroup {
         return entry;
     }
 
-    /** Tells whether the entry was pending. */
+    /** Removes an entry from the PEL, and tells whether it was there. */
     boolean acknowledge(StreamId id) {
         PendingEntry entry = pending.remove(id);
         if (entry != null) {
             entry.owner.pending.remove(id);
-            footprint.add(-PENDING_BYTES);
+            memory.add(-PENDING_BYTES);
         }
         return entry != null;
     }
 
-    /** Moves on to the stream's next entry. */
+    /** Records that the stream's next entry, {@code id}, has been delivered. */
     void advanceTo(StreamId id, StreamValue stream) {
         long count = isReadCountValid(stream) ? readCount + 1 : stream.addedUpTo(id);
         // A client can set the counts so high that they overflow.
@@ -90,7 +90,7 @@ final class ConsumerGroup {
         lastDeliveredId = id;
     }
 
-    /** Returns how many entries it has yet to be given, or null if only counting could tell. */
+    /** Returns how many entries are yet to be delivered, or null if only a scan could tell. */
     @Nullable Long lag(StreamValue stream) {
         if (stream.addedCount == 0 || stream.entries.count() == 0) {
             return 0L;

@@ -9,8 +9,8 @@ import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 
 /**
- * A consumer group that a command is changing. It journals the outcome of each change, since what a
- * read or a claim does depends on the time.
+ * A consumer group that a command is changing. It propagates the outcome of each change, since what
+ * a read or a claim does depends on the time.
  */
 final class GroupEditor {
     static final KeyEvent CREATECONSUMER =
@@ -65,7 +65,7 @@ final class GroupEditor {
         return group;
     }
 
-    /** Returns a consumer, which is made if need be, and notes that it was seen. */
+    /** Returns a consumer, creating it if needed, and updates its seen time. */
     StreamConsumer lookUpOrCreateConsumer(Bytes name) {
         StreamConsumer consumer = group.consumer(name);
         if (consumer == null) {
@@ -77,7 +77,7 @@ final class GroupEditor {
         return consumer;
     }
 
-    /** Ends a change to one pending entry. */
+    /** Reports and propagates the delivery of one pending entry. */
     void delivered(PendingEntry entry) {
         endClaim(
                 beginClaim(entry.owner).with(ids.of(entry.id)),
@@ -85,7 +85,7 @@ final class GroupEditor {
                 entry.deliveryCount);
     }
 
-    /** Begins to journal deliveries that differ only in their IDs, which are to follow. */
+    /** Starts propagating an XCLAIM. The caller adds the IDs, and then calls {@link #endClaim}. */
     Propagator beginClaim(StreamConsumer owner) {
         return call.propagateAs("XCLAIM").with(key).with(group.name).with(owner.name).with(0);
     }
@@ -96,7 +96,7 @@ final class GroupEditor {
         call.db().changedQuietly(key, 1);
     }
 
-    /** Drops an ID whose entry is gone, if it is pending. */
+    /** Removes from the PEL an ID whose entry has been deleted, if it is there. */
     void dropPending(StreamId id) {
         if (group.acknowledge(id)) {
             call.db().changedQuietly(key, 1);
@@ -104,7 +104,7 @@ final class GroupEditor {
         }
     }
 
-    /** Ends a change to how far the group has read. */
+    /** Reports and propagates a change to the group's last delivered ID. */
     void lastIdChanged() {
         call.db().changedQuietly(key, 1);
         call.propagateAs("XGROUP")

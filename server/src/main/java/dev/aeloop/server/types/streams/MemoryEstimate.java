@@ -2,7 +2,7 @@ package dev.aeloop.server.types.streams;
 
 import org.jspecify.annotations.Nullable;
 
-/** A running estimate of memory, which also counts towards a larger one. */
+/** A running estimate of memory use, which also adds to that of an enclosing whole. */
 final class MemoryEstimate {
     private final @Nullable MemoryEstimate whole;
     private long bytes;

@@ -15,7 +15,7 @@ final class PendingEntry {
         this.owner = owner;
     }
 
-    /** A client may have set the count to the largest there is. */
+    /** Increments the delivery count, unless a client has set it to the maximum. */
     void countDelivery() {
         if (deliveryCount < Long.MAX_VALUE) {
             deliveryCount++;

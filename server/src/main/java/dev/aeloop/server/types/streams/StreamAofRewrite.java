@@ -12,8 +12,11 @@ import java.util.TreeSet;
 import java.util.function.Function;
 
 /**
- * Gives the commands that rebuild a stream, which must not change meanwhile. XCLAIM drops an entry
- * that is pending but deleted, so each of those is added as a stand-in, and removed at the end.
+ * Yields the commands that rebuild a stream in an AOF rewrite. The stream must not change
+ * meanwhile.
+ *
+ * <p>XCLAIM drops a pending ID whose entry was deleted. So a placeholder entry is added for each
+ * such ID, and removed at the end.
  */
 public final class StreamAofRewrite implements Iterator<List<Bytes>> {
     private final Bytes key;
@@ -23,17 +26,20 @@ public final class StreamAofRewrite implements Iterator<List<Bytes>> {
     public StreamAofRewrite(Bytes key, StreamValue stream) {
         this.key = key;
         this.stream = stream;
-        NavigableSet<StreamId> standIns = deletedPendingIds();
+        NavigableSet<StreamId> placeholders = deletedPendingIds();
         long count = stream.entries.count();
-        if (count == 0 && standIns.isEmpty()) {
+        if (count == 0 && placeholders.isEmpty()) {
             add(command("XADD", key, "MAXLEN", 0, "0-1", "x", "y"));
         }
-        parts.add(new Additions(new TreeSet<>(standIns)));
+        parts.add(new Additions(new TreeSet<>(placeholders)));
         stream.groups().forEach(this::addGroup);
-        if (!standIns.isEmpty()) {
-            // Those before the first entry are trimmed, since XDEL would raise the deleted ID.
+        if (!placeholders.isEmpty()) {
+            // Those before the first entry are trimmed, since XDEL would raise
+            // max-deleted-entry-id.
             if (count > 0) {
-                addEach(standIns.tailSet(stream.entries.firstId()), id -> command("XDEL", key, id));
+                addEach(
+                        placeholders.tailSet(stream.entries.firstId()),
+                        id -> command("XDEL", key, id));
             }
             add(command("XTRIM", key, "MAXLEN", count));
         }
@@ -116,26 +122,27 @@ public final class StreamAofRewrite implements Iterator<List<Bytes>> {
         return command;
     }
 
-    /** The XADDs of the entries and the stand-ins, in order of ID. */
+    /** The XADDs of the entries and the placeholders, in order of ID. */
     private final class Additions implements Iterator<List<Bytes>> {
-        private final NavigableSet<StreamId> standIns;
+        private final NavigableSet<StreamId> placeholders;
         private final StreamCursor cursor = stream.entries.forward(StreamId.MIN, StreamId.MAX);
         private boolean hasEntry = cursor.next();
 
-        Additions(NavigableSet<StreamId> standIns) {
-            this.standIns = standIns;
+        Additions(NavigableSet<StreamId> placeholders) {
+            this.placeholders = placeholders;
         }
 
         @Override
         public boolean hasNext() {
-            return hasEntry || !standIns.isEmpty();
+            return hasEntry || !placeholders.isEmpty();
         }
 
         @Override
         public List<Bytes> next() {
-            if (!hasEntry || (!standIns.isEmpty() && standIns.first().isBefore(cursor.id()))) {
-                StreamId id = standIns.first();
-                standIns.remove(id);
+            if (!hasEntry
+                    || (!placeholders.isEmpty() && placeholders.first().isBefore(cursor.id()))) {
+                StreamId id = placeholders.first();
+                placeholders.remove(id);
                 return command("XADD", key, id, "x", "y");
             }
             List<Bytes> words = command("XADD", key, cursor.id());

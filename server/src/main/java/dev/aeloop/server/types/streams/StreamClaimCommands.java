@@ -28,8 +28,8 @@ public final class StreamClaimCommands implements CommandFamily {
 
     private final StreamIdFormatter ids = new StreamIdFormatter();
 
-    /** How a request wants its entries claimed. */
-    private static final class Terms {
+    /** The options of XCLAIM or XAUTOCLAIM. */
+    private static final class Options {
         long minIdleMillis;
         long deliveryMillis;
         long deliveryCount = NOT_GIVEN;
@@ -37,7 +37,7 @@ public final class StreamClaimCommands implements CommandFamily {
         boolean justId;
         StreamId lastId = StreamId.MIN;
 
-        Terms(Call call) {
+        Options(Call call) {
             minIdleMillis = number(call, 4, "min-idle-time");
             deliveryMillis = call.nowMillis();
         }
@@ -70,8 +70,8 @@ public final class StreamClaimCommands implements CommandFamily {
     }
 
     private void xclaim(Call call) {
-        GroupEditor open = GroupEditor.of(call, ids);
-        var terms = new Terms(call);
+        GroupEditor editor = GroupEditor.of(call, ids);
+        var options = new Options(call);
         List<StreamId> wanted = new ArrayList<>();
         for (Bytes word : call.argsFrom(5)) {
             StreamId id = StreamIdParser.exactOrNull(word);
@@ -80,88 +80,88 @@ public final class StreamClaimCommands implements CommandFamily {
             }
             wanted.add(id);
         }
-        readOptions(call, 5 + wanted.size(), terms);
+        readOptions(call, 5 + wanted.size(), options);
 
-        if (open.group.lastDeliveredId.isBefore(terms.lastId)) {
-            open.group.lastDeliveredId = terms.lastId;
-            open.lastIdChanged();
+        if (editor.group.lastDeliveredId.isBefore(options.lastId)) {
+            editor.group.lastDeliveredId = options.lastId;
+            editor.lastIdChanged();
         }
-        StreamConsumer consumer = open.lookUpOrCreateConsumer(call.arg(3));
+        StreamConsumer consumer = editor.lookUpOrCreateConsumer(call.arg(3));
         int mark = call.reply().size();
         int count = 0;
         for (StreamId id : wanted) {
-            StreamCursor cursor = open.stream.entries.find(id);
+            StreamCursor cursor = editor.stream.entries.find(id);
             if (cursor == null) {
-                open.dropPending(id);
-            } else if (claim(call, open, consumer, cursor, terms)) {
+                editor.dropPending(id);
+            } else if (claim(call, editor, consumer, cursor, options)) {
                 count++;
             }
         }
         call.reply().arrayAt(mark, count);
     }
 
-    private static void readOptions(Call call, int from, Terms terms) {
+    private static void readOptions(Call call, int from, Options options) {
         long nowMillis = call.nowMillis();
         for (int at = from; at < call.count(); at++) {
             Bytes option = call.arg(at);
             boolean hasValue = at + 1 < call.count();
             if (option.is("force")) {
-                terms.force = true;
+                options.force = true;
             } else if (option.is("justid")) {
-                terms.justId = true;
+                options.justId = true;
             } else if (option.is("idle") && hasValue) {
-                terms.deliveryMillis = nowMillis - number(call, ++at, "IDLE option");
+                options.deliveryMillis = nowMillis - number(call, ++at, "IDLE option");
             } else if (option.is("time") && hasValue) {
-                terms.deliveryMillis = number(call, ++at, "TIME option");
+                options.deliveryMillis = number(call, ++at, "TIME option");
             } else if (option.is("retrycount") && hasValue) {
-                terms.deliveryCount = number(call, ++at, "RETRYCOUNT option");
+                options.deliveryCount = number(call, ++at, "RETRYCOUNT option");
             } else if (option.is("lastid") && hasValue) {
-                terms.lastId = StreamIdParser.exact(call.arg(++at));
+                options.lastId = StreamIdParser.exact(call.arg(++at));
             } else {
                 throw new CommandException(
                         "ERR Unrecognized XCLAIM option '" + option.quotable() + "'");
             }
         }
         // The client's clock may be ahead of ours, which is no reason to fail.
-        if (terms.deliveryMillis < 0 || terms.deliveryMillis > nowMillis) {
-            terms.deliveryMillis = nowMillis;
+        if (options.deliveryMillis < 0 || options.deliveryMillis > nowMillis) {
+            options.deliveryMillis = nowMillis;
         }
     }
 
     private void xautoclaim(Call call) {
-        var terms = new Terms(call);
+        var options = new Options(call);
         StreamId start = StreamIdParser.rangeStart(call.arg(5));
         long maxCount = DEFAULT_COUNT;
         for (int at = 6; at < call.count(); at++) {
             if (call.arg(at).is("count")) {
                 maxCount = call.longArg(++at, 1, MAX_COUNT, "ERR COUNT must be > 0");
             } else if (call.arg(at).is("justid")) {
-                terms.justId = true;
+                options.justId = true;
             } else {
                 throw Errors.syntax();
             }
         }
-        GroupEditor open = GroupEditor.of(call, ids);
-        StreamConsumer consumer = open.lookUpOrCreateConsumer(call.arg(3));
+        GroupEditor editor = GroupEditor.of(call, ids);
+        StreamConsumer consumer = editor.lookUpOrCreateConsumer(call.arg(3));
 
         RespWriter reply = call.reply();
         int mark = reply.size();
         long claimed = 0;
         List<StreamId> gone = new ArrayList<>();
-        StreamId id = open.group.pending.ceilingKey(start);
+        StreamId id = editor.group.pending.ceilingKey(start);
         long attempts = ATTEMPTS_PER_CLAIM * maxCount;
         while (id != null && attempts-- > 0 && claimed + gone.size() < maxCount) {
-            StreamCursor cursor = open.stream.entries.find(id);
+            StreamCursor cursor = editor.stream.entries.find(id);
             if (cursor == null) {
-                open.dropPending(id);
+                editor.dropPending(id);
                 gone.add(id);
-            } else if (claim(call, open, consumer, cursor, terms)) {
+            } else if (claim(call, editor, consumer, cursor, options)) {
                 claimed++;
             }
-            id = open.group.pending.higherKey(id);
+            id = editor.group.pending.higherKey(id);
         }
 
-        // Where to go on from is known last, but is sent first.
+        // The next cursor is known last, but comes first in the reply.
         byte[] entries = Arrays.copyOfRange(reply.bytes(), mark, reply.size());
         reply.truncate(mark);
         reply.array(3);
@@ -172,31 +172,33 @@ public final class StreamClaimCommands implements CommandFamily {
         gone.forEach(goneId -> reply.bulk(ids.of(goneId)));
     }
 
-    /** Claims the cursor's entry and replies with it, if the terms allow. */
+    /** Claims the cursor's entry and replies with it, if the options allow. */
     private boolean claim(
             Call call,
-            GroupEditor open,
+            GroupEditor editor,
             StreamConsumer consumer,
             StreamCursor cursor,
-            Terms terms) {
+            Options options) {
         StreamId id = cursor.id();
-        PendingEntry old = open.group.pending.get(id);
-        if (old == null ? !terms.force : old.idleMillis(call.nowMillis()) < terms.minIdleMillis) {
+        PendingEntry old = editor.group.pending.get(id);
+        if (old == null
+                ? !options.force
+                : old.idleMillis(call.nowMillis()) < options.minIdleMillis) {
             return false;
         }
-        if (terms.justId) {
+        if (options.justId) {
             call.reply().bulk(ids.of(id));
         } else {
             cursor.write(call.reply(), ids);
         }
-        PendingEntry entry = open.group.assign(id, consumer, terms.deliveryMillis);
-        if (terms.deliveryCount >= 0) {
-            entry.deliveryCount = terms.deliveryCount;
-        } else if (!terms.justId) {
+        PendingEntry entry = editor.group.assign(id, consumer, options.deliveryMillis);
+        if (options.deliveryCount >= 0) {
+            entry.deliveryCount = options.deliveryCount;
+        } else if (!options.justId) {
             entry.countDelivery();
         }
         consumer.activeMillis = call.nowMillis();
-        open.delivered(entry);
+        editor.delivered(entry);
         return true;
     }
 

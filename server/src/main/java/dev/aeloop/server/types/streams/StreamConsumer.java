@@ -11,13 +11,13 @@ final class StreamConsumer {
 
     final Bytes name;
 
-    /** Its share of the group's pending entries, which only the group changes. */
+    /** Its own pending entries list (PEL). Only the group changes it. */
     final NavigableMap<StreamId, PendingEntry> pending = new TreeMap<>();
 
     /** When it last tried to read or claim. */
     long seenMillis;
 
-    /** When it last got something. */
+    /** When it last read or claimed an entry successfully. */
     long activeMillis = NEVER;
 
     StreamConsumer(Bytes name, long seenMillis) {

@@ -30,7 +30,7 @@ final class StreamCursor {
         enter(node);
     }
 
-    /** Moves to an entry, and tells whether there was one. */
+    /** Moves to the next entry, and tells whether there was one. */
     boolean next() {
         return backward ? stepBack() : stepForward();
     }
@@ -55,7 +55,9 @@ final class StreamCursor {
         current.writeFields(entry, reply);
     }
 
-    /** Replies with an array of the entries still to come, but at most so many, and counts them. */
+    /**
+     * Replies with an array of up to {@code maxCount} of the remaining entries, and counts them.
+     */
     long writeUpTo(long maxCount, RespWriter reply, StreamIdFormatter ids) {
         int mark = reply.size();
         long count = 0;

@@ -16,7 +16,7 @@ final class StreamEntries {
     private static final int MAX_FIRST_CAPACITY = 8192;
 
     private final NavigableMap<StreamId, StreamNode> nodes = new TreeMap<>();
-    // Only the head can be without live entries, and only an exact trim leaves it so.
+    // Only the head can have no live entries, and only after an exact trim.
     private @Nullable StreamNode head;
     private @Nullable StreamNode tail;
     private long count;
@@ -74,13 +74,13 @@ final class StreamEntries {
      */
     void append(long millis, long sequence, Request request, int from, StreamNodeLimits limits) {
         if (tail != null && count == 0 && tail.base.compareTo(millis, sequence) >= 0) {
-            // XSETID has gone back past an emptied node.
+            // XSETID has set the last ID back to before this emptied node.
             remove(tail);
         }
         if (tail != null && tail.hasRoom(stringBytes(request, from), limits)) {
             tail.append(millis, sequence, request, from);
         } else {
-            // A node is likely to end up much like the one before, and then is never copied.
+            // Size the node like the one before, so that it will probably never have to grow.
             int capacity = tail == null ? 0 : Math.min(tail.end(), MAX_FIRST_CAPACITY);
             var id = new StreamId(millis, sequence);
             var node = new StreamNode(id, request, from, capacity + capacity / 16);
@@ -113,9 +113,9 @@ final class StreamEntries {
     }
 
     /**
-     * Removes the oldest nodes, as long as that leaves {@code minCount} entries, or else loses none
-     * from {@code minId} on, and loses no more than {@code limit} in all. Returns how many were
-     * lost.
+     * Removes whole nodes from the oldest on, and returns how many entries they held. It keeps at
+     * least {@code minCount} entries or, if {@code minId} is given, every entry from that ID on. It
+     * removes at most {@code limit} entries.
      */
     long trimNodes(long minCount, @Nullable StreamId minId, long limit) {
         long before = count;
@@ -129,7 +129,7 @@ final class StreamEntries {
         return before - count;
     }
 
-    /** Is {@link #trimNodes} without a limit, and goes on entry by entry. */
+    /** Trims as {@link #trimNodes} does, but with no limit, and then entry by entry. */
     long trimExactly(long minCount, @Nullable StreamId minId) {
         long before = count;
         trimNodes(minCount, minId, Long.MAX_VALUE);

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * Adds and removes a stream's entries.
  *
  * <p>Where nodes end depends on settings and history that a replay need not share, so every trim is
- * journaled as the exact length that it left.
+ * propagated as the exact length that it left.
  */
 public final class StreamEntryCommands implements CommandFamily {
     private static final KeyEvent XADD = new KeyEvent(KeyEvent.Kind.STREAM, "xadd");
@@ -120,7 +120,7 @@ public final class StreamEntryCommands implements CommandFamily {
         finishAdding(call, from, stream);
     }
 
-    /** Chooses whatever parts of the ID the request left open. */
+    /** Appends the entry, generating the parts of its ID that the request gave as {@code *}. */
     private void append(
             Call call,
             int from,
@@ -168,13 +168,13 @@ public final class StreamEntryCommands implements CommandFamily {
             call.db().changed(key, XTRIM, 0);
         }
         Bytes id = ids.of(stream.lastMillis(), stream.lastSequence());
-        Propagator journal = call.propagateAs("XADD").with(key);
+        Propagator propagator = call.propagateAs("XADD").with(key);
         if (trimmed) {
-            journal.with("MAXLEN").with("=").with(stream.entries.count());
+            propagator.with("MAXLEN").with("=").with(stream.entries.count());
         }
-        journal.with(id);
+        propagator.with(id);
         for (int i = from; i < call.count(); i++) {
-            journal.with(call.arg(i));
+            propagator.with(call.arg(i));
         }
         call.reply().bulk(id);
     }

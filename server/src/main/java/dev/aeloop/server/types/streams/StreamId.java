@@ -2,7 +2,7 @@ package dev.aeloop.server.types.streams;
 
 import dev.aeloop.server.storage.keyspace.Fingerprint;
 
-/** An entry's place in a stream. Both parts are unsigned. */
+/** The ID of a stream entry. Both parts are unsigned. */
 record StreamId(long millis, long sequence) implements Comparable<StreamId> {
     /** The largest value of either part. */
     static final long MAX_PART = -1;
@@ -30,12 +30,12 @@ record StreamId(long millis, long sequence) implements Comparable<StreamId> {
         return compareTo(other) < 0;
     }
 
-    /** Wraps around from {@link #MAX}. */
+    /** Returns the next greater ID, wrapping around from {@link #MAX}. */
     StreamId next() {
         return new StreamId(sequence == MAX_PART ? millis + 1 : millis, sequence + 1);
     }
 
-    /** Wraps around from {@link #MIN}. */
+    /** Returns the next smaller ID, wrapping around from {@link #MIN}. */
     StreamId previous() {
         return new StreamId(sequence == 0 ? millis - 1 : millis, sequence - 1);
     }

@@ -3,7 +3,7 @@ package dev.aeloop.server.types.streams;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 
-/** Spells IDs without allocating. Each spelling is valid until the next. */
+/** Formats IDs without allocating. Each result is valid until the next. */
 final class StreamIdFormatter {
     private static final int MAX_PART_DIGITS = 20;
 
@@ -11,7 +11,7 @@ final class StreamIdFormatter {
     private final Bytes text = new Bytes();
 
     // Neighbouring IDs mostly share their first part, so its digits are kept.
-    private long spelledMillis;
+    private long formattedMillis;
     private int sequenceAt;
 
     Bytes of(StreamId id) {
@@ -19,11 +19,11 @@ final class StreamIdFormatter {
     }
 
     Bytes of(long millis, long sequence) {
-        if (sequenceAt == 0 || millis != spelledMillis) {
+        if (sequenceAt == 0 || millis != formattedMillis) {
             int dash = writeUnsigned(millis, 0);
             digits[dash] = '-';
             sequenceAt = dash + 1;
-            spelledMillis = millis;
+            formattedMillis = millis;
         }
         return text.point(digits, 0, writeUnsigned(sequence, sequenceAt));
     }

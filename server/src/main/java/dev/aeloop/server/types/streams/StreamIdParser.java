@@ -6,14 +6,14 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Reads IDs from a request, in each of the forms that commands take. */
+/** Parses IDs from a request, in each of the forms that commands take. */
 final class StreamIdParser {
     private static final int MAX_BYTES = 127;
     private static final long MAX_TENTH = Long.divideUnsigned(StreamId.MAX_PART, 10);
 
     private StreamIdParser() {}
 
-    /** Reads {@code 5-1}, or {@code 5} for {@code 5-0}. */
+    /** Parses {@code 5-1}, or {@code 5} for {@code 5-0}. */
     static StreamId exact(Bytes word) {
         return required(exactOrNull(word));
     }
@@ -30,7 +30,7 @@ final class StreamIdParser {
         return ids;
     }
 
-    /** Reads {@code 5-*} as {@code 5-0}, and returns null for a word of another form. */
+    /** Parses {@code 5-*} as {@code 5-0}, and returns null for a word of another form. */
     static @Nullable StreamId withOpenSequence(Bytes word) {
         int dash = end(word) - 2;
         if (dash < 0 || word.at(dash) != '-' || word.at(dash + 1) != '*') {
@@ -42,7 +42,7 @@ final class StreamIdParser {
         return parse(word, 0, dash, 0);
     }
 
-    /** Is {@link #exact}, but also takes {@code -} and {@code +} for the extremes. */
+    /** Parses an {@link #exact} ID, or {@code -} or {@code +} for the least or greatest. */
     static StreamId orExtreme(Bytes word) {
         return orExtreme(word, 0);
     }
@@ -82,7 +82,10 @@ final class StreamIdParser {
         return word.length() > 1 && word.at(0) == '(';
     }
 
-    /** Redis reads no further than a zero byte, and none of a word that is too long. */
+    /**
+     * Returns how many bytes to parse. Redis stops at a zero byte, and rejects a word that is too
+     * long.
+     */
     private static int end(Bytes word) {
         return word.length() > MAX_BYTES ? 0 : indexOf(word, 0, 0, word.length());
     }

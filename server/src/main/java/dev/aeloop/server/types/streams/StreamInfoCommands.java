@@ -79,7 +79,7 @@ public final class StreamInfoCommands implements CommandFamily {
 
     private void writeSharedFields(StreamValue stream, RespWriter reply) {
         reply.field("length").integer(stream.entries.count());
-        // Our tree is binary, and has one node for each key.
+        // There is no radix tree here. The binary tree in its place has one node for each key.
         reply.field("radix-tree-keys").integer(stream.entries.nodeCount());
         reply.field("radix-tree-nodes").integer(stream.entries.nodeCount());
         reply.field("last-generated-id").bulk(ids.of(stream.lastId()));

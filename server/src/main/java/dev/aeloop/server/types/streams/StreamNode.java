@@ -10,7 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Neighbouring entries, packed into one array. An entry is known by its offset.
+ * Consecutive entries of a stream, packed into one array. An entry is identified by its offset.
  *
  * <pre>
  * node   = count name... entry...           the field names of the first entry
@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
  * string = length bytes
  * </pre>
  *
- * <p>Numbers are {@link Varints}. The millis count from those of {@link #base}, and so does the
- * sequence if they are equal. A deleted entry is only marked, and goes with its node.
+ * <p>Numbers are {@link Varints}. The millis are relative to {@link #base}, and so is the sequence
+ * if the millis equal the base's. A deleted entry is only flagged, and is freed with its node.
  */
 final class StreamNode {
-    /** The most that the strings of one entry, or a node of several, may come to. */
+    /** The limit on the total length of the strings in one entry, or in one node. */
     static final int MAX_BYTES = 1 << 30;
 
     // The flags of an entry, here and in RDB.
@@ -47,7 +47,9 @@ final class StreamNode {
     private int lastAt;
     private long listpackBytes;
 
-    /** Makes a node for entries like the one whose names and values begin at word {@code from}. */
+    /**
+     * Creates an empty node, with the field names of the entry that begins at word {@code from}.
+     */
     StreamNode(StreamId base, Request request, int from, int capacity) {
         this.base = base;
         int fieldCount = (request.count() - from) / 2;
@@ -111,8 +113,8 @@ final class StreamNode {
     }
 
     /**
-     * Returns its size in Redis and in RDB. {@code stream-node-max-bytes} is in these bytes, and
-     * clients see where nodes end when they trim.
+     * Returns its size as a listpack. {@code stream-node-max-bytes} limits this size, and must
+     * match Redis, since approximate trimming shows clients where nodes end.
      */
     long listpackBytes() {
         return listpackBytes
@@ -131,7 +133,7 @@ final class StreamNode {
         append(millis, sequence, request, from, hasNames(request, from));
     }
 
-    /** Is for a caller that knows whether the names are the node's. */
+    /** Adds an entry, for a caller that already knows whether its field names are the node's. */
     void append(long millis, long sequence, Request request, int from, boolean sameNames) {
         int fieldCount = (request.count() - from) / 2;
         int first = sameNames ? from + 1 : from;
@@ -141,7 +143,7 @@ final class StreamNode {
         long packedSequence = millisDelta == 0 ? sequenceDelta : sequence;
 
         long length = (long) Varints.size(millisDelta) + Varints.size(packedSequence);
-        // There, the ID is between flags and a count of the entry's elements.
+        // In a listpack, an entry also has flags before its ID, and an element count at its end.
         long inListpack =
                 (long) ListpackWriter.sizeOf(SAME_NAMES)
                         + ListpackWriter.sizeOf(millisDelta)
@@ -238,7 +240,7 @@ final class StreamNode {
         }
     }
 
-    /** Returns views of the entry's names and values, by turns. */
+    /** Returns views of the entry's field names and values, alternating. */
     List<Bytes> fields(int entry) {
         int at = body(entry);
         boolean sameNames = (bytes[entry] & SAME_NAMES) != 0;

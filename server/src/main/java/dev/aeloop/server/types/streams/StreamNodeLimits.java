@@ -1,6 +1,6 @@
 package dev.aeloop.server.types.streams;
 
-/** When a node is full, and how much one approximate trim may do unless it is told otherwise. */
+/** The {@code stream-node-max-*} limits, and the default LIMIT of an approximate trim. */
 record StreamNodeLimits(long maxEntries, long maxBytes, long defaultTrimLimit) {
     private static final long TRIMMED_NODES = 100;
     private static final long USUAL_TRIM_LIMIT = 10_000;

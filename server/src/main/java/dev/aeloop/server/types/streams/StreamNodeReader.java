@@ -10,8 +10,9 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads what {@link StreamNodeWriter} describes, less the deleted entries. Each node stays one node
- * whatever the settings say: splitting it would copy its names, of any size, any number of times.
+ * Reads what {@link StreamNodeWriter} describes, and drops the deleted entries. Each node stays one
+ * node whatever the settings say: splitting it would copy its names, of any size, any number of
+ * times.
  */
 final class StreamNodeReader {
     private final RdbInput in;
@@ -19,7 +20,7 @@ final class StreamNodeReader {
     private long lastMillis;
     private long lastSequence;
 
-    // Of the node that is being read.
+    // The state of the node that is being read.
     private @Nullable StreamNode node;
     private long stringBytes;
     private long deletedCount;
@@ -102,8 +103,8 @@ final class StreamNodeReader {
         require(stringBytes <= StreamNode.MAX_BYTES, "is over 1 GB");
     }
 
-    private void require(boolean sound, String otherwise) throws RdbException {
-        if (!sound) {
+    private void require(boolean valid, String otherwise) throws RdbException {
+        if (!valid) {
             throw in.corrupt("a stream's node " + otherwise);
         }
     }

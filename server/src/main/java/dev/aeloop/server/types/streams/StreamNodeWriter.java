@@ -14,12 +14,12 @@ import org.jspecify.annotations.Nullable;
  * entry    = flags millis sequence (value... | count (name value)...) elements
  * </pre>
  *
- * <p>IDs count from the base, and an entry ends with the number of its other elements.
+ * <p>IDs are relative to the base, and an entry ends with the number of its other elements.
  */
 final class StreamNodeWriter implements WriteStep.Source {
     static final int ID_BYTES = 2 * Long.BYTES;
 
-    /** Counts an entry's flags and the two parts of its ID. */
+    /** The elements that begin an entry: its flags and the two parts of its ID. */
     static final int HEAD_ELEMENTS = 3;
 
     private static final int NO_TRAILER = -1;
@@ -31,7 +31,8 @@ final class StreamNodeWriter implements WriteStep.Source {
     private boolean inNode;
     private int at;
 
-    // What remains of the node's names or of an entry: so many strings, and then this number.
+    // What remains to write of the node's names or of an entry: stringCount strings, then the
+    // trailer.
     private long stringCount;
     private long trailer = NO_TRAILER;
 
@@ -78,7 +79,9 @@ final class StreamNodeWriter implements WriteStep.Source {
         at = Varints.skip(current.bytes(), 0);
     }
 
-    /** A node knows its size only in the wide layout. */
+    /**
+     * Returns how much smaller a node is in this layout than in the wide one, whose size it tracks.
+     */
     private long savedBytes(StreamNode current) {
         byte[] bytes = current.bytes();
         long saved = 0;

@@ -12,7 +12,8 @@ import dev.aeloop.server.storage.rdb.WriteStep;
 import java.io.IOException;
 
 /**
- * Streams in RDB. A number in brackets is the first form that has that part.
+ * Reads and writes streams in RDB. A number in brackets is the first version of the stream type
+ * that has that part.
  *
  * <pre>
  * stream   = count node... length last-id [2: first-id max-deleted-id added] count group...
@@ -22,8 +23,8 @@ import java.io.IOException;
  * consumer = name seen-time [3: active-time] count raw-id...
  * </pre>
  *
- * <p>Counters and times are brought into range and never refused, since clients can make any server
- * overflow them, and its file must still load.
+ * <p>Counters and times are clamped and never refused, since clients can make any server overflow
+ * them, and its file must still load.
  */
 public final class StreamRdbCodec implements RdbCodec {
     private final Config config;
@@ -44,7 +45,7 @@ public final class StreamRdbCodec implements RdbCodec {
     }
 
     @Override
-    public Value read(RdbType form, RdbInput in) throws IOException {
+    public Value read(RdbType rdbType, RdbInput in) throws IOException {
         var stream = new StreamValue();
         var nodes = new StreamNodeReader(in, stream.entries);
         for (long count = in.count(); count > 0; count--) {
@@ -59,26 +60,26 @@ public final class StreamRdbCodec implements RdbCodec {
             throw in.corrupt("a stream has an entry past its last ID");
         }
         stream.addedCount = length;
-        if (has(form, RdbType.STREAM_LISTPACKS_2)) {
-            id(in); // The first ID, which the entries tell.
+        if (has(rdbType, RdbType.STREAM_LISTPACKS_2)) {
+            id(in); // The first ID, which is known from the entries.
             stream.maxDeletedId = id(in);
             long added = in.number();
             stream.addedCount = Long.compareUnsigned(added, length) < 0 ? length : added;
         }
         for (long count = in.count(); count > 0; count--) {
-            readGroup(form, in, stream);
+            readGroup(rdbType, in, stream);
         }
-        if (has(form, RdbType.STREAM_LISTPACKS_4)) {
+        if (has(rdbType, RdbType.STREAM_LISTPACKS_4)) {
             skipProducers(in);
         }
         return stream;
     }
 
-    private static boolean has(RdbType form, RdbType first) {
-        return form.code() >= first.code();
+    private static boolean has(RdbType rdbType, RdbType first) {
+        return rdbType.code() >= first.code();
     }
 
-    private static void readGroup(RdbType form, RdbInput in, StreamValue stream)
+    private static void readGroup(RdbType rdbType, RdbInput in, StreamValue stream)
             throws IOException {
         Bytes name = in.string();
         if (stream.group(name) != null) {
@@ -86,11 +87,11 @@ public final class StreamRdbCodec implements RdbCodec {
         }
         StreamId lastId = id(in);
         long readCount =
-                has(form, RdbType.STREAM_LISTPACKS_2) ? in.number() : stream.addedUpTo(lastId);
+                has(rdbType, RdbType.STREAM_LISTPACKS_2) ? in.number() : stream.addedUpTo(lastId);
         ConsumerGroup group =
                 stream.addGroup(name, lastId, Math.max(readCount, StreamValue.UNKNOWN));
 
-        // The owners come later.
+        // The consumers come later, so a placeholder owns the entries until then.
         var nobody = new StreamConsumer(new Bytes(), 0);
         for (long count = in.count(); count > 0; count--) {
             StreamId id = rawId(in);
@@ -102,9 +103,9 @@ public final class StreamRdbCodec implements RdbCodec {
             entry.deliveryCount = deliveries < 0 ? Long.MAX_VALUE : deliveries;
         }
         for (long count = in.count(); count > 0; count--) {
-            readConsumer(form, in, group, nobody);
+            readConsumer(rdbType, in, group, nobody);
         }
-        if (has(form, RdbType.STREAM_LISTPACKS_5) && in.count() > 0) {
+        if (has(rdbType, RdbType.STREAM_LISTPACKS_5) && in.count() > 0) {
             throw in.corrupt("a stream entry that XNACK has released is not supported");
         }
         if (!nobody.pending.isEmpty()) {
@@ -113,7 +114,7 @@ public final class StreamRdbCodec implements RdbCodec {
     }
 
     private static void readConsumer(
-            RdbType form, RdbInput in, ConsumerGroup group, StreamConsumer nobody)
+            RdbType rdbType, RdbInput in, ConsumerGroup group, StreamConsumer nobody)
             throws IOException {
         Bytes name = in.string();
         if (group.consumer(name) != null) {
@@ -121,7 +122,7 @@ public final class StreamRdbCodec implements RdbCodec {
         }
         StreamConsumer consumer = group.addConsumer(name, Math.max(in.word(), 0));
         consumer.activeMillis =
-                has(form, RdbType.STREAM_LISTPACKS_3)
+                has(rdbType, RdbType.STREAM_LISTPACKS_3)
                         ? Math.max(in.word(), StreamConsumer.NEVER)
                         : consumer.seenMillis;
         for (long count = in.count(); count > 0; count--) {
@@ -133,7 +134,7 @@ public final class StreamRdbCodec implements RdbCodec {
         }
     }
 
-    /** Only XADD's IDMP options, which we lack, could use this. */
+    /** Skips the state of idempotent producers, since XADD's IDMP options are not supported. */
     private static void skipProducers(RdbInput in) throws IOException {
         in.number(); // For how long their IDs are kept,
         in.number(); // and how many.

@@ -14,7 +14,7 @@ final class StreamRdbSource implements WriteStep.Source {
     private boolean begun;
     private boolean summarized;
 
-    // What is left at each level. The innermost that has any goes first.
+    // What remains to write at each level of nesting. The innermost goes first.
     private final Iterator<ConsumerGroup> groups;
     private Iterator<PendingEntry> pending = Collections.emptyIterator();
     private @Nullable Collection<StreamConsumer> uncountedConsumers;
@@ -57,7 +57,7 @@ final class StreamRdbSource implements WriteStep.Source {
         step.length(stream.groups().size());
     }
 
-    /** Writes one thing, and tells whether there was one. */
+    /** Writes the next group, pending entry, consumer or ID, and tells whether there was one. */
     private boolean writeOfGroups(WriteStep step) {
         if (owned.hasNext()) {
             writeRawId(owned.next(), step);

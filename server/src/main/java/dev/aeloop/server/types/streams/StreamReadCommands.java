@@ -120,18 +120,19 @@ public final class StreamReadCommands implements CommandFamily {
         for (Source source : sources) {
             StreamValue stream = requireNonNull(call.db().edit(source.key, StreamValue.class));
             ConsumerGroup group = requireNonNull(stream.group(call.arg(options.groupAt())));
-            var open = new GroupEditor(call, source.key, stream, group, ids);
-            StreamConsumer consumer = open.lookUpOrCreateConsumer(call.arg(options.groupAt() + 1));
+            var editor = new GroupEditor(call, source.key, stream, group, ids);
+            StreamConsumer consumer =
+                    editor.lookUpOrCreateConsumer(call.arg(options.groupAt() + 1));
             if (!source.after.equals(UNDELIVERED)) {
                 beginStream(reply, source.key);
-                redeliver(call, open, consumer, source.after, options.count());
+                redeliver(call, editor, consumer, source.after, options.count());
                 served++;
             } else if (group.lastDeliveredId.isBefore(stream.lastId())) {
                 StreamCursor cursor =
                         stream.entries.forward(group.lastDeliveredId.next(), StreamId.MAX);
                 if (cursor.next()) {
                     beginStream(reply, source.key);
-                    deliver(call, open, consumer, cursor, options);
+                    deliver(call, editor, consumer, cursor, options);
                     served++;
                 }
             }
@@ -143,10 +144,10 @@ public final class StreamReadCommands implements CommandFamily {
         }
     }
 
-    /** Hands out the entry that the cursor is at, and those after it. */
+    /** Delivers the entry that the cursor is at, and those after it. */
     private void deliver(
             Call call,
-            GroupEditor open,
+            GroupEditor editor,
             StreamConsumer consumer,
             StreamCursor cursor,
             XreadOptions options) {
@@ -160,27 +161,27 @@ public final class StreamReadCommands implements CommandFamily {
         call.reply().arrayAt(mark, delivered.size());
 
         if (!options.noAck()) {
-            Propagator claim = open.beginClaim(consumer);
+            Propagator claim = editor.beginClaim(consumer);
             for (StreamId id : delivered) {
-                open.group.assign(id, consumer, call.nowMillis()).deliveryCount = 1;
+                editor.group.assign(id, consumer, call.nowMillis()).deliveryCount = 1;
                 claim.with(ids.of(id));
             }
-            open.endClaim(claim, call.nowMillis(), 1);
+            editor.endClaim(claim, call.nowMillis(), 1);
             consumer.activeMillis = call.nowMillis();
         }
         for (StreamId id : delivered) {
-            open.group.advanceTo(id, open.stream);
+            editor.group.advanceTo(id, editor.stream);
         }
-        open.lastIdChanged();
+        editor.lastIdChanged();
     }
 
     private void redeliver(
-            Call call, GroupEditor open, StreamConsumer consumer, StreamId after, long maxCount) {
+            Call call, GroupEditor editor, StreamConsumer consumer, StreamId after, long maxCount) {
         RespWriter reply = call.reply();
         int mark = reply.size();
         long count = 0;
         for (PendingEntry entry : consumer.pending.tailMap(after, false).values()) {
-            StreamCursor cursor = open.stream.entries.find(entry.id);
+            StreamCursor cursor = editor.stream.entries.find(entry.id);
             if (cursor == null) {
                 reply.array(2);
                 reply.bulk(ids.of(entry.id));
@@ -189,7 +190,7 @@ public final class StreamReadCommands implements CommandFamily {
                 cursor.write(reply, ids);
                 entry.deliveryMillis = call.nowMillis();
                 entry.countDelivery();
-                open.delivered(entry);
+                editor.delivered(entry);
             }
             if (++count == maxCount) {
                 break;
@@ -246,7 +247,10 @@ public final class StreamReadCommands implements CommandFamily {
         return new BlockSpec(keys, Type.STREAM, options.timeoutMillis());
     }
 
-    /** Writes what comes before a stream's entries, and returns the mark for taking it back. */
+    /**
+     * Writes what comes before a stream's entries, and returns the offset to truncate to if there
+     * are none.
+     */
     private static int beginStream(RespWriter reply, Bytes key) {
         int mark = reply.size();
         if (!reply.isResp3()) {

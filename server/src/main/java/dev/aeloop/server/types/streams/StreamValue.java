@@ -12,7 +12,7 @@ import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A stream: its entries, what it remembers of those that are gone, and its consumer groups. */
+/** A stream: its entries, its ID and count metadata, and its consumer groups. */
 public final class StreamValue implements Value {
     /** Stands for a count of entries that deletions have made impossible to work out. */
     static final long UNKNOWN = -1;
@@ -28,12 +28,12 @@ public final class StreamValue implements Value {
     StreamId maxDeletedId = StreamId.MIN;
 
     private final NavigableMap<Bytes, ConsumerGroup> groups = new TreeMap<>();
-    private final MemoryEstimate groupsFootprint = new MemoryEstimate(null);
+    private final MemoryEstimate groupsMemory = new MemoryEstimate(null);
     // Not a StreamId, so that XADD makes no garbage.
     private long lastMillis;
     private long lastSequence;
 
-    /** Visits each entry in order, with its ID and with its names and values by turns. */
+    /** Visits each entry in order, with its ID and its alternating field names and values. */
     public void forEach(BiConsumer<Bytes, List<Bytes>> visitor) {
         var ids = new StreamIdFormatter();
         StreamCursor cursor = entries.forward(StreamId.MIN, StreamId.MAX);
@@ -42,7 +42,7 @@ public final class StreamValue implements Value {
         }
     }
 
-    /** Returns the ID that the next entry's has to be above. */
+    /** Returns the last generated ID, which a new entry's must exceed. */
     StreamId lastId() {
         return new StreamId(lastMillis, lastSequence);
     }
@@ -105,7 +105,7 @@ public final class StreamValue implements Value {
     }
 
     ConsumerGroup addGroup(Bytes name, StreamId lastDeliveredId, long readCount) {
-        var group = new ConsumerGroup(name.copy(), new MemoryEstimate(groupsFootprint));
+        var group = new ConsumerGroup(name.copy(), new MemoryEstimate(groupsMemory));
         group.lastDeliveredId = lastDeliveredId;
         group.readCount = readCount;
         groups.put(group.name, group);
@@ -114,7 +114,7 @@ public final class StreamValue implements Value {
 
     void removeGroup(ConsumerGroup group) {
         groups.remove(group.name);
-        group.footprint.release();
+        group.memory.release();
     }
 
     @Override
@@ -129,10 +129,10 @@ public final class StreamValue implements Value {
 
     @Override
     public long memoryBytes() {
-        return OVERHEAD_BYTES + entries.memoryBytes() + groupsFootprint.bytes();
+        return OVERHEAD_BYTES + entries.memoryBytes() + groupsMemory.bytes();
     }
 
-    /** An empty stream stays, for its last ID and its groups. */
+    /** Returns false: an empty stream keeps its key, for its last ID and its groups. */
     @Override
     public boolean isEmptyCollection() {
         return false;

@@ -31,7 +31,7 @@ final class TrimOptions {
         int at = index + 1;
         if (option.is("limit")) {
             long given = notNegative(call.longArg(at), "LIMIT");
-            // Redis records a rough trim as an exact one, and leaves its LIMIT standing.
+            // Redis propagates an approximate trim as an exact one, but leaves its LIMIT in.
             limit = call.client().is(ClientFlag.REPLAYING) ? NOT_GIVEN : given;
             return at + 1;
         }
@@ -66,7 +66,7 @@ final class TrimOptions {
         }
     }
 
-    /** Returns how many entries it removed. */
+    /** Trims as the options say, and returns how many entries were removed. */
     long trim(StreamEntries entries, StreamNodeLimits limits) {
         if (!hasThreshold()) {
             return 0;

@@ -7,7 +7,7 @@ import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.Errors;
 
 /**
- * The words of XREAD or XREADGROUP.
+ * The parsed arguments of XREAD or XREADGROUP.
  *
  * @param groupAt the index of the group's name, which the consumer's follows; 0 for XREAD
  * @param keysAt the index of the first key; the IDs follow the last

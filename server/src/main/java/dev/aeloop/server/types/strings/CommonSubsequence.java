@@ -5,9 +5,9 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 
-/** The longest subsequence that two strings share, found by the textbook table. */
+/** The longest subsequence that two strings share, found by dynamic programming. */
 record CommonSubsequence(Bytes text, List<Match> matches) {
-    /** A run of bytes that is unbroken in both strings. They are listed from the last. */
+    /** A run of bytes that is contiguous in both strings. Matches are listed from the last. */
     record Match(int firstStart, int secondStart, int length) {}
 
     /** Keeps one row of the table, and one bit for each cell to find the way back. */

@@ -6,8 +6,8 @@ import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.storage.keyspace.Database;
 
 /**
- * The options of SET and GETEX, as bits. The index of the word that gives the time, if any, is
- * above them, so that parsing allocates nothing.
+ * The options of SET and GETEX, as the low bits of a {@code long}. Its high half holds the index of
+ * the time argument, if any, so that parsing allocates nothing.
  */
 final class SetOptions {
     static final long NX = 1;
@@ -59,8 +59,8 @@ final class SetOptions {
         return (options & any) != 0;
     }
 
-    /** Returns the deadline that the options ask for, as {@link Database#setString} takes it. */
-    static long deadline(Call call, long options) {
+    /** Returns the expire time that the options ask for, as {@link Database#setString} takes it. */
+    static long expireAt(Call call, long options) {
         if (!has(options, TIMES)) {
             return has(options, KEEPTTL) ? Database.KEEP_TTL : Database.NEVER;
         }

@@ -97,7 +97,7 @@ public final class StringCommands implements CommandFamily {
 
     private void set(Call call) {
         long options = SetOptions.parse(call, 3, SetOptions.OF_SET);
-        long deadline = SetOptions.deadline(call, options);
+        long expireAt = SetOptions.expireAt(call, options);
         boolean repliesWithOld = has(options, SetOptions.GET);
         if (repliesWithOld) {
             get(call);
@@ -107,13 +107,13 @@ public final class StringCommands implements CommandFamily {
                         || call.db().exists(call.arg(1), Access.WRITE)
                                 == has(options, SetOptions.XX);
         if (allowed) {
-            store(call, call.arg(2), deadline);
+            store(call, call.arg(2), expireAt);
             if (repliesWithOld && !has(options, SetOptions.TIMES)) {
                 // A replica has no use for the old value.
-                Propagator journal = call.propagateAs("SET").with(call.arg(1)).with(call.arg(2));
+                Propagator propagator = call.propagateAs("SET").with(call.arg(1)).with(call.arg(2));
                 for (int i = 3; i < call.count(); i++) {
                     if (!call.arg(i).is("get")) {
-                        journal.with(call.arg(i));
+                        propagator.with(call.arg(i));
                     }
                 }
             }
@@ -141,7 +141,7 @@ public final class StringCommands implements CommandFamily {
     }
 
     private void setex(Call call, long unit) {
-        store(call, call.arg(3), SetOptions.deadline(call, SetOptions.timeAt(2, unit)));
+        store(call, call.arg(3), SetOptions.expireAt(call, SetOptions.timeAt(2, unit)));
         call.reply().ok();
     }
 
@@ -151,18 +151,18 @@ public final class StringCommands implements CommandFamily {
         call.propagateAs("SET").with(call.arg(1)).with(call.arg(2));
     }
 
-    private static void store(Call call, Bytes value, long deadline) {
+    private static void store(Call call, Bytes value, long expireAt) {
         Bytes key = call.arg(1);
-        call.db().setString(key, value, deadline, SET);
-        if (deadline != Database.NEVER && deadline != Database.KEEP_TTL) {
+        call.db().setString(key, value, expireAt, SET);
+        if (expireAt != Database.NEVER && expireAt != Database.KEEP_TTL) {
             call.db().changed(key, KeyEvent.EXPIRE, 0);
             if (!isSetWithPxat(call)) {
-                call.propagateAs("SET").with(key).with(value).with("PXAT").with(deadline);
+                call.propagateAs("SET").with(key).with(value).with("PXAT").with(expireAt);
             }
         }
     }
 
-    /** Tells whether the request already is what would be journaled in its place. */
+    /** Tells whether the request already is what would be propagated in its place. */
     private static boolean isSetWithPxat(Call call) {
         return call.count() == 5 && call.arg(3).is("pxat");
     }
@@ -172,7 +172,7 @@ public final class StringCommands implements CommandFamily {
         Bytes value = call.db().string(call.arg(1), Access.READ);
         call.reply().bulkOrNil(value);
         if (value != null && has(options, SetOptions.TIMES)) {
-            TtlChanges.set(call, call.arg(1), SetOptions.deadline(call, options));
+            TtlChanges.set(call, call.arg(1), SetOptions.expireAt(call, options));
         } else if (value != null && has(options, SetOptions.PERSIST)) {
             TtlChanges.remove(call, call.arg(1));
         }

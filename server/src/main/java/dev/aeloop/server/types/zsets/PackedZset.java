@@ -5,8 +5,9 @@ import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.packed.PackedStrings;
 
 /**
- * A small sorted set: members and scores by turns, in order. A score is its bytes, highest first,
- * without the zeros that end them, so that a small whole number takes two or three.
+ * The compact encoding of a sorted set: members and scores, alternating, in order. A score is
+ * stored as its big-endian bytes without trailing zeros, so a small whole number takes two or
+ * three.
  */
 final class PackedZset implements ZsetEncoding {
     private static final long OWN_BYTES = 72;
@@ -25,12 +26,12 @@ final class PackedZset implements ZsetEncoding {
         this.scratch = scratch;
     }
 
-    InlineValue toInline(InlineValue.Factory maker) {
-        return new InlineValue(items.bytes(), items.count(), maker);
+    InlineValue toInline(InlineValue.Factory factory) {
+        return new InlineValue(items.bytes(), items.count(), factory);
     }
 
     boolean hasRoomFor(Bytes member) {
-        // Twice, since a member that is being moved is there twice.
+        // Doubled, since a member whose score changes is briefly stored twice.
         return items.hasRoomFor(items.end() + 2L * (member.length() + 2 * Long.BYTES));
     }
 
@@ -173,7 +174,7 @@ final class PackedZset implements ZsetEncoding {
 
     private Bytes encode(double score) {
         int length = 0;
-        // The sum drops the sign of -0, as Redis's small sets do.
+        // Adding 0.0 turns -0 into 0, as Redis's listpack encoding does.
         for (long bits = Double.doubleToRawLongBits(score + 0.0); bits != 0; bits <<= Byte.SIZE) {
             scratch.scoreBytes[length++] = (byte) (bits >>> (Long.SIZE - Byte.SIZE));
         }

@@ -46,7 +46,9 @@ final class RankTree {
         return count + search(node, 0, score, member, orEqual);
     }
 
-    /** Splits full nodes before it counts anything, so running out of heap does no harm. */
+    /**
+     * Inserts an entry. Nodes are split before any count changes, so running out of heap is safe.
+     */
     void insert(double score, Bytes member, int id) {
         if (root.size == RankTreeNode.SLOTS) {
             var parent = new RankTreeNode(false);
@@ -80,7 +82,7 @@ final class RankTree {
     private void split(RankTreeNode parent, int slot, double newScore) {
         RankTreeNode full = parent.children[slot];
         var next = new RankTreeNode(full.isLeaf());
-        // Rising scores never come back to fill what they leave behind.
+        // With ascending scores the left node is never added to again, so leave it fuller.
         boolean rising = newScore > full.scores[RankTreeNode.SLOTS - 1];
         full.shareWith(
                 next,
@@ -91,10 +93,13 @@ final class RankTree {
         nodeCount++;
     }
 
-    /** Removes so many entries from a rank on, and if {@code evict}, their members too. */
-    void remove(int rank, int count, boolean evict) {
+    /**
+     * Removes {@code count} entries from a rank on and, if {@code removeMembers}, their members
+     * too.
+     */
+    void remove(int rank, int count, boolean removeMembers) {
         for (int left = count; left > 0; ) {
-            left -= removeFromOneLeaf(root, rank, left, evict);
+            left -= removeFromOneLeaf(root, rank, left, removeMembers);
             if (!root.isLeaf() && root.size == 1) {
                 root = root.children[0];
                 nodeCount--;
@@ -102,10 +107,10 @@ final class RankTree {
         }
     }
 
-    private int removeFromOneLeaf(RankTreeNode node, int rank, int most, boolean evict) {
+    private int removeFromOneLeaf(RankTreeNode node, int rank, int most, boolean removeMembers) {
         if (node.isLeaf()) {
             int count = Math.min(most, node.size - rank);
-            for (int i = 0; evict && i < count; i++) {
+            for (int i = 0; removeMembers && i < count; i++) {
                 members.remove(node.ids[rank + i]);
             }
             node.close(rank, count);
@@ -116,7 +121,7 @@ final class RankTree {
         while (rest >= node.counts[slot]) {
             rest -= node.counts[slot++];
         }
-        int count = removeFromOneLeaf(node.children[slot], rest, most, evict);
+        int count = removeFromOneLeaf(node.children[slot], rest, most, removeMembers);
         if (node.children[slot].size < RankTreeNode.MIN_SLOTS) {
             rebalance(node, Math.max(slot - 1, 0));
         } else {

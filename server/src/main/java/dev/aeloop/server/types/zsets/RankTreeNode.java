@@ -10,7 +10,7 @@ final class RankTreeNode {
     static final int SLOTS = 64;
     static final int MIN_SLOTS = SLOTS / 4;
 
-    /** Is a leaf's size, and a little for its share of the branches. */
+    /** The estimated size of a leaf, with a little for its share of the branches. */
     static final int BYTES = 96 + SLOTS * (Double.BYTES + Integer.BYTES);
 
     private static final RankTreeNode[] NO_CHILDREN = {};
@@ -43,7 +43,7 @@ final class RankTreeNode {
         return members;
     }
 
-    /** Puts a child in a slot, or describes it anew. */
+    /** Puts a child in a slot, or refreshes the slot's count, score and id. */
     void setChild(int slot, RankTreeNode child) {
         children[slot] = child;
         counts[slot] = child.membersBefore(child.size);
@@ -68,7 +68,7 @@ final class RankTreeNode {
         }
     }
 
-    /** Moves slots to or from the next node, so that this one has so many. */
+    /** Moves slots to or from the next node, so that this one has {@code kept}. */
     void shareWith(RankTreeNode next, int kept) {
         int moved = Math.abs(size - kept);
         if (kept < size) {

@@ -2,8 +2,8 @@ package dev.aeloop.server.types.zsets;
 
 import dev.aeloop.server.base.bytes.Bytes;
 
-/** Is shown members of a sorted set, which it must not change. */
+/** Receives members of a sorted set, which it must not change. */
 public interface ScoreVisitor {
-    /** Tells whether to go on. The member is a view, valid only until this returns. */
+    /** Returns whether to continue. The member is a view, valid only until this returns. */
     boolean visit(Bytes member, double score);
 }

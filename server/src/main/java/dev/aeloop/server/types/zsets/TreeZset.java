@@ -10,7 +10,7 @@ final class TreeZset implements ZsetEncoding {
     private final MemberTable members;
     private final RankTree tree;
 
-    /** Takes over a table whose words are the bits of scores. */
+    /** Creates a set that owns a table whose payloads are the bits of scores. */
     TreeZset(MemberTable members) {
         this(members, new RankTree(members));
         var view = new Bytes();

@@ -9,7 +9,7 @@ import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import java.util.function.Supplier;
 
-/** Adds members under ZADD's options, which GEOADD has some of. Options are bits of an int. */
+/** Adds members for ZADD, ZINCRBY and GEOADD. The options are bits of an int. */
 public final class ZsetAdder {
     public static final int NX = 1;
     public static final int XX = 2;
@@ -38,7 +38,7 @@ public final class ZsetAdder {
                 & (word.is("gt") ? GT : word.is("lt") ? LT : word.is("incr") ? INCR : option);
     }
 
-    /** Returns room for a request's scores, which are all read before anything changes. */
+    /** Returns an array for a request's scores, which are all parsed before anything changes. */
     public double[] scores(int count) {
         return count <= fewScores.length ? fewScores : new double[count];
     }
@@ -99,13 +99,13 @@ public final class ZsetAdder {
         }
     }
 
-    /** Journals the scores as they were stored, since a replica may keep the sign of -0. */
+    /** Propagates the scores as they were stored, since a replica may keep the sign of -0. */
     private static void propagateScores(Call call, ZsetValue set, int first, int step) {
-        Propagator journal = call.propagateAs("ZADD").with(call.arg(1));
+        Propagator propagator = call.propagateAs("ZADD").with(call.arg(1));
         for (int at = first; at < call.count(); at += step) {
             double score = set.score(call.arg(at));
             if (!Double.isNaN(score)) {
-                journal.with(Doubles.toString(score)).with(call.arg(at));
+                propagator.with(Doubles.toString(score)).with(call.arg(at));
             }
         }
     }
@@ -114,7 +114,10 @@ public final class ZsetAdder {
         return (options & anyOf) != 0;
     }
 
-    /** Returns NaN if the options forbid the change. {@code old} is NaN for a new member. */
+    /**
+     * Returns the score to store, or NaN if the options forbid it. {@code old} is NaN for a new
+     * member.
+     */
     private static double newScore(double old, double given, int options) {
         if (Double.isNaN(old)) {
             return has(options, XX) ? Double.NaN : given;

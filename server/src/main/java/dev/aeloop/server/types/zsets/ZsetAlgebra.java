@@ -9,9 +9,11 @@ import dev.aeloop.server.storage.index.MemberTable;
 import java.util.Comparator;
 import java.util.List;
 
-/** Unions, intersections and differences, into a table whose words are the bits of scores. */
+/**
+ * Computes unions, intersections and differences. A result table's payloads are the bits of scores.
+ */
 final class ZsetAlgebra {
-    /** Gives a member one score from two. Where infinities cancel out, the score is 0. */
+    /** Combines a member's scores. Where infinities cancel out, the score is 0. */
     enum Aggregate {
         SUM,
         MIN,
@@ -45,7 +47,7 @@ final class ZsetAlgebra {
         }
     }
 
-    /** Shows the members that all operands have, in no order. */
+    /** Visits the members that all operands have, in no order. */
     static void intersection(
             List<ZsetOperand> operands, Aggregate aggregate, ScoreVisitor visitor) {
         List<ZsetOperand> sorted = smallestFirst(operands);
@@ -63,7 +65,7 @@ final class ZsetAlgebra {
         });
     }
 
-    /** Walks the smaller side of each subtraction, so the time is linear however they compare. */
+    /** Walks the smaller side of each subtraction, so the time is linear whatever the sizes. */
     static void difference(List<ZsetOperand> operands, MemberTable result) {
         operands.get(0).visit(addingTo(result));
         var view = new Bytes();
@@ -91,7 +93,7 @@ final class ZsetAlgebra {
         };
     }
 
-    /** The order decides how a sum is rounded, and this is Redis's. */
+    /** Orders the operands as Redis does, since the order decides how a sum is rounded. */
     private static List<ZsetOperand> smallestFirst(List<ZsetOperand> operands) {
         return operands.stream().sorted(Comparator.comparingInt(ZsetOperand::size)).toList();
     }

@@ -133,7 +133,7 @@ public final class ZsetAlgebraCommands implements CommandFamily {
         return operands;
     }
 
-    /** Also gives the operands their weights. */
+    /** Parses the options, and applies WEIGHTS to {@code operands}. */
     private static Options options(
             Call call,
             int from,

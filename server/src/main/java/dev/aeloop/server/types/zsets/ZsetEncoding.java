@@ -3,8 +3,8 @@ package dev.aeloop.server.types.zsets;
 import dev.aeloop.server.base.bytes.Bytes;
 
 /**
- * One form of a sorted set. {@link ZsetValue} describes the methods that it passes on. Any of them
- * that runs out of heap has changed nothing.
+ * An encoding of a sorted set. The methods are described in {@link ZsetValue}. One that runs out of
+ * heap has changed nothing.
  */
 sealed interface ZsetEncoding permits PackedZset, TreeZset {
     int size();

@@ -7,7 +7,7 @@ import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.storage.packed.PackedStrings;
 
-/** Makes one server's sorted sets, and says how large a packed one may be. */
+/** Creates one server's sorted sets, and applies the {@code zset-max-listpack-*} limits. */
 public final class ZsetFactory {
     private final Config config;
     private final SipHash hasher;
@@ -26,7 +26,7 @@ public final class ZsetFactory {
         return new ZsetValue(this, new PackedZset(new PackedStrings(bytes, count), scratch));
     }
 
-    /** Takes over a table whose words are the bits of scores. */
+    /** Returns a set that owns a table whose payloads are the bits of scores. */
     ZsetValue from(MemberTable scores) {
         return new ZsetValue(this, new TreeZset(scores));
     }

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 
-/** Gives each score with its member, as ZADD takes them. The set must not change meanwhile. */
+/** Iterates over scores and members, as arguments for ZADD. The set must not change meanwhile. */
 public final class ZsetIterator implements Iterator<List<Bytes>> {
     private final ZsetValue set;
     private int rank;

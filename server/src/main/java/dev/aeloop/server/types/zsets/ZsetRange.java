@@ -7,8 +7,8 @@ import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 
 /**
- * The two ends of a range, as a request gives them, and the ranks that they come to in a set. One
- * object serves request after request.
+ * A range by rank, score or lexicographic order, and the ranks that it covers in a set. One
+ * instance is reused for every request.
  */
 final class ZsetRange {
     enum By {
@@ -32,7 +32,10 @@ final class ZsetRange {
     private int from;
     private int to;
 
-    /** Reads the words at an index and after it, which run from high to low if reversed. */
+    /**
+     * Parses the two bounds at {@code index}. A reversed score or lex range gives its maximum
+     * first.
+     */
     void parse(Call call, int index, By by, boolean reversed) {
         this.by = by;
         this.reversed = reversed;
@@ -81,7 +84,7 @@ final class ZsetRange {
         max.member.clear();
     }
 
-    /** Narrows what was located as LIMIT does, where a negative count means all. */
+    /** Applies LIMIT to the located ranks. A negative count means all. */
     void limit(long offset, long count) {
         int left = offset < 0 || offset > size() ? 0 : size() - (int) offset;
         int kept = count < 0 || count > left ? left : (int) count;

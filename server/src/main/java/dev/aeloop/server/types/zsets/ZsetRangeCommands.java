@@ -30,8 +30,8 @@ public final class ZsetRangeCommands implements CommandFamily {
     private final ZsetFactory sets;
     private final ZsetReplyWriter writer = new ZsetReplyWriter();
 
-    // What the request that is running asks for.
-    private final ZsetRange interval = new ZsetRange();
+    // The options of the running request.
+    private final ZsetRange range = new ZsetRange();
     private By by = By.RANK;
     private boolean reversed;
     private boolean withScores;
@@ -49,8 +49,8 @@ public final class ZsetRangeCommands implements CommandFamily {
 
     @Override
     public void declare(Declarer commands) {
-        String range = "start stop [BYSCORE|BYLEX] [REV] " + LIMIT;
-        reader(commands, "zrange key " + range + " [WITHSCORES]", null, false)
+        String rangeSyntax = "start stop [BYSCORE|BYLEX] [REV] " + LIMIT;
+        reader(commands, "zrange key " + rangeSyntax + " [WITHSCORES]", null, false)
                 .does("Returns a range of a sorted set.");
         reader(commands, "zrevrange key start stop [WITHSCORES]", By.RANK, true)
                 .does("Returns a range of ranks, counted from the highest score.");
@@ -62,7 +62,7 @@ public final class ZsetRangeCommands implements CommandFamily {
                 .does("Returns the members between two strings.");
         reader(commands, "zrevrangebylex key max min " + LIMIT, By.LEX, true)
                 .does("Returns the members between two strings, last first.");
-        commands.add("zrangestore destination source " + range, -5, this::zrangestore)
+        commands.add("zrangestore destination source " + rangeSyntax, -5, this::zrangestore)
                 .is(WRITE, DENYOOM)
                 .key(1, OVERWRITES)
                 .key(2, READS)
@@ -102,8 +102,8 @@ public final class ZsetRangeCommands implements CommandFamily {
         if (set == null) {
             call.reply().array(0);
         } else {
-            writer.begin(call.reply(), Shape.of(call.reply(), withScores), interval.size())
-                    .write(set, interval.from(), interval.to(), reversed);
+            writer.begin(call.reply(), Shape.of(call.reply(), withScores), range.size())
+                    .write(set, range.from(), range.to(), reversed);
         }
     }
 
@@ -113,14 +113,14 @@ public final class ZsetRangeCommands implements CommandFamily {
         ZsetValue result = sets.create();
         boolean[] negativeZero = {false};
         if (source != null) {
-            // A packed set drops the sign of -0. Redis knows only a range of ranks' size ahead,
-            // and otherwise packs the first members that it comes to.
+            // A packed set drops the sign of -0, so convert when Redis would. It knows the size
+            // ahead only for a range of ranks, and otherwise starts packed.
             if (by == By.RANK) {
-                result.presize(interval.size());
+                result.presize(range.size());
             }
             source.visit(
-                    interval.from(),
-                    interval.to(),
+                    range.from(),
+                    range.to(),
                     reversed,
                     new Bytes(),
                     (member, score) -> {
@@ -138,7 +138,7 @@ public final class ZsetRangeCommands implements CommandFamily {
         }
     }
 
-    /** With {@code fixed} null, it is the options that give the terms and the direction. */
+    /** Parses the options. BYSCORE, BYLEX and REV are allowed only if {@code fixed} is null. */
     private void parseOptions(
             Call call, int from, @Nullable By fixed, boolean backwards, boolean allowsScores) {
         by = fixed == null ? By.RANK : fixed;
@@ -174,45 +174,45 @@ public final class ZsetRangeCommands implements CommandFamily {
         }
     }
 
-    /** Returns the key's set, and leaves the ranks that are wanted in {@link #interval}. */
+    /** Returns the key's set, and leaves the ranks that are wanted in {@link #range}. */
     private @Nullable ZsetValue select(Call call, int keyIndex) {
-        interval.parse(call, keyIndex + 1, by, reversed);
+        range.parse(call, keyIndex + 1, by, reversed);
         ZsetValue set = call.db().read(call.arg(keyIndex), ZsetValue.class);
         if (set != null) {
-            interval.locate(set);
+            range.locate(set);
             if (by != By.RANK) {
-                interval.limit(offset, limit);
+                range.limit(offset, limit);
             }
         }
         return set;
     }
 
     private void count(Call call, By terms) {
-        interval.parse(call, 2, terms, false);
+        range.parse(call, 2, terms, false);
         ZsetValue set = call.db().read(call.arg(1), ZsetValue.class);
         if (set != null) {
-            interval.locate(set);
+            range.locate(set);
         }
-        call.reply().integer(set == null ? 0 : interval.size());
+        call.reply().integer(set == null ? 0 : range.size());
     }
 
     private void remove(Call call, By terms, KeyEvent event) {
-        interval.parse(call, 2, terms, false);
+        range.parse(call, 2, terms, false);
         ZsetValue set = call.db().edit(call.arg(1), ZsetValue.class);
         int removed = 0;
         if (set != null) {
-            interval.locate(set);
-            removed = interval.size();
+            range.locate(set);
+            removed = range.size();
             if (removed > 0) {
                 boolean byRank =
                         terms == By.LEX && call.hasPropagationTarget() && set.hasMixedScores();
-                set.removeRanks(interval.from(), interval.to());
+                set.removeRanks(range.from(), range.to());
                 call.db().changed(call.arg(1), event, removed);
                 if (byRank) {
                     call.propagateAs("ZREMRANGEBYRANK")
                             .with(call.arg(1))
-                            .with(interval.from())
-                            .with(interval.to() - 1);
+                            .with(range.from())
+                            .with(range.to() - 1);
                 }
             }
         }

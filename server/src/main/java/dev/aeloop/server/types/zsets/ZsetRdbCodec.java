@@ -17,18 +17,20 @@ import dev.aeloop.server.storage.rdb.WriteStep;
 import dev.aeloop.server.storage.rdb.ZiplistReader;
 import java.io.IOException;
 
-/** Sorted sets in RDB. One is written as its members in order, each with the bits of its score. */
+/**
+ * Reads sorted sets in any RDB encoding, and writes them as members in order with binary scores.
+ */
 public final class ZsetRdbCodec implements RdbCodec {
-    // In place of the length of a score's text.
+    // Special scores, which take the place of the length of a score's text.
     private static final int NAN = 253;
     private static final int INFINITY = 254;
     private static final int NEGATIVE_INFINITY = 255;
 
-    private final ZsetFactory maker;
-    private final DuplicateFilter sieve = new DuplicateFilter();
+    private final ZsetFactory factory;
+    private final DuplicateFilter duplicates = new DuplicateFilter();
 
     public ZsetRdbCodec(Config config, SipHash hasher) {
-        maker = new ZsetFactory(config, hasher);
+        factory = new ZsetFactory(config, hasher);
     }
 
     @Override
@@ -37,12 +39,14 @@ public final class ZsetRdbCodec implements RdbCodec {
     }
 
     @Override
-    public Value read(RdbType form, RdbInput in) throws IOException {
-        ZsetValue set = maker.create();
-        sieve.reset();
-        if (form == RdbType.ZSET_ZIPLIST || form == RdbType.ZSET_LISTPACK) {
+    public Value read(RdbType rdbType, RdbInput in) throws IOException {
+        ZsetValue set = factory.create();
+        duplicates.reset();
+        if (rdbType == RdbType.ZSET_ZIPLIST || rdbType == RdbType.ZSET_LISTPACK) {
             ElementReader elements =
-                    form == RdbType.ZSET_ZIPLIST ? new ZiplistReader(in) : new ListpackReader(in);
+                    rdbType == RdbType.ZSET_ZIPLIST
+                            ? new ZiplistReader(in)
+                            : new ListpackReader(in);
             set.presize(elements.expectedCount() / 2);
             while (elements.hasNext()) {
                 add(set, elements.next(), Doubles.parse(elements.next()), in);
@@ -54,7 +58,7 @@ public final class ZsetRdbCodec implements RdbCodec {
         while (members.hasNext()) {
             Bytes member = members.next();
             double score =
-                    form == RdbType.ZSET_2 ? Double.longBitsToDouble(in.word()) : textScore(in);
+                    rdbType == RdbType.ZSET_2 ? Double.longBitsToDouble(in.word()) : textScore(in);
             add(set, member, score, in);
         }
         return set;
@@ -74,7 +78,7 @@ public final class ZsetRdbCodec implements RdbCodec {
         if (Double.isNaN(score)) {
             throw in.corrupt("a sorted set has a score that is not a number");
         }
-        if (sieve.mayBeDuplicate(member) && !Double.isNaN(set.score(member))) {
+        if (duplicates.mayBeDuplicate(member) && !Double.isNaN(set.score(member))) {
             throw in.corrupt("a sorted set has a member twice");
         }
         set.add(member, score);

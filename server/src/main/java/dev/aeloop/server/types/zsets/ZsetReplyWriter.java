@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 final class ZsetReplyWriter implements ScoreVisitor {
     enum Shape {
         MEMBERS,
-        /** Members and scores by turns. */
+        /** Members and scores, alternating. */
         FLAT,
         /** An array of two for each member. */
         PAIRS;
@@ -24,14 +24,14 @@ final class ZsetReplyWriter implements ScoreVisitor {
     private @Nullable RespWriter reply;
     private Shape shape = Shape.MEMBERS;
 
-    /** Writes the header for so many members, which {@link #write} then supplies. */
+    /** Writes the header for {@code count} members, which {@link #write} then supplies. */
     ZsetReplyWriter begin(RespWriter reply, Shape shape, long count) {
         reply.array(shape == Shape.FLAT ? 2 * count : count);
         continueArray(reply, shape);
         return this;
     }
 
-    /** Is {@link #begin} for members that go into an array which has begun. */
+    /** Prepares to write members into an array whose header the caller has written. */
     void continueArray(RespWriter reply, Shape shape) {
         this.reply = reply;
         this.shape = shape;

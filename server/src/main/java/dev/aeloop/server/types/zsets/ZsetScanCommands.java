@@ -22,7 +22,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.random.RandomGenerator;
 
-/** Reads some of a sorted set's members: the next few, or any. */
+/** ZSCAN and ZRANDMEMBER. */
 public final class ZsetScanCommands implements CommandFamily {
     private static final int SCAN_DIGITS = 17;
     private static final int LEAST_PLAIN_EXPONENT = -4;
@@ -70,7 +70,7 @@ public final class ZsetScanCommands implements CommandFamily {
                             (member, score) -> {
                                 if (options.matches(member)) {
                                     found.add(member.copy());
-                                    found.add(Bytes.of(spell(score, set)));
+                                    found.add(Bytes.of(format(score, set)));
                                 }
                                 return true;
                             });
@@ -78,8 +78,10 @@ public final class ZsetScanCommands implements CommandFamily {
         ScanOptions.reply(call.reply(), nextCursor, found);
     }
 
-    /** Here alone, Redis spells the scores of a large set as C's {@code %.17g} does. */
-    private static String spell(double score, ZsetValue set) {
+    /**
+     * Formats a score for ZSCAN, the one place where Redis uses C's {@code %.17g} for a large set.
+     */
+    private static String format(double score, ZsetValue set) {
         if (set.isPacked() || !Double.isFinite(score) || score == 0) {
             return Doubles.toString(score);
         }
@@ -131,7 +133,7 @@ public final class ZsetScanCommands implements CommandFamily {
         }
     }
 
-    /** Is Floyd's method, which draws once for each member that it chooses. */
+    /** Writes distinct random members by Floyd's algorithm, which draws once for each. */
     private void writeDistinct(ZsetValue set, int count) {
         Set<Integer> chosen = new HashSet<>();
         for (int top = set.size() - count; top < set.size(); top++) {

@@ -14,7 +14,7 @@ public final class ZsetStoreByMembers {
 
     private ZsetStoreByMembers() {}
 
-    /** Does what {@link StoreDestination#store} does, and journals it as DEL and ZADD. */
+    /** Does what {@link StoreDestination#store} does, and propagates it as DEL and ZADD. */
     public static void store(Call call, Bytes key, ZsetValue result, KeyEvent event) {
         int size = result.size();
         boolean changes = size > 0 || call.db().exists(key, Access.PEEK);
@@ -25,14 +25,14 @@ public final class ZsetStoreByMembers {
         call.propagateAs("DEL").with(key);
         var view = new Bytes();
         for (int from = 0; from < size; from += MEMBERS_PER_COMMAND) {
-            Propagator journal = call.propagateAs("ZADD").with(key);
+            Propagator propagator = call.propagateAs("ZADD").with(key);
             result.visit(
                     from,
                     from + Math.min(size - from, MEMBERS_PER_COMMAND),
                     false,
                     view,
                     (member, score) -> {
-                        journal.with(Doubles.toString(score)).with(member);
+                        propagator.with(Doubles.toString(score)).with(member);
                         return true;
                     });
         }

@@ -9,108 +9,112 @@ import dev.aeloop.server.storage.keyspace.Value;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Distinct members, ordered by score and then as unsigned bytes. A member's rank is the number of
- * those before it, and every range is a range of ranks: {@code from} up to but without {@code to}.
- * No score is NaN, and -0 equals 0.
+ * A sorted set: distinct members, ordered by score and then as unsigned bytes. A member's rank is
+ * the number of members before it. Every range is of ranks, {@code from} inclusive and {@code to}
+ * exclusive. No score is NaN, and -0 equals 0.
  */
 public final class ZsetValue implements Value {
     static final int NO_RANK = -1;
 
     private static final int OWN_BYTES = 24;
 
-    private final ZsetFactory maker;
-    private ZsetEncoding ranking;
+    private final ZsetFactory factory;
+    private ZsetEncoding encoded;
 
-    ZsetValue(ZsetFactory maker, ZsetEncoding ranking) {
-        this.maker = maker;
-        this.ranking = ranking;
+    ZsetValue(ZsetFactory factory, ZsetEncoding encoded) {
+        this.factory = factory;
+        this.encoded = encoded;
     }
 
     public int size() {
-        return ranking.size();
+        return encoded.size();
     }
 
-    /** Returns NaN for what is not a member. */
+    /** Returns a member's score, or NaN if it is not a member. */
     public double score(Bytes member) {
-        return ranking.score(member);
+        return encoded.score(member);
     }
 
-    /** Returns {@link #NO_RANK} for what is not a member. */
+    /** Returns a member's rank, or {@link #NO_RANK} if it is not a member. */
     int rank(Bytes member) {
-        return ranking.rank(member);
+        return encoded.rank(member);
     }
 
     public int countBelow(double score, boolean orEqual) {
-        return ranking.countBelow(score, orEqual);
+        return encoded.countBelow(score, orEqual);
     }
 
-    /** Goes by the bytes alone, which makes sense if all scores are equal. */
+    /**
+     * Counts the members below one in lexicographic order. It assumes that all scores are equal.
+     */
     int countBelow(Bytes member, boolean orEqual) {
-        return ranking.countBelow(member, orEqual);
+        return encoded.countBelow(member, orEqual);
     }
 
-    /** Shows a range of members through {@code view}, from the last if {@code reversed}. */
+    /** Visits a range of members through {@code view}, from the last if {@code reversed}. */
     public void visit(int from, int to, boolean reversed, Bytes view, ScoreVisitor visitor) {
-        ranking.visit(from, to, reversed, view, visitor);
+        encoded.visit(from, to, reversed, view, visitor);
         view.clear();
     }
 
-    /** Shows all members, in order. */
+    /** Visits all members, in order. */
     public void visit(ScoreVisitor visitor) {
         visit(0, size(), false, new Bytes(), visitor);
     }
 
-    /** Shows about {@code count} members, or all of a packed set, and returns the next cursor. */
+    /** Visits about {@code count} members, or all of a packed set, and returns the next cursor. */
     long scan(long cursor, long count, ScoreVisitor visitor) {
-        return ranking.scan(cursor, count, new Bytes(), visitor);
+        return encoded.scan(cursor, count, new Bytes(), visitor);
     }
 
     /** Converts at once if {@code size} members would not stay packed, and tells whether it did. */
     public boolean presize(int size) {
-        boolean converts = isPacked() && !maker.packs(size);
+        boolean converts = isPacked() && !factory.packs(size);
         if (converts) {
             unpack();
         }
         return converts;
     }
 
-    /** Adds what is not yet a member. */
+    /** Adds a member that the set does not have yet. */
     public void add(Bytes member, double score) {
-        if (ranking instanceof PackedZset packed
-                && !(maker.packs(size() + 1) && maker.packs(member) && packed.hasRoomFor(member))) {
+        if (encoded instanceof PackedZset packed
+                && !(factory.packs(size() + 1)
+                        && factory.packs(member)
+                        && packed.hasRoomFor(member))) {
             unpack();
         }
-        ranking.add(member, score);
+        encoded.add(member, score);
     }
 
-    /** Gives a member a score that differs from its own. */
+    /** Changes a member's score. The new score must differ from the old. */
     void rescore(Bytes member, double score) {
-        ranking.rescore(member, score);
+        encoded.rescore(member, score);
     }
 
     boolean remove(Bytes member) {
-        return ranking.remove(member);
+        return encoded.remove(member);
     }
 
     void removeRanks(int from, int to) {
-        ranking.removeRanks(from, to);
+        encoded.removeRanks(from, to);
     }
 
     /** Returns an equal set that is packed if it can be, which may be this one. */
     ZsetValue compacted() {
-        if (!maker.packs(size())) {
+        if (!factory.packs(size())) {
             return this;
         }
-        ZsetValue compact = maker.create();
+        ZsetValue compact = factory.create();
         visit((member, score) -> {
             compact.add(member, score);
             return compact.isPacked();
         });
-        // Packing has cost any -0 its sign, so a copy that did not stay packed is of no use.
+        // Packing turns -0 into 0, so a copy that did not stay packed has to be discarded.
         return compact.isPacked() ? compact : this;
     }
 
-    /** Tells whether scores differ, so that servers may disagree on a range of strings. */
+    /** Tells whether scores differ, so that servers may disagree on a lexicographic range. */
     boolean hasMixedScores() {
         double[] first = {0};
         visit((unused, score) -> {
@@ -140,26 +144,26 @@ public final class ZsetValue implements Value {
     }
 
     boolean isPacked() {
-        return ranking instanceof PackedZset;
+        return encoded instanceof PackedZset;
     }
 
     private void unpack() {
-        MemberTable table = maker.newTable();
+        MemberTable table = factory.newTable();
         visit((member, score) -> {
             table.add(member, Double.doubleToRawLongBits(score));
             return true;
         });
-        ranking = new TreeZset(table);
+        encoded = new TreeZset(table);
     }
 
     @Override
     public @Nullable MemberTable memberTable() {
-        return ranking instanceof TreeZset tree ? tree.members() : null;
+        return encoded instanceof TreeZset tree ? tree.members() : null;
     }
 
     @Override
     public @Nullable InlineValue toInline() {
-        return ranking instanceof PackedZset packed ? packed.toInline(maker::fromInline) : null;
+        return encoded instanceof PackedZset packed ? packed.toInline(factory::fromInline) : null;
     }
 
     @Override
@@ -167,7 +171,9 @@ public final class ZsetValue implements Value {
         return Type.ZSET;
     }
 
-    /** Gives Redis's names for the two forms, which are what clients test for. */
+    /**
+     * Returns Redis's name for the encoding, which clients test for, though no skip list is used.
+     */
     @Override
     public String encoding() {
         return isPacked() ? "listpack" : "skiplist";
@@ -175,7 +181,7 @@ public final class ZsetValue implements Value {
 
     @Override
     public long memoryBytes() {
-        return OWN_BYTES + ranking.memoryBytes();
+        return OWN_BYTES + encoded.memoryBytes();
     }
 
     @Override
@@ -190,6 +196,6 @@ public final class ZsetValue implements Value {
 
     @Override
     public ZsetValue copy() {
-        return new ZsetValue(maker, ranking.copy());
+        return new ZsetValue(factory, encoded.copy());
     }
 }

@@ -3,7 +3,7 @@ package dev.aeloop.server.storage.keyspace;
 import dev.aeloop.server.base.bytes.Bytes;
 import java.util.Arrays;
 
-/** The least that a collection can be: a number of elements. */
+/** A minimal collection for tests, which has only a number of elements. */
 final class CountingValue implements Value {
     int count;
 
@@ -31,13 +31,13 @@ final class CountingValue implements Value {
         return count == 0;
     }
 
-    /** Fits an entry while the count is under three. */
+    /** Small enough to be stored inline while the count is under three. */
     @Override
     public InlineValue toInline() {
-        InlineValue.Factory maker = (bytes, unused) -> new CountingValue(bytes[bytes.length - 1]);
+        InlineValue.Factory factory = (bytes, unused) -> new CountingValue(bytes[bytes.length - 1]);
         byte[] bytes = new byte[700 * count];
         Arrays.fill(bytes, (byte) count);
-        return new InlineValue(Bytes.of(bytes), count, maker);
+        return new InlineValue(Bytes.of(bytes), count, factory);
     }
 
     @Override

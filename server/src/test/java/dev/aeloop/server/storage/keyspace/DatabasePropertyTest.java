@@ -35,7 +35,7 @@ class DatabasePropertyTest {
     private final List<Map<String, Held>> models = Arrays.asList(new HashMap<>(), new HashMap<>());
 
     /** The content is a string, or the count of a {@link CountingValue}. */
-    private record Held(Object content, long deadline) {}
+    private record Held(Object content, long expireAt) {}
 
     @AfterEach
     void close() {
@@ -66,23 +66,23 @@ class DatabasePropertyTest {
         for (int round = 0; round < 100; round++) {
             List<Map<String, Held>> earlier =
                     models.stream().<Map<String, Held>>map(HashMap::new).toList();
-            var taker = new LateTaker();
-            Snapshot snapshot = keyspace.beginSnapshot(taker);
+            var sink = new LateSink();
+            Snapshot snapshot = keyspace.beginSnapshot(sink);
             do {
                 run(random.nextInt(60));
             } while (snapshot.step());
             run(20);
-            List.copyOf(taker.kept.keySet()).forEach(taker::release);
+            List.copyOf(sink.kept.keySet()).forEach(sink::release);
             snapshot.end();
             earlier.forEach(this::dropExpired);
-            taker.saved.forEach(this::dropExpired);
-            assertEquals(earlier, taker.saved);
+            sink.saved.forEach(this::dropExpired);
+            assertEquals(earlier, sink.saved);
             run(50);
         }
     }
 
     /** Reads each object as late as it may. */
-    private static final class LateTaker implements Snapshot.Sink {
+    private static final class LateSink implements Snapshot.Sink {
         final List<Map<String, Held>> saved = List.of(new HashMap<>(), new HashMap<>());
         final Map<Value, Consumer<Object>> kept = new IdentityHashMap<>();
 
@@ -90,9 +90,9 @@ class DatabasePropertyTest {
         public void save(SnapshotEntry entry) {
             Map<String, Held> entries = saved.get(entry.database());
             String key = entry.key().toString();
-            long deadline = entry.expireAt();
+            long expireAt = entry.expireAt();
             Consumer<Object> save =
-                    content -> assertEquals(null, entries.put(key, new Held(content, deadline)));
+                    content -> assertEquals(null, entries.put(key, new Held(content, expireAt)));
             if (entry.value() == null) {
                 save.accept(entry.string().toString());
             } else {
@@ -137,16 +137,16 @@ class DatabasePropertyTest {
     }
 
     private Held store(Database db, Bytes key, Held old) {
-        long deadline = random.nextInt(4) == 0 ? Database.KEEP_TTL : deadline();
-        long kept = old == null ? Database.NEVER : old.deadline;
+        long expireAt = random.nextInt(4) == 0 ? Database.KEEP_TTL : expireAt();
+        long kept = old == null ? Database.NEVER : old.expireAt;
         Object content = random.nextInt(3) == 0 ? (Object) (1 + random.nextInt(3)) : string();
         if (content instanceof Integer count) {
-            db.put(key, new CountingValue(count), deadline);
+            db.put(key, new CountingValue(count), expireAt);
             db.changed(key, EVENT);
         } else {
-            db.setString(key, Bytes.of((String) content), deadline, EVENT);
+            db.setString(key, Bytes.of((String) content), expireAt, EVENT);
         }
-        return new Held(content, deadline == Database.KEEP_TTL ? kept : deadline);
+        return new Held(content, expireAt == Database.KEEP_TTL ? kept : expireAt);
     }
 
     private Held edit(Database db, Bytes key, Held old) {
@@ -158,20 +158,20 @@ class DatabasePropertyTest {
             int changed = count + (random.nextInt(3) == 0 ? 1 : -1);
             db.edit(key, CountingValue.class).count = changed;
             db.changed(key, EVENT);
-            return changed == 0 ? null : new Held(changed, old.deadline);
+            return changed == 0 ? null : new Held(changed, old.expireAt);
         }
         int gap = random.nextInt(20);
         StringValue string = db.editString(key);
         string.write(string.length() + gap, Bytes.of("more"));
         db.changed(key, EVENT);
-        return new Held(old.content + "\0".repeat(gap) + "more", old.deadline);
+        return new Held(old.content + "\0".repeat(gap) + "more", old.expireAt);
     }
 
     private Held redate(Database db, Bytes key, Held old) {
-        long deadline = deadline();
-        db.setExpireAt(key, deadline);
+        long expireAt = expireAt();
+        db.setExpireAt(key, expireAt);
         db.changed(key, EVENT);
-        return new Held(old.content, deadline);
+        return new Held(old.content, expireAt);
     }
 
     private void transfer(Database db, String name) {
@@ -237,14 +237,14 @@ class DatabasePropertyTest {
                 .substring(0, length);
     }
 
-    private long deadline() {
+    private long expireAt() {
         return random.nextBoolean() ? Database.NEVER : clock.millis() + random.nextInt(60);
     }
 
     private void dropExpired(Map<String, Held> entries) {
         entries.values()
                 .removeIf(entry ->
-                        entry.deadline != Database.NEVER && entry.deadline < clock.millis());
+                        entry.expireAt != Database.NEVER && entry.expireAt < clock.millis());
     }
 
     private static Map<String, Held> contents(Database db) {

@@ -46,9 +46,9 @@ class DatabaseTest {
             while (keyspace.activeExpireStep() || keyspace.compactStep()) {
                 assertTrue(db.size() <= model.size());
             }
-            model.values().removeIf(deadline -> deadline < clock.millis());
+            model.values().removeIf(expireAt -> expireAt < clock.millis());
             assertEquals(model.size(), db.size());
-            model.forEach((key, deadline) -> assertEquals(deadline, db.expireAt(Bytes.of(key))));
+            model.forEach((key, expireAt) -> assertEquals(expireAt, db.expireAt(Bytes.of(key))));
         }
         assertThat(keyspace.statistics().expiredCount()).isEqualTo(10_000);
         assertThat(keyspace.changeCount()).isEqualTo(10_000);
@@ -57,23 +57,23 @@ class DatabaseTest {
 
     @Test
     void theHeapsShareIgnoresSlabsAndTheirFreeBlocks() {
-        long deadline = clock.millis() + 1000;
+        long expireAt = clock.millis() + 1000;
         for (int i = 0; i < 1000; i++) {
-            set("key" + i, "short", deadline);
+            set("key" + i, "short", expireAt);
         }
         long heapBytes = keyspace.heapBytes();
         for (int length : new int[] {1000, 2000, 10}) {
             for (int i = 0; i < 1000; i++) {
-                set("key" + i, "x".repeat(length), deadline);
+                set("key" + i, "x".repeat(length), expireAt);
             }
             assertThat(keyspace.heapBytes()).isPositive().isEqualTo(heapBytes);
         }
-        set("key0", "x".repeat(100_000), deadline);
+        set("key0", "x".repeat(100_000), expireAt);
         assertThat(keyspace.heapBytes() - heapBytes).isBetween(100_000L, 110_000L);
     }
 
     @Test
-    void aKeyLivesThroughItsDeadlineAndOnlyAPeekLeavesItAfterwards() {
+    void aKeyLivesThroughItsExpireTimeAndOnlyAPeekLeavesItAfterwards() {
         set("k", "v", clock.millis() + 10);
         advance(10);
         assertThat(db.exists(Bytes.of("k"), Access.READ)).isTrue();
@@ -129,8 +129,8 @@ class DatabaseTest {
         assertThat(peeked).containsExactly("old embstr");
     }
 
-    private void set(String key, String value, long deadline) {
-        db.setString(Bytes.of(key), Bytes.of(value), deadline, EVENT);
+    private void set(String key, String value, long expireAt) {
+        db.setString(Bytes.of(key), Bytes.of(value), expireAt, EVENT);
     }
 
     private void advance(long millis) {

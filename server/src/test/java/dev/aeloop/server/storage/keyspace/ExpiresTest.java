@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 
 class ExpiresTest {
     private final Random random = new Random(1);
-    private final Expires deadlines = new Expires();
+    private final Expires expireTimes = new Expires();
     private final Map<Integer, Long> model = new HashMap<>();
     private int lastRef;
 
@@ -23,33 +23,33 @@ class ExpiresTest {
             removeDue(now, Integer.MAX_VALUE); // Ends the pass that is under way.
             removeDue(now, Integer.MAX_VALUE);
 
-            assertEquals(model.size(), deadlines.size());
-            for (int position = 0; position < deadlines.size(); position++) {
-                assertEquals(model.get(deadlines.ref(position)), deadlines.expireAt(position));
-                assertTrue(deadlines.expireAt(position) >= now);
+            assertEquals(model.size(), expireTimes.size());
+            for (int position = 0; position < expireTimes.size(); position++) {
+                assertEquals(model.get(expireTimes.ref(position)), expireTimes.expireAt(position));
+                assertTrue(expireTimes.expireAt(position) >= now);
             }
         }
     }
 
     private void change(long now, int additions) {
         for (int i = 0; i < additions; i++) {
-            long deadline = now + random.nextInt(random.nextInt(50) == 0 ? 10 : 300);
-            deadlines.reserve();
-            assertEquals(model.size(), deadlines.add(++lastRef, deadline));
-            model.put(lastRef, deadline);
+            long expireAt = now + random.nextInt(random.nextInt(50) == 0 ? 10 : 300);
+            expireTimes.reserve();
+            assertEquals(model.size(), expireTimes.add(++lastRef, expireAt));
+            model.put(lastRef, expireAt);
         }
-        for (int i = 0; i < 3 && deadlines.size() > 1; i++) {
-            remove(random.nextInt(deadlines.size()));
-            int position = random.nextInt(deadlines.size());
-            long deadline = now - 5 + random.nextInt(50);
-            deadlines.set(position, deadlines.ref(position), deadline);
-            model.put(deadlines.ref(position), deadline);
+        for (int i = 0; i < 3 && expireTimes.size() > 1; i++) {
+            remove(random.nextInt(expireTimes.size()));
+            int position = random.nextInt(expireTimes.size());
+            long expireAt = now - 5 + random.nextInt(50);
+            expireTimes.set(position, expireTimes.ref(position), expireAt);
+            model.put(expireTimes.ref(position), expireAt);
         }
     }
 
     private void removeDue(long now, int most) {
         for (int i = 0; i < most; i++) {
-            int position = deadlines.nextDue(now);
+            int position = expireTimes.nextDue(now);
             if (position == Expires.NONE) {
                 return;
             }
@@ -58,8 +58,8 @@ class ExpiresTest {
     }
 
     private long remove(int position) {
-        long deadline = model.remove(deadlines.ref(position));
-        assertEquals(deadlines.ref(deadlines.size() - 1), deadlines.remove(position));
-        return deadline;
+        long expireAt = model.remove(expireTimes.ref(position));
+        assertEquals(expireTimes.ref(expireTimes.size() - 1), expireTimes.remove(position));
+        return expireAt;
     }
 }

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A small collection is the same to a client, whether it is in its key's entry or an object. */
+/** A small collection looks the same to a client, whether it is stored inline or as an object. */
 class InlineCollectionsTest {
     @AutoClose private LocalServer server;
     private RespClient client;
@@ -37,25 +37,25 @@ class InlineCollectionsTest {
         "ZADD k 2 b 1.5 a, ZADD k 0 c, ZRANGE k 0 -1 WITHSCORES, c 0 a 1.5 b 2, listpack",
         "LPUSH k b a, RPUSH k c, LRANGE k 0 -1, a b c, listpack"
     })
-    void itKeepsItsContentEncodingAndDeadline(
+    void itKeepsItsContentEncodingAndTtl(
             String create, String edit, String read, String content, String encoding) {
         client.call(create.split(" "));
         client.call("EXPIRE", "k", "100");
         String type = client.call("TYPE", "k").text();
-        flattenAndCheck("k");
+        inlineAndCheck("k");
         client.call(edit.split(" "));
-        flattenAndCheck("k");
+        inlineAndCheck("k");
         client.call("COPY", "k", "copy");
-        flattenAndCheck("copy");
+        inlineAndCheck("copy");
         client.ok("RENAME", "copy", "k");
-        flattenAndCheck("k");
+        inlineAndCheck("k");
 
         assertEquals(type, client.call("TYPE", "k").text());
         assertEquals(encoding, client.call("OBJECT", "ENCODING", "k").text());
         assertEquals(100, client.call("TTL", "k").integer());
         for (String request :
                 List.of("GET k", "APPEND k x", "STRLEN k", "SETBIT k 1 1", "XLEN k")) {
-            flattenAndCheck("k");
+            inlineAndCheck("k");
             assertThat(client.call(request.split(" ")).text()).startsWith("WRONGTYPE");
         }
         assertThat(client.call(read.split(" ")).items())
@@ -81,13 +81,13 @@ class InlineCollectionsTest {
     @Test
     void aKeyThatACommandNamesTwiceIsOneObject() {
         client.call("RPUSH", "k", "a", "b");
-        flattenAndCheck("k");
+        inlineAndCheck("k");
         server.inside(core -> {
             Database db = core.keyspace().database(0);
             assertThat(db.read(Bytes.of("k"), Value.class))
                     .isSameAs(db.read(Bytes.of("k"), Value.class));
         });
-        flattenAndCheck("k");
+        inlineAndCheck("k");
         client.call("LMOVE", "k", "k", "LEFT", "RIGHT");
         assertEquals("b", client.call("LINDEX", "k", "0").text());
     }
@@ -95,7 +95,7 @@ class InlineCollectionsTest {
     @Test
     void readingCostsNoMemoryAndOutgrowingGivesTheRoomBack() {
         client.call("RPUSH", "k", "x".repeat(2000));
-        flattenAndCheck("k");
+        inlineAndCheck("k");
         server.inside(core -> {
             long bytes = core.keyspace().memoryBytes();
             core.keyspace().database(0).read(Bytes.of("k"), Value.class);
@@ -109,7 +109,7 @@ class InlineCollectionsTest {
         assertEquals(2, client.call("LLEN", "k").integer());
     }
 
-    private void flattenAndCheck(String key) {
+    private void inlineAndCheck(String key) {
         server.inside(core -> {
             core.keyspace().compactStep();
             KeyTable table = core.keyspace().database(0).table;

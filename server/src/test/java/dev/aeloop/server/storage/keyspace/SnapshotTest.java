@@ -93,8 +93,8 @@ class SnapshotTest implements Snapshot.Sink {
     }
 
     private void set(String key, String value) {
-        long deadline = random.nextBoolean() ? Database.NEVER : Long.MAX_VALUE;
-        db.setString(Bytes.of(key), Bytes.of(value), deadline, EVENT);
+        long expireAt = random.nextBoolean() ? Database.NEVER : Long.MAX_VALUE;
+        db.setString(Bytes.of(key), Bytes.of(value), expireAt, EVENT);
         model.put(key, value);
     }
 }

@@ -13,7 +13,7 @@ import java.util.Map;
 
 /** Keeps what a file holds, with each value as a payload. */
 final class Collected implements RdbReader.Target {
-    record Entry(int database, long deadline, long idleSeconds, int frequency, String payload) {}
+    record Entry(int database, long expireAt, long idleSeconds, int frequency, String payload) {}
 
     final Map<String, String> aux = new HashMap<>();
     final List<String> libraries = new ArrayList<>();
@@ -21,8 +21,8 @@ final class Collected implements RdbReader.Target {
 
     private final DumpPayloads payloads;
 
-    private Collected(RdbCodecs formats) {
-        payloads = new DumpPayloads(formats);
+    private Collected(RdbCodecs codecs) {
+        payloads = new DumpPayloads(codecs);
     }
 
     static Collected from(byte[] file) throws IOException {
@@ -30,9 +30,9 @@ final class Collected implements RdbReader.Target {
     }
 
     static Collected from(RdbInput in, boolean verifyChecksum) throws IOException {
-        RdbCodecs formats = LocalFormats.of();
-        var collected = new Collected(formats);
-        new RdbReader(formats).read(in, collected, verifyChecksum);
+        RdbCodecs codecs = LocalFormats.of();
+        var collected = new Collected(codecs);
+        new RdbReader(codecs).read(in, collected, verifyChecksum);
         return collected;
     }
 

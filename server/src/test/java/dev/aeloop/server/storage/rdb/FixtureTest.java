@@ -40,8 +40,8 @@ class FixtureTest {
         Collected file = Collected.from(Samples.file(server + ".rdb"));
         file.entries.forEach((key, entry) -> {
             loaded.client.ok("SELECT", "" + entry.database());
-            String deadline = "" + Math.max(entry.deadline(), 0);
-            loaded.client.ok("RESTORE", key, deadline, entry.payload(), "ABSTTL");
+            String expireAt = "" + Math.max(entry.expireAt(), 0);
+            loaded.client.ok("RESTORE", key, expireAt, entry.payload(), "ABSTTL");
             assertThat(entry.idleSeconds() >= 0).isEqualTo(server.equals("redis-7.2"));
             assertThat(entry.frequency() >= 0).isEqualTo(server.equals("redis-8.8"));
         });

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Any bytes are either refused as damage, or give values that work. */
+/** Any input is either refused as corrupt, or yields values that commands can use. */
 class RdbFuzzIT {
     private static final String KEY = "k";
     private static final int FOOTER_BYTES = 10;

@@ -92,13 +92,13 @@ class RdbReaderTest {
     }
 
     @Test
-    void emptyCollectionsAreSkippedWithTheirDeadlines() throws IOException {
+    void emptyCollectionsAreSkippedWithTheirExpireTimes() throws IOException {
         String empties =
                 "01 0161 00  02 0162 00  04 0163 00  05 0164 00  12 0165 01 02 07 070000000000ff";
         String records = empties + "fc 0100000000000000 0e 0166 00  00 016b 0176" + UNSUMMED_END;
         Collected file = Collected.from(file(HEADER, records));
         assertThat(file.entries).containsOnlyKeys("k");
-        assertThat(file.entries.get("k").deadline()).isEqualTo(Database.NEVER);
+        assertThat(file.entries.get("k").expireAt()).isEqualTo(Database.NEVER);
     }
 
     @Test

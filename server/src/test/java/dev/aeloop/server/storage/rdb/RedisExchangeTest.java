@@ -121,7 +121,7 @@ class RedisExchangeTest {
 
     @Test
     void aFileIsWrittenInSmallStepsAndPassesRedisCheck(@TempDir Path folder) throws IOException {
-        RdbCodecs formats = LocalFormats.of();
+        RdbCodecs codecs = LocalFormats.of();
         var file = new RdbOutput(false);
         var piece = new RdbOutput(true);
         file.header();
@@ -130,9 +130,9 @@ class RedisExchangeTest {
         List<String> keys = theirs.call("KEYS", "*").texts();
         for (String key : keys) {
             Bytes payload = Bytes.of(theirs.call("DUMP", key).text());
-            DumpPayloads.Content content = new DumpPayloads(formats).read(payload);
+            DumpPayloads.Content content = new DumpPayloads(codecs).read(payload);
             ValueWriter writer =
-                    formats.writerOf(
+                    codecs.writerOf(
                             content.string() == null
                                     ? content.collection()
                                     : new StringValue(content.string()));

@@ -50,7 +50,7 @@ public final class Samples {
         return HexFormat.of().parseHex(digits.replace(" ", ""));
     }
 
-    /** Gives a type and a value the version and the checksum that make them a payload. */
+    /** Turns a type and a value into a DUMP payload, by adding the version and the checksum. */
     public static Bytes seal(byte[] body) {
         var out = new RdbOutput(false);
         out.raw(Bytes.of(body));
@@ -59,7 +59,7 @@ public final class Samples {
         return out.view();
     }
 
-    /** Returns what a key holds, less what depends on the server, its version or its clock. */
+    /** Returns what a key holds, without what depends on the server, its version or its clock. */
     public static List<Object> contents(RespClient client, String key) {
         String type = client.call("TYPE", key).text();
         Object value =

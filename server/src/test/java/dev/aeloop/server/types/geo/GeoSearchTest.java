@@ -15,7 +15,7 @@ import java.util.SplittableRandom;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 
-/** A search looks only at a few cells, and must find what a look at every place finds. */
+/** A search reads only a few cells, and must find the same places as a full scan. */
 class GeoSearchTest {
     private static final int PLACES = 300;
     private static final double METERS_PER_DEGREE = Math.toRadians(GeoPoint.EARTH_RADIUS_METERS);

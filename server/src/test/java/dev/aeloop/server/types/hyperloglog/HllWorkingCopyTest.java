@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 
 class HllWorkingCopyTest {
     private final Random random = new Random(1);
-    private final HllWorkingCopy draft = new HllWorkingCopy();
+    private final HllWorkingCopy copy = new HllWorkingCopy();
 
     @Test
     void behavesAsAnArrayOfRanksInBothForms() {
@@ -25,25 +25,25 @@ class HllWorkingCopyTest {
             int span = 1 << random.nextInt(3, HllFormat.INDEX_BITS + 1);
             int first = random.nextBoolean() ? 0 : REGISTERS - span;
             int[] model = new int[REGISTERS];
-            draft.load(null, maxSparseBytes);
+            copy.load(null, maxSparseBytes);
             for (int step = 0; step < 500; step++) {
                 int register = first + random.nextInt(span);
                 int rank = 1 + random.nextInt(random.nextInt(300) == 0 ? HllFormat.MAX_RANK : 3);
-                assertEquals(rank > model[register], draft.raise(register, rank));
+                assertEquals(rank > model[register], copy.raise(register, rank));
                 model[register] = Math.max(model[register], rank);
             }
             var union = new HllUnion();
-            HllFormat.check(draft.bytes());
-            union.add(draft.bytes());
+            HllFormat.check(copy.bytes());
+            union.add(copy.bytes());
             assertArrayEquals(model, IntStream.range(0, REGISTERS).map(union::rank).toArray());
         }
     }
 
     @Test
     void aDamagedCounterIsUsedOrRefusedAsCorrupt() {
-        draft.load(null, Long.MAX_VALUE);
+        copy.load(null, Long.MAX_VALUE);
         raiseSome(200);
-        byte[] sound = draft.bytes().toArray();
+        byte[] sound = copy.bytes().toArray();
         var union = new HllUnion();
         int refusals = 0;
         for (int round = 0; round < 2000; round++) {
@@ -51,7 +51,7 @@ class HllWorkingCopyTest {
             byte[] damaged = Arrays.copyOf(sound, length);
             damaged[random.nextInt(HEADER_BYTES, length)] = (byte) random.nextInt();
             refusals += refusals(() -> union.add(Bytes.of(damaged)));
-            draft.load(Bytes.of(damaged), random.nextInt(3 * sound.length));
+            copy.load(Bytes.of(damaged), random.nextInt(3 * sound.length));
             refusals += refusals(() -> raiseSome(10));
         }
         assertThat(refusals).isBetween(2000, 3999);
@@ -59,14 +59,14 @@ class HllWorkingCopyTest {
 
     @Test
     void aCounterLongerThanAnySoundOneIsCorrupt() {
-        draft.load(null, 0);
-        Bytes padded = Bytes.of(Arrays.copyOf(draft.bytes().toArray(), SparseHll.MAX_BYTES + 1));
-        assertThrows(CommandException.class, () -> draft.load(padded, Long.MAX_VALUE));
+        copy.load(null, 0);
+        Bytes padded = Bytes.of(Arrays.copyOf(copy.bytes().toArray(), SparseHll.MAX_BYTES + 1));
+        assertThrows(CommandException.class, () -> copy.load(padded, Long.MAX_VALUE));
     }
 
     private void raiseSome(int count) {
         for (int i = 0; i < count; i++) {
-            draft.raise(random.nextInt(REGISTERS), random.nextInt(1, 4));
+            copy.raise(random.nextInt(REGISTERS), random.nextInt(1, 4));
         }
     }
 

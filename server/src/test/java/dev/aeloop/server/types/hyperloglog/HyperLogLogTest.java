@@ -66,13 +66,13 @@ class HyperLogLogTest {
 
     /** Stands for more elements than a test could add. */
     private String counterWithRanksFrom(int lowest) {
-        var draft = new HllWorkingCopy();
-        draft.load(null, 0);
+        var copy = new HllWorkingCopy();
+        copy.load(null, 0);
         for (int register = 0; register < HllFormat.REGISTERS; register++) {
             int rank = lowest + Long.numberOfTrailingZeros(random.nextLong());
-            draft.raise(register, Math.min(rank, HllFormat.MAX_RANK));
+            copy.raise(register, Math.min(rank, HllFormat.MAX_RANK));
         }
-        Bytes counter = draft.bytes();
+        Bytes counter = copy.bytes();
         HllFormat.markStale(counter.array());
         return counter.toString();
     }

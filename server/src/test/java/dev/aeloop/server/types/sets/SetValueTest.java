@@ -45,7 +45,7 @@ class SetValueTest {
     }
 
     @Test
-    void followsAModelThroughEveryForm() {
+    void followsAModelThroughEveryEncoding() {
         Set<String> encodings = new HashSet<>();
         for (int round = 0; round < 60; round++) {
             var set = new SetValue();
@@ -96,7 +96,7 @@ class SetValueTest {
         return set;
     }
 
-    /** A leading zero makes a word of a number. */
+    /** With a leading zero, a number is not a canonical integer, and so is stored as text. */
     private String member(int range, double wordChance) {
         return (random.nextDouble() < wordChance ? "0" : "") + random.nextInt(range);
     }

@@ -40,7 +40,7 @@ class ZsetValueTest {
 
     @ParameterizedTest
     @CsvSource({"100, listpack", "400, skiplist"})
-    void followsAModelInEitherForm(int names, String encoding) {
+    void followsAModelInEitherEncoding(int names, String encoding) {
         for (int step = 0; step < 10_000; step++) {
             switch (random.nextInt(20)) {
                 case 0 -> removeRanks(6);
@@ -184,7 +184,7 @@ class ZsetValueTest {
         return model.get(random.nextInt(model.size())).member();
     }
 
-    /** Gives one of so many names, which begin with bytes of either sign. */
+    /** Gives one of a limited number of names, which begin with bytes of either sign. */
     private String member(int names) {
         int number = random.nextInt(names);
         return number == 0 ? "" : (char) (number % 4 * 85) + Integer.toString(number);
