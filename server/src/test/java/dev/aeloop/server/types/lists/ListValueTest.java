@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.resp.RespWriter;
-import dev.aeloop.server.testing.Backwards;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -77,17 +76,18 @@ class ListValueTest {
 
     private void edit() {
         ListEnd end = random.nextBoolean() ? ListEnd.LEFT : ListEnd.RIGHT;
-        List<Bytes> fromEnd = end == ListEnd.LEFT ? model : Backwards.of(model);
+        boolean left = end == ListEnd.LEFT;
         Bytes element = element();
         switch (model.isEmpty() ? 0 : random.nextInt(12)) {
             case 0, 1, 2, 3, 4 -> {
                 list.push(end, element);
-                fromEnd.add(0, element);
+                model.add(left ? 0 : model.size(), element);
             }
             case 5 -> {
                 int count = random.nextInt(15) == 0 ? random.nextInt(model.size() + 1) : 1;
                 list.drop(end, count);
-                fromEnd.subList(0, count).clear();
+                int from = left ? 0 : model.size() - count;
+                model.subList(from, from + count).clear();
             }
             case 6, 7 -> {
                 int index = random.nextInt(model.size());
@@ -99,13 +99,14 @@ class ListValueTest {
                 int index = model.indexOf(pivot);
                 assertThat(list.insert(pivot, end, element)).isEqualTo(index >= 0);
                 if (index >= 0) {
-                    model.add(end == ListEnd.LEFT ? index : index + 1, element);
+                    model.add(left ? index : index + 1, element);
                 }
             }
             case 10 -> {
                 int maxCount = 1 + random.nextInt(8);
                 int removed = 0;
-                while (removed < maxCount && fromEnd.remove(element)) {
+                while (removed < maxCount && model.contains(element)) {
+                    model.remove(left ? model.indexOf(element) : model.lastIndexOf(element));
                     removed++;
                 }
                 assertThat(list.remove(element, end, maxCount)).isEqualTo(removed);
