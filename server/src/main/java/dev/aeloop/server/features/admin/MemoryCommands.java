@@ -14,6 +14,7 @@ import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.KeyDetails;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 
 /** The MEMORY subcommands. A figure that Redis has and this server does not measure is left out. */
@@ -58,7 +59,7 @@ public final class MemoryCommands implements CommandFamily {
                 throw Errors.syntax();
             }
         }
-        Database.Details details = call.db().details(call.arg(2), Access.PEEK);
+        KeyDetails details = call.db().details(call.arg(2), Access.PEEK);
         if (details == null) {
             call.reply().nil();
         } else {

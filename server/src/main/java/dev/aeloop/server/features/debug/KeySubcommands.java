@@ -10,6 +10,7 @@ import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.dispatch.services.DebugCommand;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
+import dev.aeloop.server.storage.keyspace.KeyDetails;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.util.Arrays;
@@ -72,7 +73,7 @@ public final class KeySubcommands implements DebugCommand.Subcommands {
      */
     private void object(Call call) {
         Bytes key = call.arg(2);
-        Database.Details details = call.db().details(key, Access.PEEK);
+        KeyDetails details = call.db().details(key, Access.PEEK);
         if (details == null) {
             throw Errors.noSuchKey();
         }

@@ -3,7 +3,6 @@ package dev.aeloop.server.storage.keyspace;
 import static dev.aeloop.server.storage.keyspace.KeyTable.NONE;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.index.HashIndex;
 import java.util.List;
@@ -30,7 +29,6 @@ public final class Database {
     /** In place of an expire time, keeps the one that the key has. */
     public static final long KEEP_TTL = -2;
 
-    private static final int MAX_EMBSTR_BYTES = 44;
     private static final int MAX_RANDOM_TRIES = 100;
 
     KeyTable table;
@@ -148,23 +146,9 @@ public final class Database {
         return expireAt <= expiry.millis();
     }
 
-    /**
-     * What OBJECT and MEMORY USAGE report of a key. Depending on the eviction policy, either the
-     * idle time or the frequency is {@link LruLfu#UNKNOWN}.
-     */
-    public record Details(String encoding, long idleSeconds, int frequency, long memoryBytes) {}
-
-    public @Nullable Details details(Bytes key, Access access) {
+    public @Nullable KeyDetails details(Bytes key, Access access) {
         int ref = find(key, access);
-        if (ref == NONE) {
-            return null;
-        }
-        int stamp = table.lruLfu(ref);
-        return new Details(
-                encodingOf(ref),
-                lruLfu.idleSeconds(stamp),
-                lruLfu.frequency(stamp),
-                table.memoryBytes(ref));
+        return ref == NONE ? null : KeyDetails.of(keyspace, table, ref);
     }
 
     /** Stores a string in place of whatever the key held, and reports the change itself. */
@@ -590,21 +574,5 @@ public final class Database {
             throw new WrongTypeException();
         }
         return type.cast(value);
-    }
-
-    private String encodingOf(int ref) {
-        InlineKinds.Kind kind = table.inlineKind(ref);
-        if (kind != null) {
-            return kind.encoding();
-        }
-        Value value = table.heapValue(ref);
-        if (value != null) {
-            return value.encoding();
-        }
-        Bytes string = keyspace.peekedStrings.read(table, ref);
-        if (Integers.isLong(string)) {
-            return "int";
-        }
-        return string.length() <= MAX_EMBSTR_BYTES ? "embstr" : "raw";
     }
 }

@@ -11,7 +11,7 @@ import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.storage.keyspace.Access;
-import dev.aeloop.server.storage.keyspace.Database.Details;
+import dev.aeloop.server.storage.keyspace.KeyDetails;
 import dev.aeloop.server.storage.keyspace.LruLfu;
 import java.util.function.BiConsumer;
 
@@ -44,15 +44,15 @@ public final class ObjectCommands implements CommandFamily {
     }
 
     private static Command add(
-            Declarer commands, String name, BiConsumer<Details, RespWriter> answer) {
+            Declarer commands, String name, BiConsumer<KeyDetails, RespWriter> answer) {
         return commands.add("object|" + name + " key", 3, call -> inspect(call, answer))
                 .is(READONLY)
                 .key(2, INSPECTS)
                 .hints(RANDOM_OUTPUT);
     }
 
-    private static void inspect(Call call, BiConsumer<Details, RespWriter> answer) {
-        Details details = call.db().details(call.arg(2), Access.INSPECT_QUIETLY);
+    private static void inspect(Call call, BiConsumer<KeyDetails, RespWriter> answer) {
+        KeyDetails details = call.db().details(call.arg(2), Access.INSPECT_QUIETLY);
         if (details == null) {
             call.reply().nil();
         } else {

@@ -1,0 +1,38 @@
+package dev.aeloop.server.storage.keyspace;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.Integers;
+
+/**
+ * What OBJECT and MEMORY USAGE report of a key. Depending on the eviction policy, either the idle
+ * time or the frequency is {@link LruLfu#UNKNOWN}.
+ */
+public record KeyDetails(String encoding, long idleSeconds, int frequency, long memoryBytes) {
+    private static final int MAX_EMBSTR_BYTES = 44;
+
+    static KeyDetails of(Keyspace keyspace, KeyTable table, int ref) {
+        int stamp = table.lruLfu(ref);
+        return new KeyDetails(
+                encodingOf(keyspace, table, ref),
+                keyspace.lruLfu.idleSeconds(stamp),
+                keyspace.lruLfu.frequency(stamp),
+                table.memoryBytes(ref));
+    }
+
+    private static String encodingOf(Keyspace keyspace, KeyTable table, int ref) {
+        InlineKinds.Kind kind = table.inlineKind(ref);
+        if (kind != null) {
+            return kind.encoding();
+        }
+        Value value = table.heapValue(ref);
+        if (value != null) {
+            return value.encoding();
+        }
+        // Short strings are all stored alike, so this gives the name that Redis would.
+        Bytes string = keyspace.peekedStrings.read(table, ref);
+        if (Integers.isLong(string)) {
+            return "int";
+        }
+        return string.length() <= MAX_EMBSTR_BYTES ? "embstr" : "raw";
+    }
+}
