@@ -102,11 +102,21 @@ class LauncherIT {
     }
 
     @Test
-    void aPortInUseEndsStartUpWithOneLine() throws IOException {
+    void aPortInUseIsLoggedAndEndsStartUp() throws IOException {
         try (var taken = Loopback.occupyPort()) {
             port = "" + taken.getLocalPort();
 
-            assertThat(lineOfFailure(LAUNCHER, "--port", port)).contains(port, "in use");
+            try (var server = start(LAUNCHER, "--port", port)) {
+                assertNotEquals(0, server.awaitExit(), server::output);
+                assertThat(server.output())
+                        .contains("Failed listening on port " + port)
+                        .doesNotContain("Exception");
+                assertThat(server.output().lines())
+                        .last()
+                        .asString()
+                        .startsWith("aeloop-server: ")
+                        .contains(port, "in use");
+            }
         }
     }
 

@@ -84,7 +84,7 @@ class ProcessTest {
     void aSignalStopsAServerThatIsLoadingWithoutSaving() throws IOException {
         Map<String, String> files = AofLoadingTest.slowAof();
         try (var server = new ForkedServer(StoredServer.write(dir, files), ALWAYS);
-                var client = server.connectAfter("back end")) {
+                var client = server.connectAfter(" is on ")) {
             assertThat(client.info("loading")).isEqualTo("1");
 
             server.sendSigterm();
