@@ -35,8 +35,8 @@ public final class ReplyParser {
 
     private static final int CRLF_BYTES = 2;
 
-    private final byte[] input;
-    private final int limit;
+    private byte[] input;
+    private int limit;
     private int position;
     private Type type = Type.OTHER;
     private int lineStart;
@@ -55,6 +55,13 @@ public final class ReplyParser {
      */
     public ReplyParser(RespWriter replies) {
         this(replies.bytes(), 0, replies.size());
+    }
+
+    /** Starts over on what a writer now holds, so that a hot path needs only one parser. */
+    public void reset(RespWriter replies) {
+        input = replies.bytes();
+        position = 0;
+        limit = replies.size();
     }
 
     /** Tells whether the reply that starts at an offset of a writer is an error. */
@@ -141,8 +148,15 @@ public final class ReplyParser {
 
     /** Returns the length in a header, or -1 if the header is null or has no valid length. */
     public int length() {
-        long length = Integers.isLong(input, textStart, textLength()) ? integer() : -1;
-        return length < 0 || length > Integer.MAX_VALUE ? -1 : (int) length;
+        long length = 0;
+        for (int at = textStart; at < textEnd; at++) {
+            int digit = input[at] - '0';
+            length = length * 10 + digit;
+            if (digit < 0 || digit > 9 || length > Integer.MAX_VALUE) {
+                return -1;
+            }
+        }
+        return textStart == textEnd ? -1 : (int) length;
     }
 
     /** Returns a bulk or verbatim string's content, or else the line after its type byte. */

@@ -4,8 +4,8 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.Request;
 
 /**
- * Estimates a client's memory: its input, its output, its queued transaction, and the names of the
- * channels and keys that it subscribes to or watches.
+ * Estimates a client's memory: its input, its output, its queued transaction, and the names of its
+ * channels, watched keys and tracked prefixes.
  */
 public final class ClientMemory {
     /** About what a table spends on a name, or a queued request on a word, besides its bytes. */

@@ -25,6 +25,7 @@ final class ScriptedCalls {
     private final CommandTable commands;
     private final Dispatcher dispatcher;
     private final RespWriter reply = new RespWriter();
+    private final ReplyParser parser = new ReplyParser(reply);
 
     ScriptedCalls(CommandTable commands, Dispatcher dispatcher) {
         this.commands = commands;
@@ -36,13 +37,15 @@ final class ScriptedCalls {
         args.lua().spend(STEPS);
         try {
             dispatch(run, args);
-            Object result = ReplyToLua.convert(args.lua(), new ReplyParser(reply));
+            parser.reset(reply);
+            Object result = ReplyToLua.convert(args.lua(), parser);
             if (raises && ReplyParser.isError(reply, 0)) {
                 throw new LuaError(result);
             }
             return result;
         } finally {
             reply.clear();
+            parser.reset(reply); // Or it would keep a large reply's array alive.
         }
     }
 
