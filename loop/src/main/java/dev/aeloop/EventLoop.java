@@ -400,6 +400,7 @@ public final class EventLoop implements Executor, AutoCloseable {
      *
      * @hidden
      */
+    @SuppressWarnings("InvalidBlockTag") // Error Prone does not know @hidden.
     public Reactor reactor() {
         reactor.checkUsable();
         return reactor;

@@ -91,7 +91,7 @@ final class OutputQueue {
         }
         if (tail.room() < wantedBytes && tail.bytes().capacity() < most) {
             long needed = (long) tail.bytes().remaining() + wantedBytes;
-            pool.resize(tail, (int) Math.min(Math.max(needed, 2 * tail.bytes().capacity()), most));
+            pool.resize(tail, (int) Math.min(Math.max(needed, 2L * tail.bytes().capacity()), most));
         }
         return tail.room() == 0 ? append(pool.take(most)) : tail;
     }
