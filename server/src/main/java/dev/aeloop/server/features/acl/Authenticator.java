@@ -43,7 +43,7 @@ public final class Authenticator implements AclChecker {
             throw new CommandException(
                     "WRONGPASS invalid username-password pair or user is disabled.");
         }
-        call.client().setUser(user.name, /* loggedIn= */ true);
+        call.client().setUser(user.name, /* authenticated= */ true);
         updateAuthState(call.client());
     }
 
