@@ -3,7 +3,6 @@ package dev.aeloop.server.durability.dump;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.ReplyParser;
-import dev.aeloop.server.base.resp.ReplyParser.Type;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.rdb.ListpackLayout;
 import java.io.EOFException;
@@ -89,11 +88,11 @@ final class MigrateConnection {
     @Nullable String readOkOrError() throws IOException {
         ReplyParser reply = consume(awaitInput(ReplyParser::nextLine));
         String text = reply.text().stripTrailing();
-        if (reply.type() == Type.ERROR) {
+        if (reply.type() == ReplyParser.Type.ERROR) {
             return "ERR Target instance replied with error: " + text;
         }
         // The local key is deleted on this reply, so accept nothing but OK.
-        if (reply.type() != Type.STATUS || !text.equals("OK")) {
+        if (reply.type() != ReplyParser.Type.STATUS || !text.equals("OK")) {
             throw new IOException("the reply is neither OK nor an error");
         }
         return null;
@@ -108,11 +107,11 @@ final class MigrateConnection {
             send(List.of(Bytes.of("INFO"), Bytes.of("server")));
             flush();
             ReplyParser header = awaitInput(ReplyParser::nextLine);
-            if (header.type() == Type.ERROR) {
+            if (header.type() == ReplyParser.Type.ERROR) {
                 consume(header);
                 return null;
             }
-            int length = header.type() == Type.BULK ? header.length() : -1;
+            int length = header.type() == ReplyParser.Type.BULK ? header.length() : -1;
             if (length < 0 || length > MAX_INFO_BYTES) {
                 throw new IOException("the reply is not that of INFO");
             }

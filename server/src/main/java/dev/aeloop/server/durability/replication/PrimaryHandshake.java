@@ -4,7 +4,6 @@ import dev.aeloop.net.Connection;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.resp.ReplyParser;
-import dev.aeloop.server.base.resp.ReplyParser.Type;
 import dev.aeloop.server.base.resp.RespWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -96,7 +95,7 @@ final class PrimaryHandshake {
 
     private @Nullable Outcome onReply(ReplyParser reply) throws IOException {
         if (fullResync != null) {
-            Matcher header = require(reply, Type.BULK, SNAPSHOT_HEADER);
+            Matcher header = require(reply, ReplyParser.Type.BULK, SNAPSHOT_HEADER);
             long size = header.group(2) == null ? -1 : Long.parseLong(header.group(2));
             return new FullResync(
                     fullResync.group(1),
@@ -107,16 +106,17 @@ final class PrimaryHandshake {
         String command = pendingCommands.remove().get(0);
         if (command.equals("PSYNC")) {
             if (reply.text().startsWith("CONTINUE")) {
-                return new Continue(require(reply, Type.STATUS, CONTINUE).group(1));
+                return new Continue(require(reply, ReplyParser.Type.STATUS, CONTINUE).group(1));
             }
-            fullResync = require(reply, Type.STATUS, FULLRESYNC);
+            fullResync = require(reply, ReplyParser.Type.STATUS, FULLRESYNC);
             return null;
         }
         // PING comes before AUTH and so may be refused, and an old primary may not know an option.
         boolean harmless =
                 command.equals("REPLCONF")
                         || (command.equals("PING") && reply.text().matches("(NOAUTH|NOPERM).*"));
-        if (reply.type() != Type.STATUS && !(harmless && reply.type() == Type.ERROR)) {
+        if (reply.type() != ReplyParser.Type.STATUS
+                && !(harmless && reply.type() == ReplyParser.Type.ERROR)) {
             throw new IOException(
                     "it answered " + command + " with " + withoutArguments(reply.line().strip()));
         }
@@ -134,7 +134,8 @@ final class PrimaryHandshake {
         return error.replaceFirst(", with args beginning with.*", "");
     }
 
-    private static Matcher require(ReplyParser reply, Type type, Pattern text) throws IOException {
+    private static Matcher require(ReplyParser reply, ReplyParser.Type type, Pattern text)
+            throws IOException {
         Matcher matcher = text.matcher(reply.text().stripTrailing());
         if (reply.type() != type || !matcher.matches()) {
             throw new IOException("it answered PSYNC with " + reply.line().strip());
