@@ -303,6 +303,21 @@
                   </target>
                 </configuration>
               </execution>
+              <execution>
+                <id>delete-stale-native-parts</id>
+                <phase>initialize</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <target>
+                    <dependset>
+                      <srcfileset dir="${project.basedir}/src/main"/>
+                      <targetfileset dir="${project.build.outputDirectory}/META-INF/versions" erroronmissingdir="false"/>
+                    </dependset>
+                  </target>
+                </configuration>
+              </execution>
             </executions>
           </plugin>
           <plugin>
@@ -318,6 +333,8 @@
                   <release>22</release>
                   <compileSourceRoots>${project.basedir}/src/main/java22</compileSourceRoots>
                   <multiReleaseOutput>true</multiReleaseOutput>
+                  <!-- It would take its own output for a changed dependency, in every build. -->
+                  <useIncrementalCompilation>false</useIncrementalCompilation>
                 </configuration>
               </execution>
             </executions>
