@@ -98,28 +98,29 @@ public enum Backend {
         return this;
     }
 
-    Driver open() throws IOException {
+    OpenBackend open() throws IOException {
         if (this == SIMULATED) {
-            return Simulation.driver(new Faults(0));
+            return Simulation.openBackend(new Faults(0));
         }
         if (this == JDK) {
             JdkPoller poller = new JdkPoller();
-            return new Driver(poller, new JdkTransport(poller));
+            return new OpenBackend(poller, new JdkTransport(poller));
         }
         return open(Kernel.current().orElseThrow());
     }
 
     /** Opens a native back end on a kernel, or on a stand-in for one. */
-    Driver open(Kernel kernel) throws IOException {
+    OpenBackend open(Kernel kernel) throws IOException {
         return switch (this) {
-            case EPOLL -> new Driver(new EpollPoller(kernel), new NativeTransport(kernel));
+            case EPOLL -> new OpenBackend(new EpollPoller(kernel), new NativeTransport(kernel));
             case IO_URING -> {
                 UringPoller poller = new UringPoller(kernel);
-                yield new Driver(poller, poller.transport());
+                yield new OpenBackend(poller, poller.transport());
             }
-            case KQUEUE -> new Driver(new KqueuePoller(kernel), new NativeTransport(kernel));
-            case EVPORT -> new Driver(new EventPortPoller(kernel), new NativeTransport(kernel));
-            case SELECT -> new Driver(new SelectPoller(kernel), new NativeTransport(kernel));
+            case KQUEUE -> new OpenBackend(new KqueuePoller(kernel), new NativeTransport(kernel));
+            case EVPORT ->
+                    new OpenBackend(new EventPortPoller(kernel), new NativeTransport(kernel));
+            case SELECT -> new OpenBackend(new SelectPoller(kernel), new NativeTransport(kernel));
             case AUTO, JDK, SIMULATED ->
                     throw new IllegalArgumentException(this + " is not native");
         };

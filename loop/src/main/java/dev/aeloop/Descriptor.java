@@ -1,6 +1,6 @@
 package dev.aeloop;
 
-import dev.aeloop.core.Reactor;
+import dev.aeloop.core.LoopContext;
 import dev.aeloop.core.Registration;
 import dev.aeloop.poll.Mask;
 import dev.aeloop.poll.SinglePoll;
@@ -35,7 +35,7 @@ public final class Descriptor implements AutoCloseable {
      */
     public static final int BARRIER = 4;
 
-    private final Reactor reactor;
+    private final LoopContext context;
     private final int number;
     private final Events events = new Events();
     private final Registration registration;
@@ -53,33 +53,33 @@ public final class Descriptor implements AutoCloseable {
      */
     public record Pair(Descriptor first, Descriptor second) {}
 
-    private Descriptor(Reactor reactor, int number) {
-        this.reactor = reactor;
+    private Descriptor(LoopContext context, int number) {
+        this.context = context;
         this.number = number;
-        registration = reactor.register(number, events);
+        registration = context.register(number, events);
     }
 
     /** Opens a non-blocking pipe. Closing the loop closes both ends. */
     public static Pair pipe(EventLoop loop) throws IOException {
-        Reactor reactor = loop.reactor();
-        return own(reactor, reactor.transport().pipe());
+        LoopContext context = loop.context();
+        return own(context, context.transport().pipe());
     }
 
     /** Opens two connected non-blocking sockets. Closing the loop closes both. */
     public static Pair socketPair(EventLoop loop) throws IOException {
-        Reactor reactor = loop.reactor();
-        return own(reactor, reactor.transport().socketPair());
+        LoopContext context = loop.context();
+        return own(context, context.transport().socketPair());
     }
 
-    private static Pair own(Reactor reactor, Transport.Ends ends) {
+    private static Pair own(LoopContext context, Transport.Ends ends) {
         Pair pair =
                 new Pair(
-                        new Descriptor(reactor, ends.first()),
-                        new Descriptor(reactor, ends.second()));
+                        new Descriptor(context, ends.first()),
+                        new Descriptor(context, ends.second()));
         pair.first.blocking = false;
         pair.second.blocking = false;
-        reactor.track(pair.first.events);
-        reactor.track(pair.second.events);
+        context.track(pair.first.events);
+        context.track(pair.second.events);
         return pair;
     }
 
@@ -91,11 +91,11 @@ public final class Descriptor implements AutoCloseable {
      * @throws UnsupportedOperationException if the loop's back end is not a native one
      */
     public static Descriptor wrap(EventLoop loop, int number) {
-        Reactor reactor = loop.reactor();
-        if (!reactor.transport().hasRawDescriptors()) {
+        LoopContext context = loop.context();
+        if (!context.transport().hasRawDescriptors()) {
             throw needsNativeBackend();
         }
-        return new Descriptor(reactor, checkNumber(number));
+        return new Descriptor(context, checkNumber(number));
     }
 
     /**
@@ -117,7 +117,7 @@ public final class Descriptor implements AutoCloseable {
      */
     public int await(int mask, Duration timeout) throws IOException {
         checkOpen();
-        return reactor.transport().await(number, directions(mask), Timers.toNanos(timeout));
+        return context.transport().await(number, directions(mask), Timers.toNanos(timeout));
     }
 
     /** Returns the kernel's descriptor number on a native back end, or else the loop's own. */
@@ -149,9 +149,9 @@ public final class Descriptor implements AutoCloseable {
      * tick. Removing {@link #WRITABLE} also removes {@link #BARRIER}.
      */
     public void unwatch(int mask) {
-        reactor.checkThread();
+        context.checkThread();
         int directions = directions(mask);
-        if (!reactor.isClosed()) {
+        if (!context.isClosed()) {
             registration.unwatch(directions);
         }
         if ((mask & READABLE) != 0) {
@@ -165,8 +165,8 @@ public final class Descriptor implements AutoCloseable {
 
     /** Returns the mask that is watched. */
     public int watched() {
-        reactor.checkThread();
-        return reactor.isClosed() ? NONE : registration.mask() | (barrier ? BARRIER : NONE);
+        context.checkThread();
+        return context.isClosed() ? NONE : registration.mask() | (barrier ? BARRIER : NONE);
     }
 
     /**
@@ -175,7 +175,7 @@ public final class Descriptor implements AutoCloseable {
      */
     public int read(ByteBuffer into) throws IOException {
         checkOpen();
-        return wouldBlock(READABLE) ? 0 : reactor.transport().read(number, into);
+        return wouldBlock(READABLE) ? 0 : context.transport().read(number, into);
     }
 
     /**
@@ -184,15 +184,15 @@ public final class Descriptor implements AutoCloseable {
      */
     public int write(ByteBuffer from) throws IOException {
         checkOpen();
-        return wouldBlock(WRITABLE) ? 0 : reactor.transport().write(number, from);
+        return wouldBlock(WRITABLE) ? 0 : context.transport().write(number, from);
     }
 
     /** Polls instead of changing the mode, which other processes, such as a shell, may share. */
     private boolean wouldBlock(int direction) throws IOException {
         if (blocking == null) {
-            blocking = reactor.transport().isBlocking(number);
+            blocking = context.transport().isBlocking(number);
         }
-        return blocking && reactor.transport().await(number, direction, 0) == NONE;
+        return blocking && context.transport().await(number, direction, 0) == NONE;
     }
 
     /**
@@ -201,8 +201,8 @@ public final class Descriptor implements AutoCloseable {
      */
     @Override
     public void close() {
-        reactor.checkThread();
-        if (!reactor.isClosed()) {
+        context.checkThread();
+        if (!context.isClosed()) {
             events.close();
         }
     }
@@ -213,7 +213,7 @@ public final class Descriptor implements AutoCloseable {
     }
 
     private void checkOpen() {
-        reactor.checkUsable();
+        context.checkUsable();
         if (closed) {
             throw new IllegalStateException(this + " is closed");
         }
@@ -239,7 +239,7 @@ public final class Descriptor implements AutoCloseable {
     }
 
     /** The loop's callbacks, in an inner class so that they are not public. */
-    private final class Events implements Registration.Handler, Reactor.Resource {
+    private final class Events implements Registration.Handler, LoopContext.Resource {
         @Override
         public void ready() throws IOException {
             int fired = registration.fired();
@@ -256,11 +256,11 @@ public final class Descriptor implements AutoCloseable {
         }
 
         private void call(FileHandler handler, int fired) throws IOException {
-            reactor.monitor().enter("handler", handler, Descriptor.this);
+            context.monitor().enter("handler", handler, Descriptor.this);
             try {
                 handler.ready(Descriptor.this, fired);
             } finally {
-                reactor.monitor().leave();
+                context.monitor().leave();
             }
         }
 
@@ -282,8 +282,8 @@ public final class Descriptor implements AutoCloseable {
                 closed = true;
                 registration.unwatch(Mask.BOTH);
                 unwatch(Mask.BOTH);
-                reactor.untrack(this);
-                reactor.transport().close(number);
+                context.untrack(this);
+                context.transport().close(number);
             }
         }
     }

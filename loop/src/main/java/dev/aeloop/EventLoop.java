@@ -2,9 +2,9 @@ package dev.aeloop;
 
 import dev.aeloop.core.Counters;
 import dev.aeloop.core.FileEvents;
-import dev.aeloop.core.Monitor;
+import dev.aeloop.core.HandlerMonitor;
+import dev.aeloop.core.LoopContext;
 import dev.aeloop.core.Owner;
-import dev.aeloop.core.Reactor;
 import dev.aeloop.poll.Poller;
 import java.io.IOException;
 import java.time.Duration;
@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Each {@linkplain #tick tick} runs, in order: the before-sleep hook, the flush of connections,
  * one poll, the after-sleep hook, file handlers, tasks and timers. Bytes that are written to a
  * connection leave only after a flush, so the before-sleep hook is the place to make a tick's work
- * durable before any client hears of it.
+ * durable before any client hears of it. A tick with nothing to wait for skips the hooks and the
+ * poll.
  *
  * <p><b>Thread safety.</b> A loop belongs to the thread that first ticks it. Until then, one thread
  * at a time may set it up. {@link #execute}, {@link #submit}, {@link #stop}, {@link #stats} and
@@ -67,12 +68,12 @@ public final class EventLoop implements Executor, AutoCloseable {
     private final Backend backend;
     private final Owner owner;
     private final Counters counters = new Counters();
-    private final Monitor monitor;
+    private final HandlerMonitor monitor;
     private final FileEvents files;
     private final Timers timers;
     private final Mailbox mailbox;
     private final Workers workers;
-    private final Reactor reactor;
+    private final LoopContext context;
     private @Nullable Runnable beforeSleep;
     private @Nullable Runnable afterSleep;
     private boolean dontWait;
@@ -80,19 +81,19 @@ public final class EventLoop implements Executor, AutoCloseable {
     private boolean running;
     private boolean closeRequested;
 
-    EventLoop(Backend backend, Driver driver, int capacity) {
+    EventLoop(Backend backend, OpenBackend driver, int capacity) {
         this.backend = backend;
         owner = new Owner(/* allowsVirtualThreads= */ !driver.transport().hasRawDescriptors());
-        monitor = new Monitor(driver.poller(), counters);
+        monitor = new HandlerMonitor(driver.poller(), counters);
         files = new FileEvents(driver.poller(), monitor);
         timers = new Timers(driver.poller(), owner, monitor, counters);
         mailbox = new Mailbox(driver.poller());
         workers = new Workers(this, monitor, driver.transport().hasRealTime());
-        reactor = new Reactor(owner, driver.transport(), files, monitor);
+        context = new LoopContext(owner, driver.transport(), files, monitor);
         try {
             files.resize(capacity);
         } catch (RuntimeException | Error e) {
-            reactor.close();
+            context.close();
             throw e;
         }
     }
@@ -139,8 +140,9 @@ public final class EventLoop implements Executor, AutoCloseable {
                 tick(FULL_TICK);
             }
             runHook("before-sleep hook", beforeSleep);
-            reactor.sockets().flush();
-            reactor.transport().submit();
+            context.sockets().flush();
+            context.transport()
+                    .submit(); // No poll follows that would hand the sends to the kernel.
         } finally {
             running = false;
             mailbox.consumeStop();
@@ -171,18 +173,18 @@ public final class EventLoop implements Executor, AutoCloseable {
         tickDepth++;
         try {
             boolean waitsForTimers = has(flags, TIME_EVENTS) && !has(flags, DONT_WAIT);
-            if (files.hasWatched() || reactor.sockets().hasOpenSockets() || waitsForTimers) {
+            if (files.hasWatched() || context.sockets().hasOpenSockets() || waitsForTimers) {
                 // 1. Before-sleep, then the flush. Output must not leave ahead of the hook, so a
                 // tick that skips the hook skips the flush too.
                 boolean flushes = beforeSleep == null || has(flags, CALL_BEFORE_SLEEP);
                 if (flushes) {
                     runHook("before-sleep hook", beforeSleep);
-                    reactor.sockets().flush();
+                    context.sockets().flush();
                 }
-                timers.runFinalizers();
+                timers.runFinalizers(); // Of timers cancelled so far, since the poll may be long.
 
                 // 2. The poll. It must not block if the flush ran handlers that wrote more.
-                boolean wroteMore = flushes && reactor.sockets().hasUnflushedOutput();
+                boolean wroteMore = flushes && context.sockets().hasUnflushedOutput();
                 poll(wroteMore ? flags | DONT_WAIT : flags, nested);
 
                 // 3. After-sleep.
@@ -191,13 +193,15 @@ public final class EventLoop implements Executor, AutoCloseable {
                 }
             }
 
-            // 4. The handlers of the descriptors that are ready.
+            // 4. The handlers of the descriptors that are ready: for each, reading and then
+            // writing,
+            // unless it has the BARRIER flag.
             int fileCount = has(flags, FILE_EVENTS) ? files.dispatch() : 0;
 
             // 5. Tasks. Those that they queue wait for the next tick, so they cannot starve I/O.
             // A nested tick runs none, and only keeps TLS handshakes going.
             if (nested) {
-                reactor.sockets().runNestedWork();
+                context.sockets().runNestedWork();
             }
             int taskCount = nested ? 0 : mailbox.taskCount();
             for (int i = 0; i < taskCount; i++) {
@@ -219,14 +223,16 @@ public final class EventLoop implements Executor, AutoCloseable {
 
     /** Chooses the timeout and polls. This follows before-sleep, which may add timers or work. */
     private void poll(int flags, boolean nested) {
+        // A tick that serves no files drops their events, which the next poll reports again.
         boolean keepEvents = has(flags, FILE_EVENTS);
+        // Files are ready before a poll if a handler has asked to see its input again.
         if (has(flags, DONT_WAIT) || dontWait || files.hasReady()) {
             files.poll(0, keepEvents);
             return;
         }
         mailbox.beginSleep(); // First, so that a task or stop that the checks miss wakes the poll.
         try {
-            boolean hasWork = nested ? reactor.sockets().hasNestedWork() : mailbox.taskCount() > 0;
+            boolean hasWork = nested ? context.sockets().hasNestedWork() : mailbox.taskCount() > 0;
             boolean mustNotWait = hasWork || mailbox.isStopRequested();
             long timeoutNanos = has(flags, TIME_EVENTS) ? timers.nanosToFirst() : Poller.FOREVER;
             files.poll(mustNotWait ? 0 : timeoutNanos, keepEvents);
@@ -246,7 +252,7 @@ public final class EventLoop implements Executor, AutoCloseable {
     }
 
     private void claim() {
-        reactor.checkUsable();
+        context.checkUsable();
         owner.claim();
     }
 
@@ -274,7 +280,7 @@ public final class EventLoop implements Executor, AutoCloseable {
      * future instead of the error handler. Cancelling the future skips a task that has not started.
      */
     public <T extends @Nullable Object> CompletableFuture<T> submit(Callable<T> task) {
-        Job<T> job = new Job<>(reactor.<T>newFuture(this), task);
+        Job<T> job = new Job<>(context.<T>newFuture(this), task);
         execute(job);
         return job.future;
     }
@@ -285,8 +291,8 @@ public final class EventLoop implements Executor, AutoCloseable {
      * not started. {@link #close} interrupts the workers, and completes every future.
      */
     public <T extends @Nullable Object> CompletableFuture<T> offload(Callable<T> work) {
-        reactor.checkUsable();
-        Job<T> job = new Job<>(reactor.<T>newFuture(this), work);
+        context.checkUsable();
+        Job<T> job = new Job<>(context.<T>newFuture(this), work);
         workers.add(job);
         return job.future;
     }
@@ -308,7 +314,7 @@ public final class EventLoop implements Executor, AutoCloseable {
      *     or as it closes, and never during the handler
      */
     public Timer schedule(Duration delay, TimeHandler handler, @Nullable Runnable finalizer) {
-        reactor.checkUsable();
+        context.checkUsable();
         return timers.add(
                 Timers.toNanos(delay), Objects.requireNonNull(handler, "handler"), finalizer);
     }
@@ -327,25 +333,25 @@ public final class EventLoop implements Executor, AutoCloseable {
 
     /** Sets the hook that runs before the flush and the poll. Null removes it. */
     public void beforeSleep(@Nullable Runnable hook) {
-        reactor.checkUsable();
+        context.checkUsable();
         beforeSleep = hook;
     }
 
     /** Sets the hook that runs after the poll and before any handler. Null removes it. */
     public void afterSleep(@Nullable Runnable hook) {
-        reactor.checkUsable();
+        context.checkUsable();
         afterSleep = hook;
     }
 
     /** Sets the receiver of handlers' exceptions. The default prints them to standard error. */
     public void onError(Consumer<Exception> handler) {
-        reactor.checkUsable();
+        context.checkUsable();
         monitor.setErrorHandler(Objects.requireNonNull(handler, "handler"));
     }
 
     /** While {@code dontWait} is true, no poll blocks. This applies from the next poll on. */
     public void setDontWait(boolean dontWait) {
-        reactor.checkUsable();
+        context.checkUsable();
         this.dontWait = dontWait;
     }
 
@@ -361,13 +367,13 @@ public final class EventLoop implements Executor, AutoCloseable {
      * @throws IllegalArgumentException if a watched descriptor would not fit
      */
     public void resize(int capacity) {
-        reactor.checkUsable();
+        context.checkUsable();
         files.resize(capacity);
     }
 
     /** While {@code fixed} is true, watching a descriptor beyond the capacity fails. */
     public void setCapacityFixed(boolean fixed) {
-        reactor.checkUsable();
+        context.checkUsable();
         files.setCapacityFixed(fixed);
     }
 
@@ -387,11 +393,11 @@ public final class EventLoop implements Executor, AutoCloseable {
      * costs two clock reads for each handler and four for each tick, and makes no garbage.
      */
     public void monitor(@Nullable Duration threshold) {
-        reactor.checkUsable();
+        context.checkUsable();
         if (threshold != null && threshold.compareTo(Duration.ZERO) <= 0) {
             throw new IllegalArgumentException("threshold " + threshold + " is not positive");
         }
-        monitor.setThreshold(threshold == null ? Monitor.OFF : Timers.toNanos(threshold));
+        monitor.setThreshold(threshold == null ? HandlerMonitor.OFF : Timers.toNanos(threshold));
     }
 
     /**
@@ -401,9 +407,9 @@ public final class EventLoop implements Executor, AutoCloseable {
      * @hidden
      */
     @SuppressWarnings("InvalidBlockTag") // Error Prone does not know @hidden.
-    public Reactor reactor() {
-        reactor.checkUsable();
-        return reactor;
+    public LoopContext context() {
+        context.checkUsable();
+        return context;
     }
 
     /**
@@ -418,7 +424,7 @@ public final class EventLoop implements Executor, AutoCloseable {
     @Override
     public void close() {
         owner.inherit();
-        if (!closeRequested && !reactor.isClosed()) {
+        if (!closeRequested && !context.isClosed()) {
             closeRequested = true;
             stop();
             closeIfRequested();
@@ -426,7 +432,7 @@ public final class EventLoop implements Executor, AutoCloseable {
     }
 
     private void closeIfRequested() {
-        if (!closeRequested || running || tickDepth > 0 || reactor.isClosed()) {
+        if (!closeRequested || running || tickDepth > 0 || context.isClosed()) {
             return;
         }
         running = true; // A last task may tick, which must not begin a second closing.
@@ -445,7 +451,7 @@ public final class EventLoop implements Executor, AutoCloseable {
             workers.close(MAX_WAIT_FOR_WORKERS);
         } finally {
             try {
-                reactor.close();
+                context.close();
             } finally {
                 timers.close();
             }

@@ -1,13 +1,13 @@
 package dev.aeloop;
 
-import dev.aeloop.core.Monitor;
+import dev.aeloop.core.HandlerMonitor;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** A user's callable and its future. It may run on any thread, but completes on the loop's. */
-final class Job<T extends @Nullable Object> implements Runnable, Monitor.Wrapper {
+final class Job<T extends @Nullable Object> implements Runnable, HandlerMonitor.Wrapper {
     final CompletableFuture<T> future;
     private final Callable<T> work;
     private volatile @Nullable Runnable outcome;

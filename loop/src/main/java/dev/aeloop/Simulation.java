@@ -30,7 +30,7 @@ public final class Simulation implements AutoCloseable {
     private Simulation(long seed) {
         this.seed = seed;
         faults = new Faults(seed);
-        loop = new EventLoop(Backend.SIMULATED, driver(faults), EventLoop.DEFAULT_CAPACITY);
+        loop = new EventLoop(Backend.SIMULATED, openBackend(faults), EventLoop.DEFAULT_CAPACITY);
     }
 
     /** Opens a loop with a clock and a network of its own. */
@@ -38,9 +38,9 @@ public final class Simulation implements AutoCloseable {
         return new Simulation(seed);
     }
 
-    static Driver driver(Faults faults) {
+    static OpenBackend openBackend(Faults faults) {
         SimulatedPoller poller = new SimulatedPoller();
-        return new Driver(poller, new SimulatedTransport(poller, faults));
+        return new OpenBackend(poller, new SimulatedTransport(poller, faults));
     }
 
     /** Returns the loop, whose {@link EventLoop#nanoTime} is the virtual clock. */
@@ -92,7 +92,7 @@ public final class Simulation implements AutoCloseable {
      * but datagrams may overtake each other.
      */
     public void setDelay(Duration least, Duration most) {
-        loop.reactor().checkUsable();
+        loop.context().checkUsable();
         if (least.isNegative() || least.compareTo(most) > 0) {
             throw new IllegalArgumentException(least + " to " + most + " is no range of delays");
         }
@@ -101,7 +101,7 @@ public final class Simulation implements AutoCloseable {
     }
 
     private double checkChance(double chance) {
-        loop.reactor().checkUsable();
+        loop.context().checkUsable();
         if (!(chance >= 0 && chance <= 1)) {
             throw new IllegalArgumentException("chance " + chance + " is not between 0 and 1");
         }

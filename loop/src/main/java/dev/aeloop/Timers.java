@@ -1,7 +1,7 @@
 package dev.aeloop;
 
 import dev.aeloop.core.Counters;
-import dev.aeloop.core.Monitor;
+import dev.aeloop.core.HandlerMonitor;
 import dev.aeloop.core.Owner;
 import dev.aeloop.poll.Poller;
 import java.time.Duration;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Timers {
     private final Poller clock;
     private final Owner owner;
-    private final Monitor monitor;
+    private final HandlerMonitor monitor;
     private final Counters counters;
     private final long originNanos;
     private final TimerHeap heap = new TimerHeap();
@@ -29,7 +29,7 @@ final class Timers {
     private long nextId;
 
     private record Repeat(Runnable wrapped, long periodNanos)
-            implements TimeHandler, Monitor.Wrapper {
+            implements TimeHandler, HandlerMonitor.Wrapper {
         @Override
         public long run() {
             wrapped.run();
@@ -37,7 +37,7 @@ final class Timers {
         }
     }
 
-    Timers(Poller clock, Owner owner, Monitor monitor, Counters counters) {
+    Timers(Poller clock, Owner owner, HandlerMonitor monitor, Counters counters) {
         this.clock = clock;
         this.owner = owner;
         this.monitor = monitor;

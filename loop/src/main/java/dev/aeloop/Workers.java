@@ -1,6 +1,6 @@
 package dev.aeloop;
 
-import dev.aeloop.core.Monitor;
+import dev.aeloop.core.HandlerMonitor;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -22,7 +22,7 @@ final class Workers {
     private static final int MAX_RUNNING = 64;
 
     private final Executor loop;
-    private final Monitor monitor;
+    private final HandlerMonitor monitor;
 
     /** False in a simulation, whose clock would not wait for a thread: work runs on the loop. */
     private final boolean usesThreads;
@@ -33,7 +33,7 @@ final class Workers {
     private @Nullable ExecutorService pool;
     private boolean closed;
 
-    Workers(Executor loop, Monitor monitor, boolean usesThreads) {
+    Workers(Executor loop, HandlerMonitor monitor, boolean usesThreads) {
         this.loop = loop;
         this.monitor = monitor;
         this.usesThreads = usesThreads;
@@ -82,7 +82,7 @@ final class Workers {
     }
 
     /** The task that delivers a finished job's outcome on the loop's thread. */
-    private final class Completion implements Runnable, Monitor.Wrapper {
+    private final class Completion implements Runnable, HandlerMonitor.Wrapper {
         private final Job<?> job;
 
         Completion(Job<?> job) {

@@ -46,7 +46,7 @@ class ArchitectureTest {
                                 .filter(member -> member.getModifiers().contains(PUBLIC)))
                 .filteredOn(member -> member.getAllInvolvedRawTypes().stream().anyMatch(hidden))
                 .extracting(member -> member.getFullName())
-                .containsExactly("dev.aeloop.EventLoop.reactor()");
+                .containsExactly("dev.aeloop.EventLoop.context()");
     }
 
     @Test

@@ -59,7 +59,7 @@ public enum Fixture {
 
     private interface Opener {
         /** Opens the back end, on {@code tap.apply(kernel)} if it has a kernel. */
-        Driver open(UnaryOperator<Kernel> tap) throws IOException;
+        OpenBackend open(UnaryOperator<Kernel> tap) throws IOException;
     }
 
     final Backend backend;

@@ -86,7 +86,7 @@ class ForeignDescriptorsTest extends OnEveryBackend {
         assertThat(pipe.first().read(ByteBuffer.allocate(1))).isZero();
         pipe.second().write(ByteBuffer.wrap(bytes("typed in")));
         pipe.second().close();
-        assertThat(loop.reactor().transport().isBlocking(pipe.first().number())).isTrue();
+        assertThat(loop.context().transport().isBlocking(pipe.first().number())).isTrue();
         assertThat(readToEnd(pipe.first())).isEqualTo("typed in");
     }
 

@@ -174,7 +174,7 @@ class FuturesTest extends OnEveryBackend {
                     return gate.join();
                 };
         var job = new Job<>(new CompletableFuture<String>(), stubborn);
-        var pool = new Workers(loop, loop.reactor().monitor(), /* usesThreads= */ true);
+        var pool = new Workers(loop, loop.context().monitor(), /* usesThreads= */ true);
         pool.add(job);
         Thread worker = started.join();
         pool.close(Duration.ofMillis(10));

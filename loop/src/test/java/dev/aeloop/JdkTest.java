@@ -17,8 +17,8 @@ import org.junit.jupiter.api.Test;
 class JdkTest {
     @Test
     void tcpOptionsReachTheChannel() throws IOException {
-        Driver driver = Backend.JDK.open();
-        try (EventLoop loop = new EventLoop(Backend.JDK, driver, EventLoop.DEFAULT_CAPACITY)) {
+        OpenBackend opened = Backend.JDK.open();
+        try (EventLoop loop = new EventLoop(Backend.JDK, opened, EventLoop.DEFAULT_CAPACITY)) {
             Listener listener =
                     Listener.open(loop, new InetSocketAddress("127.0.0.1", 0), unused -> {});
             var attempt = Connection.connect(loop, listener.address(), Duration.ofSeconds(20));
@@ -28,7 +28,7 @@ class JdkTest {
             Connection connection = attempt.join();
             connection.setKeepAlive(Duration.ofSeconds(300));
 
-            JdkPoller poller = (JdkPoller) driver.poller();
+            JdkPoller poller = (JdkPoller) opened.poller();
             var channel = (SocketChannel) poller.channel(connection.descriptorNumber());
             assertThat(channel.getOption(StandardSocketOptions.TCP_NODELAY)).isTrue();
             assertThat(channel.getOption(StandardSocketOptions.SO_KEEPALIVE)).isTrue();

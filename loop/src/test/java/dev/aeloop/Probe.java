@@ -132,9 +132,9 @@ public final class Probe {
         return result;
     }
 
-    Driver tap(Driver real) {
+    OpenBackend tap(OpenBackend real) {
         poller = real.poller();
-        return new Driver(
+        return new OpenBackend(
                 proxy(Poller.class, this::callPoller),
                 proxy(Transport.class, (method, args) -> callTransport(real, method, args)));
     }
@@ -201,7 +201,7 @@ public final class Probe {
         }
     }
 
-    private Object callTransport(Driver real, Method method, Object[] arguments)
+    private Object callTransport(OpenBackend real, Method method, Object[] arguments)
             throws ReflectiveOperationException, UnknownHostException {
         if (method.getName().equals("resolve")) {
             if (!hosts.containsKey(arguments[0])) {

@@ -46,12 +46,12 @@ class SimulationTest {
     private final EventLoop loop = simulation.loop();
 
     /** Opens the back end with the faults that lose nothing, under which the contract holds. */
-    static Driver withHarmlessFaults() {
+    static OpenBackend withHarmlessFaults() {
         Faults faults = new Faults(1);
         faults.shortReadChance = 0.5;
         faults.shortWriteChance = 0.5;
         faults.maxDelayNanos = 500_000;
-        return Simulation.driver(faults);
+        return Simulation.openBackend(faults);
     }
 
     @AfterEach
@@ -282,7 +282,7 @@ class SimulationTest {
 
     @Test
     void namesResolveWithoutAResolver() throws IOException {
-        var transport = loop.reactor().transport();
+        var transport = loop.context().transport();
         assertThat(transport.resolve("db.test")).containsExactly(literal("127.0.0.1"));
         assertThat(transport.resolve("::1")).containsExactly(literal("::1"));
         assertThatThrownBy(() -> transport.resolve("db.invalid"))

@@ -68,9 +68,9 @@ class UringSetUpTest {
 
     @Test
     void aFailedOpeningLeavesNothingBehind() throws IOException {
-        Driver driver = Backend.IO_URING.open(failingAt(0));
-        driver.transport().close();
-        driver.poller().close();
+        OpenBackend opened = Backend.IO_URING.open(failingAt(0));
+        opened.transport().close();
+        opened.poller().close();
         for (int step = stepCount; step > 0; step--) {
             Kernel kernel = failingAt(step);
             assertThatThrownBy(() -> Backend.IO_URING.open(kernel)).isInstanceOf(IOException.class);

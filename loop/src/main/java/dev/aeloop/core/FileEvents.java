@@ -18,7 +18,7 @@ public final class FileEvents {
     private static final Poller.Sink DISCARD = (descriptor, mask) -> {};
 
     private final Poller poller;
-    private final Monitor monitor;
+    private final HandlerMonitor monitor;
     private final Poller.Sink collect = this::collect;
 
     /** Nested ticks share this queue, so each event is served once, by the first to reach it. */
@@ -29,7 +29,7 @@ public final class FileEvents {
     private int watchedCount;
     private boolean capacityFixed;
 
-    public FileEvents(Poller poller, Monitor monitor) {
+    public FileEvents(Poller poller, HandlerMonitor monitor) {
         this.monitor = monitor;
         this.poller = poller;
     }

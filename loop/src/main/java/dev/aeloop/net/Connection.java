@@ -3,7 +3,7 @@ package dev.aeloop.net;
 import dev.aeloop.Backend;
 import dev.aeloop.Descriptor;
 import dev.aeloop.EventLoop;
-import dev.aeloop.core.Reactor;
+import dev.aeloop.core.LoopContext;
 import dev.aeloop.transport.Transport.Option;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -27,7 +27,7 @@ import javax.net.ssl.SSLSession;
  * <p>A socket error closes the connection, and {@link #failure} then returns it. An exception from
  * a handler also closes the connection, and goes to the loop's error handler. If that exception is
  * an {@link IOException}, which a Kotlin handler can throw, it is treated as a socket error. Once
- * the connection is closed, writes are dropped and other requests do nothing.
+ * the connection is closed, writes are dropped and other calls do nothing.
  *
  * <p>A connection is not thread-safe: only the loop's thread may use it. Other threads can pass it
  * work with {@link EventLoop#execute}.
@@ -48,7 +48,7 @@ public final class Connection implements AutoCloseable {
 
     /** Returns the socket, after checking that the caller is the loop's thread. */
     private StreamSocket owned() {
-        stream.reactor.checkThread();
+        stream.context.checkThread();
         return stream;
     }
 
@@ -58,7 +58,7 @@ public final class Connection implements AutoCloseable {
      *
      * <p>An {@linkplain InetSocketAddress#isUnresolved unresolved} address is looked up on a worker
      * thread. The host's addresses are then tried in turn, each for an equal share of the time
-     * left. If the future is cancelled, a connection that is still established is closed.
+     * left. If the future is cancelled and the connect succeeds anyway, that connection is closed.
      *
      * @throws IllegalArgumentException if the address is neither an Internet nor a Unix one
      */
@@ -135,15 +135,15 @@ public final class Connection implements AutoCloseable {
 
     /** Gives a new connection to its first handler, and closes it if that throws. */
     void deliverTo(Consumer<Connection> handler) {
-        Reactor reactor = stream.reactor;
-        reactor.monitor().enter("accept handler", handler, this);
+        LoopContext context = stream.context;
+        context.monitor().enter("accept handler", handler, this);
         try {
             handler.accept(this);
         } catch (Exception e) {
             close();
-            reactor.monitor().report(e);
+            context.monitor().report(e);
         } finally {
-            reactor.monitor().leave();
+            context.monitor().leave();
         }
     }
 

@@ -2,7 +2,7 @@ package dev.aeloop.net;
 
 import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
-import dev.aeloop.core.Reactor;
+import dev.aeloop.core.LoopContext;
 import dev.aeloop.core.Registration;
 import dev.aeloop.poll.Mask;
 import java.io.IOException;
@@ -20,10 +20,10 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Connects to a host: looks its name up, and tries its addresses in turn. */
-final class Connector implements Reactor.Resource {
+final class Connector implements LoopContext.Resource {
     private final EventLoop loop;
     private final LoopSockets sockets;
-    private final Reactor reactor;
+    private final LoopContext context;
     private final SocketAddress target;
     private final @Nullable InetAddress source;
     private final long startNanos;
@@ -42,10 +42,10 @@ final class Connector implements Reactor.Resource {
         this.target = target;
         this.source = source;
         sockets = LoopSockets.of(loop);
-        reactor = sockets.reactor();
+        context = sockets.context();
         startNanos = loop.nanoTime();
         timeoutNanos = Math.max(TimeUnit.NANOSECONDS.convert(timeout), 0);
-        result = reactor.newFuture(loop);
+        result = context.newFuture(loop);
         timer = loop.after(timeout, this::timeOut);
         sockets.add(this);
     }
@@ -64,7 +64,7 @@ final class Connector implements Reactor.Resource {
     }
 
     private void resolve(String host, int port) {
-        var addresses = loop.offload(() -> reactor.transport().resolve(host));
+        var addresses = loop.offload(() -> context.transport().resolve(host));
         lookUp = addresses;
         var unused = addresses.whenComplete((found, failure) -> resolved(found, port, failure));
     }
@@ -119,7 +119,7 @@ final class Connector implements Reactor.Resource {
     private void dropAttempt() {
         if (attempt != null) {
             attempt.registration.unwatch(Mask.BOTH);
-            reactor.transport().close(attempt.socket);
+            context.transport().close(attempt.socket);
             attempt = null;
         }
     }
@@ -152,11 +152,11 @@ final class Connector implements Reactor.Resource {
     }
 
     private void complete(Runnable completion) {
-        reactor.monitor().enter("callbacks", null, this);
+        context.monitor().enter("callbacks", null, this);
         try {
             completion.run();
         } finally {
-            reactor.monitor().leave();
+            context.monitor().leave();
         }
     }
 
@@ -183,15 +183,15 @@ final class Connector implements Reactor.Resource {
                 throw new ConnectException(
                         source.getHostAddress() + " is not of the same family as " + address);
             }
-            socket = reactor.transport().connect(address, source);
-            registration = reactor.register(socket, this);
+            socket = context.transport().connect(address, source);
+            registration = context.register(socket, this);
         }
 
         @Override
         public void ready() {
             try {
                 registration.unwatch(Mask.BOTH);
-                reactor.transport().finishConnect(socket);
+                context.transport().finishConnect(socket);
             } catch (IOException e) {
                 attemptFailed(e);
                 return;

@@ -1,8 +1,8 @@
 package dev.aeloop.net;
 
 import dev.aeloop.EventLoop;
-import dev.aeloop.core.Monitor;
-import dev.aeloop.core.Reactor;
+import dev.aeloop.core.HandlerMonitor;
+import dev.aeloop.core.LoopContext;
 import dev.aeloop.transport.Transport;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -18,7 +18,7 @@ record Handover(
         Transport.DetachedSocket detachedSocket,
         SocketAddress remoteAddress,
         Consumer<Connection> handler)
-        implements Runnable, Monitor.Wrapper {
+        implements Runnable, HandlerMonitor.Wrapper {
 
     /** Returns false, having closed the socket, if the target is closed. */
     boolean send() {
@@ -33,12 +33,12 @@ record Handover(
 
     @Override
     public void run() {
-        Reactor reactor = target.reactor();
+        LoopContext context = target.context();
         try {
-            int socket = reactor.transport().adopt(detachedSocket);
+            int socket = context.transport().adopt(detachedSocket);
             new Connection(target, socket, remoteAddress).deliverTo(handler);
         } catch (IOException e) {
-            reactor.monitor().report(e);
+            context.monitor().report(e);
         }
     }
 

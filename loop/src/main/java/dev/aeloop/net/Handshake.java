@@ -50,7 +50,7 @@ final class Handshake {
         this.tls = tls;
         this.wake = wake;
         sockets = LoopSockets.of(loop);
-        result = sockets.reactor().newFuture(loop);
+        result = sockets.context().newFuture(loop);
         deadline = loop.after(timeout, () -> fail.accept(lateness(timeout)));
         var unused =
                 result.whenComplete((session, failure) -> {

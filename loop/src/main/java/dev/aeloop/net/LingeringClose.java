@@ -2,7 +2,7 @@ package dev.aeloop.net;
 
 import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
-import dev.aeloop.core.Reactor;
+import dev.aeloop.core.LoopContext;
 import dev.aeloop.core.Registration;
 import dev.aeloop.poll.Mask;
 import dev.aeloop.transport.Transport;
@@ -14,12 +14,12 @@ import java.time.Duration;
  * Closing with input unread would reset the connection, and could destroy the last bytes on their
  * way to the peer.
  */
-final class LingeringClose implements Registration.Handler, Reactor.Resource {
+final class LingeringClose implements Registration.Handler, LoopContext.Resource {
     private static final Duration MAX_WAIT = Duration.ofSeconds(2);
     private static final int READ_BYTES = 64 * 1024;
 
     private final LoopSockets sockets;
-    private final Reactor reactor;
+    private final LoopContext context;
     private final int socket;
     private final Registration registration;
     private final Timer deadline;
@@ -27,8 +27,8 @@ final class LingeringClose implements Registration.Handler, Reactor.Resource {
     private LingeringClose(EventLoop loop, int socket) {
         this.socket = socket;
         sockets = LoopSockets.of(loop);
-        reactor = sockets.reactor();
-        registration = reactor.register(socket, this);
+        context = sockets.context();
+        registration = context.register(socket, this);
         deadline = loop.after(MAX_WAIT, this::close);
     }
 
@@ -47,7 +47,7 @@ final class LingeringClose implements Registration.Handler, Reactor.Resource {
         registration.take(Mask.BOTH);
         Chunk sink = sockets.pool().take(READ_BYTES);
         try {
-            if (reactor.transport().receive(socket, sink.bytes().clear()) == Transport.END) {
+            if (context.transport().receive(socket, sink.bytes().clear()) == Transport.END) {
                 close();
             }
         } catch (IOException e) {
@@ -67,6 +67,6 @@ final class LingeringClose implements Registration.Handler, Reactor.Resource {
         deadline.cancel();
         registration.unwatch(Mask.BOTH);
         sockets.remove(this);
-        reactor.transport().close(socket);
+        context.transport().close(socket);
     }
 }

@@ -2,7 +2,7 @@ package dev.aeloop.net;
 
 import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
-import dev.aeloop.core.Reactor;
+import dev.aeloop.core.LoopContext;
 import dev.aeloop.core.Registration;
 import dev.aeloop.poll.Mask;
 import dev.aeloop.transport.Transport;
@@ -33,7 +33,7 @@ public final class Listener implements AutoCloseable {
 
     private final EventLoop loop;
     private final LoopSockets sockets;
-    private final Reactor reactor;
+    private final LoopContext context;
     private final int socket;
     private final SocketAddress address;
     private final Consumer<Connection> handler;
@@ -90,9 +90,9 @@ public final class Listener implements AutoCloseable {
         this.socket = socket;
         this.handler = handler;
         sockets = LoopSockets.of(loop);
-        reactor = sockets.reactor();
-        address = reactor.transport().localAddress(socket);
-        registration = reactor.register(socket, events);
+        context = sockets.context();
+        address = context.transport().localAddress(socket);
+        registration = context.register(socket, events);
         registration.watch(Mask.READABLE);
         sockets.add(events);
     }
@@ -120,7 +120,7 @@ public final class Listener implements AutoCloseable {
         if (options.permissions != null && !(address instanceof UnixDomainSocketAddress)) {
             throw new IllegalArgumentException("only a Unix socket has permissions");
         }
-        Transport transport = loop.reactor().transport();
+        Transport transport = loop.context().transport();
         int socket =
                 transport.listen(
                         Addresses.requireResolved(address), options.backlog, options.reusePort);
@@ -145,7 +145,7 @@ public final class Listener implements AutoCloseable {
     /** Stops listening, and deletes a Unix socket's file. Accepted connections stay open. */
     @Override
     public void close() {
-        reactor.checkThread();
+        context.checkThread();
         events.close();
     }
 
@@ -182,7 +182,7 @@ public final class Listener implements AutoCloseable {
         for (int i = 0; i < MAX_ACCEPTS_PER_TICK && !closed; i++) {
             int accepted;
             try {
-                accepted = reactor.transport().accept(socket);
+                accepted = context.transport().accept(socket);
             } catch (IOException e) {
                 if (++failures == MAX_FAILURES_IN_A_ROW) {
                     throw e;
@@ -201,10 +201,10 @@ public final class Listener implements AutoCloseable {
     private void admit(int accepted) {
         Connection connection;
         try {
-            SocketAddress peer = PackedAddress.pack(reactor.transport().remoteAddress(accepted));
+            SocketAddress peer = PackedAddress.pack(context.transport().remoteAddress(accepted));
             connection = new Connection(loop, accepted, peer);
         } catch (IOException e) {
-            reactor.transport().close(accepted); // The peer has reset it already.
+            context.transport().close(accepted); // The peer has reset it already.
             return;
         }
         connection.deliverTo(handler);
@@ -216,7 +216,7 @@ public final class Listener implements AutoCloseable {
         retry = loop.after(RETRY_DELAY, this::resume);
         if (!failing) {
             failing = true;
-            reactor.monitor()
+            context.monitor()
                     .report(
                             new IOException(
                                     "the " + this + " cannot accept: " + cause.getMessage(),
@@ -233,7 +233,7 @@ public final class Listener implements AutoCloseable {
     }
 
     /** The loop's callbacks, in an inner class so that they are not public. */
-    private final class Events implements Registration.Handler, Reactor.Resource {
+    private final class Events implements Registration.Handler, LoopContext.Resource {
         @Override
         public void ready() {
             registration.take(Mask.BOTH);
@@ -260,11 +260,11 @@ public final class Listener implements AutoCloseable {
             }
             registration.unwatch(Mask.READABLE);
             sockets.remove(this);
-            reactor.transport().close(socket);
+            context.transport().close(socket);
             try {
-                deleteFile(reactor.transport(), address);
+                deleteFile(context.transport(), address);
             } catch (IOException e) {
-                reactor.monitor().report(e);
+                context.monitor().report(e);
             }
         }
     }

@@ -1,7 +1,7 @@
 package dev.aeloop.net;
 
 import dev.aeloop.EventLoop;
-import dev.aeloop.core.Reactor;
+import dev.aeloop.core.LoopContext;
 import dev.aeloop.core.SocketLayer;
 import java.util.ArrayDeque;
 
@@ -17,27 +17,27 @@ final class LoopSockets implements SocketLayer {
     }
 
     private final EventLoop loop;
-    private final Reactor reactor;
+    private final LoopContext context;
     private final ChunkPool pool = new ChunkPool();
     private final ArrayDeque<Output> held = new ArrayDeque<>();
     private final ArrayDeque<Output> released = new ArrayDeque<>();
     private final HandshakeTasks handshakeTasks;
     private int openCount;
 
-    private LoopSockets(EventLoop loop, Reactor reactor) {
+    private LoopSockets(EventLoop loop, LoopContext context) {
         this.loop = loop;
-        this.reactor = reactor;
+        this.context = context;
         handshakeTasks = new HandshakeTasks(loop);
     }
 
     /** Returns a loop's instance. Throws if the loop belongs to another thread, or is closed. */
     static LoopSockets of(EventLoop loop) {
-        Reactor reactor = loop.reactor();
-        if (reactor.sockets() instanceof LoopSockets attached) {
+        LoopContext context = loop.context();
+        if (context.sockets() instanceof LoopSockets attached) {
             return attached;
         }
-        var sockets = new LoopSockets(loop, reactor);
-        reactor.attach(sockets);
+        var sockets = new LoopSockets(loop, context);
+        context.attach(sockets);
         return sockets;
     }
 
@@ -45,8 +45,8 @@ final class LoopSockets implements SocketLayer {
         return loop;
     }
 
-    Reactor reactor() {
-        return reactor;
+    LoopContext context() {
+        return context;
     }
 
     ChunkPool pool() {
@@ -58,13 +58,13 @@ final class LoopSockets implements SocketLayer {
     }
 
     /** Tracks an open socket, so that ticks poll and flush, and the loop closes it. */
-    void add(Reactor.Resource socket) {
-        reactor.track(socket);
+    void add(LoopContext.Resource socket) {
+        context.track(socket);
         openCount++;
     }
 
-    void remove(Reactor.Resource socket) {
-        reactor.untrack(socket);
+    void remove(LoopContext.Resource socket) {
+        context.untrack(socket);
         openCount--;
     }
 

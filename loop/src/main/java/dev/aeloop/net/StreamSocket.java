@@ -2,7 +2,7 @@ package dev.aeloop.net;
 
 import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
-import dev.aeloop.core.Reactor;
+import dev.aeloop.core.LoopContext;
 import dev.aeloop.core.Registration;
 import dev.aeloop.poll.Mask;
 import dev.aeloop.transport.SocketIo;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * The state machine of a {@link Connection}: when the socket reads, when it sends, and how it
  * closes. {@code Connection} documents each operation, and checks the thread and the arguments.
  */
-final class StreamSocket implements Registration.Handler, LoopSockets.Output, Reactor.Resource {
+final class StreamSocket implements Registration.Handler, LoopSockets.Output, LoopContext.Resource {
     private static final int DEFAULT_HIGH_WATER_BYTES = 256 * 1024;
 
     /** The most to read in a tick, so others get a turn: a 1 MiB message and its framing. */
@@ -38,7 +38,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         SHUT
     }
 
-    final Reactor reactor;
+    final LoopContext context;
     final int socket;
 
     // Connection sets these directly, since a change needs no other action.
@@ -75,8 +75,8 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         this.socket = socket;
         this.remoteAddress = remoteAddress;
         sockets = LoopSockets.of(loop);
-        reactor = sockets.reactor();
-        registration = reactor.register(socket, this);
+        context = sockets.context();
+        registration = context.register(socket, this);
         inputBuffer = new InputBuffer(sockets.pool());
         outputQueue = new OutputQueue(sockets.pool());
         sockets.add(this);
@@ -111,7 +111,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     void refuse(ByteBuffer message) {
         requireUnused("be refused");
         try {
-            reactor.transport().send(socket, message);
+            context.transport().send(socket, message);
         } catch (IOException e) {
             failure = e;
         }
@@ -121,7 +121,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     boolean moveTo(EventLoop target, Consumer<Connection> handler) {
         requireUnused("move");
         detach();
-        Transport.DetachedSocket detachedSocket = reactor.transport().detach(socket);
+        Transport.DetachedSocket detachedSocket = context.transport().detach(socket);
         boolean sent = new Handover(target, detachedSocket, remoteAddress, handler).send();
         notifyClosed();
         return sent;
@@ -130,7 +130,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     void setOption(Transport.Option option, int value) {
         if (!closed && !(remoteAddress instanceof UnixDomainSocketAddress)) {
             try {
-                reactor.transport().setOption(socket, option, value);
+                context.transport().setOption(socket, option, value);
             } catch (IOException ignored) {
                 // Some systems refuse once the peer has reset, which the next read reports.
             }
@@ -145,7 +145,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         if (closed) {
             throw new ClosedChannelException();
         }
-        return reactor.transport().localAddress(socket);
+        return context.transport().localAddress(socket);
     }
 
     @Override
@@ -226,7 +226,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
                 }
             } catch (IOException e) {
                 fail(e);
-                reactor.monitor().report(e);
+                context.monitor().report(e);
             }
         }
     }
@@ -250,10 +250,10 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
      */
     private void receivePlain(boolean readable, boolean posted) throws IOException {
         int before = inputBuffer.size();
-        int count = receive(reactor.transport(), readable, posted);
+        int count = receive(context.transport(), readable, posted);
         int read = count;
         while (inputBuffer.size() == before + read && read < READ_ON_BYTES && mayReadOn(count)) {
-            count = receive(reactor.transport(), /* readable= */ true, /* posted= */ false);
+            count = receive(context.transport(), /* readable= */ true, /* posted= */ false);
             read += count;
         }
     }
@@ -270,11 +270,11 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     private int receive(SocketIo io, boolean readable, boolean posted) throws IOException {
         int count = readable ? inputBuffer.fill(io, socket, inputLimitBytes) : 0;
         if ((count > 0 || posted) && !closing && dataHandler != null) {
-            reactor.monitor().enter("data handler", dataHandler, this);
+            context.monitor().enter("data handler", dataHandler, this);
             try {
                 inputBuffer.offer(dataHandler);
             } finally {
-                reactor.monitor().leave();
+                context.monitor().leave();
             }
         }
         if (!closing && inputBuffer.size() > inputLimitBytes) {
@@ -292,7 +292,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         inputEnded = true;
         updateReading();
         if (endHandler != null && !closing) {
-            reactor.monitor().run("end handler", endHandler, this);
+            context.monitor().run("end handler", endHandler, this);
         }
         if (endHandler == null || writing == Writing.SHUT) {
             closeAfterFlush();
@@ -353,7 +353,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         long encrypted = tls == null ? 0 : tls.queuedBytes();
         return closed
                 ? 0
-                : outputQueue.size() + encrypted + reactor.transport().unsentBytes(socket);
+                : outputQueue.size() + encrypted + context.transport().unsentBytes(socket);
     }
 
     void shutdownOutput() {
@@ -381,13 +381,13 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
             fail(e);
         } catch (Exception e) {
             close();
-            reactor.monitor().report(e);
+            context.monitor().report(e);
         }
     }
 
     private void sendReleased() throws IOException {
         if (tls == null
-                ? outputQueue.send(reactor.transport(), socket)
+                ? outputQueue.send(context.transport(), socket)
                 : tls.sendReleased(outputQueue)) {
             registration.watch(Mask.WRITABLE);
             return;
@@ -409,7 +409,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
     private boolean finishSending(boolean last) throws IOException {
         boolean finished =
                 (tls == null || !last || tls.endOutput())
-                        && reactor.transport().finishSending(socket);
+                        && context.transport().finishSending(socket);
         if (!finished) {
             registration.watch(Mask.WRITABLE);
         }
@@ -421,7 +421,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         draining = true;
         try {
             if (drainHandler != null) {
-                reactor.monitor().run("drain handler", drainHandler, this);
+                context.monitor().run("drain handler", drainHandler, this);
             }
         } finally {
             draining = false;
@@ -438,7 +438,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
         }
         if (writing != Writing.SHUT) {
             writing = Writing.SHUT;
-            reactor.transport().shutdownOutput(socket);
+            context.transport().shutdownOutput(socket);
         }
         if (closing) {
             detach();
@@ -474,7 +474,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
 
     void closeAfterFlush(Duration timeout) {
         closeAfterFlush();
-        if (!closed && closeDeadline == null && !reactor.isClosed()) {
+        if (!closed && closeDeadline == null && !context.isClosed()) {
             closeDeadline = loop().after(timeout, this::giveUpFlushing);
         }
     }
@@ -514,7 +514,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
             if (tls != null) {
                 tls.sendFinalAlert(whole);
             }
-            reactor.transport().close(socket);
+            context.transport().close(socket);
             notifyClosed();
         }
     }
@@ -539,7 +539,7 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Re
             tls.failHandshake(failure);
         }
         if (closeHandler != null) {
-            reactor.monitor().runGuarded("close handler", closeHandler, this);
+            context.monitor().runGuarded("close handler", closeHandler, this);
         }
     }
 }

@@ -46,7 +46,7 @@ final class Tls implements SocketIo {
         this.engine = Objects.requireNonNull(engine, "engine");
         this.socket = socket;
         this.clearBytes = clearBytes;
-        transport = sockets.reactor().transport();
+        transport = sockets.context().transport();
         pool = sockets.pool();
         incoming = new InputBuffer(pool);
         outgoing = new OutputQueue(pool);

@@ -1,7 +1,7 @@
 package dev.aeloop.net;
 
 import dev.aeloop.EventLoop;
-import dev.aeloop.core.Reactor;
+import dev.aeloop.core.LoopContext;
 import dev.aeloop.core.Registration;
 import dev.aeloop.poll.Mask;
 import java.io.IOException;
@@ -33,7 +33,7 @@ public final class UdpSocket implements AutoCloseable {
     private static final int MAX_QUEUE_BYTES = 4 * 1024 * 1024;
 
     private final LoopSockets sockets;
-    private final Reactor reactor;
+    private final LoopContext context;
     private final int socket;
     private final InetSocketAddress address;
     private final Events events = new Events();
@@ -71,10 +71,10 @@ public final class UdpSocket implements AutoCloseable {
 
     private UdpSocket(LoopSockets sockets, int socket) throws IOException {
         this.sockets = sockets;
-        reactor = sockets.reactor();
+        context = sockets.context();
         this.socket = socket;
-        address = (InetSocketAddress) reactor.transport().localAddress(socket);
-        registration = reactor.register(socket, events);
+        address = (InetSocketAddress) context.transport().localAddress(socket);
+        registration = context.register(socket, events);
         sockets.add(events);
     }
 
@@ -91,13 +91,13 @@ public final class UdpSocket implements AutoCloseable {
     public static UdpSocket open(EventLoop loop, InetSocketAddress address, Options options)
             throws IOException {
         LoopSockets sockets = LoopSockets.of(loop);
-        Reactor reactor = sockets.reactor();
+        LoopContext context = sockets.context();
         Addresses.requireResolved(address);
-        int socket = reactor.transport().bindDatagram(address, options.reusePort);
+        int socket = context.transport().bindDatagram(address, options.reusePort);
         try {
             return new UdpSocket(sockets, socket);
         } catch (IOException e) {
-            reactor.transport().close(socket);
+            context.transport().close(socket);
             throw e;
         }
     }
@@ -162,7 +162,7 @@ public final class UdpSocket implements AutoCloseable {
 
     /** Tells whether the socket is neither closed nor closing. */
     public boolean isOpen() {
-        reactor.checkThread();
+        context.checkThread();
         return !closing;
     }
 
@@ -178,7 +178,7 @@ public final class UdpSocket implements AutoCloseable {
     /** Closes at once, and drops the queued datagrams. */
     @Override
     public void close() {
-        reactor.checkThread();
+        context.checkThread();
         events.close();
     }
 
@@ -192,7 +192,7 @@ public final class UdpSocket implements AutoCloseable {
         try {
             for (int i = 0; i < MAX_RECEIVES_PER_TICK && !closing; i++) {
                 ByteBuffer bytes = chunk.bytes().clear().order(ByteOrder.BIG_ENDIAN);
-                InetSocketAddress sender = reactor.transport().receiveFrom(socket, bytes);
+                InetSocketAddress sender = context.transport().receiveFrom(socket, bytes);
                 if (sender == null) {
                     return;
                 }
@@ -204,15 +204,15 @@ public final class UdpSocket implements AutoCloseable {
     }
 
     private void offer(ByteBuffer bytes, InetSocketAddress sender) {
-        reactor.monitor().enter("data handler", handler, this);
+        context.monitor().enter("data handler", handler, this);
         sockets.pool().beginOffer(bytes);
         try {
             Objects.requireNonNull(handler).accept(bytes, sender);
         } catch (Exception e) {
-            reactor.monitor().report(e);
+            context.monitor().report(e);
         } finally {
             sockets.pool().endOffer();
-            reactor.monitor().leave();
+            context.monitor().leave();
         }
     }
 
@@ -220,7 +220,7 @@ public final class UdpSocket implements AutoCloseable {
         while (releasedCount > 0) {
             InetSocketAddress peer = recipients.element();
             try {
-                if (!reactor.transport().sendTo(socket, datagrams.element().bytes(), peer)) {
+                if (!context.transport().sendTo(socket, datagrams.element().bytes(), peer)) {
                     registration.watch(Mask.WRITABLE);
                     return;
                 }
@@ -228,7 +228,7 @@ public final class UdpSocket implements AutoCloseable {
             } catch (IOException e) {
                 dropFirst();
                 String message = "the " + this + " cannot send to " + peer + ": " + e.getMessage();
-                reactor.monitor().report(new IOException(message, e));
+                context.monitor().report(new IOException(message, e));
             }
         }
         registration.unwatch(Mask.WRITABLE);
@@ -251,7 +251,7 @@ public final class UdpSocket implements AutoCloseable {
 
     /** The loop's callbacks, in an inner class so that they are not public. */
     private final class Events
-            implements Registration.Handler, LoopSockets.Output, Reactor.Resource {
+            implements Registration.Handler, LoopSockets.Output, LoopContext.Resource {
         @Override
         public void ready() throws IOException {
             if (registration.take(Mask.READABLE) != 0) {
@@ -290,7 +290,7 @@ public final class UdpSocket implements AutoCloseable {
             }
             registration.unwatch(Mask.BOTH);
             sockets.remove(this);
-            reactor.transport().close(socket);
+            context.transport().close(socket);
         }
     }
 }

@@ -25,7 +25,7 @@ final class Requests implements AutoCloseable {
     final Ring ring;
     final ReceiveBuffers input;
     final SendBuffer output;
-    final Proxies proxies;
+    final EpollProxies proxies;
     private final Kernel kernel;
     private final Ring.Completions completions = this::completed;
 
@@ -38,7 +38,7 @@ final class Requests implements AutoCloseable {
         try {
             input = new ReceiveBuffers(ring);
             output = new SendBuffer(ring);
-            proxies = new Proxies(kernel, ring.pages);
+            proxies = new EpollProxies(kernel, ring.pages);
         } catch (IOException e) {
             ring.close();
             throw e;

@@ -25,7 +25,7 @@ final class UringTransport extends NativeTransport {
     /**
      * A polled file stays open until its ring is torn down, which is some time after a process has
      * been killed; a restart would find the port taken. A listener is therefore polled through one
-     * of the {@link Proxies}.
+     * of the {@link EpollProxies}.
      */
     @Override
     public int listen(SocketAddress address, int backlog, boolean reusePort) throws IOException {

@@ -157,9 +157,9 @@ public final class Server implements AutoCloseable {
      * also keeps the advanced time and the faults. Connections, cached scripts, statistics and
      * changes made by CONFIG SET and ACL SETUSER are lost, as in a real restart. No file is
      * written, unless directives ask for one; with {@code appendonly yes}, the data comes back from
-     * the AOF. It waits for lagging replicas as {@link #close} does, and always for a script that
-     * has written. A {@link #close} from another thread takes precedence, and the server then stays
-     * stopped.
+     * the AOF. It waits for lagging replicas as {@link #close} does. It also always waits for a
+     * running script that has written. A {@link #close} from another thread takes precedence, and
+     * the server then stays stopped.
      *
      * <p>This also starts a server that SHUTDOWN or a failed restart has left stopped.
      *

@@ -33,7 +33,7 @@ public final class Config {
     private final List<Runnable> rewritePreparations = new ArrayList<>();
     private final Set<Setting<?>> given = new HashSet<>();
 
-    /** The file and line of each given setting and {@link Declaration}. */
+    /** The file and line of each given setting and {@link RepeatedDirective}. */
     private final IdentityHashMap<Object, String> places = new IdentityHashMap<>();
 
     private final @Nullable Path file;
@@ -100,7 +100,7 @@ public final class Config {
         return errorAtLineOf(setting, reason);
     }
 
-    public ConfigException errorAt(Declaration declaration, String reason) {
+    public ConfigException errorAt(RepeatedDirective declaration, String reason) {
         return errorAtLineOf(declaration, reason);
     }
 

@@ -90,7 +90,7 @@ final class ConfigFile {
     private List<Path> included(String place, List<Bytes> arguments) {
         try {
             String name = Utf8.decode(ValueType.onlyArgument(arguments));
-            return Wildcards.expand(config.get(Settings.DIR), name, File.separatorChar);
+            return IncludeFiles.expand(config.get(Settings.DIR), name, File.separatorChar);
         } catch (ConfigException | IllegalArgumentException e) {
             throw ConfigException.at(place + ": include", e);
         }

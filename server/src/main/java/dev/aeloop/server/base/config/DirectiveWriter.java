@@ -60,7 +60,7 @@ final class DirectiveWriter {
      * Returns the lines for declarations. Unlike other settings, one that is above the editable
      * lines cannot be overridden, so a change to it is refused.
      */
-    private <T extends Declaration> List<String> declare(Setting<List<T>> setting) {
+    private <T extends RepeatedDirective> List<String> declare(Setting<List<T>> setting) {
         List<T> fixed = above.get(setting);
         List<T> all = config.get(setting);
         for (int i = 0; i < fixed.size(); i++) {
@@ -73,7 +73,7 @@ final class DirectiveWriter {
         return all.stream().skip(fixed.size()).map(DirectiveWriter::lineFor).toList();
     }
 
-    private static String lineFor(Declaration declaration) {
+    private static String lineFor(RepeatedDirective declaration) {
         return String.join(
                 " ", declaration.words().stream().map(word -> quoted(word, PLAIN_RULE)).toList());
     }

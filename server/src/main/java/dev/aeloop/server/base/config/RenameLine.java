@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** A command's new name, which is empty if nobody may call it. */
-public record RenameLine(String from, String to) implements Declaration {
+public record RenameLine(String from, String to) implements RepeatedDirective {
     static List<RenameLine> parse(List<Bytes> arguments) {
         if (arguments.equals(List.of(new Bytes()))) {
             return List.of();

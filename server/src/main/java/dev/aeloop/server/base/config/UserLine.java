@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** A user's name and rules, as a file declares them. Each char is one byte. */
-public record UserLine(String name, List<String> rules) implements Declaration {
+public record UserLine(String name, List<String> rules) implements RepeatedDirective {
     static List<UserLine> parse(List<Bytes> arguments) {
         if (arguments.isEmpty()) {
             throw new ConfigException("wrong number of arguments");

@@ -6,7 +6,7 @@ import dev.aeloop.server.base.stats.InfoFields;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandException;
@@ -135,7 +135,7 @@ public final class Blocking {
             loop.execute(() -> {
                 clock.update();
                 dispatcher.endWait(client, blocked.command, blocked.request, answer);
-                client.release(Hold.BLOCKED);
+                client.release(HoldReason.BLOCKED);
             });
         }
         return blocked != null;
@@ -211,7 +211,7 @@ public final class Blocking {
                     loop.after(
                             Duration.ofMillis(spec.timeoutMillis()), () -> unblock(client, null));
         }
-        client.hold(Hold.BLOCKED);
+        client.hold(HoldReason.BLOCKED);
         if (!observing) {
             observing = true;
             keyspace.observe(observer);
@@ -249,7 +249,7 @@ public final class Blocking {
                 BlockedClient blocked = node.blocked;
                 // What is popped for a client that has left would be lost.
                 if ((type == blocked.type || blocked.wakesWhenGone)
-                        && !blocked.client.isHeld(Hold.CLOSING)) {
+                        && !blocked.client.isHeld(HoldReason.CLOSING)) {
                     retry(blocked);
                 }
             }
@@ -259,7 +259,7 @@ public final class Blocking {
     private void retry(BlockedClient blocked) {
         if (dispatcher.retry(blocked.client, blocked.command, blocked.request)) {
             forget(blocked.client);
-            blocked.client.release(Hold.BLOCKED);
+            blocked.client.release(HoldReason.BLOCKED);
         }
     }
 

@@ -108,7 +108,7 @@ public final class BufferLimits {
      * Drops a client whose output is full of messages, unless it has a hard limit to apply instead.
      */
     void checkLag(Client client) {
-        if (client.isHeld(Hold.OUTPUT_FULL)
+        if (client.isHeld(HoldReason.OUTPUT_FULL)
                 && client.link().isOpen()
                 && outputLimitOf(client).hardBytes() == 0) {
             drop(client, "it fell too far behind its messages");

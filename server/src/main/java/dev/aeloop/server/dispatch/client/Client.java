@@ -15,7 +15,7 @@ public final class Client {
     private final long id;
     private final BufferLimits limits;
     private final ClientLink link;
-    private final ServerStats traffic;
+    private final ServerStats serverStats;
     private final long createdNanos;
     private final Progress progress = new Progress();
     private final ClientMemory memory;
@@ -35,8 +35,8 @@ public final class Client {
     private boolean hasEverAuthenticated;
     private int holds;
     private int flags;
-    private @Nullable RespWriter openReplies;
-    private @Nullable RespWriter latePushes;
+    private @Nullable RespWriter currentReplies;
+    private @Nullable RespWriter pendingPushes;
     private @Nullable Runnable afterServing;
     private boolean inputEnded;
     private boolean dropped;
@@ -45,14 +45,14 @@ public final class Client {
             long id,
             ClientLink link,
             Database db,
-            ServerStats traffic,
+            ServerStats serverStats,
             BufferLimits limits,
             long nowNanos) {
         this.limits = limits;
         this.id = id;
         this.link = link;
         this.db = db;
-        this.traffic = traffic;
+        this.serverStats = serverStats;
         memory = new ClientMemory(this, limits);
         createdNanos = nowNanos;
         activeNanos = nowNanos;
@@ -236,17 +236,17 @@ public final class Client {
         return holds == 0;
     }
 
-    public boolean isHeld(Hold reason) {
+    public boolean isHeld(HoldReason reason) {
         return (holds & reason.bit()) != 0;
     }
 
     /** Stops its commands after the current one. The remaining input stays unparsed. */
-    public void hold(Hold reason) {
+    public void hold(HoldReason reason) {
         holds |= reason.bit();
     }
 
     /** Ends a hold. Once none is left, the remaining input is soon parsed again. */
-    public void release(Hold reason) {
+    public void release(HoldReason reason) {
         holds &= ~reason.bit();
         if (canRun()) {
             link.redeliver();
@@ -258,22 +258,22 @@ public final class Client {
      * that it sends still runs, even if it disconnects meanwhile.
      */
     public void throttle() {
-        hold(Hold.THROTTLED);
+        hold(HoldReason.THROTTLED);
         link.pauseReading();
     }
 
     public void endThrottling() {
-        release(Hold.THROTTLED);
+        release(HoldReason.THROTTLED);
         link.resumeReading();
     }
 
     public boolean isPostponed() {
-        return (holds & (Hold.PAUSED.bit() | Hold.THROTTLED.bit())) != 0;
+        return (holds & (HoldReason.PAUSED.bit() | HoldReason.THROTTLED.bit())) != 0;
     }
 
     /** Tells whether it has a blocked or postponed command. */
     public boolean isWaiting() {
-        return isHeld(Hold.BLOCKED) || isPostponed();
+        return isHeld(HoldReason.BLOCKED) || isPostponed();
     }
 
     public boolean is(ClientFlag flag) {
@@ -294,25 +294,27 @@ public final class Client {
 
     /** Marks the start of serving its input, with the writer that collects the replies. */
     public void beginServing(RespWriter replies, long nowNanos) {
-        openReplies = replies;
+        currentReplies = replies;
         activeNanos = nowNanos;
         limits.recount(this);
     }
 
     /** Appends the messages that were pushed during a request, after that request's reply. */
     public void endRequest() {
-        if (latePushes != null && openReplies != null) {
-            openReplies.raw(latePushes.bytes(), 0, latePushes.size());
-            latePushes = null;
+        if (pendingPushes != null && currentReplies != null) {
+            currentReplies.raw(pendingPushes.bytes(), 0, pendingPushes.size());
+            pendingPushes = null;
         }
     }
 
     public void endServing() {
-        openReplies = null;
+        currentReplies = null;
         runIfServed();
         limits.recount(this);
-        if (isHeld(Hold.CLOSING)
-                || (inputEnded && !isHeld(Hold.OUTPUT_FULL) && !isHeld(Hold.THROTTLED))) {
+        if (isHeld(HoldReason.CLOSING)
+                || (inputEnded
+                        && !isHeld(HoldReason.OUTPUT_FULL)
+                        && !isHeld(HoldReason.THROTTLED))) {
             link.closeAfterFlush();
         }
     }
@@ -321,14 +323,14 @@ public final class Client {
      * Runs the retry of a blocked request, and sends its reply before any message that it pushes.
      */
     public void answerLate(RespWriter reply, Runnable retry) {
-        RespWriter served = openReplies;
-        openReplies = served == null ? reply : served;
+        RespWriter served = currentReplies;
+        currentReplies = served == null ? reply : served;
         try {
             retry.run();
             endRequest();
             send(reply);
         } finally {
-            openReplies = served;
+            currentReplies = served;
             runIfServed();
         }
     }
@@ -341,7 +343,7 @@ public final class Client {
 
     private void runIfServed() {
         Runnable task = afterServing;
-        if (task != null && openReplies == null) {
+        if (task != null && currentReplies == null) {
             afterServing = null;
             task.run();
         }
@@ -350,7 +352,7 @@ public final class Client {
     /** Moves whole replies to the output queue. */
     public void send(RespWriter replies) {
         try {
-            if (replies == openReplies) {
+            if (replies == currentReplies) {
                 write(replies);
             } else {
                 push(replies);
@@ -365,13 +367,13 @@ public final class Client {
      * reply is complete.
      */
     public void push(RespWriter messages) {
-        if (openReplies == null) {
+        if (currentReplies == null) {
             write(messages);
         } else {
-            if (latePushes == null) {
-                latePushes = new RespWriter();
+            if (pendingPushes == null) {
+                pendingPushes = new RespWriter();
             }
-            latePushes.raw(messages.bytes(), 0, messages.size());
+            pendingPushes.raw(messages.bytes(), 0, messages.size());
         }
     }
 
@@ -388,17 +390,17 @@ public final class Client {
         if (size == 0 || dropped || !limits.admitsOutput(this, size)) {
             return;
         }
-        traffic.countOutput(size);
+        serverStats.countOutput(size);
         if (!replies.writeTo(link)) {
-            hold(Hold.OUTPUT_FULL);
+            hold(HoldReason.OUTPUT_FULL);
         }
         limits.recount(this);
     }
 
     /** Closes once all replies have been sent, including that of a running command. */
     public void closeAfterReply() {
-        hold(Hold.CLOSING);
-        if (openReplies == null) {
+        hold(HoldReason.CLOSING);
+        if (currentReplies == null) {
             link.closeAfterFlush();
         }
     }
@@ -406,7 +408,7 @@ public final class Client {
     /** Stops its commands and its output for good. It still has to be closed. */
     void drop() {
         dropped = true;
-        hold(Hold.CLOSING);
+        hold(HoldReason.CLOSING);
     }
 
     boolean isDropped() {
@@ -423,7 +425,7 @@ public final class Client {
      */
     public void endInput() {
         inputEnded = true;
-        if (!isHeld(Hold.OUTPUT_FULL) || link.unreadBytes() == 0) {
+        if (!isHeld(HoldReason.OUTPUT_FULL) || link.unreadBytes() == 0) {
             closeAfterReply();
         }
     }

@@ -73,7 +73,7 @@ public final class ClientInfo {
             if (flag == ClientFlag.MULTI) {
                 flags.append(client.isWaiting() ? "b" : "");
             } else if (flag == ClientFlag.DIRTY_CAS) {
-                flags.append(client.isHeld(Hold.CLOSING) ? "c" : "")
+                flags.append(client.isHeld(HoldReason.CLOSING) ? "c" : "")
                         .append(client.isOnUnixSocket() ? "U" : "");
             }
         }

@@ -30,7 +30,7 @@ public final class Clients {
     private final Config config;
     private final Keyspace keyspace;
     private final Clock clock;
-    private final ServerStats traffic;
+    private final ServerStats serverStats;
     private final Log log;
     private final Map<Long, Client> byId = new LinkedHashMap<>();
     private final List<Consumer<Client>> connectHooks = new ArrayList<>();
@@ -41,11 +41,12 @@ public final class Clients {
     /** The size of each client's output queue at the last check for idle clients. */
     private Map<Client, Long> queuedAtLastCheck = Map.of();
 
-    public Clients(Config config, Keyspace keyspace, Clock clock, ServerStats traffic, Log log) {
+    public Clients(
+            Config config, Keyspace keyspace, Clock clock, ServerStats serverStats, Log log) {
         this.config = config;
         this.keyspace = keyspace;
         this.clock = clock;
-        this.traffic = traffic;
+        this.serverStats = serverStats;
         this.log = log;
         limits = new BufferLimits(config, clock, log, byId.values());
     }
@@ -56,15 +57,15 @@ public final class Clients {
      */
     public @Nullable Client admit(ClientLink link) {
         if (byId.size() >= config.get(Settings.MAXCLIENTS)) {
-            traffic.countRejectedConnection();
+            serverStats.countRejectedConnection();
             link.write(TOO_MANY, 0, TOO_MANY.length);
             link.closeAfterFlush();
             return null;
         }
-        traffic.countConnection();
+        serverStats.countConnection();
         Client client = newClient(++lastId, link);
         byId.put(client.id(), client);
-        link.onDrain(() -> client.release(Hold.OUTPUT_FULL));
+        link.onDrain(() -> client.release(HoldReason.OUTPUT_FULL));
         link.onClose(() -> forget(client, link));
         link.setKeepAlive(Duration.ofSeconds(config.get(Settings.TCP_KEEPALIVE)));
         link.setHighWaterMark(MAX_UNREAD_OUTPUT_BYTES);
@@ -95,7 +96,7 @@ public final class Clients {
     }
 
     private Client newClient(long id, ClientLink link) {
-        return new Client(id, link, keyspace.database(0), traffic, limits, clock.update());
+        return new Client(id, link, keyspace.database(0), serverStats, limits, clock.update());
     }
 
     /** Returns the clients as they are now, oldest first. */

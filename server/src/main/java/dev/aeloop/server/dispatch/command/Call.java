@@ -35,7 +35,7 @@ public final class Call {
     private final RespWriter reply;
     private final Clock clock;
     private final Propagator propagator;
-    private final ServerStats traffic;
+    private final ServerStats serverStats;
     private @Nullable Client client;
     private @Nullable Command command;
     private @Nullable Request request;
@@ -49,8 +49,8 @@ public final class Call {
     /** Set while the request comes from a {@link CrossClientBatch}, and not its client's input. */
     boolean inCrossClientBatch;
 
-    Call(RespWriter reply, Clock clock, Propagator propagator, ServerStats traffic) {
-        this.traffic = traffic;
+    Call(RespWriter reply, Clock clock, Propagator propagator, ServerStats serverStats) {
+        this.serverStats = serverStats;
         this.reply = reply;
         this.clock = clock;
         this.propagator = propagator;
@@ -102,12 +102,12 @@ public final class Call {
         return clock.millis();
     }
 
-    /** Counts the request's words, the command's name included. */
+    /** Counts the arguments, the command's name included, as Redis's argc does. */
     public int count() {
         return request().count();
     }
 
-    /** Returns a word. Number 0 is the command's name. */
+    /** Returns an argument. Number 0 is the command's name. */
     public Bytes arg(int index) {
         return request().get(index);
     }
@@ -251,7 +251,7 @@ public final class Call {
      */
     public void replyError(String text, boolean isNew) {
         if (isNew) {
-            traffic.countError(text);
+            serverStats.countError(text);
         }
         if (!failed) {
             failed = true;

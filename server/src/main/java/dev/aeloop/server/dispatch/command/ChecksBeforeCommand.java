@@ -12,9 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides whether a command is refused or postponed, as Redis's {@code processCommand} does. The
- * order is: arity, protected commands, commands not allowed in MULTI, authentication and ACL,
- * exhausted memory, a replica's or monitor's use of keys, and then each {@link CheckStage}. A check
- * refuses by throwing a {@link CommandException}.
+ * order is: arity, protected commands, commands not allowed in MULTI, authentication and ACL, a
+ * full heap or full slabs, a replica's or monitor's use of keys, and then each {@link CheckStage}.
+ * A check refuses by throwing a {@link CommandException}.
  */
 final class ChecksBeforeCommand {
     private record Entry(CheckStage stage, CommandCheck check) {}

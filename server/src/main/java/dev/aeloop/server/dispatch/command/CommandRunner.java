@@ -21,7 +21,7 @@ final class CommandRunner {
     private final Keyspace keyspace;
     private final Clock clock;
     private final Propagator propagator;
-    private final ServerStats traffic;
+    private final ServerStats serverStats;
     private final Log log;
 
     /** Copied on write, so that a listener may remove itself while it runs. */
@@ -33,11 +33,15 @@ final class CommandRunner {
     private long failureCount;
 
     CommandRunner(
-            Keyspace keyspace, Clock clock, Propagator propagator, ServerStats traffic, Log log) {
+            Keyspace keyspace,
+            Clock clock,
+            Propagator propagator,
+            ServerStats serverStats,
+            Log log) {
         this.keyspace = keyspace;
         this.clock = clock;
         this.propagator = propagator;
-        this.traffic = traffic;
+        this.serverStats = serverStats;
         this.log = log;
     }
 
@@ -76,7 +80,7 @@ final class CommandRunner {
     }
 
     Call newCall(RespWriter reply) {
-        return new Call(reply, clock, propagator, traffic);
+        return new Call(reply, clock, propagator, serverStats);
     }
 
     void runTopLevel(Call call) {
@@ -146,7 +150,7 @@ final class CommandRunner {
         } else {
             stats.nanos += allNanos;
             stats.calls++;
-            traffic.countCommand();
+            serverStats.countCommand();
             if (keepsHistograms) {
                 stats.addDuration(nanos);
             }
@@ -182,7 +186,7 @@ final class CommandRunner {
     }
 
     void error(RespWriter reply, String text) {
-        traffic.countError(text);
+        serverStats.countError(text);
         reply.error(text);
     }
 }

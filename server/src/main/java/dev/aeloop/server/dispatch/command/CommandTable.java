@@ -10,7 +10,7 @@ import dev.aeloop.server.base.stats.Info;
 import dev.aeloop.server.dispatch.metadata.AclCategory;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
-import dev.aeloop.server.dispatch.propagation.CommandAlias;
+import dev.aeloop.server.dispatch.propagation.PropagatedName;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -125,11 +125,11 @@ public final class CommandTable {
      * Redis with the same renames would not know the original names, or would take them for other
      * commands.
      */
-    public Map<String, CommandAlias> aliases() {
-        Map<String, CommandAlias> aliases = new HashMap<>();
+    public Map<String, PropagatedName> aliases() {
+        Map<String, PropagatedName> aliases = new HashMap<>();
         for (Command command : commands.all()) {
             if (command.renamed) {
-                CommandAlias alias = aliasOf(command);
+                PropagatedName alias = aliasOf(command);
                 if (!alias.name().equals(command.name())) {
                     aliases.put(command.name(), alias);
                 }
@@ -138,7 +138,7 @@ public final class CommandTable {
         return aliases;
     }
 
-    private CommandAlias aliasOf(Command command) {
+    private PropagatedName aliasOf(Command command) {
         String name = callable.wordOf(command);
         if (name == null && command.name().equals("del")) {
             // Keys still expire where clients may not delete them.
@@ -151,7 +151,7 @@ public final class CommandTable {
                 name += "-removed";
             }
         }
-        return new CommandAlias(command.name(), name);
+        return new PropagatedName(command.name(), name);
     }
 
     /** Returns the commands that clients can call, without their subcommands. */

@@ -25,7 +25,8 @@ final class CrossClientBatch {
     }
 
     /**
-     * Tells whether the input is short enough, and not inline: those words are not in the input.
+     * Tells whether the input is a short multibulk request. An inline command does not fit, since
+     * its arguments do not point into the input.
      */
     static boolean fits(ByteBuffer input) {
         return input.remaining() <= MAX_REQUEST_BYTES && input.get(input.position()) == '*';

@@ -8,7 +8,7 @@ import dev.aeloop.server.base.stats.ServerStats;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.ClientFlag;
-import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import org.jspecify.annotations.Nullable;
@@ -41,12 +41,12 @@ public final class Dispatcher {
             Keyspace keyspace,
             Clock clock,
             Propagator propagator,
-            ServerStats traffic,
+            ServerStats serverStats,
             Log log) {
         this.commands = commands;
         this.clock = clock;
         this.log = log;
-        runner = new CommandRunner(keyspace, clock, propagator, traffic, log);
+        runner = new CommandRunner(keyspace, clock, propagator, serverStats, log);
         outOfMemory = new OutOfMemoryCheck(keyspace, clock);
         checks = new ChecksBeforeCommand(outOfMemory);
         resumed = newCall(new RespWriter());
@@ -105,8 +105,8 @@ public final class Dispatcher {
 
     /**
      * Sets whether requests come from ticks nested in a long command. They then neither advance
-     * that command's clock nor end its unit of propagation, and a check has to refuse those that
-     * would touch the data.
+     * that command's clock nor end the group of writes that it will propagate, and a check has to
+     * refuse those that would touch the data.
      */
     public void setBusy(boolean busy) {
         this.busy = busy;
@@ -158,7 +158,7 @@ public final class Dispatcher {
             }
         }
         // A blocked command's reply is yet to come, and so CLIENT REPLY SKIP has to last.
-        if (client.hasFlags() && !client.isHeld(Hold.BLOCKED)) {
+        if (client.hasFlags() && !client.isHeld(HoldReason.BLOCKED)) {
             boolean keepsReply = command != null && call.keepsReply();
             if (client.is(ClientFlag.REPLICA) && !keepsReply && call.reply().size() > replyStart) {
                 closeReplica(client, command, call.reply(), replyStart);

@@ -13,7 +13,7 @@ import dev.aeloop.server.base.stats.ServerStats;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.ClientLink;
-import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.storage.keyspace.Prefetcher;
 import java.nio.ByteBuffer;
@@ -24,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  * Serves a client's input a batch at a time: parse the requests, prefetch their keys, then run them
  * in order. It can stop after any command, and leaves the rest unparsed. One instance serves all
  * clients, so an idle client holds no buffer.
+ *
+ * <p>A single short request does not run at once: it joins the {@link CrossClientBatch}, which runs
+ * when it is full or before the loop sleeps.
  */
 public final class Pipeline {
     /** Replies go to the output queue once there are this many bytes, and at the end. */
@@ -33,7 +36,7 @@ public final class Pipeline {
     private final Dispatcher dispatcher;
     private final Prefetcher prefetcher;
     private final Clock clock;
-    private final ServerStats traffic;
+    private final ServerStats serverStats;
     private final Log log;
     private final RequestParser parser;
     private final @Nullable Command[] commands = new Command[RequestParser.MAX_BATCH];
@@ -53,17 +56,17 @@ public final class Pipeline {
             Prefetcher prefetcher,
             Config config,
             Clock clock,
-            ServerStats traffic,
+            ServerStats serverStats,
             Log log) {
         this.table = table;
         this.dispatcher = dispatcher;
         this.prefetcher = prefetcher;
         this.clock = clock;
-        this.traffic = traffic;
+        this.serverStats = serverStats;
         this.log = log;
         call = dispatcher.newCall(reply);
         nestedFactory =
-                () -> new Pipeline(table, dispatcher, prefetcher, config, clock, traffic, log);
+                () -> new Pipeline(table, dispatcher, prefetcher, config, clock, serverStats, log);
         parser = new RequestParser(config.get(Settings.PROTO_MAX_BULK_LEN));
         config.onChange(
                 Settings.PROTO_MAX_BULK_LEN,
@@ -91,7 +94,7 @@ public final class Pipeline {
         }
         Command unpipelined = unpipelinedCommand(client, input, offsets);
         if (unpipelined != null) {
-            traffic.countInput(input.remaining());
+            serverStats.countInput(input.remaining());
             crossClientBatch.add(client, unpipelined, parser.request(0), input);
             if (crossClientBatch.isFull()) {
                 runCrossClientBatch();
@@ -105,7 +108,10 @@ public final class Pipeline {
             runAll(client, input, offsets);
             client.send(reply);
             if (client.exceedsUnauthenticatedLimit(input.remaining())) {
-                log.verbose("Closing " + client + ", whose backlog is too long before AUTH");
+                log.verbose(
+                        "Closing "
+                                + client
+                                + ", which has too much input and output waiting before AUTH");
                 client.close();
             }
         } catch (OutOfMemoryError e) {
@@ -167,7 +173,7 @@ public final class Pipeline {
     }
 
     private void runUnpipelined(Client client, int index) {
-        if (client.isHeld(Hold.CLOSING)) {
+        if (client.isHeld(HoldReason.CLOSING)) {
             return;
         }
         try {
@@ -214,7 +220,7 @@ public final class Pipeline {
     private void abandon(Client client, OutOfMemoryError cause) {
         reply.clear();
         client.close();
-        log.warning("Closed " + client + ", for want of memory: " + cause.getMessage());
+        log.warning("Closed " + client + ", out of memory: " + cause.getMessage());
     }
 
     private void runAll(Client client, ByteBuffer input, @Nullable ParsedOffsets offsets) {
@@ -226,7 +232,7 @@ public final class Pipeline {
                 }
                 prefetch(client, count);
                 int end = run(client, count, input.position());
-                traffic.countInput(end - input.position());
+                serverStats.countInput(end - input.position());
                 input.position(end);
             }
         } catch (ProtocolException e) {

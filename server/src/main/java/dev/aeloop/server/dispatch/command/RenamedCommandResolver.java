@@ -3,7 +3,7 @@ package dev.aeloop.server.dispatch.command;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
-import dev.aeloop.server.dispatch.propagation.CommandAlias;
+import dev.aeloop.server.dispatch.propagation.PropagatedName;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +21,7 @@ public final class RenamedCommandResolver {
      */
     public enum Author {
         /**
-         * Writes a command's original name, unless a {@linkplain CommandAlias hint} comes first.
+         * Writes a command's original name, unless a {@linkplain PropagatedName hint} comes first.
          */
         AELOOP,
         /** Writes the name that the client sent, and is assumed to have the same renames. */
@@ -45,7 +45,7 @@ public final class RenamedCommandResolver {
 
     /** Takes the text of an AOF annotation, without its {@code #} and its line ending. */
     public void annotate(Bytes text) {
-        if (CommandAlias.isHint(text)) {
+        if (PropagatedName.isHint(text)) {
             hint = text.toString();
         }
     }
@@ -64,12 +64,12 @@ public final class RenamedCommandResolver {
      */
     public Request resolve(Request request) throws IOException {
         Bytes word = request.get(0);
-        String hinted = hint == null ? null : CommandAlias.originalNameIn(hint, word);
+        String hinted = hint == null ? null : PropagatedName.originalNameIn(hint, word);
         hint = null;
         if (hinted != null) {
             return named(hinted, request);
         }
-        if (request.count() == 2 && word.is("ping") && CommandAlias.isHint(request.get(1))) {
+        if (request.count() == 2 && word.is("ping") && PropagatedName.isHint(request.get(1))) {
             annotate(request.get(1));
             return request;
         }

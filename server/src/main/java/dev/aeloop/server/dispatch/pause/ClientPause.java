@@ -3,7 +3,7 @@ package dev.aeloop.server.dispatch.pause;
 import dev.aeloop.server.dispatch.blocking.Blocking;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.ClientFlag;
-import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CheckStage;
 import dev.aeloop.server.dispatch.command.CommandCheck;
@@ -73,7 +73,7 @@ public final class ClientPause implements CommandCheck {
         pausesReads = false;
         keyspace.expiry().keepExpiredKeys(this, false);
         dispatcher.removeCheck(this);
-        postponed.forEach(client -> client.release(Hold.PAUSED));
+        postponed.forEach(client -> client.release(HoldReason.PAUSED));
         postponed.clear();
         if (keptBlocked) {
             keptBlocked = false;
@@ -90,7 +90,7 @@ public final class ClientPause implements CommandCheck {
             return;
         }
         if (call.mayBePostponed()) {
-            call.client().hold(Hold.PAUSED);
+            call.client().hold(HoldReason.PAUSED);
             postponed.add(call.client());
         } else if (call.isRetry()) {
             call.markBlocked();

@@ -15,7 +15,7 @@ final class PropagationBuffer {
     final PropagationTarget target;
 
     private final RespWriter out = new RespWriter();
-    private final Map<String, CommandAlias> aliases;
+    private final Map<String, PropagatedName> aliases;
     private final byte[] multi;
     private final byte[] exec;
     private int selected = NO_DATABASE;
@@ -26,7 +26,7 @@ final class PropagationBuffer {
     private int wordCount;
 
     PropagationBuffer(
-            Propagator.Sink sink, PropagationTarget target, Map<String, CommandAlias> aliases) {
+            Propagator.Sink sink, PropagationTarget target, Map<String, PropagatedName> aliases) {
         this.sink = sink;
         this.target = target;
         this.aliases = target == PropagationTarget.AOF ? forAof(aliases) : aliases;
@@ -39,13 +39,13 @@ final class PropagationBuffer {
      * Otherwise redis-check-aof would see the other unpaired, and its --fix would cut the file
      * there.
      */
-    private static Map<String, CommandAlias> forAof(Map<String, CommandAlias> aliases) {
+    private static Map<String, PropagatedName> forAof(Map<String, PropagatedName> aliases) {
         if (aliases.containsKey("multi") == aliases.containsKey("exec")) {
             return aliases;
         }
         String name = aliases.containsKey("multi") ? "multi" : "exec";
-        Map<String, CommandAlias> paired = new HashMap<>(aliases);
-        paired.put(name, new CommandAlias(name, name));
+        Map<String, PropagatedName> paired = new HashMap<>(aliases);
+        paired.put(name, new PropagatedName(name, name));
         return paired;
     }
 
@@ -84,7 +84,7 @@ final class PropagationBuffer {
 
     /** Writes a command's hint if it has one, and returns the name to write for the command. */
     private String writeHint(String originalName) {
-        CommandAlias alias =
+        PropagatedName alias =
                 aliases.isEmpty() ? null : aliases.get(originalName.toLowerCase(Locale.ROOT));
         if (alias == null) {
             return originalName;

@@ -43,7 +43,7 @@ public final class Propagator {
     private PropagationBuffer[] buffers = {};
     private PropagationBuffer[] selectedBuffers = {};
 
-    private Map<String, CommandAlias> aliases = Map.of();
+    private Map<String, PropagatedName> aliases = Map.of();
     private Set<PropagationTarget> targets = ALL_TARGETS;
     private boolean muted;
     private boolean inUnit;
@@ -61,7 +61,7 @@ public final class Propagator {
      * Sets the names of renamed commands, keyed by their original names in lower case. Call it
      * before attaching any sink.
      */
-    public void setAliases(Map<String, CommandAlias> aliases) {
+    public void setAliases(Map<String, PropagatedName> aliases) {
         this.aliases = aliases;
     }
 

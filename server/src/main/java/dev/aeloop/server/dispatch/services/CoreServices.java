@@ -31,7 +31,7 @@ public record CoreServices(
         Clock clock,
         Cron cron,
         Info info,
-        ServerStats traffic,
+        ServerStats stats,
         Keyspace keyspace,
         Propagator propagator,
         Clients clients,
@@ -46,15 +46,15 @@ public record CoreServices(
             EventLoop loop, Config config, Log log, TimeSource time, RandomGenerator random) {
         var clock = new Clock(time);
         var info = new Info();
-        var traffic = new ServerStats(info);
+        var serverStats = new ServerStats(info);
         var secrets = new SecureRandom();
         var hasher = new SipHash(secrets.nextLong(), secrets.nextLong());
         var keyspace = new Keyspace(config.get(Settings.DATABASES), clock, random, hasher);
         var propagator = new Propagator(keyspace);
-        var clients = new Clients(config, keyspace, clock, traffic, log);
+        var clients = new Clients(config, keyspace, clock, serverStats, log);
         var clientInfo = new ClientInfo(clock);
         var commands = new CommandTable(info);
-        var dispatcher = new Dispatcher(commands, keyspace, clock, propagator, traffic, log);
+        var dispatcher = new Dispatcher(commands, keyspace, clock, propagator, serverStats, log);
         var blocking = new Blocking(loop, keyspace, dispatcher, clients, clock);
         return new CoreServices(
                 loop,
@@ -63,7 +63,7 @@ public record CoreServices(
                 clock,
                 new Cron(loop, config, clock, log),
                 info,
-                traffic,
+                serverStats,
                 keyspace,
                 propagator,
                 clients,

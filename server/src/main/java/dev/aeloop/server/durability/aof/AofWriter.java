@@ -9,7 +9,7 @@ import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.durability.disk.DataFiles;
 import java.io.IOException;
@@ -74,7 +74,7 @@ public final class AofWriter {
         this.dataFiles = dataFiles;
         lastSyncNanos = clock.nanos();
         clients.onResetOrClose(client -> {
-            if (client.isHeld(Hold.CLOSING)) {
+            if (client.isHeld(HoldReason.CLOSING)) {
                 held.remove(client);
             }
         });

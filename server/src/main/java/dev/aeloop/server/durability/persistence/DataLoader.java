@@ -88,7 +88,7 @@ final class DataLoader {
     /**
      * Adds an RDB file's keys and libraries to the data.
      *
-     * @param policy what becomes of present libraries; with REPLACE, present keys give way too
+     * @param policy what becomes of existing libraries; REPLACE overwrites existing keys too
      */
     void loadRdb(Path file, FunctionLibraries.Policy policy) throws IOException {
         loading.begin(Files.size(file));

@@ -15,7 +15,7 @@ import dev.aeloop.server.durability.aof.AppendOnlyFile;
 import dev.aeloop.server.durability.disk.DataFiles;
 import dev.aeloop.server.durability.disk.Disk;
 import dev.aeloop.server.durability.disk.FileLocks;
-import dev.aeloop.server.durability.snapshot.KeyDelay;
+import dev.aeloop.server.durability.snapshot.KeySaveLoadDelay;
 import dev.aeloop.server.durability.snapshot.LoadingState;
 import dev.aeloop.server.durability.snapshot.MemorySnapshot;
 import dev.aeloop.server.durability.snapshot.SnapshotBackpressure;
@@ -41,7 +41,7 @@ public final class Persistence implements Closeable {
     private final DataFiles dataFiles;
     private final SnapshotRunner snapshots;
     private final LoadingState loading;
-    private final KeyDelay loadDelay;
+    private final KeySaveLoadDelay loadDelay;
     private final DataLoader loader;
     private final RdbSaver saver;
     private final AofWriter writer;
@@ -85,7 +85,7 @@ public final class Persistence implements Closeable {
                         libraries,
                         clock,
                         backpressure);
-        loadDelay = new KeyDelay(config, Settings.KEY_LOAD_DELAY);
+        loadDelay = new KeySaveLoadDelay(config, Settings.KEY_LOAD_DELAY);
         loading =
                 new LoadingState(
                         core.loop(), core.dispatcher(), core.transactions(), clock, log, loadDelay);
@@ -211,7 +211,7 @@ public final class Persistence implements Closeable {
     }
 
     /** Returns {@code key-load-delay}, which a replica's load obeys too. */
-    public KeyDelay loadDelay() {
+    public KeySaveLoadDelay loadDelay() {
         return loadDelay;
     }
 

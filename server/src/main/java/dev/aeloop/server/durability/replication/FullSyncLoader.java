@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.aeloop.EventLoop;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.concurrent.Threads;
-import dev.aeloop.server.durability.snapshot.KeyDelay;
+import dev.aeloop.server.durability.snapshot.KeySaveLoadDelay;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.storage.keyspace.Value;
@@ -53,7 +53,7 @@ final class FullSyncLoader implements RdbReader.Target {
     long decodedBytes;
 
     private final EventLoop loop;
-    private final KeyDelay delay;
+    private final KeySaveLoadDelay delay;
     private final Thread thread;
     private List<Item> batch = new ArrayList<>();
     private long batchBytes;
@@ -72,7 +72,7 @@ final class FullSyncLoader implements RdbReader.Target {
             EventLoop loop,
             Keyspace keyspace,
             RdbCodecs formats,
-            KeyDelay delay,
+            KeySaveLoadDelay delay,
             InputStream snapshot,
             long size,
             Consumer<@Nullable IOException> whenDone) {

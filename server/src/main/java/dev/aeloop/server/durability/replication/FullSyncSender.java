@@ -5,7 +5,7 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.base.resp.RespWriter;
-import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.durability.disk.DataFiles;
 import dev.aeloop.server.durability.persistence.Persistence;
@@ -127,7 +127,7 @@ final class FullSyncSender {
         boolean sent = false;
         for (int i = running.size() - 1; i >= 0; i--) {
             OutgoingSnapshot sync = running.get(i);
-            sync.replicas.removeIf(replica -> replica.client.isHeld(Hold.CLOSING));
+            sync.replicas.removeIf(replica -> replica.client.isHeld(HoldReason.CLOSING));
             sync.advance();
             for (ConnectedReplica replica : List.copyOf(sync.replicas)) {
                 sent |= send(sync, replica);

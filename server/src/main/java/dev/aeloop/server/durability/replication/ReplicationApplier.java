@@ -36,7 +36,7 @@ final class ReplicationApplier {
     private final int databaseCount;
     private final PropagationErrors failures;
     private final Clock clock;
-    private final ServerStats traffic;
+    private final ServerStats serverStats;
     private final Propagator propagator;
     private final Dispatcher dispatcher;
     private final ReplicationState replicationState;
@@ -69,7 +69,7 @@ final class ReplicationApplier {
         databaseCount = core.keyspace().databaseCount();
         failures = new PropagationErrors(core);
         clock = core.clock();
-        traffic = core.traffic();
+        serverStats = core.stats();
         propagator = core.propagator();
         dispatcher = core.dispatcher();
         caller = new InternalCaller(core.commands(), dispatcher, client);
@@ -142,14 +142,14 @@ final class ReplicationApplier {
             throw new IOException("it uses more databases than this server has");
         }
         boolean wasQueueing = client.is(ClientFlag.MULTI);
-        long errors = traffic.errorCount();
+        long errors = serverStats.errorCount();
         RespWriter reply = call(command, request);
         String error = ReplyParser.errorAt(reply, 0);
         if (error != null) {
             failures.handle(name, error);
         } else if (wasQueueing && client.is(ClientFlag.MULTI)) {
             queued.add(name);
-        } else if (wasQueueing && traffic.errorCount() != errors) {
+        } else if (wasQueueing && serverStats.errorCount() != errors) {
             failures.handleTransaction(queued, reply);
         }
         if (wasQueueing && !client.is(ClientFlag.MULTI)) {

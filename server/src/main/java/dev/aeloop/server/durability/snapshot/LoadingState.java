@@ -40,9 +40,9 @@ public final class LoadingState {
     private final Clock clock;
     private final Log log;
     private final CommandCheck check = this::refuse;
-    private final KeyDelay.Interlude interlude = this::serveClients;
+    private final KeySaveLoadDelay.Interlude interlude = this::serveClients;
     private volatile boolean stopping;
-    private final KeyDelay delay;
+    private final KeySaveLoadDelay delay;
     private boolean active;
     private boolean reloading;
     private boolean servesClients = true;
@@ -59,7 +59,7 @@ public final class LoadingState {
             TransactionCommands transactions,
             Clock clock,
             Log log,
-            KeyDelay delay) {
+            KeySaveLoadDelay delay) {
         this.delay = delay;
         this.loop = loop;
         this.dispatcher = dispatcher;

@@ -64,7 +64,7 @@ public final class RdbLoader implements RdbReader.Target {
     private final List<Bytes> libraries = new ArrayList<>();
     private final Pending[] batch = new Pending[BATCH_ENTRIES];
     private final Prefetcher prefetcher;
-    private KeyDelay.Interlude keyListener = () -> {};
+    private KeySaveLoadDelay.Interlude keyListener = () -> {};
     private boolean replacesKeys;
     private int batchSize;
     private long trustedKeys;
@@ -86,7 +86,7 @@ public final class RdbLoader implements RdbReader.Target {
         Arrays.setAll(batch, unused -> new Pending());
     }
 
-    public void beforeEachKey(KeyDelay.Interlude listener) {
+    public void beforeEachKey(KeySaveLoadDelay.Interlude listener) {
         keyListener = listener;
     }
 

@@ -5,7 +5,7 @@ import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CheckStage;
 import dev.aeloop.server.dispatch.command.Command;
@@ -79,7 +79,7 @@ public final class SnapshotBackpressure implements CommandCheck {
         }
         List<Client> ready = new ArrayList<>();
         waiters.forEach((client, value) -> {
-            if (client.isHeld(Hold.THROTTLED)
+            if (client.isHeld(HoldReason.THROTTLED)
                     && value.filter(running.encoder::isDeferred).isEmpty()) {
                 ready.add(client);
             }

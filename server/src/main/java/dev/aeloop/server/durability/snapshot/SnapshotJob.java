@@ -17,7 +17,7 @@ final class SnapshotJob {
     boolean isAwaited;
 
     /** The {@code rdb-key-save-delay}, or null if it does not apply. */
-    private final @Nullable KeyDelay delay;
+    private final @Nullable KeySaveLoadDelay delay;
 
     /** How many keys' delays have passed. */
     private long delayedCount;
@@ -30,7 +30,7 @@ final class SnapshotJob {
             SnapshotEncoder encoder,
             SnapshotSink sink,
             long keyCount,
-            @Nullable KeyDelay delay) {
+            @Nullable KeySaveLoadDelay delay) {
         this.delay = delay;
         this.snapshot = snapshot;
         this.encoder = encoder;

@@ -38,7 +38,7 @@ public final class SnapshotRunner {
     private final FunctionLibraries libraries;
     private final Clock clock;
     private final SnapshotBackpressure backpressure;
-    private final KeyDelay delay;
+    private final KeySaveLoadDelay delay;
     private @Nullable SnapshotJob job;
     private @Nullable Timer timer;
 
@@ -57,7 +57,7 @@ public final class SnapshotRunner {
         this.libraries = libraries;
         this.clock = clock;
         this.backpressure = backpressure;
-        delay = new KeyDelay(config, Settings.RDB_KEY_SAVE_DELAY);
+        delay = new KeySaveLoadDelay(config, Settings.RDB_KEY_SAVE_DELAY);
     }
 
     /** Counts the changes to all that a snapshot holds: keys and function libraries. */
@@ -151,7 +151,7 @@ public final class SnapshotRunner {
             SnapshotSink sink,
             SnapshotFormat format,
             Function<Snapshot.Sink, Snapshot> beginning,
-            @Nullable KeyDelay pace) {
+            @Nullable KeySaveLoadDelay pace) {
         var encoder = new SnapshotEncoder(format, config, sink);
         encoder.begin(libraries.sources(), keyspace);
         long keyCount = keyspace.databases().stream().mapToLong(Database::size).sum();

@@ -67,7 +67,7 @@ public final class AccessControl {
         if (core.config().get(Settings.PROTECTED_MODE)
                 && users.defaultUser().passwords.acceptsAny()
                 && !client.isLocal()) {
-            core.traffic().countRejectedConnection();
+            core.stats().countRejectedConnection();
             client.push(reply -> reply.error(DENIED));
             client.closeAfterReply();
         }

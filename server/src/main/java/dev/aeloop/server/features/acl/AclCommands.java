@@ -101,9 +101,9 @@ final class AclCommands implements CommandFamily {
     }
 
     private void setuser(Call call) {
-        User draft;
+        User copy;
         try {
-            draft = users.draft(call.arg(2).toString());
+            copy = users.copyOrCreate(call.arg(2).toString());
         } catch (RuleException e) {
             throw new CommandException("ERR " + e.getMessage());
         }
@@ -116,7 +116,7 @@ final class AclCommands implements CommandFamily {
         }
         for (String rule : rules) {
             try {
-                users.apply(draft, rule);
+                users.apply(copy, rule);
             } catch (RuleException e) {
                 throw new CommandException(
                         "ERR Error in ACL SETUSER modifier '"
@@ -125,7 +125,7 @@ final class AclCommands implements CommandFamily {
                                 + e.getMessage());
             }
         }
-        authenticator.update(draft, call.client());
+        authenticator.update(copy, call.client());
         call.reply().ok();
     }
 

@@ -74,14 +74,14 @@ final class Users {
     }
 
     /** Returns a copy of a user, or a new one, to apply rules to and then {@link #put}. */
-    User draft(String name) {
+    User copyOrCreate(String name) {
         RuleSyntax.checkName(name);
         User user = byName.get(name);
         return user == null ? new User(name, allChannels()) : new User(user);
     }
 
-    void apply(User draft, String rule) {
-        draft.apply(rule, commands, allChannels());
+    void apply(User copy, String rule) {
+        copy.apply(rule, commands, allChannels());
     }
 
     /**

@@ -39,7 +39,7 @@ public final class MaxNativeMemory {
 
     /**
      * Returns the default limit. The slabs get at least an eighth of the machine, since a heap that
-     * may take nearly all of it seldom does.
+     * is allowed nearly all of it seldom grows that far.
      */
     static long automatic(long machineBytes, long heapBytes) {
         long share = machineBytes / SPARE_DIVISOR;

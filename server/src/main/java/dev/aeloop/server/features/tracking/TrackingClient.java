@@ -6,7 +6,7 @@ import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.client.HoldReason;
 import java.util.Collection;
 import java.util.NavigableSet;
 import java.util.Set;
@@ -61,7 +61,7 @@ final class TrackingClient {
         }
         boolean redirected = options.redirect() != 0;
         Client receiver = redirected ? clients.withId(options.redirect()) : client;
-        if (receiver == null || (redirected && receiver.isHeld(Hold.CLOSING))) {
+        if (receiver == null || (redirected && receiver.isHeld(HoldReason.CLOSING))) {
             reportBrokenRedirect();
         } else if (receiver.protocol() == Protocol.RESP3
                 || (redirected && receiver.is(ClientFlag.SUBSCRIBED))) {

@@ -15,8 +15,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An embedded server across its restarts, each of which begins a new {@link ServerRun}. It is
- * thread-safe.
+ * An embedded server across its restarts, each of which begins a new {@link EmbeddedServerRun}. It
+ * is thread-safe.
  */
 public final class EmbeddedServer {
     private final Supplier<Config> configs;
@@ -33,7 +33,7 @@ public final class EmbeddedServer {
     private final Object lifecycle = new Object();
 
     /** The latest run, which may have ended. Null once the server is closed. */
-    private volatile @Nullable ServerRun run;
+    private volatile @Nullable EmbeddedServerRun run;
 
     private boolean restarting;
 
@@ -46,7 +46,7 @@ public final class EmbeddedServer {
         this.configs = configs;
         Config config = newConfig();
         host = hostOf(config.get(Settings.BIND));
-        var first = new ServerRun(config, time, rules, null);
+        var first = new EmbeddedServerRun(config, time, rules, null);
         firstPort = first.port();
         tlsPort = config.get(Settings.TLS_PORT);
         run = first;
@@ -89,7 +89,7 @@ public final class EmbeddedServer {
 
     /** Returns the port of the last run, which CONFIG SET may have moved. */
     public int port() {
-        ServerRun present = run;
+        EmbeddedServerRun present = run;
         return present == null ? firstPort : present.port();
     }
 
@@ -148,7 +148,7 @@ public final class EmbeddedServer {
     }
 
     public void restart(Runnable whileDown) throws IOException {
-        ServerRun last;
+        EmbeddedServerRun last;
         synchronized (lifecycle) {
             if (restarting) {
                 throw new IllegalStateException("the server is being restarted already");
@@ -171,12 +171,12 @@ public final class EmbeddedServer {
     private void startAgain() throws IOException {
         synchronized (lifecycle) {
             restarting = false;
-            ServerRun last = run;
+            EmbeddedServerRun last = run;
             if (last != null) {
                 Config config = newConfig();
                 config.put(Settings.PORT, isTlsOnly() ? 0 : firstPort);
                 config.put(Settings.TLS_PORT, tlsPort);
-                run = new ServerRun(config, time, rules, last.data());
+                run = new EmbeddedServerRun(config, time, rules, last.data());
             }
         }
     }
@@ -184,7 +184,7 @@ public final class EmbeddedServer {
     /** Stops the server for good, and returns the failure to save its data, if any. */
     public Optional<IOException> close() {
         synchronized (lifecycle) {
-            ServerRun last = run;
+            EmbeddedServerRun last = run;
             run = null;
             if (last == null) {
                 return Optional.empty();
@@ -194,8 +194,8 @@ public final class EmbeddedServer {
         }
     }
 
-    private ServerRun current() {
-        ServerRun present = run;
+    private EmbeddedServerRun current() {
+        EmbeddedServerRun present = run;
         if (present == null) {
             throw new IllegalStateException("the server is closed");
         }

@@ -6,7 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.aeloop.EventLoop;
 import dev.aeloop.Timer;
 import dev.aeloop.server.dispatch.client.Client;
-import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CheckStage;
 import dev.aeloop.server.dispatch.command.CommandCheck;
@@ -81,9 +81,9 @@ final class FaultInjector implements CommandCheck, CommandListener {
         if (effect instanceof FaultRule.ErrorReply refusal) {
             throw new CommandException(new String(refusal.text().getBytes(UTF_8), ISO_8859_1));
         }
-        client.hold(Hold.PAUSED);
+        client.hold(HoldReason.PAUSED);
         if (effect instanceof FaultRule.Delay delay) {
-            delayed.put(client, loop.after(delay.time(), () -> client.release(Hold.PAUSED)));
+            delayed.put(client, loop.after(delay.time(), () -> client.release(HoldReason.PAUSED)));
         } else {
             client.closeAfterReply();
         }

@@ -60,7 +60,7 @@ public final class Engine implements AutoCloseable {
                         new Prefetcher(core.keyspace()),
                         config,
                         core.clock(),
-                        core.traffic(),
+                        core.stats(),
                         log);
 
         threads = new IoThreads(loop, log, pipeline::runCrossClientBatch);
@@ -122,8 +122,8 @@ public final class Engine implements AutoCloseable {
     }
 
     /**
-     * Finishes a tick. No command may run after the AOF has been written here, since the flush
-     * would send its reply before its write is in the AOF.
+     * The before-sleep hook. No command may run after the AOF has been written here, since the
+     * flush would send its reply before its write is in the AOF.
      */
     private void beforeSleep() {
         if (!core.dispatcher().isBusy()) {
@@ -154,7 +154,7 @@ public final class Engine implements AutoCloseable {
                 () ->
                         EventLoops.openForIoThread(
                                 loop.backend(), core.config(), log, EventLoop::open));
-        listeners.onRefusal(core.traffic()::countRejectedConnection);
+        listeners.onRefusal(core.stats()::countRejectedConnection);
         listeners.open();
         pidFile.write();
         log.notice(

@@ -74,7 +74,7 @@ final class Features {
                 .addTo(core.info());
         LoopReport.install(core);
         core.info().add(Info.Section.CLIENTS, blocking::describe);
-        core.cron().everyCycle("statistics", () -> core.traffic().sample(core.clock().nanos()));
+        core.cron().everyCycle("statistics", () -> core.stats().sample(core.clock().nanos()));
         core.cron().everySecond("idle clients", clients::closeIdle);
         core.cron().everySecond("blocking", blocking::stopObservingIfIdle);
     }
@@ -88,7 +88,7 @@ final class Features {
         MaxMemory.install(core, latency, loading);
         MaxNativeMemory.install(core.config(), keyspace.budget(), core.info());
         if (ownsJvm) {
-            var fullGc = new FullGcTrigger(keyspace, core.traffic(), latency);
+            var fullGc = new FullGcTrigger(keyspace, core.stats(), latency);
             core.cron().everySecond("garbage", fullGc::collectIfMostlyGarbage);
         }
         BufferLimits buffers = core.clients().limits();

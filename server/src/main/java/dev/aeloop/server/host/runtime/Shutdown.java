@@ -21,7 +21,7 @@ import dev.aeloop.server.dispatch.blocking.BlockSpec;
 import dev.aeloop.server.dispatch.blocking.Blocking;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.Clients;
-import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
@@ -369,7 +369,7 @@ final class Shutdown implements CommandFamily {
         stopping = true;
         // No command runs from here on, not even one that was read in the same tick.
         listeners.close();
-        clients.all().forEach(client -> client.hold(Hold.CLOSING));
+        clients.all().forEach(client -> client.hold(HoldReason.CLOSING));
         scripting.stop(() -> true);
         persistence.stopLoading();
         loop.stop();

@@ -269,7 +269,7 @@ final class IoThreadLink implements ClientLink, Batch.Target {
     void logFailure(Throwable cause) {
         String closure = "Closed the connection with " + peer.remote;
         if (cause instanceof OutOfMemoryError) {
-            thread.log.warning(closure + ", for want of memory");
+            thread.log.warning(closure + ", out of memory");
         } else {
             thread.log.error(closure + ", after a failure", cause);
         }

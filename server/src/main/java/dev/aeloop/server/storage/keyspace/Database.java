@@ -58,7 +58,7 @@ public final class Database {
         return table.expires.size();
     }
 
-    /** Returns a name that is valid for as long as {@code key} is. */
+    /** Returns the key with its database and hash, valid for as long as {@code key} is. */
     public KeyName nameOf(Bytes key) {
         return new KeyName(this, key, key.hash(keyspace.hasher));
     }
@@ -69,8 +69,8 @@ public final class Database {
     }
 
     /**
-     * Deletes the key if it has expired, and tells whether it {@linkplain
-     * ExpiryRules#keepExpiredKeys has to stay}, hidden, instead. Its LRU or LFU data is left alone.
+     * Deletes the key if it has expired. Returns true only if it has expired but {@linkplain
+     * ExpiryRules#keepExpiredKeys must be kept}. Its LRU or LFU data is left alone.
      */
     public boolean expireOrHide(Bytes key) {
         int ref = table.find(key);
@@ -88,7 +88,7 @@ public final class Database {
         if (ref == NONE) {
             return null;
         }
-        InlineKinds.Kind kind = table.inlineKind(ref);
+        InlineValueKinds.Kind kind = table.inlineKind(ref);
         if (kind != null) {
             return kind.type();
         }

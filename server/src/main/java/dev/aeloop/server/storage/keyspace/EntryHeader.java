@@ -27,7 +27,8 @@ final class EntryHeader {
     static final long SNAPSHOT_MARK = EXPIRES << 3;
 
     /**
-     * The value is a label from {@link InlineKinds}, followed by an {@link InlineValue}'s bytes.
+     * The value is a label from {@link InlineValueKinds}, followed by an {@link InlineValue}'s
+     * bytes.
      */
     static final long INLINE_VALUE = EXPIRES << 4;
 
@@ -59,7 +60,7 @@ final class EntryHeader {
     }
 
     static long withInlineValue(long header, int inlineBytes) {
-        return withString(header, InlineKinds.LABEL_BYTES + inlineBytes) | INLINE_VALUE;
+        return withString(header, InlineValueKinds.LABEL_BYTES + inlineBytes) | INLINE_VALUE;
     }
 
     /**

@@ -20,7 +20,7 @@ public record KeyDetails(String encoding, long idleSeconds, int frequency, long 
     }
 
     private static String encodingOf(Keyspace keyspace, KeyTable table, int ref) {
-        InlineKinds.Kind kind = table.inlineKind(ref);
+        InlineValueKinds.Kind kind = table.inlineKind(ref);
         if (kind != null) {
             return kind.encoding();
         }

@@ -31,7 +31,7 @@ final class KeyTable implements AutoCloseable {
     final Expires expires = new Expires();
     final Slabs slabs;
     private final HeapObjects heapObjects = new HeapObjects();
-    private final InlineKinds inlineKinds = new InlineKinds();
+    private final InlineValueKinds inlineKinds = new InlineValueKinds();
     private final SipHash hasher;
     private final Budget budget;
 
@@ -137,7 +137,7 @@ final class KeyTable implements AutoCloseable {
     }
 
     /** Returns an inline collection's type and encoding, or null for any other value. */
-    InlineKinds.@Nullable Kind inlineKind(int ref) {
+    InlineValueKinds.@Nullable Kind inlineKind(int ref) {
         long header = header(ref);
         return has(header, INLINE_VALUE)
                 ? inlineKinds.kind(intAt(ref, EntryHeader.valueOffset(header)))
@@ -152,8 +152,8 @@ final class KeyTable implements AutoCloseable {
 
     private Value copyInline(int ref, long header) {
         int start = EntryHeader.valueOffset(header);
-        byte[] bytes = new byte[EntryHeader.valueBytes(header) - InlineKinds.LABEL_BYTES];
-        slabs.buffer(ref).get(Slabs.offset(ref) + start + InlineKinds.LABEL_BYTES, bytes);
+        byte[] bytes = new byte[EntryHeader.valueBytes(header) - InlineValueKinds.LABEL_BYTES];
+        slabs.buffer(ref).get(Slabs.offset(ref) + start + InlineValueKinds.LABEL_BYTES, bytes);
         return inlineKinds.create(intAt(ref, start), bytes);
     }
 
@@ -286,14 +286,15 @@ final class KeyTable implements AutoCloseable {
     private @Nullable InlineValue inlineIfAffordable(Value value, int heldBytes) {
         InlineValue inline = InlineValue.of(value);
         boolean grows =
-                inline != null && InlineKinds.LABEL_BYTES + inline.bytes().length() > heldBytes;
+                inline != null
+                        && InlineValueKinds.LABEL_BYTES + inline.bytes().length() > heldBytes;
         return grows && budget.isExhausted() ? null : inline;
     }
 
     private int putInline(int ref, int label, InlineValue inline) {
         int start = EntryHeader.valueOffset(header(ref));
         putIntAt(ref, start, label);
-        putAt(ref, start + InlineKinds.LABEL_BYTES, inline.bytes());
+        putAt(ref, start + InlineValueKinds.LABEL_BYTES, inline.bytes());
         return ref;
     }
 

@@ -60,7 +60,7 @@ public final class Keyspace implements AutoCloseable {
     final ExpiryRules expiry;
     final LazyExpiry lazyExpiry;
     final Statistics statistics = new Statistics();
-    final InlineQueue inlineQueue = new InlineQueue();
+    final InlineValueQueue inlineQueue = new InlineValueQueue();
     final UnreportedChangeCheck changeCheck = new UnreportedChangeCheck();
 
     // Strings are copied out of the slabs by these readers, so nothing outside ever points into a

@@ -118,7 +118,7 @@ public final class StringValue implements Value {
     }
 
     @Override
-    public void addTo(Fingerprint fingerprint) {
+    public void addTo(ValueFingerprint fingerprint) {
         fingerprint.add(new Bytes().point(array, 0, length));
     }
 

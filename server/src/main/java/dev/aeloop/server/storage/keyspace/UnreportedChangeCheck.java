@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  * would silently miss the AOF, replicas, WATCH and the memory count.
  *
  * <p>A command may open a value and then change nothing, so an opened value is compared by its
- * {@link Fingerprint}. The failure is an {@link AssertionError}, which nothing catches: the server
- * crashes, and so fails the test that sent the command.
+ * {@link ValueFingerprint}. The failure is an {@link AssertionError}, which nothing catches: the
+ * server crashes, and so fails the test that sent the command.
  *
  * <p>The check runs only with assertions on. Otherwise the JIT removes it.
  */
@@ -29,7 +29,8 @@ final class UnreportedChangeCheck {
     /** Notes a value that the command may edit. Opening it again keeps the first fingerprint. */
     void mayChange(Database db, Bytes key, Value value) {
         if (ENABLED) {
-            opened.putIfAbsent(db.nameOf(key).copy(), new OpenValue(value, Fingerprint.of(value)));
+            opened.putIfAbsent(
+                    db.nameOf(key).copy(), new OpenValue(value, ValueFingerprint.of(value)));
         }
     }
 
@@ -55,7 +56,7 @@ final class UnreportedChangeCheck {
     void endCommand() {
         if (ENABLED) {
             opened.forEach((name, open) -> {
-                if (Fingerprint.of(open.value) != open.fingerprint) {
+                if (ValueFingerprint.of(open.value) != open.fingerprint) {
                     unreported.add(name);
                 }
             });

@@ -32,7 +32,7 @@ public interface Value {
     }
 
     /** Adds to a fingerprint all the state whose change a command has to report. */
-    void addTo(Fingerprint fingerprint);
+    void addTo(ValueFingerprint fingerprint);
 
     /** Returns an equal value that shares nothing mutable with this one. */
     Value copy();

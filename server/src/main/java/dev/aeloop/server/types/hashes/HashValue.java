@@ -5,10 +5,10 @@ import static dev.aeloop.server.storage.index.Members.NONE;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.index.MemberMap;
 import dev.aeloop.server.storage.index.MemberTable;
-import dev.aeloop.server.storage.keyspace.Fingerprint;
 import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.keyspace.ValueFingerprint;
 import dev.aeloop.server.storage.members.PackedMap;
 import dev.aeloop.server.storage.packed.PackedStrings;
 import java.util.function.BiConsumer;
@@ -138,7 +138,7 @@ public final class HashValue implements Value {
     }
 
     @Override
-    public void addTo(Fingerprint fingerprint) {
+    public void addTo(ValueFingerprint fingerprint) {
         fingerprint.addMembers(toInline(), memberTable());
     }
 

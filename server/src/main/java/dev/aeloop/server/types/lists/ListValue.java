@@ -2,10 +2,10 @@ package dev.aeloop.server.types.lists;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.RespWriter;
-import dev.aeloop.server.storage.keyspace.Fingerprint;
 import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.keyspace.ValueFingerprint;
 import dev.aeloop.server.storage.packed.PackedStrings;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -235,7 +235,7 @@ public final class ListValue implements Value {
     }
 
     @Override
-    public void addTo(Fingerprint fingerprint) {
+    public void addTo(ValueFingerprint fingerprint) {
         if (fingerprint.addSize(size)) {
             forEach(fingerprint::add);
         }

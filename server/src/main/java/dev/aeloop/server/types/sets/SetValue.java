@@ -7,10 +7,10 @@ import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.storage.index.Members;
-import dev.aeloop.server.storage.keyspace.Fingerprint;
 import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.keyspace.ValueFingerprint;
 import dev.aeloop.server.storage.members.PackedMembers;
 import dev.aeloop.server.storage.packed.PackedStrings;
 import java.util.function.Consumer;
@@ -194,7 +194,7 @@ public final class SetValue implements Value {
     }
 
     @Override
-    public void addTo(Fingerprint fingerprint) {
+    public void addTo(ValueFingerprint fingerprint) {
         fingerprint.addMembers(toInline(), memberTable());
     }
 

@@ -1,7 +1,7 @@
 package dev.aeloop.server.types.streams;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.storage.keyspace.Fingerprint;
+import dev.aeloop.server.storage.keyspace.ValueFingerprint;
 import java.util.Collection;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -104,7 +104,7 @@ final class ConsumerGroup {
     }
 
     /** Adds all but the consumers' seen times, which change without being propagated. */
-    void addTo(Fingerprint fingerprint) {
+    void addTo(ValueFingerprint fingerprint) {
         fingerprint.add(name);
         lastDeliveredId.addTo(fingerprint);
         fingerprint.add(readCount);

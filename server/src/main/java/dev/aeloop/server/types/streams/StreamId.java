@@ -1,6 +1,6 @@
 package dev.aeloop.server.types.streams;
 
-import dev.aeloop.server.storage.keyspace.Fingerprint;
+import dev.aeloop.server.storage.keyspace.ValueFingerprint;
 
 /** The ID of a stream entry. Both parts are unsigned. */
 record StreamId(long millis, long sequence) implements Comparable<StreamId> {
@@ -21,7 +21,7 @@ record StreamId(long millis, long sequence) implements Comparable<StreamId> {
                 : Long.compareUnsigned(millis, otherMillis);
     }
 
-    void addTo(Fingerprint fingerprint) {
+    void addTo(ValueFingerprint fingerprint) {
         fingerprint.add(millis);
         fingerprint.add(sequence);
     }

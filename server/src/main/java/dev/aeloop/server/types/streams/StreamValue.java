@@ -2,9 +2,9 @@ package dev.aeloop.server.types.streams;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.Request;
-import dev.aeloop.server.storage.keyspace.Fingerprint;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.keyspace.ValueFingerprint;
 import java.util.Collection;
 import java.util.List;
 import java.util.NavigableMap;
@@ -140,7 +140,8 @@ public final class StreamValue implements Value {
 
     @Override
     public void addTo(
-            Fingerprint fingerprint) { // Entries are only added and removed, never edited, so the
+            ValueFingerprint
+                    fingerprint) { // Entries are only added and removed, never edited, so the
         // counts are enough.
         fingerprint.add(addedCount);
         fingerprint.add(entries.count());

@@ -26,7 +26,7 @@ public final class ZsetFactory {
         return new ZsetValue(this, new PackedZset(new PackedStrings(bytes, count), scratch));
     }
 
-    /** Returns a set that owns a table whose payloads are the bits of scores. */
+    /** Wraps a table of members and their scores' raw bits, and takes ownership of it. */
     ZsetValue from(MemberTable scores) {
         return new ZsetValue(this, new TreeZset(scores));
     }

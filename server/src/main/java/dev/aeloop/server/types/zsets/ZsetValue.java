@@ -2,10 +2,10 @@ package dev.aeloop.server.types.zsets;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.index.MemberTable;
-import dev.aeloop.server.storage.keyspace.Fingerprint;
 import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.keyspace.ValueFingerprint;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -190,7 +190,7 @@ public final class ZsetValue implements Value {
     }
 
     @Override
-    public void addTo(Fingerprint fingerprint) {
+    public void addTo(ValueFingerprint fingerprint) {
         fingerprint.addMembers(toInline(), memberTable());
     }
 

@@ -124,12 +124,13 @@ class ConfigFileTest {
             strings = {"conf\\d\\*.conf", "c*\\d\\a.conf", "conf/?\\[a].conf", "conf\\d\\a.conf"})
     void onWindowsABackslashSeparatesAnIncludesFolders(String name) throws IOException {
         write("conf/d/a.conf", "");
-        assertThat(Wildcards.expand(dir, name, '\\')).containsExactly(dir.resolve("conf/d/a.conf"));
+        assertThat(IncludeFiles.expand(dir, name, '\\'))
+                .containsExactly(dir.resolve("conf/d/a.conf"));
     }
 
     @Test
     void onWindowsTheLongPathPrefixIsNoWildcard() {
-        assertThat(Wildcards.expand(dir, "\\\\?\\C:\\a.conf", '\\')).hasSize(1);
+        assertThat(IncludeFiles.expand(dir, "\\\\?\\C:\\a.conf", '\\')).hasSize(1);
     }
 
     @Test

@@ -54,7 +54,7 @@ class HoldTest implements CommandFamily {
                 2,
                 call -> {
                     say(call);
-                    call.client().hold(Hold.OUTPUT_FULL);
+                    call.client().hold(HoldReason.OUTPUT_FULL);
                 });
     }
 
@@ -68,16 +68,22 @@ class HoldTest implements CommandFamily {
         var config = new Config();
         var clock = new Clock(new ManualTime());
         var log = new Log(config, (level, line, cause) -> ran.add(line));
-        var traffic = new ServerStats(new Info());
+        var serverStats = new ServerStats(new Info());
         var table = new CommandTable(new Info());
         table.add(this);
         keyspace = new Keyspace(1, clock, new Random(1), new SipHash(1, 2));
         var dispatcher =
-                new Dispatcher(table, keyspace, clock, new Propagator(keyspace), traffic, log);
+                new Dispatcher(table, keyspace, clock, new Propagator(keyspace), serverStats, log);
         var pipeline =
                 new Pipeline(
-                        table, dispatcher, new Prefetcher(keyspace), config, clock, traffic, log);
-        var clients = new Clients(config, keyspace, clock, traffic, log);
+                        table,
+                        dispatcher,
+                        new Prefetcher(keyspace),
+                        config,
+                        clock,
+                        serverStats,
+                        log);
+        var clients = new Clients(config, keyspace, clock, serverStats, log);
         loop = EventLoop.open();
         Listener listener =
                 Listener.open(
@@ -103,9 +109,9 @@ class HoldTest implements CommandFamily {
         peer.sendRaw("say a\nhold b\nsay c\nhold d\nsay e\n*2\r\n$3\r\nsay\r\n$1");
         assertRunsOnly("a", "b");
         assertThat(peer.read(2)).containsExactly("+a", "+b");
-        client.release(Hold.OUTPUT_FULL);
+        client.release(HoldReason.OUTPUT_FULL);
         assertRunsOnly("c", "d");
-        client.release(Hold.OUTPUT_FULL);
+        client.release(HoldReason.OUTPUT_FULL);
         assertRunsOnly("e");
         peer.sendRaw("\r\nf\r\n");
         assertRunsOnly("f");
@@ -116,7 +122,7 @@ class HoldTest implements CommandFamily {
     void aProtocolErrorWaitsForTheCommandsBeforeIt() {
         peer.sendRaw("hold a\nsay b\n*x\r\nsay never\n");
         assertRunsOnly("a");
-        client.release(Hold.OUTPUT_FULL);
+        client.release(HoldReason.OUTPUT_FULL);
         assertRunsOnly("b");
         assertThat(peer.read(4))
                 .containsExactly(
@@ -128,9 +134,9 @@ class HoldTest implements CommandFamily {
         peer.sendRaw("hold a\nhold b\nsay c\n");
         peer.halfClose();
         assertRunsOnly("a");
-        client.release(Hold.OUTPUT_FULL);
+        client.release(HoldReason.OUTPUT_FULL);
         assertRunsOnly("b");
-        client.release(Hold.OUTPUT_FULL);
+        client.release(HoldReason.OUTPUT_FULL);
         assertRunsOnly("c");
         assertThat(peer.read(4)).containsExactly("+a", "+b", "+c", "closed");
     }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.dispatch.client.Client;
-import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.host.runtime.LocalServer;
 import dev.aeloop.server.testing.Await;
@@ -70,7 +70,7 @@ class CrossClientBatchTest {
         server = new LocalServer(new ManualTime());
         sendHeld("GET", "a");
         RespClient postponed = sendHeld("INCR", "n");
-        CommandCheck careless = call -> call.client().hold(Hold.PAUSED);
+        CommandCheck careless = call -> call.client().hold(HoldReason.PAUSED);
 
         releaseAll(core ->
                 onStart(
@@ -90,7 +90,7 @@ class CrossClientBatchTest {
         long id = peer.call("CLIENT", "ID").integer();
         server.inside(core -> {
             held.add(requireNonNull(core.clients().withId(id)));
-            held.get(held.size() - 1).hold(Hold.OUTPUT_FULL);
+            held.get(held.size() - 1).hold(HoldReason.OUTPUT_FULL);
         });
         peer.send(words);
         Await.poll(
@@ -103,7 +103,7 @@ class CrossClientBatchTest {
     private void releaseAll(Consumer<CoreServices> before) {
         server.inside(core -> {
             before.accept(core);
-            held.forEach(client -> client.release(Hold.OUTPUT_FULL));
+            held.forEach(client -> client.release(HoldReason.OUTPUT_FULL));
         });
     }
 

@@ -46,7 +46,7 @@ class OutOfHeapTest {
 
                 try (var deaf = RespClient.connect(port)) {
                     deaf.sendRaw("GETRANGE again 0 -1\n".repeat(500));
-                    assertTrue(server.awaitOutput("for want of memory"), server::output);
+                    assertTrue(server.awaitOutput("out of memory"), server::output);
                 }
                 assertEquals(100_000, client.call("STRLEN", "again").integer(), server::output);
             }

@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.aeloop.Backend;
 import dev.aeloop.server.base.time.TimeSource;
 import dev.aeloop.server.dispatch.client.Client;
-import dev.aeloop.server.dispatch.client.Hold;
+import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandListener;
 import dev.aeloop.server.dispatch.services.CoreServices;
@@ -198,7 +198,8 @@ class IoThreadsTest {
     void aScriptThatOutlivesItsConnectionKeepsItsUsersRights() throws IOException {
         try (var server = start(Backend.AUTO, "--busy-reply-threshold", "1")) {
             server.client.ok("ACL", "SETUSER", "guest", "on", "nopass", "+eval", "+get", "~open");
-            var orphaned = whenScriptFinds(server, (unused, client) -> client.isHeld(Hold.CLOSING));
+            var orphaned =
+                    whenScriptFinds(server, (unused, client) -> client.isHeld(HoldReason.CLOSING));
             try (var socket = new Socket(Loopback.ADDRESS, server.port())) {
                 socket.setSoLinger(true, 0);
                 // With the default user's permissions it would write, and end.

@@ -41,7 +41,7 @@ final class CountingValue implements Value {
     }
 
     @Override
-    public void addTo(Fingerprint fingerprint) {
+    public void addTo(ValueFingerprint fingerprint) {
         fingerprint.add(count);
     }
 

@@ -113,7 +113,7 @@ class UnreportedChangeCheckTest {
         long[] fingerprint = {0};
         server.inside(core -> {
             Database db = core.keyspace().database(0);
-            fingerprint[0] = Fingerprint.of(db.read(Bytes.of("k"), Value.class));
+            fingerprint[0] = ValueFingerprint.of(db.read(Bytes.of("k"), Value.class));
         });
         return fingerprint[0];
     }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * the ticks, and reports slow ones to the log and the flight recorder (JFR). It reads no clock
  * unless timing or JFR is on.
  */
-public final class Monitor {
+public final class HandlerMonitor {
     /** The threshold that turns timing off. */
     public static final long OFF = 0;
 
@@ -52,7 +52,7 @@ public final class Monitor {
     private long handlerStartNanos;
     private long lapStartNanos;
 
-    public Monitor(Poller clock, Counters counters) {
+    public HandlerMonitor(Poller clock, Counters counters) {
         this.clock = clock;
         this.counters = counters;
     }

@@ -4,4 +4,4 @@ import dev.aeloop.poll.Poller;
 import dev.aeloop.transport.Transport;
 
 /** An open {@link Backend}: the poller waits for descriptors, and the transport moves bytes. */
-record Driver(Poller poller, Transport transport) {}
+record OpenBackend(Poller poller, Transport transport) {}

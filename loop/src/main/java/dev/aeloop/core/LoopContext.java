@@ -8,8 +8,8 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** A loop as its descriptors and sockets see it. It tracks them, and closes them with the loop. */
-public final class Reactor {
-    /** Something that closes with the loop. Closing it must call {@link Reactor#untrack}. */
+public final class LoopContext {
+    /** Something that closes with the loop. Closing it must call {@link LoopContext#untrack}. */
     public interface Resource {
         void close();
     }
@@ -17,12 +17,12 @@ public final class Reactor {
     private final Owner owner;
     private final Transport transport;
     private final FileEvents files;
-    private final Monitor monitor;
+    private final HandlerMonitor monitor;
     private final Set<Resource> resources = new LinkedHashSet<>();
     private SocketLayer sockets = new SocketLayer() {};
     private boolean closed;
 
-    public Reactor(Owner owner, Transport transport, FileEvents files, Monitor monitor) {
+    public LoopContext(Owner owner, Transport transport, FileEvents files, HandlerMonitor monitor) {
         this.owner = owner;
         this.transport = transport;
         this.files = files;
@@ -49,7 +49,7 @@ public final class Reactor {
         return transport;
     }
 
-    public Monitor monitor() {
+    public HandlerMonitor monitor() {
         return monitor;
     }
 

@@ -7,7 +7,7 @@ import java.util.List;
  * Numbers the combinations of type and encoding that a table stores as {@link InlineValue}s. In an
  * entry, the bytes are preceded by a label, which holds that number and the count.
  */
-final class InlineKinds {
+final class InlineValueKinds {
     static final int LABEL_BYTES = Integer.BYTES;
 
     private static final int COUNT_BITS = 16;

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * server can replay it even if its renames change. Redis ignores the hint, which is an annotation
  * in the AOF and the argument of a PING in the replication stream.
  */
-public record CommandAlias(String originalName, String name) {
+public record PropagatedName(String originalName, String name) {
     private static final String PREFIX = "RENAMED:";
 
     /** Redis reads an annotation into a buffer of 1 KB. */

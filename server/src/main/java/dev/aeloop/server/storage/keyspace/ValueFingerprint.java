@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * full, and a large one mostly by its size. That is enough, since a handler that forgets to report
  * a change does so for small values too.
  */
-public final class Fingerprint {
+public final class ValueFingerprint {
     private static final int MAX_ELEMENTS = 64;
 
     /** Covers a dense HyperLogLog. */
@@ -22,10 +22,10 @@ public final class Fingerprint {
 
     private long hash;
 
-    private Fingerprint() {}
+    private ValueFingerprint() {}
 
     static long of(Value value) {
-        var fingerprint = new Fingerprint();
+        var fingerprint = new ValueFingerprint();
         fingerprint.add(value.memoryBytes());
         value.addTo(fingerprint);
         return fingerprint.hash;

@@ -16,7 +16,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One run of an embedded server, from a start to the next stop. */
-final class ServerRun {
+final class EmbeddedServerRun {
     private final Hooks hooks;
     private final ServerThread thread;
 
@@ -68,7 +68,8 @@ final class ServerRun {
     }
 
     /** Starts a server, and returns once it is listening. */
-    ServerRun(Config config, ShiftedTime time, FaultRules rules, @Nullable MemorySnapshot data)
+    EmbeddedServerRun(
+            Config config, ShiftedTime time, FaultRules rules, @Nullable MemorySnapshot data)
             throws IOException {
         hooks = new Hooks(time, rules, data);
         thread = ServerThread.start(config, Environment.inApplication(time), hooks);

@@ -6,7 +6,7 @@ import java.util.List;
  * One line of a repeatable directive: {@code user} or {@code rename-command}. Each char is one
  * byte.
  */
-public sealed interface Declaration permits UserLine, RenameLine {
+public sealed interface RepeatedDirective permits UserLine, RenameLine {
     /** Returns the line's words, starting with the directive's name. */
     List<String> words();
 }

@@ -11,14 +11,14 @@ import java.io.IOException;
  * Epoll instances that each hold one descriptor, and that the ring polls in its place. Unlike the
  * ring, epoll keeps no file open, and reports a peer's half-close only to a reader.
  */
-final class Proxies {
+final class EpollProxies {
     private static final int EPOLL_CTL_ADD = 1;
     private static final int MAX_EVENT_BYTES = 16;
 
     private final Kernel kernel;
     private final long event;
 
-    Proxies(Kernel kernel, Pages pages) throws IOException {
+    EpollProxies(Kernel kernel, Pages pages) throws IOException {
         this.kernel = kernel;
         event = pages.allocate(MAX_EVENT_BYTES);
     }

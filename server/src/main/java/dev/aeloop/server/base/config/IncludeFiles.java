@@ -13,13 +13,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Finds the files that an {@code include} directive names. */
-final class Wildcards {
+final class IncludeFiles {
     private static final Pattern WILDCARD = Pattern.compile("[*?\\[]");
 
     /** Windows allows this before a path. Its question mark is no wildcard. */
     private static final String LONG_PATH_PREFIX = "//?/";
 
-    private Wildcards() {}
+    private IncludeFiles() {}
 
     /**
      * Returns a plain name's path whether or not it exists, or a pattern's matches in order.

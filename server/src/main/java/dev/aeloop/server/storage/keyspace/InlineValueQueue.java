@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * inline} again. The newest few wait, so that a hot key is not copied out and back for every
  * command.
  */
-final class InlineQueue {
+final class InlineValueQueue {
     /** Few enough that the objects die before the garbage collector promotes them. */
     private static final int WAITING = 64;
 

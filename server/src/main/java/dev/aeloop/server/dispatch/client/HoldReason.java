@@ -4,7 +4,7 @@ package dev.aeloop.server.dispatch.client;
  * A reason why a client's commands do not run. Unless the client is throttled, its socket is still
  * read, so that a disconnect is noticed.
  */
-public enum Hold {
+public enum HoldReason {
     /** It will close once its replies have been sent. */
     CLOSING,
     /** Its output queue is over the high-water mark. */

@@ -10,7 +10,7 @@ import java.util.concurrent.locks.LockSupport;
  * Applies {@code rdb-key-save-delay} or {@code key-load-delay}, with which tests slow down saving
  * and loading. A change also applies to a pause that has begun. May be used from any thread.
  */
-public final class KeyDelay {
+public final class KeySaveLoadDelay {
     /** What a thread does between the slices of a long pause. */
     public interface Interlude {
         void run() throws IOException;
@@ -21,7 +21,7 @@ public final class KeyDelay {
 
     private volatile int setting;
 
-    public KeyDelay(Config config, Setting<Integer> source) {
+    public KeySaveLoadDelay(Config config, Setting<Integer> source) {
         setting = config.get(source);
         config.afterChange(source, () -> setting = config.get(source));
     }
