@@ -81,15 +81,15 @@ public final class EventLoop implements Executor, AutoCloseable {
     private boolean running;
     private boolean closeRequested;
 
-    EventLoop(Backend backend, OpenBackend driver, int capacity) {
+    EventLoop(Backend backend, OpenBackend parts, int capacity) {
         this.backend = backend;
-        owner = new Owner(/* allowsVirtualThreads= */ !driver.transport().hasRawDescriptors());
-        monitor = new HandlerMonitor(driver.poller(), counters);
-        files = new FileEvents(driver.poller(), monitor);
-        timers = new Timers(driver.poller(), owner, monitor, counters);
-        mailbox = new Mailbox(driver.poller());
-        workers = new Workers(this, monitor, driver.transport().hasRealTime());
-        context = new LoopContext(owner, driver.transport(), files, monitor);
+        owner = new Owner(/* allowsVirtualThreads= */ !parts.transport().hasRawDescriptors());
+        monitor = new HandlerMonitor(parts.poller(), counters);
+        files = new FileEvents(parts.poller(), monitor);
+        timers = new Timers(parts.poller(), owner, monitor, counters);
+        mailbox = new Mailbox(parts.poller());
+        workers = new Workers(this, monitor, parts.transport().hasRealTime());
+        context = new LoopContext(owner, parts.transport(), files, monitor);
         try {
             files.resize(capacity);
         } catch (RuntimeException | Error e) {
