@@ -76,7 +76,7 @@ class HeadersTest {
         checkFields(uring("Ring"), "REQUESTS", "COMPLETIONS");
         checkFields(uring("Requests"), "MAX_REQUESTS_PER_WATCH");
         checkFields(uring("ReceiveBuffers"), "NONE", "COUNT", "BUFFER_BYTES", "STRIDE_BYTES");
-        checkFields(uring("Proxies"), "MAX_EVENT_BYTES");
+        checkFields(uring("EpollProxies"), "MAX_EVENT_BYTES");
         checkFields(uring("Pages"));
     }
 
