@@ -69,6 +69,7 @@ public final class BufferLimits {
                         out.add(
                                 "mem_clients_normal",
                                 clients.stream()
+                                        .filter(client -> !client.is(ClientFlag.REPLICA))
                                         .mapToLong(client -> client.memory().totalBytes())
                                         .sum()));
         info.add(Info.Section.STATS, out -> out.add("evicted_clients", evictedCount));

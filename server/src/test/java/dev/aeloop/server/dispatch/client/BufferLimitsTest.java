@@ -3,6 +3,7 @@ package dev.aeloop.server.dispatch.client;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.base.time.ManualTime;
+import dev.aeloop.server.base.time.TimeSource;
 import dev.aeloop.server.host.runtime.LocalServer;
 import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Reply;
@@ -35,6 +36,21 @@ class BufferLimitsTest {
     void stop() {
         subject.close();
         server.close();
+    }
+
+    @Test
+    void aReplicasBuffersDoNotCountAsANormalClients() throws IOException {
+        try (var primary = new LocalServer(TimeSource.SYSTEM);
+                RespClient replica = primary.connect()) {
+            long id = replica.call("CLIENT", "ID").integer();
+            replica.sendRaw("*1\r\n$2000\r\n" + "x".repeat(1000));
+            Await.untilEquals(
+                    true, () -> Long.parseLong(primary.client.info("mem_clients_normal")) > 1000);
+
+            primary.inside(core -> core.clients().withId(id).set(ClientFlag.REPLICA));
+
+            assertThat(Long.parseLong(primary.client.info("mem_clients_normal"))).isLessThan(1000);
+        }
     }
 
     @Test
