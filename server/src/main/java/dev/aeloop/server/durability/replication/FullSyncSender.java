@@ -1,6 +1,7 @@
 package dev.aeloop.server.durability.replication;
 
 import dev.aeloop.EventLoop;
+import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
@@ -10,6 +11,7 @@ import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.durability.disk.DataFiles;
 import dev.aeloop.server.durability.persistence.Persistence;
 import dev.aeloop.server.durability.snapshot.SnapshotRunner;
+import dev.aeloop.server.features.scripting.FunctionLibraries;
 import dev.aeloop.server.storage.rdb.ListpackLayout;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -29,6 +31,7 @@ final class FullSyncSender {
     private final Persistence persistence;
     private final ReplicationState replicationState;
     private final ConnectedReplicas replicas;
+    private final FunctionLibraries libraries;
     private final IntSupplier streamDatabase;
     private final List<OutgoingSnapshot> running = new ArrayList<>();
 
@@ -40,7 +43,9 @@ final class FullSyncSender {
             Persistence persistence,
             ReplicationState replicationState,
             ConnectedReplicas replicas,
+            FunctionLibraries libraries,
             IntSupplier streamDatabase) {
+        this.libraries = libraries;
         this.persistence = persistence;
         this.replicationState = replicationState;
         this.replicas = replicas;
@@ -60,6 +65,11 @@ final class FullSyncSender {
                 replicas.all().stream()
                         .filter(r -> r.state == ConnectedReplica.State.WAITING)
                         .toList();
+        for (ConnectedReplica replica : all) {
+            if (replica.filter != null) {
+                return List.of(replica);
+            }
+        }
         // A snapshot has one listpack layout, so replicas that need the other wait for the next.
         List<ConnectedReplica> waiting =
                 all.stream().filter(r -> layoutFor(r) == layoutFor(all.get(0))).toList();
@@ -76,6 +86,11 @@ final class FullSyncSender {
     }
 
     void begin(List<ConnectedReplica> waiting) {
+        FilteredSnapshot filter = waiting.get(0).filter;
+        if (filter != null) {
+            sendFiltered(waiting.get(0), filter);
+            return;
+        }
         boolean diskless = isDiskless(waiting);
         long limit = replicas.limit().hardBytes();
         long maxPendingBytes =
@@ -105,6 +120,15 @@ final class FullSyncSender {
         SnapshotRunner snapshots = persistence.snapshots();
         snapshots.begin(
                 sync.sink(), snapshots.rdbFormat(position.auxFields(), layoutFor(waiting.get(0))));
+    }
+
+    /** Sends a snapshot with no keys, and then the stream, as {@code redis-cli --replica} asks. */
+    private void sendFiltered(ConnectedReplica replica, FilteredSnapshot filter) {
+        Bytes file = filter.encode(libraries);
+        replica.send(RespWriter.encode(out -> out.bulkHeader(file.length())));
+        replica.send(file.toArray());
+        replica.sentOffset = replicationState.offset();
+        replica.state = ConnectedReplica.State.ONLINE;
     }
 
     /**

@@ -81,7 +81,12 @@ public final class Replication {
                         connector);
         fullSyncSender =
                 new FullSyncSender(
-                        core, persistence, replicationState, replicas, role::streamDatabase);
+                        core,
+                        persistence,
+                        replicationState,
+                        replicas,
+                        libraries,
+                        role::streamDatabase);
         failover = new Failover(core, replicationState, replicas, role);
         waits = new WaitCommands(core, persistence, replicas, role);
         shutdownPause = ClientPause.ofEveryone(core);

@@ -176,7 +176,7 @@ final class SyncCommands implements CommandFamily {
 
     private void syncInFull(Call call, ConnectedReplica replica) {
         fullCount++;
-        if (replica.filter != null) {
+        if (replica.filter != null && (replica.rdbOnly || replica.usesPsync)) {
             sendFiltered(call, replica, replica.filter);
             return;
         }
@@ -185,8 +185,8 @@ final class SyncCommands implements CommandFamily {
     }
 
     /**
-     * Sends a snapshot with no keys and closes the connection, since the stream is useless without
-     * them.
+     * Sends a snapshot with no keys, and closes the connection. No stream follows PSYNC either,
+     * since its sender would acknowledge data that it lacks.
      */
     private void sendFiltered(Call call, ConnectedReplica replica, FilteredSnapshot filter) {
         Bytes file = filter.encode(libraries);

@@ -3,6 +3,7 @@ package dev.aeloop.server.durability.replication;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.testing.Loopback;
+import dev.aeloop.server.testing.Program;
 import dev.aeloop.server.testing.RealRedis;
 import dev.aeloop.server.testing.RespClient;
 import java.io.IOException;
@@ -46,7 +47,7 @@ class SyncRequestTest extends ReplicationFixture {
     }
 
     @ParameterizedTest
-    @CsvSource({"FUNCTIONS, SYNC, 1", "'\"\"', PSYNC ? -1, 0"})
+    @CsvSource({"FUNCTIONS rdb-only 1, SYNC, 1", "'\"\"', PSYNC ? -1, 0"})
     void aFilteredSnapshotHasNoKeysAndNoStreamFollows(String filter, String sync, int libraries)
             throws IOException {
         Node primary = primaryWithAKeyAndALibrary();
@@ -66,6 +67,26 @@ class SyncRequestTest extends ReplicationFixture {
         Node restored = ours(dir, "");
         assertThat(restored.client.call("FUNCTION", "LIST").items()).hasSize(libraries);
         assertThat(restored.call("DBSIZE")).isEqualTo(":0");
+    }
+
+    @Test
+    void redisCliFollowsTheStreamAfterASnapshotWithNoKeys() throws IOException {
+        Node primary = primaryWithAKeyAndALibrary();
+        var command =
+                new ProcessBuilder(
+                        RealRedis.program("redis-cli"),
+                        "-h",
+                        Loopback.HOST,
+                        "-p",
+                        String.valueOf(primary.port()),
+                        "--replica");
+        try (var cli = Program.start(command)) {
+            assertThat(cli.awaitOutput("Logging commands")).as(cli::output).isTrue();
+
+            primary.ok("SET later value");
+
+            assertThat(cli.awaitOutput("\"SET\",\"later\",\"value\"")).as(cli::output).isTrue();
+        }
     }
 
     @Test
