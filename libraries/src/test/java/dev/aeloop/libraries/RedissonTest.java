@@ -4,11 +4,13 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -58,20 +60,35 @@ class RedissonTest {
 
     @Test
     void contendedLockAdmitsOneAtATime() {
-        assertExclusive("lock", RedissonClient::getLock);
+        assertExclusive("lock", RedissonClient::getLock, RLock::lock);
     }
 
     @Test
     void contendedFairLockAdmitsOneAtATime() {
-        assertExclusive("fair", RedissonClient::getFairLock);
+        assertExclusive("fair", RedissonClient::getFairLock, RLock::lock);
     }
 
     @Test
     void contendedWriteLockAdmitsOneAtATime() {
-        assertExclusive("write", (client, name) -> client.getReadWriteLock(name).writeLock());
+        assertExclusive(
+                "write",
+                (client, name) -> client.getReadWriteLock(name).writeLock(),
+                RedissonTest::lockByRetrying);
     }
 
-    private void assertExclusive(String name, BiFunction<RedissonClient, String, RLock> locks) {
+    /**
+     * Redisson wakes only the writers that are already parked when the lock is released. One that
+     * is about to park would sleep through the whole lease of 30 seconds.
+     */
+    private static void lockByRetrying(RLock lock) {
+        boolean locked = false;
+        while (!locked) {
+            locked = assertDoesNotThrow(() -> lock.tryLock(100, TimeUnit.MILLISECONDS));
+        }
+    }
+
+    private void assertExclusive(
+            String name, BiFunction<RedissonClient, String, RLock> locks, Consumer<RLock> acquire) {
         first.getBucket(name + ":count").set(0L);
         List<Long> written =
                 Threads.race(
@@ -79,14 +96,14 @@ class RedissonTest {
                         worker -> {
                             RLock lock = locks.apply(either(worker), name);
                             RBucket<Long> count = either(worker).getBucket(name + ":count");
-                            return Threads.repeat(10, () -> incrementUnder(lock, count));
+                            return Threads.repeat(10, () -> incrementUnder(lock, acquire, count));
                         });
         assertThat(written).containsExactlyInAnyOrderElementsOf(Threads.countTo(40));
         assertThat(locks.apply(first, name).isLocked()).isFalse();
     }
 
-    private static long incrementUnder(RLock lock, RBucket<Long> count) {
-        lock.lock();
+    private static long incrementUnder(RLock lock, Consumer<RLock> acquire, RBucket<Long> count) {
+        acquire.accept(lock);
         try {
             long next = count.get() + 1;
             count.set(next);
