@@ -56,12 +56,15 @@ class OperatingTest {
             aof-rewrite-incremental-fsync yes; rdb-save-incremental-fsync yes; jemalloc-bg-thread yes
             """;
 
-    /** Stands in for systemd, since Java has no Unix datagram socket. */
+    /**
+     * Stands in for systemd, since Java has no Unix datagram socket. It keeps listening, because
+     * systemd-notify sends a second message and fails if nobody takes it.
+     */
     private static final String LISTEN_FOR_NOTICE =
             """
             $| = 1;
             $s = IO::Socket::UNIX->new(Type => SOCK_DGRAM, Local => $ARGV[0]) or die $!;
-            print "listening\\n"; $s->recv($said, 99); print $said;
+            print "listening\\n"; print $said while defined $s->recv($said, 99);
             """;
 
     private final ManualTime time = new ManualTime();
