@@ -11,6 +11,7 @@ parts (by default all but the soak):
   stock   redis-benchmark's own GET and SET, against both
   threads the command thread's CPU time, with and without an I/O thread
   growth  memory and stalls while 5 million keys or members come and go, against both
+  budget  each type's bytes per element, memory under eviction and worst pause, against both
   scripts EVALSHA of two rate limiters, against Redis 8.8
   scale   how each command's cost grows from 100,000 elements to a million
   snapshots BGSAVE under load, SAVE and loading, against Redis 8.8
@@ -30,6 +31,7 @@ import signal
 import sys
 from pathlib import Path
 
+import budget
 import build
 import chart
 import footprint
@@ -56,6 +58,7 @@ PARTS = {
     "stock": stock.rates,
     "threads": threads.command_time,
     "growth": footprint.growth,
+    "budget": budget.costs,
     "scripts": scripts.limiters,
     "scale": scale.growth,
     "snapshots": snapshots.costs,
@@ -73,6 +76,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--warm-up", type=float, default=3, metavar="SECONDS", help="for the loop's JVMs (3)")
     parser.add_argument("--minutes", type=float, default=20, help="the length of the soak (20)")
     parser.add_argument("--keys", type=int, default=5_000_000, help="in a snapshot; its set has a fifth (5000000)")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the budget's data and maxmemory (1)")
     parser.add_argument(
         "--server",
         type=shlex.split,
@@ -96,6 +100,8 @@ def parse_options() -> argparse.Namespace:
         parser.error("--rounds, --warm-up and --minutes must be positive")
     if options.keys < 1000:
         parser.error("--keys must be at least 1000")
+    if not options.scale >= 0.05:
+        parser.error("--scale must be at least 0.05, since an empty server takes a few MB of maxmemory")
     return options
 
 

@@ -4,6 +4,7 @@ import contextlib
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import report
 from race import Server
@@ -13,6 +14,7 @@ COUNT = 5_000_000
 MIXED_BYTES = [8, 16, 24, 40, 64, 100, 150, 250, 400, 1000]
 SHARE = COUNT // len(MIXED_BYTES)
 TURN_REQUESTS = 20_000
+WARM_SHARE = 25  # Each round of warming sends this many times fewer requests than will be measured.
 CONNECTIONS = 8  # With few, a batch waits for little but a stall.
 IDLE_SECONDS = 5
 SETTLE_SECONDS = 10
@@ -32,20 +34,38 @@ COLLECTIONS = {
 Figures = Iterator[tuple[str, float]]
 
 
+@dataclass(frozen=True)
+class Growth:
+    stall_millis: float
+    since_start: int  # resident bytes, with what the JIT took
+    after_warm_up: int
+
+
 def worst_millis(server: Server, templates: list[str], requests: int) -> float:
     """Sends so many of each command, taking turns, and returns the longest wait for a batch."""
     with contextlib.ExitStack() as stack:
         loads = [stack.enter_context(Command(each, "", CONNECTIONS).load(server, PIPELINE)) for each in templates]
-        turns = range(requests // TURN_REQUESTS)
-        return max(load.run(requests=TURN_REQUESTS).worst_micros for _ in turns for load in loads) / 1e3
+        turns = [min(TURN_REQUESTS, requests - sent) for sent in range(0, requests, TURN_REQUESTS)]
+        return max(load.run(requests=turn).worst_micros for turn in turns for load in loads) / 1e3
 
 
-def warm(server: Server, templates: list[str]) -> None:
+def warm(server: Server, templates: list[str], requests: int) -> None:
     """Lets the JIT compile the commands, since it shares the server's one core."""
     for _ in range(3):
-        worst_millis(server, templates, 200_000 // len(templates))
+        worst_millis(server, templates, requests)
         Command("FLUSHALL SYNC", "+OK").send(server, 1)
         server.await_compiled()
+    Command("MEMORY PURGE", "+OK").send(server, 1)
+
+
+def grow(server: Server, templates: list[str], requests: int) -> Growth:
+    """Warms an empty server, and then sends so many of each command."""
+    at_start = server.memory_bytes()
+    warm(server, templates, max(1, requests // WARM_SHARE))
+    warmed = server.memory_bytes()
+    stall = worst_millis(server, templates, requests)
+    grown = server.memory_bytes()
+    return Growth(stall, grown - at_start, grown - warmed)
 
 
 def delete_nine_in_ten(server: Server, name: str) -> Figures:
@@ -65,11 +85,10 @@ def idle(server: Server) -> Figures:
 
 def strings(server: Server, name: str, sizes: list[int]) -> Figures:
     time.sleep(1)
-    before = server.memory_bytes()
     fills = [f"SET key:{{serial:{SHARE}:{i * SHARE}:1}} {{fill:{size}}}" for i, size in enumerate(sizes)]
-    warm(server, fills)
-    yield f"{name}: stall growing, ms", worst_millis(server, fills, SHARE)
-    yield f"{name}: growth, MB", (server.memory_bytes() - before) / MB
+    grown = grow(server, fills, SHARE)
+    yield f"{name}: stall growing, ms", grown.stall_millis
+    yield f"{name}: growth, MB", grown.since_start / MB
     if name == MIXED:
         overwrites = [f"SET key:{{random:{COUNT}}} {{fill:{size}}}" for size in sizes]
         yield f"{name}: stall overwriting, ms", worst_millis(server, overwrites, 2 * SHARE)
@@ -77,10 +96,9 @@ def strings(server: Server, name: str, sizes: list[int]) -> Figures:
 
 
 def collection(server: Server, name: str, template: str) -> Figures:
-    before = server.memory_bytes()
-    warm(server, [template])
-    yield f"{name.capitalize()}: stall growing, ms", worst_millis(server, [template], COUNT)
-    yield f"{name.capitalize()}: growth, MB", (server.memory_bytes() - before) / MB
+    grown = grow(server, [template], COUNT)
+    yield f"{name.capitalize()}: stall growing, ms", grown.stall_millis
+    yield f"{name.capitalize()}: growth, MB", grown.since_start / MB
     if name == "one hash":
         overwrites = [f"HSET hash field:{{random:{COUNT}}} {{fill:{size}}}" for size in MIXED_BYTES[:5]]
         yield "One hash: stall overwriting, ms", worst_millis(server, overwrites, 2 * COUNT // len(overwrites))

@@ -48,6 +48,11 @@ void facts(void) {
     FIELD_SIZE(SUN_PATH_BYTES, sockaddr_un, sun_path)
     SIZE(LINGER_BYTES, linger)
     OFFSET(L_LINGER, linger, l_linger)
+    SIZE(MSGHDR_BYTES, msghdr)
+    OFFSET(MSG_IOV, msghdr, msg_iov)
+    OFFSET(MSG_IOVLEN, msghdr, msg_iovlen)
+    SIZE(IOVEC_BYTES, iovec)
+    OFFSET(IOV_LEN, iovec, iov_len)
     FACT("SOCKLEN_BYTES", sizeof(socklen_t))
 #ifdef __linux__
     SIZE(EPOLL_EVENT_BYTES, epoll_event)

@@ -5,7 +5,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A buffer in a queue, whose content lies between its position and its limit. */
 final class Chunk {
-    /** True for a user's buffer, which is only read and never pooled. Any other has an array. */
+    /** Stands in for a buffer that must not be kept alive. */
+    static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
+
+    /** True if it holds a user's buffer, which is only read. Any other has an array. */
     final boolean isBorrowed;
 
     ByteBuffer bytes;

@@ -1,33 +1,46 @@
 package dev.aeloop.net;
 
+import dev.aeloop.transport.SocketIo;
 import java.lang.ref.SoftReference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A pool of buffers whose sizes are powers of two, so that an idle connection holds none and a busy
- * one allocates none. A few of each size are kept permanently. The surplus that large messages need
- * is softly referenced, so the collector can take it back.
+ * one allocates none. A few of each size are kept permanently. The surplus that a burst needs is
+ * dropped once it has lain unused for a second or two, or sooner if the heap runs short.
  */
 final class ChunkPool {
     /** The largest size that is kept permanently. */
     static final int MAX_POOLED_BYTES = 256 * 1024;
 
-    private static final int MIN_BYTES = 256;
-    private static final int MAX_IDLE_BYTES_PER_SIZE = 4 * 1024 * 1024;
-    private static final int MIN_SURPLUS_BYTES = 64 * 1024;
-    private static final int MAX_SURPLUS_BYTES_PER_SIZE = 64 * 1024 * 1024;
-
     /** Larger chunks are allocated at their exact size, and are not pooled. */
-    private static final int MAX_LARGE_BYTES = 4 * 1024 * 1024;
+    static final int MAX_LARGE_BYTES = 4 * 1024 * 1024;
+
+    private static final int MIN_BYTES = 256;
+    private static final int MAX_IDLE_BYTES_PER_SIZE = 512 * 1024;
+    private static final long MAX_SURPLUS_BYTES =
+            Math.min(Runtime.getRuntime().maxMemory() / 4, 128 * 1024 * 1024);
+    private static final long SURPLUS_PERIOD_NANOS = 1_000_000_000;
+    private static final int MAX_IDLE_BORROWERS = 4096;
 
     /** Added to a large chunk, since a large message is often a power of two plus a header. */
     private static final int HEADROOM_BYTES = 32 * 1024;
 
-    private final FreeLists idle = new FreeLists(MAX_IDLE_BYTES_PER_SIZE);
-    private SoftReference<FreeLists> surplus = new SoftReference<>(null);
+    /** Scratch space for a gathering send. A queue fills it, and empties it before it returns. */
+    final ByteBuffer[] gathered = new ByteBuffer[SocketIo.MAX_GATHERED];
+
+    private final FreeLists idle = new FreeLists();
+    private @Nullable SoftReference<Surplus> surplus;
+    private long agedNanos;
+
+    /** A stack of the chunks that hold users' buffers, while they hold none. */
+    private @Nullable Chunk idleBorrower;
+
+    private int idleBorrowerCount;
 
     /** The arrays that data handlers are reading now; more than one if ticks are nested. */
     private final ArrayDeque<byte[]> offered = new ArrayDeque<>();
@@ -36,31 +49,57 @@ final class ChunkPool {
     private static final class FreeLists {
         private final @Nullable Chunk[] tops = new Chunk[sizeIndex(MAX_LARGE_BYTES) + 1];
         private final int[] bytes = new int[tops.length];
-        private final int maxBytesPerSize;
-
-        FreeLists(int maxBytesPerSize) {
-            this.maxBytesPerSize = maxBytesPerSize;
-        }
+        private long totalBytes;
 
         @Nullable Chunk pop(int size) {
             Chunk chunk = tops[size];
             if (chunk != null) {
                 tops[size] = chunk.next;
                 bytes[size] -= chunk.bytes.capacity();
+                totalBytes -= chunk.bytes.capacity();
                 chunk.next = null;
             }
             return chunk;
         }
 
-        boolean push(int size, Chunk chunk) {
-            boolean hasRoom = bytes[size] < maxBytesPerSize;
-            if (hasRoom) {
-                chunk.bytes.limit(0).order(ByteOrder.BIG_ENDIAN);
-                chunk.next = tops[size];
-                tops[size] = chunk;
-                bytes[size] += chunk.bytes.capacity();
+        void push(int size, Chunk chunk) {
+            chunk.bytes.limit(0).order(ByteOrder.BIG_ENDIAN);
+            chunk.next = tops[size];
+            tops[size] = chunk;
+            bytes[size] += chunk.bytes.capacity();
+            totalBytes += chunk.bytes.capacity();
+        }
+
+        void clear() {
+            Arrays.fill(tops, null);
+            Arrays.fill(bytes, 0);
+            totalBytes = 0;
+        }
+    }
+
+    /** The chunks that were given back in this period, and in the one before. */
+    private static final class Surplus {
+        private FreeLists recent = new FreeLists();
+        private FreeLists stale = new FreeLists();
+
+        @Nullable Chunk pop(int size) {
+            Chunk chunk = recent.pop(size);
+            return chunk != null ? chunk : stale.pop(size);
+        }
+
+        void push(int size, Chunk chunk) {
+            if (recent.totalBytes + stale.totalBytes < MAX_SURPLUS_BYTES) {
+                recent.push(size, chunk);
             }
-            return hasRoom;
+        }
+
+        /** Starts a new period, and tells whether any chunk is left. */
+        boolean age() {
+            FreeLists emptied = stale;
+            emptied.clear();
+            stale = recent;
+            recent = emptied;
+            return stale.totalBytes > 0;
         }
     }
 
@@ -71,7 +110,7 @@ final class ChunkPool {
         }
         int size = sizeIndex(minCapacity);
         Chunk chunk = idle.pop(size);
-        FreeLists spare = chunk == null ? surplus.get() : null;
+        Surplus spare = chunk == null ? surplus() : null;
         if (spare != null) {
             chunk = spare.pop(size);
         }
@@ -81,12 +120,38 @@ final class ChunkPool {
                 : new Chunk(bytes > MAX_POOLED_BYTES ? bytes + HEADROOM_BYTES : bytes);
     }
 
+    /** Returns a chunk that holds a user's buffer. */
+    Chunk borrow(ByteBuffer bytes) {
+        Chunk chunk = idleBorrower;
+        if (chunk == null) {
+            return new Chunk(bytes);
+        }
+        idleBorrower = chunk.next;
+        idleBorrowerCount--;
+        chunk.next = null;
+        chunk.bytes = bytes;
+        return chunk;
+    }
+
     void give(Chunk chunk) {
         int capacity = chunk.bytes.capacity();
-        if (capacity > MAX_POOLED_BYTES) {
+        if (chunk.isBorrowed) {
+            addBorrower(chunk);
+        } else if (capacity > MAX_POOLED_BYTES) {
             addSurplus(chunk, capacity - HEADROOM_BYTES);
-        } else if (!idle.push(sizeIndex(capacity), chunk) && capacity >= MIN_SURPLUS_BYTES) {
+        } else if (idle.bytes[sizeIndex(capacity)] < MAX_IDLE_BYTES_PER_SIZE) {
+            idle.push(sizeIndex(capacity), chunk);
+        } else {
             addSurplus(chunk, capacity);
+        }
+    }
+
+    private void addBorrower(Chunk chunk) {
+        if (idleBorrowerCount < MAX_IDLE_BORROWERS) {
+            chunk.bytes = Chunk.NO_BYTES;
+            chunk.next = idleBorrower;
+            idleBorrower = chunk;
+            idleBorrowerCount++;
         }
     }
 
@@ -95,14 +160,33 @@ final class ChunkPool {
             return;
         }
         try {
-            FreeLists spare = surplus.get();
+            Surplus spare = surplus();
             if (spare == null) {
-                spare = new FreeLists(MAX_SURPLUS_BYTES_PER_SIZE);
+                spare = new Surplus();
                 surplus = new SoftReference<>(spare);
             }
             spare.push(sizeIndex(bytes), chunk);
         } catch (OutOfMemoryError ignored) {
             // Drop the chunk. Returning one must not fail, since that is how a full heap recovers.
+        }
+    }
+
+    private @Nullable Surplus surplus() {
+        return surplus == null ? null : surplus.get();
+    }
+
+    boolean hasSurplus() {
+        return surplus != null;
+    }
+
+    /** Drops the surplus that a whole period has not needed, if a period has passed. */
+    void trim(long nowNanos) {
+        if (Math.abs(nowNanos - agedNanos) >= SURPLUS_PERIOD_NANOS) {
+            agedNanos = nowNanos;
+            Surplus spare = surplus();
+            if (spare == null || !spare.age()) {
+                surplus = null;
+            }
         }
     }
 

@@ -224,10 +224,11 @@ public final class Connection implements AutoCloseable {
 
     /**
      * Like {@link #write(ByteBuffer)}, but queues the buffer itself instead of a copy. That is
-     * faster from about 64 KiB. The connection advances the buffer's position as the bytes leave,
-     * and moves it to the limit if they are dropped. While the buffer {@linkplain
-     * ByteBuffer#hasRemaining has any remaining}, neither it nor its bytes may be changed. To lend
-     * the same bytes twice, {@linkplain ByteBuffer#duplicate duplicate} the buffer.
+     * faster from about 64 KiB, or 16 KiB for a direct buffer, which goes to the kernel as it is.
+     * The connection advances the buffer's position as the bytes leave, and moves it to the limit
+     * if they are dropped. While the buffer {@linkplain ByteBuffer#hasRemaining has any remaining},
+     * neither it nor its bytes may be changed. To lend the same bytes twice, {@linkplain
+     * ByteBuffer#duplicate duplicate} the buffer.
      *
      * <p>The loop reuses the buffers that it gives to data handlers, so one of those, or any view
      * of it, is still copied. So is any read-only heap buffer that a data handler lends.
@@ -242,6 +243,15 @@ public final class Connection implements AutoCloseable {
      */
     public void holdOutput(boolean hold) {
         owned().holdOutput(hold);
+    }
+
+    /**
+     * Tells, from a data handler, that the bytes it leaves begin a message of at least this size.
+     * Once an eighth of a message over 4 MiB has come, the buffer then grows to fit it in one step,
+     * instead of doubling past it. The hint lasts until the handler's next call.
+     */
+    public void expectInput(int bytes) {
+        owned().expectInput(bytes);
     }
 
     /** Stops reading and calling {@link #onData}, so that the peer has to slow down. */

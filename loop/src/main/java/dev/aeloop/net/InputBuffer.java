@@ -16,8 +16,14 @@ final class InputBuffer {
     /** Fits the largest TLS record, which cannot be decrypted in parts. */
     private static final int MIN_ROOM_BYTES = 20 * 1024;
 
+    /** Room is made for an expected message once this fraction of it, one eighth, has come. */
+    private static final int MAX_GROWTH = 8;
+
     private final ChunkPool pool;
     private @Nullable Chunk chunk;
+
+    /** The size of the message that the handler is waiting for, or 0. */
+    int expectedBytes;
 
     InputBuffer(ChunkPool pool) {
         this.pool = pool;
@@ -57,12 +63,12 @@ final class InputBuffer {
         }
     }
 
-    /** Makes room for a read. The size at least doubles, so a large message costs linear time. */
+    /** Makes room for a read. The size grows geometrically, so a message costs linear time. */
     private Chunk makeRoom(int limitBytes) throws IOException {
         if (chunk == null) {
             chunk = pool.take(FIRST_BYTES);
         } else if (chunk.room() < MIN_ROOM_BYTES) {
-            long wanted = (size() <= ChunkPool.MAX_POOLED_BYTES ? 4L : 2L) * size();
+            long wanted = nextCapacity();
             int most = Math.max(size(), limitBytes) + FIRST_BYTES;
             try {
                 pool.resize(chunk, (int) Math.min(Math.max(wanted, FIRST_BYTES), most));
@@ -73,10 +79,19 @@ final class InputBuffer {
         return chunk;
     }
 
+    private long nextCapacity() {
+        long size = size();
+        if (awaitsRest()) {
+            return Math.max((long) expectedBytes + MIN_ROOM_BYTES, size + size / 2);
+        }
+        return (size <= ChunkPool.MAX_POOLED_BYTES ? 4 : 2) * size;
+    }
+
     void offer(Consumer<ByteBuffer> handler) {
         if (chunk != null && chunk.bytes().hasRemaining()) {
             ByteBuffer bytes = chunk.bytes();
             int end = bytes.limit();
+            expectedBytes = 0;
             pool.beginOffer(bytes);
             try {
                 handler.accept(bytes);
@@ -91,9 +106,15 @@ final class InputBuffer {
     void trim() {
         if (size() == 0) {
             clear();
-        } else if (chunk != null && size() <= chunk.bytes().capacity() / 8) {
+        } else if (chunk != null && size() <= chunk.bytes().capacity() / 8 && !awaitsRest()) {
             pool.resize(chunk, size());
         }
+    }
+
+    /** Tells whether enough of a very large message has come to believe its size. */
+    private boolean awaitsRest() {
+        return expectedBytes > Math.max(size(), ChunkPool.MAX_LARGE_BYTES)
+                && expectedBytes <= (long) MAX_GROWTH * size();
     }
 
     void clear() {

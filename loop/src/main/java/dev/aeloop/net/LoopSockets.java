@@ -88,6 +88,9 @@ final class LoopSockets implements SocketLayer {
         while (!released.isEmpty()) {
             released.remove().send();
         }
+        if (pool.hasSurplus()) {
+            pool.trim(loop.nanoTime());
+        }
     }
 
     @Override

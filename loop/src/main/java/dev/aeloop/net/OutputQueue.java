@@ -3,6 +3,7 @@ package dev.aeloop.net;
 import dev.aeloop.transport.SocketIo;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,11 +11,11 @@ import org.jspecify.annotations.Nullable;
  * <i>releases</i> them, and only released bytes are sent.
  */
 final class OutputQueue {
-    /** The most to pass to one {@link SocketIo#send}, which may copy all of it. */
-    private static final int MAX_OFFER_BYTES = ChunkPool.MAX_POOLED_BYTES;
+    /** The most heap bytes to pass to one send, which may copy all of them. */
+    private static final int MAX_COPIED_BYTES = ChunkPool.MAX_POOLED_BYTES;
 
     /** The most to send in one go, so others get a turn: a 1 MiB message and its framing. */
-    private static final int MAX_SEND_BYTES = 1024 * 1024 + MAX_OFFER_BYTES;
+    private static final int MAX_SEND_BYTES = 1024 * 1024 + MAX_COPIED_BYTES;
 
     private final ChunkPool pool;
     private @Nullable Chunk head;
@@ -60,7 +61,7 @@ final class OutputQueue {
     /** Queues the buffer without a copy. Its position advances as bytes are sent or dropped. */
     void borrow(ByteBuffer bytes) {
         if (bytes.hasRemaining()) {
-            append(new Chunk(bytes));
+            append(pool.borrow(bytes));
             size += bytes.remaining();
         }
     }
@@ -83,7 +84,9 @@ final class OutputQueue {
         return end;
     }
 
-    /** Returns a chunk with room. It prefers to grow the last, as each costs a system call. */
+    /**
+     * Returns a chunk with room. It prefers to grow the last, as one buffer is cheapest to send.
+     */
     private Chunk makeRoom(int wantedBytes) {
         int most = ChunkPool.MAX_POOLED_BYTES;
         if (tail == null || tail.isBorrowed) {
@@ -98,28 +101,53 @@ final class OutputQueue {
 
     /** Sends released bytes until the socket is full, and tells whether any are left. */
     boolean send(SocketIo io, int socket) throws IOException {
-        int sent = 0;
-        while (head != null && releasedBytes > 0 && sent < MAX_SEND_BYTES) {
-            ByteBuffer bytes = head.bytes();
-            int end = bytes.limit();
-            int offered =
-                    (int) Math.min(Math.min(bytes.remaining(), MAX_OFFER_BYTES), releasedBytes);
-            int count;
-            try {
-                count = io.send(socket, bytes.limit(bytes.position() + offered));
-            } finally {
-                bytes.limit(end);
-            }
-            size -= count;
-            releasedBytes -= count;
-            sent += count;
-            if (!bytes.hasRemaining()) {
+        long stopAt = Math.max(releasedBytes - MAX_SEND_BYTES, 0);
+        boolean hasRoom = true;
+        while (hasRoom && head != null && releasedBytes > stopAt) {
+            hasRoom = sendOnce(io, socket, head, (int) (releasedBytes - stopAt));
+            while (head != null && !head.bytes().hasRemaining()) {
                 drop(head);
-            } else if (count < offered) {
-                break;
             }
         }
         return hasReleased();
+    }
+
+    /** Offers the first chunks in one call, and tells whether the socket took them all. */
+    private boolean sendOnce(SocketIo io, int socket, Chunk first, int maxBytes)
+            throws IOException {
+        ByteBuffer[] gathered = pool.gathered;
+        int count = 0;
+        int offered = 0;
+        int copyRoom = MAX_COPIED_BYTES;
+        ByteBuffer last;
+        int lastLength;
+        Chunk chunk = first;
+        do {
+            last = chunk.bytes();
+            lastLength = Math.min(last.remaining(), maxBytes - offered);
+            if (!last.isDirect()) {
+                lastLength = Math.min(lastLength, copyRoom);
+                copyRoom -= lastLength;
+            }
+            gathered[count++] = last;
+            offered += lastLength;
+            chunk = chunk.next;
+        } while (chunk != null && count < gathered.length && offered < maxBytes && copyRoom > 0);
+
+        int end = last.limit();
+        last.limit(last.position() + lastLength);
+        try {
+            int sent =
+                    count == 1 && !last.isDirect()
+                            ? io.send(socket, last)
+                            : io.send(socket, gathered, count);
+            size -= sent;
+            releasedBytes -= sent;
+            return sent == offered;
+        } finally {
+            last.limit(end);
+            Arrays.fill(gathered, 0, count, Chunk.NO_BYTES);
+        }
     }
 
     void clear() {
@@ -137,8 +165,7 @@ final class OutputQueue {
         }
         if (first.isBorrowed) {
             first.bytes().position(first.bytes().limit());
-        } else {
-            pool.give(first);
         }
+        pool.give(first);
     }
 }

@@ -204,6 +204,10 @@ final class StreamSocket implements Registration.Handler, LoopSockets.Output, Lo
         }
     }
 
+    void expectInput(int bytes) {
+        inputBuffer.expectedBytes = bytes;
+    }
+
     int unreadBytes() {
         return inputBuffer.size();
     }

@@ -31,6 +31,7 @@ final class Tls implements SocketIo {
     private final int socket;
     private final InputBuffer incoming;
     private final OutputQueue outgoing;
+    private final ByteBuffer[] single = {Chunk.NO_BYTES};
 
     /** How many queued bytes were written before TLS began. They are sent first, unencrypted. */
     private long clearBytes;
@@ -188,42 +189,62 @@ final class Tls implements SocketIo {
 
     @Override
     public int send(int socket, ByteBuffer from) throws IOException {
-        int start = from.position();
+        if (clearBytes == 0) {
+            single[0] = from;
+            try {
+                return send(socket, single, 1);
+            } finally {
+                single[0] = Chunk.NO_BYTES;
+            }
+        }
+        int end = from.limit();
+        from.limit(from.position() + (int) Math.min(from.remaining(), clearBytes));
+        int sent = transport.send(socket, from);
+        from.limit(end);
+        clearBytes -= sent;
+        flush();
+        return sent;
+    }
+
+    /** Fills each record from several buffers, and encrypts little more than the socket takes. */
+    @Override
+    public int send(int socket, ByteBuffer[] from, int count) throws IOException {
         if (clearBytes > 0) {
-            int end = from.limit();
-            from.limit(start + (int) Math.min(from.remaining(), clearBytes));
-            clearBytes -= transport.send(socket, from);
-            from.limit(end);
-        } else if (handshake == null && outgoing.size() == 0) {
+            return send(socket, from[0]);
+        }
+        ByteBuffer last = from[count - 1];
+        int sent = 0;
+        while (handshake == null && outgoing.size() == 0 && last.hasRemaining()) {
             checkIntact();
-            while (from.hasRemaining()) {
+            int start = sent;
+            while (last.hasRemaining() && sent - start < ChunkPool.MAX_POOLED_BYTES) {
                 if (engine.isOutboundDone()) {
                     throw new SSLException("the peer has closed the TLS session in both ways");
                 }
-                wrap(from);
+                sent += wrap(from, count);
             }
-        } else {
-            return 0;
+            flush();
         }
-        flush();
-        return from.position() - start;
+        return sent;
     }
 
     /** Queues a message of the engine's own: a handshake message, a key update or an alert. */
     void wrapControlMessage() throws SSLException {
-        wrap(ByteBuffer.allocate(0));
+        wrap(new ByteBuffer[] {ByteBuffer.allocate(0)}, 1);
     }
 
-    private void wrap(ByteBuffer from) throws SSLException {
+    /** Queues one record, and returns how many bytes it took. */
+    private int wrap(ByteBuffer[] from, int count) throws SSLException {
         Chunk scratch = pool.take(engine.getSession().getPacketBufferSize());
         try {
-            SSLEngineResult result = engine.wrap(from, scratch.bytes().clear());
+            SSLEngineResult result = engine.wrap(from, 0, count, scratch.bytes().clear());
             if (result.bytesProduced() == 0
-                    && (from.hasRemaining()
+                    && (from[count - 1].hasRemaining()
                             || result.getHandshakeStatus() == HandshakeStatus.NEED_WRAP)) {
                 throw new SSLException("the TLS engine makes no progress: " + result.getStatus());
             }
             outgoing.add(scratch.bytes().flip());
+            return result.bytesConsumed();
         } finally {
             pool.give(scratch);
         }

@@ -40,6 +40,7 @@ public enum Call {
     RECV(Shape.RETURNS_WORD),
     RECVFROM(Shape.RETURNS_WORD),
     SEND(Shape.RETURNS_WORD),
+    SENDMSG(Shape.RETURNS_WORD),
     SENDTO(Shape.RETURNS_WORD),
     SETSOCKOPT,
     SHUTDOWN,

@@ -23,6 +23,10 @@ public final class Memory {
         throw unsupported();
     }
 
+    public static long addressOf(ByteBuffer direct) {
+        throw unsupported();
+    }
+
     public static String getString(long address) {
         throw unsupported();
     }

@@ -153,6 +153,11 @@ public final class JdkTransport implements Transport {
     }
 
     @Override
+    public int send(int socket, ByteBuffer[] from, int count) throws IOException {
+        return (int) socket(socket).write(from, 0, count);
+    }
+
+    @Override
     public int bindDatagram(InetSocketAddress address, boolean reusePort) throws IOException {
         int socket = channels.add(open(DatagramChannel::open, address));
         try {

@@ -46,6 +46,13 @@ import org.jspecify.annotations.Nullable;
 /** Sockets and pipes through the C library. */
 public class NativeTransport implements Transport {
     private static final int STAGING_BYTES = 256 * 1024;
+    private static final int IOVEC_BYTES = 2 * Long.BYTES;
+
+    // In a struct msghdr. Where the count is an int, padding follows it, so a long fits everywhere.
+    private static final int MSG_IOV = 16;
+    private static final int MSG_IOVLEN = 24;
+    private static final int MAX_MSGHDR_BYTES = 56;
+
     private static final int SHUT_WR = 1;
     private static final int BSD_DATAGRAM_BUFFER_BYTES = 256 * 1024;
 
@@ -54,7 +61,14 @@ public class NativeTransport implements Transport {
     private final int sendFlags;
 
     /** Native memory for bytes and structs on their way to the kernel, since heap buffers move. */
-    private final long staging = Memory.allocate(STAGING_BYTES);
+    private final long staging =
+            Memory.allocate(STAGING_BYTES + MAX_MSGHDR_BYTES + MAX_GATHERED * IOVEC_BYTES);
+
+    /** The {@code struct msghdr} of a gathering send. All but its vectors stay zero. */
+    private final long message = staging + STAGING_BYTES;
+
+    /** Its {@code struct iovec}s, each an address and a length. */
+    private final long vectors = message + MAX_MSGHDR_BYTES;
 
     private final ByteBuffer stagingView = Memory.view(staging, STAGING_BYTES);
 
@@ -210,6 +224,45 @@ public class NativeTransport implements Transport {
     @Override
     public int send(int socket, ByteBuffer from) throws IOException {
         return copyOut(Call.SEND, socket, from, sendFlags);
+    }
+
+    @Override
+    public int send(int socket, ByteBuffer[] from, int count) throws IOException {
+        Memory.putLong(message + MSG_IOV, vectors);
+        Memory.putLong(message + MSG_IOVLEN, fillVectors(from, count));
+        int result = kernel.call(Call.SENDMSG, socket, message, sendFlags, 0);
+        if (result < 0) {
+            return nothingMoved(Call.SENDMSG, result);
+        }
+        for (int i = 0, left = result; left > 0; i++) {
+            int sent = Math.min(left, from[i].remaining());
+            from[i].position(from[i].position() + sent);
+            left -= sent;
+        }
+        return result;
+    }
+
+    /** Returns how many vectors it filled. Heap buffers are staged, as far as they fit. */
+    private int fillVectors(ByteBuffer[] from, int count) {
+        int staged = 0;
+        for (int i = 0; i < count; i++) {
+            ByteBuffer bytes = from[i];
+            long vector = vectors + (long) i * IOVEC_BYTES;
+            int length = bytes.remaining();
+            if (bytes.isDirect()) {
+                Memory.putLong(vector, Memory.addressOf(bytes));
+            } else {
+                length = Math.min(length, STAGING_BYTES - staged);
+                stagingView.put(staged, bytes, bytes.position(), length);
+                Memory.putLong(vector, staging + staged);
+                staged += length;
+            }
+            Memory.putLong(vector + Long.BYTES, length);
+            if (length < bytes.remaining()) {
+                return i + 1;
+            }
+        }
+        return count;
     }
 
     /** Writes. A broken pipe raises SIGPIPE, as with the JDK's own writes; the JVM ignores it. */

@@ -8,9 +8,24 @@ public interface SocketIo {
     /** What {@link #receive} returns at the end of the input. */
     int END = -1;
 
+    /** The most buffers in one send: the lowest {@code IOV_MAX} that POSIX allows. */
+    int MAX_GATHERED = 16;
+
     /** Returns the number of bytes read, 0 if none are available, or {@link #END}. */
     int receive(int socket, ByteBuffer into) throws IOException;
 
     /** Returns the number of bytes written, or 0 if the socket has no room. */
     int send(int socket, ByteBuffer from) throws IOException;
+
+    /**
+     * Like {@link #send(int, ByteBuffer)}, for the first {@code count} buffers in order, none of
+     * which is empty. Where the back end can, it makes one call and does not copy direct buffers.
+     */
+    default int send(int socket, ByteBuffer[] from, int count) throws IOException {
+        int sent = 0;
+        for (int i = 0; i < count && (i == 0 || !from[i - 1].hasRemaining()); i++) {
+            sent += send(socket, from[i]);
+        }
+        return sent;
+    }
 }

@@ -80,6 +80,12 @@ final class UringTransport extends NativeTransport {
         return length;
     }
 
+    /** Uses a plain call, since the ring's batch would need a copy. */
+    @Override
+    public int send(int socket, ByteBuffer[] from, int count) throws IOException {
+        return finishSending(socket) ? super.send(socket, from, count) : 0;
+    }
+
     @Override
     public int unsentBytes(int socket) {
         Watch watch = requests.watches.of(socket);

@@ -32,6 +32,12 @@ public final class Memory {
         return ALL.asSlice(address, size).asByteBuffer();
     }
 
+    /** Returns the address of the first remaining byte of a direct buffer, which must have one. */
+    public static long addressOf(ByteBuffer direct) {
+        direct.get(direct.position()); // Throws if the buffer's arena has been closed.
+        return MemorySegment.ofBuffer(direct).address();
+    }
+
     public static String getString(long address) {
         return ALL.getString(address);
     }

@@ -155,6 +155,17 @@ class AllocationTest {
             }
         }
 
+        private static void keepLending(Connection client) {
+            ByteBuffer loan = ByteBuffer.allocateDirect(64);
+            client.onData(received -> {
+                if (received.remaining() > loan.capacity()) {
+                    client.write(received.position(received.limit() - 1));
+                    client.lend(loan.clear());
+                }
+            });
+            client.write(new byte[loan.capacity() + 1]);
+        }
+
         private void startWork(EventLoop loop) throws IOException {
             var address = new InetSocketAddress("127.0.0.1", 0);
             Listener listener = Listener.open(loop, address, server -> echo(loop, server));
@@ -163,6 +174,8 @@ class AllocationTest {
                         .thenAccept(client -> echo(loop, client).write(new byte[size]));
             }
 
+            Connection.connect(loop, listener.address(), Duration.ofNanos(BOUND_NANOS))
+                    .thenAccept(Program::keepLending);
             Descriptor.Pair pipe = Descriptor.pipe(loop);
             ByteBuffer token = ByteBuffer.allocate(1);
             pipe.first()

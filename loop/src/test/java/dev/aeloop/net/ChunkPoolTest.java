@@ -3,7 +3,9 @@ package dev.aeloop.net;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -31,6 +33,23 @@ class ChunkPoolTest {
         assertThat(huge.room()).isEqualTo(bytes);
         pool.give(huge);
         assertThat(List.of(pool.take(4 << 20), pool.take(bytes))).doesNotContain(huge);
+    }
+
+    @Test
+    void theSurplusThatASecondHasNotNeededIsDropped() {
+        List<Chunk> burst = take(1 << 20, 8);
+        burst.forEach(pool::give);
+        for (int second = 1; second <= 3; second++) {
+            pool.trim(TimeUnit.SECONDS.toNanos(second));
+            take(1 << 20, 2).forEach(pool::give);
+        }
+        List<Chunk> next = take(1 << 20, 8);
+        assertThat(next).filteredOn(burst::contains).hasSize(2);
+
+        next.forEach(pool::give);
+        pool.trim(TimeUnit.SECONDS.toNanos(4));
+        pool.trim(TimeUnit.SECONDS.toNanos(5));
+        assertThat(pool.hasSurplus()).isFalse();
     }
 
     private List<Chunk> take(int bytes, int count) {

@@ -1,16 +1,23 @@
 package dev.aeloop.net;
 
+import static dev.aeloop.Fixture.Ability.SYSTEM_CALLS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.OnEveryBackend;
+import dev.aeloop.sys.Call;
+import dev.aeloop.sys.Constant;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Lent buffers, and how much one connection may move in a tick. */
 class LargeMessagesTest extends OnEveryBackend {
@@ -43,6 +50,90 @@ class LargeMessagesTest extends OnEveryBackend {
         awaitText(received, "<" + text + "direct>");
         assertThat(heap.position()).isEqualTo(text.length());
         assertThat(direct.hasRemaining()).isFalse();
+    }
+
+    @Test
+    void directLoansAndTheirFramingLeaveInOneCallThatRaisesNoSignal() {
+        assume(SYSTEM_CALLS);
+        List<Long> flags = new ArrayList<>();
+        probe.replace(
+                Call.SENDMSG,
+                (call, a, b, c, d, e, f) -> {
+                    flags.add(c);
+                    return probe.kernel().calls().call(call, a, b, c, d, e, f);
+                });
+        StringBuilder received = collect(far);
+        near.write(bytes("<"));
+        near.lend(direct("one"));
+        near.lend(direct("?two").position(1).asReadOnlyBuffer());
+        near.write(bytes(">"));
+
+        awaitText(received, "<onetwo>");
+        assertThat(flags).containsExactly((long) probe.kernel().value(Constant.MSG_NOSIGNAL));
+        assertThat(probe.systemCalls).doesNotContain(Call.SEND);
+    }
+
+    @Test
+    void aFlushSendsOnlyTheReleasedPartOfAChunkBehindALoan() {
+        StringBuilder received = collect(far);
+        String large = "x".repeat(3 * KIB * KIB);
+        near.lend(direct(large));
+        near.write(bytes("released"));
+        tickNow();
+        near.holdOutput(true);
+        near.write(bytes("held"));
+
+        awaitText(received, large + "released");
+        settle();
+        assertThat(near.queuedBytes()).isEqualTo(4);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void anyMixOfWritesAndLoansArrivesInOrder(boolean tls) {
+        if (tls) {
+            var accepted = near.startTls(TlsTest.engine(TlsTest.CONTEXT, false), PATIENCE);
+            await(far.startTls(TlsTest.engine(TlsTest.CONTEXT, true), PATIENCE));
+            await(accepted);
+        }
+        var random = new Random(1);
+        StringBuilder received = collect(far);
+        var sent = new StringBuilder();
+        List<ByteBuffer> loans = new ArrayList<>();
+        for (int i = 0; i < 120; i++) {
+            String text = (i + " ").repeat(1 + random.nextInt(i % 10 == 0 ? 100 * KIB : 100));
+            sent.append(text);
+            if (random.nextInt(3) == 0) {
+                near.write(bytes(text));
+            } else {
+                loans.add(random.nextBoolean() ? direct(text) : ByteBuffer.wrap(bytes(text)));
+                near.lend(loans.get(loans.size() - 1));
+            }
+        }
+        tickUntil(() -> received.length() == sent.length());
+        assertThat(received.compareTo(sent)).isZero();
+        assertThat(loans).noneMatch(ByteBuffer::hasRemaining);
+    }
+
+    private static ByteBuffer direct(String text) {
+        return ByteBuffer.allocateDirect(text.length()).put(bytes(text)).flip();
+    }
+
+    @Test
+    void anExpectedMessageGetsABufferOfItsSizeOnceAnEighthHasCome() {
+        int total = 9 * KIB * KIB;
+        int[] capacity = {0};
+        near.onData(bytes -> {
+            near.expectInput(total);
+            capacity[0] = bytes.capacity();
+        });
+        far.write(new byte[total / 10]);
+        tickUntil(() -> near.unreadBytes() == total / 10);
+        assertThat(capacity[0]).isLessThan(total / 2);
+
+        far.write(new byte[total - total / 10]);
+        tickUntil(() -> near.unreadBytes() == total);
+        assertThat(capacity[0]).isBetween(total, total + 64 * KIB);
     }
 
     @Test

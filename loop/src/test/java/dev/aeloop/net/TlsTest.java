@@ -33,7 +33,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** TLS keeps the contract of connections. The near end is the server. */
 class TlsTest extends OnEveryBackend {
-    private static final SSLContext CONTEXT = Certificates.newContext();
+    static final SSLContext CONTEXT = Certificates.newContext();
     private static final SSLContext STRANGER = Certificates.newContext();
 
     /** A header, the text, its type, the JDK's padding and a tag. */
@@ -44,7 +44,7 @@ class TlsTest extends OnEveryBackend {
     private Connection near;
     private Connection far;
 
-    private static SSLEngine engine(SSLContext context, boolean isClient) {
+    static SSLEngine engine(SSLContext context, boolean isClient) {
         SSLEngine engine = context.createSSLEngine();
         engine.setUseClientMode(isClient);
         return engine;

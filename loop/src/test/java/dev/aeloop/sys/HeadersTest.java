@@ -49,8 +49,12 @@ class HeadersTest {
         checkFields(Descriptors.class);
         checkFields(SocketAddresses.class, "MAX_BYTES");
         checkFields(Class.forName("dev.aeloop.poll.Timeout"));
-        assertThat(headers.facts())
-                .containsEntry("SHUT_WR", numbersOf(NativeTransport.class).get("SHUT_WR"));
+        Map<String, Integer> transport = numbersOf(NativeTransport.class);
+        for (String name : List.of("SHUT_WR", "MSG_IOV", "MSG_IOVLEN", "IOVEC_BYTES")) {
+            assertThat(headers.facts()).containsEntry(name, transport.get(name));
+        }
+        assertThat(headers.get("MSGHDR_BYTES"))
+                .isLessThanOrEqualTo(transport.get("MAX_MSGHDR_BYTES"));
     }
 
     @Test
@@ -88,6 +92,7 @@ class HeadersTest {
     void whatTheCodeTakesForGrantedHolds() {
         assertThat(headers.facts())
                 .containsEntry("TV_NSEC", Long.BYTES)
+                .containsEntry("IOV_LEN", Long.BYTES)
                 .containsEntry("SOCKLEN_BYTES", Integer.BYTES)
                 .containsEntry("L_LINGER", Integer.BYTES)
                 .containsEntry("LINGER_BYTES", 2 * Integer.BYTES)

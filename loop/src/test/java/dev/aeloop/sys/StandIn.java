@@ -86,6 +86,7 @@ public final class StandIn implements SystemCalls {
             case PIPE2 -> Host.call(call, a, flags(b, "O_NONBLOCK", "O_CLOEXEC"));
             case FCNTL -> fcntl(a, b, c);
             case RECV, SEND -> Host.call(call, a, b, c, flags(d, "MSG_NOSIGNAL"));
+            case SENDMSG -> Host.call(call, a, b, flags(c, "MSG_NOSIGNAL"));
             case SETSOCKOPT, GETSOCKOPT -> option(call, a, b, c, d, e);
             case BIND, CONNECT -> withAddress(b, c, (at, size) -> Host.call(call, a, at, size));
             case SENDTO ->

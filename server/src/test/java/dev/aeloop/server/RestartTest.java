@@ -16,6 +16,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RestartTest {
     private static final String LIBRARY =
@@ -58,6 +60,32 @@ class RestartTest {
         server.call("SELECT", "5");
         assertThat(server.call("SCARD", "set").integer()).isEqualTo(50_000);
         assertThat(folder).isEmptyDirectory();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"appendonly no", "appendonly yes"})
+    void aFullServerKeepsEveryKey(String directive) throws IOException {
+        try (Server full =
+                Server.builder()
+                        .directive("dir", folder.toString())
+                        .directive("save", "")
+                        .directive("max-native-memory 24mb")
+                        .directive(directive)
+                        .start()) {
+            String value = "v".repeat(50_000);
+            int count = 0;
+            try (var client = RespClient.connect(full.port())) {
+                while (client.call("SET", "key" + count, value).text().equals("OK")) {
+                    count++;
+                }
+            }
+
+            full.restart();
+            full.restart();
+
+            assertThat(full.call("DBSIZE").integer()).isEqualTo(count).isGreaterThan(300);
+            assertThat(full.call("GET", "key0").text()).isEqualTo(value);
+        }
     }
 
     @Test

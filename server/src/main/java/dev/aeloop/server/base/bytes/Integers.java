@@ -13,7 +13,8 @@ public final class Integers {
     private Integers() {}
 
     public static boolean isLong(Bytes text) {
-        return isLong(text.array(), text.offset(), text.length());
+        // The length goes first, so that a long lazy view is not loaded.
+        return text.length() <= MAX_BYTES && isLong(text.array(), text.offset(), text.length());
     }
 
     public static boolean isLong(byte[] bytes, int offset, int length) {

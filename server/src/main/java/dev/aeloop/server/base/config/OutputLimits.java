@@ -5,7 +5,7 @@ import java.util.Locale;
 
 /** The value of {@code client-output-buffer-limit}: a limit for each class of client. */
 public record OutputLimits(OutputLimit normal, OutputLimit replica, OutputLimit pubsub) {
-    static final OutputLimits DEFAULTS =
+    public static final OutputLimits DEFAULTS =
             new OutputLimits(
                     new OutputLimit(0, 0, 0),
                     new OutputLimit(256 << 20, 64 << 20, 60),

@@ -49,10 +49,7 @@ public final class ReplyParser {
         limit = to;
     }
 
-    /**
-     * Reads what a writer holds. The writer must not be {@linkplain RespWriter#isZeroCopy
-     * zero-copy}.
-     */
+    /** Reads what a writer holds, which must not be {@linkplain RespWriter#segmented segmented}. */
     public ReplyParser(RespWriter replies) {
         this(replies.bytes(), 0, replies.size());
     }
@@ -64,9 +61,13 @@ public final class ReplyParser {
         limit = replies.size();
     }
 
-    /** Tells whether the reply that starts at an offset of a writer is an error. */
+    /** Tells whether the last reply of a writer, which starts at an offset, is an error. */
     public static boolean isError(RespWriter replies, int offset) {
-        return offset < replies.size() && typeOf(replies.bytes()[offset]) == Type.ERROR;
+        return replies.isErrorAt(offset);
+    }
+
+    static boolean beginsError(byte first) {
+        return typeOf(first) == Type.ERROR;
     }
 
     /**
@@ -74,10 +75,10 @@ public final class ReplyParser {
      * error.
      */
     public static @Nullable String errorAt(RespWriter replies, int offset) {
-        if (!isError(replies, offset)) {
+        ReplyParser error = replies.errorAt(offset);
+        if (error == null) {
             return null;
         }
-        var error = new ReplyParser(replies.bytes(), offset, replies.size());
         error.next();
         return error.message();
     }

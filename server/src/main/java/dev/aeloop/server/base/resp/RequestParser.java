@@ -26,7 +26,15 @@ public final class RequestParser {
         /** Always 0 for an inline request. */
         private int missingWords;
 
+        private int expectedBytes;
+
+        /** Returns the request's length up to the end of the word that is arriving, or 0. */
+        public int expectedBytes() {
+            return expectedBytes;
+        }
+
         void set(int checkedBytes, int missingWords) {
+            expectedBytes = 0;
             this.checkedBytes = checkedBytes;
             this.missingWords = missingWords;
         }
@@ -218,6 +226,7 @@ public final class RequestParser {
             int end = bulk(in, at, to);
             if (end == INCOMPLETE) {
                 progress.set(at - from, missing);
+                noteExpected(in, from, to, progress);
                 return INCOMPLETE;
             }
             request.add(in, end - CRLF_BYTES - (int) number, (int) number);
@@ -230,11 +239,20 @@ public final class RequestParser {
         while (progress.missingWords > 0) {
             int end = bulk(in, from + progress.checkedBytes, to);
             if (end == INCOMPLETE) {
+                noteExpected(in, from, to, progress);
                 return false;
             }
             progress.set(end - from, progress.missingWords - 1);
         }
         return true;
+    }
+
+    private void noteExpected(byte[] in, int from, int to, Progress progress) {
+        int start = numberLine(in, from + progress.checkedBytes, to, '$');
+        if (start != INCOMPLETE) {
+            long end = Math.min(number, Integer.MAX_VALUE) + (start - from) + CRLF_BYTES;
+            progress.expectedBytes = (int) Math.min(end, Integer.MAX_VALUE);
+        }
     }
 
     /** Returns the end of a bulk string, and leaves its length in {@link #number}. */

@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.function.Consumer;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,8 +20,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RespWriter {
     private static final int INITIAL_BYTES = 256;
-    private static final int MAX_KEPT_BYTES = 4 * 1024 * 1024;
-    private static final int MAX_BYTES = Integer.MAX_VALUE - 8;
+    private static final int MAX_KEPT_BYTES = 256 * 1024;
+
+    /** With its header, such an array divides a region of the heap evenly. */
+    private static final int SEGMENT_BYTES = 128 * 1024 - 64;
+
+    /** A shorter string is faster to copy than to pin and lend. */
+    private static final int MIN_LENT_BYTES = 16 * 1024;
+
+    /** Leaves room for what fits in the current array, which is written with no check. */
+    private static final int MAX_BYTES = Integer.MAX_VALUE - 8 - MAX_KEPT_BYTES;
 
     /** A type byte, a number and CRLF. */
     private static final int MAX_HEADER_BYTES = 1 + Integers.MAX_BYTES + 2;
@@ -30,28 +39,50 @@ public final class RespWriter {
         boolean write(byte[] bytes, int offset, int length);
 
         /**
-         * Queues a heap buffer without copying it. The buffer is in use until it has no bytes
-         * remaining.
+         * Queues a buffer without copying it. The buffer is in use until it has no bytes remaining,
+         * so an output that drops it must move its position to its limit.
          */
         boolean lend(ByteBuffer bytes);
     }
 
-    private byte[] bytes = new byte[INITIAL_BYTES];
-    private int size;
-    private boolean resp3;
-    private boolean zeroCopy;
+    /** The array that is used again after {@link #clear}. */
+    private byte[] kept = new byte[INITIAL_BYTES];
 
-    /** Null while there are none. */
-    private @Nullable ZeroCopyBulks zeroCopyBulks;
+    /** Holds, from {@link #start} up to {@link #size}, all that follows the segments. */
+    private byte[] bytes = kept;
+
+    private int start;
+    private int size;
+
+    /** Added to an index in {@link #bytes}, it gives the position in all that has been written. */
+    private int base;
+
+    private boolean resp3;
+    private final @Nullable Segments segments;
+    private final LongPredicate hasRoom;
+
+    /** Creates a writer that keeps everything in one array. */
+    public RespWriter() {
+        this(null, unused -> true);
+    }
+
+    private RespWriter(@Nullable Segments segments, LongPredicate hasRoom) {
+        this.segments = segments;
+        this.hasRoom = hasRoom;
+    }
 
     /**
-     * Returns a writer that refers to large strings instead of copying them. Its output is complete
-     * only through {@link #writeTo}, not through {@link #bytes}.
+     * Returns a writer that borrows long stored strings instead of copying them, and that grows by
+     * adding arrays. Its output is complete only through {@link #writeTo}, and it has to be
+     * {@linkplain #clear cleared} in the end, since what it has borrowed is pinned.
      */
-    public static RespWriter zeroCopy() {
-        var writer = new RespWriter();
-        writer.zeroCopy = true;
-        return writer;
+    public static RespWriter segmented() {
+        return segmented(unused -> true);
+    }
+
+    /** Like {@link #segmented()}, but asks before it takes that many bytes of the heap in all. */
+    public static RespWriter segmented(LongPredicate hasRoom) {
+        return new RespWriter(new Segments(), hasRoom);
     }
 
     /** Returns the bytes that {@code content} writes. */
@@ -77,10 +108,6 @@ public final class RespWriter {
         return writer.toArray();
     }
 
-    public boolean isZeroCopy() {
-        return zeroCopy;
-    }
-
     public void setProtocol(Protocol protocol) {
         resp3 = protocol == Protocol.RESP3;
     }
@@ -89,50 +116,82 @@ public final class RespWriter {
         return resp3;
     }
 
-    /** Returns what has been written, from index 0 up to {@link #size}. */
+    /** Returns what a writer that is not segmented holds, from index 0 up to {@link #size}. */
     public byte[] bytes() {
+        assert segments == null : "a segmented writer has no single array";
         return bytes;
     }
 
-    /** Returns a copy of what has been written. */
+    /** Returns a copy of what a writer that is not segmented holds. */
     public byte[] toArray() {
-        return Arrays.copyOf(bytes, size);
+        return Arrays.copyOf(bytes(), size);
     }
 
-    /** Counts the bytes in the buffer, which leaves out zero-copy strings. */
+    /** Returns a parser of the error that was written last, if one begins at {@code mark}. */
+    @Nullable ReplyParser errorAt(int mark) {
+        return isErrorAt(mark) ? new ReplyParser(bytes, mark - base, size) : null;
+    }
+
+    /** An error is written in one piece, so the last one cannot be among the segments. */
+    boolean isErrorAt(int mark) {
+        int index = mark - base;
+        return index >= start && index < size && ReplyParser.beginsError(bytes[index]);
+    }
+
     public int size() {
-        return size;
+        return base + size;
     }
 
-    /** Counts all bytes, including zero-copy strings. */
-    public long totalSize() {
-        return zeroCopyBulks == null ? size : size + zeroCopyBulks.bytes();
+    /** Counts the bytes that are on the heap, which leaves out those that it has borrowed. */
+    public int copiedSize() {
+        return segments == null ? size : size() - segments.lentBytes();
     }
 
     /**
-     * Writes everything to an output, and tells whether that has room for more. Zero-copy strings
-     * are handed over, so a second call would not include them.
+     * Writes everything to an output, and tells whether that has room for more. A segmented writer
+     * hands its buffers over, and must then be cleared.
      */
     public boolean writeTo(Output output) {
-        int start = zeroCopyBulks == null ? 0 : zeroCopyBulks.writeTo(bytes, output);
+        if (segments != null && segments.size() > 0) {
+            segments.writeTo(output, kept);
+        }
         return output.write(bytes, start, size - start);
+    }
+
+    /** Appends what another writer holds, as {@link #writeTo} passes it on. */
+    public void append(RespWriter other) {
+        other.writeTo(
+                new Output() {
+                    @Override
+                    public boolean write(byte[] array, int offset, int length) {
+                        raw(array, offset, length);
+                        return true;
+                    }
+
+                    @Override
+                    public boolean lend(ByteBuffer buffer) {
+                        raw(buffer);
+                        return true;
+                    }
+                });
     }
 
     /** Discards all that was written after {@link #size} returned {@code mark}. */
     public void truncate(int mark) {
-        size = mark;
-        if (zeroCopyBulks != null) {
-            zeroCopyBulks.cancelAfter(mark);
-            if (zeroCopyBulks.bytes() == 0) {
-                zeroCopyBulks = null;
-            }
+        if (segments != null && mark < segments.size()) {
+            segments.truncate(mark);
+            base = mark - start;
         }
+        size = mark - base;
     }
 
     public void clear() {
         truncate(0);
-        if (bytes.length > MAX_KEPT_BYTES) {
-            bytes = new byte[INITIAL_BYTES];
+        start = 0;
+        size = 0;
+        base = 0;
+        if (bytes != kept) {
+            bytes = kept;
         }
     }
 
@@ -208,8 +267,8 @@ public final class RespWriter {
         }
         // The length comes first, so the text is written further on and then moved.
         reserve(2 * MAX_HEADER_BYTES + Doubles.MAX_BYTES + 2);
-        int start = size + MAX_HEADER_BYTES;
-        bulk(bytes, start, Doubles.write(value, bytes, start) - start);
+        int at = size + MAX_HEADER_BYTES;
+        bulk(bytes, at, Doubles.write(value, bytes, at) - at);
     }
 
     public void nil() {
@@ -222,32 +281,43 @@ public final class RespWriter {
     }
 
     public void bulk(byte[] array, int offset, int length) {
-        reserve(MAX_HEADER_BYTES + 2L + length);
-        int start = headerAt(size, '$', length);
-        System.arraycopy(array, offset, bytes, start, length);
-        size = endLine(start + length);
+        if (MAX_HEADER_BYTES + 2L + length > bytes.length - size) {
+            bulkInPieces('$', array, offset, length);
+            return;
+        }
+        int at = headerAt(size, '$', length);
+        System.arraycopy(array, offset, bytes, at, length);
+        size = endLine(at + length);
+    }
+
+    private void bulkInPieces(char type, byte[] array, int offset, int length) {
+        if (segments == null) {
+            reserve(MAX_HEADER_BYTES + 2L + length);
+        }
+        header(type, length);
+        raw(array, offset, length);
+        bulkEnd();
     }
 
     public void bulk(ByteBuffer buffer, int offset, int length) {
         reserve(MAX_HEADER_BYTES + 2L + length);
-        int start = headerAt(size, '$', length);
-        buffer.get(offset, bytes, start, length);
-        size = endLine(start + length);
+        int at = headerAt(size, '$', length);
+        buffer.get(offset, bytes, at, length);
+        size = endLine(at + length);
     }
 
     /**
-     * Writes a bulk string without copying it, which requires {@link #isZeroCopy}. The buffer goes
-     * to {@link Output#lend}.
+     * Like {@link #bulk(Bytes)}, but a segmented writer refers to a very long string instead of
+     * copying it. Its bytes must not change until whatever {@link #writeTo} passes them to is done.
      */
-    public void bulkZeroCopy(ByteBuffer content) {
-        checkLength(totalSize() + content.remaining());
-        reserve(MAX_HEADER_BYTES + 2L);
-        int start = headerAt(size, '$', content.remaining());
-        if (zeroCopyBulks == null) {
-            zeroCopyBulks = new ZeroCopyBulks();
+    public void bulkByReference(Bytes value) {
+        if (segments == null || value.length() < SEGMENT_BYTES || value.source() != null) {
+            bulk(value);
+            return;
         }
-        zeroCopyBulks.add(start, content);
-        size = endLine(start);
+        bulkHeader(value.length());
+        raw(ByteBuffer.wrap(value.array(), value.offset(), value.length()));
+        bulkEnd();
     }
 
     /**
@@ -275,7 +345,16 @@ public final class RespWriter {
     }
 
     public void bulk(Bytes value) {
-        bulk(value.array(), value.offset(), value.length());
+        if (value.source() == null) {
+            bulk(value.array(), value.offset(), value.length());
+            return;
+        }
+        if (segments == null) {
+            reserve(MAX_HEADER_BYTES + 2L + value.length());
+        }
+        bulkHeader(value.length());
+        raw(value);
+        bulkEnd();
     }
 
     public void bulk(String text) {
@@ -309,11 +388,8 @@ public final class RespWriter {
 
     /** Writes a verbatim string, whose format is cut or padded to three characters. */
     public void verbatim(String format, String text) {
-        int start = size;
-        bulk(resp3 ? (format + "   ").substring(0, 3) + ":" + text : text);
-        if (resp3) {
-            bytes[start] = '=';
-        }
+        String content = resp3 ? (format + "   ").substring(0, 3) + ":" + text : text;
+        bulkInPieces(resp3 ? '=' : '$', content.getBytes(ISO_8859_1), 0, content.length());
     }
 
     public void array(long count) {
@@ -371,11 +447,83 @@ public final class RespWriter {
         insertHeader(mark, resp3 ? '~' : '*', count);
     }
 
+    /** Inserts bytes that are RESP already, and may keep the array; see {@link #arrayAt}. */
+    public void insert(int mark, byte[] resp) {
+        reserve(resp.length);
+        if (segments != null && mark < segments.size()) {
+            segments.insert(mark, resp);
+            base += resp.length;
+        } else {
+            System.arraycopy(resp, 0, bytes, openGap(mark, resp.length), resp.length);
+        }
+    }
+
     /** Writes bytes that are RESP already. */
     public void raw(byte[] array, int offset, int length) {
-        reserve(length);
-        System.arraycopy(array, offset, bytes, size, length);
-        size += length;
+        checkLength((long) size() + length);
+        while (length > 0) {
+            reserve(segments == null ? length : 1);
+            int count = Math.min(length, bytes.length - size);
+            System.arraycopy(array, offset, bytes, size, count);
+            size += count;
+            offset += count;
+            length -= count;
+        }
+    }
+
+    /**
+     * Writes a part of a bulk string's content. A lazy view is borrowed or copied, never loaded.
+     */
+    public void raw(Bytes content) {
+        Bytes.Source source = content.source();
+        int length = content.length();
+        if (source == null) {
+            raw(content.array(), content.offset(), length);
+        } else if (segments == null || length < MIN_LENT_BYTES) {
+            reserve(length);
+            content.copyTo(0, bytes, size, length);
+            size += length;
+        } else {
+            checkLength((long) size() + length);
+            seal(segments);
+            for (int done = 0; done < length; ) {
+                ByteBuffer piece = source.lend(content.sourceOffset() + done, length - done);
+                done += piece.remaining();
+                addLoan(segments, piece);
+            }
+        }
+    }
+
+    /** Takes over a buffer, as {@link Output#lend} does. */
+    @SuppressWarnings("ByteBufferBackingArray") // The offset is counted.
+    private void raw(ByteBuffer buffer) {
+        int length = buffer.remaining();
+        checkLength((long) size() + length);
+        if (segments == null) {
+            reserve(length);
+            buffer.get(bytes, size, length);
+            size += length;
+        } else if (buffer.hasArray()) {
+            seal(segments);
+            segments.add(buffer.array(), buffer.arrayOffset() + buffer.position(), length);
+            base += length;
+        } else {
+            seal(segments);
+            addLoan(segments, buffer);
+        }
+    }
+
+    private void addLoan(Segments into, ByteBuffer loan) {
+        into.add(loan);
+        base += loan.remaining();
+    }
+
+    /** Moves what is in the current array to the segments, with no copy. */
+    private void seal(Segments into) {
+        if (size > start) {
+            into.add(bytes, start, size - start);
+            start = size;
+        }
     }
 
     private void nil(char resp2Type) {
@@ -399,12 +547,19 @@ public final class RespWriter {
     private void insertHeader(int mark, char type, long count) {
         int length = 1 + Integers.length(count) + 2;
         reserve(length);
-        System.arraycopy(bytes, mark, bytes, mark + length, size - mark);
-        headerAt(mark, type, count);
-        size += length;
-        if (zeroCopyBulks != null) {
-            zeroCopyBulks.shiftAfter(mark, length);
+        if (segments != null && mark < segments.size()) {
+            insert(mark, Arrays.copyOfRange(bytes, size, headerAt(size, type, count)));
+        } else {
+            headerAt(openGap(mark, length), type, count);
         }
+    }
+
+    /** Moves what follows a mark in the current array further on, and returns the gap's index. */
+    private int openGap(int mark, int length) {
+        int at = mark - base;
+        System.arraycopy(bytes, at, bytes, at + length, size - at);
+        size += length;
+        return at;
     }
 
     private void header(char type, long number) {
@@ -425,13 +580,32 @@ public final class RespWriter {
 
     private void reserve(long more) {
         if (more > bytes.length - size) {
-            grow(size + more);
+            grow(more);
         }
     }
 
-    private void grow(long needed) {
-        checkLength(needed);
-        bytes = Arrays.copyOf(bytes, Arithmetic.clamp(2L * bytes.length, (int) needed, MAX_BYTES));
+    private void grow(long more) {
+        checkLength(size() + more);
+        long needed = size + more;
+        if (bytes == kept && needed <= MAX_KEPT_BYTES) {
+            int length = Arithmetic.clamp(2L * bytes.length, (int) needed, MAX_KEPT_BYTES);
+            kept = Arrays.copyOf(bytes, length);
+            bytes = kept;
+        } else if (segments == null) {
+            int length = Arithmetic.clamp(2L * bytes.length, (int) needed, MAX_BYTES);
+            bytes = Arrays.copyOf(bytes, length);
+        } else {
+            int length = (int) Math.max(more, SEGMENT_BYTES);
+            if (!hasRoom.test((long) copiedSize() + length)) {
+                throw new OutOfMemoryError(
+                        "the heap has no room for a reply of over " + size() + " bytes");
+            }
+            seal(segments);
+            bytes = new byte[length];
+            base += size;
+            start = 0;
+            size = 0;
+        }
     }
 
     private static void checkLength(long replyBytes) {

@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * left out.
  */
 public final class ProcessUsage {
+    /** Stands for a size that this system does not tell. */
+    public static final long UNKNOWN = -1;
+
     private static final Path PROC = Path.of("/proc");
 
     /** The unit of the times in /proc (USER_HZ), whatever the kernel's own tick rate. */
@@ -43,8 +46,13 @@ public final class ProcessUsage {
     }
 
     public static void describeMemory(InfoFields out) {
-        addKilobytes(out, "used_memory_rss", "self/status", "VmRSS");
-        addKilobytes(out, "total_system_memory", "meminfo", "MemTotal");
+        addIfKnown(out, "used_memory_rss", residentBytes());
+        addIfKnown(out, "total_system_memory", readSize("meminfo", "MemTotal"));
+    }
+
+    /** Returns the process's resident memory, or {@link #UNKNOWN}. */
+    public static long residentBytes() {
+        return readSize("self/status", "VmRSS");
     }
 
     /**
@@ -63,12 +71,16 @@ public final class ProcessUsage {
         }
     }
 
-    private static void addKilobytes(InfoFields out, String field, String file, String label) {
+    private static void addIfKnown(InfoFields out, String field, long bytes) {
+        if (bytes != UNKNOWN) {
+            out.addBytes(field, bytes);
+        }
+    }
+
+    private static long readSize(String file, String label) {
         String text = read(file);
         Matcher size = Pattern.compile(label + ":\\s*(\\d+) kB").matcher(text == null ? "" : text);
-        if (size.find()) {
-            out.addBytes(field, Long.parseLong(size.group(1)) * 1024);
-        }
+        return size.find() ? Long.parseLong(size.group(1)) * 1024 : UNKNOWN;
     }
 
     private static String seconds(String ticks) {

@@ -21,7 +21,7 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Enforces {@code client-output-buffer-limit}, {@code client-query-buffer-limit} and {@code
- * maxmemory-clients}.
+ * maxmemory-clients}, and holds the {@link BufferBudget} that applies without them.
  *
  * <p>A limit may be reached in the middle of any command, when it is not safe to remove a client
  * from the features' tables. So the client is only {@linkplain Client#drop dropped} then, and is
@@ -35,6 +35,7 @@ public final class BufferLimits {
     private final Clock clock;
     private final Log log;
     private final Collection<Client> clients;
+    private final BufferBudget budget;
     private final Deque<Client> dropped = new ArrayDeque<>();
 
     /** When each client that is over its soft limit first reached it. */
@@ -53,6 +54,7 @@ public final class BufferLimits {
         this.clock = clock;
         this.log = log;
         this.clients = clients;
+        budget = new BufferBudget(clock, Runtime.getRuntime().maxMemory(), this::closeNow);
         outputLimits = config.get(Settings.CLIENT_OUTPUT_BUFFER_LIMIT);
         Runnable apply = this::apply;
         config.onChange(Settings.CLIENT_OUTPUT_BUFFER_LIMIT, apply);
@@ -65,15 +67,24 @@ public final class BufferLimits {
     public void addTo(Info info) {
         info.add(
                 Info.Section.MEMORY,
-                out ->
-                        out.add(
-                                "mem_clients_normal",
-                                clients.stream()
-                                        .filter(client -> !client.is(ClientFlag.REPLICA))
-                                        .mapToLong(client -> client.memory().totalBytes())
-                                        .sum()));
+                out -> {
+                    out.add("mem_clients_normal", normalClientsBytes());
+                    out.add("mem_clients_limit", budget.limitBytes());
+                });
         info.add(Info.Section.STATS, out -> out.add("evicted_clients", evictedCount));
         info.onReset(() -> evictedCount = 0);
+    }
+
+    public BufferBudget budget() {
+        return budget;
+    }
+
+    /** Adds up the memory of all clients but replicas. */
+    public long normalClientsBytes() {
+        return clients.stream()
+                .filter(client -> !client.is(ClientFlag.REPLICA))
+                .mapToLong(client -> client.memory().totalBytes())
+                .sum();
     }
 
     /** Drops the clients that have stayed over their soft limit for too long with no new output. */
@@ -111,6 +122,7 @@ public final class BufferLimits {
     void checkLag(Client client) {
         if (client.isHeld(HoldReason.OUTPUT_FULL)
                 && client.link().isOpen()
+                && client.queuedBytes() >= BufferBudget.MAX_UNREAD_OUTPUT_BYTES
                 && outputLimitOf(client).hardBytes() == 0) {
             drop(client, "it fell too far behind its messages");
         }
@@ -139,6 +151,7 @@ public final class BufferLimits {
     void forget(Client client) {
         softSinceNanos.remove(client);
         count(client);
+        budget.forget(client.account());
     }
 
     private void apply() {
@@ -147,6 +160,9 @@ public final class BufferLimits {
         // A percentage is held as its negative.
         long bytes = given < 0 ? (long) (config.get(Settings.MAXMEMORY) * (-given / 100.0)) : given;
         maxTotalBytes = bytes == 0 ? 0 : Math.max(bytes, MIN_TOTAL_BYTES);
+        budget.configure(
+                config.get(Settings.MAXMEMORY),
+                /* hasOwnLimit= */ maxTotalBytes > 0 || !outputLimits.normal().isNone());
         for (Client client : clients) {
             limitInput(client);
             admitsOutput(client, 0);
@@ -196,6 +212,15 @@ public final class BufferLimits {
 
     private static boolean isLimited(Client client) {
         return client.hasSocket() && !client.isDropped() && !client.is(ClientFlag.REPLAYING);
+    }
+
+    /** Drops a client for the budget, and frees its buffers without waiting for the flush. */
+    void closeNow(Client client, String reason) {
+        if (isLimited(client)) {
+            evictedCount++;
+            drop(client, reason);
+            client.closeLinkOnly();
+        }
     }
 
     private void drop(Client client, String reason) {

@@ -19,6 +19,8 @@ public final class Client {
     private final long createdNanos;
     private final Progress progress = new Progress();
     private final ClientMemory memory;
+    private final BufferBudget budget;
+    private final BufferAccount account = new BufferAccount(this);
     private long activeNanos;
     private long lastWriteCount;
     private long lastWriteOffset;
@@ -38,6 +40,9 @@ public final class Client {
     private @Nullable RespWriter currentReplies;
     private @Nullable RespWriter pendingPushes;
     private @Nullable Runnable afterServing;
+    private Runnable closeHandler = () -> {};
+    private boolean closeUnreported;
+    private boolean outputHeld;
     private boolean inputEnded;
     private boolean dropped;
 
@@ -49,6 +54,7 @@ public final class Client {
             BufferLimits limits,
             long nowNanos) {
         this.limits = limits;
+        budget = limits.budget();
         this.id = id;
         this.link = link;
         this.db = db;
@@ -184,6 +190,10 @@ public final class Client {
         return memory;
     }
 
+    BufferAccount account() {
+        return account;
+    }
+
     ClientLink link() {
         return link;
     }
@@ -229,7 +239,45 @@ public final class Client {
 
     /** Stops or resumes the sending of its output, including what is already queued. */
     public void holdOutput(boolean hold) {
+        outputHeld = hold;
         link.holdOutput(hold);
+    }
+
+    boolean isOutputHeld() {
+        return outputHeld;
+    }
+
+    /** Tells whether it is the server that keeps its input from running. */
+    boolean waitsForServer() {
+        return currentReplies != null || isPostponed() || isHeld(HoldReason.OUTPUT_FULL);
+    }
+
+    /** Tells whether all clients' output has reached its limit, so that no more should be made. */
+    public boolean lacksRoomForOutput() {
+        return budget.isOutputFull() && account.isCounted() && !is(ClientFlag.NO_EVICT);
+    }
+
+    /** Stops its commands until other clients have read their output, or have been closed. */
+    public void awaitRoomForOutput() {
+        budget.awaitRoom(this);
+    }
+
+    /** Tells whether the heap can take a reply of this size, after closing stalled clients. */
+    public boolean makeRoomForReply(long bytes) {
+        return budget.makeRoom(account, bytes);
+    }
+
+    /** Counts the input that has not run, which may pause its reading or close it. */
+    public void countInput() {
+        if (account.isCounted()) {
+            link.expectInput(progress.expectedBytes());
+            budget.countInput(account);
+        }
+    }
+
+    /** Tells whether it had input or a transaction when it was last counted. */
+    public boolean hadInput() {
+        return account.inputBytes > 0;
     }
 
     public boolean canRun() {
@@ -259,12 +307,20 @@ public final class Client {
      */
     public void throttle() {
         hold(HoldReason.THROTTLED);
-        link.pauseReading();
+        updateReading();
     }
 
     public void endThrottling() {
         release(HoldReason.THROTTLED);
-        link.resumeReading();
+        updateReading();
+    }
+
+    void updateReading() {
+        if (isHeld(HoldReason.THROTTLED) || account.isPaused) {
+            link.pauseReading();
+        } else {
+            link.resumeReading();
+        }
     }
 
     public boolean isPostponed() {
@@ -302,7 +358,17 @@ public final class Client {
     /** Appends the messages that were pushed during a request, after that request's reply. */
     public void endRequest() {
         if (pendingPushes != null && currentReplies != null) {
-            currentReplies.raw(pendingPushes.bytes(), 0, pendingPushes.size());
+            try {
+                currentReplies.append(pendingPushes);
+            } finally {
+                discardPushes();
+            }
+        }
+    }
+
+    private void discardPushes() {
+        if (pendingPushes != null) {
+            pendingPushes.clear();
             pendingPushes = null;
         }
     }
@@ -330,6 +396,7 @@ public final class Client {
             endRequest();
             send(reply);
         } finally {
+            reply.clear();
             currentReplies = served;
             runIfServed();
         }
@@ -369,11 +436,11 @@ public final class Client {
     public void push(RespWriter messages) {
         if (currentReplies == null) {
             write(messages);
-        } else {
+        } else if (!dropped) {
             if (pendingPushes == null) {
-                pendingPushes = new RespWriter();
+                pendingPushes = RespWriter.segmented();
             }
-            pendingPushes.raw(messages.bytes(), 0, messages.size());
+            pendingPushes.append(messages);
         }
     }
 
@@ -386,9 +453,17 @@ public final class Client {
     }
 
     private void write(RespWriter replies) {
-        long size = replies.totalSize();
+        int size = replies.size();
         if (size == 0 || dropped || !limits.admitsOutput(this, size)) {
             return;
+        }
+        if (account.isCounted()) {
+            int copied = replies.copiedSize();
+            if (!budget.makeRoom(account, copied)) {
+                limits.closeNow(this, "the heap has no room for its output");
+                return;
+            }
+            budget.countOutput(account, size, copied);
         }
         serverStats.countOutput(size);
         if (!replies.writeTo(link)) {
@@ -408,6 +483,7 @@ public final class Client {
     /** Stops its commands and its output for good. It still has to be closed. */
     void drop() {
         dropped = true;
+        discardPushes();
         hold(HoldReason.CLOSING);
     }
 
@@ -415,9 +491,26 @@ public final class Client {
         return dropped;
     }
 
+    /** Sets what runs, once, when its connection has closed. */
+    void onClose(Runnable handler) {
+        closeHandler = handler;
+        link.onClose(handler);
+    }
+
+    /** Frees its buffers now, but leaves the close handler to a later {@link #close}. */
+    void closeLinkOnly() {
+        closeUnreported = true;
+        link.onClose(() -> {});
+        link.close();
+    }
+
     /** Closes at once. */
     public void close() {
         link.close();
+        if (closeUnreported) {
+            closeUnreported = false;
+            closeHandler.run();
+        }
     }
 
     /**

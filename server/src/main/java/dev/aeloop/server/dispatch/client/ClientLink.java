@@ -20,6 +20,9 @@ public interface ClientLink extends RespWriter.Output {
     /** The link of an internal client, whose caller takes each reply itself. */
     ClientLink NONE = new ClientLink() {};
 
+    /** Room is made for an {@linkplain #expectInput expected} request once an eighth has come. */
+    int MAX_INPUT_GROWTH = 8;
+
     /** Consumes what it can of the input, by advancing the position. */
     interface Receiver {
         /** Receives input, with {@code offsets} if an I/O thread has already parsed it. */
@@ -51,15 +54,13 @@ public interface ClientLink extends RespWriter.Output {
         return true;
     }
 
-    /** Copies the buffer at once. A link that can keep it overrides this. */
     @Override
-    @SuppressWarnings("ByteBufferBackingArray") // The offset is counted.
     default boolean lend(ByteBuffer bytes) {
-        int start = bytes.arrayOffset() + bytes.position();
-        boolean hasRoom = write(bytes.array(), start, bytes.remaining());
         bytes.position(bytes.limit());
-        return hasRoom;
+        return true;
     }
+
+    default void expectInput(int bytes) {}
 
     default void holdOutput(boolean hold) {}
 

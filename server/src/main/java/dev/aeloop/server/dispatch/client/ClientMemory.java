@@ -39,11 +39,13 @@ public final class ClientMemory {
             transactionBytes += request.get(i).length() + OVERHEAD_BYTES;
         }
         limits.limitInput(client);
+        client.countInput();
     }
 
     public void clearQueued() {
         transactionBytes = 0;
         limits.limitInput(client);
+        client.countInput();
     }
 
     /** Counts a channel, a watched key or the like, which is kept until {@link #forgetName}. */

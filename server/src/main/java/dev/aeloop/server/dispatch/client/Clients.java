@@ -21,9 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The connected clients. Enforces {@code maxclients} and {@code timeout}. */
 public final class Clients {
-    /** With this much in unread replies, a client's commands wait until it has caught up. */
-    private static final int MAX_UNREAD_OUTPUT_BYTES = 256 * 1024 * 1024;
-
     private static final byte[] TOO_MANY =
             RespWriter.encodeError("ERR max number of clients reached");
 
@@ -66,9 +63,9 @@ public final class Clients {
         Client client = newClient(++lastId, link);
         byId.put(client.id(), client);
         link.onDrain(() -> client.release(HoldReason.OUTPUT_FULL));
-        link.onClose(() -> forget(client, link));
+        client.onClose(() -> forget(client, link));
         link.setKeepAlive(Duration.ofSeconds(config.get(Settings.TCP_KEEPALIVE)));
-        link.setHighWaterMark(MAX_UNREAD_OUTPUT_BYTES);
+        link.setHighWaterMark(BufferBudget.MAX_UNREAD_OUTPUT_BYTES);
         limits.limitInput(client);
         if (log.isVerbose()) {
             log.verbose("Accepted " + client);
@@ -176,6 +173,9 @@ public final class Clients {
         long inputBytes = link.unreadBytes() + client.memory().transactionBytes();
         if (!client.isDropped() && inputBytes > config.get(Settings.CLIENT_QUERY_BUFFER_LIMIT)) {
             log.warning("Closed " + client + ": its input broke client-query-buffer-limit");
+        } else if (link.failure().map(Throwable::getCause).orElse(null)
+                instanceof OutOfMemoryError) {
+            log.warning("Closed " + client + ": the heap has no room for its input");
         }
         client.drop();
         limits.forget(client);

@@ -63,6 +63,11 @@ public record DirectLink(Connection connection) implements ClientLink {
     }
 
     @Override
+    public void expectInput(int bytes) {
+        connection.expectInput(bytes);
+    }
+
+    @Override
     public void holdOutput(boolean hold) {
         connection.holdOutput(hold);
     }

@@ -7,7 +7,7 @@ package dev.aeloop.server.dispatch.client;
 public enum HoldReason {
     /** It will close once its replies have been sent. */
     CLOSING,
-    /** Its output queue is over the high-water mark. */
+    /** Its output queue is over the high-water mark, or all clients' queues are full. */
     OUTPUT_FULL,
     /** Its command waits for a key. */
     BLOCKED,

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides whether a command is refused or postponed, as Redis's {@code processCommand} does. The
- * order is: arity, protected commands, commands not allowed in MULTI, authentication and ACL, a
- * full heap or full slabs, a replica's or monitor's use of keys, and then each {@link CheckStage}.
+ * order is: arity, protected commands, commands not allowed in MULTI, authentication and ACL, the
+ * ceiling on native memory, a replica's or monitor's use of keys, and then each {@link CheckStage}.
  * A check refuses by throwing a {@link CommandException}.
  */
 final class ChecksBeforeCommand {
@@ -27,6 +27,7 @@ final class ChecksBeforeCommand {
 
     private boolean mayPostpone;
     private @Nullable AclChecker aclChecker;
+    private @Nullable TransactionQueue transactions;
 
     ChecksBeforeCommand(OutOfMemoryCheck outOfMemory) {
         this.outOfMemory = outOfMemory;
@@ -56,6 +57,10 @@ final class ChecksBeforeCommand {
         return mayPostpone;
     }
 
+    void setTransactions(TransactionQueue transactions) {
+        this.transactions = transactions;
+    }
+
     void setAclChecker(AclChecker aclChecker) {
         this.aclChecker = aclChecker;
     }
@@ -80,6 +85,8 @@ final class ChecksBeforeCommand {
         checkAcl(call);
         if (command.has(CommandFlag.DENYOOM)) {
             outOfMemory.check(call);
+        } else if (client.is(ClientFlag.MULTI) && transactions != null) {
+            outOfMemory.checkTransaction(call, transactions.bytesToAdd(call));
         }
         if (client.is(ClientFlag.REPLAYING)) {
             return true;
@@ -110,7 +117,7 @@ final class ChecksBeforeCommand {
     void checkScripted(Call call, CallingScript script) {
         checkAcl(call);
         if (call.command().has(CommandFlag.DENYOOM) && !script.hasWritten()) {
-            outOfMemory.check(call);
+            outOfMemory.checkScripted(call);
         }
         if (!call.client().is(ClientFlag.REPLAYING)) {
             for (CommandCheck check : checks) {

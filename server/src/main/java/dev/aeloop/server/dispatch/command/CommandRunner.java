@@ -9,9 +9,12 @@ import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.storage.keyspace.WrongTypeException;
+import dev.aeloop.server.storage.slab.Budget;
+import dev.aeloop.server.storage.slab.OutOfNativeMemoryError;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a command's handler, as Redis's {@code call} does. It turns exceptions into error replies,
@@ -19,9 +22,11 @@ import java.util.stream.Stream;
  */
 final class CommandRunner {
     private final Keyspace keyspace;
+    private final Budget budget;
     private final Clock clock;
     private final Propagator propagator;
     private final ServerStats serverStats;
+    private final OutOfMemoryCheck outOfMemory;
     private final Log log;
 
     /** Copied on write, so that a listener may remove itself while it runs. */
@@ -32,17 +37,23 @@ final class CommandRunner {
     private boolean keepsHistograms;
     private long failureCount;
 
+    /** The room that the last command to find no memory needs. */
+    private long missingBytes;
+
     CommandRunner(
             Keyspace keyspace,
             Clock clock,
             Propagator propagator,
             ServerStats serverStats,
+            OutOfMemoryCheck outOfMemory,
             Log log) {
         this.keyspace = keyspace;
         this.clock = clock;
         this.propagator = propagator;
         this.serverStats = serverStats;
+        this.outOfMemory = outOfMemory;
         this.log = log;
+        budget = keyspace.budget();
     }
 
     void addListener(CommandListener listener) {
@@ -91,7 +102,7 @@ final class CommandRunner {
     void runTopLevel(Call call, Command.Handler handler) {
         long startNanos = clock.nanos();
         propagator.beginUnit();
-        execute(call, handler);
+        execute(call, handler, /* isTopLevel= */ true);
         // A write that changed nothing may rely on earlier ones, so WAIT has to cover those.
         if (propagator.endUnit() || call.command().has(CommandFlag.WRITE)) {
             call.client().setLastWrite(propagator.writeCount(), propagator.replicaOffset());
@@ -101,35 +112,60 @@ final class CommandRunner {
 
     void runNested(Call call) {
         long startNanos = clock.stopwatchNanos();
-        execute(call, call.command().handler);
+        execute(call, call.command().handler, /* isTopLevel= */ false);
         if (call.command().has(CommandFlag.WRITE)) {
             call.client().setLastWrite(propagator.writeCount(), propagator.replicaOffset());
         }
         finish(call, clock.stopwatchNanos() - startNanos);
     }
 
-    private void execute(Call call, Command.Handler handler) {
+    /**
+     * Runs a handler. If a top-level write finds no memory and has changed nothing, it runs again
+     * once room has been made.
+     */
+    private void execute(Call call, Command.Handler handler, boolean isTopLevel) {
         for (CommandListener listener : listeners) {
             listener.started(call);
         }
-        keyspace.beginCommand();
+        Command command = call.command();
+        boolean addsData = command.has(CommandFlag.DENYOOM) && handler.equals(command.handler);
+        OutOfNativeMemoryError shortage = attempt(call, handler, addsData, isTopLevel && addsData);
+        while (shortage != null) {
+            if (!outOfMemory.makeMissingRoom(missingBytes)) {
+                call.replyError(errorFor(command, shortage), /* isNew= */ true);
+                return;
+            }
+            shortage = attempt(call, handler, addsData, /* mayRepeat= */ true);
+        }
+    }
+
+    /**
+     * Runs a handler once, and returns null. But if it {@code mayRepeat} and has had no effect for
+     * lack of memory, it leaves no reply, sets {@link #missingBytes}, and returns the error.
+     */
+    private @Nullable OutOfNativeMemoryError attempt(
+            Call call, Command.Handler handler, boolean addsData, boolean mayRepeat) {
+        int valuesMark = keyspace.beginCommand();
         int replyStart = call.reply().size();
         long changesBefore = keyspace.changeCount();
-        long editsBefore = keyspace.editCount();
+        long liveBytesBefore = budget.liveBytes();
+        OutOfNativeMemoryError shortage = null;
         try {
+            if (addsData) {
+                outOfMemory.reserve(call);
+            }
             handler.run(call);
         } catch (RuntimeException | OutOfMemoryError | StackOverflowError failure) {
-            keyspace.dropEmptyNewKey();
-            // A command error precedes any change. Any other failure may have left a partial one.
-            if (!(failure instanceof CommandException || failure instanceof WrongTypeException)) {
-                keyspace.excuseUnreportedChanges();
-                if (keyspace.changeCount() != changesBefore
-                        || keyspace.editCount() != editsBefore) {
-                    propagator.markUnitIncomplete();
-                }
-            }
+            boolean hasChanged = abandon(failure, valuesMark, changesBefore);
             call.reply().truncate(replyStart);
-            call.replyError(errorFor(call.command(), failure), /* isNew= */ true);
+            if (mayRepeat && !hasChanged && failure instanceof OutOfNativeMemoryError error) {
+                // How much a growing result needs is unknown, so ask for more than it got.
+                long takenBytes = Math.max(budget.liveBytes() - liveBytesBefore, 0);
+                missingBytes = error.wantedBytes() + takenBytes + takenBytes / 2;
+                shortage = error;
+            } else {
+                call.replyError(errorFor(call.command(), failure), /* isNew= */ true);
+            }
         }
         if (keyspace.changeCount() != changesBefore && !call.isPropagated()) {
             try {
@@ -138,7 +174,21 @@ final class CommandRunner {
                 propagator.markUnitIncomplete();
             }
         }
-        keyspace.endCommand();
+        keyspace.endCommand(valuesMark);
+        return shortage;
+    }
+
+    /** Cleans up after a handler that failed, and tells whether it had changed anything. */
+    private boolean abandon(Throwable failure, int valuesMark, long changesBefore) {
+        boolean hasUnreportedEdits = keyspace.abandonCommand(valuesMark);
+        boolean hasChanged = hasUnreportedEdits || keyspace.changeCount() != changesBefore;
+        // A command error precedes any change. Any other failure may have left a partial one.
+        if (failure instanceof CommandException || failure instanceof WrongTypeException) {
+            assert !hasUnreportedEdits : "a command error follows a change";
+        } else if (hasChanged) {
+            propagator.markUnitIncomplete();
+        }
+        return hasChanged;
     }
 
     private void finish(Call call, long nanos) {
@@ -174,7 +224,11 @@ final class CommandRunner {
         }
         failureCount++;
         if (failure instanceof OutOfMemoryError) {
-            log.warning("The " + name + " command ran out of memory: " + failure.getMessage());
+            if (failure instanceof OutOfNativeMemoryError) {
+                outOfMemory.logRefusal(String.valueOf(failure.getMessage()));
+            } else {
+                log.warning("The " + name + " command ran out of memory: " + failure.getMessage());
+            }
             return "OOM not enough memory to run " + name;
         }
         if (Redaction.handlesSecrets(command)) {

@@ -46,10 +46,10 @@ public final class Dispatcher {
         this.commands = commands;
         this.clock = clock;
         this.log = log;
-        runner = new CommandRunner(keyspace, clock, propagator, serverStats, log);
-        outOfMemory = new OutOfMemoryCheck(keyspace, clock);
+        outOfMemory = new OutOfMemoryCheck(keyspace, log);
+        runner = new CommandRunner(keyspace, clock, propagator, serverStats, outOfMemory, log);
         checks = new ChecksBeforeCommand(outOfMemory);
-        resumed = newCall(new RespWriter());
+        resumed = newCall(RespWriter.segmented());
     }
 
     /**
@@ -91,6 +91,10 @@ public final class Dispatcher {
         this.eviction = eviction;
     }
 
+    public void setRoomMaker(RoomMaker roomMaker) {
+        outOfMemory.setRoomMaker(roomMaker);
+    }
+
     public void setAclChecker(AclChecker aclChecker) {
         checks.setAclChecker(aclChecker);
     }
@@ -101,6 +105,7 @@ public final class Dispatcher {
 
     public void setTransactions(TransactionQueue transactions) {
         this.transactions = transactions;
+        checks.setTransactions(transactions);
     }
 
     /**
@@ -111,6 +116,7 @@ public final class Dispatcher {
     public void setBusy(boolean busy) {
         this.busy = busy;
         clock.freeze(busy);
+        outOfMemory.setBusy(busy);
     }
 
     public boolean isBusy() {
@@ -119,7 +125,7 @@ public final class Dispatcher {
 
     /** Counts the commands that failed through the server's fault, and not the request's. */
     public long failureCount() {
-        return runner.failureCount() + outOfMemory.heapRefusalCount();
+        return runner.failureCount();
     }
 
     /** Tells whether a check could postpone a request, or this is a nested tick. */

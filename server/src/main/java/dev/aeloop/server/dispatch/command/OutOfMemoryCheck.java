@@ -1,72 +1,125 @@
 package dev.aeloop.server.dispatch.command;
 
-import dev.aeloop.server.base.bytes.Arithmetic;
-import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.storage.slab.Budget;
-import java.lang.ref.SoftReference;
+import dev.aeloop.server.storage.slab.NativeMemory;
 
 /**
- * Refuses commands that add data when native memory or the Java heap is exhausted, whatever {@code
- * maxmemory} allows.
- *
- * <p>With no heap left the server could not even reply, so it holds a reserve through a soft
- * reference. The JVM clears that before any allocation fails. Such commands are then refused until
- * the reserve can be allocated again.
+ * Admits commands that add data under the ceiling on native memory, whatever {@code maxmemory}
+ * allows. It refuses one only after its {@link RoomMaker} has failed.
  */
 final class OutOfMemoryCheck {
-    /** At least two of G1's regions, since it hands out only whole ones. */
-    private static final int RESERVE_BYTES =
-            Arithmetic.clamp(Runtime.getRuntime().maxMemory() / 512, 4 << 20, 64 << 20);
+    /** What an argument may cost besides its bytes, as an entry or as a member in an index. */
+    private static final int BYTES_PER_WORD = 32;
 
-    private static final long NO_FAILURE = -1;
+    /** Blocks are rounded up by at most this share. */
+    private static final int ROUNDING_DIVISOR = 16;
 
-    private final Keyspace keyspace;
-    private final Budget nativeBudget;
-    private final Clock clock;
-    private SoftReference<byte[]> reserve = new SoftReference<>(null);
-    private long changeCountAtFailure = NO_FAILURE;
-    private long failureNanos;
-    private long heapRefusalCount;
+    /** The ceiling is logged again once this share of the memory has been freed. */
+    private static final int RECOVERY_DIVISOR = 8;
 
-    OutOfMemoryCheck(Keyspace keyspace, Clock clock) {
-        this.keyspace = keyspace;
-        this.clock = clock;
-        nativeBudget = keyspace.budget();
+    private final NativeMemory memory;
+    private final Budget budget;
+    private final Log log;
+    private RoomMaker roomMaker = bytes -> false;
+    private boolean busy;
+
+    /** The memory in use when the ceiling was logged, or 0 if it is to be logged again. */
+    private long loggedAtBytes;
+
+    OutOfMemoryCheck(Keyspace keyspace, Log log) {
+        this.log = log;
+        memory = keyspace.memory().memory();
+        budget = keyspace.budget();
     }
 
-    /** Refuses a DENYOOM command if there is no memory to spare. */
+    void setRoomMaker(RoomMaker roomMaker) {
+        this.roomMaker = roomMaker;
+    }
+
+    /** Sets whether requests come from ticks nested in a command, which may not be disturbed. */
+    void setBusy(boolean busy) {
+        this.busy = busy;
+    }
+
+    /** Refuses a request that adds data if the ceiling has been reached. */
     void check(Call call) {
-
-        if (nativeBudget.isExhausted() && !call.client().is(ClientFlag.REPLAYING)) {
-            throw new CommandException(
-                    "OOM command not allowed when native memory > 'max-native-memory'.");
-        }
-        if (reserve.refersTo(null) && !takeReserve()) {
-            heapRefusalCount++;
-            throw new CommandException("OOM command not allowed when the Java heap is full.");
+        if (budget.isExhausted() && !isReplaying(call) && !makeRoom(0)) {
+            throw refusal();
         }
     }
 
-    long heapRefusalCount() {
-        return heapRefusalCount;
+    /** Does as {@link #check} for a script's command, for which nothing can be evicted. */
+    void checkScripted(Call call) {
+        if (budget.isExhausted() && !isReplaying(call)) {
+            throw refusal();
+        }
     }
 
-    private boolean takeReserve() {
-        // A failure costs a full collection, so retry only after a change or a second.
-        if (keyspace.changeCount() == changeCountAtFailure
-                && clock.secondsSince(failureNanos) == 0) {
-            return false;
+    /** Refuses a transaction unless all that it adds would fit, so that it does not run in part. */
+    void checkTransaction(Call exec, long requestBytes) {
+        long bytes = withRounding(requestBytes);
+        if (bytes > 0 && !budget.hasRoom(bytes) && !isReplaying(exec) && !makeRoom(bytes)) {
+            throw refusal();
         }
-        try {
-            reserve = new SoftReference<>(new byte[RESERVE_BYTES]);
-            changeCountAtFailure = NO_FAILURE;
-            return true;
-        } catch (OutOfMemoryError e) {
-            changeCountAtFailure = keyspace.changeCount();
-            failureNanos = clock.stopwatchNanos();
-            return false;
+    }
+
+    /**
+     * Reserves memory for a command that is about to run, by its request's size. What was accepted
+     * once is never refused by this estimate when it is replayed.
+     *
+     * @throws OutOfMemoryError if there is not enough
+     */
+    void reserve(Call call) {
+        if (isReplaying(call)) {
+            return;
         }
+        Request request = call.request();
+        long bytes = 0;
+        for (int i = 1; i < request.count(); i++) {
+            bytes += request.get(i).length() + BYTES_PER_WORD;
+        }
+        if (loggedAtBytes != 0
+                && budget.usedBytes() < loggedAtBytes - loggedAtBytes / RECOVERY_DIVISOR) {
+            loggedAtBytes = 0;
+        }
+        memory.reserve(withRounding(bytes));
+    }
+
+    /** Frees room for so many bytes unless they fit already, and tells whether it did. */
+    boolean makeMissingRoom(long bytes) {
+        return !budget.fitsUnderCeiling(bytes) && makeRoom(bytes);
+    }
+
+    /** Logs that memory was refused, but only once while it stays full. */
+    void logRefusal(String reason) {
+        if (loggedAtBytes == 0) {
+            loggedAtBytes = budget.usedBytes();
+            log.warning(
+                    "Out of memory: "
+                            + reason
+                            + ". Commands that add data are refused while they do not fit");
+        }
+    }
+
+    private boolean makeRoom(long bytes) {
+        return !busy && roomMaker.makeRoom(bytes);
+    }
+
+    private CommandException refusal() {
+        logRefusal("max-native-memory is used up, at " + budget.ceilingBytes() + " bytes");
+        return new CommandException(
+                "OOM command not allowed when native memory > 'max-native-memory'.");
+    }
+
+    private static boolean isReplaying(Call call) {
+        return call.client().is(ClientFlag.REPLAYING);
+    }
+
+    private static long withRounding(long bytes) {
+        return bytes + bytes / ROUNDING_DIVISOR;
     }
 }

@@ -17,6 +17,7 @@ import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.storage.keyspace.Prefetcher;
 import java.nio.ByteBuffer;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +33,8 @@ public final class Pipeline {
     /** Replies go to the output queue once there are this many bytes, and at the end. */
     private static final int SEND_BYTES = 64 * 1024;
 
+    private static final Set<String> ADD_MUCH_OUTPUT = Set.of("exec", "publish", "spublish");
+
     private final CommandTable table;
     private final Dispatcher dispatcher;
     private final Prefetcher prefetcher;
@@ -40,7 +43,7 @@ public final class Pipeline {
     private final Log log;
     private final RequestParser parser;
     private final @Nullable Command[] commands = new Command[RequestParser.MAX_BATCH];
-    private final RespWriter reply = RespWriter.zeroCopy();
+    private final RespWriter reply = RespWriter.segmented(this::makeRoomForReply);
     private final CrossClientBatch crossClientBatch = new CrossClientBatch();
     private final Call call;
 
@@ -114,6 +117,9 @@ public final class Pipeline {
                                 + ", which has too much input and output waiting before AUTH");
                 client.close();
             }
+            if (input.hasRemaining() || client.hadInput()) {
+                client.countInput();
+            }
         } catch (OutOfMemoryError e) {
             abandon(client, e);
         } finally {
@@ -145,12 +151,14 @@ public final class Pipeline {
 
     /**
      * Returns the command if the input can join the cross-client batch, or else null. It must be
-     * one short request on a key or a shard channel, which can neither block nor be postponed.
+     * one short request on a key or a shard channel, which can neither block nor be postponed, nor
+     * have to wait for room: a request in the batch is no longer in the input, and so has to run.
      */
     private @Nullable Command unpipelinedCommand(
             Client client, ByteBuffer input, @Nullable ParsedOffsets offsets) {
         if (!CrossClientBatch.fits(input)
                 || !client.canRun()
+                || client.lacksRoomForOutput()
                 || client.requiresAuth()
                 || dispatcher.mayPostpone()) {
             return null;
@@ -168,6 +176,7 @@ public final class Pipeline {
                 command != null
                         && command.firstKey() > 0
                         && !command.has(CommandFlag.BLOCKING)
+                        && !readsMany(command)
                         && request.end() == input.limit();
         return isUnpipelined ? command : null;
     }
@@ -289,11 +298,13 @@ public final class Pipeline {
     private int run(Client client, int count, int start) {
         for (int i = 0; ; i++) {
             Request request = parser.request(i);
-            if (request.count() > 0 && !dispatcher.dispatch(call, client, commands[i], request)) {
+            if (waitsForRoom(client, commands[i])
+                    || (request.count() > 0
+                            && !dispatcher.dispatch(call, client, commands[i], request))) {
                 return i == 0 ? start : parser.request(i - 1).end();
             }
             client.endRequest();
-            if (reply.totalSize() >= SEND_BYTES) {
+            if (reply.size() >= SEND_BYTES) {
                 client.send(reply);
             }
             // After RESET, the rest is parsed again under an unauthenticated client's limits.
@@ -301,5 +312,27 @@ public final class Pipeline {
                 return request.end();
             }
         }
+    }
+
+    /** Holds a client whose next command may add much output, while there is no room for it. */
+    private static boolean waitsForRoom(Client client, @Nullable Command command) {
+        boolean waits =
+                client.lacksRoomForOutput()
+                        && command != null
+                        && (readsMany(command)
+                                || command.runsScript()
+                                || ADD_MUCH_OUTPUT.contains(command.name()));
+        if (waits) {
+            client.awaitRoomForOutput();
+        }
+        return waits;
+    }
+
+    private static boolean readsMany(Command command) {
+        return !command.has(CommandFlag.FAST) && command.has(CommandFlag.READONLY);
+    }
+
+    private boolean makeRoomForReply(long bytes) {
+        return call.client().makeRoomForReply(bytes);
     }
 }

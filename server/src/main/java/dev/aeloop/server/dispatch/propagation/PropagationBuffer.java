@@ -14,7 +14,8 @@ final class PropagationBuffer {
     final Propagator.Sink sink;
     final PropagationTarget target;
 
-    private final RespWriter out = new RespWriter();
+    private final RespWriter out = RespWriter.segmented();
+    private final SinkOutput sinkOutput;
     private final Map<String, PropagatedName> aliases;
     private final byte[] multi;
     private final byte[] exec;
@@ -28,6 +29,7 @@ final class PropagationBuffer {
     PropagationBuffer(
             Propagator.Sink sink, PropagationTarget target, Map<String, PropagatedName> aliases) {
         this.sink = sink;
+        sinkOutput = new SinkOutput(sink);
         this.target = target;
         this.aliases = target == PropagationTarget.AOF ? forAof(aliases) : aliases;
         multi = encode("MULTI");
@@ -49,23 +51,24 @@ final class PropagationBuffer {
         return paired;
     }
 
+    /** Adds a request, whose words have to stay as they are until the unit is flushed. */
     void add(Database db, Request request) {
         if (!aliases.isEmpty()) {
             begin(db, request.get(0).toString());
-            request.from(1).forEach(argument -> nextWord().bulk(argument));
+            request.from(1).forEach(argument -> nextWord().bulkByReference(argument));
             return;
         }
         begin(db);
         out.array(request.count());
         for (int i = 0; i < request.count(); i++) {
-            out.bulk(request.get(i));
+            out.bulkByReference(request.get(i));
         }
     }
 
     /** Begins a command, whose arguments follow through {@link #nextWord}. */
     void begin(Database db, String originalName) {
         begin(db);
-        String name = writeHint(originalName);
+        String name = writeHint(out, originalName);
         commandStart = out.size();
         nextWord().bulk(name);
     }
@@ -74,7 +77,7 @@ final class PropagationBuffer {
         endCommand();
         if (selected != db.id()) {
             selected = db.id();
-            String select = writeHint("SELECT");
+            String select = writeHint(out, "SELECT");
             out.array(2);
             out.bulk(select);
             out.bulk(selected);
@@ -83,7 +86,7 @@ final class PropagationBuffer {
     }
 
     /** Writes a command's hint if it has one, and returns the name to write for the command. */
-    private String writeHint(String originalName) {
+    private String writeHint(RespWriter writer, String originalName) {
         PropagatedName alias =
                 aliases.isEmpty() ? null : aliases.get(originalName.toLowerCase(Locale.ROOT));
         if (alias == null) {
@@ -91,22 +94,21 @@ final class PropagationBuffer {
         }
         if (target == PropagationTarget.REPLICAS) {
             // PING is safe to use: if it were renamed, no replica could complete the handshake.
-            out.array(2);
-            out.bulk("PING");
-            out.bulk(alias.hint());
+            writer.array(2);
+            writer.bulk("PING");
+            writer.bulk(alias.hint());
         } else {
-            out.annotation(alias.hint());
+            writer.annotation(alias.hint());
         }
         return alias.name();
     }
 
     private byte[] encode(String originalName) {
-        String name = writeHint(originalName);
-        out.array(1);
-        out.bulk(name);
-        byte[] bytes = out.toArray();
-        out.clear();
-        return bytes;
+        return RespWriter.encode(writer -> {
+            String name = writeHint(writer, originalName);
+            writer.array(1);
+            writer.bulk(name);
+        });
     }
 
     /** Returns where the command's next word has to be written. */
@@ -128,7 +130,7 @@ final class PropagationBuffer {
             if (wraps) {
                 sink.append(multi, multi.length);
             }
-            sink.append(out.bytes(), out.size());
+            sinkOutput.writeUnit(out);
             if (wraps) {
                 sink.append(exec, exec.length);
             }

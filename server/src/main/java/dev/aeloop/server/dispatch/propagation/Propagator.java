@@ -19,9 +19,15 @@ import java.util.stream.Stream;
  * in MULTI and EXEC. With no sink attached, nothing is written.
  */
 public final class Propagator {
-    /** Receives whole commands in RESP, and has to copy the bytes. */
+    /** Receives commands in RESP, and has to copy the bytes. */
     public interface Sink {
+        /** Takes bytes that begin with a command. */
         void append(byte[] bytes, int length);
+
+        /** Takes the next piece of a large unit, which may begin in the middle of a command. */
+        default void appendRest(byte[] bytes, int length) {
+            append(bytes, length);
+        }
 
         /**
          * Called when a change could not be propagated, so that only a new snapshot can catch up.

@@ -1,7 +1,6 @@
 package dev.aeloop.server.dispatch.services;
 
 import dev.aeloop.EventLoop;
-import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
@@ -17,7 +16,7 @@ import dev.aeloop.server.dispatch.command.Dispatcher;
 import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.dispatch.transactions.TransactionCommands;
 import dev.aeloop.server.storage.keyspace.Keyspace;
-import java.security.SecureRandom;
+import dev.aeloop.server.storage.keyspace.KeyspaceMemory;
 import java.util.random.RandomGenerator;
 
 /**
@@ -43,13 +42,18 @@ public record CoreServices(
         DebugCommand debug) {
 
     public static CoreServices of(
-            EventLoop loop, Config config, Log log, TimeSource time, RandomGenerator random) {
+            EventLoop loop,
+            Config config,
+            Log log,
+            TimeSource time,
+            RandomGenerator random,
+            KeyspaceMemory memory) {
         var clock = new Clock(time);
         var info = new Info();
         var serverStats = new ServerStats(info);
-        var secrets = new SecureRandom();
-        var hasher = new SipHash(secrets.nextLong(), secrets.nextLong());
-        var keyspace = new Keyspace(config.get(Settings.DATABASES), clock, random, hasher);
+        var keyspace =
+                new Keyspace(
+                        config.get(Settings.DATABASES), clock, random, memory.hasher(), memory);
         var propagator = new Propagator(keyspace);
         var clients = new Clients(config, keyspace, clock, serverStats, log);
         var clientInfo = new ClientInfo(clock);

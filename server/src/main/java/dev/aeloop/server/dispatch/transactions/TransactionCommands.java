@@ -84,6 +84,13 @@ public final class TransactionCommands implements CommandFamily, TransactionQueu
     }
 
     @Override
+    public long bytesToAdd(Call call) {
+        return call.command().name().equals("exec") && involves(call, CommandFlag.DENYOOM)
+                ? call.client().memory().transactionBytes()
+                : 0;
+    }
+
+    @Override
     public String refused(Client client, @Nullable Command command, String error) {
         if (command != null && command.name().equals("exec")) {
             end(client);

@@ -57,8 +57,10 @@ public final class AofLoader {
     /**
      * Loads the AOF, and tells whether there was one. If {@code aof} is still off afterwards, the
      * caller must create a new AOF.
+     *
+     * @param beforeLoad runs once an AOF has been found
      */
-    public boolean loadInto(AppendOnlyFile aof) throws IOException {
+    public boolean loadInto(AppendOnlyFile aof, Runnable beforeLoad) throws IOException {
         directory.createAndLock();
         AofManifest manifest = findManifest();
         if (manifest == null) {
@@ -66,6 +68,7 @@ public final class AofLoader {
         }
         boolean isSingleFile = isSingleFile(manifest);
         List<Path> files = isSingleFile ? List.of(directory.singleFile()) : filesOf(manifest);
+        beforeLoad.run();
         long end = load(files);
         var parts = new AofRecovery(directory, log);
         Path last = files.get(files.size() - 1);
@@ -104,6 +107,11 @@ public final class AofLoader {
                 && Files.exists(directory.singleFile())
                 && (Files.notExists(directory.manifest())
                         || Files.notExists(filesOf(manifest).get(0)));
+    }
+
+    /** Tells whether there is an AOF for {@link #files} to list. */
+    public boolean exists() {
+        return !Files.notExists(directory.manifest());
     }
 
     /** Returns the files that hold the AOF, in order. */

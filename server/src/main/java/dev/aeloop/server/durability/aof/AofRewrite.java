@@ -6,6 +6,7 @@ import dev.aeloop.server.durability.disk.CorruptFileException;
 import dev.aeloop.server.durability.disk.DataFiles;
 import dev.aeloop.server.durability.disk.Disk;
 import dev.aeloop.server.durability.disk.SnapshotFileWriter;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -26,7 +27,7 @@ final class AofRewrite {
     enum Phase {
         /** The snapshot is being written to the base file. */
         WRITING,
-        /** The files get their final names. The incr file buffers its commands meanwhile. */
+        /** The files get their final names. The incr file is written only when its buffer fills. */
         NAMING,
         /** The new manifest takes the old one's place. */
         SWITCHING
@@ -47,7 +48,11 @@ final class AofRewrite {
     private volatile @Nullable IOException failure;
 
     AofRewrite(
-            AofDirectory directory, boolean aofEnabled, boolean hasRdbBase, LongSupplier timestamps)
+            AofDirectory directory,
+            boolean aofEnabled,
+            boolean hasRdbBase,
+            NativeMemory memory,
+            LongSupplier timestamps)
             throws IOException {
         this.directory = directory;
         this.hasRdbBase = hasRdbBase;
@@ -55,7 +60,7 @@ final class AofRewrite {
         directory.createAndLock();
         Path tempFile = directory.tempFileOf(AofManifest.Kind.INCR);
         dataFiles.disk.delete(tempFile);
-        incr = aofEnabled ? new IncrAofFile(dataFiles.disk, tempFile, 0, timestamps) : null;
+        incr = aofEnabled ? new IncrAofFile(dataFiles.disk, tempFile, 0, memory, timestamps) : null;
         base =
                 new SnapshotFileWriter(
                         dataFiles.disk,
@@ -65,8 +70,8 @@ final class AofRewrite {
     }
 
     /**
-     * Starts to rename the temporary files. The incr file must not be written until the worker is
-     * done.
+     * Starts to rename the temporary files. Nothing may call the incr file's {@code write} until
+     * the worker is done.
      */
     void beginNaming(ExecutorService worker) {
         begin(Phase.NAMING, worker, this::nameParts);
@@ -109,7 +114,7 @@ final class AofRewrite {
     void discard() {
         base.cancel();
         if (incr != null) {
-            incr.close();
+            incr.close(Runnable::run);
         }
         if (!mayHaveSwitched && !manifest.parts().isEmpty()) {
             deleteNamedParts();

@@ -14,6 +14,7 @@ import dev.aeloop.server.durability.disk.DataFiles;
 import dev.aeloop.server.durability.snapshot.SnapshotFormat;
 import dev.aeloop.server.durability.snapshot.SnapshotRunner;
 import dev.aeloop.server.durability.snapshot.SnapshotSink;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class AppendOnlyFile {
     private final Config config;
     private final Propagator propagator;
+    private final NativeMemory memory;
     private final SnapshotRunner snapshots;
     private final AofWriter writer;
     private final DataFiles dataFiles;
@@ -64,6 +66,7 @@ public final class AppendOnlyFile {
     public AppendOnlyFile(
             Config config,
             Propagator propagator,
+            NativeMemory memory,
             SnapshotRunner snapshots,
             AofWriter writer,
             DataFiles dataFiles,
@@ -71,6 +74,7 @@ public final class AppendOnlyFile {
             Log log) {
         this.config = config;
         this.propagator = propagator;
+        this.memory = memory;
         this.snapshots = snapshots;
         this.writer = writer;
         this.dataFiles = dataFiles;
@@ -82,7 +86,7 @@ public final class AppendOnlyFile {
     /** Continues to append to an AOF that has been loaded. */
     void resume(Path lastIncr, long totalBytes) throws IOException {
         long size = Files.size(lastIncr);
-        var incr = new IncrAofFile(dataFiles.disk, lastIncr, size, this::timestamp);
+        var incr = new IncrAofFile(dataFiles.disk, lastIncr, size, memory, this::timestamp);
         on = true;
         current = incr;
         earlierBytes = totalBytes - size;
@@ -202,7 +206,11 @@ public final class AppendOnlyFile {
             boolean hasRdbBase = config.get(Settings.AOF_USE_RDB_PREAMBLE);
             var begun =
                     new AofRewrite(
-                            AofDirectory.of(dataFiles, config), on, hasRdbBase, this::timestamp);
+                            AofDirectory.of(dataFiles, config),
+                            on,
+                            hasRdbBase,
+                            memory,
+                            this::timestamp);
             rewrite = begun;
             begun.base.start();
             if (begun.incr != null) {
@@ -272,6 +280,21 @@ public final class AppendOnlyFile {
         historyDeletion.join();
     }
 
+    /** Cancels a running rewrite, and schedules another. */
+    public void postponeRewrite() {
+        if (rewrite != null) {
+            cancelRewrite();
+            scheduled = true;
+        }
+    }
+
+    /** Counts the memory of the incr files' buffers. */
+    public long bufferBytes() {
+        IncrAofFile next = rewrite == null ? null : rewrite.incr;
+        return (current == null ? 0 : current.memoryBytes())
+                + (next == null ? 0 : next.memoryBytes());
+    }
+
     public void describe(InfoFields out) {
         boolean pending = scheduled || (rewrite == null && needsRewrite());
         out.add("aof_enabled", on ? 1 : 0)
@@ -302,7 +325,7 @@ public final class AppendOnlyFile {
         cancelRewrite();
         writer.close();
         if (current != null) {
-            current.close();
+            current.close(Runnable::run);
         }
     }
 
@@ -376,7 +399,7 @@ public final class AppendOnlyFile {
         if (old != null) {
             propagator.detach(old);
             // Closing a file that was deleted frees its blocks, which can take long.
-            writer.worker().execute(old::close);
+            old.close(writer.worker());
         }
     }
 

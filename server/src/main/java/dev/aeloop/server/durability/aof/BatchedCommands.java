@@ -17,8 +17,7 @@ final class BatchedCommands implements Iterator<List<Bytes>> {
     /**
      * Creates commands of the form {@code name key item...}.
      *
-     * @param items yields each item's arguments; short ones are copied, so their bytes may be
-     *     reused for the next item
+     * @param items yields each item's arguments, whose views may be reused for the next item
      */
     BatchedCommands(String name, Bytes key, Iterator<List<Bytes>> items) {
         this.name = Bytes.of(name);
@@ -37,7 +36,8 @@ final class BatchedCommands implements Iterator<List<Bytes>> {
         long bytes = 0;
         for (int count = 0; count < MAX_ITEMS && bytes < MAX_BYTES && items.hasNext(); count++) {
             for (Bytes word : items.next()) {
-                command.add(word.length() < MAX_BYTES ? word.copy() : word);
+                boolean isLazy = word.source() != null;
+                command.add(isLazy ? word.slice(0, word.length(), new Bytes()) : word.copy());
                 bytes += word.length();
             }
         }

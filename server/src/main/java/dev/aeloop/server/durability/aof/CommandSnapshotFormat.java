@@ -1,11 +1,13 @@
 package dev.aeloop.server.durability.aof;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.durability.snapshot.SnapshotFormat;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.storage.keyspace.StringValue;
+import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
 import dev.aeloop.server.storage.rdb.RdbOutput;
 import dev.aeloop.server.storage.rdb.RdbType;
@@ -23,10 +25,18 @@ import dev.aeloop.server.types.zsets.ZsetIterator;
 import dev.aeloop.server.types.zsets.ZsetValue;
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** Writes a snapshot as the commands that rebuild it, for {@code aof-use-rdb-preamble no}. */
 final class CommandSnapshotFormat implements SnapshotFormat {
 
+    /**
+     * A longer string is split into SET and APPENDs, so that no command needs much heap to load.
+     */
+    private static final int MAX_STRING_BYTES = 256 << 10;
+
+    private final RespWriter framing = new RespWriter();
+    private final Bytes framed = new Bytes();
     private final long timestamp;
 
     /** The timestamp may be {@link IncrAofFile#NO_TIMESTAMP}. */
@@ -56,13 +66,14 @@ final class CommandSnapshotFormat implements SnapshotFormat {
 
     @Override
     public void string(RdbOutput out, Bytes key, Bytes string, long expireAt, int lruOrLfu) {
-        writeAll(out, writerOf(set(key, string), key, expireAt));
+        writeAll(out, writerOf(set(key, string), key, expireAt, /* readsOnce= */ true));
     }
 
     @Override
     public ValueWriter beginValue(
             RdbOutput out, Bytes key, Value value, long expireAt, int lruOrLfu) {
-        return writerOf(commandsFor(key, value), key, expireAt);
+        // A stream's commands repeat the names of its fields, groups and consumers.
+        return writerOf(commandsFor(key, value), key, expireAt, value.type() != Type.STREAM);
     }
 
     @Override
@@ -72,10 +83,7 @@ final class CommandSnapshotFormat implements SnapshotFormat {
 
     private static Iterator<List<Bytes>> commandsFor(Bytes key, Value value) {
         return switch (value.type()) {
-            case STRING -> {
-                var string = (StringValue) value;
-                yield set(key, new Bytes().point(string.array(), 0, string.length()));
-            }
+            case STRING -> set(key, ((StringValue) value).view(new Bytes()));
             case LIST -> new BatchedCommands("RPUSH", key, new ListIterator((ListValue) value));
             case SET -> new BatchedCommands("SADD", key, new SetIterator((SetValue) value));
             case HASH -> new BatchedCommands("HMSET", key, new HashIterator((HashValue) value));
@@ -85,58 +93,75 @@ final class CommandSnapshotFormat implements SnapshotFormat {
     }
 
     private static Iterator<List<Bytes>> set(Bytes key, Bytes string) {
-        return List.of(List.of(Bytes.of("SET"), key, string)).iterator();
+        if (string.length() <= MAX_STRING_BYTES) {
+            return List.of(List.of(Bytes.of("SET"), key, string)).iterator();
+        }
+        // Each command repeats the key, which must not come to more than the string.
+        int most = Math.max(MAX_STRING_BYTES, key.length());
+        return IntStream.range(0, Arithmetic.ceilDiv(string.length(), most))
+                .mapToObj(index -> {
+                    int from = index * most;
+                    int length = Math.min(string.length() - from, most);
+                    Bytes name = Bytes.of(index == 0 ? "SET" : "APPEND");
+                    return List.of(name, key, string.slice(from, length, new Bytes()));
+                })
+                .iterator();
     }
 
-    private static ValueWriter writerOf(Iterator<List<Bytes>> commands, Bytes key, long expireAt) {
+    private ValueWriter writerOf(
+            Iterator<List<Bytes>> commands, Bytes key, long expireAt, boolean readsOnce) {
         return writerOf(step -> {
             while (commands.hasNext()) {
                 if (!step.hasRoom()) {
                     return true;
                 }
-                write(step, commands.next());
+                write(step, commands.next(), readsOnce);
             }
             if (expireAt != Database.NEVER) {
                 write(
                         step,
-                        List.of(Bytes.of("PEXPIREAT"), key, Bytes.of(String.valueOf(expireAt))));
+                        List.of(Bytes.of("PEXPIREAT"), key, Bytes.of(String.valueOf(expireAt))),
+                        readsOnce);
             }
             return false;
         });
     }
 
     /**
-     * Uses a {@link Step} only because it splits long strings. No type byte is written, so any RDB
-     * type will do.
+     * Uses a {@link WriteStep} only because it splits long strings. No type byte is written, so any
+     * RDB type will do.
      */
     private static ValueWriter writerOf(WriteStep.Source source) {
         return WriteStep.writer(RdbType.STRING, source);
     }
 
-    private static void write(RdbOutput out, List<Bytes> command) {
+    private void write(RdbOutput out, List<Bytes> command) {
         writeAll(
                 out,
                 writerOf(step -> {
-                    write(step, command);
+                    write(step, command, /* readsOnce= */ true);
                     return false;
                 }));
     }
 
-    private static void write(WriteStep step, List<Bytes> command) {
+    private void write(WriteStep step, List<Bytes> command, boolean readsOnce) {
         // Only the framing goes through the writer, so that a long word is not copied at once.
-        var framing = new RespWriter();
         framing.array(command.size());
         for (Bytes word : command) {
             framing.bulkHeader(word.length());
-            drain(framing, step);
-            step.raw(word);
+            drainFraming(step);
+            if (readsOnce) {
+                step.raw(word);
+            } else {
+                step.rawShared(word);
+            }
             framing.bulkEnd();
         }
-        drain(framing, step);
+        drainFraming(step);
     }
 
-    private static void drain(RespWriter framing, WriteStep step) {
-        step.raw(new Bytes().point(framing.bytes(), 0, framing.size()));
+    private void drainFraming(WriteStep step) {
+        step.raw(framed.point(framing.bytes(), 0, framing.size()));
         framing.clear();
     }
 

@@ -1,32 +1,43 @@
 package dev.aeloop.server.durability.aof;
 
-import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.durability.disk.Disk;
-import dev.aeloop.server.storage.keyspace.StringValue;
+import dev.aeloop.server.storage.slab.NativeMemory;
+import dev.aeloop.server.storage.slab.NativeQueue;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An incr file of the AOF. It buffers propagated commands until {@link #write}. Any thread may
- * fsync it.
+ * An incr file of the AOF. It buffers propagated commands until {@link #write}, or until its buffer
+ * is full. What cannot be written then waits in native memory, up to a limit. Any thread may fsync
+ * it.
  */
 final class IncrAofFile implements Propagator.Sink {
     static final long NO_TIMESTAMP = 0;
 
-    private static final int MIN_BUFFER_BYTES = 16 * 1024;
-    private static final int MAX_KEPT_BYTES = 4 << 20;
+    private static final int BUFFER_BYTES = 256 * 1024;
+
+    /** Beyond this the file is given up, and a rewrite takes the writes from the data instead. */
+    private static final long MAX_OVERFLOW_BYTES = 32 << 20;
 
     private final Disk disk;
     private final LongSupplier timestamps;
 
     private volatile Disk.File file;
     private long lastTimestamp = NO_TIMESTAMP;
-    private byte[] buffer = new byte[MIN_BUFFER_BYTES];
+
+    /** Held by the thread that renames the file, and by the loop while it writes early. */
+    private final ReentrantLock renaming = new ReentrantLock();
+
+    /** The commands that could not be written when the buffer was full. They precede its own. */
+    private final NativeQueue overflow;
+
+    private final byte[] buffer = new byte[BUFFER_BYTES];
     private int bufferedBytes;
     private volatile long size;
     private long syncedSize;
@@ -38,12 +49,14 @@ final class IncrAofFile implements Propagator.Sink {
      * @param timestamps supplies the Unix time in seconds for annotations, which must not change
      *     within a transaction; or {@link #NO_TIMESTAMP}
      */
-    IncrAofFile(Disk disk, Path path, long size, LongSupplier timestamps) throws IOException {
+    IncrAofFile(Disk disk, Path path, long size, NativeMemory memory, LongSupplier timestamps)
+            throws IOException {
         this.disk = disk;
         this.timestamps = timestamps;
         file = disk.open(path);
         this.size = size;
         syncedSize = size;
+        overflow = new NativeQueue(memory, 0);
     }
 
     @Override
@@ -57,27 +70,52 @@ final class IncrAofFile implements Propagator.Sink {
         buffer(bytes, length);
     }
 
+    /** Writes no annotation, which could land inside a command. */
+    @Override
+    public void appendRest(byte[] bytes, int length) {
+        buffer(bytes, length);
+    }
+
     /** Returns the line at which {@code redis-check-aof --truncate-to-timestamp} can cut a file. */
     static byte[] annotationOf(long timestamp) {
         return RespWriter.encode(out -> out.annotation("TS:" + timestamp));
     }
 
     private void buffer(byte[] bytes, int length) {
-        if (breakage != null) {
-            return;
+        for (int done = 0; done < length && breakage == null; ) {
+            int count = Math.min(length - done, BUFFER_BYTES - bufferedBytes);
+            System.arraycopy(bytes, done, buffer, bufferedBytes, count);
+            bufferedBytes += count;
+            done += count;
+            if (bufferedBytes == BUFFER_BYTES && !tryWriteEarly()) {
+                moveToOverflow();
+            }
         }
-        long needed = (long) bufferedBytes + length;
-        if (needed > StringValue.MAX_BYTES) {
-            missedChange();
-            return;
+    }
+
+    private boolean tryWriteEarly() {
+        // After one failure, retrying is left to write(), whose caller reports it.
+        if (overflow.size() > 0 || !renaming.tryLock()) {
+            return false;
         }
-        if (needed > buffer.length) {
-            int capacity =
-                    Arithmetic.clamp(2L * buffer.length, (int) needed, StringValue.MAX_BYTES);
-            buffer = Arrays.copyOf(buffer, capacity);
+        try {
+            write();
+            return true;
+        } catch (IOException e) {
+            return false;
+        } finally {
+            renaming.unlock();
         }
-        System.arraycopy(bytes, 0, buffer, bufferedBytes, length);
-        bufferedBytes += length;
+    }
+
+    private void moveToOverflow() {
+        if (overflow.size() >= MAX_OVERFLOW_BYTES
+                || !overflow.tryAppend(buffer, 0, bufferedBytes)) {
+            markBroken(
+                    new IOException("the commands that wait for the disk no longer fit in memory"));
+            overflow.clear();
+        }
+        bufferedBytes = 0;
     }
 
     @Override
@@ -88,15 +126,25 @@ final class IncrAofFile implements Propagator.Sink {
     /** Writes the buffered commands. After a failure, the next try overwrites the partial write. */
     void write() throws IOException {
         requireIntact();
-        if (bufferedBytes > 0) {
-            long position = size;
-            file.write(position, buffer, bufferedBytes);
-            size = position + bufferedBytes;
-            bufferedBytes = 0;
-            if (buffer.length > MAX_KEPT_BYTES) {
-                buffer = new byte[MIN_BUFFER_BYTES];
+        if (overflow.size() > 0) {
+            byte[] block = new byte[BUFFER_BYTES];
+            while (overflow.size() > 0) {
+                int count = overflow.read(overflow.start(), block, BUFFER_BYTES);
+                write(block, count);
+                overflow.trimTo(overflow.start() + count);
             }
+            overflow.clear();
         }
+        if (bufferedBytes > 0) {
+            write(buffer, bufferedBytes);
+            bufferedBytes = 0;
+        }
+    }
+
+    private void write(byte[] bytes, int length) throws IOException {
+        long position = size;
+        file.write(position, bytes, length);
+        size = position + length;
     }
 
     /**
@@ -122,9 +170,17 @@ final class IncrAofFile implements Propagator.Sink {
      * may call this, while no other calls {@link #write}. A failure is final.
      */
     synchronized void rename(Path from, Path to) throws IOException {
-        file.close();
-        disk.move(from, to);
-        file = disk.open(to);
+        renaming.lock();
+        try {
+            file.close();
+            disk.move(from, to);
+            file = disk.open(to);
+        } catch (IOException e) {
+            markBroken(e);
+            throw e;
+        } finally {
+            renaming.unlock();
+        }
     }
 
     /** Records that the file may lack a write, so that only a rewrite can repair the AOF. */
@@ -142,12 +198,21 @@ final class IncrAofFile implements Propagator.Sink {
         return size;
     }
 
-    int bufferedBytes() {
-        return bufferedBytes;
+    long bufferedBytes() {
+        return overflow.size() + bufferedBytes;
     }
 
-    /** Closes the file, and drops the commands that are still buffered. */
-    void close() {
+    long memoryBytes() {
+        return overflow.size() + BUFFER_BYTES;
+    }
+
+    /** Drops the commands that are still buffered, and closes the file on the executor. */
+    void close(Executor executor) {
+        overflow.clear();
+        executor.execute(this::closeFile);
+    }
+
+    private void closeFile() {
         try {
             file.close();
         } catch (IOException ignored) {

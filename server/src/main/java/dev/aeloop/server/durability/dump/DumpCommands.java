@@ -9,6 +9,7 @@ import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
@@ -22,6 +23,7 @@ import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.LruLfu;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.rdb.DumpPayload;
 import dev.aeloop.server.storage.rdb.DumpPayloads;
 
 /** DUMP and RESTORE. */
@@ -61,8 +63,15 @@ public final class DumpCommands implements CommandFamily {
     }
 
     private void dump(Call call) {
-        boolean exists = call.db().exists(call.arg(1), Access.READ);
-        call.reply().bulkOrNil(exists ? dumper.dump(call.db(), call.arg(1)) : null);
+        RespWriter reply = call.reply();
+        if (!call.db().exists(call.arg(1), Access.READ)) {
+            reply.nil();
+            return;
+        }
+        DumpPayload payload = dumper.dump(call.db(), call.arg(1));
+        reply.bulkHeader(payload.length());
+        payload.writeTo(reply::raw);
+        reply.bulkEnd();
     }
 
     private void restore(Call call) {
@@ -73,7 +82,7 @@ public final class DumpCommands implements CommandFamily {
             throw new CommandException("BUSYKEY Target key name already exists.");
         }
         long expireAt = expireAt(call, options);
-        DumpPayloads.Content content = dumper.read(call.arg(3));
+        DumpPayloads.Content content = dumper.read(call.arg(3), db.values());
         if (expireAt != Database.NEVER && db.isAlreadyExpired(expireAt)) {
             if (db.delete(key)) {
                 call.propagateAs("DEL").with(key);
@@ -101,7 +110,7 @@ public final class DumpCommands implements CommandFamily {
         if (!isRelative && !rewrites) {
             return;
         }
-        Bytes payload = rewrites ? dumper.dump(call.db(), key) : call.arg(3);
+        Bytes payload = rewrites ? dumper.dump(call.db(), key).toBytes() : call.arg(3);
         Propagator propagator =
                 call.propagateAs("RESTORE")
                         .with(key)
@@ -114,12 +123,12 @@ public final class DumpCommands implements CommandFamily {
     }
 
     private static void store(Database db, Bytes key, DumpPayloads.Content content, long expireAt) {
-        Value collection = content.collection();
+        Value value = content.value();
         db.resetLruLfu(key);
-        if (collection == null) {
+        if (value == null) {
             db.setString(key, requireNonNull(content.string()), expireAt, RESTORE);
         } else {
-            db.put(key, collection, expireAt);
+            db.put(key, value, expireAt);
             db.changed(key, RESTORE);
         }
     }

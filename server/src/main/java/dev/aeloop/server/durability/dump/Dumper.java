@@ -6,6 +6,8 @@ import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.keyspace.Values;
+import dev.aeloop.server.storage.rdb.DumpPayload;
 import dev.aeloop.server.storage.rdb.DumpPayloads;
 import dev.aeloop.server.storage.rdb.ListpackLayout;
 import dev.aeloop.server.storage.rdb.RdbCodecs;
@@ -25,7 +27,7 @@ public final class Dumper {
     }
 
     /** Returns the payload of a key, which must exist. */
-    Bytes dump(Database db, Bytes key) {
+    DumpPayload dump(Database db, Bytes key) {
         return dump(db, key, null);
     }
 
@@ -33,7 +35,7 @@ public final class Dumper {
      * Returns the payload in the listpack layout that the reader needs, or in the configured one if
      * {@code layout} is null.
      */
-    Bytes dump(Database db, Bytes key, @Nullable ListpackLayout layout) {
+    DumpPayload dump(Database db, Bytes key, @Nullable ListpackLayout layout) {
         var content =
                 db.type(key, Access.PEEK) == Type.STRING
                         ? new DumpPayloads.Content(db.string(key, Access.PEEK), null)
@@ -42,17 +44,17 @@ public final class Dumper {
     }
 
     /** Returns how many bytes the value of a key, which must exist, takes in a snapshot. */
-    public int serializedLength(Database db, Bytes key) {
-        return dump(db, key).length() - DumpPayloads.FRAME_BYTES;
+    public long serializedLength(Database db, Bytes key) {
+        return dump(db, key).valueLength();
     }
 
     Bytes dump(List<Bytes> libraries) {
         return DumpPayloads.ofLibraries(libraries, compresses.getAsBoolean());
     }
 
-    DumpPayloads.Content read(Bytes payload) {
+    DumpPayloads.Content read(Bytes payload, Values values) {
         try {
-            return payloads.read(sealed(payload));
+            return payloads.read(sealed(payload), values);
         } catch (IOException damage) {
             throw badFormat(damage);
         }

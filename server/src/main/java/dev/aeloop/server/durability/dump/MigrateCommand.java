@@ -19,7 +19,6 @@ import dev.aeloop.server.storage.rdb.ListpackLayout;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -90,7 +89,11 @@ public final class MigrateCommand implements CommandFamily {
                     keys.stream().anyMatch(key -> call.db().type(key, Access.PEEK) == Type.STREAM);
             ListpackLayout layout = hasStream ? connection.layout() : null;
             for (Bytes key : keys) {
-                connection.send(restore(call, key, options, layout));
+                connection.sendRestore(
+                        key,
+                        ttlOf(call, key),
+                        dumper.dump(call.db(), key, layout),
+                        options.replace());
             }
             connection.flush();
             phase = "reading";
@@ -166,17 +169,9 @@ public final class MigrateCommand implements CommandFamily {
         }
     }
 
-    private List<Bytes> restore(
-            Call call, Bytes key, MigrateOptions options, @Nullable ListpackLayout layout) {
+    private static long ttlOf(Call call, Bytes key) {
         long expireAt = call.db().expireAt(key);
-        long ttl = expireAt == Database.NEVER ? 0 : Math.max(expireAt - call.nowMillis(), 1);
-        List<Bytes> words = new ArrayList<>();
-        Collections.addAll(
-                words, Bytes.of("RESTORE"), key, number(ttl), dumper.dump(call.db(), key, layout));
-        if (options.replace()) {
-            words.add(Bytes.of("REPLACE"));
-        }
-        return words;
+        return expireAt == Database.NEVER ? 0 : Math.max(expireAt - call.nowMillis(), 1);
     }
 
     private static Bytes number(long value) {

@@ -4,6 +4,7 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.ReplyParser;
 import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.storage.rdb.DumpPayload;
 import dev.aeloop.server.storage.rdb.ListpackLayout;
 import java.io.EOFException;
 import java.io.IOException;
@@ -66,6 +67,32 @@ final class MigrateConnection {
     /** Sends a command, now or with the next {@link #flush}. */
     void send(List<Bytes> words) throws IOException {
         output.bulks(words);
+        flushIfFull();
+    }
+
+    /** Sends RESTORE as {@link #send} would, but never holds all of a large payload. */
+    void sendRestore(Bytes key, long ttl, DumpPayload payload, boolean replace) throws IOException {
+        output.array(replace ? 5 : 4);
+        output.bulk("RESTORE");
+        output.bulk(key);
+        output.bulk(ttl);
+        output.bulkHeader(payload.length());
+        payload.writeTo(this::sendPiece);
+        output.bulkEnd();
+        if (replace) {
+            output.bulk("REPLACE");
+        }
+    }
+
+    private void sendPiece(Bytes piece) throws IOException {
+        var part = new Bytes();
+        for (int done = 0; done < piece.length(); done += part.length()) {
+            output.raw(piece.slice(done, Math.min(piece.length() - done, WRITE_BYTES), part));
+            flushIfFull();
+        }
+    }
+
+    private void flushIfFull() throws IOException {
         if (output.size() >= WRITE_BYTES) {
             flush();
         }

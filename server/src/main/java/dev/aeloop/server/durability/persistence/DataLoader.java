@@ -12,8 +12,8 @@ import dev.aeloop.server.durability.aof.AofLoader;
 import dev.aeloop.server.durability.aof.AppendOnlyFile;
 import dev.aeloop.server.durability.disk.CorruptFileException;
 import dev.aeloop.server.durability.disk.DataFiles;
+import dev.aeloop.server.durability.snapshot.KeySaveLoadDelay;
 import dev.aeloop.server.durability.snapshot.LoadingState;
-import dev.aeloop.server.durability.snapshot.MemorySnapshot;
 import dev.aeloop.server.durability.snapshot.RdbLoader;
 import dev.aeloop.server.features.scripting.FunctionLibraries;
 import dev.aeloop.server.storage.keyspace.Database;
@@ -54,11 +54,11 @@ final class DataLoader {
         this.loading = loading;
     }
 
-    /** Loads the AOF at start-up, and tells whether there was one. */
-    boolean loadAof(AppendOnlyFile target) throws IOException {
+    /** Loads the AOF at start-up, and tells whether there was one. If so, a task runs first. */
+    boolean loadAof(AppendOnlyFile target, Runnable beforeLoad) throws IOException {
         core.propagator().setReplaying(true);
         try {
-            return newAofLoader().loadInto(target);
+            return newAofLoader().loadInto(target, beforeLoad);
         } finally {
             core.propagator().setReplaying(false);
         }
@@ -69,6 +69,7 @@ final class DataLoader {
         AofLoader loader = newAofLoader();
         List<Path> files = loader.files();
         core.keyspace().databases().forEach(Database::flush);
+        freeDeletedData();
         libraries.add(List.of(), FunctionLibraries.Policy.FLUSH, /* timed= */ false);
         core.propagator().setMuted(true);
         core.propagator().setReplaying(true);
@@ -80,9 +81,16 @@ final class DataLoader {
         }
     }
 
-    void load(MemorySnapshot snapshot) throws IOException {
-        loading.begin(snapshot.size());
-        read(snapshot.open(), snapshot.size(), core.keyspace(), FunctionLibraries.Policy.FLUSH);
+    /** Frees all that has been deleted, so that a load has its room from the start. */
+    void freeDeletedData() {
+        boolean more = true;
+        while (more) {
+            more = core.keyspace().reclaimStep();
+        }
+    }
+
+    boolean hasAof() {
+        return newAofLoader().exists();
     }
 
     /**
@@ -92,17 +100,28 @@ final class DataLoader {
      */
     void loadRdb(Path file, FunctionLibraries.Policy policy) throws IOException {
         loading.begin(Files.size(file));
-        read(file, core.keyspace(), policy);
+        read(file, core.keyspace(), policy, () -> {});
     }
 
-    /** Replaces the data with an RDB file's. The old data stays if that fails. */
-    void reloadRdb(Path file, boolean keepsExpiredKeys) throws IOException {
-        loading.begin(Files.size(file));
-        try (Keyspace loaded = core.keyspace().newTemporary()) {
-            loaded.expiry().pause(keepsExpiredKeys);
-            read(file, loaded, FunctionLibraries.Policy.FLUSH);
-            core.keyspace().replaceWith(loaded);
-        }
+    /** Loads an RDB file into a replacement. It drops the old data only for a sound file. */
+    void loadRdb(Path file, DataReplacement replacement) throws IOException {
+        long size = Files.size(file);
+        loading.begin(size);
+        read(
+                file,
+                replacement.keyspace(),
+                FunctionLibraries.Policy.FLUSH,
+                () -> {
+                    if (replacement.needsOldDataRoom()) {
+                        if (core.config().get(Settings.RDBCHECKSUM)) {
+                            RdbChecksum.verify(file);
+                        }
+                        replacement.dropOldData(size);
+                        while (replacement.freeOldDataStep()) {
+                            loading.serveClients();
+                        }
+                    }
+                });
     }
 
     /** Returns the aux fields of the last RDB file that was loaded. */
@@ -129,7 +148,7 @@ final class DataLoader {
 
         @Override
         public long loadSnapshot(Path file) throws IOException {
-            long end = read(file, core.keyspace(), FunctionLibraries.Policy.FLUSH);
+            long end = read(file, core.keyspace(), FunctionLibraries.Policy.FLUSH, () -> {});
             author = RenamedCommandResolver.Author.ofSnapshot(auxFields);
             return end;
         }
@@ -148,10 +167,17 @@ final class DataLoader {
     }
 
     /** Loads the snapshot at the start of a file, and returns the offset of its end. */
-    private long read(Path file, Keyspace target, FunctionLibraries.Policy policy)
+    private long read(
+            Path file,
+            Keyspace target,
+            FunctionLibraries.Policy policy,
+            KeySaveLoadDelay.Interlude betweenReads)
             throws IOException {
         try (InputStream bytes = Files.newInputStream(file)) {
-            return read(bytes, Files.size(file), target, policy);
+            return read(
+                    new RdbInput(loading.watch(bytes, betweenReads), Files.size(file)),
+                    target,
+                    policy);
         } catch (RdbException e) {
             throw new CorruptFileException(file, e.offset(), String.valueOf(e.getMessage()));
         } catch (IOException e) {
@@ -159,11 +185,12 @@ final class DataLoader {
         }
     }
 
-    private long read(
-            InputStream bytes, long size, Keyspace target, FunctionLibraries.Policy policy)
+    private long read(RdbInput input, Keyspace target, FunctionLibraries.Policy policy)
             throws IOException {
-        var input = new RdbInput(loading.watch(bytes), size);
         var loader = new RdbLoader(target, input);
+        if (!target.equals(core.keyspace())) {
+            loader.ignoreSizeHints();
+        }
         loader.beforeEachKey(loading::pauseForKey);
         loader.setReplacesKeys(policy == FunctionLibraries.Policy.REPLACE);
         loader.load(formats, core.config().get(Settings.RDBCHECKSUM));

@@ -17,7 +17,6 @@ import dev.aeloop.server.durability.disk.Disk;
 import dev.aeloop.server.durability.disk.FileLocks;
 import dev.aeloop.server.durability.snapshot.KeySaveLoadDelay;
 import dev.aeloop.server.durability.snapshot.LoadingState;
-import dev.aeloop.server.durability.snapshot.MemorySnapshot;
 import dev.aeloop.server.durability.snapshot.SnapshotBackpressure;
 import dev.aeloop.server.durability.snapshot.SnapshotRunner;
 import dev.aeloop.server.features.scripting.FunctionLibraries;
@@ -43,13 +42,15 @@ public final class Persistence implements Closeable {
     private final LoadingState loading;
     private final KeySaveLoadDelay loadDelay;
     private final DataLoader loader;
+    private final DataReloader reloader;
     private final RdbSaver saver;
     private final AofWriter writer;
     private final AppendOnlyFile aof;
     private final DiskErrorCheck diskErrorCheck;
     private final FlushAllSaver flushAllSaver;
+    private final FunctionLibraries libraries;
     private final boolean readsSnapshot;
-    private @Nullable MemorySnapshot memorySnapshot;
+    private KeptData keptData = new KeptData();
     private Map<String, String> loadedAuxFields = Map.of();
     private Path dir;
     private boolean loaded;
@@ -61,6 +62,7 @@ public final class Persistence implements Closeable {
             FunctionLibraries libraries,
             boolean embedded) {
         this.core = core;
+        this.libraries = libraries;
         Config config = core.config();
         Clock clock = core.clock();
         Log log = core.log();
@@ -88,21 +90,36 @@ public final class Persistence implements Closeable {
         loadDelay = new KeySaveLoadDelay(config, Settings.KEY_LOAD_DELAY);
         loading =
                 new LoadingState(
-                        core.loop(), core.dispatcher(), core.transactions(), clock, log, loadDelay);
+                        core.loop(),
+                        core.dispatcher(),
+                        core.transactions(),
+                        clock,
+                        log,
+                        core.keyspace().budget(),
+                        loadDelay);
         loader = new DataLoader(core, dataFiles, formats, libraries, loading);
         saver = new RdbSaver(config, core.keyspace(), snapshots, dataFiles, clock, log);
         writer = new AofWriter(config, core.propagator(), core.clients(), clock, log, dataFiles);
         aof =
                 new AppendOnlyFile(
-                        config, core.propagator(), snapshots, writer, dataFiles, clock, log);
+                        config,
+                        core.propagator(),
+                        core.keyspace().memory().memory(),
+                        snapshots,
+                        writer,
+                        dataFiles,
+                        clock,
+                        log);
+        reloader = new DataReloader(core, loader, loading, snapshots, saver, aof, this::rdbFile);
         diskErrorCheck = new DiskErrorCheck(core.dispatcher(), core.transactions());
         flushAllSaver = new FlushAllSaver(core.dispatcher(), saver, aof, this::isDataConsistent);
         core.commands().add(new SaveCommands(saver, aof, snapshots));
         if (config.get(Settings.ENABLE_DEBUG_COMMAND) != AllowedClients.NO) {
-            core.debug().add(new ReloadSubcommands(core, loader, loading, saver, aof));
+            core.debug().add(new ReloadSubcommands(core, loader, reloader, loading, saver, aof));
             core.debug().add(new AofFlushSleepSubcommand(writer));
         }
         core.info().add(Info.Section.PERSISTENCE, this::describe);
+        core.info().add(Info.Section.MEMORY, out -> out.add("mem_aof_buffer", aofBufferBytes()));
         core.info().onReset(this::resetStatistics);
         core.cron().everyCycle("the append-only file", aof::cron);
         config.onChange(Settings.APPENDONLY, this::applySettings);
@@ -121,18 +138,20 @@ public final class Persistence implements Closeable {
         boolean aofEnabled = core.config().get(Settings.APPENDONLY);
         long startNanos = core.loop().nanoTime();
         boolean found;
+        boolean wasKept;
         try {
             found =
-                    (aofEnabled && loader.loadAof(aof))
-                            || loadMemorySnapshot()
-                            || (readsSnapshot && loadSnapshot());
+                    aofEnabled
+                            && !keptData.isNewerThanAof()
+                            && loader.loadAof(aof, this::releaseKeptData);
+            wasKept = !found && keptData.giveTo(core.keyspace(), libraries);
+            found = found || wasKept || (readsSnapshot && loadSnapshot());
         } catch (OutOfMemoryError e) {
             throw new IOException("the data does not fit in memory: " + e.getMessage(), e);
         } catch (FileSystemException e) {
             throw new IOException("Fatal error loading the DB: " + DataFiles.explain(e), e);
         } finally {
             loading.end();
-            memorySnapshot = null;
         }
         if (found) {
             double seconds = (core.loop().nanoTime() - startNanos) / 1e9;
@@ -140,7 +159,7 @@ public final class Persistence implements Closeable {
             core.info().reset();
         }
         if (aofEnabled && !aof.isOn()) {
-            createAof();
+            createAof(wasKept);
         }
         saver.noteUpToDate();
         loaded = true;
@@ -166,16 +185,20 @@ public final class Persistence implements Closeable {
         return loading.isActive();
     }
 
-    /** Makes {@link #load} read an earlier server's data instead of the RDB file. */
-    public void loadFromMemory(MemorySnapshot snapshot) {
-        memorySnapshot = snapshot;
+    /** Sets what {@link #load} takes in place of the RDB file, and what {@link #keepData} fills. */
+    public void setKeptData(KeptData data) {
+        keptData = data;
     }
 
-    /** Copies all of the data to the heap, for a later server's {@link #loadFromMemory}. */
-    public MemorySnapshot saveToMemory() {
-        var snapshot = new MemorySnapshot();
-        snapshots.writeNow(snapshot, snapshots.rdbFormat(Map.of()));
-        return snapshot;
+    /**
+     * Moves the data out for a later server. Call once the loop has ended. It keeps nothing while
+     * the data is being replaced, since the files then hold more.
+     */
+    public void keepData() {
+        if (!loading.isActive() && !reloader.hasLostData()) {
+            snapshots.cancel(new IOException("the server has stopped"));
+            keptData.takeFrom(core.keyspace(), libraries, aof.isOn() && !aof.holdsEveryWrite());
+        }
     }
 
     /**
@@ -221,7 +244,7 @@ public final class Persistence implements Closeable {
 
     /** Tells whether another snapshot could begin now, between commands. */
     public boolean maySnapshot() {
-        return isDataConsistent() && !snapshots.isRunning();
+        return isDataConsistent() && snapshots.isIdle();
     }
 
     public boolean isAofEnabled() {
@@ -247,6 +270,37 @@ public final class Persistence implements Closeable {
     /** Returns the RDB file, or null for an embedded server that was given no files. */
     public @Nullable Path rdbFile() {
         return readsSnapshot || saver.hasSavePoints() ? saver.file() : null;
+    }
+
+    /**
+     * Begins to replace the data with that of a full sync.
+     *
+     * @param keepsOldData whether to fail for lack of memory, rather than drop the old data
+     */
+    public DataReplacement beginReplacement(boolean keepsOldData) {
+        return reloader.beginInBackground(keepsOldData);
+    }
+
+    /** Sets what stops the server, if data that it has dropped does not load again. */
+    public void onDataLoss(Runnable stopServer) {
+        reloader.onLoss(stopServer);
+    }
+
+    /** Schedules a background save, if there are save points and no file has the latest writes. */
+    public void saveChangesSoon() {
+        if (saver.hasSavePoints() && saver.unsavedChanges() > 0 && !aof.holdsEveryWrite()) {
+            saver.schedule();
+        }
+    }
+
+    /** Tells whether a background save is running or scheduled. */
+    public boolean isSavePending() {
+        return saver.isSaving() || saver.isScheduled();
+    }
+
+    /** Counts the memory that holds commands on their way to the AOF. */
+    public long aofBufferBytes() {
+        return aof.bufferBytes();
     }
 
     /** Cancels a background save, so that it cannot overwrite a newer file with older data. */
@@ -288,7 +342,8 @@ public final class Persistence implements Closeable {
 
     /** Fsyncs the AOF and saves the RDB file before a shutdown, as the settings and options ask. */
     public void saveForShutdown(Collection<ShutdownOption> options) throws IOException {
-        if (!loaded || loading.isActive()) {
+        if (!loaded || loading.isActive() || reloader.hasLostData()) {
+            writer.flushAndSync();
             return;
         }
         boolean noSave = options.contains(ShutdownOption.NOSAVE);
@@ -335,6 +390,7 @@ public final class Persistence implements Closeable {
     private boolean isDataConsistent() {
         return loaded
                 && !loading.isActive()
+                && !reloader.hasLostData()
                 && !core.dispatcher().isBusy()
                 && !core.propagator().isAbandoned();
     }
@@ -353,20 +409,21 @@ public final class Persistence implements Closeable {
         }
     }
 
-    private void createAof() throws IOException {
+    private void createAof(boolean wasKept) throws IOException {
         try {
             aof.create();
         } catch (IOException e) {
+            if (wasKept) {
+                keptData.takeFrom(core.keyspace(), libraries, /* newerThanAof= */ true);
+            }
             throw new IOException("cannot create the AOF: " + DataFiles.explain(e), e);
         }
     }
 
-    private boolean loadMemorySnapshot() throws IOException {
-        if (memorySnapshot == null) {
-            return false;
-        }
-        loader.load(memorySnapshot);
-        return true;
+    /** Makes room for the AOF's copy of the data. */
+    private void releaseKeptData() {
+        keptData.close();
+        loader.freeDeletedData();
     }
 
     private boolean loadSnapshot() throws IOException {

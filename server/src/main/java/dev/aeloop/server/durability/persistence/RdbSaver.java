@@ -71,6 +71,10 @@ final class RdbSaver {
         return background != null;
     }
 
+    boolean isScheduled() {
+        return scheduled;
+    }
+
     boolean hasFailed() {
         return bgsaveStats.failuresInARow() > 0;
     }
@@ -231,7 +235,7 @@ final class RdbSaver {
         return auxFields;
     }
 
-    private long unsavedChanges() {
+    long unsavedChanges() {
         return snapshots.changeCount() - savedChanges;
     }
 

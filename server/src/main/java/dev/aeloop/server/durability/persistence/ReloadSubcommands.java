@@ -25,6 +25,7 @@ final class ReloadSubcommands implements DebugCommand.Subcommands {
 
     private final CoreServices core;
     private final DataLoader loader;
+    private final DataReloader reloader;
     private final LoadingState loading;
     private final RdbSaver saver;
     private final AppendOnlyFile aof;
@@ -32,11 +33,13 @@ final class ReloadSubcommands implements DebugCommand.Subcommands {
     ReloadSubcommands(
             CoreServices core,
             DataLoader loader,
+            DataReloader reloader,
             LoadingState loading,
             RdbSaver saver,
             AppendOnlyFile aof) {
         this.core = core;
         this.loader = loader;
+        this.reloader = reloader;
         this.loading = loading;
         this.saver = saver;
         this.aof = aof;
@@ -73,9 +76,7 @@ final class ReloadSubcommands implements DebugCommand.Subcommands {
             saver.save();
         }
         if (flushes) {
-            // With an AOF, expired keys stay: dropping one here would propagate no DEL.
-            loader.reloadRdb(saver.file(), /* keepsExpiredKeys= */ aof.isOn());
-            saver.noteUpToDate();
+            reloader.reloadRdb(saver.file());
         } else {
             loader.loadRdb(
                     saver.file(),
@@ -95,12 +96,7 @@ final class ReloadSubcommands implements DebugCommand.Subcommands {
     }
 
     private void reloadAof() throws IOException {
-        aof.quiesce();
-        loader.reloadAof();
-        if (!aof.isEstablished()) {
-            aof.restart(); // Its first rewrite may hold the replaced data.
-        }
-        saver.noteUpToDate();
+        reloader.reloadAof();
         core.log().notice("Append Only File loaded by DEBUG LOADAOF");
     }
 

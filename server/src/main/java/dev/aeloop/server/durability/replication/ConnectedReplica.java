@@ -1,7 +1,9 @@
 package dev.aeloop.server.durability.replication;
 
 import dev.aeloop.server.dispatch.client.Client;
+import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.storage.rdb.ListpackLayout;
+import dev.aeloop.server.storage.slab.NativeQueue;
 import org.jspecify.annotations.Nullable;
 
 /** Primary side: the state of one client that has sent REPLCONF, SYNC or PSYNC. */
@@ -66,7 +68,11 @@ final class ConnectedReplica {
     /** When it went over the soft output buffer limit, or -1 while it is under it. */
     long laggingSinceNanos = -1;
 
-    private final ReplicationBuffer.Reader writer;
+    /** When it last took bytes of its snapshot or of the stream. */
+    long tookBytesNanos;
+
+    /** The most that one tick has added to the stream since it last had all of it. */
+    long largestBurstBytes;
 
     ConnectedReplica(Client client) {
         this.client = client;
@@ -74,7 +80,6 @@ final class ConnectedReplica {
         host =
                 address.substring(0, Math.max(address.lastIndexOf(':'), 0))
                         .replaceAll("[\\[\\]]", "");
-        writer = client::sendRaw;
     }
 
     /** Returns its state as INFO shows it. */
@@ -88,14 +93,29 @@ final class ConnectedReplica {
 
     /** Tells whether the backlog must keep the stream for it from {@link #sentOffset} on. */
     boolean needsStream() {
-        return !rdbOnly && (state == State.SYNCING || isOnline());
+        return !rdbOnly && !isClosing() && (state == State.SYNCING || isOnline());
     }
 
-    /** Sends as much as its queue has room for, and returns the position after that. */
-    long send(ReplicationBuffer buffer, long position) {
-        return position == buffer.end()
-                ? position
-                : buffer.read(position, WINDOW_BYTES - client.queuedBytes(), writer);
+    /**
+     * Sends as much as its queue has room for, through a scratch array. Returns the new position.
+     */
+    long send(NativeQueue buffer, long from, byte[] scratch) {
+        if (from == buffer.end()) {
+            return from;
+        }
+        long end = Math.min(buffer.end(), from + WINDOW_BYTES - client.queuedBytes());
+        long position = from;
+        while (position < end && !isClosing()) {
+            int count =
+                    buffer.read(position, scratch, (int) Math.min(end - position, scratch.length));
+            client.sendRaw(scratch, 0, count);
+            position += count;
+        }
+        return position;
+    }
+
+    boolean isClosing() {
+        return client.isHeld(HoldReason.CLOSING);
     }
 
     void send(byte[] bytes) {

@@ -3,19 +3,21 @@ package dev.aeloop.server.durability.replication;
 import dev.aeloop.EventLoop;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.OutputLimit;
+import dev.aeloop.server.base.config.OutputLimits;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
-import dev.aeloop.server.base.stats.Info;
 import dev.aeloop.server.base.stats.InfoFields;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.services.CoreServices;
+import dev.aeloop.server.storage.slab.NativeQueue;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Primary side: this server's replicas. It sends them the replication stream, and drops those that
@@ -23,6 +25,14 @@ import java.util.stream.Stream;
  */
 final class ConnectedReplicas {
     private static final long NANOS_PER_SECOND = 1_000_000_000;
+    private static final int SCRATCH_BYTES = 32 * 1024;
+
+    /** So much of the stream is kept even at the memory ceiling, so that replication goes on. */
+    private static final long SPARED_BYTES = 8 << 20;
+
+    // Under maxmemory, the default limit on a replica's lag is this much and this share of it.
+    private static final long MIN_LAG_LIMIT_BYTES = 32 << 20;
+    private static final int MAXMEMORY_DIVISOR = 8;
 
     private final EventLoop loop;
     private final Config config;
@@ -37,7 +47,11 @@ final class ConnectedReplicas {
      */
     private List<ConnectedReplica> all = List.of();
 
+    private final byte[] scratch = new byte[SCRATCH_BYTES];
     private long outputBytes;
+
+    /** The offset when {@link #sendStream} last ran. */
+    private long lastOffset;
 
     ConnectedReplicas(CoreServices core, ReplicationState replicationState) {
         this.replicationState = replicationState;
@@ -46,7 +60,6 @@ final class ConnectedReplicas {
         clock = core.clock();
         log = core.log();
         core.clients().onResetOrClose(this::forget);
-        core.info().add(Info.Section.MEMORY, this::describeMemory);
     }
 
     List<ConnectedReplica> all() {
@@ -89,27 +102,98 @@ final class ConnectedReplicas {
      * Returns true if more could be sent at once.
      */
     boolean sendStream() {
-        ReplicationBuffer backlog = replicationState.backlog();
+        NativeQueue backlog = replicationState.backlog();
         if (backlog == null) {
             return false;
         }
         boolean more = false;
-        long keepFrom = backlog.end() - config.get(Settings.REPL_BACKLOG_SIZE);
+        long burst = backlog.end() - lastOffset;
+        lastOffset = backlog.end();
         List<ConnectedReplica> present = all;
         for (int i = 0; i < present.size(); i++) {
             ConnectedReplica replica = present.get(i);
-            if (replica.state == ConnectedReplica.State.ONLINE && replica.needsStream()) {
-                long before = replica.sentOffset;
-                replica.sentOffset = replica.send(backlog, before);
-                outputBytes += replica.sentOffset - before;
+            if (!replica.needsStream()) {
+                continue;
+            }
+            long before = replica.sentOffset;
+            if (replica.state == ConnectedReplica.State.ONLINE) {
+                replica.sentOffset = send(replica, backlog, before);
                 more |= replica.sentOffset > before && replica.sentOffset < backlog.end();
             }
-            if (replica.needsStream() && enforceOutputLimit(replica)) {
-                keepFrom = Math.min(keepFrom, replica.sentOffset);
+            replica.largestBurstBytes =
+                    replica.sentOffset == backlog.end()
+                            ? 0
+                            : Math.max(replica.largestBurstBytes, burst);
+            enforceOutputLimit(replica);
+        }
+        trimBacklog(backlog, config.get(Settings.REPL_BACKLOG_SIZE));
+        return more;
+    }
+
+    /** Sends as much as a replica has room for, and returns the position after that. */
+    long send(ConnectedReplica replica, NativeQueue buffer, long from) {
+        long to = replica.send(buffer, from, scratch);
+        if (to > from) {
+            outputBytes += to - from;
+            replica.tookBytesNanos = loop.nanoTime();
+        }
+        return to;
+    }
+
+    /**
+     * Frees memory for writers, and tells whether it could. It gives up the backlog's history
+     * first, and then the replica that lags most.
+     */
+    boolean freeMemory() {
+        NativeQueue backlog = replicationState.backlog();
+        if (backlog == null || backlog.size() <= SPARED_BYTES) {
+            return false;
+        }
+        long start = backlog.start();
+        trimBacklog(backlog, SPARED_BYTES);
+        ConnectedReplica slowest = slowest();
+        if (backlog.start() == start && slowest != null && lagOf(slowest) > SPARED_BYTES) {
+            dropOverLimit(slowest, describeLag(slowest) + " while memory is full");
+            trimBacklog(backlog, SPARED_BYTES);
+        }
+        return backlog.start() > start;
+    }
+
+    /** Frees the stream that no replica needs, but for its latest bytes. */
+    private void trimBacklog(NativeQueue backlog, long keptBytes) {
+        ConnectedReplica slowest = slowest();
+        backlog.trimTo(
+                Math.min(
+                        backlog.end() - keptBytes,
+                        slowest == null ? backlog.end() : slowest.sentOffset));
+    }
+
+    private @Nullable ConnectedReplica slowest() {
+        ConnectedReplica slowest = null;
+        for (int i = 0; i < all.size(); i++) {
+            ConnectedReplica replica = all.get(i);
+            if (replica.needsStream()
+                    && (slowest == null || replica.sentOffset < slowest.sentOffset)) {
+                slowest = replica;
             }
         }
-        backlog.trimTo(keepFrom);
-        return more;
+        return slowest;
+    }
+
+    /**
+     * Returns the lag that a replica is to blame for. One large write puts even the fastest behind,
+     * so that does not count while it goes on reading.
+     */
+    private long lagOf(ConnectedReplica replica) {
+        long behind = replicationState.offset() - replica.sentOffset;
+        long burst = Math.max(replica.largestBurstBytes, replicationState.offset() - lastOffset);
+        boolean reads =
+                replica.sentOffset >= lastOffset || secondsSince(replica.tookBytesNanos) == 0;
+        return reads ? behind - burst : behind;
+    }
+
+    private String describeLag(ConnectedReplica replica) {
+        return "it fell " + (replicationState.offset() - replica.sentOffset) + " bytes behind";
     }
 
     void dropTimedOut() {
@@ -134,23 +218,13 @@ final class ConnectedReplicas {
         }
     }
 
-    /**
-     * Called when a replica takes no bytes while its snapshot's buffer is full. Drops it after a
-     * second.
-     */
-    void noteStall(ConnectedReplica replica) {
-        if (secondsSince(replica.aliveNanos) > 0) {
-            dropOverLimit(replica, "it fell too far behind its snapshot");
-        }
-    }
-
     void drop(ConnectedReplica replica, String reason) {
         log.warning("Dropping " + replica + ": " + reason);
         replica.client.close();
     }
 
     /** Logs Redis's phrase for this, which operators alert on. */
-    private void dropOverLimit(ConnectedReplica replica, String reason) {
+    void dropOverLimit(ConnectedReplica replica, String reason) {
         drop(replica, reason + ", and is closed for overcoming of output buffer limits");
     }
 
@@ -177,14 +251,6 @@ final class ConnectedReplicas {
 
     long secondsSince(long nanos) {
         return (loop.nanoTime() - nanos) / NANOS_PER_SECOND;
-    }
-
-    OutputLimit limit() {
-        return config.get(Settings.CLIENT_OUTPUT_BUFFER_LIMIT).replica();
-    }
-
-    void countOutput(long bytes) {
-        outputBytes += bytes;
     }
 
     long outputBytes() {
@@ -216,20 +282,12 @@ final class ConnectedReplicas {
         }
     }
 
-    /** As in Redis, the bytes beyond {@code repl-backlog-size} count as the replicas' memory. */
-    private void describeMemory(InfoFields out) {
-        long backlog =
-                Math.min(replicationState.backlogBytes(), config.get(Settings.REPL_BACKLOG_SIZE));
-        out.add("mem_replication_backlog", backlog)
-                .add("mem_clients_slaves", replicationState.backlogBytes() - backlog);
-    }
-
     /**
-     * Drops the replica and returns false if it is over its output buffer limit. Lag that fits in
-     * {@code repl-backlog-size} costs no memory, and so breaks no limit.
+     * Drops the replica if it is over its output buffer limit. Lag that fits in {@code
+     * repl-backlog-size} costs no memory, and so breaks no limit.
      */
-    private boolean enforceOutputLimit(ConnectedReplica replica) {
-        OutputLimit limit = limit();
+    private void enforceOutputLimit(ConnectedReplica replica) {
+        OutputLimit limit = config.get(Settings.CLIENT_OUTPUT_BUFFER_LIMIT).replica();
         long behind = replicationState.offset() - replica.sentOffset;
         boolean costs = behind > config.get(Settings.REPL_BACKLOG_SIZE);
         if (!costs || !limit.reachesSoft(behind)) {
@@ -237,13 +295,19 @@ final class ConnectedReplicas {
         } else if (replica.laggingSinceNanos < 0) {
             replica.laggingSinceNanos = loop.nanoTime();
         }
-        if ((costs && limit.reachesHard(behind))
+        if ((costs && (limit.reachesHard(behind) || outgrowsMaxMemory(replica, limit)))
                 || (replica.laggingSinceNanos >= 0
                         && secondsSince(replica.laggingSinceNanos) > limit.softSeconds())) {
-            dropOverLimit(replica, "it fell " + behind + " bytes behind");
-            return false;
+            dropOverLimit(replica, describeLag(replica));
         }
-        return true;
+    }
+
+    /** Applies a limit in proportion to {@code maxmemory}, unless the operator has set another. */
+    private boolean outgrowsMaxMemory(ConnectedReplica replica, OutputLimit limit) {
+        long maxMemory = config.get(Settings.MAXMEMORY);
+        return maxMemory > 0
+                && lagOf(replica) > MIN_LAG_LIMIT_BYTES + maxMemory / MAXMEMORY_DIVISOR
+                && limit.equals(OutputLimits.DEFAULTS.replica());
     }
 
     private void forget(Client client) {

@@ -1,230 +1,238 @@
 package dev.aeloop.server.durability.replication;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.aeloop.EventLoop;
-import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.concurrent.LoopLock;
 import dev.aeloop.server.base.concurrent.Threads;
+import dev.aeloop.server.durability.persistence.DataReplacement;
 import dev.aeloop.server.durability.snapshot.KeySaveLoadDelay;
-import dev.aeloop.server.storage.keyspace.Database;
-import dev.aeloop.server.storage.keyspace.Keyspace;
-import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.durability.snapshot.RdbLoader;
 import dev.aeloop.server.storage.rdb.RdbCodecs;
 import dev.aeloop.server.storage.rdb.RdbException;
 import dev.aeloop.server.storage.rdb.RdbInput;
-import dev.aeloop.server.storage.rdb.RdbReader;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.function.Consumer;
+import java.io.InterruptedIOException;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Replica side: loads a full sync into a second keyspace, while clients go on reading the old one.
- * Its own thread decodes the snapshot, and the loop stores the keys a batch at a time.
+ * Replica side: loads a full sync beside the old data, which clients go on reading. If memory runs
+ * short, it first receives the rest of the snapshot to disk, and then drops the old data.
+ *
+ * <p>Its thread waits for the network and the disk by itself, and decodes in slices while it holds
+ * a {@link LoopLock}.
  */
-final class FullSyncLoader implements RdbReader.Target {
-    private static final int MAX_AUX_FIELDS = 64;
-    private static final int BATCH_KEYS = 1024;
-    private static final int BATCH_BYTES = 1 << 20;
+final class FullSyncLoader {
+    /** The snapshot's bytes. Its methods are called on the loader's thread, and may block. */
+    interface Source {
+        /** Fills a part of a block of {@link #BLOCK_BYTES}. Returns the count, or -1 at the end. */
+        int read(byte[] block) throws IOException;
 
-    /** The content is a string's bytes, or a {@link Value}. */
-    private record Item(
-            int database,
-            Bytes key,
-            long expireAt,
-            long idleSeconds,
-            int frequency,
-            Object content) {}
+        /** Makes further reads independent of the primary, if it can. */
+        default void receiveRest() throws IOException {}
 
-    final Keyspace keyspace;
+        /** Called once the whole snapshot has been decoded. */
+        default void finish() throws IOException {}
+    }
 
-    // The thread fills these, and has ended before they are read.
-    final List<Bytes> libraries = new ArrayList<>();
-    final Map<String, String> auxFields = new HashMap<>();
-    int streamDatabase;
-    long decodedBytes;
+    /** Receives the loader's events, on the loop. */
+    interface Listener {
+        /** Drops the old data, or returns false if that has to wait. */
+        boolean tryDropOldData();
 
+        void loaded(@Nullable IOException failure);
+    }
+
+    static final int BLOCK_BYTES = 256 * 1024;
+
+    /** Time and memory are checked at each read, whose bytes may expand ninety-fold. */
+    private static final int READ_BYTES = 8 * 1024;
+
+    private static final long SLICE_NANOS = 1_000_000;
+    private static final Duration DROP_RETRY = Duration.ofMillis(10);
+
+    final DataReplacement replacement;
+    final RdbLoader rdb;
     private final EventLoop loop;
+    private final LoopLock lock;
     private final KeySaveLoadDelay delay;
+    private final Source source;
+    private final Listener listener;
+    private final RdbInput input;
     private final Thread thread;
-    private List<Item> batch = new ArrayList<>();
-    private long batchBytes;
+    private final byte[] block = new byte[BLOCK_BYTES];
+    private int position;
+    private int limit;
+    private long sliceStartNanos;
     private long keyCount;
-    private Future<Boolean> storing = CompletableFuture.completedFuture(true);
     private boolean closed;
 
     /**
      * Prepares the thread, which {@link #start} starts.
      *
-     * @param snapshot the RDB bytes; closed once all of them have been decoded
      * @param size the snapshot's size, or -1 if unknown
-     * @param whenDone run on the loop, with the failure or null
      */
     FullSyncLoader(
             EventLoop loop,
-            Keyspace keyspace,
+            DataReplacement replacement,
             RdbCodecs formats,
             KeySaveLoadDelay delay,
-            InputStream snapshot,
+            Source source,
             long size,
-            Consumer<@Nullable IOException> whenDone) {
+            Listener listener) {
         this.loop = loop;
-        this.keyspace = keyspace;
+        this.replacement = replacement;
         this.delay = delay;
-        thread =
-                Threads.newDaemon(
-                        "aeloop-sync", () -> report(decode(formats, snapshot, size), whenDone));
+        this.source = source;
+        this.listener = listener;
+        lock = new LoopLock(loop);
+        // The primary sends a DEL for each key that has expired.
+        replacement.keyspace().expiry().pause(true);
+        input = new RdbInput(new Slices(), size);
+        rdb = new RdbLoader(replacement.keyspace(), input);
+        rdb.ignoreSizeHints();
+        rdb.beforeEachKey(this::pauseForKey);
+        thread = Threads.newDaemon("aeloop-sync", () -> report(load(formats)));
     }
 
     void start() {
         thread.start();
     }
 
-    /** Ends the thread, and frees the loaded keys unless the server's keyspace has adopted them. */
+    long decodedBytes() {
+        return input.offset();
+    }
+
+    /** Ends the thread, and frees the loaded keys unless they have replaced the old ones. */
     void close() {
         closed = true;
-        thread.interrupt();
-        Threads.join(thread);
-        keyspace.close();
+        lock.close(thread);
+        replacement.close();
     }
 
-    @Override
-    public void aux(String name, String value) throws IOException {
-        if (auxFields.size() < MAX_AUX_FIELDS) {
-            auxFields.put(name, value);
-        }
-        if (name.equals(ReplicationPosition.DATABASE) && value.matches("\\d{1,9}")) {
-            streamDatabase = checked(Integer.parseInt(value));
-        }
-    }
-
-    @Override
-    public void library(Bytes source) {
-        libraries.add(source.copy());
-    }
-
-    @Override
-    public void string(RdbReader.Key key, Bytes string) throws IOException {
-        add(key, string.copy(), string.length());
-    }
-
-    @Override
-    public void value(RdbReader.Key key, Value value) throws IOException {
-        add(key, value, 0);
-    }
-
-    private @Nullable IOException decode(RdbCodecs formats, InputStream snapshot, long size) {
+    private @Nullable IOException load(RdbCodecs formats) {
         try {
-            var input = new RdbInput(snapshot, size);
-            new RdbReader(formats).read(input, this, /* verifyChecksum= */ true);
-            decodedBytes = input.offset();
-            submitBatch();
-            snapshot.close();
-            awaitStoring();
+            readBlock();
+            beginSlice();
+            try {
+                rdb.load(formats, /* verifyChecksum= */ true);
+            } finally {
+                lock.unlock();
+            }
+            source.finish();
             return null;
         } catch (RdbException e) {
-            return new IOException(
-                    "its snapshot cannot be loaded, at offset "
-                            + e.offset()
-                            + ": "
-                            + e.getMessage(),
-                    e);
+            return cannotLoad(e);
         } catch (IOException e) {
             return e;
-        } catch (RuntimeException | OutOfMemoryError e) {
-            return explain(e);
+        } catch (OutOfMemoryError e) {
+            return new IOException("its data does not fit in memory", e);
+        } catch (RuntimeException | AssertionError e) {
+            return new IOException("internal error: " + e, e);
         }
     }
 
-    private void report(@Nullable IOException failure, Consumer<@Nullable IOException> whenDone) {
-        try {
-            loop.execute(() -> {
-                if (!closed) {
-                    whenDone.accept(failure);
-                }
-            });
-        } catch (RejectedExecutionException ignored) {
-            // The server has stopped.
-        }
+    private static IOException cannotLoad(RdbException cause) {
+        return new IOException(
+                "its snapshot cannot be loaded, at offset %s: %s"
+                        .formatted(cause.offset(), cause.getMessage()),
+                cause);
     }
 
-    private void add(RdbReader.Key key, Object content, int bytes) throws IOException {
-        delay.pause(++keyCount, () -> {});
-        batch.add(
-                new Item(
-                        checked(key.database()),
-                        key.name().copy(),
-                        key.expireAt(),
-                        key.idleSeconds(),
-                        key.frequency(),
-                        content));
-        batchBytes += bytes + key.name().length();
-        if (batch.size() == BATCH_KEYS || batchBytes >= BATCH_BYTES) {
-            submitBatch();
-        }
-    }
-
-    private int checked(int database) throws IOException {
-        if (database >= keyspace.databaseCount()) {
-            throw new IOException(
-                    "it has database %s, but databases is set to %s"
-                            .formatted(database, keyspace.databaseCount()));
-        }
-        return database;
-    }
-
-    /** Passes the batch to the loop, which stores it while the next is decoded. */
-    private void submitBatch() throws IOException {
-        awaitStoring();
-        List<Item> full = batch;
-        batch = new ArrayList<>();
-        batchBytes = 0;
-        var stored = new CompletableFuture<Boolean>();
-        storing = stored;
+    private void report(@Nullable IOException failure) {
         loop.execute(() -> {
-            try {
-                stored.complete(closed || full.stream().allMatch(this::store));
-            } catch (RuntimeException | OutOfMemoryError e) {
-                stored.completeExceptionally(e);
+            if (!closed) {
+                listener.loaded(failure);
             }
         });
     }
 
-    private void awaitStoring() throws IOException {
+    private void readBlock() throws IOException {
+        limit = Math.max(source.read(block), 0);
+        position = 0;
+    }
+
+    private void beginSlice() throws IOException {
+        lock.lock();
+        sliceStartNanos = System.nanoTime();
+    }
+
+    /** Lets the loop run during a wait. It stops again even after a failure, for the cleanup. */
+    private void betweenSlices(KeySaveLoadDelay.Interlude wait) throws IOException {
+        lock.unlock();
         try {
-            if (!storing.get()) {
-                throw new IOException("a key occurs twice in its snapshot");
-            }
-        } catch (ExecutionException e) {
-            throw explain(requireNonNull(e.getCause()));
-        } catch (InterruptedException e) {
-            throw new IOException("it was cancelled", e);
+            wait.run();
+        } finally {
+            beginSlice();
         }
     }
 
-    private boolean store(Item item) {
-        Database db = keyspace.database(item.database);
-        boolean isNew =
-                item.content instanceof Value value
-                        ? db.load(item.key, value, item.expireAt)
-                        : db.load(item.key, (Bytes) item.content, item.expireAt);
-        db.restoreLruLfu(item.key, item.idleSeconds, item.frequency);
-        return isNew;
+    private void endSliceIfDue() throws IOException {
+        if (System.nanoTime() - sliceStartNanos >= SLICE_NANOS) {
+            betweenSlices(() -> {});
+        }
     }
 
-    private static IOException explain(Throwable cause) {
-        return new IOException(
-                cause instanceof OutOfMemoryError
-                        ? "its data does not fit in memory beside the present data"
-                        : "internal error: " + cause,
-                cause);
+    private void pauseForKey() throws IOException {
+        if (delay.isSet()) {
+            betweenSlices(() -> delay.pause(++keyCount, () -> {}));
+        }
+    }
+
+    private void makeRoom() throws IOException {
+        betweenSlices(() -> {
+            source.receiveRest();
+            awaitOnLoop(listener::tryDropOldData);
+        });
+        while (replacement.freeOldDataStep()) {
+            endSliceIfDue();
+        }
+    }
+
+    /** Waits until an attempt, which the loop's own thread has to make, has succeeded. */
+    private void awaitOnLoop(BooleanSupplier attempt) throws IOException {
+        var done = new CountDownLatch(1);
+        loop.execute(() -> repeat(attempt, done));
+        try {
+            done.await();
+        } catch (InterruptedException e) {
+            throw new InterruptedIOException("it was cancelled");
+        }
+    }
+
+    private void repeat(BooleanSupplier attempt, CountDownLatch done) {
+        if (closed || attempt.getAsBoolean()) {
+            done.countDown();
+        } else {
+            loop.after(DROP_RETRY, () -> repeat(attempt, done));
+        }
+    }
+
+    /** The decoder's input. Its reads are where slices end, since no address is kept across one. */
+    private final class Slices extends InputStream {
+        @Override
+        public int read() throws IOException {
+            byte[] one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) throws IOException {
+            if (replacement.needsOldDataRoom()) {
+                makeRoom();
+            }
+            if (position == limit) {
+                betweenSlices(FullSyncLoader.this::readBlock);
+            } else {
+                endSliceIfDue();
+            }
+            int count = Math.min(Math.min(length, READ_BYTES), limit - position);
+            System.arraycopy(block, position, bytes, offset, count);
+            position += count;
+            replacement.noteRead(count);
+            return limit == 0 ? -1 : count;
+        }
     }
 }

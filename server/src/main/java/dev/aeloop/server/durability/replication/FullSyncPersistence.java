@@ -12,7 +12,6 @@ import dev.aeloop.server.durability.disk.FileLocks;
 import dev.aeloop.server.durability.persistence.Persistence;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +32,7 @@ final class FullSyncPersistence {
     private @Nullable Path locked;
 
     private boolean aofIsOld;
+    private boolean savedOldData;
 
     FullSyncPersistence(CoreServices core, Persistence persistence) {
         this.persistence = persistence;
@@ -47,23 +47,33 @@ final class FullSyncPersistence {
                 "its snapshot cannot be saved in " + file + ": " + DataFiles.explain(cause), cause);
     }
 
-    /**
-     * Returns the stream to decode from, which also saves the snapshot if the settings ask for
-     * that. Close it at its end.
-     */
-    InputStream begin(InputStream snapshot) throws IOException {
+    /** Returns the source to decode from, which also saves the snapshot if the settings say so. */
+    FullSyncLoader.Source begin(FullSyncLoader.Source snapshot) throws IOException {
+        savedOldData = false;
         Path file = persistence.rdbFile();
         if (file == null || deletesSyncFiles() || loadsDiskless()) {
             return snapshot;
         }
         try {
             lock(file);
-            received = new IncomingSnapshotFile(dataFiles.disk, file, needsFile());
-            return received.copying(snapshot);
+            received = new IncomingSnapshotFile(snapshot, dataFiles.disk, file, needsFile());
+            return received;
         } catch (IOException e) {
             goOnWithout(file, e);
             return snapshot;
         }
+    }
+
+    /**
+     * Tells whether the old data may be dropped: the save points have had their turn at it, so that
+     * a sync that then fails can bring it back.
+     */
+    boolean hasSavedOldData() {
+        if (!savedOldData) {
+            savedOldData = true;
+            persistence.saveChangesSoon();
+        }
+        return !persistence.isSavePending();
     }
 
     /** Replaces the RDB file with the snapshot, and then runs {@code swap} to replace the data. */

@@ -6,13 +6,13 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.base.resp.RespWriter;
-import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.durability.disk.DataFiles;
 import dev.aeloop.server.durability.persistence.Persistence;
 import dev.aeloop.server.durability.snapshot.SnapshotRunner;
 import dev.aeloop.server.features.scripting.FunctionLibraries;
 import dev.aeloop.server.storage.rdb.ListpackLayout;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,11 +23,10 @@ import java.util.stream.Stream;
  * Primary side: starts and sends a full sync to each replica that cannot continue from the backlog.
  */
 final class FullSyncSender {
-    private static final long MIN_PENDING_LIMIT_BYTES = 8 << 20;
-
     private final EventLoop loop;
     private final Config config;
     private final Log log;
+    private final NativeMemory memory;
     private final Persistence persistence;
     private final ReplicationState replicationState;
     private final ConnectedReplicas replicas;
@@ -53,6 +52,7 @@ final class FullSyncSender {
         loop = core.loop();
         config = core.config();
         log = core.log();
+        memory = core.keyspace().memory().memory();
     }
 
     /** Returns the replicas whose snapshot should begin now, if any. */
@@ -92,14 +92,10 @@ final class FullSyncSender {
             return;
         }
         boolean diskless = isDiskless(waiting);
-        long limit = replicas.limit().hardBytes();
-        long maxPendingBytes =
-                limit == 0 ? Long.MAX_VALUE : Math.max(limit, MIN_PENDING_LIMIT_BYTES);
         OutgoingSnapshot sync =
                 diskless
-                        ? OutgoingSnapshot.diskless(
-                                waiting, replicationState.newId(), maxPendingBytes)
-                        : OutgoingSnapshot.diskBased(waiting, newTempFile(), maxPendingBytes);
+                        ? OutgoingSnapshot.diskless(waiting, memory, replicationState.newId())
+                        : OutgoingSnapshot.diskBased(waiting, memory, newTempFile());
         running.add(sync);
         for (ConnectedReplica replica : waiting) {
             replica.state = ConnectedReplica.State.SYNCING;
@@ -151,7 +147,10 @@ final class FullSyncSender {
         boolean sent = false;
         for (int i = running.size() - 1; i >= 0; i--) {
             OutgoingSnapshot sync = running.get(i);
-            sync.replicas.removeIf(replica -> replica.client.isHeld(HoldReason.CLOSING));
+            sync.replicas.removeIf(ConnectedReplica::isClosing);
+            for (ConnectedReplica slow : sync.takeSlowReplicas()) {
+                replicas.dropOverLimit(slow, "it held up a snapshot that others share");
+            }
             sync.advance();
             for (ConnectedReplica replica : List.copyOf(sync.replicas)) {
                 sent |= send(sync, replica);
@@ -177,6 +176,14 @@ final class FullSyncSender {
         Stream.concat(writingFile, waiting).forEach(replica -> replica.send(new byte[] {'\n'}));
     }
 
+    long bufferBytes() {
+        long bytes = 0;
+        for (int i = 0; i < running.size(); i++) {
+            bytes += running.get(i).pendingBytes();
+        }
+        return bytes;
+    }
+
     boolean isIdle() {
         return running.isEmpty();
     }
@@ -199,13 +206,9 @@ final class FullSyncSender {
             return false;
         }
         long before = replica.snapshotPosition;
-        replica.snapshotPosition = replica.send(sync.buffer, before);
-        replicas.countOutput(replica.snapshotPosition - before);
+        replica.snapshotPosition = replicas.send(replica, sync.buffer, before);
         if (replica.snapshotPosition > before || before == sync.buffer.end()) {
             replica.aliveNanos = loop.nanoTime();
-        } else if (sync.buffer.end() - before >= sync.maxPendingBytes()
-                && replica.client.queuedBytes() > 0) {
-            replicas.noteStall(replica);
         }
         if (sync.isComplete() && replica.snapshotPosition == sync.buffer.end()) {
             sync.replicas.remove(replica);

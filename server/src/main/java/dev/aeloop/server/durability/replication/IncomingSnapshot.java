@@ -5,29 +5,24 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.aeloop.EventLoop;
 import dev.aeloop.net.Connection;
 import java.io.IOException;
-import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Replica side: the bytes of a full sync's snapshot. The loop takes them from the primary's
- * connection, and the {@link FullSyncLoader}'s thread reads them as a stream.
+ * Replica side: the bytes of a full sync's snapshot. The loop moves them from the primary's
+ * connection into a ring, from which the {@link FullSyncLoader}'s thread reads them.
  */
-final class IncomingSnapshot extends InputStream {
-    private static final int MAX_QUEUED_BYTES = 4 << 20;
+final class IncomingSnapshot implements FullSyncLoader.Source {
+    static final int BUFFER_BYTES = 1 << 20;
 
     final PrimaryHandshake.FullResync fullResync;
     private final EventLoop loop;
     private final Connection connection;
     private final ByteBuffer eofMark;
-    private final ByteBuffer endOfChunks = ByteBuffer.allocate(0);
-    private final BlockingQueue<ByteBuffer> chunks = new LinkedBlockingQueue<>();
-    private final AtomicLong queuedBytes = new AtomicLong();
-    private ByteBuffer current = ByteBuffer.allocate(0);
+    private final byte[] ring = new byte[BUFFER_BYTES];
     private long receivedBytes;
+    private long readBytes;
     private boolean received;
     private boolean paused;
 
@@ -39,88 +34,74 @@ final class IncomingSnapshot extends InputStream {
         eofMark = ByteBuffer.wrap(Objects.toString(fullResync.mark(), "").getBytes(ISO_8859_1));
     }
 
-    long receivedBytes() {
+    synchronized long receivedBytes() {
         return receivedBytes;
     }
 
     /** Tells whether the whole snapshot has arrived. The connection is then left paused. */
-    boolean isReceived() {
+    synchronized boolean isReceived() {
         return received;
     }
 
     /** Tells whether reading from the connection is paused, as it is when decoding falls behind. */
-    boolean isPaused() {
+    synchronized boolean isPaused() {
         return paused;
     }
 
-    /** Queues the snapshot's bytes from {@code input}. Call only on the loop's thread. */
-    void receive(ByteBuffer input) {
+    /** Takes as many of the snapshot's bytes as the ring has room for. Call on the loop. */
+    synchronized void receive(ByteBuffer input) {
         if (received) {
             return;
         }
         int length;
+        boolean endsHere;
         if (fullResync.mark() == null) {
             length = (int) Math.min(input.remaining(), fullResync.size() - receivedBytes);
-            received = receivedBytes + length == fullResync.size();
+            endsHere = receivedBytes + length == fullResync.size();
         } else {
             // The primary waits for our ACK after the EOF mark, so the mark always ends a read.
             length = Math.max(input.remaining() - eofMark.capacity(), 0);
-            received =
+            endsHere =
                     input.slice(input.position() + length, input.remaining() - length)
                             .equals(eofMark);
         }
-        byte[] chunk = new byte[length];
-        input.get(chunk);
-        receivedBytes += length;
-        boolean isFull = queuedBytes.addAndGet(length) >= MAX_QUEUED_BYTES;
-        chunks.add(ByteBuffer.wrap(chunk));
+        int count = (int) Math.min(length, BUFFER_BYTES - (receivedBytes - readBytes));
+        int at = (int) (receivedBytes % BUFFER_BYTES);
+        int beforeWrap = Math.min(count, BUFFER_BYTES - at);
+        input.get(ring, at, beforeWrap).get(ring, 0, count - beforeWrap);
+        receivedBytes += count;
+        received = endsHere && count == length;
         if (received) {
             input.position(input.position() + eofMark.capacity());
-            chunks.add(endOfChunks);
         }
-        if (received || isFull) {
+        if (received || count < length) {
             paused = true;
             connection.pauseReading();
         }
+        notifyAll();
     }
 
     @Override
-    public int read() throws IOException {
-        byte[] one = new byte[1];
-        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-    }
-
-    @Override
-    public int read(byte[] bytes, int offset, int length) throws IOException {
-        while (!current.hasRemaining()) {
-            if (current == endOfChunks) {
-                return -1;
-            }
-            current = nextChunk();
-        }
-        int count = Math.min(length, current.remaining());
-        current.get(bytes, offset, count);
-        return count;
-    }
-
-    private ByteBuffer nextChunk() throws IOException {
+    public synchronized int read(byte[] block) throws IOException {
         try {
-            ByteBuffer chunk = chunks.take();
-            long before = queuedBytes.getAndAdd(-chunk.remaining());
-            if (before >= MAX_QUEUED_BYTES / 2
-                    && before - chunk.remaining() < MAX_QUEUED_BYTES / 2) {
-                loop.execute(this::resume);
+            while (readBytes == receivedBytes && !received) {
+                wait();
             }
-            return chunk;
         } catch (InterruptedException e) {
-            throw new IOException("it was cancelled", e);
+            throw new InterruptedIOException("it was cancelled");
         }
-    }
-
-    private void resume() {
-        if (!received) {
+        int at = (int) (readBytes % BUFFER_BYTES);
+        int count =
+                (int)
+                        Math.min(
+                                Math.min(block.length, BUFFER_BYTES - at),
+                                receivedBytes - readBytes);
+        System.arraycopy(ring, at, block, 0, count);
+        readBytes += count;
+        if (paused && !received && receivedBytes - readBytes <= BUFFER_BYTES / 2) {
             paused = false;
-            connection.resumeReading();
+            loop.execute(connection::resumeReading);
         }
+        return count == 0 ? -1 : count;
     }
 }

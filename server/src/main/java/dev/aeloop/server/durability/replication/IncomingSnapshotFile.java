@@ -3,23 +3,26 @@ package dev.aeloop.server.durability.replication;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.durability.disk.Disk;
-import java.io.FilterInputStream;
+import dev.aeloop.server.durability.persistence.RdbChecksum;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Replica side: the temporary file into which the primary's snapshot is copied as it is decoded,
- * and which then becomes the RDB file. The loader's thread writes it, and has ended before the loop
+ * Replica side: the temporary file into which the primary's snapshot is copied as it is read, and
+ * which then becomes the RDB file. The loader's thread writes it, and has ended before the loop
  * commits or discards it.
  */
-final class IncomingSnapshotFile {
+final class IncomingSnapshotFile implements FullSyncLoader.Source {
     /** Periodic fsyncs keep the AOF's fsyncs from queueing behind one huge one. */
     private static final long SYNC_BYTES = 16 << 20;
 
     final Path target;
+    private final FullSyncLoader.Source source;
     private final Disk disk;
     private final Path tempFile;
     private final boolean required;
@@ -28,13 +31,23 @@ final class IncomingSnapshotFile {
     private long size;
     private long syncedSize;
 
+    /** Reads what {@link #receiveRest} has written, of which so many bytes are left. */
+    private @Nullable InputStream rest;
+
+    private long restBytes;
+
+    /** The block that {@link #receiveRest} could not write, which follows those bytes. */
+    private byte @Nullable [] unwritten;
+
     /**
      * Creates the temporary file.
      *
      * @param required whether a write error aborts the decoding; otherwise only {@link #commit}
      *     reports it
      */
-    IncomingSnapshotFile(Disk disk, Path target, boolean required) throws IOException {
+    IncomingSnapshotFile(FullSyncLoader.Source source, Disk disk, Path target, boolean required)
+            throws IOException {
+        this.source = source;
         this.disk = disk;
         this.target = target;
         this.required = required;
@@ -46,33 +59,62 @@ final class IncomingSnapshotFile {
         return target.resolveSibling("temp-received-" + target.getFileName());
     }
 
-    /**
-     * Wraps the stream so that all that is read goes to the file too. Closing it fsyncs the file.
-     */
-    InputStream copying(InputStream snapshot) {
-        return new FilterInputStream(snapshot) {
-            @Override
-            public int read() throws IOException {
-                byte[] one = new byte[1];
-                return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+    @Override
+    public int read(byte[] block) throws IOException {
+        if (restBytes > 0) {
+            int count =
+                    requireNonNull(rest).read(block, 0, (int) Math.min(block.length, restBytes));
+            if (count < 0) {
+                throw new EOFException(tempFile + " was cut short");
             }
+            restBytes -= count;
+            return count;
+        }
+        byte[] last = unwritten;
+        if (last != null) {
+            unwritten = null;
+            System.arraycopy(last, 0, block, 0, last.length);
+            return last.length;
+        }
+        int count = source.read(block);
+        if (count > 0) {
+            append(block, count);
+        }
+        return count;
+    }
 
-            @Override
-            public int read(byte[] bytes, int offset, int length) throws IOException {
-                int count = super.read(bytes, offset, length);
-                if (count > 0) {
-                    byte[] part =
-                            offset == 0 ? bytes : Arrays.copyOfRange(bytes, offset, offset + count);
-                    append(part, count, size + count - syncedSize >= SYNC_BYTES);
-                }
-                return count;
+    /** Receives the rest into the file, unless that cannot be written, and checks its checksum. */
+    @Override
+    public void receiveRest() throws IOException {
+        if (failure != null) {
+            return;
+        }
+        long start = size;
+        byte[] block = new byte[FullSyncLoader.BLOCK_BYTES];
+        for (int count = source.read(block); count > 0; count = source.read(block)) {
+            if (!append(block, count)) {
+                unwritten = Arrays.copyOf(block, count);
+                break;
             }
+        }
+        if (unwritten == null) {
+            finish();
+            RdbChecksum.verify(tempFile);
+        }
+        rest = Files.newInputStream(tempFile);
+        rest.skipNBytes(start);
+        restBytes = size - start;
+    }
 
-            @Override
-            public void close() throws IOException {
-                append(new byte[0], 0, /* sync= */ true);
+    @Override
+    public void finish() throws IOException {
+        try {
+            if (failure == null) {
+                requireNonNull(file).sync();
             }
-        };
+        } catch (IOException e) {
+            fail(e);
+        }
     }
 
     /** Renames the complete, fsynced file to the RDB file's name. */
@@ -95,30 +137,40 @@ final class IncomingSnapshotFile {
         }
     }
 
-    private void append(byte[] bytes, int length, boolean sync) throws IOException {
-        if (file == null || failure != null) {
-            return;
+    /** Tells whether the bytes are in the file. */
+    private boolean append(byte[] bytes, int length) throws IOException {
+        if (failure != null) {
+            return false;
         }
         try {
-            file.write(size, bytes, length);
-            size += length;
-            if (sync) {
-                file.sync();
-                syncedSize = size;
+            Disk.File open = requireNonNull(file);
+            open.write(size, bytes, length);
+            if (size + length - syncedSize >= SYNC_BYTES) {
+                open.sync();
+                syncedSize = size + length;
             }
         } catch (IOException e) {
-            failure = e;
-            if (required) {
-                throw FullSyncPersistence.cannotSave(target, e);
-            }
+            fail(e);
+            return false;
+        }
+        size += length;
+        return true;
+    }
+
+    private void fail(IOException cause) throws IOException {
+        failure = cause;
+        if (required) {
+            throw FullSyncPersistence.cannotSave(target, cause);
         }
     }
 
     private void closeFile() throws IOException {
         Disk.File open = file;
         file = null;
-        if (open != null) {
-            open.close();
+        try (open) {
+            if (rest != null) {
+                rest.close();
+            }
         }
     }
 }

@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.durability.snapshot.SnapshotSink;
+import dev.aeloop.server.storage.slab.NativeMemory;
+import dev.aeloop.server.storage.slab.NativeQueue;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,41 +18,44 @@ import org.jspecify.annotations.Nullable;
  * its size can be sent before it.
  */
 final class OutgoingSnapshot implements SnapshotSink {
-    private static final int READ_BYTES = 1 << 20;
+    private static final int READ_BYTES = OutgoingSnapshotFile.BLOCK_BYTES;
+
+    /** A replica that is this far behind another is what holds the snapshot up. */
+    private static final long SLOW_BYTES = 1 << 20;
 
     final List<ConnectedReplica> replicas;
-    final ReplicationBuffer buffer = new ReplicationBuffer(0);
+    final NativeQueue buffer;
 
     /** Exactly one of these two is null. */
     private final @Nullable String eofMark;
 
     final @Nullable OutgoingSnapshotFile file;
 
-    private final long maxPendingBytes;
+    private boolean dropsSlowReplicas;
     private boolean complete;
     private @Nullable IOException failure;
 
     private OutgoingSnapshot(
             List<ConnectedReplica> replicas,
+            NativeMemory memory,
             @Nullable String eofMark,
-            @Nullable OutgoingSnapshotFile file,
-            long maxPendingBytes) {
+            @Nullable OutgoingSnapshotFile file) {
         this.replicas = new ArrayList<>(replicas);
         this.eofMark = eofMark;
         this.file = file;
-        this.maxPendingBytes = maxPendingBytes;
+        buffer = new NativeQueue(memory, 0);
     }
 
     static OutgoingSnapshot diskless(
-            List<ConnectedReplica> replicas, String eofMark, long maxPendingBytes) {
-        var sync = new OutgoingSnapshot(replicas, eofMark, null, maxPendingBytes);
-        sync.buffer.append(RespWriter.encode(out -> out.eofMarkHeader(eofMark)));
+            List<ConnectedReplica> replicas, NativeMemory memory, String eofMark) {
+        var sync = new OutgoingSnapshot(replicas, memory, eofMark, null);
+        sync.write(RespWriter.encode(out -> out.eofMarkHeader(eofMark)));
         return sync;
     }
 
     static OutgoingSnapshot diskBased(
-            List<ConnectedReplica> replicas, OutgoingSnapshotFile file, long maxPendingBytes) {
-        return new OutgoingSnapshot(replicas, null, file, maxPendingBytes);
+            List<ConnectedReplica> replicas, NativeMemory memory, OutgoingSnapshotFile file) {
+        return new OutgoingSnapshot(replicas, memory, null, file);
     }
 
     /** Returns the sink to write the snapshot to. */
@@ -73,7 +78,7 @@ final class OutgoingSnapshot implements SnapshotSink {
     }
 
     @Nullable IOException failure() {
-        return file == null ? failure : file.failure();
+        return failure != null || file == null ? failure : file.failure();
     }
 
     /** Frees the bytes that every replica has been sent, and refills the buffer from the file. */
@@ -85,16 +90,32 @@ final class OutgoingSnapshot implements SnapshotSink {
         }
         if (isWritingFile()) {
             long size = file.size();
-            buffer.append(RespWriter.encode(out -> out.bulkHeader(size)));
+            write(RespWriter.encode(out -> out.bulkHeader(size)));
             replicas.forEach(replica -> replica.receivesFile = true);
         }
         if (pendingBytes() < READ_BYTES) {
-            file.read(READ_BYTES, block -> write(block, block.length));
+            file.read(this::write);
         }
+    }
+
+    /**
+     * Removes and returns the replicas that hold up the others, if the snapshot has asked for that.
+     */
+    List<ConnectedReplica> takeSlowReplicas() {
+        if (!dropsSlowReplicas) {
+            return List.of();
+        }
+        dropsSlowReplicas = false;
+        long fastest = replicas.stream().mapToLong(r -> r.snapshotPosition).max().orElse(0);
+        List<ConnectedReplica> slow =
+                replicas.stream().filter(r -> fastest - r.snapshotPosition >= SLOW_BYTES).toList();
+        replicas.removeAll(slow);
+        return slow;
     }
 
     void close() {
         fail(new IOException("it was cancelled"));
+        buffer.clear();
         if (file != null) {
             file.close();
         }
@@ -102,23 +123,28 @@ final class OutgoingSnapshot implements SnapshotSink {
 
     @Override
     public void write(byte[] bytes, int length) {
-        if (!isAborted()) {
-            buffer.append(bytes, 0, length);
+        if (!isAborted() && !buffer.tryAppend(bytes, 0, length)) {
+            fail(new IOException("there is not enough memory"));
         }
+    }
+
+    private void write(byte[] bytes) {
+        write(bytes, bytes.length);
     }
 
     @Override
     public long pendingBytes() {
-        return buffer.end() - buffer.start();
+        return buffer.size();
     }
 
-    /**
-     * Follows the output buffer limit, so that a slow replica is dropped rather than stalling
-     * writers.
-     */
     @Override
-    public long maxPendingBytes() {
-        return maxPendingBytes;
+    public boolean mayBeAbandoned() {
+        return true;
+    }
+
+    @Override
+    public void dropSlowReaders() {
+        dropsSlowReplicas = true;
     }
 
     @Override
@@ -128,7 +154,7 @@ final class OutgoingSnapshot implements SnapshotSink {
 
     @Override
     public void end() {
-        buffer.append(requireNonNull(eofMark).getBytes(ISO_8859_1));
+        write(requireNonNull(eofMark).getBytes(ISO_8859_1));
         complete = true;
     }
 

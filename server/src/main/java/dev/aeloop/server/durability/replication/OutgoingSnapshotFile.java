@@ -11,14 +11,13 @@ import dev.aeloop.server.durability.snapshot.SnapshotSink;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.concurrent.Callable;
 import java.util.function.Consumer;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,10 +26,16 @@ import org.jspecify.annotations.Nullable;
  * from the loop, one at a time.
  */
 final class OutgoingSnapshotFile implements SnapshotSink {
+    static final int BLOCK_BYTES = 512 * 1024;
+
     private final EventLoop loop;
     private final Path path;
     private @Nullable FileChannel file;
-    private List<byte[]> unwritten = new ArrayList<>();
+    private final Deque<ByteBuffer> unwritten = new ArrayDeque<>();
+
+    /** Blocks are reused, since they live long enough for the collector to promote them. */
+    private final Deque<ByteBuffer> spare = new ArrayDeque<>();
+
     private long size;
     private long writtenBytes;
     private long readBytes;
@@ -66,18 +71,20 @@ final class OutgoingSnapshotFile implements SnapshotSink {
     }
 
     /** Starts to read the next part of the written file, unless a read is under way. */
-    void read(int maxBytes, Consumer<byte[]> reader) {
+    @SuppressWarnings("ByteBufferBackingArray") // A block is a whole array.
+    void read(ObjIntConsumer<byte[]> reader) {
         FileChannel source = file;
         if (source == null || busy || isAborted() || isRead()) {
             return;
         }
         long position = readBytes;
-        int length = (int) Math.min(maxBytes, size - position);
+        ByteBuffer block = takeBlock().limit((int) Math.min(BLOCK_BYTES, size - position));
         offload(
-                () -> readFully(source, position, length),
-                block -> {
+                () -> readFully(source, position, block),
+                length -> {
                     readBytes += length;
-                    reader.accept(block);
+                    reader.accept(block.array(), length);
+                    spare.add(block);
                 });
     }
 
@@ -99,11 +106,21 @@ final class OutgoingSnapshotFile implements SnapshotSink {
 
     @Override
     public void write(byte[] bytes, int length) {
-        if (!isAborted()) {
-            unwritten.add(Arrays.copyOf(bytes, length));
-            size += length;
-            writeSome();
+        for (int done = 0; done < length && !isAborted(); ) {
+            if (unwritten.isEmpty() || !unwritten.getLast().hasRemaining()) {
+                unwritten.add(takeBlock());
+            }
+            int count = Math.min(length - done, unwritten.getLast().remaining());
+            unwritten.getLast().put(bytes, done, count);
+            done += count;
+            size += count;
         }
+        writeSome();
+    }
+
+    @Override
+    public boolean mayBeAbandoned() {
+        return true;
     }
 
     @Override
@@ -125,7 +142,7 @@ final class OutgoingSnapshotFile implements SnapshotSink {
     public void fail(IOException cause) {
         if (failure == null) {
             failure = cause;
-            unwritten = new ArrayList<>();
+            unwritten.clear();
         }
     }
 
@@ -134,31 +151,33 @@ final class OutgoingSnapshotFile implements SnapshotSink {
         if (target == null || busy || unwritten.isEmpty()) {
             return;
         }
-        List<byte[]> chunks = unwritten;
-        unwritten = new ArrayList<>();
+        ByteBuffer block = unwritten.removeFirst().flip();
         offload(
-                () -> append(target, chunks),
+                () -> append(target, block),
                 position -> {
                     writtenBytes = position;
+                    spare.add(block);
                     writeSome();
                 });
     }
 
-    private static byte[] readFully(FileChannel source, long position, int length)
-            throws IOException {
-        byte[] block = Channels.newInputStream(source.position(position)).readNBytes(length);
-        if (block.length < length) {
-            throw new EOFException("the file was cut short");
-        }
-        return block;
+    private ByteBuffer takeBlock() {
+        return spare.isEmpty() ? ByteBuffer.allocate(BLOCK_BYTES) : spare.removeLast().clear();
     }
 
-    private static long append(FileChannel target, List<byte[]> chunks) throws IOException {
-        for (byte[] chunk : chunks) {
-            ByteBuffer rest = ByteBuffer.wrap(chunk);
-            while (rest.hasRemaining()) {
-                target.write(rest);
+    private static int readFully(FileChannel source, long position, ByteBuffer block)
+            throws IOException {
+        while (block.hasRemaining()) {
+            if (source.read(block, position + block.position()) < 0) {
+                throw new EOFException("the file was cut short");
             }
+        }
+        return block.position();
+    }
+
+    private static long append(FileChannel target, ByteBuffer block) throws IOException {
+        while (block.hasRemaining()) {
+            target.write(block);
         }
         return target.position();
     }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.aeloop.EventLoop;
 import dev.aeloop.net.Connection;
 import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.DisklessLoadMode;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.base.resp.RespWriter;
@@ -18,7 +19,6 @@ import dev.aeloop.server.durability.persistence.Persistence;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.storage.rdb.RdbCodecs;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * Replica side: one connection to the primary. It does the handshake, syncs, and applies the stream
  * until anything fails. Each reconnection is a new link.
  */
-final class PrimaryLink {
+final class PrimaryLink implements FullSyncLoader.Listener {
     /** Receives the link's events. */
     interface Listener {
         /** The primary has accepted PSYNC. */
@@ -39,6 +39,9 @@ final class PrimaryLink {
 
         /** A partial resync has begun, under {@code id} if the primary sent one. */
         void continued(@Nullable String id);
+
+        /** The data has been dropped, to make room for a full sync. */
+        void droppedData();
 
         /** Replaces the server's data with that of a full sync. */
         void install(PrimaryHandshake.FullResync fullResync, FullSyncLoader loader)
@@ -182,6 +185,14 @@ final class PrimaryLink {
         return Duration.ofNanos(loop.nanoTime() - lastIoNanos).toSeconds();
     }
 
+    /** Counts the heap that holds an incoming snapshot, or an unfinished transaction. */
+    long bufferBytes() {
+        if (download != null) {
+            return IncomingSnapshot.BUFFER_BYTES + FullSyncLoader.BLOCK_BYTES;
+        }
+        return readOffset() - replicationState.offset();
+    }
+
     long takeInputBytes() {
         long bytes = inputBytes;
         inputBytes = 0;
@@ -271,6 +282,9 @@ final class PrimaryLink {
     }
 
     private void noteClosed() {
+        if (hasDroppedData() && requireNonNull(download).isReceived()) {
+            return; // The snapshot is all that this server has left, so its load goes on.
+        }
         if (!ended && download != null && !download.isReceived()) {
             log.warning(
                     "Internal error in RDB reading: the primary's snapshot broke off after %s bytes"
@@ -322,7 +336,7 @@ final class PrimaryLink {
 
     private void beginDownload(PrimaryHandshake.FullResync fullResync) {
         var source = new IncomingSnapshot(loop, requireNonNull(connection), fullResync);
-        InputStream snapshot;
+        FullSyncLoader.Source snapshot;
         try {
             snapshot = syncPersistence.begin(source);
         } catch (IOException e) {
@@ -334,21 +348,41 @@ final class PrimaryLink {
         loader =
                 new FullSyncLoader(
                         loop,
-                        keyspace.newTemporary(),
+                        persistence.beginReplacement(
+                                config.get(Settings.REPL_DISKLESS_LOAD) == DisklessLoadMode.SWAPDB),
                         formats.get(),
                         persistence.loadDelay(),
                         snapshot,
                         fullResync.size(),
-                        this::endDownload);
+                        this);
         loader.start();
     }
 
-    private void endDownload(@Nullable IOException failure) {
+    @Override
+    public boolean tryDropOldData() {
+        if (!mayChangeData() || !syncPersistence.hasSavedOldData()) {
+            return false;
+        }
+        log.notice("MASTER <-> REPLICA sync: Flushing old data, since two copies do not fit");
+        IncomingSnapshot source = requireNonNull(download);
+        listener.droppedData();
+        requireNonNull(loader)
+                .replacement
+                .dropOldData(Math.max(source.fullResync.size(), source.receivedBytes()));
+        return true;
+    }
+
+    boolean hasDroppedData() {
+        return loader != null && loader.replacement.hasDroppedOldData();
+    }
+
+    @Override
+    public void loaded(@Nullable IOException failure) {
         IncomingSnapshot source = requireNonNull(download);
         if (failure != null) {
             refuse(failure);
         } else if (!source.isReceived()
-                || source.receivedBytes() != requireNonNull(loader).decodedBytes) {
+                || source.receivedBytes() != requireNonNull(loader).decodedBytes()) {
             refuse(new IOException("its snapshot goes on after its end"));
         } else {
             install();
@@ -359,24 +393,30 @@ final class PrimaryLink {
         if (ended) {
             return;
         }
-        if (!mayChangeData()) {
+        if (!mayChangeData() && !hasDroppedData()) {
             loop.after(INSTALL_RETRY, this::install);
             return;
         }
         FullSyncLoader built = requireNonNull(loader);
         try {
+            int selected =
+                    ReplicationPosition.databaseOf(built.rdb.auxFields(), keyspace.databaseCount());
             listener.install(requireNonNull(download).fullResync, built);
+            database = selected;
         } catch (IOException e) {
             refuse(e);
             return;
         }
-        database = built.streamDatabase;
         built.close();
         loader = null;
         download = null;
         syncPersistence.end();
+        if (!requireNonNull(connection).isOpen()) {
+            noteClosed();
+            return;
+        }
         successMessage = "MASTER <-> REPLICA sync: Finished with success";
-        beginStreaming(Author.ofSnapshot(built.auxFields));
+        beginStreaming(Author.ofSnapshot(built.rdb.auxFields()));
         requireNonNull(connection).resumeReading();
     }
 

@@ -53,7 +53,8 @@ public final class Replication {
         this.persistence = persistence;
         this.clientPause = clientPause;
         Config config = core.config();
-        replicationState = new ReplicationState(core.keyspace().random());
+        replicationState =
+                new ReplicationState(core.keyspace().memory().memory(), core.keyspace().random());
         feed = new ReplicationFeed(core.propagator(), replicationState);
         replicas = new ConnectedReplicas(core, replicationState);
         var connector = new TlsConnector(core.loop(), config);
@@ -113,9 +114,7 @@ public final class Replication {
         info.add(Info.Section.PERSISTENCE, roles::describeLoading);
         info.add(Info.Section.STATS, syncs::describe);
         info.add(Info.Section.STATS, this::describeTraffic);
-        info.add(
-                Info.Section.MEMORY,
-                out -> out.add("mem_total_replication_buffers", replicationState.backlogBytes()));
+        info.add(Info.Section.MEMORY, this::describeMemory);
         info.onReset(syncs::resetStatistics);
         info.onReset(replicas::resetStatistics);
         info.onReset(role::resetStatistics);
@@ -217,6 +216,38 @@ public final class Replication {
     public void close() {
         role.disconnect();
         fullSyncSender.close();
+        feed.stop();
+        replicationState.discardBacklog();
+    }
+
+    /**
+     * Frees memory at the cost of the backlog or of a lagging replica, and tells whether it could.
+     */
+    public boolean freeMemory() {
+        return replicas.freeMemory();
+    }
+
+    /** Counts the native memory of the backlog, up to {@code repl-backlog-size}. */
+    public long backlogBytes() {
+        return Math.min(
+                replicationState.backlogBytes(), core.config().get(Settings.REPL_BACKLOG_SIZE));
+    }
+
+    /** Counts the native memory that waits for replicas: the rest of the stream, and snapshots. */
+    public long replicaBufferBytes() {
+        return replicationState.backlogBytes() - backlogBytes() + fullSyncSender.bufferBytes();
+    }
+
+    /** Counts the heap that holds what the primary has sent, and is yet to be applied. */
+    public long primaryLinkBytes() {
+        PrimaryLink link = role.link();
+        return link == null ? 0 : link.bufferBytes();
+    }
+
+    private void describeMemory(InfoFields out) {
+        out.add("mem_replication_backlog", backlogBytes())
+                .add("mem_clients_slaves", replicaBufferBytes())
+                .add("mem_total_replication_buffers", backlogBytes() + replicaBufferBytes());
     }
 
     /**

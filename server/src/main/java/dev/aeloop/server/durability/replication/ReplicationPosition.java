@@ -1,5 +1,6 @@
 package dev.aeloop.server.durability.replication;
 
+import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
 
@@ -9,7 +10,7 @@ import java.util.Optional;
  * @param database the database that is selected in the stream at that point
  */
 record ReplicationPosition(String id, long offset, int database) {
-    static final String DATABASE = "repl-stream-db";
+    private static final String DATABASE = "repl-stream-db";
 
     private static final String ID = "repl-id";
     private static final String OFFSET = "repl-offset";
@@ -28,6 +29,18 @@ record ReplicationPosition(String id, long offset, int database) {
                         new ReplicationPosition(
                                 id, Long.parseLong(offset), Integer.parseInt(database)))
                 : Optional.empty();
+    }
+
+    /** Returns the database in which the stream goes on after a full sync's snapshot. */
+    static int databaseOf(Map<String, String> auxFields, int databaseCount) throws IOException {
+        String field = auxFields.getOrDefault(DATABASE, "");
+        int database = field.matches("\\d{1,9}") ? Integer.parseInt(field) : 0;
+        if (database >= databaseCount) {
+            throw new IOException(
+                    "it has database %s, but databases is set to %s"
+                            .formatted(database, databaseCount));
+        }
+        return database;
     }
 
     Map<String, String> auxFields() {

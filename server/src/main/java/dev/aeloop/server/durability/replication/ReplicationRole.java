@@ -16,6 +16,7 @@ import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.features.scripting.FunctionLibraries;
 import dev.aeloop.server.net.tls.TlsConnector;
 import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.storage.rdb.RdbException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -51,6 +52,9 @@ final class ReplicationRole implements PrimaryLink.Listener {
     private long downSinceNanos = -1;
     private long inputBytes;
     private String lastFailure = "";
+
+    /** Whether the data was dropped for a full sync that has not succeeded. */
+    private boolean lacksData;
 
     ReplicationRole(
             CoreServices core,
@@ -226,6 +230,7 @@ final class ReplicationRole implements PrimaryLink.Listener {
             log.warning("Promoted without all of the old primary's writes: " + backoff.reason());
             backoff.end();
         }
+        lacksData = false;
         handover = null;
         disconnect();
         streamDatabase = 0;
@@ -271,22 +276,30 @@ final class ReplicationRole implements PrimaryLink.Listener {
     }
 
     @Override
+    public void droppedData() {
+        lacksData = true;
+        replicationState.discardBacklog();
+        replicas.dropAll("this server's data is being replaced");
+    }
+
+    @Override
     public void install(PrimaryHandshake.FullResync fullResync, FullSyncLoader loader)
             throws IOException {
         List<Bytes> oldLibraries = libraries.sources();
         try {
-            libraries.add(loader.libraries, FunctionLibraries.Policy.FLUSH, /* timed= */ false);
-        } catch (CommandException e) {
-            throw new IOException("one of its libraries does not load: " + e.getMessage(), e);
+            loader.rdb.installLibraries(libraries, FunctionLibraries.Policy.FLUSH);
+        } catch (RdbException e) {
+            throw new IOException("its snapshot cannot be loaded: " + e.getMessage(), e);
         }
         try {
-            syncPersistence.commit(() -> keyspace.replaceWith(loader.keyspace));
+            syncPersistence.commit(loader.replacement::commit);
         } catch (IOException e) {
             libraries.add(oldLibraries, FunctionLibraries.Policy.FLUSH, /* timed= */ false);
             throw e;
         }
         replicas.dropAll("this server's data has been replaced");
         replicationState.startBacklog(fullResync.id(), fullResync.offset());
+        lacksData = false;
         lastFailure = "";
         backoff.end();
     }
@@ -314,13 +327,20 @@ final class ReplicationRole implements PrimaryLink.Listener {
             return;
         }
         detach(old);
+        if (lacksData && backoff.reason() == null) {
+            // Or Sentinel might promote a replica that has lost its data.
+            refused(new IOException("its full sync broke off, after the old data was dropped"));
+        }
         if (old.isStreaming()) {
             log.notice("Connection with master lost");
         }
         // Connecting is retried every second, so a repeated failure is logged only as verbose.
         log.write(
                 reason.equals(lastFailure) ? LogLevel.VERBOSE : LogLevel.WARNING,
-                "No link with the primary " + primary + ", and the data stays: " + reason);
+                "No link with the primary "
+                        + primary
+                        + (lacksData ? ": " : ", and the data stays: ")
+                        + reason);
         lastFailure = reason;
         if (replicationState.backlog() == null) {
             replicas.dropAll("this server has to sync again");

@@ -3,6 +3,8 @@ package dev.aeloop.server.durability.replication;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.stats.InfoFields;
+import dev.aeloop.server.storage.slab.NativeMemory;
+import dev.aeloop.server.storage.slab.NativeQueue;
 import java.util.HexFormat;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +18,7 @@ final class ReplicationState {
 
     private static final String NO_ID = "0".repeat(ID_LENGTH);
 
+    private final NativeMemory memory;
     private final RandomGenerator random;
     private String id;
 
@@ -26,9 +29,10 @@ final class ReplicationState {
     private long offset;
 
     /** Null while no replica could ask for a partial resync. The offset does not advance then. */
-    private @Nullable ReplicationBuffer backlog;
+    private @Nullable NativeQueue backlog;
 
-    ReplicationState(RandomGenerator random) {
+    ReplicationState(NativeMemory memory, RandomGenerator random) {
+        this.memory = memory;
         this.random = random;
         id = newId();
     }
@@ -42,7 +46,7 @@ final class ReplicationState {
         return offset;
     }
 
-    @Nullable ReplicationBuffer backlog() {
+    @Nullable NativeQueue backlog() {
         return backlog;
     }
 
@@ -57,13 +61,16 @@ final class ReplicationState {
         discardBacklog();
         id = streamId;
         offset = streamOffset;
-        backlog = new ReplicationBuffer(offset);
+        backlog = new NativeQueue(memory, offset);
     }
 
     /** Drops the backlog and takes a new ID, so that only a full sync is possible. */
     void discardBacklog() {
         changeId();
-        backlog = null;
+        if (backlog != null) {
+            backlog.clear();
+            backlog = null;
+        }
     }
 
     /** Takes a new ID, and clears the second one. */

@@ -77,10 +77,12 @@ final class RoleCommands implements CommandFamily {
         replicationState.describe(out, config.get(Settings.REPL_BACKLOG_SIZE));
     }
 
-    /** Adds {@code async_loading}: every full sync is loaded while the old data is still served. */
+    /** Adds {@code async_loading}: whether a full sync is loaded while the old data is served. */
     void describeLoading(InfoFields out) {
         PrimaryLink link = role.link();
-        out.add("async_loading", link != null && link.download() != null ? 1 : 0);
+        out.add(
+                "async_loading",
+                link != null && link.download() != null && !link.hasDroppedData() ? 1 : 0);
     }
 
     private void describeLink(InfoFields out, HostPort primary) {

@@ -26,6 +26,10 @@ public final class KeySaveLoadDelay {
         config.afterChange(source, () -> setting = config.get(source));
     }
 
+    public boolean isSet() {
+        return setting != 0;
+    }
+
     /** Returns the total pause for {@code keyCount} keys. */
     long nanosFor(long keyCount) {
         long micros = setting;

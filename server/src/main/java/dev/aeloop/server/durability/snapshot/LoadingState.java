@@ -12,6 +12,7 @@ import dev.aeloop.server.dispatch.command.Dispatcher;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.dispatch.services.NestedTick;
 import dev.aeloop.server.dispatch.transactions.TransactionCommands;
+import dev.aeloop.server.storage.slab.Budget;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -39,6 +40,7 @@ public final class LoadingState {
     private final TransactionCommands transactions;
     private final Clock clock;
     private final Log log;
+    private final Budget budget;
     private final CommandCheck check = this::refuse;
     private final KeySaveLoadDelay.Interlude interlude = this::serveClients;
     private volatile boolean stopping;
@@ -59,6 +61,7 @@ public final class LoadingState {
             TransactionCommands transactions,
             Clock clock,
             Log log,
+            Budget budget,
             KeySaveLoadDelay delay) {
         this.delay = delay;
         this.loop = loop;
@@ -66,6 +69,7 @@ public final class LoadingState {
         this.transactions = transactions;
         this.clock = clock;
         this.log = log;
+        this.budget = budget;
     }
 
     /**
@@ -78,6 +82,9 @@ public final class LoadingState {
     }
 
     public void begin(long bytes) {
+        if (!active) {
+            budget.beginEssential();
+        }
         active = true;
         totalBytes = bytes;
         readBytes = 0;
@@ -88,6 +95,9 @@ public final class LoadingState {
     }
 
     public void end() {
+        if (active) {
+            budget.endEssential();
+        }
         active = false;
         reloading = false;
         servesClients = true;
@@ -105,15 +115,25 @@ public final class LoadingState {
 
     /** Wraps a stream so that clients are served, and progress is counted, between its reads. */
     public InputStream watch(InputStream input) {
+        return watch(input, () -> {});
+    }
+
+    /** Does as {@link #watch(InputStream)}, and also runs a task before each read. */
+    public InputStream watch(InputStream input, KeySaveLoadDelay.Interlude beforeRead) {
         return new FilterInputStream(input) {
             @Override
             public int read(byte[] bytes, int offset, int length) throws IOException {
                 serveClients();
+                beforeRead.run();
                 int count = super.read(bytes, offset, length);
-                readBytes += Math.max(count, 0);
+                noteRead(Math.max(count, 0));
                 return count;
             }
         };
+    }
+
+    public void noteRead(long bytes) {
+        readBytes += bytes;
     }
 
     /** Sleeps for {@code key-load-delay}. Call only between commands. */

@@ -97,10 +97,26 @@ public final class RdbLoader implements RdbReader.Target {
         replacesKeys = replaces;
     }
 
+    /**
+     * Lets the tables grow as keys come, for a load beside data that leaves little time or room.
+     */
+    public void ignoreSizeHints() {
+        trustedKeys = 0;
+    }
+
     /** Reads the whole snapshot, and nothing that follows it. */
     public void load(RdbCodecs formats, boolean verifyChecksum) throws IOException {
-        new RdbReader(formats).read(input, this, verifyChecksum);
-        storeBatch();
+        input.beforeEachRead(keyspace::keepPace);
+        // The data may have filled the budget when it was saved, and may be laid out differently
+        // now.
+        keyspace.budget().beginEssential();
+        try {
+            new RdbReader(formats, keyspace.values()).read(input, this, verifyChecksum);
+            storeBatch();
+        } finally {
+            keyspace.budget().endEssential();
+            keyspace.memory().memory().endReservation();
+        }
     }
 
     public void installLibraries(FunctionLibraries target, FunctionLibraries.Policy policy)

@@ -1,9 +1,7 @@
 package dev.aeloop.server.durability.snapshot;
 
-import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.client.Client;
-import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.dispatch.client.Clients;
 import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.command.Call;
@@ -12,39 +10,32 @@ import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandCheck;
 import dev.aeloop.server.dispatch.command.Dispatcher;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
-import dev.aeloop.server.dispatch.metadata.KeySpec;
 import dev.aeloop.server.dispatch.transactions.TransactionCommands;
-import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Snapshot;
-import dev.aeloop.server.storage.keyspace.Value;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Postpones a write while a snapshot is too far behind, or has yet to save a large value that the
- * write names. Waiting spares the memory of a copy, and the loop the time to make one.
+ * Postpones writes while a snapshot {@linkplain Snapshot#isAtCeiling has no memory left} for what
+ * they change. This is the last resort, for a file behind a slow disk: otherwise the writes would
+ * be refused, or the snapshot lost.
  */
 public final class SnapshotBackpressure implements CommandCheck {
     private final Dispatcher dispatcher;
     private final TransactionCommands transactions;
 
     /**
-     * The postponed clients in order of arrival, each with the large value that it waits for, if
-     * any. A client keeps its place until its write has run, so that a busier one cannot starve it.
+     * The postponed clients in order of arrival. A client keeps its place until its write has run,
+     * so that a busier one cannot starve it.
      */
-    private final Map<Client, Optional<Value>> waiters = new LinkedHashMap<>();
+    private final Set<Client> waiters = new LinkedHashSet<>();
 
-    private @Nullable SnapshotJob job;
+    private @Nullable Snapshot snapshot;
 
-    /**
-     * Whether writes wait for the sink to drain. Another thread drains it at any moment, so this
-     * stays set until the waiters are released; otherwise a later write could overtake them.
-     */
-    private boolean blocksAllWrites;
+    /** Stays set until the waiters are released, so that no later write overtakes them. */
+    private boolean blocksWrites;
 
     public SnapshotBackpressure(
             Dispatcher dispatcher, TransactionCommands transactions, Clients clients) {
@@ -54,110 +45,60 @@ public final class SnapshotBackpressure implements CommandCheck {
     }
 
     /**
-     * Installs this check once it may have to postpone a write, and no sooner, since it slows every
-     * request.
+     * Resumes the waiters if they may go on. It installs this check once the snapshot could reach
+     * the ceiling, and no sooner, since it slows every request.
      */
-    void installIfNeeded(SnapshotJob running) {
-        if (job == null && (running.snapshot.hasLargeValues() || running.isBackedUp())) {
-            job = running;
+    void update(Snapshot running) {
+        if (snapshot == null && running.mayReachCeiling()) {
+            snapshot = running;
             dispatcher.addCheck(CheckStage.SNAPSHOT, this);
+        }
+        if (blocksWrites && !running.isAtCeiling()) {
+            blocksWrites = false;
+            resume(List.copyOf(waiters));
         }
     }
 
-    /** Resumes the clients that have nothing more to wait for. */
-    void releaseReady() {
-        SnapshotJob running = job;
-        if (running != null) {
-            running.isAwaited = !waiters.isEmpty();
-        }
-        if (running == null || running.isBackedUp()) {
-            return;
-        }
-        blocksAllWrites = false;
-        if (waiters.isEmpty()) {
-            return;
-        }
-        List<Client> ready = new ArrayList<>();
-        waiters.forEach((client, value) -> {
-            if (client.isHeld(HoldReason.THROTTLED)
-                    && value.filter(running.encoder::isDeferred).isEmpty()) {
-                ready.add(client);
-            }
-        });
-        ready.forEach(Client::endThrottling);
+    boolean isBackedUp() {
+        return snapshot != null && snapshot.isAtCeiling();
     }
 
     void uninstall() {
-        if (job != null) {
-            job = null;
-            blocksAllWrites = false;
+        if (snapshot != null) {
+            snapshot = null;
+            blocksWrites = false;
             dispatcher.removeCheck(this);
-            List<Client> all = List.copyOf(waiters.keySet());
+            List<Client> all = List.copyOf(waiters);
             waiters.clear();
-            all.forEach(Client::endThrottling);
+            resume(all);
         }
     }
 
     @Override
     public void check(Call call) {
-        SnapshotJob running = job;
-        if (running == null || dispatcher.isBusy() || !call.mayBePostponed()) {
+        if (dispatcher.isBusy() || !call.mayBePostponed()) {
             return;
         }
-        Client client = call.client();
-        if (client.is(ClientFlag.MULTI)
-                ? transactions.involves(
-                        call, (command, request) -> mustWait(running, client, command, request))
-                : mustWait(running, client, call.command(), call.request())) {
-            client.throttle();
+        if ((blocksWrites || isBackedUp())
+                && transactions.involves(call, SnapshotBackpressure::mayWrite)) {
+            blocksWrites = true;
+            waiters.add(call.client());
+            call.client().throttle();
         } else if (!waiters.isEmpty()) {
-            waiters.remove(client);
+            waiters.remove(call.client());
         }
     }
 
-    private boolean mustWait(SnapshotJob running, Client client, Command command, Request request) {
-        if (!command.has(CommandFlag.WRITE, request)
-                && !command.has(CommandFlag.MAY_REPLICATE, request)) {
-            return false;
-        }
-        blocksAllWrites = blocksAllWrites || running.isBackedUp();
-        if (blocksAllWrites) {
-            waiters.put(client, Optional.empty());
-            return true;
-        }
-        if (!running.snapshot.hasLargeValues()
-                || !mayNameLargeValue(running.snapshot, client.db(), command, request)) {
-            return false;
-        }
-        for (KeySpec.Key key : command.findKeys(request)) {
-            Bytes name = request.get(key.index());
-            Value value = running.snapshot.largeValue(client.db(), name);
-            if (value != null && !key.use().isReadOnly()) {
-                running.snapshot.saveEarly(client.db(), name);
-                if (running.encoder.isDeferred(value)) {
-                    waiters.put(client, Optional.of(value));
-                    return true;
-                }
-            }
-        }
-        return false;
+    private static boolean mayWrite(Command command, Request request) {
+        return command.has(CommandFlag.WRITE, request)
+                || command.has(CommandFlag.MAY_REPLICATE, request);
     }
 
-    /**
-     * A quick test that allocates nothing, so that most writes skip {@code findKeys} and its
-     * garbage.
-     */
-    private static boolean mayNameLargeValue(
-            Snapshot snapshot, Database db, Command command, Request request) {
-        if (command.hasMovableKeys() || command.firstKey() == 0) {
-            return true;
-        }
-        int last = command.lastKeyIn(request);
-        for (int i = command.firstKey(); i <= last; i += command.keyStep()) {
-            if (snapshot.largeValue(db, request.get(i)) != null) {
-                return true;
+    private static void resume(List<Client> clients) {
+        for (Client client : clients) {
+            if (client.isHeld(HoldReason.THROTTLED)) {
+                client.endThrottling();
             }
         }
-        return false;
     }
 }

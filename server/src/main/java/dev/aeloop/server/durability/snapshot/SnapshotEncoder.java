@@ -1,5 +1,7 @@
 package dev.aeloop.server.durability.snapshot;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.EvictionPolicy;
@@ -13,17 +15,13 @@ import dev.aeloop.server.storage.rdb.Crc64;
 import dev.aeloop.server.storage.rdb.RdbOutput;
 import dev.aeloop.server.storage.rdb.ValueWriter;
 import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.Arrays;
-import java.util.Deque;
-import java.util.IdentityHashMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Encodes a snapshot's entries in a {@link SnapshotFormat}, and passes the chunks to a sink. A
- * small entry is encoded at once. A large value is deferred and encoded in steps; entries that
- * arrive between those steps are buffered, and follow it in the output.
+ * Encodes a snapshot's entries in a {@link SnapshotFormat}, and passes the chunks to a sink. An
+ * inline value is encoded at once, and any other in steps. No method throws: a failure goes to the
+ * sink, and stops the encoder.
  */
 final class SnapshotEncoder implements Snapshot.Sink {
     /**
@@ -32,47 +30,26 @@ final class SnapshotEncoder implements Snapshot.Sink {
      */
     private static final int CHUNK_BYTES = 88 * 1024;
 
+    /** The snapshot pauses while the sink has this many bytes pending. */
+    private static final long PAUSE_BYTES = 2 << 20;
+
+    /** Up to here, the entries that commands are about to change still go to the sink. */
+    private static final long FULL_BYTES = 3 << 20;
+
     private static final int NO_DATABASE = -1;
-
-    private record Deferred(int database, Bytes key, long expireAt, int lruOrLfu, Value value) {}
-
-    /** A buffer of encoded entries, which adds a SELECT whenever the database changes. */
-    private final class Lane {
-        final RdbOutput out;
-        int database = NO_DATABASE;
-
-        Lane(boolean compress) {
-            out = new RdbOutput(compress);
-        }
-
-        void select(int entryDatabase) {
-            if (database != entryDatabase) {
-                database = entryDatabase;
-                format.select(out, database);
-            }
-        }
-    }
 
     private final SnapshotFormat format;
     private final SnapshotSink sink;
     private final boolean checksummed;
     private final EvictionPolicy policy;
-    private final Lane main;
-    private final Lane behind;
+    private final RdbOutput out;
+    private int database = NO_DATABASE;
 
-    /** The deferred values, in order. {@link #streaming} writes the first. */
-    private final Deque<Deferred> queue = new ArrayDeque<>();
+    /** The writer of the value that is half written, if one is. */
+    private @Nullable ValueWriter writer;
 
-    private final IdentityHashMap<Value, Deferred> deferred = new IdentityHashMap<>();
-
-    /** The chunks that {@link #behind} has filled. They may end within an entry. */
-    private final Deque<byte[]> waiting = new ArrayDeque<>();
-
-    private Runnable chunkListener = () -> {};
-    private @Nullable ValueWriter streaming;
-    private long waitingBytes;
     private long checksum;
-    private long takenCount;
+    private long entryCount;
     private boolean stopped;
 
     SnapshotEncoder(SnapshotFormat format, Config config, SnapshotSink sink) {
@@ -80,165 +57,75 @@ final class SnapshotEncoder implements Snapshot.Sink {
         this.sink = sink;
         checksummed = format.hasTrailer() && config.get(Settings.RDBCHECKSUM);
         policy = config.get(Settings.MAXMEMORY_POLICY);
-        main = new Lane(config.get(Settings.RDBCOMPRESSION));
-        behind = new Lane(config.get(Settings.RDBCOMPRESSION));
-    }
-
-    /** Sets a task to run after each chunk, which may be in the middle of a command. */
-    void afterEachChunk(Runnable listener) {
-        chunkListener = listener;
+        out = new RdbOutput(config.get(Settings.RDBCOMPRESSION));
     }
 
     void begin(List<Bytes> libraries, Keyspace keyspace) {
         try {
-            format.begin(main.out, libraries, keyspace);
+            format.begin(out, libraries, keyspace);
         } catch (OutOfMemoryError e) {
             fail(e);
         }
     }
 
     @Override
-    public void save(SnapshotEntry entry) {
-        takenCount++;
+    public boolean trySave(SnapshotEntry entry) {
         if (stopped) {
-            return;
+            return true;
         }
+        if (writer != null || sink.pendingBytes() >= FULL_BYTES) {
+            return false;
+        }
+        beginEntry(entry);
+        return true;
+    }
+
+    /** Tells whether the sink has room for another step. */
+    boolean hasRoom() {
+        return sink.pendingBytes() < PAUSE_BYTES;
+    }
+
+    /** Writes an entry if its value is inline. Otherwise {@link #continueValue} has to follow. */
+    void beginEntry(SnapshotEntry entry) {
+        entryCount++;
         try {
+            if (database != entry.database()) {
+                database = entry.database();
+                format.select(out, database);
+            }
             Value value = entry.value();
-            int lruOrLfu = lruOrLfuOf(entry);
             if (value == null) {
-                Lane lane = openLane();
-                lane.select(entry.database());
-                format.string(lane.out, entry.key(), entry.string(), entry.expireAt(), lruOrLfu);
-                cutIfFull(lane);
-            } else if (value.memoryBytes() < Snapshot.LARGE_VALUE_BYTES) {
-                writeWhole(entry.database(), entry.key(), entry.expireAt(), lruOrLfu, value);
+                format.string(out, entry.key(), entry.string(), entry.expireAt(), lruOrLfu(entry));
             } else {
-                queue.add(
-                        new Deferred(
-                                entry.database(),
-                                entry.key().copy(),
-                                entry.expireAt(),
-                                lruOrLfu,
-                                value));
-                deferred.put(value, queue.getLast());
-            }
-        } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
-            fail(e);
-        }
-    }
-
-    /**
-     * Encodes a deferred value at once, because a command that could not be postponed is about to
-     * change it. This blocks the loop.
-     */
-    @Override
-    public void release(Value value) {
-        Deferred wanted = deferred.isEmpty() ? null : deferred.get(value);
-        if (wanted == null) {
-            return;
-        }
-        try {
-            if (streaming != null && wanted == queue.getFirst()) {
-                while (streaming != null) {
-                    streamSome();
+                writer =
+                        format.beginValue(
+                                out, entry.key(), value, entry.expireAt(), lruOrLfu(entry));
+                while (writer != null && entry.isInline()) {
+                    writeSome();
                 }
-                joinLanesIfClear();
-            } else {
-                queue.removeIf(other -> other == wanted);
-                deferred.remove(value);
-                writeWhole(wanted.database, wanted.key, wanted.expireAt, wanted.lruOrLfu, value);
             }
+            passOnIfFull();
         } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
             fail(e);
         }
     }
 
-    boolean isDeferred(Value value) {
-        return deferred.containsKey(value);
+    boolean isWithinValue() {
+        return writer != null;
     }
 
-    /** Tells whether deferred values or buffered chunks have yet to reach the sink. */
-    boolean isBehind() {
-        return !queue.isEmpty() || !waiting.isEmpty();
-    }
-
-    /** Encodes one step of a deferred value, or passes one buffered chunk to the sink. */
-    void catchUpSome() {
+    void continueValue() {
         try {
-            if (streaming != null || waiting.isEmpty()) {
-                streamSome();
-            } else {
-                byte[] chunk = waiting.remove();
-                waitingBytes -= chunk.length;
-                passOn(main.out);
-                passOn(chunk, chunk.length);
-            }
-            joinLanesIfClear();
+            writeSome();
+            passOnIfFull();
         } catch (RuntimeException | OutOfMemoryError | StackOverflowError e) {
             fail(e);
         }
     }
 
-    private Lane openLane() {
-        return streaming == null && waiting.isEmpty() ? main : behind;
-    }
-
-    /**
-     * Returns the key's LFU counter or idle time. Only the one that the eviction policy uses is
-     * saved.
-     */
-    private int lruOrLfuOf(SnapshotEntry entry) {
-        if (policy.isLfu()) {
-            return entry.frequency();
-        }
-        return policy.isLru() ? entry.idleSeconds() : LruLfu.UNKNOWN;
-    }
-
-    private void writeWhole(int database, Bytes key, long expireAt, int lruOrLfu, Value value) {
-        Lane lane = openLane();
-        lane.select(database);
-        ValueWriter writer = format.beginValue(lane.out, key, value, expireAt, lruOrLfu);
-        for (boolean more = true; more; cutIfFull(lane)) {
-            more = writer.writeSome(lane.out);
-        }
-    }
-
-    /** Encodes a part of the first deferred value. */
-    private void streamSome() {
-        Deferred first = queue.getFirst();
-        ValueWriter writer = streaming;
-        if (writer == null) {
-            main.select(first.database);
-            writer =
-                    format.beginValue(
-                            main.out, first.key, first.value, first.expireAt, first.lruOrLfu);
-            streaming = writer;
-        }
-        if (!writer.writeSome(main.out)) {
-            streaming = null;
-            deferred.remove(queue.removeFirst().value);
-        }
-        cutIfFull(main);
-    }
-
-    private void joinLanesIfClear() {
-        if (openLane() == main && behind.database != NO_DATABASE) {
-            main.out.append(behind.out);
-            main.database = behind.database;
-            behind.out.clear();
-            behind.database = NO_DATABASE;
-            cutIfFull(main);
-        }
-    }
-
-    long takenCount() {
-        return takenCount;
-    }
-
-    /** Counts the bytes that wait behind a large value. */
-    long waitingBytes() {
-        return waitingBytes;
+    /** Counts the entries that it has begun. */
+    long entryCount() {
+        return entryCount;
     }
 
     void end() {
@@ -247,62 +134,68 @@ final class SnapshotEncoder implements Snapshot.Sink {
         }
         try {
             if (format.hasTrailer()) {
-                main.out.end();
-                passOn(main.out);
-                main.out.checksum(checksum);
+                out.end();
+                passOn();
+                out.checksum(checksum);
             }
-            passOn(main.out);
+            passOn();
             sink.end();
         } catch (OutOfMemoryError e) {
             fail(e);
         }
     }
 
-    /** Discards what is buffered, and ignores all later entries. */
+    /** Gives up any value that is half written, and ignores all later entries. */
     void stop() {
         stopped = true;
-        streaming = null;
-        queue.clear();
-        deferred.clear();
-        waiting.clear();
-        waitingBytes = 0;
+        writer = null;
     }
 
     boolean isStopped() {
         return stopped;
     }
 
-    private void cutIfFull(Lane lane) {
-        if (lane.out.size() < CHUNK_BYTES) {
-            return;
-        }
-        if (lane == main) {
-            passOn(main.out);
-        } else {
-            waiting.add(Arrays.copyOf(lane.out.bytes(), lane.out.size()));
-            waitingBytes += lane.out.size();
-            lane.out.clear();
-        }
-        chunkListener.run();
-    }
-
-    private void passOn(RdbOutput out) {
-        if (out.size() > 0) {
-            passOn(out.bytes(), out.size());
-            out.clear();
-        }
-    }
-
-    private void passOn(byte[] bytes, int length) {
-        if (checksummed) {
-            checksum = Crc64.update(checksum, bytes, 0, length);
-        }
-        sink.write(bytes, length);
+    void fail(IOException cause) {
+        stop();
+        sink.fail(cause);
     }
 
     private void fail(Throwable cause) {
-        stop();
         String reason = cause instanceof OutOfMemoryError ? "out of memory" : "internal error";
-        sink.fail(new IOException(reason, cause));
+        fail(new IOException(reason, cause));
+    }
+
+    /**
+     * Returns the key's LFU counter or idle time. Only the one that the eviction policy uses is
+     * saved.
+     */
+    private int lruOrLfu(SnapshotEntry entry) {
+        if (policy.isLfu()) {
+            return entry.frequency();
+        }
+        return policy.isLru() ? entry.idleSeconds() : LruLfu.UNKNOWN;
+    }
+
+    private void writeSome() {
+        if (!requireNonNull(writer).writeSome(out)) {
+            writer = null;
+        }
+    }
+
+    private void passOnIfFull() {
+        if (out.size() >= CHUNK_BYTES) {
+            passOn();
+        }
+    }
+
+    private void passOn() {
+        if (out.size() == 0) {
+            return;
+        }
+        if (checksummed) {
+            checksum = Crc64.update(checksum, out.bytes(), 0, out.size());
+        }
+        sink.write(out.bytes(), out.size());
+        out.clear();
     }
 }

@@ -1,20 +1,19 @@
 package dev.aeloop.server.durability.snapshot;
 
 import dev.aeloop.server.storage.keyspace.Snapshot;
+import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** One running snapshot. It walks the keyspace in steps, at the pace that its sink allows. */
+/**
+ * One running snapshot. It works in steps, at the pace that its sink allows. Kept entries go before
+ * the walk, since they take memory.
+ */
 final class SnapshotJob {
-    /** The walk pauses while the sink has this many bytes pending. */
-    private static final long WALK_PAUSE_BYTES = 2 << 20;
-
     final Snapshot snapshot;
-    final SnapshotEncoder encoder;
-    final long keyCount;
     final SnapshotSink sink;
+    final long keyCount;
 
-    /** Whether a client's write is postponed until this snapshot advances. */
-    boolean isAwaited;
+    private final SnapshotEncoder encoder;
 
     /** The {@code rdb-key-save-delay}, or null if it does not apply. */
     private final @Nullable KeySaveLoadDelay delay;
@@ -40,17 +39,24 @@ final class SnapshotJob {
 
     /** Does some tens of microseconds of work. Returns false if it has ended or must wait. */
     boolean tryStep() {
-        if (isAborted()) {
-            // The walk must still mark every entry as saved, or the next snapshot would be wrong.
-            encoder.stop();
-        } else if (sink.pendingBytes() >= allowedPendingBytes()) {
+        if (ended) {
             return false;
         }
-        if (encoder.isBehind()) {
-            encoder.catchUpSome();
+        if (snapshot.hasLostData()) {
+            fail(new IOException("out of memory"));
+        }
+        if (isAborted()) {
+            encoder.stop();
+            snapshot.abandon();
+        } else if (!encoder.hasRoom()) {
+            return false;
+        } else if (encoder.isWithinValue() || snapshot.hasKept()) {
+            writeKept();
+            return true;
         } else if (pauseNanos() > 0) {
             return false;
-        } else if (!ended && !walkSome()) {
+        }
+        if (!walkSome()) {
             ended = true;
             snapshot.end();
             encoder.end();
@@ -58,8 +64,19 @@ final class SnapshotJob {
         return !ended;
     }
 
+    private void writeKept() {
+        if (encoder.isWithinValue()) {
+            encoder.continueValue();
+        } else {
+            encoder.beginEntry(snapshot.firstKept());
+        }
+        if (!encoder.isWithinValue()) {
+            snapshot.dropFirstKept();
+        }
+    }
+
     private boolean walkSome() {
-        delayedCount = encoder.takenCount();
+        delayedCount = encoder.entryCount();
         pauseStartNanos = System.nanoTime();
         return snapshot.step();
     }
@@ -69,8 +86,19 @@ final class SnapshotJob {
         long nanos =
                 delay == null || isAborted()
                         ? 0
-                        : delay.nanosFor(encoder.takenCount() - delayedCount);
+                        : delay.nanosFor(encoder.entryCount() - delayedCount);
         return nanos == 0 ? 0 : nanos - (System.nanoTime() - pauseStartNanos);
+    }
+
+    long savedKeyCount() {
+        return encoder.entryCount();
+    }
+
+    /** Fails the sink, unless it has already failed. The job must still be stepped to its end. */
+    void fail(IOException cause) {
+        if (!isAborted()) {
+            encoder.fail(cause);
+        }
     }
 
     boolean hasEnded() {
@@ -79,17 +107,5 @@ final class SnapshotJob {
 
     boolean isAborted() {
         return encoder.isStopped() || sink.isAborted();
-    }
-
-    boolean isBackedUp() {
-        return !ended
-                && !isAborted()
-                && sink.pendingBytes() + encoder.waitingBytes() >= sink.maxPendingBytes();
-    }
-
-    /** A large value that holds up writers or other entries may fill half of the sink's limit. */
-    private long allowedPendingBytes() {
-        boolean urgent = isAwaited || encoder.waitingBytes() >= WALK_PAUSE_BYTES;
-        return urgent && encoder.isBehind() ? sink.maxPendingBytes() / 2 : WALK_PAUSE_BYTES;
     }
 }

@@ -15,6 +15,7 @@ import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.storage.keyspace.Snapshot;
 import dev.aeloop.server.storage.rdb.ListpackLayout;
 import dev.aeloop.server.storage.rdb.RdbCodecs;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -28,6 +29,18 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SnapshotRunner {
     private static final long SLICE_NANOS = 500_000;
+
+    /** A slice grows by {@link #SLICE_NANOS} for each so many kept bytes, to outrun the writers. */
+    private static final long KEPT_BYTES_PER_SLICE = 4 << 20;
+
+    private static final long MAX_SLICE_NANOS = 2_000_000;
+
+    /** With {@code maxmemory}, a sync may take memory up to this share above it. */
+    private static final int OVERSHOOT_DIVISOR = 4;
+
+    /** What a sync may keep however far memory is above {@code maxmemory}. */
+    private static final long MIN_ALLOWED_BYTES = 16 << 20;
+
     private static final long WAIT_NANOS = 200_000;
     private static final long MAX_PAUSE_NANOS = 5_000_000;
 
@@ -67,11 +80,19 @@ public final class SnapshotRunner {
 
     /** Tells whether writers should wait for the running snapshot. */
     public boolean isBackedUp() {
-        return job != null && job.isBackedUp();
+        return backpressure.isBackedUp();
     }
 
     public boolean isRunning() {
         return job != null && !job.isAborted();
+    }
+
+    /**
+     * Tells whether a snapshot could begin with no delay. After one that failed, that takes a
+     * while, since its walk has to be finished first.
+     */
+    public boolean isIdle() {
+        return job == null;
     }
 
     /** Begins a background snapshot in the RDB format, with these extra aux fields. */
@@ -87,18 +108,26 @@ public final class SnapshotRunner {
         if (isRunning()) {
             throw new IllegalStateException("a snapshot is running");
         }
-        SnapshotJob aborted = job;
-        if (aborted != null) {
-            while (!aborted.hasEnded()) {
-                stepOrWait(aborted);
-            }
-            retire();
-        }
+        finishAborted();
         SnapshotJob begun = newJob(sink, format, keyspace::beginSnapshot, delay);
         job = begun;
-        begun.encoder.afterEachChunk(() -> backpressure.installIfNeeded(begun));
-        backpressure.installIfNeeded(begun);
+        limitMemory(begun);
         timer = loop.schedule(Duration.ZERO, () -> slice(begun), null);
+    }
+
+    /** Fails the background snapshot, if there is one, and releases all that it keeps. */
+    public void cancel(IOException cause) {
+        if (job != null) {
+            job.fail(cause);
+            finishAborted();
+        }
+    }
+
+    private void finishAborted() {
+        if (job != null) {
+            complete(job);
+            retire();
+        }
     }
 
     /**
@@ -113,15 +142,17 @@ public final class SnapshotRunner {
         complete(newJob(sink, format, keyspace::beginBlockingSnapshot, delay));
     }
 
-    private static void complete(SnapshotJob blocking) {
-        while (!blocking.hasEnded() && !blocking.isAborted()) {
-            stepOrWait(blocking);
+    private static void complete(SnapshotJob running) {
+        while (!running.hasEnded()) {
+            if (!running.tryStep() && !running.hasEnded()) {
+                LockSupport.parkNanos(waitNanos(running));
+            }
         }
     }
 
     public void describe(InfoFields out) {
         SnapshotJob running = isRunning() ? job : null;
-        out.add("current_save_keys_processed", running == null ? 0 : running.encoder.takenCount())
+        out.add("current_save_keys_processed", running == null ? 0 : running.savedKeyCount())
                 .add("current_save_keys_total", running == null ? 0 : running.keyCount);
     }
 
@@ -140,7 +171,7 @@ public final class SnapshotRunner {
         all.put("redis-ver", Version.REDIS);
         all.put("redis-bits", String.valueOf(Long.SIZE));
         all.put("ctime", String.valueOf(clock.millis() / 1000));
-        all.put("used-mem", String.valueOf(keyspace.memoryBytes()));
+        all.put("used-mem", String.valueOf(keyspace.dataBytes()));
         all.put("aeloop-ver", Version.AELOOP);
         all.putAll(auxFields);
         return new RdbSnapshotFormat(
@@ -159,23 +190,52 @@ public final class SnapshotRunner {
     }
 
     private long slice(SnapshotJob running) {
+        long shares = 1 + running.snapshot.keptBytes() / KEPT_BYTES_PER_SLICE;
+        long nanos = Math.min(shares * SLICE_NANOS, MAX_SLICE_NANOS);
         long start = loop.nanoTime();
         boolean moved = true;
-        while (moved && loop.nanoTime() - start < SLICE_NANOS) {
+        while (moved && loop.nanoTime() - start < nanos) {
             moved = running.tryStep();
         }
         if (running.hasEnded()) {
             retire();
         } else {
-            backpressure.releaseReady();
+            limitMemory(running);
         }
         return moved ? 0 : waitNanos(running);
     }
 
-    private static void stepOrWait(SnapshotJob running) {
-        if (!running.tryStep() && !running.hasEnded()) {
-            LockSupport.parkNanos(waitNanos(running));
+    /**
+     * Keeps a snapshot's memory in bounds: by ending a sync, or by postponing writes for a file.
+     */
+    private void limitMemory(SnapshotJob running) {
+        long keptBytes = running.snapshot.keptBytes();
+        if (!running.sink.mayBeAbandoned()) {
+            backpressure.update(running.snapshot);
+        } else if (keptBytes > 0) {
+            long allowedBytes = allowedSyncBytes(running.snapshot);
+            if (keptBytes > allowedBytes) {
+                running.fail(
+                        new IOException(
+                                "it fell too far behind the writes, and kept %s bytes of old data"
+                                        .formatted(keptBytes)));
+            } else if (keptBytes > allowedBytes / 2) {
+                running.sink.dropSlowReaders();
+            }
         }
+    }
+
+    private long allowedSyncBytes(Snapshot snapshot) {
+        long maxmemory = config.get(Settings.MAXMEMORY);
+        long underCeiling = snapshot.maxKeptBytes();
+        if (maxmemory == 0 || maxmemory > keyspace.budget().ceilingBytes()) {
+            return underCeiling;
+        }
+        long overshoot = maxmemory / OVERSHOOT_DIVISOR;
+        long otherBytes = keyspace.budget().usedBytes() - snapshot.keptBytes();
+        long underLimit = maxmemory - otherBytes + overshoot;
+        return Math.min(
+                underCeiling, Math.max(underLimit, Math.max(overshoot / 4, MIN_ALLOWED_BYTES)));
     }
 
     private static long waitNanos(SnapshotJob running) {

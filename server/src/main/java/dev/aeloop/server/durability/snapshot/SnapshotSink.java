@@ -12,10 +12,19 @@ public interface SnapshotSink {
     /** Counts the bytes that it has taken and not yet passed on. */
     long pendingBytes();
 
-    /** Returns how many bytes may be pending before clients' writes are postponed. */
-    default long maxPendingBytes() {
-        return 8 << 20;
+    /**
+     * Tells whether the snapshot should fail once it keeps too much memory, as a replica's should.
+     * Otherwise it is completed, even if writes then have to wait.
+     */
+    default boolean mayBeAbandoned() {
+        return false;
     }
+
+    /**
+     * Called between commands while a snapshot that may be abandoned keeps half of what it may. A
+     * sink with several readers drops those that hold up the others.
+     */
+    default void dropSlowReaders() {}
 
     /** Tells whether it has failed or been cancelled, so that the snapshot may stop. */
     boolean isAborted();

@@ -8,7 +8,11 @@ import java.util.HexFormat;
 
 /** The 20 bytes that DEBUG DIGEST builds up, in steps that either depend on order or do not. */
 final class Digest {
+    /** A long string is read in parts, so that it is never all on the heap. */
+    private static final int PART_BYTES = 16 * 1024;
+
     private final MessageDigest sha1;
+    private final Bytes part = new Bytes();
     private byte[] state = new byte[20];
 
     Digest() {
@@ -28,15 +32,19 @@ final class Digest {
      * Adds bytes in such a way that the order of consecutive unordered additions does not matter.
      */
     void addUnordered(Bytes bytes) {
-        sha1.update(bytes.array(), bytes.offset(), bytes.length());
+        for (int at = 0, count; at < bytes.length(); at += count) {
+            count = Math.min(bytes.length() - at, PART_BYTES);
+            bytes.slice(at, count, part);
+            sha1.update(part.array(), part.offset(), count);
+        }
         byte[] hash = sha1.digest();
         for (int i = 0; i < state.length; i++) {
             state[i] ^= hash[i];
         }
     }
 
-    void addUnordered(Digest part) {
-        addUnordered(Bytes.of(part.state));
+    void addUnordered(Digest other) {
+        addUnordered(Bytes.of(other.state));
     }
 
     Digest add(Bytes bytes) {

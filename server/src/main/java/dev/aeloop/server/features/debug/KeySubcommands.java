@@ -14,7 +14,7 @@ import dev.aeloop.server.storage.keyspace.KeyDetails;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.util.Arrays;
-import java.util.function.ToIntBiFunction;
+import java.util.function.ToLongBiFunction;
 
 /** The subcommands of DEBUG that make keys, describe them, or keep them from expiring. */
 public final class KeySubcommands implements DebugCommand.Subcommands {
@@ -22,10 +22,10 @@ public final class KeySubcommands implements DebugCommand.Subcommands {
 
     private final Config config;
     private final Keyspace keyspace;
-    private final ToIntBiFunction<Database, Bytes> serializedLength;
+    private final ToLongBiFunction<Database, Bytes> serializedLength;
 
     public KeySubcommands(
-            Config config, Keyspace keyspace, ToIntBiFunction<Database, Bytes> serializedLength) {
+            Config config, Keyspace keyspace, ToLongBiFunction<Database, Bytes> serializedLength) {
         this.config = config;
         this.keyspace = keyspace;
         this.serializedLength = serializedLength;
@@ -84,7 +84,7 @@ public final class KeySubcommands implements DebugCommand.Subcommands {
                         "Value at:0x0 refcount:1 encoding:"
                                 + details.encoding()
                                 + " serializedlength:"
-                                + serializedLength.applyAsInt(call.db(), key)
+                                + serializedLength.applyAsLong(call.db(), key)
                                 + " lru:"
                                 + lastUse
                                 + " lru_seconds_idle:"

@@ -15,32 +15,51 @@ import dev.aeloop.server.dispatch.command.CheckStage;
 import dev.aeloop.server.dispatch.command.CommandCheck;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.Dispatcher;
+import dev.aeloop.server.dispatch.command.RoomMaker;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.dispatch.transactions.TransactionCommands;
 import dev.aeloop.server.features.diagnostics.LatencyMonitor;
 import dev.aeloop.server.storage.keyspace.Evictor;
 import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.storage.slab.Budget;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Evicts keys while the data is over {@code maxmemory}, and refuses commands that add data if no
- * key can be evicted.
+ * Evicts keys while the data is over {@code maxmemory} or near the ceiling on native memory. Over
+ * {@code maxmemory}, it refuses commands that add data if no key can be evicted.
  */
-public final class MaxMemory implements CommandCheck {
+public final class MaxMemory implements CommandCheck, RoomMaker {
     private static final Set<String> ENDS_QUEUEING = Set.of("exec", "discard", "quit", "reset");
     private static final int KEYS_PER_STEP = 16;
     private static final int USUAL_TENACITY = 10;
     private static final int MAX_TENACITY = 100;
     private static final long USUAL_SLICE_NANOS = 500_000;
     private static final double TENACITY_PER_DOUBLING = 5;
-    private static final long NOT_KNOWN = -1;
+
+    /** Eviction leaves this share of the ceiling for fragmentation, snapshots and buffers. */
+    private static final int HEADROOM_DIVISOR = 8;
+
+    /** Eviction may fall behind the writes by this share of the data, or by a few megabytes. */
+    private static final int MAX_LAG_DIVISOR = 16;
+
+    private static final long MIN_LAG_BYTES = 4 << 20;
+
+    private static final long NEVER = -1;
+
+    /** How long a write at the ceiling waits for compaction alone: a few milliseconds. */
+    private static final int RECLAIM_STEPS = 256;
+
+    /** A write waits as long again for each so many bytes that it adds. */
+    private static final long BYTES_PER_RECLAIM = 1 << 20;
 
     private final Config config;
     private final Keyspace keyspace;
+    private final Budget budget;
+    private final DurabilityBuffers buffers;
     private final Dispatcher dispatcher;
     private final TransactionCommands transactions;
     private final Clock clock;
@@ -52,27 +71,41 @@ public final class MaxMemory implements CommandCheck {
     private long maxBytes;
     private long sliceNanos;
 
-    /** The keyspace's count of changes when the data was last found to fit. */
-    private long changeCountWithRoom = NOT_KNOWN;
+    /** The excess that was last left for the cron. Requests do not let it grow further. */
+    private long deferredBytes;
+
+    /** The keyspace's count of changes when no key could be evicted. The cron resets it. */
+    private long changeCountWithNoVictim = NEVER;
 
     private boolean refusing;
 
-    private MaxMemory(CoreServices core, LatencyMonitor latency, BooleanSupplier loading) {
+    private MaxMemory(
+            CoreServices core,
+            DurabilityBuffers buffers,
+            LatencyMonitor latency,
+            BooleanSupplier loading) {
         config = core.config();
         keyspace = core.keyspace();
+        budget = keyspace.budget();
         dispatcher = core.dispatcher();
         transactions = core.transactions();
         clock = core.clock();
         exceededTime = new EvictionExceededTime(clock);
+        this.buffers = buffers;
         this.latency = latency;
         this.loading = loading;
     }
 
-    public static void install(CoreServices core, LatencyMonitor latency, BooleanSupplier loading) {
-        var limit = new MaxMemory(core, latency, loading);
+    public static void install(
+            CoreServices core,
+            DurabilityBuffers buffers,
+            LatencyMonitor latency,
+            BooleanSupplier loading) {
+        var limit = new MaxMemory(core, buffers, latency, loading);
         Runnable apply = limit::apply;
         List.of(
                         Settings.MAXMEMORY,
+                        Settings.MAX_NATIVE_MEMORY,
                         Settings.MAXMEMORY_POLICY,
                         Settings.MAXMEMORY_SAMPLES,
                         Settings.MAXMEMORY_EVICTION_TENACITY,
@@ -80,6 +113,7 @@ public final class MaxMemory implements CommandCheck {
                         Settings.LFU_DECAY_TIME)
                 .forEach(setting -> core.config().onChange(setting, apply));
         apply.run();
+        core.dispatcher().setRoomMaker(limit);
         core.info().add(Info.Section.MEMORY, limit::describe);
         core.info().add(Info.Section.STATS, limit.exceededTime::describe);
         core.info().onReset(limit.exceededTime::reset);
@@ -88,9 +122,7 @@ public final class MaxMemory implements CommandCheck {
 
     private void describe(InfoFields out) {
         out.addBytes("maxmemory", maxBytes)
-                .add("maxmemory_policy", config.print(Settings.MAXMEMORY_POLICY))
-                // used_memory counts only the data, and the limit applies to all of it.
-                .add("mem_not_counted_for_evict", 0);
+                .add("maxmemory_policy", config.print(Settings.MAXMEMORY_POLICY));
     }
 
     private void apply() {
@@ -106,12 +138,12 @@ public final class MaxMemory implements CommandCheck {
         maxBytes = config.get(Settings.MAXMEMORY);
         sliceNanos = sliceNanos(config.get(Settings.MAXMEMORY_EVICTION_TENACITY));
         evictor = evictorFor(policy);
-        changeCountWithRoom = NOT_KNOWN;
+        deferredBytes = Long.MAX_VALUE;
+        changeCountWithNoVictim = NEVER;
+        dispatcher.setEviction(maxBytes > 0 || evictor != null ? this::beforeRequest : null);
         if (maxBytes > 0) {
-            dispatcher.setEviction(this::makeRoom);
             dispatcher.addCheck(CheckStage.MEMORY, this);
         } else {
-            dispatcher.setEviction(null);
             dispatcher.removeCheck(this);
             refusing = false;
             exceededTime.end();
@@ -142,57 +174,145 @@ public final class MaxMemory implements CommandCheck {
                 : (long) (USUAL_SLICE_NANOS * Math.pow(2, doublings));
     }
 
-    private void makeRoom() {
-        if (keyspace.changeCount() != changeCountWithRoom && needsRoom()) {
+    private void beforeRequest() {
+        if (needsEviction()) {
             latency.time("eviction-cycle", slice);
         }
     }
 
     private boolean evictInBackground() {
-        return maxBytes > 0 && !dispatcher.isBusy() && needsRoom() && evictStep();
+        if (dispatcher.isBusy() || (maxBytes == 0 && evictor == null)) {
+            return false;
+        }
+        changeCountWithNoVictim = NEVER;
+        boolean more = needsEviction() && evictStep();
+        deferredBytes = Math.min(deferredBytes, excessBytes());
+        return more;
     }
 
-    private boolean needsRoom() {
+    /** Returns how far the data and the backlog are over {@code maxmemory}. */
+    private long overMaxmemoryBytes() {
+        if (maxBytes == 0) {
+            return 0;
+        }
+        long queuedBytes = budget.queuedBytes();
+        long backlogBytes =
+                queuedBytes == 0 ? 0 : Math.min(queuedBytes, buffers.backlogBytes().getAsLong());
+        return keyspace.dataBytes() + backlogBytes - maxBytes;
+    }
+
+    /** Returns how much is to be evicted, for either limit. It may be negative. */
+    private long excessBytes() {
+        long dataBytes = keyspace.dataBytes();
+        // Finding the ceiling is slow, so a server with little data does not.
+        boolean mayBeNearCeiling = dataBytes > shareForData(Budget.MIN_BYTES);
+        return Math.max(
+                overMaxmemoryBytes(),
+                mayBeNearCeiling ? dataBytes - shareForData(budget.ceilingBytes()) : 0);
+    }
+
+    private static long shareForData(long ceilingBytes) {
+        return ceilingBytes - ceilingBytes / HEADROOM_DIVISOR;
+    }
+
+    private boolean mayEvict() {
+        return keyspace.expiry().mayEvict() && !loading.getAsBoolean();
+    }
+
+    /** Tells whether keys should be evicted now, and notes whether writes are to be refused. */
+    private boolean needsEviction() {
         refusing = false;
-        if (keyspace.memoryBytes() <= maxBytes) {
-            changeCountWithRoom = keyspace.changeCount();
+        if (excessBytes() <= 0) {
+            deferredBytes = 0;
             exceededTime.end();
             return false;
         }
-        changeCountWithRoom = NOT_KNOWN;
-        if (!keyspace.expiry().mayEvict() || loading.getAsBoolean()) {
+        if (!mayEvict()) {
+            deferredBytes = Long.MAX_VALUE;
             return false;
         }
-        exceededTime.begin();
-        refusing = evictor == null;
-        return !refusing;
+        boolean isOverMaxmemory = overMaxmemoryBytes() > 0;
+        // Looking for a victim in vain visits every database, so it is rare while writes go on.
+        boolean hasNoVictim =
+                evictor == null
+                        || (isOverMaxmemory
+                                ? changeCountWithNoVictim == keyspace.changeCount()
+                                : changeCountWithNoVictim != NEVER);
+        if (isOverMaxmemory) {
+            exceededTime.begin();
+            refusing = hasNoVictim;
+        } else {
+            exceededTime.end();
+        }
+        return !hasNoVictim;
     }
 
     /**
      * Evicts for one time slice. If that is not enough, the request runs anyway, and the cron goes
-     * on evicting.
+     * on evicting. But the slice lasts longer if writes add more than it frees, as large values do
+     * when they replace small keys.
      */
     private boolean evictSlice() {
-        if (!evictStep()) {
-            return false;
-        }
-        long startNanos = clock.stopwatchNanos();
-        boolean more = true;
-        while (more && clock.stopwatchNanos() - startNanos < sliceNanos) {
+        long lagBytes = Math.max(keyspace.dataBytes() / MAX_LAG_DIVISOR, MIN_LAG_BYTES);
+        long toleratedBytes = Math.max(deferredBytes, lagBytes);
+        boolean more = evictStep();
+        long startNanos = more ? clock.stopwatchNanos() : 0;
+        while (more
+                && (clock.stopwatchNanos() - startNanos < sliceNanos
+                        || excessBytes() > toleratedBytes)) {
             more = evictStep();
         }
+        deferredBytes = excessBytes();
         return more;
     }
 
     /** Evicts a few keys, and tells whether more eviction is both needed and possible. */
     private boolean evictStep() {
         for (int i = 0; i < KEYS_PER_STEP; i++) {
-            refusing = !requireNonNull(evictor).evictOne();
-            if (refusing || !needsRoom()) {
+            if (!requireNonNull(evictor).evictOne()) {
+                changeCountWithNoVictim = keyspace.changeCount();
+            }
+            if (!needsEviction()) {
                 return false;
             }
         }
         return true;
+    }
+
+    /** Takes back what was deleted, then shrinks the buffers, and only then evicts. */
+    @Override
+    public boolean makeRoom(long bytes) {
+        if (bytes > budget.ceilingBytes()) {
+            return false;
+        }
+        long steps = RECLAIM_STEPS * (1 + bytes / BYTES_PER_RECLAIM);
+        boolean fits = keyspace.reclaim(bytes, steps);
+        while (!fits && buffers.shrink().getAsBoolean()) {
+            fits = keyspace.reclaim(bytes, steps);
+        }
+        boolean mayHelp = true;
+        while (!fits && mayHelp && evictFor(bytes)) {
+            fits = keyspace.reclaim(bytes, Long.MAX_VALUE);
+            // A key that a snapshot has yet to save frees nothing, so going on could evict all.
+            mayHelp = keyspace.memory().keptBytes() == 0;
+        }
+        return fits;
+    }
+
+    /** Evicts so that the bytes will fit with the usual headroom, and tells whether a key went. */
+    private boolean evictFor(long bytes) {
+        if (evictor == null || !mayEvict()) {
+            return false;
+        }
+        long dataBytes = keyspace.dataBytes();
+        long neededBytes = budget.liveBytes() - keyspace.memory().pendingBytes() + bytes;
+        long excessBytes = neededBytes - shareForData(budget.ceilingBytes());
+        long targetBytes = dataBytes - Math.max(excessBytes, dataBytes / MAX_LAG_DIVISOR + 1);
+        boolean hasEvicted = false;
+        while (keyspace.dataBytes() > targetBytes && evictor.evictOne()) {
+            hasEvicted = true;
+        }
+        return hasEvicted;
     }
 
     @Override

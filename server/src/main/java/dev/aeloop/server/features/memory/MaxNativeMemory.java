@@ -1,87 +1,116 @@
 package dev.aeloop.server.features.memory;
 
-import com.sun.management.OperatingSystemMXBean;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.stats.Info;
 import dev.aeloop.server.base.stats.ProcessUsage;
+import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.storage.slab.Budget;
-import dev.aeloop.server.storage.slab.DirectMemory;
-import java.lang.management.ManagementFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Limits the slabs' native memory to {@code max-native-memory}, or by default to what the machine
- * can spare.
+ * The ceiling on native memory: {@code max-native-memory}, or by default what the machine can
+ * spare. Where slabs are direct buffers, it also stays under the JVM's limit on those.
  */
-public final class MaxNativeMemory {
-    /** The least that is left for the JVM's code and threads, and for the system. */
-    private static final long MIN_SPARE_BYTES = 96 << 20;
+public final class MaxNativeMemory implements Budget.Ceiling {
+    /** What is left for the JVM's code and threads, and for the system. */
+    private static final long JVM_BYTES = 96 << 20;
 
-    private static final int SPARE_DIVISOR = 8;
+    /** A heap that holds only buffers is expected to take up to this share of the machine. */
+    private static final int BUFFERS_DIVISOR = 8;
+
+    /** The data gets this share at least, since a heap seldom grows to nearly all the machine. */
+    private static final int MIN_SHARE_DIVISOR = 8;
+
+    /** The share of direct memory that is left for the loop's and the JDK's I/O buffers. */
+    private static final int IO_DIVISOR = 16;
+
+    private static final long MIN_IO_BYTES = 4 << 20;
+    private static final long NOT_KNOWN = -1;
 
     private final Config config;
-    private long automaticBytes;
-    private long directLimitBytes;
+    private final Budget budget;
+    private final boolean ownsJvm;
+    private @Nullable JvmLimits limits;
+    private long bytes = NOT_KNOWN;
 
-    private MaxNativeMemory(Config config) {
+    /**
+     * The direct buffers of the rest of the process. They count only once the JVM has refused a
+     * slab: until it collects, which it does before it refuses, they may all be garbage.
+     */
+    private long foreignBytes;
+
+    private MaxNativeMemory(Config config, Budget budget, boolean ownsJvm) {
         this.config = config;
+        this.budget = budget;
+        this.ownsJvm = ownsJvm;
     }
 
-    public static void install(Config config, Budget budget, Info info) {
-        var ceiling = new MaxNativeMemory(config);
-        Runnable apply = () -> budget.setCeiling(ceiling::bytes);
-        config.onChange(Settings.MAX_NATIVE_MEMORY, apply);
-        apply.run();
-        info.add(
-                Info.Section.MEMORY,
-                out -> out.addBytes("max_native_memory", budget.ceilingBytes()));
+    public static void install(CoreServices core, boolean ownsJvm) {
+        Budget budget = core.keyspace().budget();
+        var ceiling = new MaxNativeMemory(core.config(), budget, ownsJvm);
+        core.config().onChange(Settings.MAX_NATIVE_MEMORY, ceiling::apply);
+        ceiling.apply();
+        core.cron().everySecond("direct memory", ceiling::recountForeign);
+        core.info()
+                .add(
+                        Info.Section.MEMORY,
+                        out -> out.addBytes("max_native_memory", budget.ceilingBytes()));
     }
 
-    /**
-     * Returns the default limit. The slabs get at least an eighth of the machine, since a heap that
-     * is allowed nearly all of it seldom grows that far.
-     */
-    static long automatic(long machineBytes, long heapBytes) {
-        long share = machineBytes / SPARE_DIVISOR;
-        return Math.max(machineBytes - heapBytes - Math.max(share, MIN_SPARE_BYTES), share);
+    /** Returns the default ceiling. An embedding application may fill the whole heap. */
+    static long automatic(JvmLimits limits, boolean ownsJvm) {
+        long machineBytes = limits.machineBytes();
+        long heapBytes =
+                ownsJvm
+                        ? Math.min(limits.heapBytes(), machineBytes / BUFFERS_DIVISOR)
+                        : limits.heapBytes();
+        return Math.max(
+                Budget.ceilingWithin(machineBytes - heapBytes - JVM_BYTES),
+                machineBytes / MIN_SHARE_DIVISOR);
     }
 
-    /**
-     * Stays under the JVM's limit by enough for the budget's margin and the JDK's I/O buffers. By
-     * default it also leaves half to the application that embeds the server.
-     */
-    private static long shareOfDirectMemory(long limitBytes, boolean automatic) {
-        long most = limitBytes - Math.max(limitBytes / SPARE_DIVISOR, 2 * Budget.MIN_BYTES);
-        return automatic ? Math.min(most, limitBytes / 2) : most;
-    }
-
-    private long bytes() {
-        long wanted = wantedBytes();
-        if (!DirectMemory.holdsSlabs()) {
-            return wanted;
-        }
-        if (directLimitBytes == 0) {
-            if (!ProcessUsage.hasSpareDescriptors()) {
-                return wanted; // The next slab asks again.
+    @Override
+    public long bytes() {
+        if (bytes == NOT_KNOWN) {
+            long given = config.get(Settings.MAX_NATIVE_MEMORY);
+            if (limits == null && !ProcessUsage.hasSpareDescriptors()) {
+                return given == 0 ? Long.MAX_VALUE : given; // The next slab asks again.
             }
-            directLimitBytes = DirectMemory.limitBytes();
+            limits = limits == null ? JvmLimits.read() : limits;
+            long wanted = given == 0 ? automatic(limits, ownsJvm) : given;
+            bytes =
+                    Budget.TAKES_DIRECT_BUFFERS
+                            ? Math.min(wanted, underDirectLimit(limits))
+                            : wanted;
         }
-        boolean automatic = config.get(Settings.MAX_NATIVE_MEMORY) == 0;
-        return Math.min(wanted, shareOfDirectMemory(directLimitBytes, automatic));
+        return bytes;
     }
 
-    private long wantedBytes() {
-        long given = config.get(Settings.MAX_NATIVE_MEMORY);
-        if (given == 0 && automaticBytes == 0) {
-            if (!ProcessUsage.hasSpareDescriptors()) {
-                return Long.MAX_VALUE; // The next slab asks again.
-            }
-            // In a container, this is the container's limit.
-            long machineBytes =
-                    ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class)
-                            .getTotalMemorySize();
-            automaticBytes = automatic(machineBytes, Runtime.getRuntime().maxMemory());
+    @Override
+    public void systemRefused() {
+        if (Budget.TAKES_DIRECT_BUFFERS && ProcessUsage.hasSpareDescriptors()) {
+            foreignBytes = Long.MAX_VALUE;
+            recountForeign();
         }
-        return given == 0 ? automaticBytes : given;
+    }
+
+    private long underDirectLimit(JvmLimits jvm) {
+        long ioBytes = Math.max(jvm.directBytes() / IO_DIVISOR, MIN_IO_BYTES);
+        return Budget.ceilingWithin(jvm.directBytes() - Math.max(ioBytes, foreignBytes));
+    }
+
+    /** Raises the ceiling again as the rest of the process frees direct buffers. */
+    private void recountForeign() {
+        if (foreignBytes > 0) {
+            long now = JvmLimits.directBytesInUse() - budget.heldBytes();
+            foreignBytes = Math.min(foreignBytes, now);
+            apply();
+        }
+    }
+
+    private void apply() {
+        bytes = NOT_KNOWN;
+        budget.setCeiling(this);
     }
 }

@@ -5,6 +5,7 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.base.time.ShiftedTime;
+import dev.aeloop.server.durability.persistence.KeptData;
 import dev.aeloop.server.host.runtime.StopRequest;
 import java.io.Closeable;
 import java.io.IOException;
@@ -22,6 +23,7 @@ public final class EmbeddedServer {
     private final Supplier<Config> configs;
     private final ShiftedTime time = new ShiftedTime();
     private final FaultRules rules = new FaultRules();
+    private final KeptData keptData = new KeptData();
     private final String host;
     private final int firstPort;
     private final int tlsPort;
@@ -46,7 +48,7 @@ public final class EmbeddedServer {
         this.configs = configs;
         Config config = newConfig();
         host = hostOf(config.get(Settings.BIND));
-        var first = new EmbeddedServerRun(config, time, rules, null);
+        var first = new EmbeddedServerRun(config, time, rules, keptData);
         firstPort = first.port();
         tlsPort = config.get(Settings.TLS_PORT);
         run = first;
@@ -176,7 +178,7 @@ public final class EmbeddedServer {
                 Config config = newConfig();
                 config.put(Settings.PORT, isTlsOnly() ? 0 : firstPort);
                 config.put(Settings.TLS_PORT, tlsPort);
-                run = new EmbeddedServerRun(config, time, rules, last.data());
+                run = new EmbeddedServerRun(config, time, rules, keptData);
             }
         }
     }
@@ -189,8 +191,10 @@ public final class EmbeddedServer {
             if (last == null) {
                 return Optional.empty();
             }
-            last.stopSoon(StopRequest.CLOSE);
-            return last.awaitEnd();
+            try (keptData) {
+                last.stopSoon(StopRequest.CLOSE);
+                return last.awaitEnd();
+            }
         }
     }
 

@@ -4,12 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.time.ShiftedTime;
-import dev.aeloop.server.durability.snapshot.MemorySnapshot;
+import dev.aeloop.server.durability.persistence.KeptData;
 import dev.aeloop.server.host.runtime.Environment;
 import dev.aeloop.server.host.runtime.LifecycleHooks;
 import dev.aeloop.server.host.runtime.ServerInternals;
 import dev.aeloop.server.host.runtime.ServerThread;
 import dev.aeloop.server.host.runtime.StopRequest;
+import dev.aeloop.server.storage.keyspace.KeyspaceMemory;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -26,16 +27,14 @@ final class EmbeddedServerRun {
     private static final class Hooks implements LifecycleHooks {
         private final ShiftedTime time;
         private final FaultRules rules;
+        private final KeptData data;
         private @Nullable ServerInternals internals;
         private @Nullable ServerControls controls;
         private List<Runnable> checkpoints = List.of();
 
-        /** The previous run's data until this one starts, and this run's data once it has ended. */
-        private @Nullable MemorySnapshot data;
-
         private volatile boolean keepsData = true;
 
-        Hooks(ShiftedTime time, FaultRules rules, @Nullable MemorySnapshot data) {
+        Hooks(ShiftedTime time, FaultRules rules, KeptData data) {
             this.time = time;
             this.rules = rules;
             this.data = data;
@@ -45,10 +44,7 @@ final class EmbeddedServerRun {
         public void beforeStart(ServerInternals started) {
             internals = started;
             controls = new ServerControls(started, time, rules);
-            if (data != null) {
-                started.persistence().loadFromMemory(data);
-                data = null;
-            }
+            started.persistence().setKeptData(data);
         }
 
         @Override
@@ -62,17 +58,22 @@ final class EmbeddedServerRun {
         public void afterRun() {
             requireNonNull(controls).end();
             if (keepsData) {
-                data = requireNonNull(internals).persistence().saveToMemory();
+                requireNonNull(internals).persistence().keepData();
             }
         }
     }
 
     /** Starts a server, and returns once it is listening. */
-    EmbeddedServerRun(
-            Config config, ShiftedTime time, FaultRules rules, @Nullable MemorySnapshot data)
+    EmbeddedServerRun(Config config, ShiftedTime time, FaultRules rules, KeptData data)
             throws IOException {
         hooks = new Hooks(time, rules, data);
-        thread = ServerThread.start(config, Environment.inApplication(time), hooks);
+        Environment environment = Environment.inApplication(time);
+        KeyspaceMemory memory = data.memory();
+        thread =
+                ServerThread.start(
+                        config,
+                        memory == null ? environment : environment.withMemory(memory),
+                        hooks);
     }
 
     int port() {
@@ -97,13 +98,5 @@ final class EmbeddedServerRun {
     void stopSoon(StopRequest request) {
         hooks.keepsData = request == StopRequest.RESTART;
         thread.stopSoon(request);
-    }
-
-    /** Returns the data of a run that was stopped for a restart. */
-    MemorySnapshot data() throws IOException {
-        if (hooks.data == null) {
-            throw new IOException("the data could not be kept; see the server's log");
-        }
-        return hooks.data;
     }
 }

@@ -3,8 +3,8 @@ package dev.aeloop.server.host.runtime;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.blocking.Blocking;
 import dev.aeloop.server.dispatch.command.CommandFamily;
-import dev.aeloop.server.features.admin.MemoryCommands;
 import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.storage.keyspace.Value;
 import dev.aeloop.server.storage.rdb.RdbCodecs;
 import dev.aeloop.server.types.bitmaps.BitFieldCommands;
 import dev.aeloop.server.types.bitmaps.BitmapCommands;
@@ -13,6 +13,7 @@ import dev.aeloop.server.types.geo.GeoCommands;
 import dev.aeloop.server.types.geo.GeoSearchCommands;
 import dev.aeloop.server.types.hashes.HashRdbCodec;
 import dev.aeloop.server.types.hashes.HashReadCommands;
+import dev.aeloop.server.types.hashes.HashValue;
 import dev.aeloop.server.types.hashes.HashWriteCommands;
 import dev.aeloop.server.types.hyperloglog.HyperLogLogCommands;
 import dev.aeloop.server.types.keys.ExpireCommands;
@@ -23,9 +24,11 @@ import dev.aeloop.server.types.lists.ListCommands;
 import dev.aeloop.server.types.lists.ListMoveCommands;
 import dev.aeloop.server.types.lists.ListPopCommands;
 import dev.aeloop.server.types.lists.ListRdbCodec;
+import dev.aeloop.server.types.lists.ListValue;
 import dev.aeloop.server.types.sets.SetAlgebraCommands;
 import dev.aeloop.server.types.sets.SetRdbCodec;
 import dev.aeloop.server.types.sets.SetReadCommands;
+import dev.aeloop.server.types.sets.SetValue;
 import dev.aeloop.server.types.sets.SetWriteCommands;
 import dev.aeloop.server.types.sort.SortCommands;
 import dev.aeloop.server.types.streams.StreamClaimCommands;
@@ -36,17 +39,18 @@ import dev.aeloop.server.types.streams.StreamPendingCommands;
 import dev.aeloop.server.types.streams.StreamRangeCommands;
 import dev.aeloop.server.types.streams.StreamRdbCodec;
 import dev.aeloop.server.types.streams.StreamReadCommands;
+import dev.aeloop.server.types.streams.StreamValue;
 import dev.aeloop.server.types.strings.CounterCommands;
 import dev.aeloop.server.types.strings.LcsCommand;
 import dev.aeloop.server.types.strings.StringCommands;
 import dev.aeloop.server.types.strings.SubstringCommands;
 import dev.aeloop.server.types.zsets.ZsetAlgebraCommands;
-import dev.aeloop.server.types.zsets.ZsetFactory;
 import dev.aeloop.server.types.zsets.ZsetMemberCommands;
 import dev.aeloop.server.types.zsets.ZsetPopCommands;
 import dev.aeloop.server.types.zsets.ZsetRangeCommands;
 import dev.aeloop.server.types.zsets.ZsetRdbCodec;
 import dev.aeloop.server.types.zsets.ZsetScanCommands;
+import dev.aeloop.server.types.zsets.ZsetValue;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -56,22 +60,39 @@ final class DataTypes {
 
     /** Returns a factory of RDB formats, so that each thread can have its own. */
     static Supplier<RdbCodecs> formats(Config config, Keyspace keyspace) {
-        var chunkLimit = new ListChunkLimit(config);
         return () ->
                 new RdbCodecs(type ->
                         switch (type) {
-                            case LIST -> new ListRdbCodec(chunkLimit);
-                            case SET -> new SetRdbCodec(config, keyspace.hasher());
-                            case HASH -> new HashRdbCodec(config, keyspace.hasher());
-                            case ZSET -> new ZsetRdbCodec(config, keyspace.hasher());
+                            case LIST -> new ListRdbCodec();
+                            case SET -> new SetRdbCodec();
+                            case HASH -> new HashRdbCodec();
+                            case ZSET -> new ZsetRdbCodec();
                             case STREAM -> new StreamRdbCodec(config);
                             case STRING ->
                                     throw new IllegalArgumentException("no format for " + type);
                         });
     }
 
+    /** Returns the factory of the views of collections. */
+    static Value.Factory values(Config config, Keyspace keyspace) {
+        var chunkLimit = new ListChunkLimit(config);
+        return (type, pages) ->
+                switch (type) {
+                    case LIST -> new ListValue(pages, chunkLimit);
+
+                    case SET -> new SetValue(pages, config, keyspace.hasher());
+
+                    case HASH -> new HashValue(pages, config, keyspace.hasher());
+
+                    case ZSET -> new ZsetValue(pages, config, keyspace.hasher());
+
+                    case STREAM -> new StreamValue(pages);
+
+                    case STRING -> throw new IllegalArgumentException("no collection: " + type);
+                };
+    }
+
     static List<CommandFamily> of(Config config, Keyspace keyspace, Blocking blocking) {
-        var sortedSets = new ZsetFactory(config, keyspace.hasher());
         return List.of(
                 new StringCommands(),
                 new CounterCommands(),
@@ -80,15 +101,15 @@ final class DataTypes {
                 new BitmapCommands(config),
                 new BitFieldCommands(config),
                 new HyperLogLogCommands(config),
-                new ListCommands(config),
+                new ListCommands(),
                 new ListPopCommands(blocking),
-                new ListMoveCommands(config, blocking),
-                new SortCommands(config),
+                new ListMoveCommands(blocking),
+                new SortCommands(),
                 new HashReadCommands(config, keyspace),
-                new HashWriteCommands(config, keyspace),
+                new HashWriteCommands(),
                 new SetReadCommands(config, keyspace),
                 new SetWriteCommands(config, keyspace),
-                new SetAlgebraCommands(config, keyspace),
+                new SetAlgebraCommands(keyspace),
                 new StreamEntryCommands(config),
                 new StreamRangeCommands(),
                 new StreamReadCommands(blocking),
@@ -96,15 +117,14 @@ final class DataTypes {
                 new StreamPendingCommands(),
                 new StreamClaimCommands(),
                 new StreamInfoCommands(),
-                new ZsetMemberCommands(sortedSets),
-                new ZsetRangeCommands(sortedSets),
+                new ZsetMemberCommands(),
+                new ZsetRangeCommands(),
                 new ZsetPopCommands(blocking),
-                new ZsetAlgebraCommands(sortedSets),
-                new ZsetScanCommands(keyspace.random(), new Sampler(keyspace.random(), config)),
-                new GeoCommands(sortedSets),
-                new GeoSearchCommands(sortedSets),
+                new ZsetAlgebraCommands(),
+                new ZsetScanCommands(keyspace.random(), new Sampler(keyspace, config)),
+                new GeoCommands(),
+                new GeoSearchCommands(),
                 new ObjectCommands(),
-                new MemoryCommands(keyspace),
                 new KeyCommands(keyspace),
                 new ExpireCommands());
     }

@@ -5,6 +5,7 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.config.Version;
 import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.dispatch.client.BufferBudget;
 import dev.aeloop.server.dispatch.client.Client;
 import dev.aeloop.server.dispatch.client.ClientLink;
 import dev.aeloop.server.dispatch.client.Clients;
@@ -16,6 +17,7 @@ import dev.aeloop.server.durability.dump.MigrateConnectionCache;
 import dev.aeloop.server.durability.persistence.Persistence;
 import dev.aeloop.server.durability.replication.Replication;
 import dev.aeloop.server.features.acl.AccessControl;
+import dev.aeloop.server.features.diagnostics.LatencyMonitor;
 import dev.aeloop.server.features.scripting.Scripting;
 import dev.aeloop.server.features.tracking.Tracking;
 import dev.aeloop.server.net.iothreads.IoThreads;
@@ -23,12 +25,16 @@ import dev.aeloop.server.storage.keyspace.Prefetcher;
 import dev.aeloop.server.storage.rdb.RdbCodecs;
 import dev.aeloop.server.types.keys.DatabaseCommands;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Creates a server's components and wires them together. None of them depends on this class. */
 public final class Engine implements AutoCloseable {
+    /** How often clients that wait for room in the buffers are looked at. */
+    private static final Duration BUFFER_REVIEW_DELAY = Duration.ofMillis(1);
+
     private final EventLoop loop;
     private final Log log;
     private final CoreServices core;
@@ -46,10 +52,11 @@ public final class Engine implements AutoCloseable {
     private final Shutdown shutdown;
     private @Nullable Runnable afterCommands;
 
-    Engine(EventLoop loop, Config config, Environment environment) {
-        this.loop = loop;
-        log = new Log(config, environment.log());
-        core = CoreServices.of(loop, config, log, environment.time(), environment.random());
+    Engine(CoreServices core, Environment environment) {
+        this.core = core;
+        loop = core.loop();
+        log = core.log();
+        Config config = core.config();
         clients = core.clients();
         pidFile = new PidFile(config, log);
         openFilesLimit = new OpenFilesLimit(loop, config, log);
@@ -75,8 +82,7 @@ public final class Engine implements AutoCloseable {
                         this::accept);
         ClientPause clientPause = ClientPause.ofSockets(core);
         Features.addBasics(core, clientPause);
-        Features.addMemory(
-                core, Features.addDiagnostics(core), this::isLoading, !environment.embedded());
+        LatencyMonitor latency = Features.addDiagnostics(core);
         access = Features.addAccessControl(core, Features.addPubSub(core));
         tracking = Features.addTracking(core);
         var scripting =
@@ -103,6 +109,7 @@ public final class Engine implements AutoCloseable {
         replication =
                 new Replication(
                         core, persistence, scripting.libraries(), codecFactory, clientPause);
+        Features.addMemory(core, latency, persistence, replication, !environment.embedded());
         shutdown =
                 new Shutdown(
                         core,
@@ -113,10 +120,17 @@ public final class Engine implements AutoCloseable {
                         environment.embedded());
         core.commands().add(new DatabaseCommands(core.keyspace(), persistence::noteFlushAll));
         core.commands().add(shutdown);
-        replication.onPanic(shutdown::panic);
+        replication.onPanic(() -> shutdown.panic("a command from the primary has failed"));
+        persistence.onDataLoss(() -> shutdown.panic("the data could not be loaded again"));
         if (!environment.embedded()) {
             OomScore.install(core);
         }
+        BufferBudget buffers = clients.limits().budget();
+        buffers.connect(
+                core.keyspace().memory().store()::lentBytes,
+                review -> loop.after(BUFFER_REVIEW_DELAY, review));
+        core.cron().everyCycle("client buffers", buffers::review);
+        core.cron().everySecond("spare batches", threads::trim);
         loop.beforeSleep(this::beforeSleep);
         loop.onError(this::report);
     }
@@ -204,10 +218,6 @@ public final class Engine implements AutoCloseable {
 
     Shutdown shutdown() {
         return shutdown;
-    }
-
-    private boolean isLoading() {
-        return persistence.isLoading();
     }
 
     private void accept(ClientLink link) {

@@ -8,17 +8,36 @@ import dev.aeloop.server.base.log.SystemLoggerSink;
 import dev.aeloop.server.base.time.TimeSource;
 import dev.aeloop.server.durability.disk.Disk;
 import dev.aeloop.server.durability.disk.SystemDisk;
+import dev.aeloop.server.storage.keyspace.KeyspaceMemory;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import java.util.SplittableRandom;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
 /**
- * What a server gets from its host: the log's destination, time, randomness and the disk.
+ * What a server gets from its host: the log's destination, time, randomness, the disk and memory.
  *
  * @param embedded whether it runs inside an application. If so, {@code port 0} picks a free port
  *     (in Redis it turns TCP off), and the server uses neither io_uring nor files unless asked to.
  */
 public record Environment(
-        Log.Sink log, TimeSource time, RandomGenerator random, Disk disk, boolean embedded) {
+        Log.Sink log,
+        TimeSource time,
+        RandomGenerator random,
+        Disk disk,
+        Supplier<KeyspaceMemory> memory,
+        boolean embedded) {
+    /** Creates an environment in which each server has new memory. */
+    public Environment(
+            Log.Sink log, TimeSource time, RandomGenerator random, Disk disk, boolean embedded) {
+        this(log, time, random, disk, () -> new KeyspaceMemory(new NativeMemory()), embedded);
+    }
+
+    /** Returns a copy whose server keeps its data in this memory. */
+    public Environment withMemory(KeyspaceMemory given) {
+        return new Environment(log, time, random, disk, () -> given, embedded);
+    }
+
     /** Returns the environment of a standalone server. */
     public static Environment standalone(Config config) {
         return new Environment(
@@ -31,7 +50,7 @@ public record Environment(
 
     /** Returns a copy that logs to {@code logfile}, if that is set. */
     Environment withLogFile(Config config) {
-        return new Environment(FileSink.orElse(config, log), time, random, disk, embedded);
+        return new Environment(FileSink.orElse(config, log), time, random, disk, memory, embedded);
     }
 
     /** Returns the environment of an embedded server. */

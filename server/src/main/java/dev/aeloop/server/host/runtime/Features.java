@@ -16,6 +16,8 @@ import dev.aeloop.server.durability.dump.Dumper;
 import dev.aeloop.server.durability.dump.FunctionDumpCommands;
 import dev.aeloop.server.durability.dump.MigrateCommand;
 import dev.aeloop.server.durability.dump.MigrateConnectionCache;
+import dev.aeloop.server.durability.persistence.Persistence;
+import dev.aeloop.server.durability.replication.Replication;
 import dev.aeloop.server.features.acl.AccessControl;
 import dev.aeloop.server.features.admin.ClientCommands;
 import dev.aeloop.server.features.admin.ClientControlCommands;
@@ -34,9 +36,10 @@ import dev.aeloop.server.features.diagnostics.LatencyMonitor;
 import dev.aeloop.server.features.diagnostics.Monitors;
 import dev.aeloop.server.features.diagnostics.SlowCommandListener;
 import dev.aeloop.server.features.diagnostics.SlowLog;
-import dev.aeloop.server.features.memory.FullGcTrigger;
+import dev.aeloop.server.features.memory.DurabilityBuffers;
 import dev.aeloop.server.features.memory.MaxMemory;
 import dev.aeloop.server.features.memory.MaxNativeMemory;
+import dev.aeloop.server.features.memory.MemoryReport;
 import dev.aeloop.server.features.pubsub.Broker;
 import dev.aeloop.server.features.pubsub.KeyspaceNotifier;
 import dev.aeloop.server.features.pubsub.PubSubCommands;
@@ -45,7 +48,6 @@ import dev.aeloop.server.features.tracking.Tracking;
 import dev.aeloop.server.features.tracking.TrackingCommands;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.util.List;
-import java.util.function.BooleanSupplier;
 
 /** Creates each feature and registers its commands, cron jobs and INFO fields. */
 final class Features {
@@ -68,11 +70,13 @@ final class Features {
                         new LolwutCommand(),
                         new ServerCommands(config, core.info(), core.clock()))
                 .forEach(core.commands()::add);
+        keyspace.values().define(DataTypes.values(config, keyspace));
         core.commands().addLazily(() -> DataTypes.of(config, keyspace, blocking));
         core.cron().inSlices("declaring commands", core.commands()::declareSome);
         new ServerReport(core.loop(), config, core.clock(), clients, keyspace.random())
                 .addTo(core.info());
         LoopReport.install(core);
+        new KeyspaceReport(keyspace).addTo(core.info());
         core.info().add(Info.Section.CLIENTS, blocking::describe);
         core.cron().everyCycle("statistics", () -> core.stats().sample(core.clock().nanos()));
         core.cron().everySecond("idle clients", clients::closeIdle);
@@ -81,23 +85,28 @@ final class Features {
 
     /** Adds memory reporting, the memory limits, and the cron jobs that free memory. */
     static void addMemory(
-            CoreServices core, LatencyMonitor latency, BooleanSupplier loading, boolean ownsJvm) {
+            CoreServices core,
+            LatencyMonitor latency,
+            Persistence persistence,
+            Replication replication,
+            boolean ownsJvm) {
         Keyspace keyspace = core.keyspace();
-        var report = new KeyspaceReport(keyspace);
-        report.addTo(core.info());
-        MaxMemory.install(core, latency, loading);
-        MaxNativeMemory.install(core.config(), keyspace.budget(), core.info());
-        if (ownsJvm) {
-            var fullGc = new FullGcTrigger(keyspace, core.stats(), latency);
-            core.cron().everySecond("garbage", fullGc::collectIfMostlyGarbage);
-        }
+        var durability =
+                new DurabilityBuffers(
+                        replication::backlogBytes,
+                        replication::replicaBufferBytes,
+                        persistence::aofBufferBytes,
+                        replication::freeMemory);
+        MemoryReport.install(core, durability);
+        MaxNativeMemory.install(core, ownsJvm);
+        MaxMemory.install(core, durability, latency, persistence::isLoading);
         BufferLimits buffers = core.clients().limits();
         buffers.addTo(core.info());
         core.cron().everyCycle("soft limits", buffers::checkSoftLimits);
-        core.cron().everyCycle("peak memory", report::samplePeak);
         core.cron()
                 .inSlices("expiry", () -> latency.time("expire-cycle", keyspace::activeExpireStep));
-        core.cron().inSlices("compaction", keyspace::compactStep);
+        core.cron().everyCycle("sent replies", keyspace.memory().store()::sweepPins);
+        core.cron().inSlices("freeing and compaction", keyspace::reclaimStep);
     }
 
     static LatencyMonitor addDiagnostics(CoreServices core) {

@@ -2,37 +2,21 @@ package dev.aeloop.server.host.runtime;
 
 import dev.aeloop.server.base.stats.Info;
 import dev.aeloop.server.base.stats.InfoFields;
-import dev.aeloop.server.base.stats.ProcessUsage;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 
-/** The fields of INFO that are about the keys and their memory. */
+/** The fields of INFO that are about the keys. */
 final class KeyspaceReport {
     private final Keyspace keyspace;
-    private long peakBytes;
 
     KeyspaceReport(Keyspace keyspace) {
         this.keyspace = keyspace;
     }
 
     void addTo(Info info) {
-        info.add(Info.Section.MEMORY, this::describeMemory);
         info.add(Info.Section.STATS, this::describeLookUps);
         info.add(Info.Section.KEYSPACE, this::describeDatabases);
         info.onReset(keyspace.statistics()::reset);
-    }
-
-    void samplePeak() {
-        peakBytes = Math.max(peakBytes, keyspace.memoryBytes());
-    }
-
-    private void describeMemory(InfoFields out) {
-        samplePeak();
-        out.addBytes("used_memory", keyspace.memoryBytes());
-        ProcessUsage.describeMemory(out);
-        out.addBytes("used_memory_peak", peakBytes)
-                .addBytes("used_memory_slabs", keyspace.slabBytes())
-                .add("lazyfree_pending_objects", 0);
     }
 
     private void describeLookUps(InfoFields out) {

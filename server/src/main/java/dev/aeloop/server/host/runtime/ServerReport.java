@@ -45,7 +45,6 @@ final class ServerReport {
     void addTo(Info info) {
         info.add(Info.Section.SERVER, this::describeServer);
         info.add(Info.Section.CLIENTS, this::describeClients);
-        info.add(Info.Section.MEMORY, ServerReport::describeHeap);
         info.add(Info.Section.CPU, ProcessUsage::describeCpu);
         info.add(Info.Section.CLUSTER, out -> out.add("cluster_enabled", 0));
     }
@@ -80,12 +79,6 @@ final class ServerReport {
                         Optional.ofNullable(config.file()).map(FileNames::text).orElse(""))
                 .add("io_threads_active", config.get(Settings.IO_THREADS) > 1 ? 1 : 0)
                 .add("eventloop_capacity", loop.capacity());
-    }
-
-    private static void describeHeap(InfoFields out) {
-        Runtime jvm = Runtime.getRuntime();
-        out.addBytes("jvm_heap_used", jvm.totalMemory() - jvm.freeMemory())
-                .addBytes("jvm_heap_max", jvm.maxMemory());
     }
 
     private void describeClients(InfoFields out) {

@@ -5,6 +5,7 @@ import dev.aeloop.server.base.concurrent.Threads;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
+import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.durability.disk.DataFiles;
 import dev.aeloop.server.durability.snapshot.LoadingState;
 import java.io.IOException;
@@ -28,6 +29,9 @@ public final class ServerThread {
     private final Thread thread;
     private final Log log;
     private volatile boolean crashed;
+
+    /** With assertions on, the memory that closing found to have no owner. It fails the test. */
+    private volatile @Nullable AssertionError leak;
 
     /** Set if the server crashed while it had save points or an AOF. */
     private volatile @Nullable IOException crashWithData;
@@ -82,8 +86,9 @@ public final class ServerThread {
 
     private void run(Config config, Environment environment, LifecycleHooks hooks) {
         boolean listening = false;
+        boolean closing = false;
         try (EventLoop loop = EventLoops.open(config, environment, EventLoop::open);
-                Engine engine = new Engine(loop, config, environment)) {
+                Engine engine = newEngine(loop, config, environment)) {
             made.complete(engine);
             hooks.beforeStart(engine.internals());
             engine.listen();
@@ -96,10 +101,12 @@ public final class ServerThread {
             } finally {
                 hooks.afterRun();
             }
+            closing = true;
         } catch (LoadingState.Stopped e) {
             ready.completeExceptionally(e);
         } catch (IOException | RuntimeException | Error e) {
             crashed = true;
+            leak = closing && e instanceof AssertionError failed ? failed : null;
             made.completeExceptionally(e);
             if (!ready.completeExceptionally(e)) {
                 if (config.get(Settings.APPENDONLY) || !config.get(Settings.SAVE).isEmpty()) {
@@ -119,6 +126,23 @@ public final class ServerThread {
                     environment.embedded()
                             ? "The server has stopped"
                             : "The server has stopped and is ready to exit, bye bye");
+        }
+    }
+
+    private static Engine newEngine(EventLoop loop, Config config, Environment environment) {
+        CoreServices core =
+                CoreServices.of(
+                        loop,
+                        config,
+                        new Log(config, environment.log()),
+                        environment.time(),
+                        environment.random(),
+                        environment.memory().get());
+        try {
+            return new Engine(core, environment);
+        } catch (RuntimeException | Error e) {
+            core.keyspace().close();
+            throw e;
         }
     }
 
@@ -144,6 +168,9 @@ public final class ServerThread {
     public Optional<IOException> stop(StopRequest request) {
         stopSoon(request);
         awaitEnd();
+        if (leak != null) {
+            throw leak;
+        }
         return failureToSave();
     }
 

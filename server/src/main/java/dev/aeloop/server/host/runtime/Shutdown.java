@@ -160,10 +160,10 @@ final class Shutdown implements CommandFamily {
         }
     }
 
-    /** Stops at once and with no snapshot, since the data may hold half of a transaction. */
-    void panic() {
+    /** Stops at once and with no snapshot, since the data is not what it should be. */
+    void panic(String reason) {
         if (!embedded || savesSnapshot(List.of())) {
-            failure = new IOException("a command from the primary has failed");
+            failure = new IOException(reason);
         }
         tryStop(EnumSet.of(ShutdownOption.NOSAVE, ShutdownOption.FORCE));
     }

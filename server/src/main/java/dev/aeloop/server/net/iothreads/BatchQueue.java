@@ -15,6 +15,7 @@ final class BatchQueue {
     private final ArrayDeque<Batch> waiting = new ArrayDeque<>();
     private final ArrayDeque<Batch> spare = new ArrayDeque<>();
     private volatile long waitingBytes;
+    private boolean hasSent;
     private Batch filling = new Batch();
 
     /**
@@ -46,6 +47,7 @@ final class BatchQueue {
             waiting.add(filling);
             waitingBytes += filling.totalBytes();
             filling = next;
+            hasSent = true;
         }
         onSend.run();
     }
@@ -71,6 +73,14 @@ final class BatchQueue {
             onRoom.run();
         }
         return batch;
+    }
+
+    /** Drops the spare batches, if none has been sent since the last call. */
+    synchronized void dropSpare() {
+        if (!hasSent) {
+            spare.clear();
+        }
+        hasSent = false;
     }
 
     void recycle(Batch batch) {

@@ -83,6 +83,15 @@ final class IoThread {
         Threads.join(thread);
     }
 
+    /**
+     * Drops spare batches, and makes the loop tick and trim its pool. Call on the command thread.
+     */
+    void trim() {
+        inbound.dropSpare();
+        outbound.dropSpare();
+        wake();
+    }
+
     /** A command may fill the heap for a moment, which must not end this thread and the server. */
     private void run() {
         try (loop) {

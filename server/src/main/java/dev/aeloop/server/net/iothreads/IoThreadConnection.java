@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.function.Consumer;
 import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +31,8 @@ final class IoThreadConnection implements Batch.Target {
     private @Nullable Connection connection;
     private volatile @Nullable IOException failure;
     private volatile long sentBytes;
+    private final ArrayDeque<ByteBuffer> loans = new ArrayDeque<>(0);
+    private volatile long sentLoanCount;
     private long writtenBytes;
     private int repeatedBytes;
     private boolean lagging;
@@ -44,6 +47,11 @@ final class IoThreadConnection implements Batch.Target {
     /** Counts the written bytes that have been sent. May be called from any thread. */
     long sentBytes() {
         return sentBytes;
+    }
+
+    /** Counts the lent buffers that it reads no more. May be called from any thread. */
+    long sentLoanCount() {
+        return sentLoanCount;
     }
 
     void adopt(Connection adopted) {
@@ -126,25 +134,61 @@ final class IoThreadConnection implements Batch.Target {
     @Override
     public void take(Batch.Item item) {
         writtenBytes += item.length;
-        if (connection != null
-                && !connection.write(item.array, item.offset, item.length)
-                && !lagging
-                && connection.isOpen()) {
+        noteWritten(connection == null || connection.write(item.array, item.offset, item.length));
+    }
+
+    /** Lends a buffer. However small that is, a drain event follows, which ends the loan. */
+    void lend(Connection target, ByteBuffer bytes) {
+        writtenBytes += bytes.remaining();
+        loans.add(bytes);
+        target.setHighWaterMark(1);
+        target.lend(bytes);
+        target.setHighWaterMark(LAGGING_BYTES);
+        noteWritten(/* hasRoom= */ false);
+    }
+
+    private void noteWritten(boolean hasRoom) {
+        if (!hasRoom && !lagging && requireNonNull(connection).isOpen()) {
             lagging = true;
             thread.addLagging(this);
         }
-        publishProgress();
+        publishSentBytes();
+    }
+
+    /** Sends a drain event now, unless one is sure to follow. */
+    void reportDrain() {
+        if (!lagging) {
+            thread.sendEvent(link, link::noteDrained);
+        }
     }
 
     void publishProgress() {
+        publishSentBytes();
+        if (publishSentLoans()) {
+            thread.sendEvent(link, link::releaseSentLoans);
+        }
+    }
+
+    private void publishSentBytes() {
         sentBytes = writtenBytes - (lagging ? requireNonNull(connection).queuedBytes() : 0);
+    }
+
+    private boolean publishSentLoans() {
+        long before = sentLoanCount;
+        long count = before;
+        for (; !loans.isEmpty() && !loans.element().hasRemaining(); count++) {
+            loans.remove();
+        }
+        sentLoanCount = count;
+        return count > before;
     }
 
     private void drained() {
         lagging = false;
         thread.removeLagging(this);
-        publishProgress();
-        thread.sendEvent(link, link::noteDrained);
+        publishSentBytes();
+        publishSentLoans();
+        reportDrain();
     }
 
     @Override

@@ -27,6 +27,7 @@ final class IoThreadInput {
     private @Nullable ByteBuffer offered;
 
     private int limitBytes = Connection.MAX_INPUT_BYTES;
+    private int expectedBytes;
     private boolean reads = true;
     private boolean paused;
     private boolean offerDue;
@@ -48,6 +49,10 @@ final class IoThreadInput {
 
     void setLimit(int bytes) {
         limitBytes = bytes;
+    }
+
+    void expect(int bytes) {
+        expectedBytes = bytes;
     }
 
     void setPaused(boolean pause) {
@@ -79,7 +84,7 @@ final class IoThreadInput {
             queryBuffer.clear();
             offer(bytes, item.offsets(), null);
         } else {
-            queryBuffer.add(bytes.position(item.offset + item.repeatedBytes));
+            queryBuffer.add(bytes.position(item.offset + item.repeatedBytes), expectedBytes);
             offerQueryBuffer();
         }
         enforceLimit();
@@ -139,6 +144,7 @@ final class IoThreadInput {
     private void offer(
             ByteBuffer bytes, @Nullable ParsedOffsets offsets, @Nullable QueryBuffer source) {
         offered = bytes;
+        expectedBytes = 0;
         try {
             requireNonNull(receiver).receive(bytes, offsets);
         } finally {
@@ -148,9 +154,9 @@ final class IoThreadInput {
             QueryBuffer left = source;
             if (left == null) {
                 left = new QueryBuffer();
-                left.add(bytes);
+                left.add(bytes, expectedBytes);
             }
-            left.add(queryBuffer.bytes());
+            left.add(queryBuffer.bytes(), expectedBytes);
             left.trim();
             queryBuffer = left;
         }

@@ -6,8 +6,10 @@ import dev.aeloop.net.Connection;
 import dev.aeloop.server.dispatch.client.ClientLink;
 import dev.aeloop.server.dispatch.client.DirectLink;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -24,6 +26,14 @@ final class IoThreadLink implements ClientLink, Batch.Target {
     private final IoThreadConnection ioSide;
     private final IoThreadInput input;
     private final Peer peer;
+
+    /**
+     * The lent buffers that the I/O thread may still be reading. It has duplicates, so that their
+     * owners never see a position that another thread is moving.
+     */
+    private final ArrayDeque<ByteBuffer> loans = new ArrayDeque<>(0);
+
+    private long releasedLoanCount;
     private @Nullable CompletableFuture<@Nullable Void> handshake;
     private Runnable drainHandler = () -> {};
     private Runnable closeHandler = () -> {};
@@ -99,8 +109,56 @@ final class IoThreadLink implements ClientLink, Batch.Target {
             return false;
         }
         thread.outbound.filling().add(ioSide, bytes, offset, length);
+        return written(length);
+    }
+
+    @Override
+    public boolean lend(ByteBuffer bytes) {
+        if (closing) {
+            bytes.position(bytes.limit());
+            return false;
+        }
+        ByteBuffer duplicate = bytes.duplicate();
+        threads.addBorrower(this);
+        loans.add(bytes);
+        onIoThread(connection -> ioSide.lend(connection, duplicate));
+        return written(bytes.remaining());
+    }
+
+    private boolean written(int length) {
         writtenBytes += length;
-        return writtenBytes - sentBytes < highWaterBytes || queuedBytes() < highWaterBytes;
+        if (writtenBytes - sentBytes < highWaterBytes || queuedBytes() < highWaterBytes) {
+            return true;
+        }
+        // What is in flight may leave in parts too small to cause a drain event.
+        onIoThread(unused -> ioSide.reportDrain());
+        return false;
+    }
+
+    /** Releases the lent buffers that have been sent. */
+    void releaseSentLoans() {
+        releaseLoans(ioSide.sentLoanCount() - releasedLoanCount);
+    }
+
+    /** Call only once the I/O thread has closed the connection, or has ended. */
+    void releaseAllLoans() {
+        releaseLoans(loans.size());
+    }
+
+    private void releaseLoans(long count) {
+        for (long left = Math.min(count, loans.size()); left > 0; left--) {
+            ByteBuffer loan = loans.remove();
+            loan.position(loan.limit());
+            releasedLoanCount++;
+        }
+        if (loans.isEmpty()) {
+            threads.removeBorrower(this);
+        }
+    }
+
+    @Override
+    public void expectInput(int bytes) {
+        input.expect(bytes);
     }
 
     @Override
@@ -227,6 +285,7 @@ final class IoThreadLink implements ClientLink, Batch.Target {
     }
 
     void noteDrained() {
+        releaseSentLoans();
         // If more than that is still in flight, another drain event will follow.
         if (!closing && queuedBytes() < highWaterBytes) {
             drainHandler.run();
@@ -243,9 +302,13 @@ final class IoThreadLink implements ClientLink, Batch.Target {
 
     void noteClosed(@Nullable IOException cause) {
         threads.runCrossClientBatch();
-        if (!closed) {
-            failure = cause;
-            finish();
+        try {
+            if (!closed) {
+                failure = cause;
+                finish();
+            }
+        } finally {
+            releaseAllLoans();
         }
     }
 

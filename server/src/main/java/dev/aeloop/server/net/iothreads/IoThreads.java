@@ -9,7 +9,10 @@ import dev.aeloop.server.dispatch.client.DirectLink;
 import java.io.IOError;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +30,10 @@ public final class IoThreads implements AutoCloseable {
     private final Log log;
     private final Runnable runCrossClientBatch;
     private final List<IoThread> threads = new ArrayList<>();
+
+    /** The links that hold lent buffers, which have to be released when the threads end. */
+    private final Set<IoThreadLink> borrowers = Collections.newSetFromMap(new IdentityHashMap<>());
+
     private final AtomicBoolean wakeUpPending = new AtomicBoolean();
     private final Runnable onWakeUp = this::onWakeUp;
 
@@ -98,6 +105,19 @@ public final class IoThreads implements AutoCloseable {
         } catch (OutOfMemoryError e) {
             wakeUp(); // The next tick tries again.
         }
+    }
+
+    /** Lets go of the batches and buffers that a burst left behind. Call it every second. */
+    public void trim() {
+        threads.forEach(IoThread::trim);
+    }
+
+    void addBorrower(IoThreadLink link) {
+        borrowers.add(link);
+    }
+
+    void removeBorrower(IoThreadLink link) {
+        borrowers.remove(link);
     }
 
     void callSoon(Batch.Target target, Runnable action) {
@@ -173,5 +193,6 @@ public final class IoThreads implements AutoCloseable {
     public void close() {
         closed = true;
         threads.forEach(IoThread::stop);
+        List.copyOf(borrowers).forEach(IoThreadLink::releaseAllLoans);
     }
 }

@@ -1,5 +1,6 @@
 package dev.aeloop.server.net.iothreads;
 
+import dev.aeloop.server.dispatch.client.ClientLink;
 import java.nio.ByteBuffer;
 
 /** A client's unprocessed input, on the command thread. It holds no memory while it is empty. */
@@ -19,16 +20,23 @@ final class QueryBuffer {
     }
 
     /**
-     * Appends all of {@code more}. The capacity doubles, so that appending takes amortized linear
-     * time.
+     * Appends all of {@code more}. The capacity grows geometrically, so that appending takes
+     * amortized linear time, and ends just past a request that is known to have {@code
+     * expectedBytes}.
      */
-    void add(ByteBuffer more) {
+    void add(ByteBuffer more, int expectedBytes) {
         int length = more.remaining();
         if (length == 0) {
             return;
         }
         if (length > bytes.capacity() - bytes.limit()) {
-            moveTo((int) Math.min(2L * size() + length, MAX_BYTES));
+            long needed = (long) size() + length;
+            long capacity =
+                    expectedBytes > size() && expectedBytes <= ClientLink.MAX_INPUT_GROWTH * needed
+                            ? Math.max(
+                                    (long) expectedBytes + expectedBytes / 64, needed + size() / 2)
+                            : needed + size();
+            moveTo((int) Math.min(capacity, MAX_BYTES));
         }
         int end = bytes.limit();
         bytes.limit(end + length).put(end, more, more.position(), length);
@@ -39,7 +47,7 @@ final class QueryBuffer {
     void trim() {
         if (size() == 0) {
             clear();
-        } else if (size() <= bytes.capacity() / 8) {
+        } else if (size() <= bytes.capacity() / (2 * ClientLink.MAX_INPUT_GROWTH)) {
             moveTo(size());
         }
     }

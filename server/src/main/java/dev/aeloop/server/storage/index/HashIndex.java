@@ -1,111 +1,168 @@
 package dev.aeloop.server.storage.index;
 
+import static dev.aeloop.server.storage.index.IndexSegments.SLOT_BYTES;
+import static dev.aeloop.server.storage.index.IndexSegments.hashOf;
+
 import dev.aeloop.server.base.bytes.Arithmetic;
-import java.util.Arrays;
+import dev.aeloop.server.storage.pages.PagedBytes;
+import dev.aeloop.server.storage.pages.Pages;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import java.util.function.IntConsumer;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Maps 32-bit hashes to refs: non-zero numbers by which the owner finds its entries. Several refs
  * may share a hash, so the owner compares the keys.
  *
- * <p>It uses extendible hashing. A directory maps a hash's leading bits to an {@link IndexSegment},
- * and segments split and merge one at a time, so no change touches more than a few thousand slots.
- * The whole table is ordered by hash, so a hash serves as a scan cursor that survives resizing.
+ * <p>It uses extendible hashing. A directory maps a hash's leading bits to one of the {@link
+ * IndexSegments}, and those grow, split and merge one at a time, so no change touches more than a
+ * few thousand slots. The whole table is ordered by hash, so a hash serves as a scan cursor that
+ * survives resizing.
+ *
+ * <p>Its state lies in its owner's root, and this object caches it. A frozen view of it has only
+ * its {@link #size}. A method that runs out of memory leaves the same refs in it.
  */
 public final class HashIndex {
     /** Stands for no ref. */
     public static final int NONE = 0;
 
-    /** A smaller table keeps no {@link #spare}, which would be too large a share of its memory. */
-    private static final int MIN_DEPTH_WITH_SPARE = 4;
+    public static final int STATE_BYTES = 20;
+
+    // The state. TOP is the only segment or, if the depth is above 0, the directory's page.
+    private static final int TOP = 0;
+    private static final int SIZE = 8;
+    private static final int SEGMENT_COUNT = 12;
+    private static final int DEPTH = 16;
+
+    /** No segment has more slots than this. */
+    private static final int SLOT_BOUND = 18;
 
     private static final long MAX_HASH = 0xffff_ffffL;
 
-    private IndexSegment[] directory = {new IndexSegment(0, IndexSegment.MIN_CAPACITY)};
-    private int depth;
+    private final Pages pages;
+    private final NativeMemory memory;
+    private final IndexSegments segments;
+    private final PagedBytes directory;
+    private final int stateOffset;
+    private long top;
     private int size;
-    private long capacity = IndexSegment.MIN_CAPACITY;
+    private int depth;
 
-    /** No segment has more slots than this. */
-    private int slotBound = directory[0].slots.length;
+    /** Creates a view of the index whose state is at an offset in the root. It starts out empty. */
+    public HashIndex(Pages pages, int stateOffset) {
+        this.pages = pages;
+        this.stateOffset = stateOffset;
+        memory = pages.memory();
+        segments = new IndexSegments(pages);
+        directory = new PagedBytes(pages, Pages.NONE);
+    }
 
-    /**
-     * The last segment that was replaced. Its slots are reused, so that growing leaves less
-     * garbage.
-     */
-    private @Nullable IndexSegment spare;
+    /** Writes the state of an empty index, which is all zeros and has no page. */
+    public void create() {
+        memory.zero(editState(), STATE_BYTES);
+        load();
+    }
+
+    /** Reads the state, after the pages have been pointed at another value. */
+    public void load() {
+        long state = readState();
+        top = memory.getLong(state + TOP);
+        size = memory.getInt(state + SIZE);
+        depth = memory.getUnsignedShort(state + DEPTH);
+        directory.pointAt((int) top);
+    }
+
+    /** Frees its pages, and leaves it empty. */
+    public void free() {
+        for (int i = 0; top != 0 && i < 1 << depth; i += span(segmentAt(i))) {
+            segments.free(segmentAt(i));
+        }
+        if (depth > 0) {
+            directory.free();
+        }
+        create();
+    }
 
     public int size() {
         return size;
     }
 
-    public long memoryBytes() {
-        return capacity * Long.BYTES + (long) directory.length * Integer.BYTES;
-    }
-
-    /** Sizes an empty table for {@code count} refs, so that adding them splits few segments. */
+    /** Sizes an empty table for {@code count} refs, so that adding them resizes few segments. */
     public void presize(int count) {
-        int segments = Arithmetic.ceilDiv(count, IndexSegment.MAX_CAPACITY * 4 / 5);
-        if (size > 0 || segments < 2) {
+        if (size > 0 || count == 0) {
             return;
         }
-        int newDepth = Integer.SIZE - Integer.numberOfLeadingZeros(segments - 1);
-        IndexSegment[] filled = new IndexSegment[1 << newDepth];
-        Arrays.setAll(filled, unused -> new IndexSegment(newDepth, IndexSegment.MAX_CAPACITY));
-        directory = filled;
-        depth = newDepth;
-        capacity = (long) filled.length * IndexSegment.MAX_CAPACITY;
-        slotBound = filled[0].slots.length;
+        free();
+        int segmentCount = Arithmetic.ceilDiv(count, segments.maxNewSize());
+        int newDepth = Integer.SIZE - Integer.numberOfLeadingZeros(segmentCount - 1);
+        setTop(segments.create(0, newDepth == 0 ? count : 0), 0);
+        countSegments(1);
+        // By splitting, so that the table is whole wherever memory runs out.
+        for (int level = 0; level < newDepth; level++) {
+            int expected = level == newDepth - 1 ? count >> newDepth : 0;
+            for (long hash = 0; hash <= MAX_HASH; hash += (MAX_HASH >>> level) + 1) {
+                split((int) hash, expected);
+            }
+        }
     }
 
     /** Returns the {@code nth} ref with this hash, counting up from 0, or {@link #NONE}. */
     public int candidate(int hash, int nth) {
-        IndexSegment segment = segmentOf(hash);
-        long slot = segment.slots[segment.seek(hash) + nth];
-        return IndexSegment.hashOf(slot) == hash ? (int) slot : NONE;
+        return size == 0 ? NONE : candidateFrom(home(hash), hash, nth);
     }
 
     /**
-     * Pulls each hash's home slot into the CPU cache. The caller keeps the meaningless result, so
-     * that the JIT keeps the reads.
+     * Finds the first candidate for each hash, in steps that let the cache misses overlap. The
+     * caller keeps the meaningless result, so that the JIT keeps the reads.
+     *
+     * @param scratch as long as {@code hashes}
      */
-    public long prefetch(int[] hashes, int count) {
+    public long firstCandidates(int[] hashes, int count, long[] scratch, int[] refs) {
         long sum = 0;
         for (int i = 0; i < count; i++) {
-            sum += prefetch(hashes[i]);
+            scratch[i] = size == 0 ? 0 : home(hashes[i]);
+        }
+        for (int i = 0; i < count; i++) {
+            sum += memory.getLong(scratch[i]);
+        }
+        for (int i = 0; i < count; i++) {
+            refs[i] = size == 0 ? NONE : candidateFrom(scratch[i], hashes[i], 0);
         }
         return sum;
     }
 
-    long prefetch(int hash) {
-        IndexSegment segment = segmentOf(hash);
-        return segment.slots[segment.home(hash)];
+    /** Pulls a hash's home slot into the CPU cache, and returns a meaningless number. */
+    public long prefetch(int hash) {
+        return size == 0 ? 0 : memory.getLong(home(hash));
     }
 
     public void add(int hash, int ref) {
-        if (segmentOf(hash).isFull()) {
-            grow(hash);
+        if (top == 0) {
+            setTop(segments.create(0, 0), 0);
+            countSegments(1);
         }
-        IndexSegment segment = segmentOf(hash);
-        segment.add(hash, ref);
-        slotBound = Math.max(slotBound, segment.slots.length);
-        size++;
+        long segment = segmentOf(hash);
+        if (segments.isFull(segment)) {
+            grow(hash, segment);
+            segment = segmentOf(hash);
+        }
+        segments.add(segment, hash, ref);
+        long state = editState();
+        memory.putInt(state + SIZE, ++size);
+        raiseSlotBound(state, segment);
     }
 
     public void replace(int hash, int oldRef, int newRef) {
-        IndexSegment segment = segmentOf(hash);
-        segment.slots[segment.positionOf(hash, oldRef)] = IndexSegment.slot(hash, newRef);
+        segments.replace(segmentOf(hash), hash, oldRef, newRef);
     }
 
     public void remove(int hash, int ref) {
-        segmentOf(hash).remove(hash, ref);
-        size--;
+        segments.remove(segmentOf(hash), hash, ref);
+        memory.putInt(editState() + SIZE, --size);
         try {
             boolean mayShrink = true;
             while (mayShrink) {
-                mayShrink = segmentOf(hash).isSparse() && shrink(hash);
+                mayShrink = segments.isSparse(segmentOf(hash)) && shrink(hash);
             }
         } catch (OutOfMemoryError ignored) {
             // Ignored: deleting is how a full server recovers, and a sparse segment still works.
@@ -121,19 +178,21 @@ public final class HashIndex {
         long visited = 0;
         int previousHash = 0;
         long from = cursor & MAX_HASH;
-        while (from <= MAX_HASH) {
-            IndexSegment segment = segmentOf((int) from);
-            for (int at = segment.seek((int) from); at < segment.slots.length; at++) {
-                long slot = segment.slots[at];
+        while (size > 0 && from <= MAX_HASH) {
+            long segment = segmentOf((int) from);
+            long end = segments.slots(segment) + (long) segments.slotCount(segment) * SLOT_BYTES;
+            long first = segments.seek(segments.home(segment, (int) from), (int) from);
+            for (long at = first; at < end; at += SLOT_BYTES) {
+                long slot = memory.getLong(at);
                 if (slot != 0) {
-                    if (visited++ >= count && IndexSegment.hashOf(slot) != previousHash) {
+                    if (visited++ >= count && hashOf(slot) != previousHash) {
                         return slot >>> Integer.SIZE;
                     }
-                    previousHash = IndexSegment.hashOf(slot);
+                    previousHash = hashOf(slot);
                     visitor.accept((int) slot);
                 }
             }
-            from = (from | (MAX_HASH >>> segment.depth)) + 1;
+            from = (from | (MAX_HASH >>> IndexSegments.depth(segment))) + 1;
         }
         return 0;
     }
@@ -143,130 +202,204 @@ public final class HashIndex {
         if (size == 0) {
             return NONE;
         }
+        int slotBound = memory.getUnsignedShort(readState() + SLOT_BOUND);
         // A random slot is usually in use, unless deleting in scan order has left a few segments
         // under a large directory. So give up once walking the segments would be as quick.
-        for (long draws = capacity / IndexSegment.MAX_CAPACITY; draws > 0; draws--) {
-            int index = random.nextInt(directory.length);
-            IndexSegment segment = directory[index];
+        for (int draws = memory.getInt(readState() + SEGMENT_COUNT) - 1; draws > 0; draws--) {
+            int index = random.nextInt(1 << depth);
+            long segment = segmentAt(index);
             int at = random.nextInt(slotBound);
             // A segment may fill several directory entries. Only its first counts, to keep the draw
             // uniform.
-            if (index % span(segment) == 0 && at < segment.slots.length && segment.slots[at] != 0) {
-                return (int) segment.slots[at];
+            if (index % span(segment) == 0
+                    && at < segments.slotCount(segment)
+                    && segments.slotAt(segment, at) != 0) {
+                return (int) segments.slotAt(segment, at);
             }
         }
-        return segmentWithRank(random.nextInt(size)).random(random);
+        return segments.random(segmentWithRank(random.nextInt(size)), random);
     }
 
-    /** Returns an equal table that shares nothing with this one. */
-    HashIndex copy() {
-        var copy = new HashIndex();
-        copy.directory = new IndexSegment[directory.length];
-        for (int i = 0; i < directory.length; i += span(directory[i])) {
-            Arrays.fill(copy.directory, i, i + span(directory[i]), directory[i].copy());
-        }
-        copy.depth = depth;
-        copy.size = size;
-        copy.capacity = capacity;
-        copy.slotBound = slotBound;
-        return copy;
+    private long home(int hash) {
+        return segments.home(segmentOf(hash), hash);
     }
 
-    private IndexSegment segmentOf(int hash) {
-        return directory[directoryIndex(hash)];
+    private int candidateFrom(long home, int hash, int nth) {
+        long slot = memory.getLong(segments.seek(home, hash) + (long) nth * SLOT_BYTES);
+        return hashOf(slot) == hash ? (int) slot : NONE;
+    }
+
+    private long segmentOf(int hash) {
+        return segmentAt(directoryIndex(hash));
+    }
+
+    private long segmentAt(int index) {
+        return depth == 0 ? top : memory.getLong(directory.read(index * Long.BYTES));
     }
 
     /** Returns the segment that holds the ref at position {@code rank} in hash order. */
-    private IndexSegment segmentWithRank(int rank) {
+    private long segmentWithRank(int rank) {
         int index = 0;
-        for (int rest = rank; rest >= directory[index].size; index += span(directory[index])) {
-            rest -= directory[index].size;
+        int rest = rank;
+        while (rest >= segments.size(segmentAt(index))) {
+            rest -= segments.size(segmentAt(index));
+            index += span(segmentAt(index));
         }
-        return directory[index];
+        return segmentAt(index);
     }
 
     private int directoryIndex(int hash) {
         return (int) (Integer.toUnsignedLong(hash) >>> (Integer.SIZE - depth));
     }
 
-    private int span(IndexSegment segment) {
-        return 1 << (depth - segment.depth);
+    private int span(long segment) {
+        return 1 << (depth - IndexSegments.depth(segment));
     }
 
-    private void grow(int hash) {
-        IndexSegment full = segmentOf(hash);
-        if (full.capacity < IndexSegment.MAX_CAPACITY) {
-            resizeOnlySegment(full.capacity * 2);
-            return;
+    private void grow(int hash, long full) {
+        if (segments.canGrow(full)) {
+            resize(hash, full);
+        } else {
+            split(hash, 0);
         }
-        int siblingHash = hash ^ (Integer.MIN_VALUE >>> full.depth);
-        IndexSegment half = emptySegment(full.depth + 1).fill(hash, full);
-        IndexSegment sibling =
-                new IndexSegment(full.depth + 1, full.capacity).fill(siblingHash, full);
-        if (full.depth == depth) {
-            resizeDirectory(depth + 1);
+    }
+
+    private void resize(int hash, long segment) {
+        install(hash, segments.gather(IndexSegments.depth(segment), hash, segment));
+        segments.free(segment);
+    }
+
+    /** Splits a segment. If {@code expected} is not 0, it is empty and the halves get that room. */
+    private void split(int hash, int expected) {
+        long whole = segmentOf(hash);
+        int newDepth = IndexSegments.depth(whole) + 1;
+        int siblingHash = hash ^ (Integer.MIN_VALUE >>> (newDepth - 1));
+        if (newDepth > depth) {
+            doubleDirectory();
+        }
+        long half = halfOf(whole, hash, expected);
+        try {
+            install(siblingHash, halfOf(whole, siblingHash, expected));
+        } catch (OutOfMemoryError e) {
+            segments.free(half);
+            throw e;
         }
         install(hash, half);
-        install(siblingHash, sibling);
-        capacity += full.capacity;
-        keepAsSpare(full);
+        segments.free(whole);
+        countSegments(1);
     }
 
-    private IndexSegment emptySegment(int segmentDepth) {
-        IndexSegment old = spare;
-        spare = null;
-        return old == null
-                ? new IndexSegment(segmentDepth, IndexSegment.MAX_CAPACITY)
-                : old.emptied(segmentDepth);
-    }
-
-    private void keepAsSpare(IndexSegment replaced) {
-        spare = replaced.depth >= MIN_DEPTH_WITH_SPARE ? replaced : null;
+    private long halfOf(long whole, int hash, int expected) {
+        int newDepth = IndexSegments.depth(whole) + 1;
+        return expected == 0
+                ? segments.gather(newDepth, hash, whole)
+                : segments.create(newDepth, expected);
     }
 
     private boolean shrink(int hash) {
-        IndexSegment sparse = segmentOf(hash);
-        if (sparse.capacity == IndexSegment.MIN_CAPACITY) {
-            return false;
-        }
-        if (sparse.depth == 0) {
-            resizeOnlySegment(sparse.capacity / 2);
+        long sparse = segmentOf(hash);
+        if (IndexSegments.depth(sparse) > 0 && merge(hash, IndexSegments.depth(sparse))) {
             return true;
         }
-        int lastPrefixBit = Integer.MIN_VALUE >>> (sparse.depth - 1);
-        IndexSegment low = segmentOf(hash & ~lastPrefixBit);
-        IndexSegment high = segmentOf(hash | lastPrefixBit);
-        if (low.depth != high.depth || low.size + high.size > sparse.capacity / 2) {
+        if (segments.canShrink(sparse)) {
+            resize(hash, sparse);
+        }
+        return false;
+    }
+
+    private boolean merge(int hash, int segmentDepth) {
+        int lastPrefixBit = Integer.MIN_VALUE >>> (segmentDepth - 1);
+        long low = segmentOf(hash & ~lastPrefixBit);
+        long high = segmentOf(hash | lastPrefixBit);
+        if (IndexSegments.depth(low) != IndexSegments.depth(high)
+                || segments.size(low) + segments.size(high) > segments.maxNewSize() / 2) {
             return false;
         }
-        install(hash, emptySegment(sparse.depth - 1).fill(hash, low, high));
-        keepAsSpare(low);
-        capacity -= sparse.capacity;
-        if (Arrays.stream(directory).allMatch(segment -> segment.depth < depth)) {
-            resizeDirectory(depth - 1);
+        install(hash, segments.gather(segmentDepth - 1, hash, low, high));
+        segments.free(low);
+        segments.free(high);
+        countSegments(-1);
+        while (depth > 0 && segmentDepth >= depth && !hasSegmentOfFullDepth()) {
+            halveDirectory();
         }
         return true;
     }
 
-    private void resizeOnlySegment(int newCapacity) {
-        // The directory may still have several entries, if there was no memory to halve it.
-        Arrays.fill(directory, new IndexSegment(0, newCapacity).fill(0, directory[0]));
-        capacity = newCapacity;
-        slotBound = directory[0].slots.length;
-    }
-
-    private void resizeDirectory(int newDepth) {
-        IndexSegment[] resized = new IndexSegment[1 << newDepth];
-        for (int i = 0; i < resized.length; i++) {
-            resized[i] = directory[newDepth > depth ? i / 2 : i * 2];
+    private boolean hasSegmentOfFullDepth() {
+        for (int i = 0; i < 1 << depth; i += 2) {
+            if (IndexSegments.depth(segmentAt(i)) == depth) {
+                return true;
+            }
         }
-        directory = resized;
-        depth = newDepth;
+        return false;
     }
 
-    private void install(int hash, IndexSegment segment) {
-        int first = directoryIndex(hash) & -span(segment);
-        Arrays.fill(directory, first, first + span(segment), segment);
-        slotBound = Math.max(slotBound, segment.slots.length);
+    private void doubleDirectory() {
+        if (depth == 0) {
+            long only = top;
+            setTop(pages.allocate(2 * Long.BYTES), 1);
+            setSegmentAt(0, only);
+            setSegmentAt(1, only);
+            return;
+        }
+        directory.resize(Long.BYTES << (depth + 1));
+        setTop(top, depth + 1);
+        for (int i = (1 << depth) - 1; i > 0; i--) {
+            setSegmentAt(i, segmentAt(i / 2));
+        }
+    }
+
+    private void halveDirectory() {
+        if (depth == 1) {
+            long only = segmentAt(0);
+            directory.free();
+            setTop(only, 0);
+            return;
+        }
+        for (int i = 1; i < 1 << (depth - 1); i++) {
+            setSegmentAt(i, segmentAt(2 * i));
+        }
+        directory.resize(Long.BYTES << (depth - 1));
+        setTop(top, depth - 1);
+    }
+
+    private void install(int hash, long segment) {
+        if (depth == 0) {
+            setTop(segment, 0);
+        } else {
+            int first = directoryIndex(hash) & -span(segment);
+            for (int i = first; i < first + span(segment); i++) {
+                setSegmentAt(i, segment);
+            }
+        }
+        raiseSlotBound(editState(), segment);
+    }
+
+    private void setSegmentAt(int index, long segment) {
+        memory.putLong(directory.edit(index * Long.BYTES), segment);
+    }
+
+    private void setTop(long newTop, int newDepth) {
+        memory.putLong(editState() + TOP, newTop);
+        memory.putShort(editState() + DEPTH, newDepth);
+        load();
+    }
+
+    private void countSegments(int added) {
+        long count = editState() + SEGMENT_COUNT;
+        memory.putInt(count, memory.getInt(count) + added);
+    }
+
+    private void raiseSlotBound(long state, long segment) {
+        int bound = memory.getUnsignedShort(state + SLOT_BOUND);
+        memory.putShort(state + SLOT_BOUND, Math.max(bound, segments.slotCount(segment)));
+    }
+
+    private long readState() {
+        return pages.read(Pages.ROOT) + stateOffset;
+    }
+
+    private long editState() {
+        return pages.edit(Pages.ROOT) + stateOffset;
     }
 }

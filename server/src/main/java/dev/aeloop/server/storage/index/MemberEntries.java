@@ -1,230 +1,221 @@
 package dev.aeloop.server.storage.index;
 
-import static java.util.Objects.requireNonNull;
+import static dev.aeloop.server.storage.index.MemberPage.PLACES;
+import static dev.aeloop.server.storage.pages.Pages.NONE;
 
-import dev.aeloop.server.base.bytes.Bytes;
-import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
+import dev.aeloop.server.storage.packed.Items;
+import dev.aeloop.server.storage.pages.Pages;
 
 /**
- * The entries of a {@link MemberTable}: non-empty byte strings under stable numbers, which start at
- * 1 and are reused. Short entries share a {@link MemberPage}, so that the garbage collector traces
- * one object for 64 of them. Growing copies little, and an empty page is released. A method that
- * runs out of memory has changed nothing.
+ * The entries of a {@link MemberTable}: byte strings under stable, positive ids, which are reused.
+ * An id is a slot of the {@link MemberDirectory} and a place in its {@link MemberPage}. A page is
+ * as long as its entries need, and is freed with its last. A method that runs out of memory has
+ * changed nothing.
  */
 final class MemberEntries {
-    private static final int PLACES = MemberPage.PLACES;
+    static final int STATE_BYTES = MemberDirectory.STATE_BYTES;
 
-    /** A longer entry is an array of its own, which bounds what a change has to move. */
-    private static final int MAX_SHARED_BYTES = 128;
+    private static final int PLACE_BITS = Integer.numberOfTrailingZeros(PLACES);
+    private static final int TINY_PLACES = 6;
 
-    private static final int ARRAY_HEADER_BYTES = 16;
+    /** A page this long takes no more entries, which bounds what a change has to move. */
+    private static final int FULL_BYTES = 4096;
 
-    /**
-     * What one page takes in {@code pages}, {@code longEntries}, {@code withRoom} and {@code
-     * taken}.
-     */
-    private static final int DIRECTORY_BYTES = 3 * Integer.BYTES + Long.BYTES;
+    /** Entries that grow can make a page longer. From this length on, only short values may. */
+    private static final int OVERFULL_BYTES = 4 * FULL_BYTES;
 
-    private byte[] @Nullable [] pages = new byte[1][];
+    private static final int SHORT_VALUE_BYTES = 128;
 
-    /** For each page that has had a long entry, the long entry of each place, or null. */
-    private @Nullable Object[] @Nullable [] longEntries = new Object[1][];
+    /** A table with more pages can afford to give a new one all the room that it may need. */
+    private static final int MAX_SLOTS_WITHOUT_SPARE_ROOM = 128;
 
-    /** For each page, a bit for each place that is taken. */
-    private long[] taken = new long[1];
+    private final Pages pages;
+    private final MemberPage layout;
+    private final MemberDirectory directory;
+    private final int places;
 
-    /** A stack of the pages that are not full. */
-    private int[] withRoom = new int[1];
-
-    private int withRoomCount;
-    private int pageCount;
-    private long contentBytes;
-
-    long memoryBytes() {
-        return contentBytes + (long) pages.length * DIRECTORY_BYTES;
+    MemberEntries(Pages pages, int offsetInRoot) {
+        this.pages = pages;
+        layout = new MemberPage(pages.memory());
+        directory = new MemberDirectory(pages, offsetInRoot);
+        places = pages.isTiny() ? TINY_PLACES : PLACES;
     }
 
-    /** Returns the number of a new entry, whose bytes are undefined. */
+    void create() {
+        directory.create();
+    }
+
+    void load() {
+        directory.load();
+    }
+
+    /** Returns an entry's address, which is valid until the next change. */
+    long read(int id) {
+        return layout.entry(pages.read(pageOf(id)), placeOf(id));
+    }
+
+    long edit(int id) {
+        return layout.entry(pages.edit(pageOf(id)), placeOf(id));
+    }
+
+    int length(int id) {
+        return layout.length(pages.read(pageOf(id)), placeOf(id));
+    }
+
+    /** Pulls the start of an entry's page into the CPU cache, and returns a meaningless number. */
+    long prefetchPage(int id) {
+        return layout.taken(pages.read(pageOf(id)));
+    }
+
+    /** Returns the longest value that an entry may grow to hold in its page. */
+    int maxEmbeddedBytes(int id) {
+        return pages.length(pageOf(id)) < OVERFULL_BYTES
+                ? Items.MAX_EMBEDDED_BYTES
+                : SHORT_VALUE_BYTES;
+    }
+
+    /** Returns the id of a new entry, whose bytes are undefined. */
     int add(int length) {
-        int page = pageWithRoom();
-        int place = Long.numberOfTrailingZeros(~taken[page]);
-        int number = page * PLACES + place + 1;
-        resize(number, length);
-        taken[page] |= 1L << place;
-        if (taken[page] == -1) {
-            withRoomCount--;
+        int slot = directory.firstOpen();
+        if (slot != NONE) {
+            return add(slot, length);
         }
-        return number;
+        try {
+            return add(directory.append(), length);
+        } catch (OutOfMemoryError e) {
+            directory.trim();
+            throw e;
+        }
     }
 
-    private int pageWithRoom() {
-        if (withRoomCount == 0) {
-            if (pageCount == pages.length) {
-                growDirectory();
-            }
-            withRoom[withRoomCount++] = pageCount++;
+    private int add(int slot, int length) {
+        int growth = MemberPage.END_BYTES + length;
+        int page = directory.page(slot) == NONE ? createPage(slot, growth) : directory.page(slot);
+        long address = pages.read(page);
+        long taken = layout.taken(address);
+        int usedBytes = layout.usedBytes(address) + growth;
+        boolean fills = !hasRoom(Long.bitCount(taken) + 1, usedBytes);
+        boolean resizes = fills || usedBytes > pages.length(page);
+        int place = Long.numberOfTrailingZeros(~taken);
+        layout.add(resizes ? pages.resize(page, usedBytes) : pages.edit(page), place, length);
+        if (fills) {
+            directory.close(slot);
         }
-        int page = withRoom[withRoomCount - 1];
-        if (pages[page] == null) {
-            // The last page is the best guess at what this one will need.
-            byte[] last = page == 0 ? null : pages[page - 1];
-            setPage(
-                    page,
-                    new byte[last == null ? MemberPage.HEADER_BYTES : MemberPage.usedBytes(last)]);
-        }
+        return idOf(slot, place);
+    }
+
+    private int createPage(int slot, int entryBytes) {
+        boolean isRoomy = slot == directory.count() && slot > MAX_SLOTS_WITHOUT_SPARE_ROOM;
+        int length = Math.max(MemberPage.HEADER_BYTES + entryBytes, isRoomy ? FULL_BYTES : 0);
+        int page = pages.allocate(length);
+        layout.clear(pages.edit(page));
+        directory.setPage(slot, page);
         return page;
     }
 
-    /**
-     * Points {@code view} at an entry. It is writable, and valid until any entry is resized or
-     * removed.
-     */
-    Bytes view(int number, Bytes view) {
-        byte[] page = requireNonNull(pages[pageOf(number)]);
-        int start = MemberPage.start(page, placeOf(number));
-        int length = MemberPage.end(page, placeOf(number)) - start;
-        if (length > 0) {
-            return view.point(page, start, length);
-        }
-        byte[] own = requireNonNull(longEntry(number));
-        return view.point(own, 0, own.length);
-    }
-
-    /** Pulls the start of an entry into the CPU cache, and returns a meaningless number. */
-    int prefetch(int number) {
-        byte[] page = requireNonNull(pages[pageOf(number)]);
-        return page[Math.min(MemberPage.start(page, placeOf(number)), page.length - 1)];
-    }
-
-    /** Changes an entry's length, keeping its leading bytes. */
-    void resize(int number, int length) {
-        int page = pageOf(number);
-        int place = placeOf(number);
-        byte[] shared = requireNonNull(pages[page]);
-        int start = MemberPage.start(shared, place);
-        byte[] own = longEntry(number);
-        if (length > MAX_SHARED_BYTES) {
-            byte[] longer = own == null ? new byte[length] : Arrays.copyOf(own, length);
-            System.arraycopy(shared, start, longer, 0, MemberPage.end(shared, place) - start);
-            setLongEntry(number, longer);
-            setPage(page, MemberPage.resize(shared, place, 0));
+    /** Adds bytes to an entry's end, or cuts them off if {@code growth} is negative. */
+    void grow(int id, int growth) {
+        int page = pageOf(id);
+        long address = pages.read(page);
+        int count = Long.bitCount(layout.taken(address));
+        int oldBytes = layout.usedBytes(address);
+        if (growth > 0) {
+            layout.grow(pages.resize(page, oldBytes + growth), placeOf(id), growth);
         } else {
-            shared = MemberPage.resize(shared, place, length);
-            setPage(page, shared);
-            if (own != null) {
-                System.arraycopy(own, 0, shared, start, length);
-                setLongEntry(number, null);
-            }
+            layout.grow(pages.edit(page), placeOf(id), growth);
+            pages.resize(page, oldBytes + growth);
+        }
+        relink(slotOf(id), hasRoom(count, oldBytes), hasRoom(count, oldBytes + growth));
+    }
+
+    void remove(int id) {
+        int page = pageOf(id);
+        long address = pages.edit(page);
+        int count = Long.bitCount(layout.taken(address));
+        boolean hadRoom = hasRoom(count, layout.usedBytes(address));
+        layout.remove(address, placeOf(id));
+        int usedBytes = layout.usedBytes(address);
+        relink(slotOf(id), hadRoom, hasRoom(count - 1, usedBytes));
+        if (count > 1) {
+            pages.resize(page, usedBytes);
+        } else {
+            pages.free(page);
+            directory.setPage(slotOf(id), NONE);
+        }
+        // Two at a time outpaces the pages that empty, and keeps each removal short.
+        if (directory.trim()) {
+            directory.trim();
         }
     }
 
-    void remove(int number) {
-        resize(number, 0);
-        int page = pageOf(number);
-        if (taken[page] == -1) {
-            if (withRoomCount > 0) {
-                releaseIfEmpty(withRoom[withRoomCount - 1]);
-            }
-            withRoom[withRoomCount++] = page;
-        }
-        taken[page] &= ~(1L << placeOf(number));
-        // Keep the page that is filled next, or alternating adds and removes would allocate one
-        // each time.
-        if (page != withRoom[withRoomCount - 1]) {
-            releaseIfEmpty(page);
-        }
-    }
-
-    private void releaseIfEmpty(int page) {
-        if (taken[page] == 0) {
-            setPage(page, null);
-            contentBytes -= longEntries[page] == null ? 0 : bytesOf(PLACES * Integer.BYTES);
-            longEntries[page] = null;
-        }
-    }
-
-    /** Returns the least number in use that is above this one, or else 0. */
-    int next(int number) {
-        long wanted = -1L << (number % PLACES);
-        for (int page = number / PLACES; page < pageCount; page++) {
-            long found = taken[page] & wanted;
+    /** Returns the least id in use that is above this one, or else 0. */
+    int next(int id) {
+        long wanted = -2L << placeOf(id);
+        for (int slot = slotOf(id); slot <= directory.count(); slot++) {
+            int page = slot == NONE ? NONE : directory.page(slot);
+            long found = page == NONE ? 0 : layout.taken(pages.read(page)) & wanted;
             if (found != 0) {
-                return page * PLACES + Long.numberOfTrailingZeros(found) + 1;
+                return idOf(slot, Long.numberOfTrailingZeros(found));
             }
             wanted = -1;
         }
         return 0;
     }
 
-    /** Returns copies of the entries, under the same numbers. */
-    MemberEntries copy() {
-        var copy = new MemberEntries();
-        copy.pages = new byte[pages.length][];
-        copy.longEntries = new Object[pages.length][];
-        for (int page = 0; page < pageCount; page++) {
-            byte[] shared = pages[page];
-            copy.setPage(page, shared == null ? null : shared.clone());
+    /** Does as {@link #next}, and marks a page saved on leaving it. */
+    int nextToSave(int id) {
+        int next = next(id);
+        if (id != 0 && slotOf(next) != slotOf(id)) {
+            pages.markSaved(pageOf(id));
         }
-        for (int number = next(0); number != 0; number = next(number)) {
-            byte[] own = longEntry(number);
-            if (own != null) {
-                copy.setLongEntry(number, own.clone());
-            }
-        }
-        copy.taken = taken.clone();
-        copy.withRoom = withRoom.clone();
-        copy.withRoomCount = withRoomCount;
-        copy.pageCount = pageCount;
+        return next;
+    }
+
+    /** Tells whether so many entries would fit in far fewer pages. */
+    boolean isSparse(int entryCount) {
+        int slots = directory.count();
+        return slots > 1 && entryCount < slots * (places / 3) && directory.openCount() > slots / 2;
+    }
+
+    /** Returns an id in the last slot. If that is empty, it removes the slot and returns 0. */
+    int last() {
+        return directory.trim() ? 0 : next(idOf(directory.count(), 0) - 1);
+    }
+
+    /** Copies an entry of the last slot to an earlier one, and returns the copy's id. */
+    int copyDown(int id) {
+        int slot = directory.firstOpen();
+        int length = length(id);
+        int copy = add(slot == slotOf(id) ? directory.nextOpen(slot) : slot, length);
+        pages.memory().move(read(id), edit(copy), length);
         return copy;
     }
 
-    private void growDirectory() {
-        // Grow the pages last, since their length is what says that all four arrays have grown.
-        taken = Arrays.copyOf(taken, pageCount * 2);
-        withRoom = Arrays.copyOf(withRoom, pageCount * 2);
-        longEntries = Arrays.copyOf(longEntries, pageCount * 2);
-        pages = Arrays.copyOf(pages, pageCount * 2);
+    private boolean hasRoom(int count, int usedBytes) {
+        return count < places && usedBytes < FULL_BYTES;
     }
 
-    private void setPage(int page, byte @Nullable [] shared) {
-        // Storing the same reference again would still dirty a card, for the garbage collector to
-        // scan.
-        if (pages[page] != shared) {
-            contentBytes += bytesOf(shared) - bytesOf(pages[page]);
-            pages[page] = shared;
+    private void relink(int slot, boolean hadRoom, boolean hasRoom) {
+        if (hasRoom && !hadRoom) {
+            directory.open(slot);
+        } else if (hadRoom && !hasRoom) {
+            directory.close(slot);
         }
     }
 
-    private byte @Nullable [] longEntry(int number) {
-        @Nullable Object[] places = longEntries[pageOf(number)];
-        return places == null ? null : (byte[]) places[placeOf(number)];
+    private int pageOf(int id) {
+        return directory.page(slotOf(id));
     }
 
-    private void setLongEntry(int number, byte @Nullable [] own) {
-        @Nullable Object[] places = longEntries[pageOf(number)];
-        if (places == null) {
-            places = new Object[PLACES];
-            longEntries[pageOf(number)] = places;
-            contentBytes += bytesOf(PLACES * Integer.BYTES);
-        }
-        contentBytes += bytesOf(own) - bytesOf(longEntry(number));
-        places[placeOf(number)] = own;
+    private static int idOf(int slot, int place) {
+        return (slot << PLACE_BITS) | place;
     }
 
-    private static int pageOf(int number) {
-        return (number - 1) / PLACES;
+    private static int slotOf(int id) {
+        return id >>> PLACE_BITS;
     }
 
-    private static int placeOf(int number) {
-        return (number - 1) & (PLACES - 1);
-    }
-
-    private static long bytesOf(byte @Nullable [] array) {
-        return array == null ? 0 : bytesOf(array.length);
-    }
-
-    private static long bytesOf(int arrayBytes) {
-        return (ARRAY_HEADER_BYTES + 7L + arrayBytes) & -8;
+    private static int placeOf(int id) {
+        return id & (PLACES - 1);
     }
 }

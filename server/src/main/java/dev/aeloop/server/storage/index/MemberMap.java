@@ -1,20 +1,19 @@
 package dev.aeloop.server.storage.index;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.RespWriter;
 
-/**
- * {@link Members} that each have a payload, such as a hash field's value. It is empty by default.
- */
+/** {@link Members} that each have a value, as the fields of a hash do. */
 public interface MemberMap extends Members {
-    /** Adds a member that is not yet there, with a payload, and returns its id. */
-    int add(Bytes member, Bytes payload);
+    /** Adds a member that {@link #find} has not found, with its value, and returns its id. */
+    int add(Bytes member, Bytes value);
 
-    /** Points {@code view} at a payload and returns it. It is valid until the next change. */
-    Bytes payload(int id, Bytes view);
+    /** Points {@code view} at a value, which is lazy if it is long, and returns it. */
+    Bytes value(int id, Bytes view);
 
-    /** Replaces a payload, which may change the ids above this one. */
-    void setPayload(int id, Bytes payload);
+    /** Writes a value as a bulk string. */
+    void writeValue(int id, RespWriter reply);
 
-    @Override
-    MemberMap copy();
+    /** Replaces a value, which may change the ids above this one. */
+    void setValue(int id, Bytes value);
 }

@@ -1,64 +1,118 @@
 package dev.aeloop.server.storage.index;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
-import java.util.Arrays;
+import dev.aeloop.server.storage.slab.NativeMemory;
 
 /**
- * The layout of a page: a byte array with places for 64 short entries. It starts with the end
- * offset of each place, 16 bits each, and the entries follow in order. An unused place has length
- * 0.
+ * The layout of a page with 64 places for entries.
+ *
+ * <pre>
+ * page = a bit for each place that is taken | the end of each entry, in 16 bits | the entries
+ * </pre>
+ *
+ * Both lists are in order of place, and leave out the free places, so a sparse page is short. The
+ * caller makes the page long enough before it adds to it.
  */
 final class MemberPage {
     static final int PLACES = Long.SIZE;
-    static final int HEADER_BYTES = PLACES * Character.BYTES;
+    static final int HEADER_BYTES = Long.BYTES;
+    static final int END_BYTES = Short.BYTES;
 
-    private static final VarHandle ENDS =
-            MethodHandles.byteArrayViewVarHandle(char[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final VarHandle FOUR_ENDS =
-            MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final long ONE_IN_EACH = 0x0001_0001_0001_0001L;
+    private static final int ENDS_IN_WORD = Long.BYTES / END_BYTES;
+    private static final long ONE_IN_EACH_END = 0x0001_0001_0001_0001L;
 
-    private MemberPage() {}
+    private final NativeMemory memory;
 
-    static int start(byte[] page, int place) {
-        return place == 0 ? HEADER_BYTES : end(page, place - 1);
+    MemberPage(NativeMemory memory) {
+        this.memory = memory;
     }
 
-    static int end(byte[] page, int place) {
-        return HEADER_BYTES + (char) ENDS.get(page, place * Character.BYTES);
+    void clear(long page) {
+        memory.putLong(page, 0);
     }
 
-    static int usedBytes(byte[] page) {
-        return end(page, PLACES - 1);
+    long taken(long page) {
+        return memory.getLong(page);
     }
 
-    /**
-     * Changes an entry's length, keeping its leading bytes, and returns the page or a resized copy
-     * of it. Only growing can run out of memory, and then nothing has changed.
-     */
-    static byte[] resize(byte[] page, int place, int length) {
-        int end = end(page, place);
-        int used = usedBytes(page);
-        int growth = length - (end - start(page, place));
-        byte[] target = used + growth > page.length ? copyFor(page, used + growth) : page;
-        System.arraycopy(target, end, target, end + growth, used - end);
-        int first = place * Character.BYTES;
-        long ones = ONE_IN_EACH << (first % Long.BYTES * Byte.SIZE);
-        for (int at = first & -Long.BYTES; at < HEADER_BYTES; at += Long.BYTES) {
-            FOUR_ENDS.set(target, at, (long) FOUR_ENDS.get(target, at) + ones * growth);
-            ones = ONE_IN_EACH;
+    int usedBytes(long page) {
+        int count = Long.bitCount(taken(page));
+        return HEADER_BYTES + count * END_BYTES + start(page, count);
+    }
+
+    long entry(long page, int place) {
+        long taken = taken(page);
+        return endAt(page, Long.bitCount(taken)) + start(page, rank(taken, place));
+    }
+
+    int length(long page, int place) {
+        int rank = rank(taken(page), place);
+        return start(page, rank + 1) - start(page, rank);
+    }
+
+    /** Takes a free place, for an entry whose bytes are undefined. */
+    void add(long page, int place, int length) {
+        long taken = taken(page);
+        int count = Long.bitCount(taken);
+        int rank = rank(taken, place);
+        int start = start(page, rank);
+        long entry = endAt(page, count) + start;
+        long end = endAt(page, rank);
+        memory.move(entry, entry + END_BYTES + length, start(page, count) - start);
+        memory.move(end, end + END_BYTES, (int) (entry - end));
+        memory.putShort(end, start);
+        addToEnds(page, rank, count + 1, length);
+        memory.putLong(page, taken | (1L << place));
+    }
+
+    /** Adds bytes to an entry's end, or cuts them off if {@code growth} is negative. */
+    void grow(long page, int place, int growth) {
+        long taken = taken(page);
+        int count = Long.bitCount(taken);
+        int rank = rank(taken, place);
+        int end = start(page, rank + 1);
+        long rest = endAt(page, count) + end;
+        memory.move(rest, rest + growth, start(page, count) - end);
+        addToEnds(page, rank, count, growth);
+    }
+
+    void remove(long page, int place) {
+        long taken = taken(page);
+        int count = Long.bitCount(taken);
+        int rank = rank(taken, place);
+        int start = start(page, rank);
+        int length = start(page, rank + 1) - start;
+        int restBytes = start(page, count) - start - length;
+        long entry = endAt(page, count) + start;
+        long nextEnd = endAt(page, rank + 1);
+        memory.move(nextEnd, nextEnd - END_BYTES, (int) (entry - nextEnd));
+        memory.move(entry + length, entry - END_BYTES, restBytes);
+        addToEnds(page, rank, count - 1, -length);
+        memory.putLong(page, taken & ~(1L << place));
+    }
+
+    private void addToEnds(long page, int from, int to, int amount) {
+        int rank = from;
+        for (; rank + ENDS_IN_WORD <= to; rank += ENDS_IN_WORD) {
+            long ends = endAt(page, rank);
+            memory.putLong(ends, memory.getLong(ends) + ONE_IN_EACH_END * amount);
         }
-        try {
-            boolean isSparse = growth < 0 && used + growth < target.length / 2;
-            return isSparse ? copyFor(target, used + growth) : target;
-        } catch (OutOfMemoryError e) {
-            return target;
+        for (; rank < to; rank++) {
+            long end = endAt(page, rank);
+            memory.putShort(end, memory.getUnsignedShort(end) + amount);
         }
     }
 
-    private static byte[] copyFor(byte[] page, int neededBytes) {
-        return Arrays.copyOf(page, neededBytes + neededBytes / 4);
+    /** Returns the bytes of the first {@code rank} entries. */
+    private int start(long page, int rank) {
+        return rank == 0 ? 0 : memory.getUnsignedShort(endAt(page, rank - 1));
+    }
+
+    private static long endAt(long page, int rank) {
+        return page + HEADER_BYTES + (long) rank * END_BYTES;
+    }
+
+    /** Counts the entries before a place. */
+    private static int rank(long taken, int place) {
+        return Long.bitCount(taken & ((1L << place) - 1));
     }
 }

@@ -1,49 +1,77 @@
 package dev.aeloop.server.storage.index;
 
+import static dev.aeloop.server.storage.packed.Items.MAX_EMBEDDED_BYTES;
+
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
+import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.storage.packed.Items;
+import dev.aeloop.server.storage.packed.StagedItem;
+import dev.aeloop.server.storage.pages.Pages;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.random.RandomGenerator;
 
 /**
- * The hash table of a large hash, set or sorted set: distinct byte strings, each with a payload of
- * any length.
+ * The hash table of a large hash, set or sorted set: a {@link HashIndex} of the ids of {@link
+ * MemberEntries}. An entry is a member's item, followed by its value's item in a hash, and by an
+ * 8-byte <i>payload</i> in a sorted set.
  *
- * <p>A member keeps its id, a small positive number, until it is removed. Its entry holds its
- * length, its bytes and its payload. Any change invalidates all views, so a view of this table must
- * not be stored into it. A method that runs out of memory has changed nothing.
+ * <p>A member keeps its id until it is removed, or the table is {@linkplain #compact compacted}. A
+ * frozen view has no index, so it can only count, iterate and read.
+ *
+ * <p>This object is a view of the table whose state is in the root of its pages.
  */
 public final class MemberTable implements MemberMap {
-    private static final VarHandle INTS =
-            MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final VarHandle WORDS =
-            MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-
-    /** An entry's first byte is its member's length, or this if four bytes of length follow. */
-    private static final int LONG_MEMBER = 0xff;
-
-    private static final int OWN_BYTES = 300;
-
-    private final SipHash hasher;
-    private final HashIndex index;
-    private final MemberEntries entries;
-    private final Bytes scratch = new Bytes();
-
-    /**
-     * Creates an empty table. The hasher must be the server's, since {@link Bytes} caches its hash.
-     */
-    public MemberTable(SipHash hasher) {
-        this(hasher, new HashIndex(), new MemberEntries());
+    /** Follows members that get new ids. */
+    public interface MoveListener {
+        /** Called while the member can be read by both ids. It must not fail. */
+        void moved(int oldId, int newId);
     }
 
-    private MemberTable(SipHash hasher, HashIndex index, MemberEntries entries) {
+    /** What the table takes of the root. */
+    public static final int STATE_BYTES = HashIndex.STATE_BYTES + MemberEntries.STATE_BYTES;
+
+    private static final int MOVES_PER_REMOVAL = 3;
+
+    private final NativeMemory memory;
+    private final SipHash hasher;
+    private final boolean hasValues;
+    private final HashIndex index;
+    private final MemberEntries entries;
+    private final Items items;
+    private final StagedItem stagedMember;
+    private final StagedItem stagedValue;
+    private final Bytes scratch = new Bytes();
+
+    /** Creates a view of a table whose members have no values. */
+    public MemberTable(Pages pages, SipHash hasher, int offsetInRoot) {
+        this(pages, hasher, offsetInRoot, false);
+    }
+
+    /** Creates a view. The hasher must be the server's, since {@link Bytes} caches its hash. */
+    public MemberTable(Pages pages, SipHash hasher, int offsetInRoot, boolean hasValues) {
         this.hasher = hasher;
-        this.index = index;
-        this.entries = entries;
+        this.hasValues = hasValues;
+        memory = pages.memory();
+        index = new HashIndex(pages, offsetInRoot);
+        entries = new MemberEntries(pages, offsetInRoot + HashIndex.STATE_BYTES);
+        items = new Items(pages);
+        stagedMember = new StagedItem(items);
+        stagedValue = new StagedItem(items);
+    }
+
+    /** Writes the state of an empty table into the root, which must have room for it. */
+    public void create() {
+        index.create();
+        entries.create();
+    }
+
+    /** Reads the table's state. Call it whenever the pages have been pointed at another value. */
+    public void load() {
+        index.load();
+        entries.load();
     }
 
     @Override
@@ -52,16 +80,11 @@ public final class MemberTable implements MemberMap {
     }
 
     @Override
-    public long memoryBytes() {
-        return OWN_BYTES + index.memoryBytes() + entries.memoryBytes();
-    }
-
-    @Override
     public int find(Bytes member) {
         int hash = member.hash(hasher);
         for (int nth = 0; ; nth++) {
             int id = index.candidate(hash, nth);
-            if (id == NONE || member(id, scratch).equals(member)) {
+            if (id == NONE || stagedMember.set(member).matches(entries.read(id))) {
                 return id;
             }
         }
@@ -82,27 +105,58 @@ public final class MemberTable implements MemberMap {
             ids[i] = tables.get(i).index.candidate(hashes[i], 0);
         }
         for (int i = 0; i < tables.size(); i++) {
-            sum += ids[i] == NONE ? 0 : tables.get(i).entries.prefetch(ids[i]);
+            sum += ids[i] == NONE ? 0 : tables.get(i).entries.prefetchPage(ids[i]);
+        }
+        for (int i = 0; i < tables.size(); i++) {
+            MemberTable table = tables.get(i);
+            sum += ids[i] == NONE ? 0 : table.memory.getByte(table.entries.read(ids[i]));
         }
         return sum;
     }
 
     @Override
     public int add(Bytes member) {
+        assert !hasValues;
         return insert(member, 0);
     }
 
     @Override
-    public int add(Bytes member, Bytes payload) {
-        int id = insert(member, payload.length());
-        putPayload(id, payload);
+    public int add(Bytes member, Bytes value) {
+        assert hasValues;
+        int size = stagedValue.set(value).store(MAX_EMBEDDED_BYTES);
+        try {
+            int id = insert(member, size);
+            stagedValue.writeTo(afterMember(entries.edit(id)));
+            return id;
+        } catch (OutOfMemoryError e) {
+            stagedValue.abandon();
+            throw e;
+        }
+    }
+
+    /** Adds a member that {@link #find} has not found, with a payload, and returns its id. */
+    public int add(Bytes member, long payload) {
+        assert !hasValues;
+        int id = insert(member, Long.BYTES);
+        setLongPayload(id, payload);
         return id;
     }
 
-    /** Adds a member that is not yet there, with an 8-byte payload, and returns its id. */
-    public int add(Bytes member, long payload) {
-        int id = insert(member, Long.BYTES);
-        setLongPayload(id, payload);
+    private int insert(Bytes member, int extraBytes) {
+        int hash = member.hash(hasher);
+        int size = stagedMember.set(member).store(MAX_EMBEDDED_BYTES);
+        int id = NONE;
+        try {
+            id = entries.add(size + extraBytes);
+            index.add(hash, id);
+        } catch (OutOfMemoryError e) {
+            if (id != NONE) {
+                entries.remove(id);
+            }
+            stagedMember.abandon();
+            throw e;
+        }
+        stagedMember.writeTo(entries.edit(id));
         return id;
     }
 
@@ -110,61 +164,106 @@ public final class MemberTable implements MemberMap {
     public boolean remove(Bytes member) {
         int id = find(member);
         if (id != NONE) {
-            index.remove(member.hash(hasher), id);
-            removeEntry(id);
+            remove(member.hash(hasher), id);
         }
         return id != NONE;
     }
 
     @Override
     public void remove(int id) {
-        index.remove(member(id, scratch).hash(hasher), id);
-        removeEntry(id);
+        remove(hashOf(id), id);
     }
 
-    private void removeEntry(int id) {
+    private void remove(int hash, int id) {
+        index.remove(hash, id);
+        long entry = entries.read(id);
+        items.release(entry);
+        if (hasValues) {
+            items.release(afterMember(entry));
+        }
         entries.remove(id);
-        scratch.clear(); // It would keep a long entry alive.
+    }
+
+    /**
+     * Moves a few members out of the last page, if most pages are sparse. Called after each
+     * removal, it keeps the table's memory in proportion to its size. It changes ids, and never
+     * fails.
+     */
+    public void compact() {
+        compact((oldId, newId) -> {});
+    }
+
+    /** Does as {@link #compact()}, for an owner that keeps ids. */
+    public void compact(MoveListener listener) {
+        try {
+            for (int i = 0; i < MOVES_PER_REMOVAL && entries.isSparse(size()); i++) {
+                int id = entries.last();
+                if (id != NONE) {
+                    int newId = entries.copyDown(id);
+                    index.replace(hashOf(id), id, newId);
+                    listener.moved(id, newId);
+                    entries.remove(id);
+                }
+            }
+        } catch (OutOfMemoryError ignored) {
+            // Removing must work on a full server, and a sparse table still works.
+        }
     }
 
     @Override
     public Bytes member(int id, Bytes view) {
-        Bytes entry = entries.view(id, view);
-        return view.point(entry.array(), entry.offset() + lengthBytes(entry), memberLength(entry));
+        return items.read(entries.read(id), view);
     }
 
     @Override
-    public Bytes payload(int id, Bytes view) {
-        Bytes entry = entries.view(id, view);
-        int start = memberEnd(entry);
-        return view.point(entry.array(), entry.offset() + start, entry.length() - start);
+    public void writeMember(int id, RespWriter reply) {
+        items.write(entries.read(id), reply);
     }
 
     @Override
-    public void setPayload(int id, Bytes payload) {
-        Bytes entry = entries.view(id, scratch);
-        int length = entryLength(memberEnd(entry), payload.length());
-        if (length != entry.length()) {
-            entries.resize(id, length);
+    public Bytes value(int id, Bytes view) {
+        return items.read(afterMember(entries.read(id)), view);
+    }
+
+    @Override
+    public void writeValue(int id, RespWriter reply) {
+        items.write(afterMember(entries.read(id)), reply);
+    }
+
+    @Override
+    public void setValue(int id, Bytes value) {
+        int size = stagedValue.set(value).store(entries.maxEmbeddedBytes(id));
+        long item = afterMember(entries.edit(id));
+        int growth = size - items.size(item);
+        if (growth > 0) {
+            try {
+                entries.grow(id, growth);
+            } catch (OutOfMemoryError e) {
+                stagedValue.abandon();
+                throw e;
+            }
+            item = afterMember(entries.edit(id));
         }
-        putPayload(id, payload);
+        items.release(item);
+        stagedValue.writeTo(item);
+        if (growth < 0) {
+            entries.grow(id, growth);
+        }
     }
 
-    /** Returns the payload of a member that was added with a {@code long}. */
+    /** Returns the payload of a member that was added with one. */
     public long longPayload(int id) {
-        Bytes entry = entries.view(id, scratch);
-        return (long) WORDS.get(entry.array(), endOf(entry) - Long.BYTES);
+        return memory.getLong(afterMember(entries.read(id)));
     }
 
-    /** Changes the payload of a member that was added with a {@code long}. Views stay valid. */
+    /** Changes the payload of a member that was added with one. It never fails. */
     public void setLongPayload(int id, long payload) {
-        Bytes entry = entries.view(id, scratch);
-        WORDS.set(entry.array(), endOf(entry) - Long.BYTES, payload);
+        memory.putLong(afterMember(entries.edit(id)), payload);
     }
 
     /** Compares a member with {@code other}, as unsigned bytes. */
     public int compare(int id, Bytes other) {
-        return member(id, scratch).compareTo(other);
+        return items.compare(entries.read(id), other, scratch);
     }
 
     /**
@@ -174,6 +273,11 @@ public final class MemberTable implements MemberMap {
     @Override
     public int next(int id) {
         return entries.next(id);
+    }
+
+    @Override
+    public int nextToSave(int id) {
+        return entries.nextToSave(id);
     }
 
     @Override
@@ -187,60 +291,13 @@ public final class MemberTable implements MemberMap {
         return index.random(random);
     }
 
-    @Override
-    public MemberTable copy() {
-        return new MemberTable(hasher, index.copy(), entries.copy());
+    private int hashOf(int id) {
+        int hash = member(id, scratch).hash(hasher);
+        scratch.clear(); // It may have loaded a long member.
+        return hash;
     }
 
-    private int insert(Bytes member, int payloadLength) {
-        int length = member.length();
-        int start = length < LONG_MEMBER ? 1 : 1 + Integer.BYTES;
-        int id = entries.add(entryLength((long) start + length, payloadLength));
-        try {
-            index.add(member.hash(hasher), id);
-        } catch (OutOfMemoryError full) {
-            entries.remove(id);
-            throw full;
-        }
-        Bytes entry = entries.view(id, scratch);
-        entry.array()[entry.offset()] = (byte) Math.min(length, LONG_MEMBER);
-        if (length >= LONG_MEMBER) {
-            INTS.set(entry.array(), entry.offset() + 1, length);
-        }
-        System.arraycopy(
-                member.array(), member.offset(), entry.array(), entry.offset() + start, length);
-        return id;
-    }
-
-    private static int entryLength(long memberEnd, int payloadLength) {
-        if (memberEnd + payloadLength > Integer.MAX_VALUE) {
-            throw new OutOfMemoryError("a member and its value cannot be over 2 GB");
-        }
-        return (int) memberEnd + payloadLength;
-    }
-
-    private void putPayload(int id, Bytes payload) {
-        Bytes entry = entries.view(id, scratch);
-        int length = payload.length();
-        System.arraycopy(
-                payload.array(), payload.offset(), entry.array(), endOf(entry) - length, length);
-    }
-
-    private static int endOf(Bytes entry) {
-        return entry.offset() + entry.length();
-    }
-
-    private static int lengthBytes(Bytes entry) {
-        return entry.at(0) == (byte) LONG_MEMBER ? 1 + Integer.BYTES : 1;
-    }
-
-    private static int memberLength(Bytes entry) {
-        return entry.at(0) == (byte) LONG_MEMBER
-                ? (int) INTS.get(entry.array(), entry.offset() + 1)
-                : entry.at(0) & 0xff;
-    }
-
-    private static int memberEnd(Bytes entry) {
-        return lengthBytes(entry) + memberLength(entry);
+    private long afterMember(long entry) {
+        return entry + items.size(entry);
     }
 }

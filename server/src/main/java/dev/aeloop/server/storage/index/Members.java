@@ -1,12 +1,14 @@
 package dev.aeloop.server.storage.index;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.RespWriter;
 import java.util.function.IntConsumer;
 import java.util.random.RandomGenerator;
 
 /**
  * The distinct byte strings of a collection, in any encoding. Each has a positive id. Adding a
- * member may change any id, and removing one may change the ids above its own.
+ * member may change any id, and removing one may change the ids above its own. A method that runs
+ * out of memory has changed nothing.
  */
 public interface Members {
     /** Stands for no member. */
@@ -14,19 +16,22 @@ public interface Members {
 
     int size();
 
-    /** Estimates the memory that it holds, in constant time. */
-    long memoryBytes();
-
     /** Returns a member's id, or {@link #NONE}. */
     int find(Bytes member);
 
     /** Returns the next greater id. Iteration starts and ends with {@link #NONE}. */
     int next(int id);
 
-    /**
-     * Points {@code view} at a member and returns it. It is valid until the next read or change.
-     */
+    /** Does as {@link #next}, for a snapshot that reads this member and those before it no more. */
+    default int nextToSave(int id) {
+        return next(id);
+    }
+
+    /** Points {@code view} at a member, which is lazy if it is long, and returns it. */
     Bytes member(int id, Bytes view);
+
+    /** Writes a member as a bulk string. */
+    void writeMember(int id, RespWriter reply);
 
     /** Returns a uniformly random member's id. There must be at least one member. */
     int random(RandomGenerator random);
@@ -54,7 +59,4 @@ public interface Members {
         }
         return 0;
     }
-
-    /** Returns equal members, with the same ids, that share nothing mutable with these. */
-    Members copy();
 }

@@ -7,7 +7,6 @@ import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.index.HashIndex;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,13 +35,15 @@ public final class Database {
     private final Keyspace keyspace;
     private final LruLfu lruLfu;
     private final ExpiryRules expiry;
+    private final Values values;
 
     Database(int id, Keyspace keyspace) {
         this.id = id;
         this.keyspace = keyspace;
-        table = new KeyTable(keyspace.hasher, keyspace.budget);
+        table = new KeyTable(keyspace.hasher, keyspace.memory());
         lruLfu = keyspace.lruLfu;
         expiry = keyspace.expiry;
+        values = keyspace.values();
     }
 
     public int id() {
@@ -85,23 +86,17 @@ public final class Database {
 
     public @Nullable Type type(Bytes key, Access access) {
         int ref = find(key, access);
-        if (ref == NONE) {
-            return null;
-        }
-        InlineValueKinds.Kind kind = table.inlineKind(ref);
-        if (kind != null) {
-            return kind.type();
-        }
-        Value value = table.heapValue(ref);
-        return value == null ? Type.STRING : value.type();
+        return ref == NONE ? null : table.type(ref);
     }
 
-    /** Returns a key's string, which is valid until the next string is read or the key changes. */
+    /**
+     * Returns a key's string, which is valid until the next string is read or the key changes. It
+     * is lazy if it is long.
+     */
     public @Nullable Bytes string(Bytes key, Access access) {
         int ref = find(key, access);
-        EntryStringReader reader =
-                access == Access.PEEK ? keyspace.peekedStrings : keyspace.strings;
-        return ref == NONE ? null : reader.read(table, ref);
+        EntryReader reader = access == Access.PEEK ? keyspace.peekedStrings : keyspace.strings;
+        return ref == NONE ? null : reader.string(table.address(ref));
     }
 
     /** Writes a key's string or nil, with fewer copies than it takes to pass {@link #string} on. */
@@ -109,11 +104,14 @@ public final class Database {
         int ref = find(key, Access.READ);
         if (ref == NONE) {
             reply.nil();
-        } else if (table.holdsString(ref)) {
-            table.writeString(ref, reply);
-        } else {
-            valueOf(ref, StringValue.class).writeTo(reply);
+        } else if (!table.tryWriteString(ref, reply)) {
+            reply.bulk(stringOf(ref));
         }
+    }
+
+    /** Returns where new values come from. */
+    public Values values() {
+        return values;
     }
 
     /** Returns a key's collection, which must not be changed. */
@@ -123,13 +121,16 @@ public final class Database {
 
     /**
      * Returns a key's collection as {@link #read} does, with the side effects of {@code access}.
+     * Unless that is to read or to write, it is valid only until the key changes, and is not held
+     * until the command ends.
      */
     public <T extends Value> @Nullable T value(Bytes key, Class<T> type, Access access) {
         int ref = find(key, access);
-        if (ref != NONE && (access == Access.READ || access == Access.WRITE)) {
-            materialize(ref, key);
+        if (ref == NONE) {
+            return null;
         }
-        return ref == NONE ? null : valueOf(ref, type);
+        boolean isHeld = access == Access.READ || access == Access.WRITE;
+        return cast(isHeld ? open(ref, key).value : keyspace.peek(table, ref), type);
     }
 
     /**
@@ -157,28 +158,26 @@ public final class Database {
         stored(old, putString(old, key, string, resolve(expireAt, old)), key);
         updateLocalExpires(key, expireAt);
         keyspace.changeCount++;
-        keyspace.changeCheck.reported(this, key, null);
+        keyspace.changeCheck.reported(this, key);
         notifyChanged(key, event);
     }
 
     /**
-     * Stores a value, which the database now owns, in place of whatever the key held. The caller
-     * must then call {@link #changed}.
+     * Stores a value that was {@linkplain Values#create created} in place of whatever the key held.
+     * It stays open for editing. The caller must then call {@link #changed}.
      */
     public void put(Bytes key, Value value, long expireAt) {
-        store(key, value, expireAt);
-        keyspace.changeCheck.mustReport(this, key);
-    }
-
-    private void store(Bytes key, Value value, long expireAt) {
         int old = findToChange(key);
-        stored(old, putValue(old, key, value, resolve(expireAt, old)), key);
+        OpenValue stored = values.of(value);
+        stored(old, putValue(old, key, stored, resolve(expireAt, old)), key);
+        stored.isNewKey = old == NONE;
         updateLocalExpires(key, expireAt);
+        keyspace.changeCheck.mustReport(this, key);
     }
 
     /** Sizes an empty database for the number of keys that is about to be loaded. */
     public void presize(int keyCount) {
-        table.index.presize(keyCount);
+        table.presize(keyCount);
     }
 
     /**
@@ -197,7 +196,7 @@ public final class Database {
     public boolean load(Bytes key, Value value, long expireAt) {
         boolean isNew = !isStored(key);
         if (isNew) {
-            initLruLfu(table.addValue(key, value, expireAt), key);
+            initLruLfu(putValue(NONE, key, values.of(value), expireAt), key);
         }
         return isNew;
     }
@@ -208,56 +207,49 @@ public final class Database {
      */
     public <T extends Value> @Nullable T edit(Bytes key, Class<T> type) {
         int ref = find(key, Access.WRITE);
-        if (ref == NONE) {
-            return null;
-        }
-        materialize(ref, key);
-        T value = valueOf(ref, type);
+        return ref == NONE ? null : edit(ref, key, type);
+    }
+
+    private <T extends Value> T edit(int ref, Bytes key, Class<T> type) {
+        OpenValue open = open(ref, key);
+        T value = cast(open.value, type);
         beforeChange(ref);
-        if (keyspace.snapshot != null) {
-            keyspace.snapshot.beforeEdit(value);
-        }
-        if (value instanceof StringValue string) {
-            string.detachReaders();
-        }
-        keyspace.editCount++;
-        keyspace.changeCheck.mayChange(this, key, value);
+        open.allowEdits();
         return value;
     }
 
     /**
-     * Opens a collection as {@link #edit} does, but creates an empty one for a missing key. The
-     * command must then add to it.
+     * Opens a value as {@link #edit} does, but creates an empty one for a missing key. The command
+     * must then add to it. If it fails instead, the key is deleted again.
      */
-    public <T extends Value> T editOrCreate(Bytes key, Class<T> type, Supplier<T> empty) {
-        T value = edit(key, type);
-        if (value == null) {
-            value = empty.get();
-            keyspace.lastCreated = nameOf(key);
-            keyspace.editCount++;
-            put(key, value, NEVER);
+    public <T extends Value> T editOrCreate(Bytes key, Type type, Class<T> valueClass) {
+        int ref = find(key, Access.WRITE);
+        if (ref != NONE) {
+            return type == Type.STRING
+                    ? valueClass.cast(editString(ref, key))
+                    : edit(ref, key, valueClass);
         }
-        return value;
-    }
-
-    void dropIfEmpty(Bytes key) {
-        int ref = table.find(key);
-        Value value = ref == NONE ? null : table.heapValue(ref);
-        if (value != null && value.isEmptyCollection()) {
-            table.remove(ref, key);
-            keyspace.changeCheck.reported(this, key, null);
-        }
+        ref = table.putInlineRoot(NONE, key, type, 0, 0, NEVER);
+        OpenValue created = values.open(table, ref, key.hash(keyspace.hasher));
+        created.isNewKey = true;
+        created.allowEdits();
+        stored(NONE, ref, key);
+        updateLocalExpires(key, NEVER);
+        keyspace.changeCheck.mustReport(this, key);
+        return valueClass.cast(created.value);
     }
 
     /** Opens a key's string for editing in place, as {@link #edit} opens a collection. */
     public @Nullable StringValue editString(Bytes key) {
         int ref = find(key, Access.WRITE);
-        if (ref == NONE || !table.holdsString(ref)) {
-            return edit(key, StringValue.class);
+        return ref == NONE ? null : editString(ref, key);
+    }
+
+    private StringValue editString(int ref, Bytes key) {
+        StringValue string = edit(ref, key, StringValue.class);
+        if (table.holdsPlainString(ref)) {
+            table.markEdited(ref);
         }
-        StringValue string = new StringValue(stringOf(ref));
-        store(key, string, KEEP_TTL);
-        keyspace.changeCheck.mayChange(this, key, string);
         return string;
     }
 
@@ -268,7 +260,11 @@ public final class Database {
     public void setExpireAt(Bytes key, long expireAt) {
         int ref = table.find(key);
         beforeChange(ref);
-        table.setExpireAt(ref, key, expireAt);
+        OpenValue open = values.find(table, ref);
+        int moved = table.setExpireAt(ref, key, expireAt);
+        if (open != null) {
+            open.moved(moved);
+        }
         updateLocalExpires(key, expireAt);
         keyspace.changeCheck.mustReport(this, key);
     }
@@ -307,8 +303,8 @@ public final class Database {
      */
     public void copy(Bytes key, Database target, Bytes targetKey) {
         int ref = table.find(key);
-        Value value = table.value(ref);
-        target.receive(targetKey, value == null ? null : value.copy(), this, ref);
+        Value copy = table.holdsPlainString(ref) ? null : values.copy(keyspace.peek(table, ref));
+        target.receive(targetKey, this, ref, copy);
     }
 
     /**
@@ -318,28 +314,40 @@ public final class Database {
     public void move(Bytes key, Database target, Bytes targetKey) {
         int ref = table.find(key);
         beforeChange(ref);
-        target.receive(targetKey, table.value(ref), this, ref);
-        table.remove(ref, key);
+        OpenValue open = values.find(table, ref);
+        if (open != null) {
+            open.close();
+            ref = table.find(key);
+        }
+        target.receive(targetKey, this, ref, null);
+        unlink(ref, key);
         updateLocalExpires(key, NEVER);
         keyspace.changeCheck.mustReport(this, key);
     }
 
-    /** Stores the target of a copy or a move. It counts as a new key even if it overwrites one. */
-    private void receive(Bytes key, @Nullable Value value, Database source, int sourceRef) {
+    /**
+     * Stores the target of a copy or a move: {@code copy}, or else the source's own value. It
+     * counts as a new key even if it overwrites one.
+     */
+    private void receive(Bytes key, Database source, int sourceRef, @Nullable Value copy) {
         int old = findToChange(key);
         long expireAt = source.table.expireAt(sourceRef);
-        int ref =
-                value == null
-                        ? putString(old, key, source.stringOf(sourceRef), expireAt)
-                        : putValue(old, key, value, expireAt);
+        int ref;
+        if (copy == null) {
+            OpenValue replaced = recounted(old);
+            ref = table.putFrom(old, key, source.table, sourceRef, expireAt);
+            markGone(replaced);
+        } else {
+            ref = putValue(old, key, values.of(copy), expireAt);
+        }
         stored(NONE, ref, key);
         updateLocalExpires(key, expireAt);
         keyspace.changeCheck.mustReport(this, key);
     }
 
     /**
-     * Reports one change to a key: counts it, so that the command is propagated, updates the memory
-     * count, and notifies the observers. A collection that is now empty is deleted.
+     * Reports one change to a key: counts it, so that the command is propagated, and notifies the
+     * observers. A collection that is now empty is deleted.
      */
     public void changed(Bytes key, KeyEvent event) {
         changed(key, event, 1);
@@ -352,13 +360,9 @@ public final class Database {
     public void changed(Bytes key, KeyEvent event, long changeCount) {
         keyspace.changeCount += changeCount;
         int ref = table.find(key);
-        Value value = ref == NONE ? null : table.heapValue(ref);
-        if (value != null) {
-            table.recount(ref, value);
-        }
-        keyspace.changeCheck.reported(this, key, value);
+        OpenValue open = markReported(ref, key);
         notifyChanged(key, event);
-        if (value != null && value.isEmptyCollection()) {
+        if (open != null && open.value.isEmptyCollection()) {
             remove(ref, key, KeyEvent.DEL);
         }
     }
@@ -369,24 +373,30 @@ public final class Database {
      */
     public void changedQuietly(Bytes key, long changeCount) {
         keyspace.changeCount += changeCount;
-        int ref = table.find(key);
-        Value value = valueOf(ref, Value.class);
-        table.recount(ref, value);
-        keyspace.changeCheck.reported(this, key, value);
+        markReported(table.find(key), key);
+    }
+
+    private @Nullable OpenValue markReported(int ref, Bytes key) {
+        keyspace.changeCheck.reported(this, key);
+        OpenValue open = ref == NONE ? null : values.find(table, ref);
+        if (open != null) {
+            open.markReported();
+        }
+        return open;
     }
 
     /** Removes every key. */
     public void flush() {
-        KeyTable empty = new KeyTable(keyspace.hasher, keyspace.budget);
+        KeyTable empty = new KeyTable(keyspace.hasher, keyspace.memory());
         for (KeyObserver observer : keyspace.observers) {
             observer.beforeFlush(this);
         }
         keyspace.changeCount += size();
-        keyspace.inlineQueue.forget(table);
         if (table.snapshotPart == null) {
-            table.close();
+            keyspace.memory().discard(table);
         } else {
             table.snapshotPart.orphaned = true;
+            keyspace.memory().countKept(table, true);
         }
         table = empty;
     }
@@ -404,15 +414,16 @@ public final class Database {
 
     /**
      * Visits about {@code count} keys as {@link HashIndex#scan} does, skipping the expired ones.
-     * The visitor may keep the keys, and may only {@linkplain Access#PEEK peek}.
+     * Each key is valid only during its visit. The visitor may only {@linkplain Access#PEEK peek}.
      */
     public long scan(long cursor, long count, Consumer<Bytes> visitor) {
+        var key = new Bytes();
         return table.index.scan(
                 cursor,
                 count,
                 ref -> {
                     if (!hasExpired(ref)) {
-                        visitor.accept(table.key(ref));
+                        visitor.accept(table.key(ref, key));
                     }
                 });
     }
@@ -433,6 +444,11 @@ public final class Database {
     /** Estimates the average TTL of the keys that have one, for INFO. */
     public long averageTtlMillis() {
         return table.expires.averageTtlMillis(keyspace.clock.millis());
+    }
+
+    /** Counts the memory of the index and the expire times. */
+    public long overheadBytes() {
+        return table.overheadBytes();
     }
 
     /** Returns the keys whose expire times a writable replica's own clients set. */
@@ -493,27 +509,45 @@ public final class Database {
     }
 
     private int putString(int ref, Bytes key, Bytes string, long expireAt) {
-        // The table would overwrite a long string's array in place, and a snapshot may be reading
-        // it.
-        return keyspace.snapshot != null && string.length() > EntryHeader.MAX_STRING_BYTES
-                ? table.putValue(ref, key, new StringValue(string), expireAt)
-                : table.putString(ref, key, string, expireAt);
+        OpenValue replaced = recounted(ref);
+        int entry = table.putString(ref, key, string, expireAt);
+        markGone(replaced);
+        return entry;
     }
 
-    private int putValue(int ref, Bytes key, Value value, long expireAt) {
-        if (value.type() != Type.STRING) {
-            keyspace.inlineQueue.add(table, key.hash(keyspace.hasher));
+    private int putValue(int ref, Bytes key, OpenValue value, long expireAt) {
+        OpenValue replaced = recounted(ref);
+        int entry = value.store(table, ref, key, key.hash(keyspace.hasher), expireAt);
+        markGone(replaced);
+        return entry;
+    }
+
+    /** Returns the open value of an entry that is about to be overwritten, if there is one. */
+    private @Nullable OpenValue recounted(int ref) {
+        OpenValue open = ref == NONE ? null : values.find(table, ref);
+        if (open != null) {
+            open.recount();
         }
-        return table.putValue(ref, key, value, expireAt);
+        return open;
     }
 
-    /**
-     * Turns an inline collection into a heap object, so that all lookups in this command share it.
-     */
-    private void materialize(int ref, Bytes key) {
-        if (table.inlineKind(ref) != null) {
-            keyspace.inlineQueue.add(table, key.hash(keyspace.hasher));
-            table.materialize(ref);
+    private static void markGone(@Nullable OpenValue replaced) {
+        if (replaced != null) {
+            replaced.markGone();
+        }
+    }
+
+    private OpenValue open(int ref, Bytes key) {
+        OpenValue open = values.find(table, ref);
+        return open == null ? values.open(table, ref, key.hash(keyspace.hasher)) : open;
+    }
+
+    private void unlink(int ref, Bytes key) {
+        OpenValue open = values.find(table, ref);
+        if (open == null) {
+            table.slabs.free(table.unlink(ref, key.hash(keyspace.hasher)));
+        } else {
+            open.remove();
         }
     }
 
@@ -541,9 +575,9 @@ public final class Database {
     /** Deletes an entry and notifies the observers, without counting that as a command's change. */
     void remove(int ref, Bytes key, KeyEvent event) {
         beforeChange(ref);
-        table.remove(ref, key);
+        unlink(ref, key);
         updateLocalExpires(key, NEVER);
-        keyspace.changeCheck.reported(this, key, null);
+        keyspace.changeCheck.reported(this, key);
         notifyChanged(key, event);
     }
 
@@ -565,12 +599,11 @@ public final class Database {
     }
 
     private Bytes stringOf(int ref) {
-        return keyspace.strings.read(table, ref);
+        return keyspace.strings.string(table.address(ref));
     }
 
-    private <T extends Value> T valueOf(int ref, Class<T> type) {
-        Value value = table.value(ref);
-        if (value == null || !type.isInstance(value)) {
+    private static <T extends Value> T cast(Value value, Class<T> type) {
+        if (!type.isInstance(value)) {
             throw new WrongTypeException();
         }
         return type.cast(value);

@@ -6,69 +6,66 @@ import dev.aeloop.server.storage.slab.Slabs;
  * The first 8 bytes of an entry, and the layout that they describe.
  *
  * <pre>
- * header | key or handle | string, inline value or handle | padding | expire time, position
+ * header | key | value | padding | expire time, position
  * </pre>
  *
- * A handle refers to one of the {@link HeapObjects}. The expire time and its position in {@link
- * Expires} are there only if the key has a TTL. From its lowest bit the header holds the
- * allocator's bits, 5 for flags, 10 and 16 for the two lengths, and 24 for {@link LruLfu}.
+ * A long key is replaced by the number of its page and by its hash. The value is a plain string,
+ * the inline root of a {@link Value}, or the number of its root's page. The expire time and its
+ * position in {@link Expires} are there only if the key has a TTL. From its lowest bit the header
+ * holds the allocator's bits, 4 for flags, 3 for the type, 10 and 14 for the two lengths, and 24
+ * for {@link LruLfu}.
  */
 final class EntryHeader {
     static final int BYTES = Long.BYTES;
-    static final int HANDLE_BYTES = Integer.BYTES;
     static final int EXPIRY_BYTES = Long.BYTES + Integer.BYTES;
 
     static final long ALLOCATOR_MASK = (1L << Slabs.RESERVED_BITS) - 1;
     static final long EXPIRES = 1L << Slabs.RESERVED_BITS;
-    static final long HEAP_KEY = EXPIRES << 1;
-    static final long HEAP_VALUE = EXPIRES << 2;
+    static final long LONG_KEY = EXPIRES << 1;
+
+    /** The value is the number of a root's page. */
+    static final long PAGED = EXPIRES << 2;
 
     /** Differs from the table's mark while a running {@link Snapshot} has not saved the entry. */
     static final long SNAPSHOT_MARK = EXPIRES << 3;
 
-    /**
-     * The value is a label from {@link InlineValueKinds}, followed by an {@link InlineValue}'s
-     * bytes.
-     */
-    static final long INLINE_VALUE = EXPIRES << 4;
-
     static final int MAX_KEY_BYTES = (1 << 10) - 1;
-    static final int MAX_STRING_BYTES =
-            Slabs.MAX_BLOCK_BYTES - BYTES - MAX_KEY_BYTES - EXPIRY_BYTES;
     static final int LRU_LFU_MASK = (1 << 24) - 1;
 
-    private static final int KEY_SHIFT = 14;
-    private static final int VALUE_SHIFT = 24;
-    private static final int VALUE_MASK = 0xffff;
+    private static final Type[] TYPES = Type.values();
+
+    /** The type is 0 for a plain string, or else its ordinal plus one. */
+    private static final int TYPE_SHIFT = 13;
+
+    private static final long TYPE_MASK = 7L << TYPE_SHIFT;
+    private static final int KEY_SHIFT = 16;
+    private static final int VALUE_SHIFT = 26;
+    private static final int VALUE_MASK = (1 << 14) - 1;
+    private static final long VALUE_BITS = PAGED | TYPE_MASK | ((long) VALUE_MASK << VALUE_SHIFT);
     private static final int LRU_LFU_SHIFT = 40;
 
     private EntryHeader() {}
 
     static long forKey(int keyBytes) {
         return keyBytes > MAX_KEY_BYTES
-                ? HEAP_KEY | (HANDLE_BYTES << KEY_SHIFT)
+                ? LONG_KEY | ((2L * Integer.BYTES) << KEY_SHIFT)
                 : (long) keyBytes << KEY_SHIFT;
     }
 
-    static long withString(long header, int stringBytes) {
-        long cleared = header & ~(HEAP_VALUE | INLINE_VALUE | ((long) VALUE_MASK << VALUE_SHIFT));
-        return cleared | ((long) stringBytes << VALUE_SHIFT);
+    static long withPlainString(long header, int length) {
+        return (header & ~VALUE_BITS) | ((long) length << VALUE_SHIFT);
     }
 
-    static long withHeapValue(long header) {
-        return withString(header, HANDLE_BYTES) | HEAP_VALUE;
+    static long withValueOf(long header, long other) {
+        return (header & ~VALUE_BITS) | (other & VALUE_BITS);
     }
 
-    static long withInlineValue(long header, int inlineBytes) {
-        return withString(header, InlineValueKinds.LABEL_BYTES + inlineBytes) | INLINE_VALUE;
+    static long withInlineRoot(long header, Type type, int length) {
+        return withPlainString(header, length) | ((type.ordinal() + 1L) << TYPE_SHIFT);
     }
 
-    /**
-     * Marks an inline value as moved to the heap. Its handle overwrites the label, and the entry
-     * keeps its size, so that the bytes can move back.
-     */
-    static long materialized(long header) {
-        return (header & ~INLINE_VALUE) | HEAP_VALUE;
+    static long withRootPage(long header, Type type) {
+        return withInlineRoot(header, type, Integer.BYTES) | PAGED;
     }
 
     static long withExpiry(long header, boolean expires) {
@@ -81,6 +78,16 @@ final class EntryHeader {
 
     static boolean has(long header, long flag) {
         return (header & flag) != 0;
+    }
+
+    static boolean isPlainString(long header) {
+        return (header & TYPE_MASK) == 0;
+    }
+
+    static Type type(long header) {
+        return isPlainString(header)
+                ? Type.STRING
+                : TYPES[(int) ((header & TYPE_MASK) >>> TYPE_SHIFT) - 1];
     }
 
     static int keyBytes(long header) {

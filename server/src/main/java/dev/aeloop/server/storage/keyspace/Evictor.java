@@ -8,14 +8,15 @@ import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Evicts keys when {@code maxmemory} is reached. For each eviction it samples a few keys of every
- * database into a pool of candidates, and deletes the least valuable in the pool.
+ * Evicts keys when {@code maxmemory} is reached. For each eviction it samples a few keys of a few
+ * databases into a pool of candidates, and deletes the least valuable in the pool.
  *
  * <p>Samples are taken by cycling through each table, not at random. So no key is overlooked for
  * long, and the samples are neighbours in the index.
  */
 public final class Evictor {
     private static final int POOL_SIZE = 16;
+    private static final int MAX_SAMPLED_DATABASES = 4;
 
     /** Which keys are evicted first. */
     public enum Order {
@@ -37,11 +38,11 @@ public final class Evictor {
     private final Order order;
     private final boolean expiringOnly;
     private final int samples;
+    private final EvictableDatabases databases;
 
     /** The first {@link #pooled} are in use, and the last of those is worth the least. */
     private final Candidate[] pool = new Candidate[POOL_SIZE];
 
-    private final byte[] keyCopy = new byte[EntryHeader.MAX_KEY_BYTES];
     private final Bytes keyView = new Bytes();
     private final IntConsumer sampler = this::consider;
     private @Nullable Database sampled;
@@ -53,56 +54,55 @@ public final class Evictor {
         this.order = order;
         this.expiringOnly = expiringOnly;
         this.samples = samples;
+        databases = new EvictableDatabases(keyspace, this::eligibleCount);
         Arrays.setAll(pool, unused -> new Candidate());
     }
 
     /** Evicts a key, and tells whether there was one. No command may be running. */
     public boolean evictOne() {
-        long total = 0;
-        for (Database db : keyspace.inUse) {
-            total += eligibleCount(db);
-        }
-        if (total == 0) {
-            return false;
-        }
-        if (order == Order.RANDOM) {
-            evictAtRandom(total);
-            return true;
-        }
-        do {
-            // Ties go to the key that was sampled last, so rotate the order of the databases.
-            Database[] all = keyspace.inUse;
-            firstSampled = (firstSampled + 1) % all.length;
-            for (int i = 0; i < all.length; i++) {
-                sample(all[(firstSampled + i) % all.length]);
+        while (databases.refresh()) {
+            if (order == Order.RANDOM ? evictAtRandom(databases.draw()) : evictLeastValuable()) {
+                return true;
             }
-        } while (!evictFromPool());
-        return true;
+        }
+        return false;
+    }
+
+    private boolean evictLeastValuable() {
+        int count = databases.count();
+        if (count > MAX_SAMPLED_DATABASES) {
+            for (int i = 0; i < MAX_SAMPLED_DATABASES; i++) {
+                sample(databases.draw());
+            }
+        } else {
+            // Ties go to the key that was sampled last, so rotate the order of the databases.
+            firstSampled = (firstSampled + 1) % count;
+            for (int i = 0; i < count; i++) {
+                sample(databases.get((firstSampled + i) % count));
+            }
+        }
+        return evictFromPool();
     }
 
     private void evict(Database db, int ref) {
         keyspace.statistics.evictedCount++;
-        db.remove(ref, db.table.viewKey(ref, keyCopy, keyView), KeyEvent.EVICTED);
+        db.remove(ref, db.table.key(ref, keyView), KeyEvent.EVICTED);
     }
 
     private int eligibleCount(Database db) {
         return expiringOnly ? db.expiringCount() : db.size();
     }
 
-    private void evictAtRandom(long total) {
-        long rank = keyspace.random.nextLong(total);
-        for (Database db : keyspace.inUse) {
-            if (rank < eligibleCount(db)) {
-                KeyTable table = db.table;
-                int ref =
-                        expiringOnly
-                                ? table.expires.ref((int) rank)
-                                : table.index.random(keyspace.random);
-                evict(db, ref);
-                return;
-            }
-            rank -= eligibleCount(db);
+    private boolean evictAtRandom(Database db) {
+        int count = eligibleCount(db);
+        if (count > 0) {
+            evict(
+                    db,
+                    expiringOnly
+                            ? db.table.expires.ref(keyspace.random.nextInt(count))
+                            : db.table.index.random(keyspace.random));
         }
+        return count > 0;
     }
 
     private void sample(Database db) {
@@ -138,7 +138,7 @@ public final class Evictor {
         }
         pool[at] = added;
         added.db = db;
-        added.hash = db.table.viewKey(ref, keyCopy, keyView).hash(keyspace.hasher);
+        added.hash = db.table.hash(ref);
         added.ref = ref;
         added.worth = worth;
     }

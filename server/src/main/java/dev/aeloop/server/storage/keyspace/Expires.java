@@ -1,8 +1,8 @@
 package dev.aeloop.server.storage.keyspace;
 
-import dev.aeloop.server.base.bytes.Arithmetic;
-import java.util.ArrayList;
-import java.util.List;
+import dev.aeloop.server.storage.pages.Pages;
+import dev.aeloop.server.storage.slab.NativeMemory;
+import java.util.Arrays;
 
 /**
  * A database's entries that have an expire time. They are unordered, so adding and removing take
@@ -17,7 +17,17 @@ final class Expires {
     private static final int GROUPS_PER_PAGE = PAGE_SIZE / GROUP_SIZE;
     private static final int TTL_SAMPLES = 64;
 
-    private final List<Page> pages = new ArrayList<>();
+    // A page holds its groups' bounds, and then records of an expire time and a ref. The first
+    // page starts short, and doubles.
+    private static final int FIRST_RECORD = GROUPS_PER_PAGE * Long.BYTES;
+    private static final int RECORD_BYTES = Long.BYTES + Integer.BYTES;
+    private static final int MIN_CAPACITY = 4;
+
+    private final Pages pages;
+    private final NativeMemory memory;
+    private int[] numbers = {};
+    private long[] pageBounds = {};
+    private int capacity;
     private int size;
 
     /**
@@ -26,26 +36,35 @@ final class Expires {
      */
     private int searchPosition = NONE;
 
-    private static final class Page {
-        final long[] expireTimes = new long[PAGE_SIZE];
-        final int[] refs = new int[PAGE_SIZE];
-        final long[] groupBounds = new long[GROUPS_PER_PAGE];
-        long bound;
+    Expires(Pages pages) {
+        this.pages = pages;
+        memory = pages.memory();
     }
 
     int size() {
         return size;
     }
 
-    long memoryBytes() {
-        return (long) size * (Long.BYTES + Integer.BYTES);
-    }
-
     /** Makes sure that the next {@link #add} will need no memory. */
     void reserve() {
-        if (size == pages.size() * PAGE_SIZE) {
-            pages.add(new Page());
+        if (size < capacity) {
+            return;
         }
+        if (size % PAGE_SIZE != 0) {
+            pages.resize(numbers[0], FIRST_RECORD + 2 * size * RECORD_BYTES);
+            capacity = 2 * size;
+            return;
+        }
+        int index = size / PAGE_SIZE;
+        if (index == numbers.length) {
+            pageBounds = Arrays.copyOf(pageBounds, 2 * index + 1);
+            numbers = Arrays.copyOf(numbers, 2 * index + 1);
+        }
+        int added = index == 0 ? MIN_CAPACITY : PAGE_SIZE;
+        numbers[index] = pages.allocate(FIRST_RECORD + added * RECORD_BYTES);
+        memory.zero(pages.edit(numbers[index]), FIRST_RECORD);
+        pageBounds[index] = 0;
+        capacity += added;
     }
 
     /** Returns the new position. */
@@ -55,20 +74,22 @@ final class Expires {
     }
 
     void set(int position, int ref, long expireAt) {
-        Page page = pages.get(position / PAGE_SIZE);
-        int at = position % PAGE_SIZE;
-        page.refs[at] = ref;
-        page.expireTimes[at] = expireAt;
-        page.groupBounds[at / GROUP_SIZE] = Math.min(page.groupBounds[at / GROUP_SIZE], expireAt);
-        page.bound = Math.min(page.bound, expireAt);
+        int index = position / PAGE_SIZE;
+        long page = pages.edit(numbers[index]);
+        memory.putLong(record(page, position), expireAt);
+        memory.putInt(record(page, position) + Long.BYTES, ref);
+        if (expireAt < memory.getLong(groupBound(page, position))) {
+            memory.putLong(groupBound(page, position), expireAt);
+        }
+        pageBounds[index] = Math.min(pageBounds[index], expireAt);
     }
 
     int ref(int position) {
-        return pages.get(position / PAGE_SIZE).refs[position % PAGE_SIZE];
+        return memory.getInt(record(read(position), position) + Long.BYTES);
     }
 
     long expireAt(int position) {
-        return pages.get(position / PAGE_SIZE).expireTimes[position % PAGE_SIZE];
+        return memory.getLong(record(read(position), position));
     }
 
     /** Removes a position by moving the last entry into it, and returns that entry's ref. */
@@ -76,8 +97,9 @@ final class Expires {
         int last = --size;
         int movedRef = ref(last);
         set(position, movedRef, expireAt(last));
-        if (size < (pages.size() - 2) * PAGE_SIZE) {
-            pages.remove(pages.size() - 1);
+        if (size < capacity - PAGE_SIZE - PAGE_SIZE / 2) {
+            capacity -= PAGE_SIZE;
+            pages.free(numbers[capacity / PAGE_SIZE]);
         }
         return movedRef;
     }
@@ -89,18 +111,16 @@ final class Expires {
     int nextDue(long now) {
         int position = searchPosition == NONE ? size - 1 : Math.min(searchPosition, size - 1);
         while (position >= 0) {
-            Page page = pages.get(position / PAGE_SIZE);
-            int at = position % PAGE_SIZE;
-            if (page.bound >= now) {
-                position -= at + 1;
-            } else if (page.groupBounds[at / GROUP_SIZE] >= now) {
-                position -= at % GROUP_SIZE + 1;
-            } else if (page.expireTimes[at] < now) {
+            if (pageBounds[position / PAGE_SIZE] >= now) {
+                position -= position % PAGE_SIZE + 1;
+            } else if (memory.getLong(groupBound(read(position), position)) >= now) {
+                position -= position % GROUP_SIZE + 1;
+            } else if (expireAt(position) < now) {
                 searchPosition = position;
                 return position;
             } else {
-                if (at % GROUP_SIZE == 0) {
-                    tightenBounds(page, position);
+                if (position % GROUP_SIZE == 0) {
+                    tightenBounds(position);
                 }
                 position--;
             }
@@ -119,19 +139,30 @@ final class Expires {
         return average;
     }
 
-    private void tightenBounds(Page page, int groupStart) {
-        int at = groupStart % PAGE_SIZE;
-        page.groupBounds[at / GROUP_SIZE] =
-                min(page.expireTimes, at, at + Math.min(GROUP_SIZE, size - groupStart));
-        int usedGroups = Arithmetic.ceilDiv(size - (groupStart - at), GROUP_SIZE);
-        page.bound = min(page.groupBounds, 0, Math.min(usedGroups, GROUPS_PER_PAGE));
+    private void tightenBounds(int groupStart) {
+        int index = groupStart / PAGE_SIZE;
+        long page = pages.edit(numbers[index]);
+        long least = Long.MAX_VALUE;
+        for (int at = groupStart; at < Math.min(groupStart + GROUP_SIZE, size); at++) {
+            least = Math.min(least, memory.getLong(record(page, at)));
+        }
+        memory.putLong(groupBound(page, groupStart), least);
+        int pageStart = index * PAGE_SIZE;
+        for (int at = pageStart; at < Math.min(pageStart + PAGE_SIZE, size); at += GROUP_SIZE) {
+            least = Math.min(least, memory.getLong(groupBound(page, at)));
+        }
+        pageBounds[index] = least;
     }
 
-    private static long min(long[] values, int from, int to) {
-        long least = Long.MAX_VALUE;
-        for (int i = from; i < to; i++) {
-            least = Math.min(least, values[i]);
-        }
-        return least;
+    private long read(int position) {
+        return pages.read(numbers[position / PAGE_SIZE]);
+    }
+
+    private static long record(long page, int position) {
+        return page + FIRST_RECORD + (long) (position % PAGE_SIZE) * RECORD_BYTES;
+    }
+
+    private static long groupBound(long page, int position) {
+        return page + (long) (position % PAGE_SIZE / GROUP_SIZE) * Long.BYTES;
     }
 }

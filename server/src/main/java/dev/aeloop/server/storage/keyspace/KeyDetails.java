@@ -20,16 +20,11 @@ public record KeyDetails(String encoding, long idleSeconds, int frequency, long 
     }
 
     private static String encodingOf(Keyspace keyspace, KeyTable table, int ref) {
-        InlineValueKinds.Kind kind = table.inlineKind(ref);
-        if (kind != null) {
-            return kind.encoding();
-        }
-        Value value = table.heapValue(ref);
-        if (value != null) {
-            return value.encoding();
+        if (!table.holdsPlainString(ref)) {
+            return keyspace.peek(table, ref).encoding();
         }
         // Short strings are all stored alike, so this gives the name that Redis would.
-        Bytes string = keyspace.peekedStrings.read(table, ref);
+        Bytes string = keyspace.peekedStrings.string(table.address(ref));
         if (Integers.isLong(string)) {
             return "int";
         }

@@ -1,39 +1,43 @@
 package dev.aeloop.server.storage.keyspace;
 
 import static dev.aeloop.server.storage.keyspace.EntryHeader.EXPIRES;
-import static dev.aeloop.server.storage.keyspace.EntryHeader.HEAP_KEY;
-import static dev.aeloop.server.storage.keyspace.EntryHeader.HEAP_VALUE;
-import static dev.aeloop.server.storage.keyspace.EntryHeader.INLINE_VALUE;
+import static dev.aeloop.server.storage.keyspace.EntryHeader.LONG_KEY;
+import static dev.aeloop.server.storage.keyspace.EntryHeader.PAGED;
 import static dev.aeloop.server.storage.keyspace.EntryHeader.has;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.index.HashIndex;
-import dev.aeloop.server.storage.slab.Budget;
+import dev.aeloop.server.storage.pages.PagedBytes;
+import dev.aeloop.server.storage.pages.Pages;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import dev.aeloop.server.storage.slab.Slabs;
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Stores one database's keys. Each is an entry: a block in a slab, laid out as {@link EntryHeader}
- * describes and addressed by a ref. Expiring keys and notifying observers are left to {@link
- * Database}.
+ * describes and known by a 32-bit ref. An entry owns its value's pages. Expiring keys and notifying
+ * observers are left to {@link Database}.
  *
  * <p>A method that may move an entry returns its new ref. Every change allocates first, so one that
- * runs out of memory leaves the table as it was.
+ * runs out of memory leaves the table as it was. A table that has never had a key has no native
+ * memory.
  */
-final class KeyTable implements AutoCloseable {
+final class KeyTable {
     static final int NONE = HashIndex.NONE;
     static final long NEVER = -1;
 
-    final HashIndex index = new HashIndex();
-    final Expires expires = new Expires();
+    final HashIndex index;
+    final Expires expires;
     final Slabs slabs;
-    private final HeapObjects heapObjects = new HeapObjects();
-    private final InlineValueKinds inlineKinds = new InlineValueKinds();
+
+    /** The table's own pages: the index, the expire times and the long keys. */
+    final Pages pages;
+
+    private final NativeMemory memory;
+    private final KeyspaceMemory shared;
     private final SipHash hasher;
-    private final Budget budget;
 
     /** Set while a running snapshot may have unsaved entries in this table. */
     Snapshot.@Nullable Part snapshotPart;
@@ -41,72 +45,71 @@ final class KeyTable implements AutoCloseable {
     /** Null unless this is a writable replica whose own clients have set expire times. */
     @Nullable ReplicaLocalExpires localExpires;
 
-    private long mark;
+    /** Counts the values' pages. An {@link OpenValue} adds what it has changed. */
+    long valuePageBytes;
 
     /** Where the {@link Evictor}'s next sample begins. */
     long sampleCursor;
 
-    KeyTable(SipHash hasher, Budget budget) {
-        slabs = new Slabs(budget);
+    private long mark;
+
+    KeyTable(SipHash hasher, KeyspaceMemory shared) {
         this.hasher = hasher;
-        this.budget = budget;
+        this.shared = shared;
+        memory = shared.memory();
+        slabs = Slabs.forEntries(memory, this::moved);
+        pages = new Pages(shared.store());
+        index = new HashIndex(pages, 0);
+        expires = new Expires(pages);
+    }
+
+    long address(int ref) {
+        return slabs.addressOf(ref);
     }
 
     int find(Bytes key) {
         int hash = key.hash(hasher);
         for (int nth = 0; ; nth++) {
             int ref = index.candidate(hash, nth);
-            if (ref == NONE || hasKey(ref, key)) {
+            if (ref == NONE || hasKey(address(ref), key)) {
                 return ref;
             }
         }
     }
 
-    private boolean hasKey(int ref, Bytes key) {
-        ByteBuffer block = slabs.buffer(ref);
-        long header = block.getLong(Slabs.offset(ref));
-        int start = Slabs.offset(ref) + EntryHeader.BYTES;
-        if (has(header, HEAP_KEY)) {
-            return key.equals(heapObjects.get(block.getInt(start)));
+    private boolean hasKey(long entry, Bytes key) {
+        long header = memory.getLong(entry);
+        if (has(header, LONG_KEY)) {
+            return longKey(entry).compare(key) == 0;
         }
-        int length = key.length();
-        if (EntryHeader.keyBytes(header) != length) {
-            return false;
-        }
-        int i = 0;
-        for (; i <= length - Long.BYTES; i += Long.BYTES) {
-            if (block.getLong(start + i) != key.wordAt(i)) {
-                return false;
-            }
-        }
-        for (; i < length; i++) {
-            if (block.get(start + i) != key.at(i)) {
-                return false;
-            }
-        }
-        return true;
+        return EntryHeader.keyBytes(header) == key.length()
+                && memory.matches(entry + EntryHeader.BYTES, key);
     }
 
     /** Returns an entry's key, which stays valid when the table changes. */
     Bytes key(int ref) {
-        long header = header(ref);
-        if (has(header, HEAP_KEY)) {
-            return (Bytes) heapObjects.get(intAt(ref, EntryHeader.BYTES));
-        }
-        byte[] key = new byte[EntryHeader.keyBytes(header)];
-        slabs.buffer(ref).get(Slabs.offset(ref) + EntryHeader.BYTES, key);
-        return Bytes.of(key);
+        return key(ref, new Bytes());
     }
 
-    /** Returns an entry's key without allocating. It may point {@code view} into {@code copy}. */
-    Bytes viewKey(int ref, byte[] copy, Bytes view) {
-        long header = header(ref);
-        if (has(header, HEAP_KEY)) {
-            return key(ref);
+    /** Points {@code view} at a copy of an entry's key, and returns it. */
+    Bytes key(int ref, Bytes view) {
+        EntryReader.key(address(ref), pages, view).array();
+        return view;
+    }
+
+    /** Returns the hash of an entry's key. */
+    int hash(int ref) {
+        long entry = address(ref);
+        return has(memory.getLong(entry), LONG_KEY)
+                ? memory.getInt(entry + EntryHeader.BYTES + Integer.BYTES)
+                : EntryReader.key(entry, pages, shared.scratchKey).hash(hasher);
+    }
+
+    void presize(int keyCount) {
+        if (keyCount > 0) {
+            createPages();
+            index.presize(keyCount);
         }
-        slabs.buffer(ref)
-                .get(Slabs.offset(ref) + EntryHeader.BYTES, copy, 0, EntryHeader.keyBytes(header));
-        return view.point(copy, 0, EntryHeader.keyBytes(header));
     }
 
     /**
@@ -122,66 +125,39 @@ final class KeyTable implements AutoCloseable {
         long header = header(ref);
         boolean unsaved = (header & EntryHeader.SNAPSHOT_MARK) != mark;
         if (unsaved) {
-            slabs.buffer(ref).putLong(Slabs.offset(ref), header ^ EntryHeader.SNAPSHOT_MARK);
+            memory.putLong(address(ref), header ^ EntryHeader.SNAPSHOT_MARK);
         }
         return unsaved;
     }
 
-    boolean hasLargeValues() {
-        return heapObjects.hasLarge();
+    Type type(int ref) {
+        return EntryHeader.type(header(ref));
     }
 
-    /** Tells whether the value is a string in the entry itself. */
-    boolean holdsString(int ref) {
-        return !has(header(ref), HEAP_VALUE | INLINE_VALUE);
+    /** Tells whether the value is a short string that has not been edited. */
+    boolean holdsPlainString(int ref) {
+        return EntryHeader.isPlainString(header(ref));
     }
 
-    /** Returns an inline collection's type and encoding, or null for any other value. */
-    InlineValueKinds.@Nullable Kind inlineKind(int ref) {
-        long header = header(ref);
-        return has(header, INLINE_VALUE)
-                ? inlineKinds.kind(intAt(ref, EntryHeader.valueOffset(header)))
-                : null;
+    /** Writes a string that is in the entry itself as a bulk reply, and tells whether it was. */
+    boolean tryWriteString(int ref, RespWriter reply) {
+        long entry = address(ref);
+        long header = memory.getLong(entry);
+        if (!EntryHeader.isPlainString(header)) {
+            return false;
+        }
+        int start = NativeMemory.offset(entry) + EntryHeader.valueOffset(header);
+        reply.bulk(memory.buffer(entry), start, EntryHeader.valueBytes(header));
+        return true;
     }
 
-    /** Returns the heap value, or a copy of an inline collection, or null for a short string. */
-    @Nullable Value value(int ref) {
-        long header = header(ref);
-        return has(header, INLINE_VALUE) ? copyInline(ref, header) : heapValue(ref);
-    }
-
-    private Value copyInline(int ref, long header) {
-        int start = EntryHeader.valueOffset(header);
-        byte[] bytes = new byte[EntryHeader.valueBytes(header) - InlineValueKinds.LABEL_BYTES];
-        slabs.buffer(ref).get(Slabs.offset(ref) + start + InlineValueKinds.LABEL_BYTES, bytes);
-        return inlineKinds.create(intAt(ref, start), bytes);
-    }
-
-    /** Returns the value if it is a heap object, or null if it is stored in the entry itself. */
-    @Nullable Value heapValue(int ref) {
-        long header = header(ref);
-        return has(header, HEAP_VALUE)
-                ? (Value) heapObjects.get(intAt(ref, EntryHeader.valueOffset(header)))
-                : null;
-    }
-
-    /** Copies the string that is in the entry itself, and returns its length. */
-    int copyString(int ref, byte[] into) {
-        long header = header(ref);
-        int length = EntryHeader.valueBytes(header);
-        slabs.buffer(ref).get(Slabs.offset(ref) + EntryHeader.valueOffset(header), into, 0, length);
-        return length;
-    }
-
-    /** Writes the string that is in the entry itself as a bulk reply. */
-    void writeString(int ref, RespWriter reply) {
-        long header = header(ref);
-        int start = Slabs.offset(ref) + EntryHeader.valueOffset(header);
-        reply.bulk(slabs.buffer(ref), start, EntryHeader.valueBytes(header));
+    long valueAddress(int ref) {
+        return address(ref) + EntryHeader.valueOffset(header(ref));
     }
 
     long expireAt(int ref) {
-        return has(header(ref), EXPIRES) ? slabs.buffer(ref).getLong(expiryOffset(ref)) : NEVER;
+        long entry = address(ref);
+        return has(memory.getLong(entry), EXPIRES) ? memory.getLong(expiry(entry)) : NEVER;
     }
 
     int lruLfu(int ref) {
@@ -189,113 +165,100 @@ final class KeyTable implements AutoCloseable {
     }
 
     void setLruLfu(int ref, int lruLfu) {
-        long header = header(ref);
+        long entry = address(ref);
+        long header = memory.getLong(entry);
         if (EntryHeader.lruLfu(header) != lruLfu) {
-            slabs.buffer(ref).putLong(Slabs.offset(ref), EntryHeader.withLruLfu(header, lruLfu));
+            memory.putLong(entry, EntryHeader.withLruLfu(header, lruLfu));
         }
     }
 
     /** Stores a string in a key's entry, or in a new one if {@code ref} is {@link #NONE}. */
     int putString(int ref, Bytes key, Bytes string, long expireAt) {
-        if (string.length() > EntryHeader.MAX_STRING_BYTES) {
+        if (string.length() > Pages.maxInlineBytes(memory)) {
             return putLongString(ref, key, string, expireAt);
         }
-        long header = EntryHeader.withString(headerToRefill(ref, key), string.length());
+        long header = EntryHeader.withPlainString(headerToRefill(ref, key), string.length());
         int entry = refill(ref, key, header, expireAt);
-        putAt(entry, EntryHeader.valueOffset(header), string);
+        memory.put(address(entry) + EntryHeader.valueOffset(header), string);
         return entry;
     }
 
     private int putLongString(int ref, Bytes key, Bytes string, long expireAt) {
-        boolean sameShape = ref != NONE && has(header(ref), EXPIRES) == (expireAt != NEVER);
-        return sameShape && heapValue(ref) instanceof StringValue old && old.tryReplace(string)
-                ? setExpireAt(ref, key, expireAt)
-                : putValue(ref, key, new StringValue(string), expireAt);
+        Pages value = shared.newString(string);
+        try {
+            return putRootPage(ref, key, Type.STRING, value, expireAt);
+        } catch (OutOfMemoryError e) {
+            value.release();
+            throw e;
+        }
     }
 
-    /** Stores a heap value in a key's entry, or in a new one if {@code ref} is {@link #NONE}. */
-    int putValue(int ref, Bytes key, Value value, long expireAt) {
-        heapObjects.reserve(2); // A long key takes a handle too.
-        long header = EntryHeader.withHeapValue(headerToRefill(ref, key));
+    /** Stores a value whose root is a page, which the entry then owns. */
+    int putRootPage(int ref, Bytes key, Type type, Pages value, long expireAt) {
+        long header = EntryHeader.withRootPage(headerToRefill(ref, key), type);
         int entry = refill(ref, key, header, expireAt);
-        putIntAt(
-                entry,
-                EntryHeader.valueOffset(header),
-                heapObjects.add(value, value.memoryBytes()));
+        memory.putInt(valueAddress(entry), value.rootPage());
+        valuePageBytes += value.pageBytes();
         return entry;
     }
 
-    /**
-     * Adds a new key whose value is not about to be edited, and so is stored inline if it can be.
-     */
-    int addValue(Bytes key, Value value, long expireAt) {
-        InlineValue inline = inlineIfAffordable(value, 0);
-        if (inline == null) {
-            return putValue(NONE, key, value, expireAt);
-        }
-        int label = inlineKinds.labelFor(value, inline);
-        long header =
-                EntryHeader.withInlineValue(headerToRefill(NONE, key), inline.bytes().length());
-        return putInline(refill(NONE, key, header, expireAt), label, inline);
+    /** Stores a copy of the root at an address as an inline one. */
+    int putInlineRoot(int ref, Bytes key, Type type, long root, int length, long expireAt) {
+        long header = EntryHeader.withInlineRoot(headerToRefill(ref, key), type, length);
+        int entry = refill(ref, key, header, expireAt);
+        memory.move(root, valueAddress(entry), length);
+        return entry;
     }
 
-    /** Turns an inline collection into a heap object. The entry does not move. */
-    void materialize(int ref) {
+    /** Makes a plain string the inline root of a {@link StringValue}, which has the same bytes. */
+    void markEdited(int ref) {
         long header = header(ref);
-        heapObjects.reserve(1);
-        // Counted as 0 bytes until it changes, since the entry keeps the space that it had.
-        putIntAt(ref, EntryHeader.valueOffset(header), heapObjects.add(copyInline(ref, header), 0));
-        setHeader(ref, EntryHeader.materialized(header));
-    }
-
-    /** Moves the small collections of the keys with this hash back into their entries. */
-    void inline(int hash) {
-        int ref;
-        for (int nth = 0; (ref = index.candidate(hash, nth)) != NONE; nth++) {
-            Value value = heapValue(ref);
-            if (value != null) {
-                inline(ref, hash, value);
-            }
-        }
-    }
-
-    private void inline(int ref, int hash, Value value) {
-        long header = header(ref);
-        int start = EntryHeader.valueOffset(header);
-        InlineValue inline = inlineIfAffordable(value, EntryHeader.valueBytes(header));
-        if (inline == null) {
-            // It may have outgrown the room that its entry kept.
-            long heapHeader = EntryHeader.withHeapValue(header);
-            recount(
-                    reshape(ref, hash, heapHeader, EntryHeader.valueEnd(heapHeader), expireAt(ref)),
-                    value);
-            return;
-        }
-        int handle = intAt(ref, start);
-        int label = inlineKinds.labelFor(value, inline);
-        long inlineHeader = EntryHeader.withInlineValue(header, inline.bytes().length());
-        putInline(reshape(ref, hash, inlineHeader, start, expireAt(ref)), label, inline);
-        heapObjects.remove(handle);
+        setHeader(
+                address(ref),
+                EntryHeader.withInlineRoot(header, Type.STRING, EntryHeader.valueBytes(header)));
     }
 
     /**
-     * Returns a value's inline form, or null if it has none or that needs native memory beyond the
-     * budget. A collection can stay on the heap, which leaves the budget's margin for data that
-     * cannot.
+     * Makes an entry's value an inline root of a length, keeping its leading bytes. It leaves any
+     * pages to the caller.
      */
-    private @Nullable InlineValue inlineIfAffordable(Value value, int heldBytes) {
-        InlineValue inline = InlineValue.of(value);
-        boolean grows =
-                inline != null
-                        && InlineValueKinds.LABEL_BYTES + inline.bytes().length() > heldBytes;
-        return grows && budget.isExhausted() ? null : inline;
+    int resizeInlineRoot(int ref, int hash, int length) {
+        long old = header(ref);
+        long header = EntryHeader.withInlineRoot(old, EntryHeader.type(old), length);
+        long entry = address(ref);
+        if (Slabs.suits(slabs.blockBytes(entry), EntryHeader.entryBytes(header))) {
+            memory.putLong(entry, header);
+            return ref;
+        }
+        int keptBytes = Math.min(EntryHeader.valueEnd(old), EntryHeader.valueEnd(header));
+        return reshape(ref, hash, header, keptBytes, expireAt(ref));
     }
 
-    private int putInline(int ref, int label, InlineValue inline) {
-        int start = EntryHeader.valueOffset(header(ref));
-        putIntAt(ref, start, label);
-        putAt(ref, start + InlineValueKinds.LABEL_BYTES, inline.bytes());
-        return ref;
+    /** Makes an entry's value the number of a root's page. It leaves any pages to the caller. */
+    int setRootPage(int ref, int hash, int root) {
+        long header = EntryHeader.withRootPage(header(ref), type(ref));
+        int entry = reshape(ref, hash, header, EntryHeader.valueOffset(header), expireAt(ref));
+        memory.putInt(valueAddress(entry), root);
+        return entry;
+    }
+
+    /** Stores the value of another entry, which no longer owns its pages if it has any. */
+    int putFrom(int ref, Bytes key, KeyTable source, int sourceRef, long expireAt) {
+        long sourceHeader = source.header(sourceRef);
+        long header = EntryHeader.withValueOf(headerToRefill(ref, key), sourceHeader);
+        int entry = refill(ref, key, header, expireAt);
+        memory.move(
+                source.valueAddress(sourceRef),
+                valueAddress(entry),
+                EntryHeader.valueBytes(header));
+        if (has(header, PAGED)) {
+            long bytes =
+                    EntryReader.pointAtValue(address(entry), shared.scratchPages, null).pageBytes();
+            valuePageBytes += bytes;
+            source.valuePageBytes -= bytes;
+            setHeader(source.address(sourceRef), EntryHeader.withPlainString(sourceHeader, 0));
+        }
+        return entry;
     }
 
     int setExpireAt(int ref, Bytes key, long expireAt) {
@@ -315,24 +278,26 @@ final class KeyTable implements AutoCloseable {
         localExpires = local == null || local.isEmpty() ? null : local;
     }
 
-    /** Updates the memory count of an entry's heap value, after an edit. */
-    void recount(int ref, Value value) {
-        heapObjects.count(intAt(ref, EntryHeader.valueOffset(header(ref))), value.memoryBytes());
+    /** Removes an entry, and returns its block, which the caller frees. */
+    long unlink(int ref, int hash) {
+        long entry = address(ref);
+        long header = memory.getLong(entry);
+        index.remove(hash, ref);
+        if (has(header, EXPIRES)) {
+            removeFromExpires(expiresPosition(entry), ref);
+        }
+        if (has(header, LONG_KEY)) {
+            longKey(entry).free();
+        }
+        releaseValue(ref);
+        return entry;
     }
 
-    void remove(int ref, Bytes key) {
-        long header = header(ref);
-        index.remove(key.hash(hasher), ref);
-        if (has(header, EXPIRES)) {
-            removeFromExpires(expiresPosition(ref), ref);
+    /** Releases the pages of an entry's value, if it has any. */
+    void releaseValue(int ref) {
+        if (has(header(ref), PAGED)) {
+            valuePageBytes -= shared.release(memory.getInt(valueAddress(ref)));
         }
-        if (has(header, HEAP_KEY)) {
-            heapObjects.remove(intAt(ref, EntryHeader.BYTES));
-        }
-        if (has(header, HEAP_VALUE)) {
-            heapObjects.remove(intAt(ref, EntryHeader.valueOffset(header)));
-        }
-        slabs.free(ref);
     }
 
     private long headerToRefill(int ref, Bytes key) {
@@ -344,161 +309,157 @@ final class KeyTable implements AutoCloseable {
         if (ref == NONE) {
             return add(key, EntryHeader.withExpiry(header, expireAt != NEVER), expireAt);
         }
-        int valueOffset = EntryHeader.valueOffset(header);
-        boolean hadHandle = has(header(ref), HEAP_VALUE);
-        int oldHandle = hadHandle ? intAt(ref, valueOffset) : 0;
-        int entry = reshape(ref, key.hash(hasher), header, valueOffset, expireAt);
-        if (hadHandle) {
-            heapObjects.remove(oldHandle);
+        int oldRoot = has(header(ref), PAGED) ? memory.getInt(valueAddress(ref)) : Pages.NONE;
+        int entry =
+                reshape(ref, key.hash(hasher), header, EntryHeader.valueOffset(header), expireAt);
+        if (oldRoot != Pages.NONE) {
+            valuePageBytes -= shared.release(oldRoot);
         }
         return entry;
     }
 
     private int add(Bytes key, long header, long expireAt) {
-        Bytes longKey = null;
-        if (has(header, HEAP_KEY)) {
-            longKey = key.copy();
-            heapObjects.reserve(1);
-        }
+        createPages();
         if (has(header, EXPIRES)) {
             expires.reserve();
         }
-        int ref = slabs.allocate(EntryHeader.entryBytes(header));
+        long entry = slabs.allocate(EntryHeader.entryBytes(header));
+        int ref = slabs.refOf(entry);
+        int keyPage = Pages.NONE;
         try {
+            keyPage = has(header, LONG_KEY) ? PagedBytes.create(pages, key) : Pages.NONE;
             index.add(key.hash(hasher), ref);
         } catch (OutOfMemoryError e) {
-            slabs.free(ref);
+            if (keyPage != Pages.NONE) {
+                new PagedBytes(pages, keyPage).free();
+            }
+            slabs.free(entry);
             throw e;
         }
-        setHeader(ref, header);
-        if (longKey == null) {
-            putAt(ref, EntryHeader.BYTES, key);
+        setHeader(entry, header);
+        if (keyPage == Pages.NONE) {
+            memory.put(entry + EntryHeader.BYTES, key);
         } else {
-            putIntAt(ref, EntryHeader.BYTES, heapObjects.add(longKey, longKey.length()));
+            memory.putInt(entry + EntryHeader.BYTES, keyPage);
+            memory.putInt(entry + EntryHeader.BYTES + Integer.BYTES, key.hash(hasher));
         }
         if (has(header, EXPIRES)) {
-            setExpiry(ref, expireAt, expires.add(ref, expireAt));
+            setExpiry(entry, expireAt, expires.add(ref, expireAt));
         }
         return ref;
     }
 
+    private void createPages() {
+        if (pages.rootPage() == Pages.NONE) {
+            pages.create(HashIndex.STATE_BYTES);
+            index.create();
+        }
+    }
+
     /**
      * Changes an entry's header and expire time, keeping its first {@code keptBytes}. It moves the
-     * entry only if the block's size no longer suits.
+     * entry only if a block of another size suits it.
      */
-    private int reshape(int ref, int hash, long newHeader, int keptBytes, long expireAt) {
+    private int reshape(int oldRef, int hash, long newHeader, int keptBytes, long expireAt) {
         boolean hasTtl = expireAt != NEVER;
         long header = EntryHeader.withExpiry(newHeader, hasTtl);
-        int position = has(header(ref), EXPIRES) ? expiresPosition(ref) : Expires.NONE;
+        long old = address(oldRef);
+        int position = has(memory.getLong(old), EXPIRES) ? expiresPosition(old) : Expires.NONE;
         if (hasTtl && position == Expires.NONE) {
             expires.reserve();
         }
         int bytes = EntryHeader.entryBytes(header);
-        int entry = slabs.suits(ref, bytes) ? ref : relocate(ref, hash, bytes, keptBytes);
+        int ref = slabs.isExact(old, bytes) ? oldRef : relocate(oldRef, hash, bytes, keptBytes);
+        long entry = address(ref);
         setHeader(entry, header);
         if (!hasTtl) {
             if (position != Expires.NONE) {
-                removeFromExpires(position, ref);
+                removeFromExpires(position, oldRef);
             }
         } else if (position == Expires.NONE) {
-            setExpiry(entry, expireAt, expires.add(entry, expireAt));
+            setExpiry(entry, expireAt, expires.add(ref, expireAt));
         } else {
-            expires.set(position, entry, expireAt);
+            expires.set(position, ref, expireAt);
             setExpiry(entry, expireAt, position);
         }
-        return entry;
+        return ref;
     }
 
-    private int relocate(int ref, int hash, int bytes, int keptBytes) {
-        int entry = slabs.allocate(bytes);
-        int from = Slabs.offset(ref) + EntryHeader.BYTES;
-        int to = Slabs.offset(entry) + EntryHeader.BYTES;
-        slabs.buffer(entry).put(to, slabs.buffer(ref), from, keptBytes - EntryHeader.BYTES);
-        index.replace(hash, ref, entry);
-        slabs.free(ref);
-        return entry;
+    private int relocate(int oldRef, int hash, int bytes, int keptBytes) {
+        long old = address(oldRef);
+        long entry;
+        try {
+            entry = slabs.allocate(bytes);
+        } catch (OutOfMemoryError e) {
+            if (bytes > slabs.blockBytes(old)) {
+                throw e;
+            }
+            return oldRef; // Removing must work on a full server.
+        }
+        memory.move(
+                old + EntryHeader.BYTES, entry + EntryHeader.BYTES, keptBytes - EntryHeader.BYTES);
+        int ref = slabs.refOf(entry);
+        index.replace(hash, oldRef, ref);
+        slabs.free(old);
+        return ref;
     }
 
     private void removeFromExpires(int position, int ref) {
         int moved = expires.remove(position);
         if (moved != ref) {
-            slabs.buffer(moved).putInt(expiryOffset(moved) + Long.BYTES, position);
+            memory.putInt(expiry(address(moved)) + Long.BYTES, position);
         }
     }
 
-    /**
-     * Moves up to {@code maxEntries} out of sparse slabs, and tells whether more may be waiting.
-     */
-    boolean compact(int maxEntries) {
-        return slabs.compact(maxEntries, this::moved);
-    }
-
-    private void moved(int fromRef, int toRef) {
-        try {
-            index.replace(key(toRef).hash(hasher), fromRef, toRef);
-        } catch (OutOfMemoryError e) {
-            slabs.free(toRef);
-            throw e;
-        }
-        if (has(header(toRef), EXPIRES)) {
-            expires.set(expiresPosition(toRef), toRef, expireAt(toRef));
+    private void moved(long from, long to) {
+        int ref = slabs.refOf(to);
+        index.replace(hash(ref), slabs.refOf(from), ref);
+        if (has(memory.getLong(to), EXPIRES)) {
+            expires.set(expiresPosition(to), ref, expireAt(ref));
         }
     }
 
+    /** Counts the entries, the values' pages, and {@link #overheadBytes}. */
     long memoryBytes() {
-        return slabs.liveBytes() + heapBytes();
+        return slabs.liveBytes() + valuePageBytes + overheadBytes();
     }
 
-    long heapBytes() {
-        return heapObjects.memoryBytes() + index.memoryBytes() + expires.memoryBytes();
+    /** Counts the table's own pages. */
+    long overheadBytes() {
+        return pages.pageBytes();
     }
 
+    /** Counts one key's entry, pages and slot. */
     long memoryBytes(int ref) {
-        Value value = heapValue(ref);
-        long keyBytes = has(header(ref), HEAP_KEY) ? key(ref).length() : 0;
-        int keptRoom = EntryHeader.valueBytes(header(ref)) - EntryHeader.HANDLE_BYTES;
-        long valueBytes = value == null ? 0 : value.memoryBytes() - keptRoom;
-        return keyBytes + valueBytes + slabs.blockBytes(ref) + Long.BYTES;
-    }
-
-    @Override
-    public void close() {
-        slabs.close();
+        long entry = address(ref);
+        long keyBytes = has(header(ref), LONG_KEY) ? longKey(entry).length() : 0;
+        Pages value = EntryReader.pointAtValue(entry, shared.scratchPages, null);
+        return keyBytes + value.pageBytes() + slabs.blockBytes(entry) + Long.BYTES;
     }
 
     private long header(int ref) {
-        return slabs.buffer(ref).getLong(Slabs.offset(ref));
+        return memory.getLong(address(ref));
     }
 
-    private void setHeader(int ref, long header) {
-        long merged =
-                (header & ~EntryHeader.ALLOCATOR_MASK) | (header(ref) & EntryHeader.ALLOCATOR_MASK);
-        slabs.buffer(ref).putLong(Slabs.offset(ref), merged);
+    private void setHeader(long entry, long header) {
+        long allocatorBits = memory.getLong(entry) & EntryHeader.ALLOCATOR_MASK;
+        memory.putLong(entry, (header & ~EntryHeader.ALLOCATOR_MASK) | allocatorBits);
     }
 
-    private int intAt(int ref, int offset) {
-        return slabs.buffer(ref).getInt(Slabs.offset(ref) + offset);
+    private PagedBytes longKey(long entry) {
+        return new PagedBytes(pages, memory.getInt(entry + EntryHeader.BYTES));
     }
 
-    private void putIntAt(int ref, int offset, int value) {
-        slabs.buffer(ref).putInt(Slabs.offset(ref) + offset, value);
+    private long expiry(long entry) {
+        return entry + slabs.blockBytes(entry) - EntryHeader.EXPIRY_BYTES;
     }
 
-    private void putAt(int ref, int offset, Bytes bytes) {
-        int start = Slabs.offset(ref) + offset;
-        slabs.buffer(ref).put(start, bytes.array(), bytes.offset(), bytes.length());
+    private int expiresPosition(long entry) {
+        return memory.getInt(expiry(entry) + Long.BYTES);
     }
 
-    private int expiryOffset(int ref) {
-        return Slabs.offset(ref) + slabs.blockBytes(ref) - EntryHeader.EXPIRY_BYTES;
-    }
-
-    private int expiresPosition(int ref) {
-        return slabs.buffer(ref).getInt(expiryOffset(ref) + Long.BYTES);
-    }
-
-    private void setExpiry(int ref, long expireAt, int position) {
-        slabs.buffer(ref).putLong(expiryOffset(ref), expireAt);
-        slabs.buffer(ref).putInt(expiryOffset(ref) + Long.BYTES, position);
+    private void setExpiry(long entry, long expireAt, int position) {
+        memory.putLong(expiry(entry), expireAt);
+        memory.putInt(expiry(entry) + Long.BYTES, position);
     }
 }

@@ -2,7 +2,9 @@ package dev.aeloop.server.storage.keyspace;
 
 import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.base.time.Clock;
+import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.storage.slab.Budget;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -14,11 +16,8 @@ import java.util.TreeMap;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** All of a server's databases, and what they share. Confined to one thread, closing included. */
+/** All of a server's databases, and what they share. Only one thread may use it at a time. */
 public final class Keyspace implements AutoCloseable {
-    /** How many entries one step of compaction moves: some tens of microseconds' worth. */
-    private static final int STEP_ENTRIES = 128;
-
     /** The keyspace's counters in INFO's stats section. */
     public static final class Statistics {
         long hits;
@@ -56,19 +55,15 @@ public final class Keyspace implements AutoCloseable {
     final RandomGenerator random;
     final SipHash hasher;
     final LruLfu lruLfu;
-    final Budget budget;
     final ExpiryRules expiry;
     final LazyExpiry lazyExpiry;
     final Statistics statistics = new Statistics();
-    final InlineValueQueue inlineQueue = new InlineValueQueue();
     final UnreportedChangeCheck changeCheck = new UnreportedChangeCheck();
 
-    // Strings are copied out of the slabs by these readers, so nothing outside ever points into a
-    // slab.
-    final EntryStringReader strings = new EntryStringReader();
+    final EntryReader strings;
 
     /** A second reader, since observers peek while a command may still be using its own string. */
-    final EntryStringReader peekedStrings = new EntryStringReader();
+    final EntryReader peekedStrings;
 
     /** The values of {@link #databases}, as an array for the hot paths. */
     Database[] inUse = {};
@@ -77,13 +72,14 @@ public final class Keyspace implements AutoCloseable {
     KeyObserver[] observers = {};
 
     boolean touchesKeys = true;
-    @Nullable KeyName lastCreated;
     @Nullable Snapshot snapshot;
     long changeCount;
-    long editCount;
 
     private final int databaseCount;
     private final ActiveExpiry activeExpiry;
+    private final KeyspaceMemory memory;
+    private final Values values;
+    private boolean closed;
 
     /** The databases that have been used. They are created lazily, so that many cost nothing. */
     private final Map<Integer, Database> databases = new TreeMap<>();
@@ -93,7 +89,17 @@ public final class Keyspace implements AutoCloseable {
      * collisions.
      */
     public Keyspace(int databaseCount, Clock clock, RandomGenerator random, SipHash hasher) {
-        this(databaseCount, clock, random, hasher, new LruLfu(clock, random), new Budget());
+        this(databaseCount, clock, random, hasher, new KeyspaceMemory(new NativeMemory()));
+    }
+
+    /** Creates an empty keyspace in some memory, which is freed when its last keyspace closes. */
+    public Keyspace(
+            int databaseCount,
+            Clock clock,
+            RandomGenerator random,
+            SipHash hasher,
+            KeyspaceMemory memory) {
+        this(databaseCount, clock, random, hasher, new LruLfu(clock, random), memory);
     }
 
     private Keyspace(
@@ -102,13 +108,17 @@ public final class Keyspace implements AutoCloseable {
             RandomGenerator random,
             SipHash hasher,
             LruLfu lruLfu,
-            Budget budget) {
+            KeyspaceMemory memory) {
         this.databaseCount = databaseCount;
         this.clock = clock;
         this.random = random;
         this.hasher = hasher;
         this.lruLfu = lruLfu;
-        this.budget = budget;
+        this.memory = memory;
+        memory.addKeyspace();
+        values = new Values(memory.store());
+        strings = new EntryReader(memory.store());
+        peekedStrings = new EntryReader(memory.store());
         expiry = new ExpiryRules(clock);
         lazyExpiry = new LazyExpiry(expiry, statistics);
         activeExpiry = new ActiveExpiry(expiry, statistics);
@@ -144,7 +154,15 @@ public final class Keyspace implements AutoCloseable {
 
     /** Returns the limit on the native memory of all databases together. */
     public Budget budget() {
-        return budget;
+        return memory.memory().budget();
+    }
+
+    public KeyspaceMemory memory() {
+        return memory;
+    }
+
+    public Values values() {
+        return values;
     }
 
     public ExpiryRules expiry() {
@@ -191,11 +209,6 @@ public final class Keyspace implements AutoCloseable {
         return changeCount;
     }
 
-    /** Counts the values that have been opened for editing. */
-    public long editCount() {
-        return editCount;
-    }
-
     /**
      * Starts a snapshot during which the data may change. Only one may run, and it must be ended.
      */
@@ -207,7 +220,7 @@ public final class Keyspace implements AutoCloseable {
         return snapshot;
     }
 
-    /** Starts a snapshot that will be finished or abandoned before the data changes. */
+    /** Starts a snapshot that will be ended before the data changes. */
     public Snapshot beginBlockingSnapshot(Snapshot.Sink sink) {
         return new Snapshot(this, sink, false);
     }
@@ -222,7 +235,9 @@ public final class Keyspace implements AutoCloseable {
      * take}.
      */
     public Keyspace newTemporary() {
-        return new Keyspace(databaseCount, clock, random, hasher, lruLfu, budget);
+        var temporary = new Keyspace(databaseCount, clock, random, hasher, lruLfu, memory);
+        temporary.values.define(values.factory());
+        return temporary;
     }
 
     /** Flushes every database, and takes over a temporary keyspace's keys without copying them. */
@@ -237,80 +252,119 @@ public final class Keyspace implements AutoCloseable {
         }
     }
 
-    /** Deletes the collection that a failed command created, if it is still empty. */
-    public void dropEmptyNewKey() {
-        if (lastCreated != null) {
-            lastCreated.db().dropIfEmpty(lastCreated.key());
-        }
-    }
-
     /** Runs one step of {@link ActiveExpiry}, and tells whether more keys may be due. */
     public boolean activeExpireStep() {
-        return activeExpiry.step(databases.values());
+        // A snapshot would have to keep each key that it has yet to save.
+        return (snapshot == null || !snapshot.isAtCeiling())
+                && activeExpiry.step(databases.values());
     }
 
-    /** Called before each command's handler. */
-    public void beginCommand() {
+    /** Called before each command's handler. Returns what {@link #endCommand} needs. */
+    public int beginCommand() {
         lruLfu.beginCommand();
-    }
-
-    /** Called when a handler has failed midway, and so could not report what it had changed. */
-    public void excuseUnreportedChanges() {
-        changeCheck.clear();
-    }
-
-    /** Called after each command's handler. The values that it looked up are no longer valid. */
-    public void endCommand() {
-        changeCheck.endCommand();
-        inlineQueue.inlineAllButNewest();
+        return values.mark();
     }
 
     /**
-     * Does one step of the cron's cleanup: stores small collections inline again, drops references
-     * left by the last commands, and moves a few entries out of sparse slabs. Tells whether more
-     * may be waiting. No command may be running.
+     * Called when a handler has failed. Deletes the keys that it created and did not report, and
+     * tells whether it may have left another key changed without reporting that.
      */
-    public boolean compactStep() {
-        inlineQueue.inlineAll();
-        lastCreated = null; // It points into a request, which may be large.
+    public boolean abandonCommand(int mark) {
+        boolean isPartial = false;
+        for (OpenValue value : values.since(mark)) {
+            if (value.isNewKey && value.entry() != 0) {
+                value.remove();
+            }
+            isPartial |= value.hasUnreportedEdits();
+            value.markReported();
+        }
+        changeCheck.clear();
+        return isPartial;
+    }
+
+    /** Called after each command's handler. The values that it looked up are no longer valid. */
+    public void endCommand(int mark) {
+        if (UnreportedChangeCheck.ENABLED) {
+            changeCheck.endCommand(values.since(mark));
+        }
+        values.closeTo(mark);
+        memory.memory().endReservation();
+        keepPace();
+    }
+
+    /**
+     * Frees and compacts in proportion to what was allocated since the last call. Work that
+     * allocates outside commands, such as loading, calls it whenever it holds no address and no
+     * lazy view.
+     */
+    public void keepPace() {
+        memory.keepPace(!values.hasStored());
+    }
+
+    /**
+     * Does one step of the cron's cleanup: frees a little of what was deleted, or moves a few
+     * blocks out of a sparse slab. Tells whether more may be waiting. No command may be running.
+     */
+    public boolean reclaimStep() {
         strings.clear();
         peekedStrings.clear();
-        boolean more = false;
-        for (Database db : databases.values()) {
-            more |= db.table.compact(STEP_ENTRIES);
+        return memory.reclaimStep();
+    }
+
+    /**
+     * Frees and compacts until so many bytes fit under the ceiling, and tells whether they do. Each
+     * step takes some tens of microseconds. No command may be running.
+     */
+    public boolean reclaim(long bytes, long maxSteps) {
+        strings.clear();
+        peekedStrings.clear();
+        Budget budget = budget();
+        budget.setWantedBytes(bytes);
+        try {
+            long steps = 0;
+            while (!budget.fitsUnderCeiling(bytes)
+                    && steps < maxSteps
+                    && memory.reclaimUrgently(bytes)) {
+                steps++;
+            }
+        } finally {
+            budget.setWantedBytes(0);
         }
-        return more;
+        return budget.fitsUnderCeiling(bytes);
     }
 
-    /** Counts the memory of the keys, the values and the tables over them. */
-    public long memoryBytes() {
-        long bytes = 0;
-        for (Database db : inUse) {
-            bytes += db.table.memoryBytes();
+    /** Counts the memory of the keys, the values and the tables over them, in constant time. */
+    public long dataBytes() {
+        return memory.ownedBytes();
+    }
+
+    /** Returns an entry's value for reading. Unless it is open, nothing tracks it. */
+    Value peek(KeyTable table, int ref) {
+        OpenValue open = values.find(table, ref);
+        if (open != null) {
+            return open.value;
         }
-        return bytes;
+        Pages pages = EntryReader.pointAtValue(table.address(ref), new Pages(memory.store()), null);
+        Value value = values.newView(table.type(ref), pages);
+        value.load();
+        return value;
     }
 
-    /** Counts the part of {@link #memoryBytes} that is on the Java heap. */
-    public long heapBytes() {
-        long bytes = 0;
-        for (Database db : inUse) {
-            bytes += db.table.heapBytes();
-        }
-        return bytes;
-    }
-
-    /** Counts the native memory that is held, free blocks included. */
-    public long slabBytes() {
-        return budget.usedBytes();
-    }
-
-    /** Frees the native memory. Nothing may be used afterwards. */
+    /** Frees the keys. Nothing may be used afterwards. */
     @Override
     public void close() {
-        if (snapshot != null) {
-            snapshot.close();
+        if (closed) {
+            return;
         }
-        databases.values().forEach(db -> db.table.close());
+        closed = true;
+        try {
+            values.closeTo(0);
+            if (snapshot != null) {
+                snapshot.end();
+            }
+            databases.values().forEach(db -> memory.discard(db.table));
+        } finally {
+            memory.removeKeyspace();
+        }
     }
 }

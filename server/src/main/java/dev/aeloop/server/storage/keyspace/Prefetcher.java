@@ -3,6 +3,7 @@ package dev.aeloop.server.storage.keyspace;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.storage.index.MemberTable;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -15,8 +16,11 @@ public final class Prefetcher {
     private static final int MAX_KEYS = 64;
 
     private final SipHash hasher;
+    private final NativeMemory memory;
+    private final Values values;
     private final int[] hashes = new int[MAX_KEYS];
     private final int[] refs = new int[MAX_KEYS];
+    private final long[] addresses = new long[MAX_KEYS];
     private int count;
 
     // For each key that comes with a member: its index in hashes, and the member's hash.
@@ -30,6 +34,8 @@ public final class Prefetcher {
 
     public Prefetcher(Keyspace keyspace) {
         hasher = keyspace.hasher;
+        memory = keyspace.memory().memory();
+        values = keyspace.values();
     }
 
     public boolean isFull() {
@@ -57,21 +63,26 @@ public final class Prefetcher {
             return;
         }
         KeyTable table = db.table;
-        long sum = table.index.prefetch(hashes, keys);
+        long sum = table.index.firstCandidates(hashes, keys, addresses, refs);
         for (int i = 0; i < keys; i++) {
-            refs[i] = table.index.candidate(hashes[i], 0);
+            addresses[i] = table.address(refs[i]);
         }
-        prefetchSum = sum + table.slabs.touch(refs, keys);
+        prefetchSum = sum + memory.touch(addresses, keys);
         if (members > 0) {
             fetchMembers(table, members);
         }
     }
 
     private void fetchMembers(KeyTable keys, int members) {
+        int mark = values.mark();
         for (int i = 0; i < members; i++) {
             int ref = refs[owners[i]];
-            Value value = ref == KeyTable.NONE ? null : keys.heapValue(ref);
-            MemberTable table = value == null ? null : value.memberTable();
+            boolean isPaged =
+                    ref != KeyTable.NONE
+                            && EntryHeader.has(
+                                    memory.getLong(addresses[owners[i]]), EntryHeader.PAGED);
+            MemberTable table =
+                    isPaged ? values.open(keys, ref, hashes[owners[i]]).value.memberTable() : null;
             if (table != null) {
                 memberHashes[tables.size()] = memberHashes[i];
                 tables.add(table);
@@ -79,5 +90,6 @@ public final class Prefetcher {
         }
         prefetchSum += MemberTable.prefetch(tables, memberHashes);
         tables.clear();
+        values.closeTo(mark);
     }
 }

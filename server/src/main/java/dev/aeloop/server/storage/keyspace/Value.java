@@ -1,17 +1,29 @@
 package dev.aeloop.server.storage.keyspace;
 
 import dev.aeloop.server.storage.index.MemberTable;
+import dev.aeloop.server.storage.pages.Pages;
 import org.jspecify.annotations.Nullable;
 
-/** A value that is an object on the heap: a collection, or a string that is long or edited. */
+/**
+ * A view of a collection, or of a string that is long or edited. All of its state is in its {@link
+ * Pages}, where an empty root is an empty value. The object itself is reused for one stored value
+ * after another, so it is valid only until the command ends.
+ */
 public interface Value {
+    /** Creates the view of one type over some pages. */
+    interface Factory {
+        Value create(Type type, Pages pages);
+    }
+
     Type type();
+
+    Pages pages();
+
+    /** Called when the pages have been pointed at another value. Reloads whatever is cached. */
+    default void load() {}
 
     /** Returns the encoding's name, for OBJECT ENCODING. */
     String encoding();
-
-    /** Estimates the memory that it holds, in constant time. */
-    long memoryBytes();
 
     /**
      * Tells whether this is a collection that has lost its last element, so that its key must be
@@ -26,14 +38,9 @@ public interface Value {
         return null;
     }
 
-    /** Returns the collection as plain bytes if its encoding is a single array, or else null. */
-    default @Nullable InlineValue toInline() {
-        return null;
-    }
-
-    /** Adds to a fingerprint all the state whose change a command has to report. */
-    void addTo(ValueFingerprint fingerprint);
-
-    /** Returns an equal value that shares nothing mutable with this one. */
-    Value copy();
+    /**
+     * Makes an empty, detached value of the same type equal to this one. It is not called for a
+     * value that is only a root, whose bytes are simply copied.
+     */
+    void copyTo(Value empty);
 }

@@ -1,4 +1,4 @@
-/** The compact encodings of small sets and hashes. */
+/** The members of a hash or a set, in the form that suits their number: packed, or in a table. */
 @NullMarked
 package dev.aeloop.server.storage.members;
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.keyspace.Values;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,13 +15,10 @@ import org.jspecify.annotations.Nullable;
  * a footer of the RDB version and a checksum.
  */
 public final class DumpPayloads {
-    /** A payload's value: either a string or a collection, and the other is null. */
-    public record Content(@Nullable Bytes string, @Nullable Value collection) {}
+    /** A payload's value: either a string's bytes or a {@link Value}, and the other is null. */
+    public record Content(@Nullable Bytes string, @Nullable Value value) {}
 
-    private static final int FOOTER_BYTES = Short.BYTES + Long.BYTES;
-
-    /** What a payload holds besides its value: the type, the version and the checksum. */
-    public static final int FRAME_BYTES = 1 + FOOTER_BYTES;
+    static final int FOOTER_BYTES = Short.BYTES + Long.BYTES;
 
     private final RdbCodecs codecs;
 
@@ -28,37 +26,25 @@ public final class DumpPayloads {
         this.codecs = codecs;
     }
 
-    public Bytes of(Content content, boolean compress) {
-        return of(content, compress, null);
-    }
-
     /** Returns a payload in the recipient's listpack layout, or for null the configured one. */
-    public Bytes of(Content content, boolean compress, @Nullable ListpackLayout layout) {
-        var out = new RdbOutput(compress);
-        if (content.collection == null) {
-            out.code(RdbType.STRING.code());
-            out.string(requireNonNull(content.string));
-        } else {
-            ValueWriter writer = codecs.withLayout(layout).writerOf(content.collection);
-            out.code(writer.type());
-            boolean more = true;
-            while (more) {
-                more = writer.writeSome(out);
-            }
-        }
-        return withFooter(out);
+    public DumpPayload of(Content content, boolean compress, @Nullable ListpackLayout layout) {
+        Value value = content.value;
+        return value == null
+                ? new DumpPayload(requireNonNull(content.string), compress)
+                : new DumpPayload(() -> codecs.withLayout(layout).writerOf(value), compress);
     }
 
     public static Bytes ofLibraries(List<Bytes> sources, boolean compress) {
         var out = new RdbOutput(compress);
         sources.forEach(out::library);
-        return withFooter(out);
+        writeFooter(out, 0);
+        return out.view();
     }
 
-    private static Bytes withFooter(RdbOutput out) {
+    /** Ends a payload, given the checksum of the part that has already left {@code out}. */
+    static void writeFooter(RdbOutput out, long crc) {
         out.fixed(RdbDialect.WRITTEN_VERSION, Short.BYTES);
-        out.checksum(Crc64.update(0, out.bytes(), 0, out.size()));
-        return out.view();
+        out.checksum(Crc64.update(crc, out.bytes(), 0, out.size()));
     }
 
     /** Tells whether the version is known and the checksum right, as reading requires. */
@@ -75,15 +61,18 @@ public final class DumpPayloads {
         return versionOf(payload) > RdbDialect.WRITTEN_VERSION;
     }
 
-    /** Reads a payload that {@link #hasValidFooter}. Any exception is an {@link RdbException}. */
-    public Content read(Bytes payload) throws IOException {
+    /**
+     * Reads a payload that {@link #hasValidFooter}. A value is created in {@code values}. Any
+     * checked exception is an {@link RdbException}.
+     */
+    public Content read(Bytes payload, Values values) throws IOException {
         RdbInput in = bodyOf(payload);
         RdbType rdbType = requireNonNull(dialectOf(payload)).type(in.unsignedByte(), in);
         Content content =
                 rdbType == RdbType.STRING
-                        ? new Content(in.string(), null)
-                        : new Content(null, codecs.read(rdbType, in));
-        if (content.collection != null && content.collection.isEmptyCollection()) {
+                        ? readString(in, values)
+                        : new Content(null, codecs.read(rdbType, in, values));
+        if (content.value != null && content.value.isEmptyCollection()) {
             throw in.corrupt("a collection is empty");
         }
         if (in.offset() < payload.length() - FOOTER_BYTES) {
@@ -103,6 +92,12 @@ public final class DumpPayloads {
             sources.add(in.string().copy());
         }
         return sources;
+    }
+
+    private static Content readString(RdbInput in, Values values) throws IOException {
+        var longString = new StringValueBuilder(values);
+        Bytes string = in.stringOr(longString);
+        return new Content(string, string == null ? longString.take() : null);
     }
 
     private static RdbInput bodyOf(Bytes payload) {

@@ -2,7 +2,9 @@ package dev.aeloop.server.storage.rdb;
 
 import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
+import java.io.IOException;
 import java.util.Arrays;
+import java.util.function.Consumer;
 
 /**
  * LZF compression, without any framing.
@@ -15,6 +17,7 @@ import java.util.Arrays;
  */
 final class Lzf {
     static final int FAILED = -1;
+    static final String DAMAGED = "a compressed string is damaged";
 
     /** How far past its limit {@link #compress} may write. */
     static final int SLACK_BYTES = 3;
@@ -115,23 +118,66 @@ final class Lzf {
         return to + 1;
     }
 
-    /** Returns the length that the input would expand to, without allocating. */
-    static long expandedLength(Bytes input) {
-        long total = 0;
-        for (long at = 0; at < input.length() - 1; ) {
-            int control = input.at((int) at) & 0xff;
-            if (control < MAX_LITERALS) {
-                total += control + 1;
-                at += control + 2;
-            } else if (control >> 5 < LONG_MATCH) {
-                total += (control >> 5) + 2;
-                at += 2;
-            } else {
-                total += (input.at((int) at + 1) & 0xff) + LONG_MATCH + 2;
-                at += 3;
+    /**
+     * Decompresses a long string as it is read, and passes it on in pieces of {@link
+     * RdbInput#PIECE_BYTES}. It keeps only the bytes that a reference can still reach.
+     */
+    static void expand(
+            RdbInput in,
+            int compressedLength,
+            int length,
+            ScratchBuffer scratch,
+            Consumer<Bytes> pieces)
+            throws IOException {
+        byte[] window = scratch.room(MAX_DISTANCE + RdbInput.PIECE_BYTES + MAX_MATCH);
+        long end = in.offset() + compressedLength;
+        int pieceStart = 0;
+        int to = 0;
+        int left = length;
+        while (in.offset() < end - 1) {
+            int count = expandOne(in, end, window, to);
+            if (count == FAILED || count > left) {
+                throw in.corrupt(DAMAGED);
+            }
+            to += count;
+            left -= count;
+            if (to - pieceStart >= RdbInput.PIECE_BYTES) {
+                pieces.accept(scratch.view(window, pieceStart, RdbInput.PIECE_BYTES));
+                int dropped = pieceStart + RdbInput.PIECE_BYTES - MAX_DISTANCE;
+                to -= dropped;
+                System.arraycopy(window, dropped, window, 0, to);
+                pieceStart = MAX_DISTANCE;
             }
         }
-        return total;
+        if (in.offset() != end || left != 0) {
+            throw in.corrupt(DAMAGED);
+        }
+        pieces.accept(scratch.view(window, pieceStart, to - pieceStart));
+    }
+
+    /** Expands one run of literals or one reference, and returns its length or {@link #FAILED}. */
+    private static int expandOne(RdbInput in, long end, byte[] out, int to) throws IOException {
+        int control = in.unsignedByte();
+        if (control < MAX_LITERALS) {
+            if (control + 1 > end - in.offset()) {
+                return FAILED;
+            }
+            in.readFully(out, to, control + 1);
+            return control + 1;
+        }
+        int count = (control >> 5) + 2;
+        if (count == LONG_MATCH + 2) {
+            count += in.unsignedByte();
+        }
+        if (in.offset() == end) {
+            return FAILED;
+        }
+        int distance = (((control & 0x1f) << 8) | in.unsignedByte()) + 1;
+        if (distance > to) {
+            return FAILED;
+        }
+        repeat(out, to, distance, count);
+        return count;
     }
 
     /**

@@ -5,16 +5,16 @@ import dev.aeloop.server.storage.index.MemberMap;
 import dev.aeloop.server.storage.index.Members;
 import org.jspecify.annotations.Nullable;
 
-/** Writes a set or a hash: the count, then each member, followed by its payload if it has one. */
+/** Writes a set or a hash: the count, then each member, followed by its value if it has one. */
 public final class MembersRdbSource implements WriteStep.Source {
     private final Bytes view = new Bytes();
     private final Members members;
-    private final @Nullable MemberMap payloads;
+    private final @Nullable MemberMap values;
     private int id = Members.NONE;
 
-    public MembersRdbSource(Members members, @Nullable MemberMap payloads) {
+    public MembersRdbSource(Members members, @Nullable MemberMap values) {
         this.members = members;
-        this.payloads = payloads;
+        this.values = values;
     }
 
     @Override
@@ -23,10 +23,10 @@ public final class MembersRdbSource implements WriteStep.Source {
             step.length(members.size());
             id = members.next(id);
         }
-        for (; id != Members.NONE && step.hasRoom(); id = members.next(id)) {
+        for (; id != Members.NONE && step.hasRoom(); id = members.nextToSave(id)) {
             step.string(members.member(id, view));
-            if (payloads != null) {
-                step.string(payloads.payload(id, view));
+            if (values != null) {
+                step.string(values.value(id, view));
             }
         }
         return id != Members.NONE;

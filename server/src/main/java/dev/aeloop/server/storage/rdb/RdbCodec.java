@@ -15,8 +15,9 @@ public interface RdbCodec {
     }
 
     /**
-     * Reads a value, which may be {@linkplain Value#isEmptyCollection empty}. The input is
-     * untrusted, and is checked fully, so that commands can rely on the result.
+     * Reads a value into a new one of this type, which may be left {@linkplain
+     * Value#isEmptyCollection empty}. The input is untrusted, and is checked fully, so that
+     * commands can rely on the result. Memory may be compacted during any read of it.
      */
-    Value read(RdbType rdbType, RdbInput in) throws IOException;
+    void read(RdbType rdbType, RdbInput in, Value empty) throws IOException;
 }

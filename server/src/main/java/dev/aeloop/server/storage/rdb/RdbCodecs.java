@@ -4,6 +4,7 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.keyspace.StringValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.keyspace.Values;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -41,7 +42,7 @@ public final class RdbCodecs {
             return WriteStep.writer(
                     RdbType.STRING,
                     step -> {
-                        step.string(new Bytes().point(string.array(), 0, string.length()));
+                        step.string(string.view(new Bytes()));
                         return false;
                     });
         }
@@ -49,7 +50,10 @@ public final class RdbCodecs {
         return layout == null ? codec.writerOf(value) : codec.writerOf(value, layout);
     }
 
-    Value read(RdbType rdbType, RdbInput in) throws IOException {
-        return codecs.computeIfAbsent(rdbType.type(), factory).read(rdbType, in);
+    /** Reads a collection into a new value, which has no key. */
+    Value read(RdbType rdbType, RdbInput in, Values values) throws IOException {
+        Value value = values.create(rdbType.type());
+        codecs.computeIfAbsent(rdbType.type(), factory).read(rdbType, in, value);
+        return value;
     }
 }

@@ -1,10 +1,15 @@
 package dev.aeloop.server.storage.rdb;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.storage.keyspace.StringValue;
+import dev.aeloop.server.storage.pages.PagedBytes;
+import dev.aeloop.server.storage.pages.Pages;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Arrays;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads RDB's lengths, numbers and strings from a stream or a payload. It allocates only for bytes
@@ -12,7 +17,12 @@ import java.util.Arrays;
  */
 public final class RdbInput {
     private static final int BUFFER_BYTES = 64 << 10;
-    private static final int MAX_READ_BYTES = 1 << 20;
+
+    /** A longer string is read in pieces of this size, each of which fills a page. */
+    static final int PIECE_BYTES = Pages.MAX_BYTES;
+
+    /** A length that cannot be checked is believed once this share of its bytes has come. */
+    private static final int TRUST_DIVISOR = 8;
 
     // Two, so that a hash field stays valid while its value is read.
     private final ScratchBuffer[] scratches = {new ScratchBuffer(), new ScratchBuffer()};
@@ -29,6 +39,8 @@ public final class RdbInput {
     private long base;
 
     private boolean summing = true;
+    private Runnable beforeRead = () -> {};
+    private boolean holdsLongString;
 
     /** The checksum of the bytes before the buffer. */
     private long crc;
@@ -47,6 +59,11 @@ public final class RdbInput {
         position = payload.offset();
         limit = position + payload.length();
         base = -position;
+    }
+
+    /** Sets a task to run before each read from the stream. */
+    public void beforeEachRead(Runnable task) {
+        beforeRead = task;
     }
 
     /** Returns how many bytes have been consumed, not counting read-ahead. */
@@ -97,14 +114,17 @@ public final class RdbInput {
         return string(nextScratch());
     }
 
-    /** Reads {@code length} plain bytes, as a view like that of {@link #string()}. */
+    /** Reads up to 128 KB of plain bytes, as a view like that of {@link #string()}. */
     public Bytes raw(int length) throws IOException {
-        return raw(length, nextScratch());
+        return plain(length, nextScratch());
     }
 
-    /** Reads a count, and returns a reader of the {@code count * stride} strings that follow. */
+    /**
+     * Reads a count, and returns a reader of the {@code count * stride} strings that follow. Their
+     * views may end when the next {@code stride} of them begin.
+     */
     public ElementReader strings(int stride) throws IOException {
-        return new Strings(available(count() * stride));
+        return new Strings(available(count() * stride), stride);
     }
 
     /**
@@ -120,17 +140,38 @@ public final class RdbInput {
     }
 
     Bytes string(ScratchBuffer scratch) throws IOException {
-        int first = unsignedByte();
-        if (first < RdbOpcode.INT_8) {
-            return raw(number(first), scratch);
+        return requireNonNull(string(scratch, null));
+    }
+
+    /**
+     * Reads a string of any length with little heap. A short one is returned as by {@link
+     * #string()}. A long one is passed to {@code pieces} in order, and null is returned.
+     */
+    @Nullable Bytes stringOr(Consumer<Bytes> pieces) throws IOException {
+        return string(nextScratch(), pieces);
+    }
+
+    /** Ends the views of the strings read so far if one was long, so that it can be collected. */
+    void dropLongStrings() {
+        if (holdsLongString) {
+            holdsLongString = false;
+            scratches[0].clear();
+            scratches[1].clear();
+            packed.clear();
         }
-        return switch (first) {
-            case RdbOpcode.INT_8 -> scratch.decimal(signed(Byte.BYTES));
-            case RdbOpcode.INT_16 -> scratch.decimal(signed(Short.BYTES));
-            case RdbOpcode.INT_32 -> scratch.decimal(signed(Integer.BYTES));
-            case RdbOpcode.COMPRESSED -> expand(scratch);
-            default -> throw corrupt("a string has the unknown encoding " + first);
-        };
+    }
+
+    /** Reads plain bytes into an array. */
+    void readFully(byte[] into, int offset, int length) throws IOException {
+        for (int done = 0; done < length; ) {
+            if (position == limit) {
+                refill();
+            }
+            int count = Math.min(limit - position, length - done);
+            System.arraycopy(buffer, position, into, offset + done, count);
+            position += count;
+            done += count;
+        }
     }
 
     /** Reads a signed number of 1 to 8 bytes, lowest first. */
@@ -173,59 +214,89 @@ public final class RdbInput {
     }
 
     private int stringLength(long length) throws RdbException {
-        if (length < 0 || length > StringValue.MAX_BYTES) {
+        if (length < 0 || length > PagedBytes.MAX_BYTES) {
             throw corrupt("a string of " + Long.toUnsignedString(length) + " bytes is over 2 GB");
         }
         return (int) length;
     }
 
-    private Bytes raw(long length, ScratchBuffer scratch) throws IOException {
-        if (length < 0 || length > limit - position) {
-            return gather(stringLength(available(length)), scratch);
+    private @Nullable Bytes string(ScratchBuffer scratch, @Nullable Consumer<Bytes> pieces)
+            throws IOException {
+        int first = unsignedByte();
+        if (first < RdbOpcode.INT_8) {
+            long length = number(first);
+            return length >= 0 && length <= PIECE_BYTES
+                    ? plain((int) length, scratch)
+                    : longPlain(stringLength(available(length)), scratch, pieces);
         }
-        int count = (int) length;
-        byte[] array = scratch.room(count);
-        System.arraycopy(buffer, position, array, 0, count);
-        position += count;
-        return scratch.view(array, 0, count);
+        return switch (first) {
+            case RdbOpcode.INT_8 -> scratch.decimal(signed(Byte.BYTES));
+            case RdbOpcode.INT_16 -> scratch.decimal(signed(Short.BYTES));
+            case RdbOpcode.INT_32 -> scratch.decimal(signed(Integer.BYTES));
+            case RdbOpcode.COMPRESSED -> expand(scratch, pieces);
+            default -> throw corrupt("a string has the unknown encoding " + first);
+        };
     }
 
-    /**
-     * Reads a string that runs past the buffer. If the input's size is unknown, the length cannot
-     * be checked, so the array grows only as bytes arrive.
-     */
-    private Bytes gather(int length, ScratchBuffer scratch) throws IOException {
-        byte[] array = scratch.room(size >= 0 ? length : Math.min(length, MAX_READ_BYTES));
-        for (int done = 0; done < length; ) {
-            if (position == limit) {
-                refill();
-            }
-            if (done == array.length) {
-                array = Arrays.copyOf(array, (int) Math.min(2L * done, length));
-            }
-            int count = Math.min(limit - position, Math.min(length, array.length) - done);
-            System.arraycopy(buffer, position, array, done, count);
-            position += count;
-            done += count;
+    private Bytes plain(int length, ScratchBuffer scratch) throws IOException {
+        byte[] array = scratch.room(length);
+        if (length <= limit - position) {
+            System.arraycopy(buffer, position, array, 0, length);
+            position += length;
+        } else {
+            available(length);
+            readFully(array, 0, length);
         }
         return scratch.view(array, 0, length);
     }
 
-    private Bytes expand(ScratchBuffer scratch) throws IOException {
-        long compressedLength = number();
-        int length = stringLength(number());
-        Bytes input = raw(compressedLength, compressed);
-        if (length <= BUFFER_BYTES || Lzf.expandedLength(input) == length) {
-            byte[] array = scratch.room(length);
-            if (Lzf.expand(input, array, length)) {
-                return scratch.view(array, 0, length);
-            }
+    private @Nullable Bytes longPlain(
+            int length, ScratchBuffer scratch, @Nullable Consumer<Bytes> pieces)
+            throws IOException {
+        if (length <= limit - position) {
+            // Only a payload has that much in its buffer, which never changes.
+            position += length;
+            return scratch.view(buffer, position - length, length);
         }
-        throw corrupt("a compressed string is damaged");
+        if (pieces == null) {
+            var whole = new LongString(length, /* isLengthChecked= */ size >= 0, scratch);
+            readPieces(length, whole);
+            return whole.view();
+        }
+        readPieces(length, pieces);
+        return null;
+    }
+
+    private void readPieces(int length, Consumer<Bytes> pieces) throws IOException {
+        for (int left = length; left > 0; left -= PIECE_BYTES) {
+            pieces.accept(plain(Math.min(left, PIECE_BYTES), compressed));
+        }
+    }
+
+    private @Nullable Bytes expand(ScratchBuffer scratch, @Nullable Consumer<Bytes> pieces)
+            throws IOException {
+        long claimedLength = number();
+        int length = stringLength(number());
+        int compressedLength = stringLength(available(claimedLength));
+        if (length <= PIECE_BYTES && compressedLength <= PIECE_BYTES) {
+            byte[] array = scratch.room(length);
+            if (!Lzf.expand(plain(compressedLength, compressed), array, length)) {
+                throw corrupt(Lzf.DAMAGED);
+            }
+            return scratch.view(array, 0, length);
+        }
+        if (pieces == null) {
+            var whole = new LongString(length, /* isLengthChecked= */ false, scratch);
+            Lzf.expand(this, compressedLength, length, compressed, whole);
+            return whole.view();
+        }
+        Lzf.expand(this, compressedLength, length, compressed, pieces);
+        return null;
     }
 
     private void refill() throws IOException {
         if (offset() != size) {
+            beforeRead.run();
             if (summing) {
                 crc = checksum();
             }
@@ -239,12 +310,45 @@ public final class RdbInput {
         }
     }
 
+    /** Joins a long string's pieces on the heap. */
+    private final class LongString implements Consumer<Bytes> {
+        private final int length;
+        private final ScratchBuffer scratch;
+        private byte[] array;
+        private int done;
+
+        LongString(int length, boolean isLengthChecked, ScratchBuffer scratch) {
+            this.length = length;
+            this.scratch = scratch;
+            scratch.clear();
+            holdsLongString = true;
+            array = new byte[isLengthChecked ? length : 0];
+        }
+
+        @Override
+        public void accept(Bytes piece) {
+            int end = done + piece.length();
+            if (end > array.length) {
+                int share = length / TRUST_DIVISOR;
+                array = Arrays.copyOf(array, end > share ? length : Math.min(2 * end, share));
+            }
+            piece.copyTo(0, array, done, piece.length());
+            done = end;
+        }
+
+        Bytes view() {
+            return scratch.view(array, 0, length);
+        }
+    }
+
     private final class Strings implements ElementReader {
         private final long count;
+        private final int stride;
         private long done;
 
-        Strings(long count) {
+        Strings(long count, int stride) {
             this.count = count;
+            this.stride = stride;
         }
 
         @Override
@@ -259,6 +363,9 @@ public final class RdbInput {
 
         @Override
         public Bytes next() throws IOException {
+            if (holdsLongString && done % stride == 0) {
+                dropLongStrings();
+            }
             done++;
             return string();
         }

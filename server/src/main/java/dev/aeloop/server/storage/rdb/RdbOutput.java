@@ -2,7 +2,7 @@ package dev.aeloop.server.storage.rdb;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
-import dev.aeloop.server.storage.keyspace.StringValue;
+import dev.aeloop.server.storage.pages.PagedBytes;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +18,7 @@ public final class RdbOutput {
     private final boolean compress;
     private @Nullable Lzf lzf;
     private byte[] bytes = new byte[64];
+    private @Nullable ScratchBuffer loaded;
     private int size;
 
     public RdbOutput(boolean compress) {
@@ -42,10 +43,6 @@ public final class RdbOutput {
     /** Empties the buffer, and keeps its memory. */
     public void clear() {
         size = 0;
-    }
-
-    public void append(RdbOutput other) {
-        raw(other.bytes, 0, other.size);
     }
 
     public void header() {
@@ -139,10 +136,16 @@ public final class RdbOutput {
     }
 
     void raw(Bytes content) {
-        raw(content.array(), content.offset(), content.length());
+        raw(content, 0, content.length());
     }
 
-    void raw(byte[] array, int offset, int length) {
+    void raw(Bytes content, int from, int length) {
+        reserve(length);
+        content.copyTo(from, bytes, size, length);
+        size += length;
+    }
+
+    private void raw(byte[] array, int offset, int length) {
         reserve(length);
         System.arraycopy(array, offset, bytes, size, length);
         size += length;
@@ -157,11 +160,31 @@ public final class RdbOutput {
         } else if (compress
                 && length >= MIN_COMPRESSED_BYTES
                 && length <= MAX_COMPRESSED_BYTES
-                && tryCompressed(string)) {
+                && tryCompressed(onHeap(string))) {
             return;
         }
         length(length);
         raw(string);
+    }
+
+    /** Writes the string that spells an integer. */
+    void string(long value) {
+        if (!tryInteger(value)) {
+            reserve(1 + Integers.MAX_BYTES);
+            int end = Integers.write(value, bytes, size + 1);
+            bytes[size] = (byte) (end - size - 1);
+            size = end;
+        }
+    }
+
+    private Bytes onHeap(Bytes string) {
+        if (string.source() == null) {
+            return string;
+        }
+        if (loaded == null) {
+            loaded = new ScratchBuffer();
+        }
+        return loaded.copyOf(string);
     }
 
     private boolean tryInteger(long value) {
@@ -197,17 +220,17 @@ public final class RdbOutput {
         return true;
     }
 
-    private void reserve(int count) {
+    void reserve(int count) {
         if (count > bytes.length - size) {
             grow((long) size + count);
         }
     }
 
     private void grow(long needed) {
-        if (needed > StringValue.MAX_BYTES) {
+        if (needed > PagedBytes.MAX_BYTES) {
             throw new OutOfMemoryError("a serialized value cannot be over 2 GB");
         }
         long wanted = Math.max(needed + 64, 2L * bytes.length);
-        bytes = Arrays.copyOf(bytes, (int) Math.min(wanted, StringValue.MAX_BYTES));
+        bytes = Arrays.copyOf(bytes, (int) Math.min(wanted, PagedBytes.MAX_BYTES));
     }
 }

@@ -3,6 +3,7 @@ package dev.aeloop.server.storage.rdb;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.keyspace.Values;
 import java.io.IOException;
 
 /** Reads a whole RDB file. */
@@ -18,6 +19,7 @@ public final class RdbReader {
 
         void string(Key key, Bytes string) throws IOException;
 
+        /** Receives a collection or a long string, which is released unless it is stored. */
         void value(Key key, Value value) throws IOException;
     }
 
@@ -62,9 +64,11 @@ public final class RdbReader {
     private static final int FIRST_VERSION_WITH_CHECKSUM = 5;
 
     private final RdbCodecs codecs;
+    private final Values values;
 
-    public RdbReader(RdbCodecs codecs) {
+    public RdbReader(RdbCodecs codecs, Values values) {
         this.codecs = codecs;
+        this.values = values;
     }
 
     /**
@@ -85,11 +89,12 @@ public final class RdbReader {
         }
         var key = new Key();
         var names = new ScratchBuffer();
+        var longString = new StringValueBuilder(values);
         for (int code = in.unsignedByte(); code != RdbOpcode.EOF; code = in.unsignedByte()) {
             if (code < RdbOpcode.SLOT_INFO || !readRecord(code, in, key, target)) {
                 RdbType rdbType = dialect.type(code, in);
                 key.name = in.string(names);
-                readValue(rdbType, in, key, target);
+                readValue(rdbType, in, key, longString, target);
             }
         }
         if (version >= FIRST_VERSION_WITH_CHECKSUM) {
@@ -145,16 +150,26 @@ public final class RdbReader {
         }
     }
 
-    private void readValue(RdbType rdbType, RdbInput in, Key key, Target target)
+    private void readValue(
+            RdbType rdbType, RdbInput in, Key key, StringValueBuilder longString, Target target)
             throws IOException {
-        if (rdbType == RdbType.STRING) {
-            target.string(key, in.string());
-        } else {
-            Value value = codecs.read(rdbType, in);
-            if (!value.isEmptyCollection()) {
-                target.value(key, value);
+        int mark = values.mark();
+        try {
+            Bytes string = rdbType == RdbType.STRING ? in.stringOr(longString) : null;
+            if (string != null) {
+                target.string(key, string);
+            } else if (rdbType == RdbType.STRING) {
+                target.value(key, longString.take());
+            } else {
+                Value value = codecs.read(rdbType, in, values);
+                if (!value.isEmptyCollection()) {
+                    target.value(key, value);
+                }
             }
+        } finally {
+            values.closeTo(mark);
         }
+        in.dropLongStrings();
         key.expireAt = Database.NEVER;
         key.idleSeconds = -1;
         key.frequency = -1;

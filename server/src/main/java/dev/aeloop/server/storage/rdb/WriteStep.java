@@ -20,11 +20,14 @@ public final class WriteStep {
     /** What an element costs besides its bytes: mostly the cache miss of finding it. */
     private static final int ELEMENT_BYTES = 8;
 
-    private final Queue<Bytes> backlog;
+    /** What is left of some bytes that later steps write. */
+    private record Deferred(Bytes rest, boolean isLastRead) {}
+
+    private final Queue<Deferred> backlog;
     private RdbOutput out;
     private long room = STEP_BYTES;
 
-    private WriteStep(RdbOutput out, Queue<Bytes> backlog) {
+    private WriteStep(RdbOutput out, Queue<Deferred> backlog) {
         this.out = out;
         this.backlog = backlog;
     }
@@ -48,42 +51,75 @@ public final class WriteStep {
         room -= width;
     }
 
-    /** Writes an RDB string. Its bytes must stay unchanged for as long as {@link #raw} requires. */
+    /** Writes an RDB string, on the terms of {@link #raw}. */
     public void string(Bytes string) {
-        if (string.length() > RdbOutput.MAX_COMPRESSED_BYTES) {
+        if (isDeferred(string)) {
             length(string.length());
             raw(string);
         } else {
             out.string(string);
+            markSaved(string, string.length());
             room -= ELEMENT_BYTES + string.length();
         }
     }
 
+    /** Writes the RDB string that spells an integer. */
+    public void string(long value) {
+        out.string(value);
+        room -= 2 * ELEMENT_BYTES;
+    }
+
     /**
-     * Writes plain bytes. The view may be reused at once, but bytes over 128 KB are not copied, and
-     * must stay unchanged until the value is written.
+     * Writes plain bytes. The view may be reused at once, but a lazy view's source, and bytes over
+     * 128 KB, must stay unchanged until the value is written. The source is {@linkplain
+     * Bytes.Source#markSaved marked as saved}, so a snapshot cannot read it again.
      */
     public void raw(Bytes bytes) {
-        room -= bytes.length();
-        if (bytes.length() <= RdbOutput.MAX_COMPRESSED_BYTES) {
+        raw(bytes, true);
+    }
+
+    /** Does as {@link #raw}, for bytes that may be read again. */
+    public void rawShared(Bytes bytes) {
+        raw(bytes, false);
+    }
+
+    private void raw(Bytes bytes, boolean isLastRead) {
+        if (isDeferred(bytes)) {
+            queueWhatFollowed();
+            backlog.add(new Deferred(bytes.slice(0, bytes.length(), new Bytes()), isLastRead));
+            out = new RdbOutput(false);
+        } else {
             out.raw(bytes);
-            return;
+            if (isLastRead) {
+                markSaved(bytes, bytes.length());
+            }
         }
-        queueWhatFollowed();
-        backlog.add(new Bytes().point(bytes.array(), bytes.offset(), bytes.length()));
-        out = new RdbOutput(false);
+        room -= bytes.length();
+    }
+
+    /** A step that cannot stop, as within one command of a stream, defers shorter strings too. */
+    private boolean isDeferred(Bytes bytes) {
+        return bytes.length() > RdbOutput.MAX_COMPRESSED_BYTES
+                || (room < -RdbOutput.MAX_COMPRESSED_BYTES && bytes.source() != null);
+    }
+
+    private static void markSaved(Bytes bytes, int count) {
+        Bytes.Source source = bytes.source();
+        if (source != null) {
+            source.markSaved(bytes.sourceOffset(), count);
+        }
     }
 
     private void queueWhatFollowed() {
         if (!backlog.isEmpty() && out.size() > 0) {
-            backlog.add(out.view());
+            backlog.add(new Deferred(out.view(), true));
         }
     }
 
     private static final class Writer implements ValueWriter {
         private final RdbType rdbType;
         private final Source source;
-        private final Queue<Bytes> backlog = new ArrayDeque<>(0);
+        private final Queue<Deferred> backlog = new ArrayDeque<>(0);
         private boolean sourceHasMore = true;
 
         Writer(RdbType rdbType, Source source) {
@@ -98,11 +134,15 @@ public final class WriteStep {
 
         @Override
         public boolean writeSome(RdbOutput out) {
-            Bytes rest = backlog.peek();
-            if (rest != null) {
+            Deferred first = backlog.peek();
+            if (first != null) {
+                Bytes rest = first.rest;
                 int count = Math.min(rest.length(), STEP_BYTES);
-                out.raw(rest.array(), rest.offset(), count);
-                rest.point(rest.array(), rest.offset() + count, rest.length() - count);
+                out.raw(rest, 0, count);
+                if (first.isLastRead) {
+                    markSaved(rest, count);
+                }
+                rest.slice(count, rest.length() - count, rest);
                 if (rest.length() == 0) {
                     backlog.remove();
                 }

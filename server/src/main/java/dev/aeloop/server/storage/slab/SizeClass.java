@@ -3,7 +3,7 @@ package dev.aeloop.server.storage.slab;
 /** The sizes that blocks come in: every 8 bytes up to 1 KiB, and then 16 to each doubling. */
 final class SizeClass {
     static final int MIN_BYTES = 16;
-    static final int MAX_BYTES = 32 * 1024;
+    static final int MAX_BYTES = 128 * 1024;
 
     private static final int FINE_BITS = 10;
     private static final int FINE_CLASSES = (1 << FINE_BITS) / Long.BYTES;

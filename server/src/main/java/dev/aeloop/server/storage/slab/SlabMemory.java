@@ -16,7 +16,7 @@ final class SlabMemory {
     private final ByteBuffer buffer;
 
     SlabMemory(int size) {
-        if (DirectMemory.HOLDS_SLABS) {
+        if (Budget.TAKES_DIRECT_BUFFERS) {
             ByteBuffer whole = ByteBuffer.allocateDirect(size + Slab.CACHE_LINE_BYTES - 1);
             source = whole;
             buffer = whole.alignedSlice(Slab.CACHE_LINE_BYTES).slice(0, size);
@@ -24,7 +24,7 @@ final class SlabMemory {
         }
         try {
             Class<?> arena = Class.forName("java.lang.foreign.Arena");
-            source = arena.getMethod("ofConfined").invoke(null);
+            source = arena.getMethod("ofShared").invoke(null);
             var allocate = arena.getMethod("allocate", long.class, long.class);
             Object segment = allocate.invoke(source, size, Slab.CACHE_LINE_BYTES);
             buffer =
@@ -40,7 +40,7 @@ final class SlabMemory {
 
     void free() {
         try {
-            if (DirectMemory.HOLDS_SLABS) {
+            if (Budget.TAKES_DIRECT_BUFFERS) {
                 // By reflection, since javac warns about any mention of Unsafe.
                 Class<?> unsafe = Class.forName("sun.misc.Unsafe");
                 Field instance = unsafe.getDeclaredField("theUnsafe");

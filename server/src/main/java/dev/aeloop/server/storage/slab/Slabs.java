@@ -1,75 +1,87 @@
 package dev.aeloop.server.storage.slab;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.aeloop.server.base.bytes.Arithmetic;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Allocates blocks of native memory, each known by a non-zero 32-bit ref. A new block is a freed
- * one of its size class, or else is cut from the newest slab. {@link #compact} empties sparse slabs
- * and frees them.
+ * Allocates blocks of {@link NativeMemory} for one owner. A new block is a freed one of its size
+ * class, or else is cut from the newest slab. That starts small and grows, so that little data
+ * takes little memory. The {@link Compactor} moves blocks, and tells the owner.
  *
- * <p>A block's first {@link #RESERVED_BITS} bits, little-endian, are the allocator's. One thread
- * must do everything, {@link #close} included.
+ * <p>A block's first {@link #RESERVED_BITS} bits, little-endian, are the allocator's.
  */
-public final class Slabs implements AutoCloseable {
+public final class Slabs {
     public static final int MAX_BLOCK_BYTES = SizeClass.MAX_BYTES;
 
     /** A size class of 8 bits, and one that says that the block is free. */
     public static final int RESERVED_BITS = 9;
 
-    private static final int NONE = 0;
+    private static final long NONE = 0;
     private static final int FREE = 1 << 8;
     private static final int ALIGNMENT_BITS = 3;
-    private static final int OFFSET_BITS =
+    private static final int REF_OFFSET_BITS =
             Integer.numberOfTrailingZeros(Slab.MAX_BYTES) - ALIGNMENT_BITS;
-    private static final int MAX_SLABS = 1 << (Integer.SIZE - OFFSET_BITS);
 
-    // A free block holds the links of its class's list.
-    private static final int NEXT = 8;
-    private static final int PREVIOUS = 12;
+    // A free block holds the links of its class's list: the next above its reserved bits, and then
+    // the previous.
+    private static final int PREVIOUS = Long.BYTES;
+    private static final int LINKS_BYTES = 2 * Long.BYTES;
 
-    /** Compaction starts when over an eighth of the slabs is free. */
-    private static final int WASTE_DIVISOR = 8;
-
-    /** A read-only placeholder, so that {@link #touch} takes ref 0 with no branch. */
-    private static final ByteBuffer NO_SLAB = ByteBuffer.allocateDirect(Slab.TOUCHED_BYTES);
-
-    /** Called when compaction has moved a block. The old ref must not be used again. */
+    /** Called when a block has been copied to another address. It must not allocate. */
     public interface Owner {
-        void moved(int fromRef, int toRef);
+        void moved(long from, long to);
     }
 
+    private final NativeMemory memory;
     private final Budget budget;
-    private final int[] firstFree = new int[SizeClass.COUNT];
+    private final Owner owner;
+    private final int paddingBytes;
+    private final int maxSlabs;
 
-    /** Number 0 is never used, so that no ref is 0. */
+    /** By size class, up to the largest that has been used. */
+    private long[] firstFree = {};
+
+    /** By number. Number 0 is never used, so that no ref is 0. */
     private @Nullable Slab[] slabs = new Slab[2];
 
-    /** The slabs' buffers again, which saves every access a step. */
-    private ByteBuffer[] buffers = {NO_SLAB, NO_SLAB};
-
-    private long[] addresses = {SlabMemory.addressOf(NO_SLAB), SlabMemory.addressOf(NO_SLAB)};
-    private int newest;
-    private long totalBytes;
+    private long[] starts = new long[2];
+    private @Nullable Slab newest;
     private long liveBytes;
     private long freeBytes;
 
-    /** The slab that compaction is emptying, or 0. */
-    private int draining;
-
-    private int drainedBytes;
-
-    public Slabs(Budget budget) {
-        this.budget = budget;
+    private Slabs(NativeMemory memory, Owner owner, int paddingBytes, int maxSlabs) {
+        this.memory = memory;
+        this.owner = owner;
+        this.paddingBytes = paddingBytes;
+        this.maxSlabs = maxSlabs;
+        budget = memory.budget();
     }
 
-    /** Returns the bytes of all the slabs. */
-    public long totalBytes() {
-        return totalBytes;
+    /**
+     * Returns an allocator whose blocks have 32-bit {@linkplain #refOf refs}, which limits it to 32
+     * GB. Its slabs are padded for {@link NativeMemory#touch}.
+     */
+    public static Slabs forEntries(NativeMemory memory, Owner owner) {
+        return new Slabs(
+                memory, owner, NativeMemory.TOUCHED_BYTES, 1 << (Integer.SIZE - REF_OFFSET_BITS));
+    }
+
+    public static Slabs forPages(NativeMemory memory, Owner owner) {
+        return new Slabs(memory, owner, 0, Integer.MAX_VALUE);
+    }
+
+    /** Returns the size of the block that {@link #allocate} makes for so many bytes. */
+    public static int roundUp(int bytes) {
+        return SizeClass.bytes(SizeClass.of(bytes));
+    }
+
+    /**
+     * Tells whether a block should stay in use for so many bytes. It may be a little too large, so
+     * that adding and removing by turns does not move it each time.
+     */
+    public static boolean suits(int blockBytes, int bytes) {
+        return bytes <= blockBytes && blockBytes - bytes <= blockBytes / 8 + 32;
     }
 
     /** Returns the bytes of the allocated blocks. */
@@ -77,208 +89,233 @@ public final class Slabs implements AutoCloseable {
         return liveBytes;
     }
 
-    /** Returns the buffer that holds a block, at {@link #offset}. */
-    public ByteBuffer buffer(int ref) {
-        return buffers[ref >>> OFFSET_BITS];
+    /** Returns a block's address in 32 bits, which are never all 0. */
+    public int refOf(long block) {
+        return (memory.slabAt(block).number << REF_OFFSET_BITS)
+                | (NativeMemory.offset(block) >>> ALIGNMENT_BITS);
     }
 
-    public static int offset(int ref) {
-        return (ref & ((1 << OFFSET_BITS) - 1)) << ALIGNMENT_BITS;
+    /** Undoes {@link #refOf}. Ref 0 gives address 0. */
+    public long addressOf(int ref) {
+        int offset = (ref & ((1 << REF_OFFSET_BITS) - 1)) << ALIGNMENT_BITS;
+        return starts[ref >>> REF_OFFSET_BITS] + offset;
     }
 
-    public int blockBytes(int ref) {
-        return SizeClass.bytes(sizeClass(ref));
+    public int blockBytes(long block) {
+        return SizeClass.bytes(sizeClass(block));
     }
 
     /** Tells whether a block is just as large as {@link #allocate} would make it. */
-    public boolean suits(int ref, int bytes) {
-        return sizeClass(ref) == SizeClass.of(bytes);
+    public boolean isExact(long block, int bytes) {
+        return sizeClass(block) == SizeClass.of(bytes);
+    }
+
+    /** Returns the address of a block whose content, but for the reserved bits, is undefined. */
+    public long allocate(int bytes) {
+        if (bytes > MAX_BLOCK_BYTES) {
+            throw new IllegalArgumentException("no block has " + bytes + " bytes");
+        }
+        memory.failIfAsked(bytes);
+        int sizeClass = SizeClass.of(bytes);
+        int blockBytes = SizeClass.bytes(sizeClass);
+        if (sizeClass >= firstFree.length) {
+            firstFree = Arrays.copyOf(firstFree, sizeClass + 1);
+        }
+        long block = firstFree[sizeClass];
+        if (block == NONE) {
+            block = cut(blockBytes);
+        } else {
+            unlink(block, sizeClass);
+            assert Poison.isIntact(memory, block + LINKS_BYTES, blockBytes - LINKS_BYTES)
+                    : "a block was written after it was freed";
+        }
+        if (NativeMemory.CHECKED) {
+            Poison.fill(memory, block, blockBytes);
+        }
+        memory.putInt(block, sizeClass);
+        countLive(block, blockBytes);
+        budget.allocatedBytes += blockBytes;
+        return block;
+    }
+
+    public void free(long block) {
+        assert !isFree(block) : "a block was freed twice";
+        countLive(block, -blockBytes(block));
+        link(block);
+    }
+
+    /** Keeps a block where it is, until it has been unpinned as often. */
+    public void pin(long block) {
+        memory.slabAt(block).pinCount++;
+    }
+
+    public void unpin(long block) {
+        memory.slabAt(block).pinCount--;
     }
 
     /**
-     * Prefetches the start of each block. The result only keeps the JIT from dropping the reads.
-     * The shorter the loop, the more cache misses overlap: about three with a buffer's bounds
-     * checks, and all of them with plain addresses.
+     * Gives up every block at once. Only {@link #freeSlab} may be called afterwards, until it
+     * returns false.
      */
-    public int touch(int[] refs, int count) {
-        int sum = 0;
-        for (int i = 0; i < count; i++) {
-            int start = offset(refs[i]);
-            int acrossTwoLines = start | (Slab.CACHE_LINE_BYTES - 1);
-            int last = start + Slab.TOUCHED_BYTES - Short.BYTES;
-            int slab = refs[i] >>> OFFSET_BITS;
-            sum +=
-                    SlabMemory.peek(buffers, addresses, slab, acrossTwoLines)
-                            + SlabMemory.peek(buffers, addresses, slab, last);
-        }
-        return sum;
-    }
-
-    /** Returns a block whose content, but for the reserved bits, is undefined. */
-    public int allocate(int bytes) {
-        int sizeClass = SizeClass.of(bytes);
-        int blockBytes = SizeClass.bytes(sizeClass);
-        int ref = firstFree[sizeClass];
-        if (ref == NONE) {
-            ref = cut(blockBytes);
-        } else {
-            unlink(ref, sizeClass);
-        }
-        buffer(ref).putInt(offset(ref), sizeClass);
-        countLive(ref, blockBytes);
-        return ref;
-    }
-
-    public void free(int ref) {
-        int sizeClass = sizeClass(ref);
-        int next = firstFree[sizeClass];
-        buffer(ref).putInt(offset(ref), sizeClass | FREE);
-        setLink(ref, NEXT, next);
-        setLink(ref, PREVIOUS, NONE);
-        if (next != NONE) {
-            setLink(next, PREVIOUS, ref);
-        }
-        firstFree[sizeClass] = ref;
-        freeBytes += SizeClass.bytes(sizeClass);
-        countLive(ref, -SizeClass.bytes(sizeClass));
-    }
-
-    /** Moves or drops up to {@code maxBlocks} blocks, and tells whether work may be left. */
-    public boolean compact(int maxBlocks, Owner owner) {
-        if (draining == 0 && !chooseSlabToDrain()) {
-            return false;
-        }
-        Slab slab = slab(draining);
-        for (int i = 0; i < maxBlocks && drainedBytes < slab.cutBytes; i++) {
-            int ref = ref(draining, drainedBytes);
-            int blockBytes = blockBytes(ref);
-            if ((slab.bytes.getInt(drainedBytes) & FREE) != 0) {
-                unlink(ref, sizeClass(ref));
-            } else {
-                // The copy may land further on in this slab, and will then be moved again.
-                int copy = allocate(blockBytes);
-                buffer(copy).put(offset(copy), slab.bytes, drainedBytes, blockBytes);
-                owner.moved(ref, copy);
-                countLive(ref, -blockBytes);
+    public void abandon() {
+        budget.liveBytes -= liveBytes;
+        budget.freeBytes -= freeBytes;
+        liveBytes = 0;
+        freeBytes = 0;
+        for (Slab slab : slabs) {
+            if (slab != null) {
+                slab.cutBytes = 0;
+                slab.liveBytes = 0;
+                memory.stopCompacting(slab);
             }
-            drainedBytes += blockBytes;
         }
-        if (drainedBytes == slab.cutBytes) {
-            removeSlab(draining);
-            draining = 0;
-        }
-        return true;
     }
 
-    /** Frees every block at once. */
-    @Override
+    /** Frees one slab after {@link #abandon}, and tells whether there was one. */
+    public boolean freeSlab() {
+        for (Slab slab : slabs) {
+            if (slab != null) {
+                removeVacated(slab);
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Frees every block and slab. */
     public void close() {
-        for (int number = 0; number < slabs.length; number++) {
-            if (slabs[number] != null) {
-                removeSlab(number);
+        abandon();
+        for (Slab slab : slabs) {
+            if (slab != null) {
+                removeVacated(slab);
             }
         }
     }
 
-    private void removeSlab(int number) {
-        Slab slab = slab(number);
-        slabs[number] = null;
-        buffers[number] = NO_SLAB;
-        addresses[number] = SlabMemory.addressOf(NO_SLAB);
-        totalBytes -= slab.size();
-        budget.count(-slab.size());
-        slab.free();
+    void stopCutting(Slab slab) {
+        if (slab == newest) {
+            newest = null;
+        }
     }
 
-    private boolean chooseSlabToDrain() {
-        long tolerated = Math.max(totalBytes / WASTE_DIVISOR, Slab.MIN_BYTES);
-        // At the ceiling writes are refused until a slab is freed, so even one is worth the work.
-        if (freeBytes <= (budget.isExhausted() ? Math.min(tolerated, Slab.MAX_BYTES) : tolerated)) {
-            return false;
+    /** Takes a block out of use, by moving it or unlinking it, and returns its size. */
+    int vacate(long block) {
+        int blockBytes = blockBytes(block);
+        if (isFree(block)) {
+            unlink(block, sizeClass(block));
+        } else {
+            // The copy may land further on in this slab, and will then be moved again.
+            long copy = allocate(blockBytes);
+            budget.allocatedBytes -= blockBytes;
+            memory.move(block, copy, blockBytes);
+            owner.moved(block, copy);
+            countLive(block, -blockBytes);
         }
-        double most = 0;
-        for (int number = 1; number < slabs.length; number++) {
-            Slab slab = slabs[number];
-            if (slab != null && slab.freedShare() > most) {
-                most = slab.freedShare();
-                draining = number;
-            }
-        }
-        drainedBytes = 0;
-        if (draining == newest) {
-            newest = 0;
-        }
-        return true;
+        return blockBytes;
     }
 
-    private int cut(int blockBytes) {
-        Slab slab = slabs[newest];
-        if (slab == null || slab.room() < blockBytes) {
-            slab = addSlab();
+    /** Frees the blocks that were vacated at a slab's start, when the rest cannot be. */
+    void reuse(Slab slab, int vacatedBytes) {
+        for (int at = 0; at < vacatedBytes; at += blockBytes(slab.start + at)) {
+            link(slab.start + at);
         }
-        int ref = ref(newest, slab.cutBytes);
+    }
+
+    void removeVacated(Slab slab) {
+        slabs[slab.number] = null;
+        starts[slab.number] = NONE;
+        memory.remove(slab);
+    }
+
+    private long cut(int blockBytes) {
+        Slab slab = newest;
+        if (slab == null || slab.cutBytes + blockBytes + paddingBytes > slab.size()) {
+            slab = makeRoom(blockBytes + paddingBytes);
+        }
         slab.cutBytes += blockBytes;
-        return ref;
+        return slab.start + slab.cutBytes - blockBytes;
     }
 
-    /** Slabs grow with the data, so that a small table stays small. */
-    private Slab addSlab() {
+    private Slab makeRoom(int bytes) {
+        Slab slab = newest;
+        if (slab != null && slab.pinCount == 0 && slab.cutBytes + bytes <= Slab.MAX_BYTES) {
+            memory.grow(slab, slabSize(slab.cutBytes + bytes));
+            return slab;
+        }
         int number = 1;
         while (number < slabs.length && slabs[number] != null) {
             number++;
         }
-        if (number == MAX_SLABS) {
-            throw new OutOfMemoryError("a database's 32 GB of slabs are full");
+        if (number == maxSlabs) {
+            throw new OutOfMemoryError("a database's 32 GB for keys and small values are full");
         }
         if (number == slabs.length) {
-            addresses = Arrays.copyOf(addresses, number * 2);
-            buffers = Arrays.copyOf(buffers, number * 2);
+            starts = Arrays.copyOf(starts, number * 2);
             slabs = Arrays.copyOf(slabs, number * 2);
         }
-        int size = Arithmetic.clamp(Long.highestOneBit(liveBytes), Slab.MIN_BYTES, Slab.MAX_BYTES);
-        budget.requireRoom(size);
-        Slab slab = new Slab(size);
+        slab = memory.add(this, number, slabSize(bytes));
         slabs[number] = slab;
-        buffers[number] = slab.bytes;
-        addresses[number] = SlabMemory.addressOf(slab.bytes);
-        newest = number;
-        totalBytes += size;
-        budget.count(size);
+        starts[number] = slab.start;
+        newest = slab;
         return slab;
     }
 
-    private void unlink(int ref, int sizeClass) {
-        int next = buffer(ref).getInt(offset(ref) + NEXT);
-        int previous = buffer(ref).getInt(offset(ref) + PREVIOUS);
+    /** Leaves room for the data to grow by half. */
+    private int slabSize(int neededBytes) {
+        int size = Arithmetic.clamp(neededBytes + liveBytes / 2, Slab.MIN_BYTES, Slab.MAX_BYTES);
+        return (size + Slab.MIN_BYTES - 1) & -Slab.MIN_BYTES;
+    }
+
+    private void link(long block) {
+        int sizeClass = sizeClass(block);
+        int blockBytes = SizeClass.bytes(sizeClass);
+        if (NativeMemory.CHECKED) {
+            Poison.fill(memory, block, blockBytes);
+        }
+        long next = firstFree[sizeClass];
+        setNext(block, sizeClass, next);
+        memory.putLong(block + PREVIOUS, NONE);
+        if (next != NONE) {
+            memory.putLong(next + PREVIOUS, block);
+        }
+        firstFree[sizeClass] = block;
+        countFree(blockBytes);
+    }
+
+    private void unlink(long block, int sizeClass) {
+        long next = memory.getLong(block) >>> RESERVED_BITS;
+        long previous = memory.getLong(block + PREVIOUS);
         if (previous == NONE) {
             firstFree[sizeClass] = next;
         } else {
-            setLink(previous, NEXT, next);
+            setNext(previous, sizeClass, next);
         }
         if (next != NONE) {
-            setLink(next, PREVIOUS, previous);
+            memory.putLong(next + PREVIOUS, previous);
         }
-        freeBytes -= SizeClass.bytes(sizeClass);
+        countFree(-SizeClass.bytes(sizeClass));
     }
 
-    private void setLink(int ref, int link, int target) {
-        buffer(ref).putInt(offset(ref) + link, target);
+    private void setNext(long block, int sizeClass, long next) {
+        memory.putLong(block, (next << RESERVED_BITS) | FREE | sizeClass);
     }
 
-    private void countLive(int ref, int bytes) {
-        slab(ref >>> OFFSET_BITS).liveBytes += bytes;
+    private void countLive(long block, int bytes) {
+        memory.slabAt(block).liveBytes += bytes;
         liveBytes += bytes;
+        budget.liveBytes += bytes;
     }
 
-    private int sizeClass(int ref) {
-        return Byte.toUnsignedInt(buffer(ref).get(offset(ref)));
+    private void countFree(int bytes) {
+        freeBytes += bytes;
+        budget.freeBytes += bytes;
     }
 
-    private Slab slab(int number) {
-        return requireNonNull(slabs[number]);
+    private boolean isFree(long block) {
+        return (memory.getInt(block) & FREE) != 0;
     }
 
-    private static int ref(int slabNumber, int offset) {
-        return (slabNumber << OFFSET_BITS) | (offset >>> ALIGNMENT_BITS);
+    private int sizeClass(long block) {
+        return memory.getUnsignedByte(block);
     }
 }

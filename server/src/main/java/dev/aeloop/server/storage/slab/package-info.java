@@ -1,4 +1,6 @@
-/** Native memory for small entries, where the garbage collector never has to look at them. */
+/**
+ * Native memory: slabs from the system, under one budget, and the blocks that they are cut into.
+ */
 @NullMarked
 package dev.aeloop.server.storage.slab;
 

@@ -7,9 +7,7 @@ import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.READS_AND_UPDATES;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.VARIES;
-import static java.util.Objects.requireNonNull;
 
-import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.command.Call;
@@ -18,7 +16,7 @@ import dev.aeloop.server.dispatch.command.CommandFamily;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.dispatch.metadata.KeySpec;
 import dev.aeloop.server.dispatch.propagation.Propagator;
-import dev.aeloop.server.storage.keyspace.Access;
+import dev.aeloop.server.storage.keyspace.StringValue;
 import dev.aeloop.server.types.bitmaps.BitFieldOps.Action;
 import java.util.List;
 
@@ -53,7 +51,7 @@ public final class BitFieldCommands implements CommandFamily {
                 .does("Reads integers of any width within a string.");
     }
 
-    /** Parses the request twice, so that every operation is checked before any is done. */
+    /** Checks every operation before it does any. */
     private void run(Call call, boolean mayWrite) {
         int count = 0;
         long neededBits = 0;
@@ -75,17 +73,23 @@ public final class BitFieldCommands implements CommandFamily {
     }
 
     private void read(Call call) {
-        Bytes string = call.db().string(call.arg(1), Access.READ);
+        StringValue string = call.db().read(call.arg(1), StringValue.class);
         while (ops.next(call)) {
             call.reply().integer(string == null ? 0 : ops.read(string));
         }
     }
 
     private void write(Call call, long neededBits) {
-        Bytes before = call.db().string(call.arg(1), Access.WRITE);
-        boolean grows = before == null || Bits.length(before) < neededBits;
-        byte[] array = Bitmaps.open(call.db(), call.arg(1), neededBits).array();
-        Bytes string = requireNonNull(call.db().string(call.arg(1), Access.WRITE));
+        StringValue string = Bitmaps.open(call);
+        boolean grows = Bits.length(string) < neededBits;
+        // Whatever can run out of memory comes before the first write.
+        while (ops.next(call)) {
+            if (ops.action() != Action.GET) {
+                ops.prepare(string);
+            }
+        }
+        Bitmaps.growTo(string, neededBits);
+        ops.rewind();
         int changes = 0;
         boolean saturatedDown = false;
         while (ops.next(call)) {
@@ -96,7 +100,9 @@ public final class BitFieldCommands implements CommandFamily {
                 call.reply().nil();
             } else {
                 long value = ops.apply(old);
-                ops.write(array, value);
+                if (value != old) {
+                    ops.write(string, value);
+                }
                 saturatedDown |= ops.saturatesDown();
                 changes += grows || value != old ? 1 : 0;
                 call.reply().integer(ops.action() == Action.SET ? old : value);
@@ -105,12 +111,12 @@ public final class BitFieldCommands implements CommandFamily {
         if (grows || changes > 0) {
             call.db().changed(call.arg(1), Bitmaps.SETBIT, Math.max(changes, 1));
             if (saturatedDown) {
-                propagateFields(call, requireNonNull(call.db().string(call.arg(1), Access.PEEK)));
+                propagateFields(call, string);
             }
         }
     }
 
-    private void propagateFields(Call call, Bytes string) {
+    private void propagateFields(Call call, StringValue string) {
         Propagator propagator = call.propagateAs("BITFIELD").with(call.arg(1));
         for (ops.rewind(); ops.next(call); ) {
             if (ops.action() != Action.GET) {

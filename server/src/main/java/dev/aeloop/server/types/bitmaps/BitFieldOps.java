@@ -7,6 +7,7 @@ import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.dispatch.propagation.Propagator;
+import dev.aeloop.server.storage.keyspace.StringValue;
 
 /**
  * A cursor over the GET, SET and INCRBY operations of a BITFIELD request, with their arithmetic.
@@ -80,12 +81,17 @@ final class BitFieldOps {
         return offset + width;
     }
 
-    long read(Bytes string) {
+    long read(StringValue string) {
         return wrap(Bits.get(string, offset, width));
     }
 
-    void write(byte[] array, long value) {
-        Bits.set(array, offset, width, value);
+    /** Makes sure that {@link #write} cannot fail, once the string has grown to hold the field. */
+    void prepare(StringValue string) {
+        Bits.prepare(string, offset, endBit());
+    }
+
+    void write(StringValue string, long value) {
+        Bits.set(string, offset, width, value);
     }
 
     /** Tells whether the operation overflows under OVERFLOW FAIL, and so must not write. */
@@ -102,7 +108,7 @@ final class BitFieldOps {
     }
 
     /** Adds a SET of the field's present value to the BITFIELD that is being propagated. */
-    void propagateField(Propagator propagator, Bytes string) {
+    void propagateField(Propagator propagator, StringValue string) {
         propagator.with("SET").with((signed ? "i" : "u") + width).with(offset).with(read(string));
     }
 

@@ -21,13 +21,19 @@ import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.StringValue;
+import dev.aeloop.server.storage.keyspace.Type;
 
 /** Sets, counts, finds and combines single bits. */
 public final class BitmapCommands implements CommandFamily {
     private static final KeyEvent SET = new KeyEvent(KeyEvent.Kind.STRING, "set");
 
+    /** Small enough for the CPU's cache, and for a view to keep its buffer. */
+    private static final int BLOCK_BYTES = 8 * 1024;
+
     private final Config config;
     private final Bytes empty = new Bytes();
+    private final Bytes block = new Bytes();
+    private final Bytes part = new Bytes();
 
     public BitmapCommands(Config config) {
         this.config = config;
@@ -66,10 +72,12 @@ public final class BitmapCommands implements CommandFamily {
     private void setbit(Call call) {
         long offset = Bitmaps.offset(call, call.arg(2), 1, config);
         long bit = call.longArg(3, 0, 1, "ERR bit is not an integer or out of range");
-        Bytes string = string(call, 1, Access.WRITE);
-        long old = Bits.get(string, offset, 1);
-        if (bit != old || offset >= Bits.length(string)) {
-            Bits.set(Bitmaps.open(call.db(), call.arg(1), offset + 1).array(), offset, 1, bit);
+        StringValue string = call.db().value(call.arg(1), StringValue.class, Access.WRITE);
+        long old = string == null ? 0 : Bits.get(string, offset, 1);
+        if (string == null || bit != old || offset >= Bits.length(string)) {
+            string = Bitmaps.open(call);
+            Bitmaps.growTo(string, offset + 1);
+            Bits.set(string, offset, 1, bit);
             call.db().changed(call.arg(1), Bitmaps.SETBIT);
         }
         call.reply().integer(old);
@@ -77,15 +85,16 @@ public final class BitmapCommands implements CommandFamily {
 
     private void getbit(Call call) {
         long offset = Bitmaps.offset(call, call.arg(2), 1, config);
-        call.reply().integer(Bits.get(string(call, 1, Access.READ), offset, 1));
+        StringValue string = call.db().read(call.arg(1), StringValue.class);
+        call.reply().integer(string == null ? 0 : Bits.get(string, offset, 1));
     }
 
     private void bitcount(Call call) {
-        Bytes string = call.db().string(call.arg(1), Access.READ);
+        StringValue string = call.db().read(call.arg(1), StringValue.class);
         call.reply().integer(string == null ? 0 : count(call, string));
     }
 
-    private static long count(Call call, Bytes string) {
+    private static long count(Call call, StringValue string) {
         if (call.count() == 2) {
             return Bits.count(string, 0, Bits.length(string));
         }
@@ -108,7 +117,7 @@ public final class BitmapCommands implements CommandFamily {
         if (bit != 0 && bit != 1) {
             throw new CommandException("ERR The bit argument must be 1 or 0.");
         }
-        Bytes string = call.db().string(call.arg(1), Access.READ);
+        StringValue string = call.db().read(call.arg(1), StringValue.class);
         if (string == null) {
             call.reply().integer(bit == 0 ? 0 : Bits.NONE);
         } else {
@@ -116,7 +125,7 @@ public final class BitmapCommands implements CommandFamily {
         }
     }
 
-    private static long find(Call call, Bytes string, boolean one) {
+    private static long find(Call call, StringValue string, boolean one) {
         if (call.count() > 6) {
             throw Errors.syntax();
         }
@@ -143,13 +152,13 @@ public final class BitmapCommands implements CommandFamily {
         throw Errors.syntax();
     }
 
-    private static long firstBit(Bytes string, long start, int unitBits) {
+    private static long firstBit(StringValue string, long start, int unitBits) {
         long units = Bits.length(string) / unitBits;
         return Arithmetic.clamp(start < 0 ? start + units : start, 0, units) * unitBits;
     }
 
     /** Returns the bit after a range's last unit. */
-    private static long endBit(Bytes string, long last, int unitBits) {
+    private static long endBit(StringValue string, long last, int unitBits) {
         return Math.min(firstBit(string, last, unitBits) + unitBits, Bits.length(string));
     }
 
@@ -159,21 +168,45 @@ public final class BitmapCommands implements CommandFamily {
             throw new CommandException("ERR BITOP NOT must be called with a single source key.");
         }
         int length = 0;
+        int shortest = Integer.MAX_VALUE;
         for (int i = 3; i < call.count(); i++) {
-            length = Math.max(length, string(call, i, Access.READ).length());
+            int operandLength = string(call, i, Access.READ).length();
+            length = Math.max(length, operandLength);
+            shortest = Math.min(shortest, operandLength);
         }
         if (length == 0) {
             call.db().delete(call.arg(2));
         } else {
-            var result = new StringValue(length);
-            operator.begin(result.array());
+            StringValue result = call.db().values().create(Type.STRING, StringValue.class);
+            result.growTo(length);
+            // An operand counts as padded with zeros, so AND leaves zeros past the shortest.
+            int span = operator == BitOp.AND ? shortest : length;
             for (int i = 3; i < call.count(); i++) {
-                operator.apply(result.array(), string(call, i, Access.PEEK));
+                Bytes operand = string(call, i, Access.PEEK);
+                int count = Math.min(operand.length(), span);
+                if (i == 3 && operator != BitOp.NOT) {
+                    result.write(0, operand.slice(0, count, part));
+                } else {
+                    fold(operator, result, operand, count);
+                }
             }
             call.db().put(call.arg(2), result, Database.NEVER);
             call.db().changed(call.arg(2), SET);
         }
         call.reply().integer(length);
+    }
+
+    /** Folds an operand's first {@code count} bytes into the result, a block at a time. */
+    private void fold(BitOp operator, StringValue result, Bytes operand, int count) {
+        for (int at = 0, bytes; at < count; at += bytes) {
+            bytes = Math.min(count - at, BLOCK_BYTES);
+            byte[] array = block.pointAtOwn(bytes);
+            result.bytes().copyTo(at, array, 0, bytes);
+            byte[] operandArray = part.pointAtOwn(bytes);
+            operand.copyTo(at, operandArray, 0, bytes);
+            operator.apply(array, operandArray, bytes);
+            result.write(at, block);
+        }
     }
 
     private Bytes string(Call call, int keyIndex, Access access) {

@@ -7,9 +7,9 @@ import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
-import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.StringValue;
+import dev.aeloop.server.storage.keyspace.Type;
 
 /** What the bit commands share: parsing an offset, and growing a string to reach it. */
 final class Bitmaps {
@@ -31,15 +31,13 @@ final class Bitmaps {
         return units * unitBits;
     }
 
-    /** Opens a string for editing, and creates or pads it to hold {@code bitCount} bits. */
-    static StringValue open(Database db, Bytes key, long bitCount) {
-        int length = (int) Arithmetic.ceilDiv(bitCount, Byte.SIZE);
-        StringValue string = db.editString(key);
-        if (string == null) {
-            string = new StringValue(length);
-            db.put(key, string, Database.NEVER);
-        }
-        string.growTo(length);
-        return string;
+    /** Opens a string for editing, and creates it if it is missing. */
+    static StringValue open(Call call) {
+        return call.db().editOrCreate(call.arg(1), Type.STRING, StringValue.class);
+    }
+
+    /** Pads a string to hold {@code bitCount} bits. */
+    static void growTo(StringValue string, long bitCount) {
+        string.growTo((int) Arithmetic.ceilDiv(bitCount, Byte.SIZE));
     }
 }

@@ -1,45 +1,52 @@
 package dev.aeloop.server.types.collections;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.storage.index.Members;
 import dev.aeloop.server.types.keys.ScanOptions;
 import java.util.List;
 import java.util.function.IntConsumer;
-import java.util.stream.IntStream;
 
-/** One step of HSCAN or SSCAN. */
+/** One step of HSCAN, SSCAN or the like, which writes its members straight into the reply. */
 public final class MemberScan {
-    private MemberScan() {}
+    private final Bytes view = new Bytes();
+    private final RespWriter reply;
+    private final Members members;
+    private final ScanOptions options;
+    private final boolean isCompact;
+    private long matchCount;
 
-    /**
-     * Replies to one step. {@code writer} writes {@code itemsEach} items for each matching member.
-     */
-    public static void reply(
-            Call call, Members members, long cursor, int itemsEach, IntConsumer writer) {
-        if (members.size() == 0) {
-            // For a missing key, Redis does not even check the options.
-            ScanOptions.reply(call.reply(), 0, List.of());
-            return;
-        }
-        ScanOptions options = ScanOptions.parse(call, 3, false);
-        var view = new Bytes();
-        IntStream.Builder found = IntStream.builder();
-        long nextCursor =
-                members.scan(
-                        cursor,
-                        options.count(),
-                        id -> {
-                            if (options.matches(members.member(id, view))) {
-                                found.add(id);
-                            }
-                        });
-        int[] ids = found.build().toArray();
-        call.reply().array(2);
-        call.reply().bulk(nextCursor);
-        call.reply().array((long) ids.length * itemsEach);
-        for (int id : ids) {
-            writer.accept(id);
-        }
+    /** Parses the options. An encoding that {@code isCompact} is scanned in one step. */
+    public MemberScan(Call call, Members members, boolean isCompact) {
+        this.members = members;
+        this.isCompact = isCompact;
+        reply = call.reply();
+        options = ScanOptions.parse(call, 3, false);
+    }
+
+    /** Replies with an empty step. For a missing key, Redis does not even check the options. */
+    public static void replyForMissingKey(Call call) {
+        ScanOptions.reply(call.reply(), 0, List.of());
+    }
+
+    /** Replies to the step. {@code writer} writes {@code itemsEach} items for a matching member. */
+    public void reply(long cursor, int itemsEach, IntConsumer writer) {
+        long from = isCompact ? 0 : cursor;
+        long count = isCompact ? Long.MAX_VALUE : options.count();
+        reply.array(2);
+        // The next cursor comes first. Finding it reads only the index, which is then in the cache.
+        reply.bulk(isCompact ? 0 : members.scan(from, count, id -> {}));
+        int mark = reply.size();
+        members.scan(
+                from,
+                count,
+                id -> {
+                    if (options.pattern() == null || options.matches(members.member(id, view))) {
+                        writer.accept(id);
+                        matchCount++;
+                    }
+                });
+        reply.arrayAt(mark, matchCount * itemsEach);
     }
 }

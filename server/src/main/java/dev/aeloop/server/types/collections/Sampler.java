@@ -11,6 +11,8 @@ import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.storage.index.HashIndex;
 import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.storage.index.Members;
+import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.storage.pages.Pages;
 import java.util.function.IntConsumer;
 import java.util.random.RandomGenerator;
 
@@ -30,12 +32,20 @@ public final class Sampler {
 
     private static final int GOLDEN_RATIO = 0x9e3779b9;
 
+    /** Up to this many distinct members are told apart by comparing each with all before it. */
+    private static final int FEW = 32;
+
+    private final int[] few = new int[FEW];
     private final RandomGenerator random;
+    private final Pages scratch;
+    private final HashIndex drawn;
     private final Config config;
 
-    public Sampler(RandomGenerator random, Config config) {
-        this.random = random;
+    public Sampler(Keyspace keyspace, Config config) {
         this.config = config;
+        random = keyspace.random();
+        scratch = new Pages(keyspace.memory().store());
+        drawn = new HashIndex(scratch, 0);
     }
 
     /** Reads the count that {@link #reply} takes. */
@@ -71,62 +81,96 @@ public final class Sampler {
     public void reply(RespWriter reply, Members members, long count, IntConsumer writer) {
         if (count < 0) {
             replyRepeating(reply, members, -count, writer);
-            return;
-        }
-        for (int id : distinct(members, count)) {
-            writer.accept(id);
-        }
-    }
-
-    /**
-     * Returns the ids of up to {@code count} distinct members. Removing them from last to first
-     * keeps the remaining ids valid.
-     */
-    public int[] distinct(Members members, long count) {
-        int[] ids = new int[(int) Math.min(count, members.size())];
-        if (members instanceof MemberTable && ids.length < members.size() / DRAW_COST) {
-            draw(members, ids);
         } else {
-            select(members, ids);
+            forEachDistinct(members, count, writer);
         }
-        return ids;
     }
 
-    private void draw(Members members, int[] ids) {
-        var drawn = new HashIndex();
-        while (drawn.size() < ids.length) {
-            int id = members.random(random);
-            // The factor is odd, so no two ids have the same hash.
-            int hash = id * GOLDEN_RATIO;
-            if (drawn.candidate(hash, 0) == NONE) {
-                ids[drawn.size()] = id;
-                drawn.add(hash, id);
+    /** Visits up to {@code count} distinct members. The visitor must not change them. */
+    public void forEachDistinct(Members members, long count, IntConsumer visitor) {
+        int wanted = (int) Math.min(count, members.size());
+        if (!(members instanceof MemberTable) || wanted >= members.size() / DRAW_COST) {
+            select(members, wanted, visitor);
+        } else if (wanted <= FEW) {
+            drawFew(members, wanted, visitor);
+        } else {
+            drawMany(members, wanted, visitor);
+        }
+    }
+
+    private void drawFew(Members members, int wanted, IntConsumer visitor) {
+        int taken = 0;
+        while (taken < wanted) {
+            few[taken] = members.random(random);
+            int first = 0;
+            while (few[first] != few[taken]) {
+                first++;
+            }
+            if (first == taken) {
+                visitor.accept(few[taken++]);
             }
         }
     }
 
+    private void drawMany(Members members, int wanted, IntConsumer visitor) {
+        try {
+            if (tryDraw(members, wanted)) {
+                drawn.scan(0, Long.MAX_VALUE, visitor);
+            } else {
+                select(members, wanted, visitor);
+            }
+        } finally {
+            scratch.release();
+        }
+    }
+
+    /** Fills {@link #drawn}, and tells whether there was memory for it. */
+    private boolean tryDraw(Members members, int wanted) {
+        try {
+            scratch.create(HashIndex.STATE_BYTES);
+            drawn.create();
+            drawn.presize(wanted);
+            while (drawn.size() < wanted) {
+                int id = members.random(random);
+                // The factor is odd, so no two ids have the same hash.
+                int hash = id * GOLDEN_RATIO;
+                if (drawn.candidate(hash, 0) == NONE) {
+                    drawn.add(hash, id);
+                }
+            }
+            return true;
+        } catch (OutOfMemoryError e) {
+            return false;
+        }
+    }
+
     /**
-     * Selection sampling: visits each member once, and takes it with probability wanted /
-     * remaining.
+     * Selection sampling, which needs no memory: passes each member once, and takes it with
+     * probability wanted / remaining.
      */
-    private void select(Members members, int[] ids) {
+    private void select(Members members, int wanted, IntConsumer visitor) {
         int id = NONE;
         int taken = 0;
-        for (int remaining = members.size(); taken < ids.length; remaining--) {
+        for (int remaining = members.size(); taken < wanted; remaining--) {
             id = members.next(id);
-            if (random.nextInt(remaining) < ids.length - taken) {
-                ids[taken++] = id;
+            if (random.nextInt(remaining) < wanted - taken) {
+                visitor.accept(id);
+                taken++;
             }
         }
     }
 
     private void replyRepeating(RespWriter reply, Members members, long count, IntConsumer writer) {
-        if (members instanceof MemberTable && count < members.size()) {
+        if (members instanceof MemberTable || count <= 1) {
             repeat(reply, count, () -> writer.accept(members.random(random)));
-        } else {
-            int[] all = distinct(members, members.size());
-            repeat(reply, count, () -> writer.accept(all[random.nextInt(all.length)]));
+            return;
         }
+        // Each draw from a packed form is a search, but it has few enough ids to list.
+        int[] ids = new int[members.size()];
+        for (int i = 0; i < ids.length; i++) {
+            ids[i] = members.next(i == 0 ? NONE : ids[i - 1]);
+        }
+        repeat(reply, count, () -> writer.accept(ids[random.nextInt(ids.length)]));
     }
 
     /**

@@ -12,7 +12,6 @@ import dev.aeloop.server.dispatch.command.CommandFamily;
 import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.types.zsets.ZsetAdder;
-import dev.aeloop.server.types.zsets.ZsetFactory;
 import dev.aeloop.server.types.zsets.ZsetValue;
 import org.jspecify.annotations.Nullable;
 
@@ -20,11 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class GeoCommands implements CommandFamily {
     private static final int WORDS_PER_PLACE = 3;
 
-    private final ZsetAdder adder;
-
-    public GeoCommands(ZsetFactory sets) {
-        adder = new ZsetAdder(sets);
-    }
+    private final ZsetAdder adder = new ZsetAdder();
 
     @Override
     public CommandGroup group() {

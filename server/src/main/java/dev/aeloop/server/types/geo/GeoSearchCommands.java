@@ -15,7 +15,6 @@ import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.dispatch.metadata.KeySpec;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.types.geo.GeoSearch.Hit;
-import dev.aeloop.server.types.zsets.ZsetFactory;
 import dev.aeloop.server.types.zsets.ZsetStoreByMembers;
 import dev.aeloop.server.types.zsets.ZsetValue;
 import java.util.List;
@@ -36,12 +35,6 @@ public final class GeoSearchCommands implements CommandFamily {
                     + (" <BYRADIUS radius" + UNIT + "|BYBOX width height" + UNIT + ">")
                     + " [ASC|DESC] [COUNT count [ANY]]";
     private static final int FIRST_STORE_INDEX = 5;
-
-    private final ZsetFactory sets;
-
-    public GeoSearchCommands(ZsetFactory sets) {
-        this.sets = sets;
-    }
 
     @Override
     public CommandGroup group() {
@@ -121,30 +114,38 @@ public final class GeoSearchCommands implements CommandFamily {
     }
 
     private void answer(Call call, @Nullable ZsetValue set, GeoQuery query, KeyEvent event) {
-        List<Hit> hits = set == null ? List.of() : GeoSearch.run(set, query);
         Bytes destination = query.destination;
         if (destination == null) {
-            call.reply().array(hits.size());
-            hits.forEach(hit -> write(call.reply(), hit, query));
+            reply(call.reply(), set, query);
             return;
         }
-        ZsetValue result = sets.create();
-        result.presize(hits.size());
-        for (Hit hit : hits) {
-            result.add(
-                    hit.member(),
-                    query.storesDistance ? hit.meters() / query.unitMeters : hit.score());
+        ZsetValue result = ZsetValue.create(call.db().values());
+        if (set != null) {
+            new GeoSearch(set, query).addTo(result, call.db().values());
         }
         // Propagated by members: Redis may pick other places under COUNT, miss one at the map's
         // edge, or round differently.
         ZsetStoreByMembers.store(call, destination, result, event);
     }
 
-    private static void write(RespWriter reply, Hit hit, GeoQuery query) {
+    private static void reply(RespWriter reply, @Nullable ZsetValue set, GeoQuery query) {
+        if (set == null) {
+            reply.array(0);
+            return;
+        }
+        List<Hit> hits = new GeoSearch(set, query).list();
+        reply.array(hits.size());
+        var view = new Bytes();
+        for (Hit hit : hits) {
+            write(reply, set.memberAtRank(hit.rank(), view), hit, query);
+        }
+    }
+
+    private static void write(RespWriter reply, Bytes member, Hit hit, GeoQuery query) {
         if (query.extras() > 0) {
             reply.array(1 + query.extras());
         }
-        reply.bulk(hit.member());
+        reply.bulk(member);
         if (query.withDistance) {
             reply.bulk(GeoDecimals.distance(hit.meters() / query.unitMeters));
         }

@@ -1,30 +1,38 @@
 package dev.aeloop.server.types.hashes;
 
+import static dev.aeloop.server.storage.index.Members.NONE;
+
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.index.MemberMap;
-import dev.aeloop.server.storage.index.Members;
 import java.util.Iterator;
 import java.util.List;
 
-/** Iterates over each field of a hash with its value. The hash must not change meanwhile. */
+/**
+ * Iterates over each field of a hash with its value, for a snapshot. Both are valid until the next
+ * pair is taken.
+ */
 public final class HashIterator implements Iterator<List<Bytes>> {
+    private final Bytes field = new Bytes();
+    private final Bytes value = new Bytes();
+    private final List<Bytes> pair = List.of(field, value);
     private final MemberMap fields;
     private int id;
 
     public HashIterator(HashValue hash) {
         fields = hash.fields();
-        id = fields.next(Members.NONE);
+        id = fields.next(NONE);
     }
 
     @Override
     public boolean hasNext() {
-        return id != Members.NONE;
+        return id != NONE;
     }
 
     @Override
     public List<Bytes> next() {
-        List<Bytes> pair = List.of(fields.member(id, new Bytes()), fields.payload(id, new Bytes()));
-        id = fields.next(id);
+        fields.member(id, field);
+        fields.value(id, value);
+        id = fields.nextToSave(id);
         return pair;
     }
 }

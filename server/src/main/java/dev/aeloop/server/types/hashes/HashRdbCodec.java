@@ -1,12 +1,9 @@
 package dev.aeloop.server.types.hashes;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.bytes.SipHash;
-import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.storage.index.MemberMap;
 import dev.aeloop.server.storage.index.Members;
 import dev.aeloop.server.storage.keyspace.Value;
-import dev.aeloop.server.storage.members.PackedMap;
 import dev.aeloop.server.storage.rdb.DuplicateFilter;
 import dev.aeloop.server.storage.rdb.ElementReader;
 import dev.aeloop.server.storage.rdb.ListpackReader;
@@ -22,19 +19,7 @@ import java.io.IOException;
 
 /** Reads hashes in any RDB encoding, and writes them as plain fields and values. */
 public final class HashRdbCodec implements RdbCodec {
-    private static final int MAX_KEPT_BYTES = 64 << 10;
-
-    private final HashLimits limits;
     private final DuplicateFilter duplicates = new DuplicateFilter();
-
-    /**
-     * A small hash is built here and then copied, so that it is allocated once, at its exact size.
-     */
-    private PackedMap scratch = new PackedMap();
-
-    public HashRdbCodec(Config config, SipHash hasher) {
-        limits = new HashLimits(config, hasher);
-    }
 
     @Override
     public ValueWriter writerOf(Value value) {
@@ -43,7 +28,7 @@ public final class HashRdbCodec implements RdbCodec {
     }
 
     @Override
-    public Value read(RdbType rdbType, RdbInput in) throws IOException {
+    public void read(RdbType rdbType, RdbInput in, Value empty) throws IOException {
         ElementReader elements =
                 switch (rdbType) {
                     case HASH_ZIPMAP -> new ZipmapReader(in);
@@ -51,27 +36,15 @@ public final class HashRdbCodec implements RdbCodec {
                     case HASH_LISTPACK -> new ListpackReader(in);
                     default -> in.strings(2);
                 };
-        scratch.clear();
-        var hash = new HashValue(scratch);
-        try {
-            fill(hash, elements, in);
-            return hash.fields() == scratch ? hash.copy() : hash;
-        } finally {
-            if (scratch.memoryBytes() > MAX_KEPT_BYTES) {
-                scratch = new PackedMap();
-            }
-        }
-    }
-
-    private void fill(HashValue hash, ElementReader elements, RdbInput in) throws IOException {
-        hash.presize(elements.expectedCount() / 2, limits);
+        var hash = (HashValue) empty;
+        hash.presize(elements.expectedCount() / 2);
         duplicates.reset();
         while (elements.hasNext()) {
             Bytes field = elements.next();
             if (duplicates.mayBeDuplicate(field) && hash.fields().find(field) != Members.NONE) {
                 throw in.corrupt("a hash has a field twice");
             }
-            hash.addNew(field, elements.next(), limits);
+            hash.addNew(field, elements.next());
         }
     }
 }

@@ -5,7 +5,6 @@ import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.INSPECTS;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 import static dev.aeloop.server.storage.index.Members.NONE;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
@@ -19,19 +18,16 @@ import dev.aeloop.server.storage.index.MemberMap;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.types.collections.MemberScan;
 import dev.aeloop.server.types.collections.Sampler;
-import dev.aeloop.server.types.collections.ScratchView;
 import dev.aeloop.server.types.keys.ScanOptions;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the fields of hashes. */
 public final class HashReadCommands implements CommandFamily {
     private final Sampler sampler;
     private final Bytes view = new Bytes();
 
-    /** Stands in for a missing key. */
-    private final HashValue empty = new HashValue();
-
     public HashReadCommands(Config config, Keyspace keyspace) {
-        sampler = new Sampler(keyspace.random(), config);
+        sampler = new Sampler(keyspace, config);
     }
 
     @Override
@@ -40,8 +36,7 @@ public final class HashReadCommands implements CommandFamily {
     }
 
     @Override
-    public void declare(Declarer table) {
-        Declarer commands = ScratchView.clearing(view, table);
+    public void declare(Declarer commands) {
         commands.add("hget key field", 3, this::hget)
                 .is(READONLY, FAST)
                 .key(1, READS)
@@ -52,7 +47,7 @@ public final class HashReadCommands implements CommandFamily {
                 .key(1, READS)
                 .member(2)
                 .does("Returns the values of several fields.");
-        commands.add("hlen key", 2, call -> call.reply().integer(read(call).size()))
+        commands.add("hlen key", 2, this::hlen)
                 .is(READONLY, FAST)
                 .key(1, INSPECTS)
                 .does("Counts the fields of a hash.");
@@ -82,7 +77,7 @@ public final class HashReadCommands implements CommandFamily {
                 .does("Takes one step through the fields of a hash.");
     }
 
-    private Command listing(Declarer commands, String usage, boolean names, boolean values) {
+    private static Command listing(Declarer commands, String usage, boolean names, boolean values) {
         return commands.add(usage, 2, call -> list(call, names, values))
                 .is(READONLY)
                 .key(1, READS)
@@ -90,36 +85,56 @@ public final class HashReadCommands implements CommandFamily {
     }
 
     private void hget(Call call) {
-        call.reply().bulkOrNil(read(call).get(call.arg(2), view));
+        writeValue(call.reply(), read(call), call.arg(2));
     }
 
     private void hmget(Call call) {
         HashValue hash = read(call);
         call.reply().array(call.count() - 2L);
         for (int i = 2; i < call.count(); i++) {
-            call.reply().bulkOrNil(hash.get(call.arg(i), view));
+            writeValue(call.reply(), hash, call.arg(i));
         }
     }
 
+    private static void writeValue(RespWriter reply, @Nullable HashValue hash, Bytes field) {
+        int id = hash == null ? NONE : hash.fields().find(field);
+        if (hash == null || id == NONE) {
+            reply.nil();
+        } else {
+            hash.fields().writeValue(id, reply);
+        }
+    }
+
+    private void hlen(Call call) {
+        HashValue hash = read(call);
+        call.reply().integer(hash == null ? 0 : hash.size());
+    }
+
     private void hstrlen(Call call) {
-        Bytes value = read(call).get(call.arg(2), view);
+        HashValue hash = read(call);
+        Bytes value = hash == null ? null : hash.get(call.arg(2), view);
         call.reply().integer(value == null ? 0 : value.length());
     }
 
     private void hexists(Call call) {
-        call.reply().integer(read(call).fields().find(call.arg(2)) != NONE);
+        HashValue hash = read(call);
+        call.reply().integer(hash != null && hash.fields().find(call.arg(2)) != NONE);
     }
 
-    private void list(Call call, boolean names, boolean values) {
-        MemberMap fields = read(call).fields();
+    private static void list(Call call, boolean names, boolean values) {
+        HashValue hash = read(call);
         RespWriter reply = call.reply();
+        int size = hash == null ? 0 : hash.size();
         if (names && values) {
-            reply.map(fields.size());
+            reply.map(size);
         } else {
-            reply.array(fields.size());
+            reply.array(size);
         }
-        for (int id = fields.next(NONE); id != NONE; id = fields.next(id)) {
-            write(reply, fields, id, names, values);
+        if (hash != null) {
+            MemberMap fields = hash.fields();
+            for (int id = fields.next(NONE); id != NONE; id = fields.next(id)) {
+                write(reply, fields, id, names, values);
+            }
         }
     }
 
@@ -128,20 +143,24 @@ public final class HashReadCommands implements CommandFamily {
             sample(call);
             return;
         }
-        MemberMap fields = read(call).fields();
-        call.reply()
-                .bulkOrNil(fields.size() == 0 ? null : fields.member(sampler.one(fields), view));
+        HashValue hash = read(call);
+        if (hash == null) {
+            call.reply().nil();
+        } else {
+            hash.fields().writeMember(sampler.one(hash.fields()), call.reply());
+        }
     }
 
     private void sample(Call call) {
         long count = Sampler.countArg(call, 2);
         boolean values = Sampler.asksForPairs(call, count, "withvalues");
-        MemberMap fields = read(call).fields();
+        HashValue hash = read(call);
         RespWriter reply = call.reply();
-        if (fields.size() == 0) {
+        if (hash == null) {
             reply.array(0);
             return;
         }
+        MemberMap fields = hash.fields();
         boolean nested = values && reply.isResp3();
         reply.array(Sampler.replyCount(fields, count) * (values && !nested ? 2 : 1));
         sampler.reply(
@@ -158,21 +177,27 @@ public final class HashReadCommands implements CommandFamily {
 
     private void hscan(Call call) {
         long cursor = ScanOptions.cursor(call.arg(2));
-        MemberMap fields = read(call).fields();
-        MemberScan.reply(
-                call, fields, cursor, 2, id -> write(call.reply(), fields, id, true, true));
+        HashValue hash = read(call);
+        if (hash == null) {
+            MemberScan.replyForMissingKey(call);
+            return;
+        }
+        MemberMap fields = hash.fields();
+        new MemberScan(call, fields, hash.isCompact())
+                .reply(cursor, 2, id -> write(call.reply(), fields, id, true, true));
     }
 
-    private void write(RespWriter reply, MemberMap fields, int id, boolean name, boolean value) {
+    private static void write(
+            RespWriter reply, MemberMap fields, int id, boolean name, boolean value) {
         if (name) {
-            reply.bulk(fields.member(id, view));
+            fields.writeMember(id, reply);
         }
         if (value) {
-            reply.bulk(fields.payload(id, view));
+            fields.writeValue(id, reply);
         }
     }
 
-    private HashValue read(Call call) {
-        return requireNonNullElse(call.db().read(call.arg(1), HashValue.class), empty);
+    private static @Nullable HashValue read(Call call) {
+        return call.db().read(call.arg(1), HashValue.class);
     }
 }

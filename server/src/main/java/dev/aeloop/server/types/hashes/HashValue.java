@@ -1,120 +1,114 @@
 package dev.aeloop.server.types.hashes;
 
 import static dev.aeloop.server.storage.index.Members.NONE;
+import static dev.aeloop.server.storage.members.Encoding.HASHTABLE;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.SipHash;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.storage.index.MemberMap;
 import dev.aeloop.server.storage.index.MemberTable;
-import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
-import dev.aeloop.server.storage.keyspace.ValueFingerprint;
-import dev.aeloop.server.storage.members.PackedMap;
-import dev.aeloop.server.storage.packed.PackedStrings;
+import dev.aeloop.server.storage.members.MemberStore;
+import dev.aeloop.server.storage.pages.Pages;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A hash. It is packed until it outgrows its {@link HashLimits}, and a hash table from then on. */
+/** A hash. It is a listpack within the {@code hash-max-listpack-*} limits, and then a hashtable. */
 public final class HashValue implements Value {
-    private static final int OWN_BYTES = 16;
+    private final Pages pages;
+    private final Config config;
+    private final MemberStore store;
 
-    private MemberMap fields;
-
-    HashValue() {
-        this(new PackedMap());
-    }
-
-    HashValue(MemberMap fields) {
-        this.fields = fields;
+    public HashValue(Pages pages, Config config, SipHash hasher) {
+        this.pages = pages;
+        this.config = config;
+        store = new MemberStore(pages, hasher, true);
     }
 
     int size() {
-        return fields.size();
+        return store.map().size();
     }
 
     /**
      * Points {@code view} at a field's value and returns it, or returns null for a missing field.
-     * The view is valid until the hash changes.
      */
     public @Nullable Bytes get(Bytes field, Bytes view) {
-        int id = fields.find(field);
-        return id == NONE ? null : fields.payload(id, view);
+        int id = fields().find(field);
+        return id == NONE ? null : fields().value(id, view);
     }
 
     /** Visits each field with its value. Both are valid only until the visitor returns. */
     public void forEach(BiConsumer<Bytes, Bytes> visitor) {
+        MemberMap fields = fields();
         var field = new Bytes();
         var value = new Bytes();
         for (int id = fields.next(NONE); id != NONE; id = fields.next(id)) {
-            visitor.accept(fields.member(id, field), fields.payload(id, value));
+            visitor.accept(fields.member(id, field), fields.value(id, value));
         }
     }
 
-    /**
-     * Returns the fields. Add only through {@link #put}, which converts the encoding when needed.
-     */
+    /** Returns the fields, for reading. */
     MemberMap fields() {
-        return fields;
+        return store.map();
     }
 
-    /** Converts to a hash table at once if {@code fieldCount} fields would not stay packed. */
-    void presize(int fieldCount, HashLimits limits) {
-        if (fields instanceof PackedMap && fieldCount > limits.maxPackedFields()) {
-            unpack(limits);
+    boolean isCompact() {
+        return store.encoding() != HASHTABLE;
+    }
+
+    /** Becomes a hashtable at once if {@code fieldCount} fields are too many for a listpack. */
+    void presize(int fieldCount) {
+        if (!store.isHashtable() && isTooMany(fieldCount)) {
+            store.prepareHashtable();
         }
     }
 
     /** Sets a field, and tells whether it is new. */
-    boolean put(Bytes field, Bytes value, HashLimits limits) {
-        int id = fields.find(field);
-        if (fields instanceof PackedMap packed && !fits(packed, id == NONE, field, value, limits)) {
-            unpack(limits);
-            id = fields.find(field);
-        }
+    boolean put(Bytes field, Bytes value) {
+        MemberMap before = fields();
+        int id = before.find(field);
         if (id == NONE) {
-            fields.add(field, value);
-        } else {
-            fields.setPayload(id, value);
+            addNew(field, value);
+            return true;
         }
-        return id == NONE;
+        prepare(0, field, value);
+        fields().setValue(fields() == before ? id : fields().find(field), value);
+        return false;
     }
 
     /** Adds a field that it does not have yet. */
-    void addNew(Bytes field, Bytes value, HashLimits limits) {
-        if (fields instanceof PackedMap packed && !fits(packed, true, field, value, limits)) {
-            unpack(limits);
+    void addNew(Bytes field, Bytes value) {
+        prepare(1, field, value);
+        store.add(field, value);
+    }
+
+    /** Removes a field, and tells whether it was there. */
+    boolean remove(Bytes field) {
+        return store.remove(field);
+    }
+
+    private void prepare(int addedFields, Bytes field, Bytes value) {
+        if (store.isHashtable()) {
+            return;
         }
-        fields.add(field, value);
-    }
-
-    private static boolean fits(
-            PackedMap packed, boolean isNew, Bytes field, Bytes value, HashLimits limits) {
-        return packed.size() + (isNew ? 1 : 0) <= limits.maxPackedFields()
-                && Math.max(field.length(), value.length()) <= limits.maxPackedBytes()
-                && packed.hasRoomFor((long) field.length() + value.length());
-    }
-
-    private void unpack(HashLimits limits) {
-        var table = new MemberTable(limits.hasher());
-        var field = new Bytes();
-        var value = new Bytes();
-        for (int id = fields.next(NONE); id != NONE; id = fields.next(id)) {
-            table.add(fields.member(id, field), fields.payload(id, value));
+        int size = size() + addedFields;
+        if (isTooMany(size)) {
+            store.prepareHashtable();
+            return;
         }
-        fields = table;
+        int longest = Math.max(field.length(), value.length());
+        boolean isLong = longest > config.get(Settings.HASH_MAX_LISTPACK_VALUE);
+        store.prepare(
+                isLong ? HASHTABLE : store.encoding(),
+                size,
+                (long) field.length() + value.length());
     }
 
-    @Override
-    public @Nullable MemberTable memberTable() {
-        return fields instanceof MemberTable table ? table : null;
-    }
-
-    @Override
-    public @Nullable InlineValue toInline() {
-        return fields instanceof PackedMap packed
-                ? packed.toInline((bytes, count) ->
-                        new HashValue(new PackedMap(new PackedStrings(bytes, count))))
-                : null;
+    private boolean isTooMany(int fieldCount) {
+        return fieldCount > config.get(Settings.HASH_MAX_LISTPACK_ENTRIES);
     }
 
     @Override
@@ -123,13 +117,18 @@ public final class HashValue implements Value {
     }
 
     @Override
-    public String encoding() {
-        return fields instanceof PackedMap ? "listpack" : "hashtable";
+    public Pages pages() {
+        return pages;
     }
 
     @Override
-    public long memoryBytes() {
-        return OWN_BYTES + fields.memoryBytes();
+    public void load() {
+        store.load();
+    }
+
+    @Override
+    public String encoding() {
+        return store.encoding().word();
     }
 
     @Override
@@ -138,12 +137,12 @@ public final class HashValue implements Value {
     }
 
     @Override
-    public void addTo(ValueFingerprint fingerprint) {
-        fingerprint.addMembers(toInline(), memberTable());
+    public @Nullable MemberTable memberTable() {
+        return store.table();
     }
 
     @Override
-    public HashValue copy() {
-        return new HashValue(fields.copy());
+    public void copyTo(Value empty) {
+        store.copyTo(((HashValue) empty).store);
     }
 }

@@ -11,7 +11,6 @@ import static dev.aeloop.server.dispatch.metadata.KeyUse.UPDATES;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.ExtendedFloat;
 import dev.aeloop.server.base.bytes.Integers;
-import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
@@ -20,8 +19,7 @@ import dev.aeloop.server.dispatch.command.Increments;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
-import dev.aeloop.server.storage.keyspace.Keyspace;
-import dev.aeloop.server.types.collections.ScratchView;
+import dev.aeloop.server.storage.keyspace.Type;
 import org.jspecify.annotations.Nullable;
 
 /** Sets, adds to and removes the fields of hashes. */
@@ -31,13 +29,7 @@ public final class HashWriteCommands implements CommandFamily {
     private static final KeyEvent HINCRBY = new KeyEvent(KeyEvent.Kind.HASH, "hincrby");
     private static final KeyEvent HINCRBYFLOAT = new KeyEvent(KeyEvent.Kind.HASH, "hincrbyfloat");
 
-    private final HashLimits limits;
-    private final byte[] digits = new byte[Integers.MAX_BYTES];
     private final Bytes view = new Bytes();
-
-    public HashWriteCommands(Config config, Keyspace keyspace) {
-        limits = new HashLimits(config, keyspace.hasher());
-    }
 
     @Override
     public CommandGroup group() {
@@ -45,8 +37,7 @@ public final class HashWriteCommands implements CommandFamily {
     }
 
     @Override
-    public void declare(Declarer table) {
-        Declarer commands = ScratchView.clearing(view, table);
+    public void declare(Declarer commands) {
         commands.add("hset key field value [field value ...]", -4, this::hset)
                 .is(WRITE, DENYOOM, FAST)
                 .key(1, UPDATES)
@@ -88,23 +79,23 @@ public final class HashWriteCommands implements CommandFamily {
         call.reply().ok();
     }
 
-    private int setPairs(Call call) {
+    private static int setPairs(Call call) {
         if (call.count() % 2 != 0) {
             throw Errors.arity(call.command());
         }
         int pairs = call.count() / 2 - 1;
         HashValue hash = open(call);
-        hash.presize(pairs, limits);
+        hash.presize(pairs);
         int before = hash.size();
         for (int i = 2; i < call.count(); i += 2) {
-            hash.put(call.arg(i), call.arg(i + 1), limits);
+            hash.put(call.arg(i), call.arg(i + 1));
         }
         call.db().changed(call.arg(1), HSET, pairs);
         return hash.size() - before;
     }
 
     private void hsetnx(Call call) {
-        boolean isNew = oldValue(call) == null;
+        boolean isNew = oldValue(call, view) == null;
         if (isNew) {
             setField(call, call.arg(3), HSET);
         }
@@ -113,12 +104,12 @@ public final class HashWriteCommands implements CommandFamily {
 
     private void hincrby(Call call) {
         long increment = call.longArg(3);
-        Bytes old = oldValue(call);
+        Bytes old = oldValue(call, view);
         if (old != null && !Integers.isLong(old)) {
             throw new CommandException("ERR hash value is not an integer");
         }
         long sum = Increments.ofIntegers(old == null ? 0 : Integers.parse(old), increment);
-        setField(call, view.point(digits, 0, Integers.write(sum, digits, 0)), HINCRBY);
+        setField(call, view.pointAtDigits(sum), HINCRBY);
         call.reply().integer(sum);
     }
 
@@ -130,7 +121,7 @@ public final class HashWriteCommands implements CommandFamily {
         if (!increment.isFinite()) {
             throw new CommandException("ERR value is NaN or Infinity");
         }
-        Bytes old = oldValue(call);
+        Bytes old = oldValue(call, new Bytes());
         ExtendedFloat value = old == null ? ExtendedFloat.ZERO : ExtendedFloat.parse(old);
         if (value == null) {
             throw new CommandException("ERR hash value is not a float");
@@ -145,7 +136,7 @@ public final class HashWriteCommands implements CommandFamily {
         HashValue hash = call.db().edit(call.arg(1), HashValue.class);
         int removed = 0;
         for (int i = 2; hash != null && i < call.count(); i++) {
-            removed += hash.fields().remove(call.arg(i)) ? 1 : 0;
+            removed += hash.remove(call.arg(i)) ? 1 : 0;
         }
         if (removed > 0) {
             call.db().changed(call.arg(1), HDEL, removed);
@@ -153,17 +144,17 @@ public final class HashWriteCommands implements CommandFamily {
         call.reply().integer(removed);
     }
 
-    private @Nullable Bytes oldValue(Call call) {
+    private static @Nullable Bytes oldValue(Call call, Bytes view) {
         HashValue hash = call.db().value(call.arg(1), HashValue.class, Access.WRITE);
         return hash == null ? null : hash.get(call.arg(2), view);
     }
 
-    private void setField(Call call, Bytes value, KeyEvent event) {
-        open(call).put(call.arg(2), value, limits);
+    private static void setField(Call call, Bytes value, KeyEvent event) {
+        open(call).put(call.arg(2), value);
         call.db().changed(call.arg(1), event);
     }
 
     private static HashValue open(Call call) {
-        return call.db().editOrCreate(call.arg(1), HashValue.class, HashValue::new);
+        return call.db().editOrCreate(call.arg(1), Type.HASH, HashValue.class);
     }
 }

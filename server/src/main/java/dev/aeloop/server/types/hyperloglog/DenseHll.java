@@ -4,6 +4,7 @@ import static dev.aeloop.server.types.hyperloglog.HllFormat.HEADER_BYTES;
 import static dev.aeloop.server.types.hyperloglog.HllFormat.REGISTERS;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.storage.keyspace.StringValue;
 
 /** The dense encoding: 6 bits for each register, from the lowest bit up, so 4 in each 3 bytes. */
 final class DenseHll {
@@ -16,9 +17,17 @@ final class DenseHll {
 
     private DenseHll() {}
 
-    static int rank(Bytes counter, int register) {
-        int group = group(counter.array(), counter.offset() + groupStart(register));
-        return (group >>> shift(register)) & RANK_MASK;
+    static int rank(StringValue counter, int register) {
+        return (group(counter, groupStart(register)) >>> shift(register)) & RANK_MASK;
+    }
+
+    /** Raises a register of a stored counter by so much, in place. */
+    static void add(StringValue counter, int register, int gain) {
+        int at = groupStart(register);
+        int group = group(counter, at) + (gain << shift(register));
+        for (int i = 0; i < GROUP_BYTES; i++) {
+            counter.setByte(at + i, group >>> (Byte.SIZE * i));
+        }
     }
 
     /** Raises a register to {@code rank} if it is lower, and tells whether it was. */
@@ -38,8 +47,9 @@ final class DenseHll {
 
     /** Raises each of {@code ranks} to the counter's. */
     static void mergeInto(byte[] ranks, Bytes counter) {
+        byte[] array = counter.array();
         for (int first = 0; first < REGISTERS; first += GROUP_REGISTERS) {
-            int group = group(counter.array(), counter.offset() + groupStart(first));
+            int group = group(array, counter.offset() + groupStart(first));
             for (int i = 0; i < GROUP_REGISTERS; i++) {
                 int rank = (group >>> (RANK_BITS * i)) & RANK_MASK;
                 ranks[first + i] = (byte) Math.max(ranks[first + i], rank);
@@ -55,7 +65,15 @@ final class DenseHll {
         return register % GROUP_REGISTERS * RANK_BITS;
     }
 
+    private static int group(StringValue counter, int at) {
+        return group(counter.getByte(at), counter.getByte(at + 1), counter.getByte(at + 2));
+    }
+
     private static int group(byte[] array, int at) {
-        return (array[at] & 0xff) | (array[at + 1] & 0xff) << 8 | (array[at + 2] & 0xff) << 16;
+        return group(array[at], array[at + 1], array[at + 2]);
+    }
+
+    private static int group(byte low, byte middle, byte high) {
+        return (low & 0xff) | ((middle & 0xff) << 8) | ((high & 0xff) << 16);
     }
 }

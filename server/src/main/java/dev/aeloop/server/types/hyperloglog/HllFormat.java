@@ -34,14 +34,17 @@ final class HllFormat {
         return Math.min(Long.numberOfTrailingZeros(hash >>> INDEX_BITS) + 1, MAX_RANK);
     }
 
-    /** Throws unless a string is a HyperLogLog. A sparse body is checked later, as it is read. */
-    static void check(Bytes string) {
+    /**
+     * Throws unless a string of this length is a HyperLogLog. It reads only the header: a sparse
+     * body is checked later, as it is read.
+     */
+    static void check(Bytes header, int length) {
         boolean valid =
-                string.length() >= HEADER_BYTES
-                        && (int) string.wordAt(0) == MAGIC
-                        && (isDense(string)
-                                ? string.length() == DenseHll.BYTES
-                                : string.at(FORM_AT) == SPARSE);
+                length >= HEADER_BYTES
+                        && (int) header.wordAt(0) == MAGIC
+                        && (isDense(header)
+                                ? length == DenseHll.BYTES
+                                : header.at(FORM_AT) == SPARSE);
         if (!valid) {
             throw new CommandException("WRONGTYPE Key is not a valid HyperLogLog string value.");
         }

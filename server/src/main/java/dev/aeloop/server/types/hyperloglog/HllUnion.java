@@ -25,6 +25,9 @@ final class HllUnion {
 
     /** Merges in a counter whose header has been checked. */
     void add(Bytes counter) {
+        if (counter.length() > SparseHll.MAX_BYTES) {
+            throw HllFormat.corrupt(); // Before any read, which would load all of it.
+        }
         if (HllFormat.isDense(counter)) {
             DenseHll.mergeInto(ranks, counter);
         } else {

@@ -39,7 +39,7 @@ final class HllWorkingCopy {
             throw HllFormat.corrupt();
         } else {
             end = counter.length();
-            System.arraycopy(counter.array(), counter.offset(), array, 0, end);
+            counter.copyTo(0, array, 0, end);
         }
         dense = HllFormat.isDense(bytes());
         rewind();

@@ -9,7 +9,6 @@ import static dev.aeloop.server.dispatch.metadata.KeyUse.INSERTS;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.READS_AND_CACHES;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.READS_AND_INSERTS;
-import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
@@ -18,9 +17,9 @@ import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandFamily;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.storage.keyspace.Access;
-import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.StringValue;
+import dev.aeloop.server.storage.keyspace.Type;
 import org.jspecify.annotations.Nullable;
 
 /** Counts distinct elements approximately. */
@@ -30,6 +29,8 @@ public final class HyperLogLogCommands implements CommandFamily {
     private final Config config;
     private final HllWorkingCopy copy = new HllWorkingCopy();
     private final HllUnion union = new HllUnion();
+    private final HllHeader header = new HllHeader();
+    private final Bytes view = new Bytes();
 
     public HyperLogLogCommands(Config config) {
         this.config = config;
@@ -58,9 +59,9 @@ public final class HyperLogLogCommands implements CommandFamily {
     }
 
     private void pfadd(Call call) {
-        Bytes counter = counter(call, 1, Access.WRITE);
+        StringValue counter = counter(call, 1, Access.WRITE);
         int changes =
-                counter != null && HllFormat.isDense(counter)
+                counter != null && header.isDense()
                         ? addInPlace(call, counter)
                         : addToCopy(call, counter);
         if (changes > 0) {
@@ -73,26 +74,25 @@ public final class HyperLogLogCommands implements CommandFamily {
      * Adds to a dense counter. Most elements change no register, so the key is opened for editing
      * only when one does.
      */
-    private static int addInPlace(Call call, Bytes counter) {
-        byte[] opened = null;
+    private int addInPlace(Call call, StringValue counter) {
         int changes = 0;
         for (int i = 2; i < call.count(); i++) {
             long hash = Murmur64.hash(call.arg(i));
             int register = HllFormat.register(hash);
-            int rank = HllFormat.rank(hash);
-            if (opened == null && DenseHll.rank(counter, register) < rank) {
-                opened = open(call);
-                HllFormat.markStale(opened);
-            }
-            if (opened != null && DenseHll.raise(opened, register, rank)) {
-                changes++;
+            int gain = HllFormat.rank(hash) - DenseHll.rank(counter, register);
+            if (gain > 0) {
+                if (changes++ == 0) {
+                    open(call).bytes().prepare(0, DenseHll.BYTES);
+                    header.markStale(counter);
+                }
+                DenseHll.add(counter, register, gain);
             }
         }
         return changes;
     }
 
-    private int addToCopy(Call call, @Nullable Bytes counter) {
-        copy.load(counter, config.get(Settings.HLL_SPARSE_MAX_BYTES));
+    private int addToCopy(Call call, @Nullable StringValue counter) {
+        loadCopy(counter);
         int changes = counter == null ? 1 : 0;
         for (int i = 2; i < call.count(); i++) {
             long hash = Murmur64.hash(call.arg(i));
@@ -112,13 +112,13 @@ public final class HyperLogLogCommands implements CommandFamily {
             call.reply().integer(union.estimate());
             return;
         }
-        Bytes counter = counter(call, 1, Access.READ);
-        long estimate = counter == null ? 0 : HllFormat.cachedEstimate(counter);
+        StringValue counter = counter(call, 1, Access.READ);
+        long estimate = counter == null ? 0 : header.cachedEstimate();
         if (counter != null && estimate < 0) {
             union.clear();
-            union.add(counter);
+            union.add(counter.view(view));
             estimate = union.estimate();
-            HllFormat.cacheEstimate(open(call), estimate);
+            header.cacheEstimate(open(call), estimate);
             call.db().changed(call.arg(1), KeyEvent.NO_NOTIFICATION);
         }
         call.reply().integer(estimate);
@@ -126,7 +126,7 @@ public final class HyperLogLogCommands implements CommandFamily {
 
     private void pfmerge(Call call) {
         boolean anyDense = unite(call);
-        copy.load(counter(call, 1, Access.WRITE), config.get(Settings.HLL_SPARSE_MAX_BYTES));
+        loadCopy(counter(call, 1, Access.WRITE));
         if (anyDense) {
             copy.makeDense();
         }
@@ -144,36 +144,43 @@ public final class HyperLogLogCommands implements CommandFamily {
     private boolean unite(Call call) {
         union.clear();
         boolean anyDense = false;
+        int mark = call.db().values().mark();
         for (int i = 1; i < call.count(); i++) {
-            Bytes counter = counter(call, i, Access.READ);
+            StringValue counter = counter(call, i, Access.READ);
             if (counter != null) {
-                union.add(counter);
-                anyDense |= HllFormat.isDense(counter);
+                union.add(counter.view(view));
+                anyDense |= header.isDense();
             }
+            call.db().values().closeTo(mark); // There may be very many keys.
         }
         return anyDense;
+    }
+
+    private void loadCopy(@Nullable StringValue counter) {
+        long maxSparseBytes = config.get(Settings.HLL_SPARSE_MAX_BYTES);
+        copy.load(counter == null ? null : counter.view(view), maxSparseBytes);
     }
 
     private void storeCopy(Call call) {
         Bytes counter = copy.bytes();
         HllFormat.markStale(counter.array());
-        StringValue string = call.db().editString(call.arg(1));
-        if (string == null || string.length() > counter.length()) {
-            call.db().put(call.arg(1), new StringValue(counter), Database.KEEP_TTL);
-        } else {
-            string.write(0, counter);
+        StringValue string = open(call);
+        string.write(0, counter);
+        if (string.length() > counter.length()) {
+            string.bytes().resize(counter.length());
         }
     }
 
-    private static @Nullable Bytes counter(Call call, int keyIndex, Access access) {
-        Bytes string = call.db().string(call.arg(keyIndex), access);
+    /** Returns a key's counter, if it has one, and reads that into {@link #header}. */
+    private @Nullable StringValue counter(Call call, int keyIndex, Access access) {
+        StringValue string = call.db().value(call.arg(keyIndex), StringValue.class, access);
         if (string != null) {
-            HllFormat.check(string);
+            header.read(string);
         }
         return string;
     }
 
-    private static byte[] open(Call call) {
-        return requireNonNull(call.db().editString(call.arg(1))).array();
+    private static StringValue open(Call call) {
+        return call.db().editOrCreate(call.arg(1), Type.STRING, StringValue.class);
     }
 }

@@ -12,6 +12,7 @@ import static dev.aeloop.server.dispatch.metadata.CommandTips.SUM_REPLIES;
 import static dev.aeloop.server.dispatch.metadata.CommandTips.TO_ALL_SHARDS;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
@@ -24,6 +25,7 @@ import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Lists, counts and empties whole databases. */
 public final class DatabaseCommands implements CommandFamily {
@@ -84,19 +86,31 @@ public final class DatabaseCommands implements CommandFamily {
     }
 
     private void keys(Call call) {
-        List<Bytes> found = new ArrayList<>();
-        collect(call.db(), 0, new ScanOptions(Long.MAX_VALUE, call.arg(1), null), found);
-        call.reply().bulks(found);
+        RespWriter reply = call.reply();
+        int mark = reply.size();
+        long[] count = {0};
+        var options = new ScanOptions(Long.MAX_VALUE, call.arg(1), null);
+        visit(
+                call.db(),
+                0,
+                options,
+                key -> {
+                    reply.bulk(key);
+                    count[0]++;
+                });
+        reply.arrayAt(mark, count[0]);
     }
 
     private void scan(Call call) {
         long cursor = ScanOptions.cursor(call.arg(1));
+        ScanOptions options = ScanOptions.parse(call, 2, true);
         List<Bytes> found = new ArrayList<>();
-        long next = collect(call.db(), cursor, ScanOptions.parse(call, 2, true), found);
+        long next = visit(call.db(), cursor, options, key -> found.add(key.copy()));
         ScanOptions.reply(call.reply(), next, found);
     }
 
-    private static long collect(Database db, long cursor, ScanOptions options, List<Bytes> found) {
+    private static long visit(
+            Database db, long cursor, ScanOptions options, Consumer<Bytes> visitor) {
         Bytes type = options.type();
         return db.scan(
                 cursor,
@@ -105,7 +119,7 @@ public final class DatabaseCommands implements CommandFamily {
                     if (options.matches(key)
                             && (type == null
                                     || type.is(String.valueOf(db.type(key, Access.PEEK))))) {
-                        found.add(key);
+                        visitor.accept(key);
                     }
                 });
     }

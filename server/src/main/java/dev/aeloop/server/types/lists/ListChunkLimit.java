@@ -3,13 +3,19 @@ package dev.aeloop.server.types.lists;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 
-/** How much one chunk of a list may hold, by the current {@code list-max-listpack-size}. */
+/**
+ * The current {@code list-max-listpack-size}, which limits both a chunk and a list that is reported
+ * as a {@code listpack}.
+ */
 public final class ListChunkLimit {
     private static final int LEAST_BYTES = 4096;
     private static final int MAX_DOUBLINGS = 4;
 
     /** The byte limit when the setting counts elements. It keeps edits quick. */
     private static final int COUNTED_CHUNK_BYTES = 8192;
+
+    /** What a listpack holds besides its elements. */
+    private static final int LISTPACK_OVERHEAD_BYTES = 7;
 
     private int maxCount;
     private int maxBytes;
@@ -20,12 +26,21 @@ public final class ListChunkLimit {
         config.onChange(Settings.LIST_MAX_LISTPACK_SIZE, update);
     }
 
+    int maxCount() {
+        return maxCount;
+    }
+
+    /** Returns the limit in bytes, which is a power of two and so a size class. */
     int maxBytes() {
         return maxBytes;
     }
 
-    boolean allows(int count, long bytes) {
-        return count <= maxCount && bytes <= maxBytes;
+    boolean fitsListpack(long count, long bytes) {
+        return count <= maxCount && bytes + LISTPACK_OVERHEAD_BYTES <= maxBytes;
+    }
+
+    boolean fitsHalfListpack(long count, long bytes) {
+        return count <= maxCount / 2 && bytes + LISTPACK_OVERHEAD_BYTES <= maxBytes / 2;
     }
 
     private void set(int size) {

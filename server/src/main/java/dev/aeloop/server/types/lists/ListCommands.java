@@ -10,7 +10,6 @@ import static dev.aeloop.server.dispatch.metadata.KeyUse.INSPECTS;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.UPDATES;
 
-import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Command;
 import dev.aeloop.server.dispatch.command.CommandException;
@@ -18,7 +17,7 @@ import dev.aeloop.server.dispatch.command.CommandFamily;
 import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
-import java.util.function.Supplier;
+import dev.aeloop.server.storage.keyspace.Type;
 
 /** Pushes to a list, and reads and edits it by index or by element. */
 public final class ListCommands implements CommandFamily {
@@ -26,13 +25,6 @@ public final class ListCommands implements CommandFamily {
     private static final KeyEvent LSET = new KeyEvent(KeyEvent.Kind.LIST, "lset");
     private static final KeyEvent LTRIM = new KeyEvent(KeyEvent.Kind.LIST, "ltrim");
     private static final KeyEvent LREM = new KeyEvent(KeyEvent.Kind.LIST, "lrem");
-
-    private final Supplier<ListValue> newList;
-
-    public ListCommands(Config config) {
-        var limit = new ListChunkLimit(config);
-        newList = () -> new ListValue(limit);
-    }
 
     @Override
     public CommandGroup group() {
@@ -93,7 +85,7 @@ public final class ListCommands implements CommandFamily {
     }
 
     private void push(Call call, ListEnd end) {
-        pushAll(call, call.db().editOrCreate(call.arg(1), ListValue.class, newList), end);
+        pushAll(call, call.db().editOrCreate(call.arg(1), Type.LIST, ListValue.class), end);
     }
 
     private void pushIfExists(Call call, ListEnd end) {
@@ -106,9 +98,7 @@ public final class ListCommands implements CommandFamily {
     }
 
     private static void pushAll(Call call, ListValue list, ListEnd end) {
-        for (int i = 2; i < call.count(); i++) {
-            list.push(end, call.arg(i));
-        }
+        list.pushAll(end, call.request(), 2);
         call.db().changed(call.arg(1), end.pushed, call.count() - 2);
         call.reply().integer(list.size());
     }
@@ -124,7 +114,7 @@ public final class ListCommands implements CommandFamily {
         if (list == null || index < 0 || index >= list.size()) {
             call.reply().nil();
         } else {
-            list.write(index, 1, call.reply());
+            list.write(ListEnd.LEFT, index, 1, call.reply());
         }
     }
 
@@ -135,7 +125,7 @@ public final class ListCommands implements CommandFamily {
         long count = list == null ? 0 : countBetween(start, stop, list);
         call.reply().array(count);
         if (list != null && count > 0) {
-            list.write(firstIndex(start, list), count, call.reply());
+            list.write(ListEnd.LEFT, firstIndex(start, list), count, call.reply());
         }
     }
 

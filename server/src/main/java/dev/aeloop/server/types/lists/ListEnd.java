@@ -23,6 +23,10 @@ public enum ListEnd {
         this.popCommand = popCommand;
     }
 
+    ListEnd opposite() {
+        return this == LEFT ? RIGHT : LEFT;
+    }
+
     static ListEnd parse(Bytes word) {
         if (word.is("left")) {
             return LEFT;

@@ -4,26 +4,21 @@ import dev.aeloop.server.base.bytes.Bytes;
 import java.util.Iterator;
 import java.util.List;
 
-/** Iterates over a list's elements, as arguments for RPUSH. The list must not change meanwhile. */
+/** Iterates over a list's elements, as arguments for RPUSH. Each is valid until the next. */
 public final class ListIterator implements Iterator<List<Bytes>> {
-    private final ListCursor cursor;
-    private long leftCount;
+    private final ListReader reader;
 
     public ListIterator(ListValue list) {
-        cursor = list.cursorAt(ListEnd.LEFT);
-        leftCount = list.size();
+        reader = list.reader();
     }
 
     @Override
     public boolean hasNext() {
-        return leftCount > 0;
+        return reader.hasNext();
     }
 
     @Override
     public List<Bytes> next() {
-        Bytes element = cursor.read(new Bytes());
-        cursor.stepAwayFrom(ListEnd.LEFT);
-        leftCount--;
-        return List.of(element);
+        return List.of(reader.next());
     }
 }

@@ -7,7 +7,6 @@ import static dev.aeloop.server.dispatch.metadata.KeyUse.INSERTS;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.TAKES_FROM;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.blocking.BlockSpec;
 import dev.aeloop.server.dispatch.blocking.Blocking;
 import dev.aeloop.server.dispatch.blocking.Timeouts;
@@ -18,17 +17,13 @@ import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Type;
 import java.util.List;
-import java.util.function.Supplier;
 
 /** Moves an element from one list to another, blocking until there is one if asked to. */
 public final class ListMoveCommands implements CommandFamily {
     private final Blocking blocking;
-    private final Supplier<ListValue> newList;
 
-    public ListMoveCommands(Config config, Blocking blocking) {
+    public ListMoveCommands(Blocking blocking) {
         this.blocking = blocking;
-        var limit = new ListChunkLimit(config);
-        newList = () -> new ListValue(limit);
     }
 
     @Override
@@ -110,15 +105,12 @@ public final class ListMoveCommands implements CommandFamily {
         if (source == null) {
             return false;
         }
-        Bytes element = source.peek(from, new Bytes());
+        Bytes element = source.peek(from);
         call.reply().bulk(element);
-        ListValue target = db.editOrCreate(call.arg(2), ListValue.class, newList);
-        // The push comes first, so that the element is not lost if the heap has no room for it.
-        if (target != source) {
+        ListValue target = db.editOrCreate(call.arg(2), Type.LIST, ListValue.class);
+        // The push comes first, so that the element is not lost if there is no room for it.
+        if (target != source || from != to) {
             target.push(to, element);
-            source.drop(from, 1);
-        } else if (from != to) {
-            target.push(to, element.copy());
             source.drop(from, 1);
         }
         db.changed(call.arg(2), to.pushed, 0);

@@ -6,7 +6,6 @@ import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.TAKES_FROM;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.blocking.Blocking;
 import dev.aeloop.server.dispatch.blocking.Timeouts;
 import dev.aeloop.server.dispatch.command.Call;
@@ -127,21 +126,15 @@ public final class ListPopCommands implements CommandFamily {
     }
 
     private static void takeOne(Call call, Bytes key, ListValue list, ListEnd end) {
-        call.reply().bulk(list.peek(end, new Bytes()));
+        list.write(end, 0, 1, call.reply());
         list.drop(end, 1);
         call.db().changed(key, end.popped);
     }
 
-    /** Writes the reply first, so that no element is lost if the heap has no room for it. */
+    /** Writes the reply first, so that no element is lost if there is no room for it. */
     private static void take(Call call, Bytes key, ListValue list, ListEnd end, long count) {
-        RespWriter reply = call.reply();
-        reply.array(count);
-        ListCursor cursor = list.cursorAt(end);
-        var view = new Bytes();
-        for (long i = 0; i < count; i++) {
-            reply.bulk(cursor.read(view));
-            cursor.stepAwayFrom(end);
-        }
+        call.reply().array(count);
+        list.write(end, 0, count, call.reply());
         list.drop(end, count);
         call.db().changed(key, end.popped, count);
     }

@@ -1,6 +1,5 @@
 package dev.aeloop.server.types.lists;
 
-import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.keyspace.Value;
 import dev.aeloop.server.storage.rdb.ElementReader;
 import dev.aeloop.server.storage.rdb.ListpackReader;
@@ -21,20 +20,14 @@ public final class ListRdbCodec implements RdbCodec {
     private static final int ONE_ELEMENT = 1;
     private static final int LISTPACK = 2;
 
-    private final ListChunkLimit limit;
-
-    public ListRdbCodec(ListChunkLimit limit) {
-        this.limit = limit;
-    }
-
     @Override
     public ValueWriter writerOf(Value value) {
         return WriteStep.writer(RdbType.LIST, new Source((ListValue) value));
     }
 
     @Override
-    public Value read(RdbType rdbType, RdbInput in) throws IOException {
-        var list = new ListValue(limit);
+    public void read(RdbType rdbType, RdbInput in, Value empty) throws IOException {
+        var list = (ListValue) empty;
         switch (rdbType) {
             case LIST -> addAll(list, in.strings(1));
             case LIST_ZIPLIST -> addAll(list, new ZiplistReader(in));
@@ -44,7 +37,7 @@ public final class ListRdbCodec implements RdbCodec {
                 }
             }
         }
-        return list;
+        list.trim();
     }
 
     private static void readNode(RdbType rdbType, RdbInput in, ListValue list) throws IOException {
@@ -69,26 +62,25 @@ public final class ListRdbCodec implements RdbCodec {
     }
 
     private static final class Source implements WriteStep.Source {
-        private final Bytes view = new Bytes();
-        private final ListCursor cursor;
+        private final ListReader reader;
         private final long size;
-        private long done;
+        private boolean begun;
 
         Source(ListValue list) {
-            cursor = list.cursorAt(ListEnd.LEFT);
+            reader = list.reader();
             size = list.size();
         }
 
         @Override
         public boolean writeTo(WriteStep step) {
-            if (done == 0) {
+            if (!begun) {
                 step.length(size);
+                begun = true;
             }
-            for (; done < size && step.hasRoom(); done++) {
-                step.string(cursor.read(view));
-                cursor.stepAwayFrom(ListEnd.LEFT);
+            while (reader.hasNext() && step.hasRoom()) {
+                step.string(reader.next());
             }
-            return done < size;
+            return reader.hasNext();
         }
     }
 }

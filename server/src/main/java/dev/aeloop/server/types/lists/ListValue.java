@@ -1,217 +1,236 @@
 package dev.aeloop.server.types.lists;
 
+import static dev.aeloop.server.storage.packed.Items.MAX_EMBEDDED_BYTES;
+import static dev.aeloop.server.storage.pages.Pages.NONE;
+import static dev.aeloop.server.storage.pages.Pages.ROOT;
+import static dev.aeloop.server.types.lists.ListEnd.LEFT;
+import static dev.aeloop.server.types.lists.ListEnd.RIGHT;
+
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.base.resp.RespWriter;
-import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
-import dev.aeloop.server.storage.keyspace.ValueFingerprint;
-import dev.aeloop.server.storage.packed.PackedStrings;
+import dev.aeloop.server.storage.packed.Items;
+import dev.aeloop.server.storage.packed.StagedItem;
+import dev.aeloop.server.storage.pages.Pages;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.util.function.LongPredicate;
 
 /**
- * A list, as linked chunks of packed elements. An element that is over the {@link ListChunkLimit}
- * has a chunk to itself, and only an empty list has an empty chunk.
+ * A list, as {@linkplain ListChunks chunks} of packed elements under a {@link ListRoot}. No chunk
+ * is empty. An edit that runs out of memory leaves the elements as they were.
  */
 public final class ListValue implements Value {
-    private static final int OBJECT_BYTES = 48;
-    private static final int CHUNK_OVERHEAD_BYTES = 80;
+    private final Pages pages;
+    private final NativeMemory memory;
+    private final Items items;
+    private final StagedItem staged;
+    private final ListChunks chunks;
+    private final ListRoot root;
+    private final ListCursor cursor;
+    private final Bytes view = new Bytes();
 
-    private final ListChunkLimit limit;
-    private ListChunk head;
-    private long size;
-    private long chunkBytes;
-
-    /** Set when the list outgrows one chunk, and cleared when it is down to half of one. */
-    private boolean large;
-
-    /** The last chunk that a large list emptied. It is reused, so that a queue makes no garbage. */
-    private @Nullable ListChunk spare;
-
-    public ListValue(ListChunkLimit limit) {
-        this(limit, new PackedStrings());
-    }
-
-    private ListValue(ListChunkLimit limit, PackedStrings first) {
-        this.limit = limit;
-        head = new ListChunk(first);
-        size = first.count();
-        recount(head);
+    public ListValue(Pages pages, ListChunkLimit limit) {
+        this.pages = pages;
+        memory = pages.memory();
+        items = new Items(pages);
+        staged = new StagedItem(items);
+        chunks = new ListChunks(pages, limit);
+        root = new ListRoot(pages, chunks, limit);
+        cursor = new ListCursor(pages, items, chunks, root);
     }
 
     public long size() {
-        return size;
+        return root.size();
     }
 
-    /** Visits each element from the left, as a view that is valid until the list changes. */
+    /** Visits each element from the left, as a view that is valid during its visit. */
     public void forEach(Consumer<Bytes> visitor) {
-        var cursor = new ListCursor(head, 0);
-        var view = new Bytes();
-        for (long i = 0; i < size; i++) {
-            visitor.accept(cursor.read(view));
-            cursor.stepAwayFrom(ListEnd.LEFT);
+        visit(LEFT, 0, size(), visitor);
+    }
+
+    /**
+     * Visits {@code count} elements away from an end, after skipping some. All must be in range.
+     * The visitor must not use this list.
+     */
+    public void visit(ListEnd end, long skipped, long count, Consumer<Bytes> visitor) {
+        if (count > 0) {
+            moveCursor(end, skipped);
+        }
+        for (long i = 0; i < count; i++) {
+            visitor.accept(items.read(cursor.item(), view));
+            cursor.stepAwayFrom(end);
+        }
+    }
+
+    /** Writes as bulk strings the elements that {@link #visit} would, which are at least one. */
+    void write(ListEnd end, long skipped, long count, RespWriter reply) {
+        moveCursor(end, skipped);
+        items.write(cursor.item(), reply);
+        for (long i = 1; i < count; i++) {
+            cursor.stepAwayFrom(end);
+            items.write(cursor.item(), reply);
+        }
+    }
+
+    /** Returns the element at one end of a list that is not empty. It outlasts edits. */
+    Bytes peek(ListEnd end) {
+        cursor.moveTo(end);
+        return items.read(cursor.item(), view);
+    }
+
+    /**
+     * Compares {@code count} elements from an end with one, and passes each match's index to {@code
+     * wantsMore} until that returns false.
+     */
+    void find(Bytes element, ListEnd end, long count, LongPredicate wantsMore) {
+        staged.set(element);
+        cursor.moveTo(end);
+        long last = size() - 1;
+        for (long i = 0; i < count; i++) {
+            if (staged.matches(cursor.item()) && !wantsMore.test(end == LEFT ? i : last - i)) {
+                return;
+            }
+            cursor.stepAwayFrom(end);
         }
     }
 
     public void push(ListEnd end, Bytes element) {
-        ListChunk chunk = chunkAt(end);
-        if (!accepts(chunk, element)) {
-            pushPastFullChunk(end, element);
-            return;
-        }
-        chunk.items.insert(end == ListEnd.LEFT ? 0 : chunk.items.end(), element);
-        size++;
-        recount(chunk);
+        int page = root.pageAt(end);
+        boolean atLeft = end == LEFT || page == NONE;
+        add(page, atLeft ? 0 : chunks.usedBytes(pages.read(page)), element);
     }
 
-    /** Points {@code view} at the element at one end of a list that is not empty. */
-    Bytes peek(ListEnd end, Bytes view) {
-        ListChunk chunk = chunkAt(end);
-        return chunk.items.read(chunk.positionAt(end), view);
-    }
-
-    /** Returns a cursor at an index that is in range. */
-    ListCursor cursorAt(long index) {
-        ListChunk chunk = head;
-        long rest = index;
-        if (index < size / 2) {
-            for (; rest >= chunk.items.count(); chunk = chunk.next) {
-                rest -= chunk.items.count();
+    /** Pushes a request's arguments from an index on: all of them, or else none. */
+    void pushAll(ListEnd end, Request request, int first) {
+        boolean mayOutgrowListpack = request.count() - first > 1 && !root.isQuicklist();
+        int edits = pages.editCount();
+        int next = first;
+        try {
+            for (; next < request.count(); next++) {
+                push(end, request.get(next));
             }
-        } else {
-            for (rest -= size; rest < 0; rest += chunk.items.count()) {
-                chunk = chunk.previous;
+        } catch (OutOfMemoryError e) {
+            drop(end, next - first);
+            if (mayOutgrowListpack) {
+                root.setQuicklist(false);
             }
+            pages.forgetEditsSince(edits);
+            throw e;
         }
-        return new ListCursor(chunk, chunk.items.seek((int) rest));
-    }
-
-    ListCursor cursorAt(ListEnd end) {
-        ListChunk chunk = chunkAt(end);
-        return new ListCursor(chunk, chunk.positionAt(end));
-    }
-
-    /** Writes {@code count} elements as bulk strings, from an index on. All must be in range. */
-    void write(long index, long count, RespWriter reply) {
-        ListCursor start = cursorAt(index);
-        ListChunk chunk = start.chunk;
-        int position = start.position;
-        var view = new Bytes();
-        long rest = count;
-        while (rest > 0) {
-            PackedStrings items = chunk.items;
-            for (; rest > 0 && position < items.end(); rest--) {
-                items.read(position, view);
-                position += PackedStrings.packedSize(view.length());
-                reply.bulk(view);
-            }
-            chunk = chunk.next;
-            position = 0;
-        }
-    }
-
-    /** Removes {@code count} elements from one end. The list must have that many. */
-    void drop(ListEnd end, long count) {
-        long rest = count;
-        while (rest > 0) {
-            ListChunk chunk = chunkAt(end);
-            PackedStrings items = chunk.items;
-            int taken = (int) Math.min(rest, items.count());
-            if (taken == items.count() && chunk.next != chunk) {
-                retire(chunk);
-            } else if (large) {
-                items.discard(end == ListEnd.LEFT ? 0 : items.seek(items.count() - taken), taken);
-            } else {
-                items.remove(end == ListEnd.LEFT ? 0 : items.seek(items.count() - taken), taken);
-                recount(chunk);
-            }
-            size -= taken;
-            rest -= taken;
-        }
-        noteShrinking();
-    }
-
-    /** Replaces the element at an index that is in range. */
-    void set(long index, Bytes element) {
-        ListCursor cursor = cursorAt(index);
-        ListChunk chunk = cursor.chunk;
-        PackedStrings items = chunk.items;
-        int after = items.next(cursor.position);
-        long otherBytes = (long) items.end() - (after - cursor.position);
-        if (limit.allows(items.count(), otherBytes + PackedStrings.packedSize(element.length()))
-                && items.end() <= limit.maxBytes()) {
-            items.replace(cursor.position, element);
-            recount(chunk);
-            return;
-        }
-        // Use a new chunk, because the old one would keep all the memory that a huge element took.
-        ListChunk added = insertChunk(chunk, after, element);
-        items.remove(cursor.position, 1);
-        recount(chunk);
-        if (items.count() == 0) {
-            unlink(chunk);
-        }
-        mergeAround(added);
     }
 
     /** Puts an element beside the first that equals {@code pivot}, and tells whether one does. */
     boolean insert(Bytes pivot, ListEnd side, Bytes element) {
-        ListChunk chunk = head;
-        int position;
-        while ((position = chunk.items.find(pivot, 1)) == PackedStrings.NOT_FOUND) {
-            chunk = chunk.next;
-            if (chunk == head) {
-                return false;
-            }
+        staged.set(pivot);
+        cursor.moveTo(LEFT);
+        while (cursor.page() != NONE && !staged.matches(cursor.item())) {
+            cursor.stepAwayFrom(LEFT);
         }
-        if (side == ListEnd.RIGHT) {
-            position = chunk.items.next(position);
+        if (cursor.page() == NONE) {
+            return false;
         }
-        if (accepts(chunk, element)) {
-            chunk.items.insert(position, element);
-            size++;
-            recount(chunk);
-        } else {
-            ListChunk added = insertChunk(chunk, position, element);
-            size++;
+        int position = cursor.position() + (side == LEFT ? 0 : bytesOf(cursor.item()));
+        int added = add(cursor.page(), position, element);
+        if (added != NONE) {
             mergeAround(added);
         }
         return true;
     }
 
+    /** Replaces the element at an index that is in range. */
+    void set(long index, Bytes element) {
+        cursor.moveTo(index);
+        int page = cursor.page();
+        int position = cursor.position();
+        int oldBytes = bytesOf(cursor.item());
+        int edits = pages.editCount();
+        int size = staged.set(element).store(MAX_EMBEDDED_BYTES);
+        int growth = Items.withTrailer(size) - oldBytes;
+        boolean fits = growth <= 0 || chunks.accepts(pages.read(page), 0, growth);
+        int added = NONE;
+        try {
+            if (page == ROOT && (!fits || staged.isOutOfLine())) {
+                page = root.expand();
+            }
+            if (!fits) {
+                added = insertChunk(page, position + oldBytes, Items.withTrailer(size));
+            } else if (growth > 0) {
+                chunks.open(page, position + oldBytes, 0, growth);
+            }
+        } catch (OutOfMemoryError e) {
+            throw abandon(e, edits);
+        }
+        release(itemAt(page, position));
+        if (!fits) {
+            chunks.close(page, position, 1, oldBytes);
+        } else if (growth < 0) {
+            chunks.close(page, position, 0, -growth);
+        }
+        writeStaged(fits ? itemAt(page, position) : itemAt(added, 0), size);
+        root.count(page, 0, growth);
+        trimOrRemove(page);
+        if (added != NONE) {
+            mergeAround(added);
+        }
+        root.shrink();
+    }
+
+    /** Removes {@code count} elements from one end. The list must have that many. */
+    void drop(ListEnd end, long count) {
+        boolean hasOutOfLine = root.hasOutOfLine();
+        for (long rest = count; rest > 0; ) {
+            int page = root.pageAt(end);
+            long chunk = pages.read(page);
+            int held = chunks.count(chunk);
+            int taken = (int) Math.min(rest, held);
+            int used = chunks.usedBytes(chunk);
+            int bytes = taken == held && !hasOutOfLine ? used : releaseAt(end, chunk, taken);
+            root.count(page, -taken, -bytes);
+            if (taken == held) {
+                root.remove(page);
+            } else {
+                chunks.close(page, end == LEFT ? 0 : used - bytes, taken, bytes);
+                chunks.trimIfSparse(page);
+            }
+            rest -= taken;
+        }
+        root.shrink();
+    }
+
     /** Removes up to {@code maxCount} equal elements, nearest to an end first, and counts them. */
     long remove(Bytes element, ListEnd end, long maxCount) {
+        staged.set(element);
         long removed = 0;
-        ListChunk chunk = chunkAt(end);
-        for (long unseen = size; unseen > 0 && removed < maxCount; ) {
-            ListChunk following = chunk.awayFrom(end);
-            unseen -= chunk.items.count();
-            int count = removeFrom(chunk.items, element, end, maxCount - removed);
-            if (count > 0) {
-                removed += count;
-                size -= count;
-                recount(chunk);
-                closeUp(chunk, end);
+        int page = root.pageAt(end);
+        while (page != NONE && removed < maxCount) {
+            int following = chunks.neighbour(page, end.opposite());
+            int count = removeMatches(page, end, maxCount - removed);
+            removed += count;
+            if (count > 0 && trimOrRemove(page)) {
+                mergeIntoLeft(end == LEFT ? page : chunks.neighbour(page, RIGHT));
             }
-            chunk = following;
+            page = following;
         }
-        noteShrinking();
+        if (removed > 0) {
+            root.shrink();
+        }
         return removed;
     }
 
-    @Override
-    public @Nullable InlineValue toInline() {
-        return large
-                ? null
-                : new InlineValue(head.items.bytes(), head.items.count(), factoryWith(limit));
+    /** Gives back the room for further pushes, once a list has been built from the left. */
+    public void trim() {
+        int tail = root.pageAt(RIGHT);
+        if (tail != NONE) {
+            chunks.trim(tail);
+        }
     }
 
-    /**
-     * Returns the factory. It is static because the factory is kept, and must not retain a list.
-     */
-    private static InlineValue.Factory factoryWith(ListChunkLimit limit) {
-        return (bytes, count) -> new ListValue(limit, new PackedStrings(bytes, count));
+    /** Returns a reader for a snapshot, which must be the only one over a frozen list. */
+    ListReader reader() {
+        return new ListReader(pages, items, chunks, root.pageAt(LEFT));
     }
 
     @Override
@@ -221,184 +240,213 @@ public final class ListValue implements Value {
 
     @Override
     public String encoding() {
-        return large ? "quicklist" : "listpack";
+        return root.isQuicklist() ? "quicklist" : "listpack";
     }
 
     @Override
-    public long memoryBytes() {
-        return OBJECT_BYTES + chunkBytes + (spare == null ? 0 : spare.countedBytes);
+    public Pages pages() {
+        return pages;
     }
 
     @Override
     public boolean isEmptyCollection() {
-        return size == 0;
+        return pages.length(ROOT) == 0;
     }
 
     @Override
-    public void addTo(ValueFingerprint fingerprint) {
-        if (fingerprint.addSize(size)) {
-            forEach(fingerprint::add);
-        }
+    public void copyTo(Value empty) {
+        var copy = (ListValue) empty;
+        forEach(element -> copy.push(RIGHT, element));
+        copy.trim();
+        copy.root.setQuicklist(root.isQuicklist());
     }
 
-    @Override
-    public ListValue copy() {
-        var copy = new ListValue(limit, head.items.copy());
-        for (ListChunk chunk = head.next; chunk != head; chunk = chunk.next) {
-            copy.link(new ListChunk(chunk.items.copy()), copy.head.previous);
-        }
-        copy.size = size;
-        copy.large = large;
-        return copy;
-    }
-
-    private ListChunk chunkAt(ListEnd end) {
-        return end == ListEnd.LEFT ? head : head.previous;
-    }
-
-    private boolean accepts(ListChunk chunk, Bytes element) {
-        long bytes = (long) chunk.items.end() + PackedStrings.packedSize(element.length());
-        return limit.allows(chunk.items.count() + 1, bytes);
-    }
-
-    private void pushPastFullChunk(ListEnd end, Bytes element) {
-        ListChunk full = chunkAt(end);
-        ListChunk chunk = emptyChunk(element, full.items.end());
-        chunk.items.append(element);
-        link(chunk, head.previous);
-        if (end == ListEnd.LEFT) {
-            head = chunk;
-        }
-        if (size++ == 0) {
-            unlink(full);
-        }
-    }
-
-    /** Returns an empty chunk, sized like its full neighbour so that it need not grow in steps. */
-    private ListChunk emptyChunk(Bytes first, int neighbourBytes) {
-        int maxBytes = limit.maxBytes();
-        if (PackedStrings.packedSize(first.length()) > maxBytes / 2 || neighbourBytes > maxBytes) {
-            return new ListChunk(new PackedStrings());
-        }
-        ListChunk chunk = spare;
-        if (chunk == null) {
-            return new ListChunk(
-                    new PackedStrings(neighbourBytes > maxBytes / 2 ? maxBytes : neighbourBytes));
-        }
-        spare = null;
-        chunk.items.discard(0, chunk.items.count());
-        return chunk;
-    }
-
-    private void retire(ListChunk chunk) {
-        unlink(chunk);
-        if (chunk.items.capacityBytes() <= limit.maxBytes()) {
-            spare = chunk;
-        }
-    }
-
-    /** Puts an element in a chunk of its own, at a position in another, which it may split. */
-    private ListChunk insertChunk(ListChunk chunk, int position, Bytes element) {
-        var added = new ListChunk(new PackedStrings());
-        added.items.append(element);
-        if (position == 0) {
-            link(added, chunk.previous);
-            if (chunk == head) {
-                head = added;
-            }
-            return added;
-        }
-        if (position < chunk.items.end()) {
-            var rest = new ListChunk(new PackedStrings(chunk.items.end() - position));
-            rest.items.appendFrom(chunk.items, position);
-            chunk.items.remove(position, rest.items.count());
-            recount(chunk);
-            link(rest, chunk);
-        }
-        link(added, chunk);
-        return added;
-    }
-
-    /** Merges a new chunk, and the halves of one that it split, with neighbours that have room. */
-    private void mergeAround(ListChunk added) {
-        if (added.next != head) {
-            mergeIntoPrevious(added.next.next);
-        }
-        if (added != head) {
-            mergeIntoPrevious(added.previous);
-        }
-        ListChunk following = added.next;
-        mergeIntoPrevious(added);
-        mergeIntoPrevious(following);
-        noteShrinking();
-    }
-
-    /** Merges a chunk that has lost elements with its neighbour towards an end, if they fit. */
-    private void closeUp(ListChunk chunk, ListEnd end) {
-        if (chunk.items.count() > 0) {
-            mergeIntoPrevious(end == ListEnd.LEFT ? chunk : chunk.next);
-        } else if (size > 0) {
-            unlink(chunk);
-        }
-    }
-
-    private void mergeIntoPrevious(ListChunk chunk) {
-        PackedStrings target = chunk.previous.items;
-        long bytes = (long) target.end() + chunk.items.end();
-        if (chunk != head && limit.allows(target.count() + chunk.items.count(), bytes)) {
-            target.appendFrom(chunk.items, 0);
-            recount(chunk.previous);
-            unlink(chunk);
+    private void moveCursor(ListEnd end, long skipped) {
+        if (skipped == 0) {
+            cursor.moveTo(end);
+        } else {
+            cursor.moveTo(end == LEFT ? skipped : size() - 1 - skipped);
         }
     }
 
     /**
-     * Removes matches from one chunk. Each removal shifts the rest, which the chunk limit bounds.
+     * Adds an element to a chunk, or to an empty list. If it had to go into a new chunk it returns
+     * that, and otherwise {@link Pages#NONE}.
      */
-    private static int removeFrom(PackedStrings items, Bytes element, ListEnd end, long maxCount) {
-        int removed = 0;
-        int position = end == ListEnd.LEFT ? 0 : items.end();
-        for (int unseen = items.count(); unseen > 0 && removed < maxCount; unseen--) {
-            if (end == ListEnd.RIGHT) {
-                position = items.previous(position);
+    private int add(int target, int position, Bytes element) {
+        int edits = pages.editCount();
+        int size = staged.set(element).store(MAX_EMBEDDED_BYTES);
+        int bytes = Items.withTrailer(size);
+        boolean fits = target != NONE && chunks.accepts(pages.read(target), 1, bytes);
+        int page = target;
+        int added = NONE;
+        long item;
+        try {
+            if (page == NONE && chunks.acceptsAlone(bytes) && !staged.isOutOfLine()) {
+                page = ROOT;
+                item = chunks.createInRoot(1, bytes);
+            } else {
+                if (page == NONE || (page == ROOT && (!fits || staged.isOutOfLine()))) {
+                    page = root.expand();
+                }
+                if (fits) {
+                    item = chunks.open(page, position, 1, bytes);
+                } else {
+                    added = insertChunk(page, position, bytes);
+                    item = itemAt(added, 0);
+                }
             }
-            if (items.matches(position, element)) {
-                items.remove(position, 1);
+        } catch (OutOfMemoryError e) {
+            throw abandon(e, edits);
+        }
+        writeStaged(item, size);
+        root.count(page, 1, bytes);
+        return added;
+    }
+
+    private OutOfMemoryError abandon(OutOfMemoryError error, int edits) {
+        staged.abandon();
+        root.shrink();
+        pages.forgetEditsSince(edits);
+        return error;
+    }
+
+    /** Links a new chunk for one item at a position in another, which it may split. */
+    private int insertChunk(int page, int position, int bytes) {
+        int added = chunks.create(1, bytes);
+        if (position == 0) {
+            root.link(added, page == NONE ? NONE : chunks.neighbour(page, LEFT), page);
+            return added;
+        }
+        if (position < chunks.usedBytes(pages.read(page))) {
+            try {
+                split(page, position);
+            } catch (OutOfMemoryError e) {
+                pages.free(added);
+                throw e;
+            }
+        }
+        root.link(added, page, chunks.neighbour(page, RIGHT));
+        return added;
+    }
+
+    private void split(int page, int position) {
+        long chunk = pages.read(page);
+        int bytes = chunks.usedBytes(chunk) - position;
+        int count = 0;
+        long first = chunks.first(chunk) + position;
+        for (long item = first; item < first + bytes; item += bytesOf(item)) {
+            count++;
+        }
+        root.link(chunks.copyFrom(page, position, count), page, chunks.neighbour(page, RIGHT));
+        chunks.close(page, position, count, bytes);
+        chunks.trim(page);
+    }
+
+    /** Merges a new chunk, and the halves of one that it split, with neighbours that have room. */
+    private void mergeAround(int added) {
+        int right = chunks.neighbour(added, RIGHT);
+        if (right != NONE) {
+            mergeIntoLeft(chunks.neighbour(right, RIGHT));
+        }
+        mergeIntoLeft(chunks.neighbour(added, LEFT));
+        mergeIntoLeft(added);
+        mergeIntoLeft(right);
+    }
+
+    /** Moves a chunk's items to its left neighbour, if both exist and there is room. */
+    private void mergeIntoLeft(int page) {
+        int left = page == NONE ? NONE : chunks.neighbour(page, LEFT);
+        if (left == NONE) {
+            return;
+        }
+        long chunk = pages.read(page);
+        int count = chunks.count(chunk);
+        int bytes = chunks.usedBytes(chunk);
+        if (!chunks.accepts(pages.read(left), count, bytes)) {
+            return;
+        }
+        long gap;
+        try {
+            gap = chunks.open(left, chunks.usedBytes(pages.read(left)), count, bytes);
+        } catch (OutOfMemoryError e) {
+            return; // Merging only saves memory, and removing must work on a full server.
+        }
+        memory.move(chunks.first(chunk), gap, bytes);
+        root.remove(page);
+    }
+
+    /** Removes matches of the staged item. Each shifts the rest, which the chunk limit bounds. */
+    private int removeMatches(int page, ListEnd end, long maxCount) {
+        long chunk = pages.read(page);
+        long first = chunks.first(chunk);
+        int position = end == LEFT ? 0 : chunks.usedBytes(chunk);
+        int removed = 0;
+        for (int unseen = chunks.count(chunk); unseen > 0 && removed < maxCount; unseen--) {
+            int bytes =
+                    end == LEFT ? bytesOf(first + position) : items.sizeBefore(first + position);
+            position -= end == LEFT ? 0 : bytes;
+            if (staged.matches(first + position)) {
+                release(first + position);
+                chunks.close(page, position, 1, bytes);
+                root.count(page, -1, -bytes);
+                first = chunks.first(pages.read(page));
                 removed++;
-            } else if (end == ListEnd.LEFT) {
-                position = items.next(position);
+            } else if (end == LEFT) {
+                position += bytes;
             }
         }
         return removed;
     }
 
-    private void noteShrinking() {
-        if (large && head.next == head && limit.allows(2 * (int) size, 2L * head.items.end())) {
-            large = false;
-            spare = null;
-            head.items.remove(0, 0); // Releases the spare capacity.
-            recount(head);
+    /** Tidies a chunk that has lost items, and tells whether it is still there. */
+    private boolean trimOrRemove(int page) {
+        boolean remains = chunks.count(pages.read(page)) > 0;
+        if (remains) {
+            chunks.trimIfSparse(page);
+        } else {
+            root.remove(page);
+        }
+        return remains;
+    }
+
+    /** Releases so many items at one end of a chunk, and returns the bytes that they take. */
+    private int releaseAt(ListEnd end, long chunk, int count) {
+        long first = chunks.first(chunk);
+        long after = first + chunks.usedBytes(chunk);
+        int bytes = 0;
+        for (int i = 0; i < count; i++) {
+            if (end == LEFT) {
+                release(first + bytes);
+                bytes += bytesOf(first + bytes);
+            } else {
+                bytes += items.sizeBefore(after - bytes);
+                release(after - bytes);
+            }
+        }
+        return bytes;
+    }
+
+    private void release(long item) {
+        if (items.isOutOfLine(item)) {
+            root.countOutOfLine(-1, items.length(item));
+            items.release(item);
         }
     }
 
-    private void link(ListChunk chunk, ListChunk previous) {
-        chunk.linkAfter(previous);
-        chunk.countedBytes = 0;
-        recount(chunk);
-        large = true;
-    }
-
-    private void unlink(ListChunk chunk) {
-        if (chunk == head) {
-            head = chunk.next;
+    private void writeStaged(long item, int size) {
+        staged.writeTo(item);
+        items.writeTrailer(item, size);
+        if (items.isOutOfLine(item)) {
+            root.countOutOfLine(1, items.length(item));
         }
-        chunk.unlink();
-        chunkBytes -= chunk.countedBytes;
     }
 
-    private void recount(ListChunk chunk) {
-        long bytes = (long) CHUNK_OVERHEAD_BYTES + chunk.items.capacityBytes();
-        chunkBytes += bytes - chunk.countedBytes;
-        chunk.countedBytes = bytes;
+    private long itemAt(int page, int position) {
+        return chunks.first(pages.edit(page)) + position;
+    }
+
+    private int bytesOf(long item) {
+        return Items.withTrailer(items.size(item));
     }
 }

@@ -63,15 +63,17 @@ record LposSearch(Bytes element, long rank, long count, long maxCompared) {
         long toSkip = Math.abs(rank) - 1;
         long wanted = count == 0 ? Long.MAX_VALUE : Math.max(count, 1);
         long compared = maxCompared == 0 ? list.size() : Math.min(maxCompared, list.size());
-        long found = 0;
-        ListCursor cursor = list.cursorAt(end);
-        for (long i = 0; i < compared && found < wanted; i++) {
-            if (cursor.matches(element) && toSkip-- <= 0) {
-                reply.integer(end == ListEnd.LEFT ? i : list.size() - 1 - i);
-                found++;
-            }
-            cursor.stepAwayFrom(end);
-        }
-        return found;
+        long[] matches = {0};
+        list.find(
+                element,
+                end,
+                compared,
+                index -> {
+                    if (++matches[0] > toSkip) {
+                        reply.integer(index);
+                    }
+                    return matches[0] - toSkip < wanted;
+                });
+        return Math.max(matches[0] - toSkip, 0);
     }
 }

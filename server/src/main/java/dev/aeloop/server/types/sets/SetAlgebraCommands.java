@@ -6,9 +6,8 @@ import static dev.aeloop.server.dispatch.metadata.CommandFlag.WRITE;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.OVERWRITES;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.UPDATES;
-import static java.util.Objects.requireNonNullElseGet;
 
-import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.Command;
@@ -23,7 +22,9 @@ import dev.aeloop.server.types.keys.CountArguments;
 import dev.aeloop.server.types.keys.StoreDestination;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.ToLongBiFunction;
 
 /** Combines sets. A missing key counts as an empty set. */
 public final class SetAlgebraCommands implements CommandFamily {
@@ -33,8 +34,8 @@ public final class SetAlgebraCommands implements CommandFamily {
 
     private final SetAlgebra algebra;
 
-    public SetAlgebraCommands(Config config, Keyspace keyspace) {
-        algebra = new SetAlgebra(new SetLimits(config, keyspace.hasher()));
+    public SetAlgebraCommands(Keyspace keyspace) {
+        algebra = new SetAlgebra(keyspace.values());
     }
 
     @Override
@@ -46,18 +47,19 @@ public final class SetAlgebraCommands implements CommandFamily {
     public void declare(Declarer commands) {
         returning(commands, "sinter", this::sinter)
                 .does("Returns the members that all of the sets have.");
-        returning(commands, "sunion", call -> algebra.union(operands(call, 1)).write(call.reply()))
+        returning(commands, "sunion", this::sunion)
                 .does("Returns the members that any of the sets has.");
-        returning(
-                        commands,
-                        "sdiff",
-                        call -> algebra.difference(operands(call, 1)).write(call.reply()))
+        returning(commands, "sdiff", this::sdiff)
                 .does("Returns the members that only the first of the sets has.");
-        storing(commands, SINTERSTORE, UPDATES, algebra::intersection)
+        storing(
+                        commands,
+                        SINTERSTORE,
+                        UPDATES,
+                        call -> algebra.intersection(toIntersect(call, 2, call.count())))
                 .does("Stores the members that all of the sets have.");
-        storing(commands, SUNIONSTORE, OVERWRITES, algebra::union)
+        storing(commands, SUNIONSTORE, OVERWRITES, call -> algebra.union(toUnite(call, 2)))
                 .does("Stores the members that any of the sets has.");
-        storing(commands, SDIFFSTORE, OVERWRITES, algebra::difference)
+        storing(commands, SDIFFSTORE, OVERWRITES, call -> algebra.difference(toSubtract(call, 2)))
                 .does("Stores the members that only the first of the sets has.");
         commands.add("sintercard numkeys key [key ...] [LIMIT limit]", -3, this::sintercard)
                 .is(READONLY)
@@ -76,8 +78,8 @@ public final class SetAlgebraCommands implements CommandFamily {
             Declarer commands,
             KeyEvent event,
             KeyUse destination,
-            Function<List<SetValue>, SetValue> operation) {
-        Command.Handler handler = call -> store(call, operation.apply(operands(call, 2)), event);
+            Function<Call, SetValue> operation) {
+        Command.Handler handler = call -> store(call, operation.apply(call), event);
         return commands.add(event.name() + " destination key [key ...]", -3, handler)
                 .is(WRITE, DENYOOM)
                 .key(1, destination)
@@ -87,7 +89,33 @@ public final class SetAlgebraCommands implements CommandFamily {
     private void sinter(Call call) {
         RespWriter reply = call.reply();
         int mark = reply.size();
-        reply.setAt(mark, SetAlgebra.visitCommon(operands(call, 1), Long.MAX_VALUE, reply::bulk));
+        List<SetValue> sets = toIntersect(call, 1, call.count());
+        reply.setAt(mark, SetAlgebra.visitCommon(sets, Long.MAX_VALUE, reply::bulk));
+    }
+
+    private void sunion(Call call) {
+        reply(call.reply(), toUnite(call, 1), algebra::union, SetAlgebra::visitUnion);
+    }
+
+    private void sdiff(Call call) {
+        reply(call.reply(), toSubtract(call, 1), algebra::difference, SetAlgebra::visitDifference);
+    }
+
+    /** Replies with a result. A full server has no room to build it, and so visits it instead. */
+    private static void reply(
+            RespWriter reply,
+            List<SetValue> sets,
+            Function<List<SetValue>, SetValue> build,
+            ToLongBiFunction<List<SetValue>, Consumer<Bytes>> visit) {
+        SetValue result;
+        try {
+            result = build.apply(sets);
+        } catch (OutOfMemoryError e) {
+            int mark = reply.size();
+            reply.setAt(mark, visit.applyAsLong(sets, reply::bulk));
+            return;
+        }
+        result.write(reply);
     }
 
     private void sintercard(Call call) {
@@ -98,24 +126,40 @@ public final class SetAlgebraCommands implements CommandFamily {
         int end = 2 + (int) keyCount;
         long maxCount = CountArguments.ofIntersection(call, end);
         call.reply()
-                .integer(SetAlgebra.visitCommon(operands(call, 2, end), maxCount, unused -> {}));
+                .integer(SetAlgebra.visitCommon(toIntersect(call, 2, end), maxCount, unused -> {}));
     }
 
     private static void store(Call call, SetValue result, KeyEvent event) {
         StoreDestination.store(call, call.arg(1), result, result.size(), event);
     }
 
-    private static List<SetValue> operands(Call call, int from) {
-        return operands(call, from, call.count());
+    private static List<SetValue> toIntersect(Call call, int from, int to) {
+        return operands(call, from, to, to);
     }
 
-    private static List<SetValue> operands(Call call, int from, int to) {
+    private static List<SetValue> toUnite(Call call, int from) {
+        return operands(call, from, from, call.count());
+    }
+
+    private static List<SetValue> toSubtract(Call call, int from) {
+        return operands(call, from, from + 1, call.count());
+    }
+
+    /**
+     * Returns the sets that exist; or none, if a key before {@code optionalFrom} is missing and the
+     * result is therefore empty. Every key's type is checked either way.
+     */
+    private static List<SetValue> operands(Call call, int from, int optionalFrom, int to) {
         var sets = new ArrayList<SetValue>(to - from);
+        boolean isEmpty = false;
         for (int i = from; i < to; i++) {
-            sets.add(
-                    requireNonNullElseGet(
-                            call.db().read(call.arg(i), SetValue.class), SetValue::new));
+            SetValue set = call.db().read(call.arg(i), SetValue.class);
+            if (set == null) {
+                isEmpty |= i < optionalFrom;
+            } else {
+                sets.add(set);
+            }
         }
-        return sets;
+        return isEmpty ? List.of() : sets;
     }
 }

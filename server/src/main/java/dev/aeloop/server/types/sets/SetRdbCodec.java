@@ -1,8 +1,6 @@
 package dev.aeloop.server.types.sets;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.bytes.SipHash;
-import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.storage.keyspace.Value;
 import dev.aeloop.server.storage.rdb.DuplicateFilter;
 import dev.aeloop.server.storage.rdb.ElementReader;
@@ -18,12 +16,7 @@ import java.io.IOException;
 
 /** Reads sets in any RDB encoding, and writes them as plain members. */
 public final class SetRdbCodec implements RdbCodec {
-    private final SetLimits limits;
     private final DuplicateFilter duplicates = new DuplicateFilter();
-
-    public SetRdbCodec(Config config, SipHash hasher) {
-        limits = new SetLimits(config, hasher);
-    }
 
     @Override
     public ValueWriter writerOf(Value value) {
@@ -32,25 +25,24 @@ public final class SetRdbCodec implements RdbCodec {
     }
 
     @Override
-    public Value read(RdbType rdbType, RdbInput in) throws IOException {
+    public void read(RdbType rdbType, RdbInput in, Value empty) throws IOException {
         ElementReader members =
                 switch (rdbType) {
                     case SET_INTSET -> new IntsetReader(in);
                     case SET_LISTPACK -> new ListpackReader(in);
                     default -> in.strings(1);
                 };
-        var set = new SetValue();
+        var set = (SetValue) empty;
         duplicates.reset();
         while (members.hasNext()) {
             Bytes member = members.next();
             if (set.size() == 0) {
-                set.presize(members.expectedCount(), member, limits);
+                set.presize(members.expectedCount(), member);
             }
             if (duplicates.mayBeDuplicate(member) && set.contains(member)) {
                 throw in.corrupt("a set has a member twice");
             }
-            set.addNew(member, limits);
+            set.addNew(member);
         }
-        return set;
     }
 }

@@ -4,9 +4,7 @@ import static dev.aeloop.server.dispatch.metadata.CommandFlag.FAST;
 import static dev.aeloop.server.dispatch.metadata.CommandFlag.READONLY;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.INSPECTS;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
-import static java.util.Objects.requireNonNullElse;
 
-import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandFamily;
@@ -17,19 +15,15 @@ import dev.aeloop.server.storage.index.Members;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.types.collections.MemberScan;
 import dev.aeloop.server.types.collections.Sampler;
-import dev.aeloop.server.types.collections.ScratchView;
 import dev.aeloop.server.types.keys.ScanOptions;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the members of one set. */
 public final class SetReadCommands implements CommandFamily {
     private final Sampler sampler;
-    private final Bytes view = new Bytes();
-
-    /** Stands in for a missing key. */
-    private final SetValue empty = new SetValue();
 
     public SetReadCommands(Config config, Keyspace keyspace) {
-        sampler = new Sampler(keyspace.random(), config);
+        sampler = new Sampler(keyspace, config);
     }
 
     @Override
@@ -38,9 +32,8 @@ public final class SetReadCommands implements CommandFamily {
     }
 
     @Override
-    public void declare(Declarer table) {
-        Declarer commands = ScratchView.clearing(view, table);
-        commands.add("scard key", 2, call -> call.reply().integer(read(call).size()))
+    public void declare(Declarer commands) {
+        commands.add("scard key", 2, this::scard)
                 .is(READONLY, FAST)
                 .key(1, INSPECTS)
                 .does("Counts the members of a set.");
@@ -54,7 +47,7 @@ public final class SetReadCommands implements CommandFamily {
                 .key(1, READS)
                 .member(2)
                 .does("Tells which of several members a set has.");
-        commands.add("smembers key", 2, call -> read(call).write(call.reply()))
+        commands.add("smembers key", 2, this::smembers)
                 .is(READONLY)
                 .key(1, READS)
                 .hints(CommandTips.RANDOM_ORDER)
@@ -71,15 +64,30 @@ public final class SetReadCommands implements CommandFamily {
                 .does("Takes one step through the members of a set.");
     }
 
+    private void scard(Call call) {
+        SetValue set = read(call);
+        call.reply().integer(set == null ? 0 : set.size());
+    }
+
     private void sismember(Call call) {
-        call.reply().integer(read(call).contains(call.arg(2)));
+        SetValue set = read(call);
+        call.reply().integer(set != null && set.contains(call.arg(2)));
     }
 
     private void smismember(Call call) {
         SetValue set = read(call);
         call.reply().array(call.count() - 2L);
         for (int i = 2; i < call.count(); i++) {
-            call.reply().integer(set.contains(call.arg(i)));
+            call.reply().integer(set != null && set.contains(call.arg(i)));
+        }
+    }
+
+    private void smembers(Call call) {
+        SetValue set = read(call);
+        if (set == null) {
+            call.reply().set(0);
+        } else {
+            set.write(call.reply());
         }
     }
 
@@ -91,36 +99,39 @@ public final class SetReadCommands implements CommandFamily {
             sample(call);
             return;
         }
-        Members members = read(call).members();
-        if (members.size() == 0) {
+        SetValue set = read(call);
+        if (set == null) {
             call.reply().nil();
         } else {
-            write(call, members, sampler.one(members));
+            set.members().writeMember(sampler.one(set.members()), call.reply());
         }
     }
 
     private void sample(Call call) {
         long count = Sampler.countArg(call, 2);
-        Members members = read(call).members();
-        if (members.size() == 0) {
+        SetValue set = read(call);
+        if (set == null) {
             call.reply().array(0);
             return;
         }
+        Members members = set.members();
         call.reply().array(Sampler.replyCount(members, count));
-        sampler.reply(call.reply(), members, count, id -> write(call, members, id));
+        sampler.reply(call.reply(), members, count, id -> members.writeMember(id, call.reply()));
     }
 
     private void sscan(Call call) {
         long cursor = ScanOptions.cursor(call.arg(2));
-        Members members = read(call).members();
-        MemberScan.reply(call, members, cursor, 1, id -> write(call, members, id));
+        SetValue set = read(call);
+        if (set == null) {
+            MemberScan.replyForMissingKey(call);
+            return;
+        }
+        Members members = set.members();
+        new MemberScan(call, members, set.isCompact())
+                .reply(cursor, 1, id -> members.writeMember(id, call.reply()));
     }
 
-    private void write(Call call, Members members, int id) {
-        call.reply().bulk(members.member(id, view));
-    }
-
-    private SetValue read(Call call) {
-        return requireNonNullElse(call.db().read(call.arg(1), SetValue.class), empty);
+    private static @Nullable SetValue read(Call call) {
+        return call.db().read(call.arg(1), SetValue.class);
     }
 }

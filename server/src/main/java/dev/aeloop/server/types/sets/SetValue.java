@@ -1,173 +1,179 @@
 package dev.aeloop.server.types.sets;
 
 import static dev.aeloop.server.storage.index.Members.NONE;
+import static dev.aeloop.server.storage.members.Encoding.HASHTABLE;
+import static dev.aeloop.server.storage.members.Encoding.INTSET;
+import static dev.aeloop.server.storage.members.Encoding.LISTPACK;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
+import dev.aeloop.server.base.bytes.SipHash;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.storage.index.Members;
-import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
-import dev.aeloop.server.storage.keyspace.ValueFingerprint;
-import dev.aeloop.server.storage.members.PackedMembers;
-import dev.aeloop.server.storage.packed.PackedStrings;
+import dev.aeloop.server.storage.members.Encoding;
+import dev.aeloop.server.storage.members.MemberStore;
+import dev.aeloop.server.storage.pages.Pages;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A set. Within its {@link SetLimits} it is an {@link Intset}, or else packed in insertion order.
- * Once it outgrows them it is a hash table.
+ * A set. Within the {@code set-max-*} limits it is an intset, in ascending order, or else a
+ * listpack, in insertion order. Once it outgrows them it is a hashtable.
  */
 public final class SetValue implements Value {
-    private static final int OWN_BYTES = 16;
+    private final Pages pages;
+    private final Config config;
+    private final MemberStore store;
 
-    private Members members;
-
-    SetValue() {
-        this(new Intset());
-    }
-
-    SetValue(Members members) {
-        this.members = members;
+    public SetValue(Pages pages, Config config, SipHash hasher) {
+        this.pages = pages;
+        this.config = config;
+        store = new MemberStore(pages, hasher, false);
     }
 
     public int size() {
-        return members.size();
+        return members().size();
     }
 
     public boolean contains(Bytes member) {
-        return members.find(member) != NONE;
+        return members().find(member) != NONE;
     }
 
     /** Visits the members in the order of SMEMBERS. Each is a view: copy it to keep it. */
     public void forEach(Consumer<Bytes> visitor) {
-        var view = new Bytes();
-        for (int id = members.next(NONE); id != NONE; id = members.next(id)) {
-            visitor.accept(members.member(id, view));
-        }
+        forEachWhile(member -> {
+            visitor.accept(member);
+            return true;
+        });
     }
 
-    /** Visits the members as {@link #forEach} does, until the visitor returns false. */
-    public void forEachWhile(Predicate<Bytes> visitor) {
+    /**
+     * Visits the members as {@link #forEach} does, until the visitor returns false. Tells whether
+     * it never did.
+     */
+    public boolean forEachWhile(Predicate<Bytes> visitor) {
+        Members members = members();
         var view = new Bytes();
         int id = members.next(NONE);
         while (id != NONE && visitor.test(members.member(id, view))) {
             id = members.next(id);
         }
+        return id == NONE;
     }
 
     /** Replies with all of the members. */
     void write(RespWriter reply) {
-        reply.set(size());
-        forEach(reply::bulk);
+        Members members = members();
+        reply.set(members.size());
+        for (int id = members.next(NONE); id != NONE; id = members.next(id)) {
+            members.writeMember(id, reply);
+        }
     }
 
-    /**
-     * Returns the members. Add only through {@link #add}, which converts the encoding when needed.
-     */
+    /** Returns the members, for reading. */
     Members members() {
-        return members;
+        return store.members();
+    }
+
+    boolean isCompact() {
+        return store.encoding() != HASHTABLE;
+    }
+
+    boolean holdsIntegers() {
+        return store.encoding() == INTSET;
     }
 
     /**
      * Converts at once if {@code count} members, starting with {@code first}, would outgrow the
      * encoding, and tells whether it did.
      */
-    boolean presize(int count, Bytes first, SetLimits limits) {
+    boolean presize(int count, Bytes first) {
         boolean integers = holdsIntegers() && (size() > 0 || Integers.isLong(first));
-        if (members instanceof MemberTable || (integers && count <= limits.maxIntegers())) {
+        if (store.isHashtable() || (integers && count <= maxIntegers())) {
             return false;
         }
-        Members before = members;
-        if (count > limits.maxPackedMembers() || (integers && size() > 0)) {
-            convertTo(new MemberTable(limits.hasher()));
-        } else if (integers) {
-            convertTo(new PackedMembers());
+        if (count > maxPackedMembers() || (integers && size() > 0)) {
+            store.prepareHashtable();
+            return true;
         }
-        return members != before;
+        if (integers) {
+            keepInsertionOrder();
+        }
+        return integers;
+    }
+
+    /** Makes an empty set a listpack, even if its first members are integers. */
+    void keepInsertionOrder() {
+        store.prepare(LISTPACK, 0, 0);
     }
 
     /** Adds a member, and tells whether it is new. */
-    boolean add(Bytes member, SetLimits limits) {
+    boolean add(Bytes member) {
         if (contains(member)) {
             return false;
         }
-        addNew(member, limits);
+        addNew(member);
         return true;
     }
 
     /** Adds a member that the set does not have yet. */
-    void addNew(Bytes member, SetLimits limits) {
-        if (members instanceof Intset integers && !Integers.isLong(member)) {
-            boolean small = fitsPacked(Math.max(member.length(), integers.longestBytes()), limits);
-            convertTo(small ? new PackedMembers() : new MemberTable(limits.hasher()));
+    void addNew(Bytes member) {
+        if (!store.isHashtable()) {
+            int size = size() + 1;
+            Encoding encoding = encodingWith(member, size);
+            if (encoding == HASHTABLE && size > maxPackedMembers()) {
+                store.prepareHashtable();
+            } else {
+                store.prepare(encoding, size, member.length());
+            }
         }
-        if (isFull(member, limits)) {
-            convertTo(new MemberTable(limits.hasher()));
-        }
-        members.add(member);
+        store.add(member);
     }
 
     boolean remove(Bytes member) {
-        return members.remove(member);
+        return store.remove(member);
     }
 
-    void clear() {
-        members = new Intset();
-    }
-
-    boolean holdsIntegers() {
-        return members instanceof Intset;
+    /** Removes the member with an id. Any other id may change. */
+    void remove(int id) {
+        store.remove(id);
     }
 
     /** Converts to an intset if the members allow it. */
-    void sortIfIntegers(SetLimits limits) {
-        if (holdsIntegers() || size() > limits.maxIntegers()) {
-            return;
+    void sortIfIntegers() {
+        if (!holdsIntegers() && size() <= maxIntegers() && forEachWhile(Integers::isLong)) {
+            store.prepare(INTSET, size(), 0);
         }
-        var view = new Bytes();
-        for (int id = members.next(NONE); id != NONE; id = members.next(id)) {
-            if (!Integers.isLong(members.member(id, view))) {
-                return;
-            }
-        }
-        convertTo(new Intset());
     }
 
-    private boolean isFull(Bytes member, SetLimits limits) {
-        if (members instanceof PackedMembers packed) {
-            return !fitsPacked(member.length(), limits) || !packed.hasRoomFor(member.length());
+    private Encoding encodingWith(Bytes member, int size) {
+        if (holdsIntegers() && Integers.isLong(member)) {
+            return size <= maxIntegers() ? INTSET : HASHTABLE;
         }
-        return holdsIntegers() && size() >= limits.maxIntegers();
+        boolean fits =
+                isCompact()
+                        && size <= maxPackedMembers()
+                        && isShort(member)
+                        && (!holdsIntegers() || size == 1 || forEachWhile(this::isShort));
+        return fits ? LISTPACK : HASHTABLE;
     }
 
-    private boolean fitsPacked(int longestBytes, SetLimits limits) {
-        return size() < limits.maxPackedMembers() && longestBytes <= limits.maxPackedBytes();
+    private boolean isShort(Bytes member) {
+        return member.length() <= config.get(Settings.SET_MAX_LISTPACK_VALUE);
     }
 
-    private void convertTo(Members converted) {
-        forEach(converted::add);
-        members = converted;
+    private long maxIntegers() {
+        return config.get(Settings.SET_MAX_INTSET_ENTRIES);
     }
 
-    @Override
-    public @Nullable MemberTable memberTable() {
-        return members instanceof MemberTable table ? table : null;
-    }
-
-    @Override
-    public @Nullable InlineValue toInline() {
-        if (members instanceof Intset integers) {
-            return integers.toInline((bytes, count) -> new SetValue(new Intset(bytes, count)));
-        }
-        if (members instanceof PackedMembers packed) {
-            return packed.toInline((bytes, count) ->
-                    new SetValue(new PackedMembers(new PackedStrings(bytes, count))));
-        }
-        return null;
+    private long maxPackedMembers() {
+        return config.get(Settings.SET_MAX_LISTPACK_ENTRIES);
     }
 
     @Override
@@ -176,16 +182,18 @@ public final class SetValue implements Value {
     }
 
     @Override
-    public String encoding() {
-        if (holdsIntegers()) {
-            return "intset";
-        }
-        return members instanceof PackedMembers ? "listpack" : "hashtable";
+    public Pages pages() {
+        return pages;
     }
 
     @Override
-    public long memoryBytes() {
-        return OWN_BYTES + members.memoryBytes();
+    public void load() {
+        store.load();
+    }
+
+    @Override
+    public String encoding() {
+        return store.encoding().word();
     }
 
     @Override
@@ -194,12 +202,12 @@ public final class SetValue implements Value {
     }
 
     @Override
-    public void addTo(ValueFingerprint fingerprint) {
-        fingerprint.addMembers(toInline(), memberTable());
+    public @Nullable MemberTable memberTable() {
+        return store.table();
     }
 
     @Override
-    public SetValue copy() {
-        return new SetValue(members.copy());
+    public void copyTo(Value empty) {
+        store.copyTo(((SetValue) empty).store);
     }
 }

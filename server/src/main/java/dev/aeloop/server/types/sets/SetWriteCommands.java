@@ -15,12 +15,11 @@ import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.dispatch.metadata.CommandTips;
 import dev.aeloop.server.dispatch.propagation.Propagator;
-import dev.aeloop.server.storage.index.Members;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.types.collections.Sampler;
-import dev.aeloop.server.types.collections.ScratchView;
 import dev.aeloop.server.types.keys.CountArguments;
 
 /** Adds members to sets, and takes them out. */
@@ -32,13 +31,11 @@ public final class SetWriteCommands implements CommandFamily {
     /** The most members in one propagated SREM, so that replaying it needs no huge request. */
     private static final int MEMBERS_PER_COMMAND = 1024;
 
-    private final SetLimits limits;
     private final Sampler sampler;
     private final Bytes view = new Bytes();
 
     public SetWriteCommands(Config config, Keyspace keyspace) {
-        limits = new SetLimits(config, keyspace.hasher());
-        sampler = new Sampler(keyspace.random(), config);
+        sampler = new Sampler(keyspace, config);
     }
 
     @Override
@@ -47,8 +44,7 @@ public final class SetWriteCommands implements CommandFamily {
     }
 
     @Override
-    public void declare(Declarer table) {
-        Declarer commands = ScratchView.clearing(view, table);
+    public void declare(Declarer commands) {
         commands.add("sadd key member [member ...]", -3, this::sadd)
                 .is(WRITE, DENYOOM, FAST)
                 .key(1, INSERTS)
@@ -72,14 +68,14 @@ public final class SetWriteCommands implements CommandFamily {
     }
 
     private void sadd(Call call) {
-        SetValue set = call.db().editOrCreate(call.arg(1), SetValue.class, SetValue::new);
-        if (set.presize(call.count() - 2, call.arg(2), limits)) {
+        SetValue set = call.db().editOrCreate(call.arg(1), Type.SET, SetValue.class);
+        if (set.presize(call.count() - 2, call.arg(2))) {
             // Its memory has changed, even if no member turns out to be new.
             call.db().changedQuietly(call.arg(1), 0);
         }
         int added = 0;
         for (int i = 2; i < call.count(); i++) {
-            added += set.add(call.arg(i), limits) ? 1 : 0;
+            added += set.add(call.arg(i)) ? 1 : 0;
         }
         replyCount(call, SADD, added);
     }
@@ -111,9 +107,9 @@ public final class SetWriteCommands implements CommandFamily {
             return;
         }
         // Add first, since only adding can run out of memory. Its event still comes last.
-        SetValue target = old == null ? new SetValue() : old;
-        target.presize(1, member, limits);
-        boolean added = target.add(member, limits);
+        SetValue target = old == null ? db.values().create(Type.SET, SetValue.class) : old;
+        target.presize(1, member);
+        boolean added = target.add(member);
         source.remove(member);
         db.changed(call.arg(1), SREM);
         if (old == null) {
@@ -139,10 +135,7 @@ public final class SetWriteCommands implements CommandFamily {
             call.reply().nil();
             return;
         }
-        int id = sampler.one(set.members());
-        call.reply().bulk(set.members().member(id, view));
-        call.propagateAs("SREM").with(call.arg(1)).with(view);
-        set.members().remove(id);
+        pop(call, set, 1);
         call.db().changed(call.arg(1), SPOP);
     }
 
@@ -151,32 +144,30 @@ public final class SetWriteCommands implements CommandFamily {
         SetValue set = call.db().edit(call.arg(1), SetValue.class);
         if (set == null || count == 0) {
             call.reply().set(0);
-            return;
-        }
-        Members members = set.members();
-        int[] ids = sampler.distinct(members, count);
-        call.reply().set(ids.length);
-        for (int id : ids) {
-            call.reply().bulk(members.member(id, view));
-        }
-        if (ids.length == members.size()) {
-            set.clear();
-            call.propagateAs("DEL").with(call.arg(1));
+        } else if (count < set.size()) {
+            call.reply().set(count);
+            for (long left = count; left > 0; left -= MEMBERS_PER_COMMAND) {
+                pop(call, set, (int) Math.min(left, MEMBERS_PER_COMMAND));
+            }
+            call.db().changed(call.arg(1), SPOP, count);
         } else {
-            removeAll(call, members, ids);
+            set.write(call.reply());
+            call.propagateAs("DEL").with(call.arg(1));
+            // Deleting counts as the last of the changes.
+            call.db().changed(call.arg(1), SPOP, set.size() - 1L);
+            call.db().delete(call.arg(1));
         }
-        call.db().changed(call.arg(1), SPOP, ids.length);
     }
 
-    private void removeAll(Call call, Members members, int[] ids) {
-        int left = ids.length;
-        while (left > 0) {
-            Propagator propagator = call.propagateAs("SREM").with(call.arg(1));
-            for (int i = 0; i < MEMBERS_PER_COMMAND && left > 0; i++) {
-                int id = ids[--left];
-                propagator.with(members.member(id, view));
-                members.remove(id);
-            }
+    /** Moves random members into the reply, and propagates that as one SREM. */
+    private void pop(Call call, SetValue set, int count) {
+        Propagator propagator = call.propagateAs("SREM").with(call.arg(1));
+        for (int i = 0; i < count; i++) {
+            int id = sampler.one(set.members());
+            call.reply().bulk(set.members().member(id, view));
+            propagator.with(view);
+            view.clear(); // It may have loaded a long member.
+            set.remove(id);
         }
     }
 }

@@ -7,7 +7,6 @@ import static dev.aeloop.server.dispatch.metadata.KeyUse.OVERWRITES;
 import static dev.aeloop.server.dispatch.metadata.KeyUse.READS;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandFamily;
 import dev.aeloop.server.dispatch.metadata.AclCategory;
@@ -16,8 +15,7 @@ import dev.aeloop.server.dispatch.metadata.KeySpec;
 import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
-import dev.aeloop.server.storage.keyspace.Value;
-import dev.aeloop.server.types.lists.ListChunkLimit;
+import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.types.lists.ListEnd;
 import dev.aeloop.server.types.lists.ListValue;
 import java.util.List;
@@ -31,12 +29,6 @@ public final class SortCommands implements CommandFamily {
     private static final String ARGUMENTS =
             "key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC|DESC]"
                     + " [ALPHA]";
-
-    private final ListChunkLimit chunkLimit;
-
-    public SortCommands(Config config) {
-        chunkLimit = new ListChunkLimit(config);
-    }
 
     @Override
     public CommandGroup group() {
@@ -69,22 +61,21 @@ public final class SortCommands implements CommandFamily {
     private void sort(Call call, boolean mayStore) {
         var options = new SortOptions(call, mayStore);
         Database db = call.db();
-        Value collection = db.read(call.arg(1), Value.class);
-        List<byte[]> elements =
-                collection == null ? List.of() : new Sorter(call, options).of(collection);
+        var sorter = new Sorter(call, options);
         Bytes destination = options.destination;
         if (destination == null) {
-            call.reply().array((long) elements.size() * Math.max(options.gets.size(), 1));
-            forEachResult(db, elements, options.gets, call.reply()::bulkOrNil);
+            call.reply().array((long) sorter.count() * Math.max(options.gets.size(), 1));
+            forEachResult(db, sorter, options.gets, call.reply()::bulkOrNil);
             return;
         }
-        var list = new ListValue(chunkLimit);
+        ListValue list = db.values().create(Type.LIST, ListValue.class);
         var empty = new Bytes();
         forEachResult(
                 db,
-                elements,
+                sorter,
                 options.gets,
                 result -> list.push(ListEnd.RIGHT, result == null ? empty : result));
+        list.trim();
         if (list.isEmptyCollection()) {
             db.delete(destination);
         } else {
@@ -111,19 +102,14 @@ public final class SortCommands implements CommandFamily {
     }
 
     private static void forEachResult(
-            Database db,
-            List<byte[]> elements,
-            List<SortPattern> gets,
-            Consumer<@Nullable Bytes> results) {
-        var element = new Bytes();
-        for (byte[] bytes : elements) {
-            element.point(bytes, 0, bytes.length);
+            Database db, Sorter sorter, List<SortPattern> gets, Consumer<@Nullable Bytes> results) {
+        sorter.forEach(element -> {
             if (gets.isEmpty()) {
                 results.accept(element);
             }
             for (SortPattern get : gets) {
                 results.accept(get.lookUp(db, element));
             }
-        }
+        });
     }
 }

@@ -62,7 +62,7 @@ final class SortPattern {
     private void name(Bytes element) {
         int length = Math.addExact(prefix.length + suffix.length, element.length());
         byte[] name = key.array().length < length ? Arrays.copyOf(prefix, length) : key.array();
-        System.arraycopy(element.array(), element.offset(), name, prefix.length, element.length());
+        element.copyTo(0, name, prefix.length, element.length());
         System.arraycopy(suffix, 0, name, length - suffix.length, suffix.length);
         key.point(name, 0, length);
     }

@@ -1,136 +1,263 @@
 package dev.aeloop.server.types.streams;
 
+import static dev.aeloop.server.storage.pages.Pages.NONE;
+
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.storage.keyspace.ValueFingerprint;
-import java.util.Collection;
-import java.util.NavigableMap;
-import java.util.TreeMap;
+import dev.aeloop.server.storage.packed.Items;
+import dev.aeloop.server.storage.pages.Pages;
+import dev.aeloop.server.storage.slab.NativeMemory;
+import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
-/** A consumer group: its last delivered ID, its consumers, and its pending entries list (PEL). */
+/**
+ * A view of a consumer group: its last delivered ID, its consumers, and its pending entries list
+ * (PEL). The group's PEL has all that is known of each entry, and a consumer's has only IDs.
+ */
 final class ConsumerGroup {
-    private static final int GROUP_BYTES = 280;
-    private static final int CONSUMER_BYTES = 176;
-    private static final int PENDING_BYTES = 152;
+    private static final int LAST_DELIVERED_ID = NameTree.PAYLOAD;
+    private static final int READ_COUNT = LAST_DELIVERED_ID + StreamId.BYTES;
+    private static final int CONSUMERS = READ_COUNT + Long.BYTES;
+    private static final int PENDING = CONSUMERS + NameTree.ANCHOR_BYTES;
+    static final int NAME = PENDING + IdTree.ANCHOR_BYTES;
 
-    final Bytes name;
-    final MemoryEstimate memory;
+    // The payload of a record in the PEL.
+    private static final int OWNER = 0;
+    private static final int DELIVERY_MILLIS = 4;
+    private static final int DELIVERY_COUNT = 12;
+    private static final int PAYLOAD_BYTES = 20;
+
+    /** Covers a consumer's page, and the first pages of its PEL. */
+    private static final int NEW_CONSUMER_BYTES = 4096;
+
+    final int page;
 
     /** The pending entries of all its consumers. Only this class changes it. */
-    final NavigableMap<StreamId, PendingEntry> pending = new TreeMap<>();
+    final IdTree pending;
 
-    StreamId lastDeliveredId = StreamId.MIN;
+    private final Pages pages;
+    private final NativeMemory memory;
+    private final NameTree consumers;
 
-    /** The {@code entries-read} counter, or {@link StreamValue#UNKNOWN}. */
-    long readCount;
+    ConsumerGroup(Pages pages, int page) {
+        this.pages = pages;
+        this.page = page;
+        memory = pages.memory();
+        pending = new IdTree(pages, page, PENDING, PAYLOAD_BYTES);
+        consumers = new NameTree(pages, page, CONSUMERS, StreamConsumer.NAME);
+    }
 
-    private final NavigableMap<Bytes, StreamConsumer> consumers = new TreeMap<>();
+    /** Returns its name, which may be lazy. */
+    Bytes name() {
+        return new Items(pages).read(pages.read(page) + NAME, new Bytes());
+    }
 
-    ConsumerGroup(Bytes name, MemoryEstimate memory) {
-        this.name = name;
-        this.memory = memory;
-        memory.add((long) GROUP_BYTES + name.length());
+    StreamId lastDeliveredId() {
+        return StreamId.read(memory, pages.read(page) + LAST_DELIVERED_ID);
+    }
+
+    /** Returns the {@code entries-read} counter, or {@link StreamValue#UNKNOWN}. */
+    long readCount() {
+        return memory.getLong(pages.read(page) + READ_COUNT);
+    }
+
+    void setProgress(StreamId lastDeliveredId, long readCount) {
+        long address = pages.edit(page);
+        lastDeliveredId.write(memory, address + LAST_DELIVERED_ID);
+        memory.putLong(address + READ_COUNT, readCount);
+    }
+
+    int consumerCount() {
+        return consumers.size();
     }
 
     /** Returns its consumers in order of name. */
-    Collection<StreamConsumer> consumers() {
-        return consumers.values();
+    Iterable<StreamConsumer> consumers() {
+        return consumers.inOrder(consumer -> new StreamConsumer(pages, consumer));
     }
 
-    @Nullable StreamConsumer consumer(Bytes consumerName) {
-        return consumers.get(consumerName);
+    @Nullable StreamConsumer consumer(Bytes name) {
+        int found = consumers.find(name);
+        return found == NONE ? null : new StreamConsumer(pages, found);
     }
 
-    StreamConsumer addConsumer(Bytes consumerName, long nowMillis) {
-        var consumer = new StreamConsumer(consumerName.copy(), nowMillis);
-        consumers.put(consumer.name, consumer);
-        memory.add((long) CONSUMER_BYTES + consumerName.length());
+    StreamConsumer ownerOf(PendingEntry entry) {
+        return new StreamConsumer(pages, entry.owner());
+    }
+
+    StreamConsumer addConsumer(Bytes name, long nowMillis) {
+        var consumer = new StreamConsumer(pages, consumers.add(name));
+        consumer.setSeenMillis(nowMillis);
+        consumer.setActiveMillis(StreamConsumer.NEVER);
         return consumer;
     }
 
     /** Removes a consumer, and with it its pending entries. */
     void removeConsumer(StreamConsumer consumer) {
-        consumer.pending.keySet().forEach(pending::remove);
-        consumers.remove(consumer.name);
-        long pendingBytes = (long) PENDING_BYTES * consumer.pending.size();
-        memory.add(-(pendingBytes + CONSUMER_BYTES + consumer.name.length()));
+        IdTree owned = consumer.pending;
+        for (long record = owned.first(); record != IdTree.NO_RECORD; record = owned.next(record)) {
+            pending.remove(pending.find(owned.id(record)));
+        }
+        owned.free();
+        consumers.remove(consumer.page);
     }
 
-    /** Makes an entry pending for this consumer, whoever had it before. */
-    PendingEntry assign(StreamId id, StreamConsumer owner, long deliveryMillis) {
-        PendingEntry entry = pending.get(id);
-        if (entry == null) {
-            entry = new PendingEntry(id, owner);
-            pending.put(id, entry);
-            memory.add(PENDING_BYTES);
-        } else {
-            entry.owner.pending.remove(id);
-            entry.owner = owner;
+    /** Frees all but the group's own page. */
+    void freeContents() {
+        for (StreamConsumer consumer : consumers()) {
+            consumer.pending.free();
+            consumers.free(consumer.page);
         }
-        owner.pending.put(entry.id, entry);
-        entry.deliveryMillis = deliveryMillis;
-        return entry;
+        pending.free();
+    }
+
+    /** Reads a record of {@link #pending}. */
+    PendingEntry pendingAt(long record) {
+        long payload = pending.read(record);
+        return new PendingEntry(
+                pending.id(record),
+                memory.getInt(payload + OWNER),
+                memory.getLong(payload + DELIVERY_MILLIS),
+                memory.getLong(payload + DELIVERY_COUNT));
+    }
+
+    @Nullable PendingEntry findPending(StreamId id) {
+        long record = pending.find(id);
+        return record == IdTree.NO_RECORD ? null : pendingAt(record);
+    }
+
+    /**
+     * Returns the pending entries from an ID on: a consumer's, or all if that is null. None may be
+     * added or removed meanwhile.
+     */
+    Iterable<PendingEntry> pendingFrom(StreamId low, @Nullable StreamConsumer owner) {
+        IdTree ids = owner == null ? pending : owner.pending;
+        return () ->
+                new Iterator<PendingEntry>() {
+                    private long next = ids.ceiling(low);
+
+                    @Override
+                    public boolean hasNext() {
+                        return next != IdTree.NO_RECORD;
+                    }
+
+                    @Override
+                    public PendingEntry next() {
+                        long record = owner == null ? next : pending.find(ids.id(next));
+                        next = ids.next(next);
+                        return pendingAt(record);
+                    }
+                };
+    }
+
+    /**
+     * Returns at least what it can take to give a consumer, which need not exist yet, so many
+     * entries from an ID on.
+     *
+     * @param mayBeNew whether some of them may not be pending yet
+     */
+    long bytesToAssign(Bytes consumerName, long count, StreamId lowest, boolean mayBeNew) {
+        StreamConsumer consumer = consumer(consumerName);
+        long inGroup = mayBeNew ? pending.bytesToInsert(count, lowest) : 0;
+        // A new consumer's PEL takes less than the group's would for the same entries.
+        long inConsumer =
+                consumer == null
+                        ? pending.bytesToInsert(count, lowest)
+                                + consumerName.length()
+                                + NEW_CONSUMER_BYTES
+                        : consumer.pending.bytesToInsert(count, lowest);
+        return inGroup + inConsumer;
+    }
+
+    /** Makes an entry pending for this consumer, whoever had it before, or else changes nothing. */
+    void assign(StreamId id, StreamConsumer owner, long deliveryMillis, long deliveryCount) {
+        long record = pending.find(id);
+        if (record == IdTree.NO_RECORD) {
+            record = addUnowned(id, deliveryMillis, deliveryCount);
+            try {
+                setOwner(record, owner);
+            } catch (OutOfMemoryError e) {
+                pending.remove(record);
+                throw e;
+            }
+        } else {
+            setOwner(record, owner);
+            setDelivery(record, deliveryMillis, deliveryCount);
+        }
+    }
+
+    /** Adds a record to the PEL, which must then be {@linkplain #setOwner given an owner}. */
+    long addUnowned(StreamId id, long deliveryMillis, long deliveryCount) {
+        long record = pending.insert(id.millis(), id.sequence());
+        memory.putInt(pending.edit(record) + OWNER, NONE);
+        setDelivery(record, deliveryMillis, deliveryCount);
+        return record;
+    }
+
+    void setOwner(long record, StreamConsumer owner) {
+        if (memory.getInt(pending.read(record) + OWNER) != owner.page) {
+            StreamId id = pending.id(record);
+            owner.pending.insert(id.millis(), id.sequence());
+            takeFromOwner(record);
+            memory.putInt(pending.edit(record) + OWNER, owner.page);
+        }
     }
 
     /** Removes an entry from the PEL, and tells whether it was there. */
     boolean acknowledge(StreamId id) {
-        PendingEntry entry = pending.remove(id);
-        if (entry != null) {
-            entry.owner.pending.remove(id);
-            memory.add(-PENDING_BYTES);
+        long record = pending.find(id);
+        if (record != IdTree.NO_RECORD) {
+            takeFromOwner(record);
+            pending.remove(record);
         }
-        return entry != null;
+        return record != IdTree.NO_RECORD;
     }
 
     /** Records that the stream's next entry, {@code id}, has been delivered. */
     void advanceTo(StreamId id, StreamValue stream) {
-        long count = isReadCountValid(stream) ? readCount + 1 : stream.addedUpTo(id);
+        long count = isReadCountValid(stream) ? readCount() + 1 : stream.addedUpTo(id);
         // A client can set the counts so high that they overflow.
-        readCount = Math.max(count, StreamValue.UNKNOWN);
-        lastDeliveredId = id;
+        setProgress(id, Math.max(count, StreamValue.UNKNOWN));
     }
 
     /** Returns how many entries are yet to be delivered, or null if only a scan could tell. */
     @Nullable Long lag(StreamValue stream) {
-        if (stream.addedCount == 0 || stream.entries.count() == 0) {
+        if (stream.addedCount() == 0 || stream.entries.count() == 0) {
             return 0L;
         }
-        long read = isReadCountValid(stream) ? readCount : stream.addedUpTo(lastDeliveredId);
-        return read == StreamValue.UNKNOWN ? null : stream.addedCount - read;
+        long read = isReadCountValid(stream) ? readCount() : stream.addedUpTo(lastDeliveredId());
+        return read == StreamValue.UNKNOWN ? null : stream.addedCount() - read;
+    }
+
+    /** Copies another group's consumers and pending entries into this empty one. */
+    void addCopiesOf(ConsumerGroup other) {
+        // In order of ID, so that the pages are full.
+        for (PendingEntry entry : other.pendingFrom(StreamId.MIN, null)) {
+            addUnowned(entry.id(), entry.deliveryMillis(), entry.deliveryCount());
+        }
+        for (StreamConsumer theirs : other.consumers()) {
+            StreamConsumer mine = addConsumer(theirs.name(), theirs.seenMillis());
+            mine.setActiveMillis(theirs.activeMillis());
+            for (PendingEntry entry : other.pendingFrom(StreamId.MIN, theirs)) {
+                setOwner(pending.find(entry.id()), mine);
+            }
+        }
     }
 
     private boolean isReadCountValid(StreamValue stream) {
-        return readCount != StreamValue.UNKNOWN && stream.isWholeFrom(lastDeliveredId);
+        return readCount() != StreamValue.UNKNOWN && stream.isWholeFrom(lastDeliveredId());
     }
 
-    /** Adds all but the consumers' seen times, which change without being propagated. */
-    void addTo(ValueFingerprint fingerprint) {
-        fingerprint.add(name);
-        lastDeliveredId.addTo(fingerprint);
-        fingerprint.add(readCount);
-        if (fingerprint.addSize(consumers.size())) {
-            for (StreamConsumer consumer : consumers()) {
-                fingerprint.add(consumer.name);
-                fingerprint.add(consumer.activeMillis);
-            }
-        }
-        if (fingerprint.addSize(pending.size())) {
-            for (PendingEntry entry : pending.values()) {
-                entry.id.addTo(fingerprint);
-                fingerprint.add(entry.owner.name);
-                fingerprint.add(entry.deliveryMillis);
-                fingerprint.add(entry.deliveryCount);
-            }
-        }
+    private void setDelivery(long record, long millis, long count) {
+        long payload = pending.edit(record);
+        memory.putLong(payload + DELIVERY_MILLIS, millis);
+        memory.putLong(payload + DELIVERY_COUNT, count);
     }
 
-    void addCopiesOf(ConsumerGroup other) {
-        for (StreamConsumer theirs : other.consumers()) {
-            StreamConsumer mine = addConsumer(theirs.name, theirs.seenMillis);
-            mine.activeMillis = theirs.activeMillis;
-            for (PendingEntry entry : theirs.pending.values()) {
-                assign(entry.id, mine, entry.deliveryMillis).deliveryCount = entry.deliveryCount;
-            }
+    private void takeFromOwner(long record) {
+        int owner = memory.getInt(pending.read(record) + OWNER);
+        if (owner != NONE) {
+            IdTree owned = new StreamConsumer(pages, owner).pending;
+            owned.remove(owned.find(pending.id(record)));
         }
     }
 }

@@ -20,22 +20,23 @@ final class GroupEditor {
     final ConsumerGroup group;
     private final Call call;
     private final Bytes key;
+    private final Bytes groupName;
     private final StreamIdFormatter ids;
 
-    GroupEditor(
-            Call call, Bytes key, StreamValue stream, ConsumerGroup group, StreamIdFormatter ids) {
+    /** Opens a group that is known to exist. */
+    GroupEditor(Call call, Bytes key, Bytes groupName, StreamIdFormatter ids) {
         this.call = call;
         this.key = key;
-        this.stream = stream;
-        this.group = group;
+        this.groupName = groupName;
         this.ids = ids;
+        stream = requireNonNull(call.db().edit(key, StreamValue.class));
+        group = requireNonNull(stream.group(groupName));
     }
 
     /** Opens the group that words 1 and 2 name. */
     static GroupEditor of(Call call, StreamIdFormatter ids) {
-        ConsumerGroup group = read(call);
-        StreamValue stream = requireNonNull(call.db().edit(call.arg(1), StreamValue.class));
-        return new GroupEditor(call, call.arg(1), stream, group, ids);
+        read(call);
+        return new GroupEditor(call, call.arg(1), call.arg(2), ids);
     }
 
     /** Returns the group that words 1 and 2 name, only to be read. */
@@ -71,23 +72,21 @@ final class GroupEditor {
         if (consumer == null) {
             consumer = group.addConsumer(name, call.nowMillis());
             call.db().changed(key, CREATECONSUMER);
-            call.propagateAs("XGROUP").with("CREATECONSUMER").with(key).with(group.name).with(name);
+            call.propagateAs("XGROUP").with("CREATECONSUMER").with(key).with(groupName).with(name);
         }
-        consumer.seenMillis = call.nowMillis();
+        consumer.setSeenMillis(call.nowMillis());
         return consumer;
     }
 
-    /** Reports and propagates the delivery of one pending entry. */
-    void delivered(PendingEntry entry) {
-        endClaim(
-                beginClaim(entry.owner).with(ids.of(entry.id)),
-                entry.deliveryMillis,
-                entry.deliveryCount);
+    /** Gives one entry to a consumer, and reports and propagates that. */
+    void assign(StreamId id, StreamConsumer owner, Bytes ownerName, long millis, long count) {
+        group.assign(id, owner, millis, count);
+        endClaim(beginClaim(ownerName).with(ids.of(id)), millis, count);
     }
 
     /** Starts propagating an XCLAIM. The caller adds the IDs, and then calls {@link #endClaim}. */
-    Propagator beginClaim(StreamConsumer owner) {
-        return call.propagateAs("XCLAIM").with(key).with(group.name).with(owner.name).with(0);
+    Propagator beginClaim(Bytes ownerName) {
+        return call.propagateAs("XCLAIM").with(key).with(groupName).with(ownerName).with(0);
     }
 
     void endClaim(Propagator claim, long deliveryMillis, long deliveryCount) {
@@ -100,7 +99,7 @@ final class GroupEditor {
     void dropPending(StreamId id) {
         if (group.acknowledge(id)) {
             call.db().changedQuietly(key, 1);
-            call.propagateAs("XACK").with(key).with(group.name).with(ids.of(id));
+            call.propagateAs("XACK").with(key).with(groupName).with(ids.of(id));
         }
     }
 
@@ -110,9 +109,9 @@ final class GroupEditor {
         call.propagateAs("XGROUP")
                 .with("SETID")
                 .with(key)
-                .with(group.name)
-                .with(ids.of(group.lastDeliveredId))
+                .with(groupName)
+                .with(ids.of(group.lastDeliveredId()))
                 .with("ENTRIESREAD")
-                .with(group.readCount);
+                .with(group.readCount());
     }
 }

@@ -1,25 +1,16 @@
 package dev.aeloop.server.types.streams;
 
-/** An entry that was delivered and is yet to be acknowledged. It outlives the entry's deletion. */
-final class PendingEntry {
-    final StreamId id;
-    StreamConsumer owner;
-
-    /** The Unix time of the last delivery. */
-    long deliveryMillis;
-
-    long deliveryCount = 1;
-
-    PendingEntry(StreamId id, StreamConsumer owner) {
-        this.id = id;
-        this.owner = owner;
-    }
-
-    /** Increments the delivery count, unless a client has set it to the maximum. */
-    void countDelivery() {
-        if (deliveryCount < Long.MAX_VALUE) {
-            deliveryCount++;
-        }
+/**
+ * A copy of what a group knows of an entry that was delivered and is yet to be acknowledged. That
+ * outlives the entry's deletion.
+ *
+ * @param owner the page of the consumer that has it
+ * @param deliveryMillis the Unix time of the last delivery
+ */
+record PendingEntry(StreamId id, int owner, long deliveryMillis, long deliveryCount) {
+    /** Returns a delivery count plus one, unless a client has set it to the maximum. */
+    static long incremented(long count) {
+        return count < Long.MAX_VALUE ? count + 1 : count;
     }
 
     long idleMillis(long nowMillis) {

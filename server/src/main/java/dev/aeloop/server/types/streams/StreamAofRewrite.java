@@ -1,154 +1,160 @@
 package dev.aeloop.server.types.streams;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.aeloop.server.base.bytes.Bytes;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
-import java.util.NavigableSet;
+import java.util.PriorityQueue;
 import java.util.Queue;
-import java.util.TreeSet;
-import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Yields the commands that rebuild a stream in an AOF rewrite. The stream must not change
- * meanwhile.
+ * meanwhile, but its pages may move.
  *
- * <p>XCLAIM drops a pending ID whose entry was deleted. So a placeholder entry is added for each
- * such ID, and removed at the end.
+ * <p>The groups come first. Then each entry is added in order of ID, and at once claimed in the
+ * groups where it is pending. XCLAIM drops a pending ID whose entry was deleted, so a placeholder
+ * entry is added for such an ID, and removed after the claims.
  */
 public final class StreamAofRewrite implements Iterator<List<Bytes>> {
     private final Bytes key;
     private final StreamValue stream;
-    private final Queue<Iterator<List<Bytes>>> parts = new ArrayDeque<>();
+    private final Queue<List<Bytes>> ready = new ArrayDeque<>();
+
+    // What remains, in the order in which it is written.
+    private final Iterator<ConsumerGroup> groups;
+    private Iterator<StreamConsumer> consumers = Collections.emptyIterator();
+    private final StreamCursor cursor;
+    private boolean hasEntry;
+    private final Queue<Claim> claims = new PriorityQueue<>(Comparator.comparing(Claim::id));
+    private @Nullable Iterator<ConsumerGroup> unfinishedGroups;
+
+    private Bytes groupName = new Bytes();
+    private @Nullable StreamId addedId;
+    private boolean isPlaceholder;
+    private boolean hasAddedEntry;
+
+    /** The next pending entry of one group. */
+    private record Claim(StreamId id, int group, long record) {}
 
     public StreamAofRewrite(Bytes key, StreamValue stream) {
         this.key = key;
         this.stream = stream;
-        NavigableSet<StreamId> placeholders = deletedPendingIds();
-        long count = stream.entries.count();
-        if (count == 0 && placeholders.isEmpty()) {
-            add(command("XADD", key, "MAXLEN", 0, "0-1", "x", "y"));
+        groups = stream.groups().iterator();
+        cursor = stream.entries.forward(StreamId.MIN, StreamId.MAX);
+        hasEntry = cursor.next();
+        if (!hasEntry && !groups.hasNext()) {
+            add("XADD", key, "MAXLEN", 0, "0-1", "x", "y");
         }
-        parts.add(new Additions(new TreeSet<>(placeholders)));
-        stream.groups().forEach(this::addGroup);
-        if (!placeholders.isEmpty()) {
-            // Those before the first entry are trimmed, since XDEL would raise
-            // max-deleted-entry-id.
-            if (count > 0) {
-                addEach(
-                        placeholders.tailSet(stream.entries.firstId()),
-                        id -> command("XDEL", key, id));
-            }
-            add(command("XTRIM", key, "MAXLEN", count));
-        }
-        add(
-                command(
-                        "XSETID",
-                        key,
-                        stream.lastId(),
-                        "ENTRIESADDED",
-                        stream.addedCount,
-                        "MAXDELETEDID",
-                        stream.maxDeletedId));
-        addEach(
-                stream.groups(),
-                group ->
-                        command(
-                                "XGROUP",
-                                "SETID",
-                                key,
-                                group.name,
-                                group.lastDeliveredId,
-                                "ENTRIESREAD",
-                                group.readCount));
     }
 
     @Override
     public boolean hasNext() {
-        while (!parts.isEmpty() && !parts.element().hasNext()) {
-            parts.remove();
+        if (ready.isEmpty()) {
+            prepareNext();
         }
-        return !parts.isEmpty();
+        return !ready.isEmpty();
     }
 
     /** Must follow a call of {@link #hasNext}. */
     @Override
     public List<Bytes> next() {
-        return parts.element().next();
+        return ready.remove();
     }
 
-    private NavigableSet<StreamId> deletedPendingIds() {
-        NavigableSet<StreamId> ids = new TreeSet<>();
-        for (ConsumerGroup group : stream.groups()) {
-            for (StreamId id : group.pending.keySet()) {
-                if (stream.entries.find(id) == null) {
-                    ids.add(id);
-                }
-            }
+    private void prepareNext() {
+        Claim claim = claims.peek();
+        if (consumers.hasNext()) {
+            add("XGROUP", "CREATECONSUMER", key, groupName, consumers.next().name());
+        } else if (groups.hasNext()) {
+            createGroup(groups.next());
+        } else if (claim != null && claim.id.equals(addedId)) {
+            claim(claims.remove());
+        } else if (isPlaceholder) {
+            removePlaceholder();
+        } else if (claim != null && (!hasEntry || claim.id.isBefore(cursor.id()))) {
+            addedId = claim.id;
+            isPlaceholder = true;
+            add("XADD", key, claim.id, "x", "y");
+        } else if (hasEntry) {
+            addEntry();
+        } else if (unfinishedGroups == null) {
+            unfinishedGroups = stream.groups().iterator();
+            add(
+                    "XSETID",
+                    key,
+                    stream.lastId(),
+                    "ENTRIESADDED",
+                    stream.addedCount(),
+                    "MAXDELETEDID",
+                    stream.maxDeletedId());
+        } else if (unfinishedGroups.hasNext()) {
+            ConsumerGroup group = unfinishedGroups.next();
+            StreamId id = group.lastDeliveredId();
+            add("XGROUP", "SETID", key, group.name(), id, "ENTRIESREAD", group.readCount());
         }
-        return ids;
     }
 
-    private void addGroup(ConsumerGroup group) {
-        add(command("XGROUP", "CREATE", key, group.name, group.lastDeliveredId));
-        addEach(
-                group.consumers(),
-                consumer -> command("XGROUP", "CREATECONSUMER", key, group.name, consumer.name));
-        addEach(group.pending.values(), entry -> claim(group, entry));
+    private void createGroup(ConsumerGroup group) {
+        groupName = group.name();
+        add("XGROUP", "CREATE", key, groupName, group.lastDeliveredId(), "MKSTREAM");
+        consumers = group.consumers().iterator();
+        queueClaim(group, group.pending.first());
     }
 
-    private List<Bytes> claim(ConsumerGroup group, PendingEntry entry) {
-        List<Bytes> words = command("XCLAIM", key, group.name, entry.owner.name, 0, entry.id);
-        words.addAll(command("TIME", entry.deliveryMillis, "RETRYCOUNT", entry.deliveryCount));
-        words.addAll(command("JUSTID", "FORCE"));
-        return words;
+    private void queueClaim(ConsumerGroup group, long record) {
+        if (record != IdTree.NO_RECORD) {
+            claims.add(new Claim(group.pending.id(record), group.page, record));
+        }
     }
 
-    private void add(List<Bytes> command) {
-        parts.add(List.of(command).iterator());
+    private void claim(Claim claim) {
+        ConsumerGroup group = stream.groupAt(claim.group);
+        PendingEntry entry = group.pendingAt(claim.record);
+        List<Bytes> words = add("XCLAIM", key, group.name(), group.ownerOf(entry).name(), 0);
+        words.addAll(words(entry.id(), "TIME", entry.deliveryMillis()));
+        words.addAll(words("RETRYCOUNT", entry.deliveryCount(), "JUSTID", "FORCE"));
+        queueClaim(group, group.pending.nextAfterSaving(claim.record));
     }
 
-    private <T> void addEach(Collection<T> things, Function<T, List<Bytes>> command) {
-        parts.add(things.stream().map(command).iterator());
+    /** One before the first entry is trimmed, since XDEL would raise max-deleted-entry-id. */
+    private void removePlaceholder() {
+        isPlaceholder = false;
+        if (hasAddedEntry) {
+            add("XDEL", key, requireNonNull(addedId));
+        } else {
+            add("XTRIM", key, "MAXLEN", 0);
+        }
     }
 
-    private static List<Bytes> command(Object... words) {
+    private void addEntry() {
+        cursor.resume();
+        addedId = cursor.id();
+        hasAddedEntry = true;
+        add("XADD", key, addedId).addAll(cursor.fields());
+        int node = cursor.node();
+        hasEntry = cursor.next();
+        if (cursor.node() != node) {
+            stream.entries.nodes.markSaved(node);
+        }
+    }
+
+    private List<Bytes> add(Object... words) {
+        List<Bytes> command = words(words);
+        ready.add(command);
+        return command;
+    }
+
+    private static List<Bytes> words(Object... words) {
         List<Bytes> command = new ArrayList<>();
         for (Object word : words) {
             command.add(word instanceof Bytes bytes ? bytes : Bytes.of(word.toString()));
         }
         return command;
-    }
-
-    /** The XADDs of the entries and the placeholders, in order of ID. */
-    private final class Additions implements Iterator<List<Bytes>> {
-        private final NavigableSet<StreamId> placeholders;
-        private final StreamCursor cursor = stream.entries.forward(StreamId.MIN, StreamId.MAX);
-        private boolean hasEntry = cursor.next();
-
-        Additions(NavigableSet<StreamId> placeholders) {
-            this.placeholders = placeholders;
-        }
-
-        @Override
-        public boolean hasNext() {
-            return hasEntry || !placeholders.isEmpty();
-        }
-
-        @Override
-        public List<Bytes> next() {
-            if (!hasEntry
-                    || (!placeholders.isEmpty() && placeholders.first().isBefore(cursor.id()))) {
-                StreamId id = placeholders.first();
-                placeholders.remove(id);
-                return command("XADD", key, id, "x", "y");
-            }
-            List<Bytes> words = command("XADD", key, cursor.id());
-            words.addAll(cursor.node().fields(cursor.entry()));
-            hasEntry = cursor.next();
-            return words;
-        }
     }
 }

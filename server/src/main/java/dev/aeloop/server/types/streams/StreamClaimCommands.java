@@ -15,9 +15,9 @@ import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.dispatch.metadata.CommandTips;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Hands pending entries from one consumer to another. */
 public final class StreamClaimCommands implements CommandFamily {
@@ -82,8 +82,9 @@ public final class StreamClaimCommands implements CommandFamily {
         }
         readOptions(call, 5 + wanted.size(), options);
 
-        if (editor.group.lastDeliveredId.isBefore(options.lastId)) {
-            editor.group.lastDeliveredId = options.lastId;
+        reserve(call, editor, wanted.size(), options.force);
+        if (editor.group.lastDeliveredId().isBefore(options.lastId)) {
+            editor.group.setProgress(options.lastId, editor.group.readCount());
             editor.lastIdChanged();
         }
         StreamConsumer consumer = editor.lookUpOrCreateConsumer(call.arg(3));
@@ -142,13 +143,15 @@ public final class StreamClaimCommands implements CommandFamily {
             }
         }
         GroupEditor editor = GroupEditor.of(call, ids);
+        IdTree pending = editor.group.pending;
+        reserve(call, editor, Math.min(maxCount, pending.size()), false);
         StreamConsumer consumer = editor.lookUpOrCreateConsumer(call.arg(3));
 
         RespWriter reply = call.reply();
         int mark = reply.size();
         long claimed = 0;
         List<StreamId> gone = new ArrayList<>();
-        StreamId id = editor.group.pending.ceilingKey(start);
+        StreamId id = firstFrom(pending, start);
         long attempts = ATTEMPTS_PER_CLAIM * maxCount;
         while (id != null && attempts-- > 0 && claimed + gone.size() < maxCount) {
             StreamCursor cursor = editor.stream.entries.find(id);
@@ -158,18 +161,33 @@ public final class StreamClaimCommands implements CommandFamily {
             } else if (claim(call, editor, consumer, cursor, options)) {
                 claimed++;
             }
-            id = editor.group.pending.higherKey(id);
+            id = id.equals(StreamId.MAX) ? null : firstFrom(pending, id.next());
         }
 
         // The next cursor is known last, but comes first in the reply.
-        byte[] entries = Arrays.copyOfRange(reply.bytes(), mark, reply.size());
-        reply.truncate(mark);
-        reply.array(3);
-        reply.bulk(ids.of(id == null ? StreamId.MIN : id));
-        reply.array(claimed);
-        reply.raw(entries, 0, entries.length);
+        Bytes next = ids.of(id == null ? StreamId.MIN : id);
+        long count = claimed;
+        reply.insert(
+                mark,
+                RespWriter.encode(head -> {
+                    head.array(3);
+                    head.bulk(next);
+                    head.array(count);
+                }));
         reply.array(gone.size());
         gone.forEach(goneId -> reply.bulk(ids.of(goneId)));
+    }
+
+    private static @Nullable StreamId firstFrom(IdTree pending, StreamId low) {
+        long record = pending.ceiling(low);
+        return record == IdTree.NO_RECORD ? null : pending.id(record);
+    }
+
+    /** Fails before any change, unless there is memory for so many claims. */
+    private static void reserve(Call call, GroupEditor editor, long count, boolean mayBeNew) {
+        editor.stream
+                .pages()
+                .reserve(editor.group.bytesToAssign(call.arg(3), count, StreamId.MIN, mayBeNew));
     }
 
     /** Claims the cursor's entry and replies with it, if the options allow. */
@@ -180,7 +198,7 @@ public final class StreamClaimCommands implements CommandFamily {
             StreamCursor cursor,
             Options options) {
         StreamId id = cursor.id();
-        PendingEntry old = editor.group.pending.get(id);
+        PendingEntry old = editor.group.findPending(id);
         if (old == null
                 ? !options.force
                 : old.idleMillis(call.nowMillis()) < options.minIdleMillis) {
@@ -191,14 +209,14 @@ public final class StreamClaimCommands implements CommandFamily {
         } else {
             cursor.write(call.reply(), ids);
         }
-        PendingEntry entry = editor.group.assign(id, consumer, options.deliveryMillis);
+        long count = old == null ? 1 : old.deliveryCount();
         if (options.deliveryCount >= 0) {
-            entry.deliveryCount = options.deliveryCount;
+            count = options.deliveryCount;
         } else if (!options.justId) {
-            entry.countDelivery();
+            count = PendingEntry.incremented(count);
         }
-        consumer.activeMillis = call.nowMillis();
-        editor.delivered(entry);
+        consumer.setActiveMillis(call.nowMillis());
+        editor.assign(id, consumer, call.arg(3), options.deliveryMillis, count);
         return true;
     }
 

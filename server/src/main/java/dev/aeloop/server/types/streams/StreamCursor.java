@@ -1,33 +1,45 @@
 package dev.aeloop.server.types.streams;
 
-import static java.util.Objects.requireNonNull;
+import static dev.aeloop.server.storage.pages.Pages.NONE;
 
+import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.RespWriter;
-import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
 
-/** Walks the live entries in a range of IDs. The stream must not change meanwhile. */
+/** Walks the live entries in a range of IDs. The stream's entries must not change meanwhile. */
 final class StreamCursor {
     private static final int[] NO_OFFSETS = {};
 
+    private final NodePages nodes;
+    private final StreamEntries.NodeCursor walk;
+    private final NodeScanner scanner;
+    private final NodeScanner names;
     private final StreamId low;
     private final StreamId high;
     private final boolean backward;
-    private @Nullable StreamNode node;
-    private int entry;
 
-    /** Going forward, the next offset to look at. */
-    private int ahead;
-
-    // Entries do not point back, so going backward lists a node's offsets first.
+    // Entries do not point back, so going backward lists the offsets of a page's entries first.
+    private int page;
     private int[] offsets = NO_OFFSETS;
     private int offsetCount;
 
     /** Starts in the node that may hold the first ID to be visited. */
-    StreamCursor(@Nullable StreamNode node, StreamId low, StreamId high, boolean backward) {
+    StreamCursor(
+            NodePages nodes,
+            StreamEntries.NodeCursor walk,
+            StreamId low,
+            StreamId high,
+            boolean backward) {
+        this.nodes = nodes;
+        this.walk = walk;
         this.low = low;
         this.high = high;
         this.backward = backward;
-        enter(node);
+        scanner = new NodeScanner(nodes);
+        names = new NodeScanner(nodes);
+        enterNode();
     }
 
     /** Moves to the next entry, and tells whether there was one. */
@@ -35,24 +47,47 @@ final class StreamCursor {
         return backward ? stepBack() : stepForward();
     }
 
-    StreamNode node() {
-        return requireNonNull(node);
+    /** Must be called before the cursor is used again, if pages may have moved. */
+    void resume() {
+        if (node() != NONE) {
+            scanner.resume();
+        }
     }
 
-    int entry() {
-        return entry;
+    int node() {
+        return walk.node();
+    }
+
+    /** Returns the entry's position. */
+    long entry() {
+        return scanner.entry();
     }
 
     StreamId id() {
-        return new StreamId(node().millis(entry), node().sequence(entry));
+        return scanner.id();
     }
 
-    /** Replies with the entry. */
+    /** Replies with the entry. Only one call of this or of {@link #fields} can read an entry. */
     void write(RespWriter reply, StreamIdFormatter ids) {
-        StreamNode current = node();
         reply.array(2);
-        reply.bulk(ids.of(current.millis(entry), current.sequence(entry)));
-        current.writeFields(entry, reply);
+        reply.bulk(ids.of(scanner.millis(), scanner.sequence()));
+        reply.array(2L * scanner.fieldCount());
+        NodeScanner nameSource = nameSource();
+        while (scanner.hasString()) {
+            nodes.items.write(nameSource.nextString(), reply);
+            nodes.items.write(scanner.nextString(), reply);
+        }
+    }
+
+    /** Returns the entry's field names and values, alternating. They may be lazy. */
+    List<Bytes> fields() {
+        List<Bytes> fields = new ArrayList<>();
+        NodeScanner nameSource = nameSource();
+        while (scanner.hasString()) {
+            fields.add(nodes.items.read(nameSource.nextString(), new Bytes()));
+            fields.add(nodes.items.read(scanner.nextString(), new Bytes()));
+        }
+        return fields;
     }
 
     /**
@@ -68,45 +103,69 @@ final class StreamCursor {
         return count;
     }
 
+    /** Passes up to {@code maxCount} entries, and counts them. */
+    long skipUpTo(long maxCount) {
+        long count = 0;
+        while (count < maxCount && next()) {
+            count++;
+        }
+        return count;
+    }
+
+    private NodeScanner nameSource() {
+        return scanner.hasSameNames() ? names.open(node()) : scanner;
+    }
+
     private boolean stepForward() {
-        for (; node != null; enter(node.next)) {
-            while (ahead < node.end()) {
-                entry = ahead;
-                ahead = node.after(entry);
-                if (!node.isDeleted(entry) && !node.isBefore(entry, low)) {
-                    return !node.isAfter(entry, high);
+        while (node() != NONE) {
+            while (scanner.nextLiveEntry()) {
+                if (!scanner.isBefore(low)) {
+                    return !scanner.isAfter(high);
                 }
             }
+            walk.next();
+            enterNode();
         }
         return false;
     }
 
     private boolean stepBack() {
-        for (; node != null; enter(node.previous)) {
-            while (offsetCount > 0) {
-                entry = offsets[--offsetCount];
-                if (!node.isAfter(entry, high)) {
-                    return !node.isBefore(entry, low);
-                }
+        while (node() != NONE) {
+            if (offsetCount > 0) {
+                scanner.seek(NodePages.position(page, offsets[--offsetCount])).nextEntry();
+                return !scanner.isBefore(low);
+            }
+            if (page == node()) {
+                walk.previous();
+                enterNode();
+            } else {
+                listEntries(nodes.previous(page));
             }
         }
         return false;
     }
 
-    private void enter(@Nullable StreamNode entered) {
-        node = entered;
-        if (entered == null) {
-            return;
-        }
-        ahead = entered.start();
-        if (backward) {
-            if (offsets.length < entered.liveCount()) {
-                offsets = new int[entered.liveCount()];
+    private void enterNode() {
+        if (node() != NONE) {
+            scanner.openAtStart(node());
+            if (backward) {
+                listEntries(nodes.previous(node()));
             }
-            for (int at = ahead; at < entered.end(); at = entered.after(at)) {
-                if (!entered.isDeleted(at)) {
-                    offsets[offsetCount++] = at;
+        }
+    }
+
+    /** Lists the live entries that begin in a page and are not above the range. */
+    private void listEntries(int listed) {
+        page = listed;
+        int last = nodes.offset(page, NodePages.LAST_ENTRY);
+        scanner.seek(NodePages.position(page, nodes.offset(page, NodePages.FIRST_ENTRY)));
+        for (int offset = 0; offset != last && scanner.nextEntry(); ) {
+            offset = NodePages.offsetOf(scanner.entry());
+            if (!scanner.isDeleted() && !scanner.isAfter(high)) {
+                if (offsetCount == offsets.length) {
+                    offsets = Arrays.copyOf(offsets, Math.max(2 * offsetCount, 128));
                 }
+                offsets[offsetCount++] = offset;
             }
         }
     }

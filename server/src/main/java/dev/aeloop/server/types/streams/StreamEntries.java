@@ -1,61 +1,79 @@
 package dev.aeloop.server.types.streams;
 
-import static java.util.Objects.requireNonNull;
+import static dev.aeloop.server.storage.pages.Pages.NONE;
+import static dev.aeloop.server.storage.pages.Pages.ROOT;
 
+import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.Request;
-import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
+import dev.aeloop.server.storage.packed.StagedItem;
+import dev.aeloop.server.storage.pages.Pages;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A stream's entries: a list of {@link StreamNode}s, with a tree to find one by ID. Appending and
- * trimming touch the tree only when a node comes or goes.
+ * A stream's entries, in the nodes of {@link NodePages}. The root names the first node and the
+ * last, and an {@link IdTree} finds all but the first by their base IDs. So appending and trimming
+ * touch the tree only when a node comes or goes, and a stream of one node has none.
+ *
+ * <p>Only the first node can have no live entries, and only after an exact trim.
  */
 final class StreamEntries {
-    private static final int MAX_FIRST_CAPACITY = 8192;
+    // Its fields, which begin the root.
+    private static final int COUNT = 0;
+    private static final int HEAD = 8;
+    private static final int TAIL = 12;
+    private static final int INDEX = 16;
+    static final int ROOT_BYTES = INDEX + IdTree.ANCHOR_BYTES;
 
-    private final NavigableMap<StreamId, StreamNode> nodes = new TreeMap<>();
-    // Only the head can have no live entries, and only after an exact trim.
-    private @Nullable StreamNode head;
-    private @Nullable StreamNode tail;
-    private long count;
-    private long bytesBeforeTail;
+    final NodePages nodes;
+    private final Pages pages;
+    private final NativeMemory memory;
+    private final IdTree index;
+    private final NodeScanner scanner;
+    private final NodeAppender appender;
+    private final StagedItem name;
+
+    StreamEntries(Pages pages) {
+        this.pages = pages;
+        memory = pages.memory();
+        nodes = new NodePages(pages);
+        index = new IdTree(pages, ROOT, INDEX, Integer.BYTES);
+        scanner = new NodeScanner(nodes);
+        appender = new NodeAppender(nodes);
+        name = new StagedItem(nodes.items);
+    }
 
     long count() {
-        return count;
+        return memory.getLong(pages.read(ROOT) + COUNT);
     }
 
-    int nodeCount() {
-        return nodes.size();
+    long nodeCount() {
+        return head() == NONE ? 0 : 1 + index.size();
     }
 
-    int liveNodeCount() {
-        return head != null && head.liveCount() == 0 ? nodes.size() - 1 : nodes.size();
-    }
-
-    @Nullable StreamNode firstLiveNode() {
-        return head != null && head.liveCount() == 0 ? head.next : head;
-    }
-
-    long memoryBytes() {
-        return bytesBeforeTail + (tail == null ? 0 : tail.memoryBytes());
+    long liveNodeCount() {
+        return nodeCount() - (head() != NONE && nodes.liveCount(head()) == 0 ? 1 : 0);
     }
 
     /** Returns {@link StreamId#MIN} if there is no entry. */
     StreamId firstId() {
-        StreamNode node = firstLiveNode();
-        return node == null
-                ? StreamId.MIN
-                : new StreamId(node.millis(node.start()), node.sequence(node.start()));
+        if (count() == 0) {
+            return StreamId.MIN;
+        }
+        scanner.openAtStart(firstLiveNode()).nextEntry();
+        return scanner.id();
     }
 
     StreamCursor forward(StreamId low, StreamId high) {
-        return new StreamCursor(nodeFor(low), low, high, false);
+        return new StreamCursor(nodes, new NodeCursor(low), low, high, false);
     }
 
     StreamCursor backward(StreamId low, StreamId high) {
-        return new StreamCursor(nodeFor(high), low, high, true);
+        return new StreamCursor(nodes, new NodeCursor(high), low, high, true);
+    }
+
+    NodeCursor fromFirstNode() {
+        return new NodeCursor(StreamId.MIN);
     }
 
     /** Returns a cursor that is at the entry, if there is one. */
@@ -73,21 +91,27 @@ final class StreamEntries {
      * every live entry.
      */
     void append(long millis, long sequence, Request request, int from, StreamNodeLimits limits) {
-        if (tail != null && count == 0 && tail.base.compareTo(millis, sequence) >= 0) {
-            // XSETID has set the last ID back to before this emptied node.
-            remove(tail);
+        int tail = tail();
+        // XSETID may have set the last ID back to before an emptied node.
+        boolean replaces =
+                tail != NONE && count() == 0 && nodes.base(tail).compareTo(millis, sequence) >= 0;
+        if (tail != NONE && !replaces && nodes.hasRoom(tail, stringBytes(request, from), limits)) {
+            write(tail, millis, sequence, request, from, hasNames(tail, request, from));
+            addToCount(1);
+            return;
         }
-        if (tail != null && tail.hasRoom(stringBytes(request, from), limits)) {
-            tail.append(millis, sequence, request, from);
-        } else {
-            // Size the node like the one before, so that it will probably never have to grow.
-            int capacity = tail == null ? 0 : Math.min(tail.end(), MAX_FIRST_CAPACITY);
-            var id = new StreamId(millis, sequence);
-            var node = new StreamNode(id, request, from, capacity + capacity / 16);
-            node.append(millis, sequence, request, from);
+        int node = newNode(request, from);
+        try {
+            appender.setBase(node, millis, sequence);
+            write(node, millis, sequence, request, from, true);
+            if (replaces) {
+                removeHead();
+            }
             add(node);
+        } catch (OutOfMemoryError e) {
+            free(node);
+            throw e;
         }
-        count++;
     }
 
     static long stringBytes(Request request, int from) {
@@ -98,16 +122,49 @@ final class StreamEntries {
         return total;
     }
 
+    /** Adds a node whose entries come after all others. */
+    void add(int node) {
+        int tail = tail();
+        if (tail == NONE) {
+            setNode(HEAD, node);
+        } else {
+            long base = nodes.read(node) + NodePages.BASE;
+            long record = index.insert(memory.getLong(base), memory.getLong(base + Long.BYTES));
+            memory.putInt(index.edit(record), node);
+            nodes.shrink(tail);
+        }
+        setNode(TAIL, node);
+        addToCount(nodes.liveCount(node));
+    }
+
+    /** Frees a node that is not, or no longer, one of the stream's. */
+    void free(int node) {
+        if (nodes.hasOutOfLine(node)) {
+            scanner.open(node);
+            while (scanner.findString()) {
+                nodes.items.release(scanner.nextString());
+            }
+        }
+        nodes.freeFrom(node);
+    }
+
     boolean delete(StreamId id) {
         StreamCursor cursor = find(id);
         if (cursor == null) {
             return false;
         }
-        StreamNode node = cursor.node();
-        node.delete(cursor.entry());
-        count--;
-        if (node.liveCount() == 0) {
-            remove(node);
+        int node = cursor.node();
+        if (nodes.liveCount(node) > 1) {
+            delete(node, cursor.entry());
+        } else if (node == head()) {
+            removeHead();
+        } else {
+            index.remove(index.floor(id));
+            if (node == tail()) {
+                setNode(TAIL, nodeOf(index.last()));
+            }
+            addToCount(-1);
+            free(node);
         }
         return true;
     }
@@ -118,85 +175,228 @@ final class StreamEntries {
      * removes at most {@code limit} entries.
      */
     long trimNodes(long minCount, @Nullable StreamId minId, long limit) {
-        long before = count;
-        while (head != null
-                && (minId == null
-                        ? count > minCount && count - head.liveCount() >= minCount
-                        : head.isBefore(head.last(), minId))
-                && before - count + head.liveCount() <= limit) {
-            remove(head);
+        long before = count();
+        for (int head = head(); head != NONE; head = head()) {
+            long left = count() - nodes.liveCount(head);
+            boolean isUnwanted =
+                    minId == null
+                            ? count() > minCount && left >= minCount
+                            : endsBefore(head, minId);
+            if (!isUnwanted || before - left > limit) {
+                break;
+            }
+            removeHead();
         }
-        return before - count;
+        return before - count();
     }
 
     /** Trims as {@link #trimNodes} does, but with no limit, and then entry by entry. */
     long trimExactly(long minCount, @Nullable StreamId minId) {
-        long before = count;
+        long before = count();
         trimNodes(minCount, minId, Long.MAX_VALUE);
-        while (head != null && count > minCount) {
-            StreamNode node = head.liveCount() == 0 ? requireNonNull(head.next) : head;
-            if (minId != null && !node.isBefore(node.start(), minId)) {
+        while (count() > minCount) {
+            int node = firstLiveNode();
+            scanner.openAtStart(node).nextEntry();
+            if (minId != null && !scanner.isBefore(minId)) {
                 break;
             }
-            if (head.liveCount() == 0) {
-                remove(head);
+            long entry = scanner.entry();
+            if (node != head()) {
+                removeHead();
             }
-            node.delete(node.start());
-            count--;
+            delete(node, entry);
         }
-        return before - count;
+        return before - count();
     }
 
+    /** Copies another stream's nodes into this empty one, which a failure leaves unusable. */
     void addCopiesOf(StreamEntries other) {
-        for (StreamNode node : other.nodes.values()) {
-            addFilled(new StreamNode(node));
+        for (NodeCursor from = other.fromFirstNode(); from.node() != NONE; from.next()) {
+            int copy = copyPages(other.nodes, from.node());
+            if (nodes.hasOutOfLine(copy)) {
+                copyOutOfLine(other, from.node(), copy);
+            }
+            add(copy);
         }
     }
 
-    /** Adds a node whose entries come after all others. */
-    void addFilled(StreamNode node) {
-        add(node);
-        count += node.liveCount();
+    private int copyPages(NodePages source, int node) {
+        long start = source.start(node);
+        int copy = NONE;
+        for (int page = node; page != NONE; page = source.next(page)) {
+            int length = source.offset(page, NodePages.END);
+            int added = nodes.allocate(length, copy == NONE && head() == NONE);
+            memory.move(source.read(page), nodes.edit(added), length);
+            if (copy == NONE) {
+                copy = added;
+                memory.putInt(nodes.edit(copy) + NodePages.PREVIOUS, copy);
+            } else {
+                nodes.link(copy, added);
+            }
+            if (page == NodePages.pageOf(start)) {
+                setStart(copy, NodePages.position(added, NodePages.offsetOf(start)));
+            }
+        }
+        return copy;
     }
 
-    private @Nullable StreamNode nodeFor(StreamId id) {
-        if (tail == null || !id.isBefore(tail.base)) {
-            return tail;
+    private void copyOutOfLine(StreamEntries other, int node, int copy) {
+        NodeScanner source = other.scanner.open(node);
+        scanner.open(copy);
+        var view = new Bytes();
+        var staged = new StagedItem(nodes.items);
+        while (source.findString() && scanner.findString()) {
+            long item = source.nextString();
+            scanner.nextString();
+            if (other.nodes.items.isOutOfLine(item)) {
+                int size = staged.set(other.nodes.items.read(item, view)).store(0);
+                long after = scanner.position();
+                staged.writeTo(
+                        nodes.edit(NodePages.pageOf(after)) + NodePages.offsetOf(after) - size);
+                scanner.resume();
+            }
         }
-        Map.Entry<StreamId, StreamNode> floor = nodes.floorEntry(id);
-        return floor == null ? head : floor.getValue();
     }
 
-    private void add(StreamNode node) {
-        StreamNode last = tail;
-        if (last != null) {
-            last.shrink();
+    /** Returns a node with the field names of the entry that begins at word {@code from}. */
+    private int newNode(Request request, int from) {
+        int tail = tail();
+        // Sized like the one before, it will probably never have to grow.
+        int expected = tail == NONE ? 0 : Pages.roundUp(nodes.offset(tail, NodePages.END));
+        int node = appender.beginNode((request.count() - from) / 2, expected, tail == NONE);
+        try {
+            for (int i = from; i < request.count(); i += 2) {
+                appender.add(request.get(i));
+            }
+        } catch (OutOfMemoryError e) {
+            appender.undo();
+            nodes.freeFrom(node);
+            throw e;
         }
-        nodes.put(node.base, node);
-        if (last == null) {
-            head = node;
+        appender.endNames();
+        return node;
+    }
+
+    private void write(
+            int node, long millis, long sequence, Request request, int from, boolean sameNames) {
+        try {
+            appender.beginEntry(node, millis, sequence, (request.count() - from) / 2, sameNames);
+            for (int i = from; i < request.count(); i += 2) {
+                if (!sameNames) {
+                    appender.add(request.get(i));
+                }
+                appender.add(request.get(i + 1));
+            }
+        } catch (OutOfMemoryError e) {
+            appender.undo();
+            throw e;
+        }
+        appender.endEntry();
+    }
+
+    private boolean hasNames(int node, Request request, int from) {
+        if (scanner.open(node).nameCount() != (request.count() - from) / 2) {
+            return false;
+        }
+        for (int i = from; i < request.count(); i += 2) {
+            if (!name.set(request.get(i)).matches(scanner.nextString())) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean endsBefore(int node, StreamId id) {
+        scanner.open(node).seek(nodes.lastEntry(node)).nextEntry();
+        return scanner.isBefore(id);
+    }
+
+    private void delete(int node, long entry) {
+        long flags = nodes.edit(NodePages.pageOf(entry)) + NodePages.offsetOf(entry);
+        memory.putByte(flags, memory.getByte(flags) | NodePages.DELETED);
+        long header = nodes.edit(node);
+        nodes.add(header, NodePages.LIVE_COUNT, -1);
+        nodes.add(header, NodePages.DELETED_COUNT, 1);
+        addToCount(-1);
+        setStart(
+                node,
+                scanner.openAtStart(node).nextLiveEntry() ? scanner.entry() : scanner.position());
+    }
+
+    private void removeHead() {
+        int head = head();
+        long second = index.first();
+        if (second == IdTree.NO_RECORD) {
+            setNode(HEAD, NONE);
+            setNode(TAIL, NONE);
         } else {
-            bytesBeforeTail += last.memoryBytes();
-            last.next = node;
+            setNode(HEAD, nodeOf(second));
+            index.remove(second);
         }
-        node.previous = last;
-        tail = node;
+        addToCount(-nodes.liveCount(head));
+        free(head);
     }
 
-    private void remove(StreamNode node) {
-        nodes.remove(node.base);
-        count -= node.liveCount();
-        if (node.previous == null) {
-            head = node.next;
-        } else {
-            node.previous.next = node.next;
+    private int firstLiveNode() {
+        return nodes.liveCount(head()) > 0 ? head() : nodeOf(index.first());
+    }
+
+    /** Returns the node of a record in the index, or the first node for no record. */
+    private int nodeOf(long record) {
+        return record == IdTree.NO_RECORD ? head() : memory.getInt(index.read(record));
+    }
+
+    private int head() {
+        return memory.getInt(pages.read(ROOT) + HEAD);
+    }
+
+    private int tail() {
+        return memory.getInt(pages.read(ROOT) + TAIL);
+    }
+
+    private void setNode(int field, int node) {
+        memory.putInt(pages.edit(ROOT) + field, node);
+    }
+
+    private void setStart(int node, long position) {
+        memory.putLong(nodes.edit(node) + NodePages.START, position);
+    }
+
+    private void addToCount(int change) {
+        long count = pages.edit(ROOT) + COUNT;
+        memory.putLong(count, memory.getLong(count) + change);
+    }
+
+    /** Walks the nodes. It keeps no address, and the stream must not change meanwhile. */
+    final class NodeCursor {
+        /** The node's record in the index, which the first node does not have. */
+        private long record;
+
+        private int node;
+
+        /** Starts at the node that may hold an ID. */
+        private NodeCursor(StreamId id) {
+            record = index.floor(id);
+            node = nodeOf(record);
         }
-        if (node.next == null) {
-            tail = node.previous;
-            bytesBeforeTail -= tail == null ? 0 : tail.memoryBytes();
-        } else {
-            node.next.previous = node.previous;
-            bytesBeforeTail -= node.memoryBytes();
+
+        /** Returns {@link Pages#NONE} past either end. */
+        int node() {
+            return node;
+        }
+
+        void next() {
+            record = record == IdTree.NO_RECORD ? index.first() : index.next(record);
+            node = record == IdTree.NO_RECORD ? NONE : nodeOf(record);
+        }
+
+        void previous() {
+            if (record == IdTree.NO_RECORD) {
+                node = NONE;
+            } else {
+                record = index.previous(record);
+                node = nodeOf(record);
+            }
         }
     }
 }

@@ -112,7 +112,7 @@ public final class StreamEntryCommands implements CommandFamily {
             call.reply().nil();
             return;
         }
-        StreamValue stream = found == null ? new StreamValue() : found;
+        StreamValue stream = found == null ? StreamValue.create(call.db()) : found;
         append(call, from, stream, open, exact);
         if (found == null) {
             call.db().put(call.arg(1), stream, Database.NEVER);
@@ -146,7 +146,7 @@ public final class StreamEntryCommands implements CommandFamily {
             millis += sequence == 0 ? 1 : 0;
             requireNewer(open == null || (wanted == millis && sequence != 0));
         }
-        if (StreamEntries.stringBytes(call.request(), from) > StreamNode.MAX_BYTES) {
+        if (StreamEntries.stringBytes(call.request(), from) > NodePages.MAX_BYTES) {
             throw new CommandException("ERR Elements are too large to be stored");
         }
         stream.append(millis, sequence, call.request(), from, limits);
@@ -239,15 +239,15 @@ public final class StreamEntryCommands implements CommandFamily {
         if (stream == null) {
             throw Errors.noSuchKey();
         }
-        refuseIf(id.isBefore(stream.maxDeletedId), "ID", "current max_deleted_entry_id");
+        refuseIf(id.isBefore(stream.maxDeletedId()), "ID", "current max_deleted_entry_id");
         refuseIf(stream.entries.hasAfter(id), "ID", "the target stream top item");
         if (addedCount != StreamValue.UNKNOWN) {
             boolean tooFew = addedCount < stream.entries.count();
             refuseIf(tooFew, "entries_added", "the target stream length");
-            stream.addedCount = addedCount;
+            stream.setAddedCount(addedCount);
         }
         if (!maxDeletedId.equals(StreamId.MIN)) {
-            stream.maxDeletedId = maxDeletedId;
+            stream.setMaxDeletedId(maxDeletedId);
         }
         stream.setLastId(id);
         call.db().changed(call.arg(1), XSETID);

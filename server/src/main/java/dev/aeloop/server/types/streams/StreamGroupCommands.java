@@ -73,7 +73,7 @@ public final class StreamGroupCommands implements CommandFamily {
         if (call.count() > MAX_CREATE_WORDS) {
             throw Errors.subcommandSyntax(call.request());
         }
-        StreamValue stream = found == null ? new StreamValue() : found;
+        StreamValue stream = found == null ? StreamValue.create(call.db()) : found;
         StreamId id = call.arg(4).is("$") ? stream.lastId() : StreamIdParser.exact(call.arg(4));
         if (stream.group(call.arg(3)) != null) {
             throw new CommandException("BUSYGROUP Consumer Group name already exists");
@@ -94,9 +94,8 @@ public final class StreamGroupCommands implements CommandFamily {
         if (call.count() > MAX_SETID_WORDS) {
             throw Errors.subcommandSyntax(call.request());
         }
-        group.lastDeliveredId =
-                call.arg(4).is("$") ? stream.lastId() : StreamIdParser.orExtreme(call.arg(4));
-        group.readCount = options.readCount;
+        StreamId id = call.arg(4).is("$") ? stream.lastId() : StreamIdParser.orExtreme(call.arg(4));
+        group.setProgress(id, options.readCount);
         call.db().changed(call.arg(2), SETID);
         call.reply().ok();
     }
@@ -124,11 +123,12 @@ public final class StreamGroupCommands implements CommandFamily {
     private static void deleteConsumer(Call call) {
         ConsumerGroup group = GroupEditor.ofSubcommand(call, stream(call));
         StreamConsumer consumer = group.consumer(call.arg(4));
+        long pendingCount = consumer == null ? 0 : consumer.pending.size();
         if (consumer != null) {
             group.removeConsumer(consumer);
             call.db().changed(call.arg(2), DELCONSUMER);
         }
-        call.reply().integer(consumer == null ? 0 : consumer.pending.size());
+        call.reply().integer(pendingCount);
     }
 
     private static Options options(Call call, boolean creating) {

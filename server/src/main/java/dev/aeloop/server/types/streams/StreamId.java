@@ -1,11 +1,14 @@
 package dev.aeloop.server.types.streams;
 
-import dev.aeloop.server.storage.keyspace.ValueFingerprint;
+import dev.aeloop.server.storage.slab.NativeMemory;
 
 /** The ID of a stream entry. Both parts are unsigned. */
 record StreamId(long millis, long sequence) implements Comparable<StreamId> {
     /** The largest value of either part. */
     static final long MAX_PART = -1;
+
+    /** The size of both parts, in a page or in RDB. */
+    static final int BYTES = 2 * Long.BYTES;
 
     static final StreamId MIN = new StreamId(0, 0);
     static final StreamId MAX = new StreamId(MAX_PART, MAX_PART);
@@ -21,9 +24,13 @@ record StreamId(long millis, long sequence) implements Comparable<StreamId> {
                 : Long.compareUnsigned(millis, otherMillis);
     }
 
-    void addTo(ValueFingerprint fingerprint) {
-        fingerprint.add(millis);
-        fingerprint.add(sequence);
+    static StreamId read(NativeMemory memory, long address) {
+        return new StreamId(memory.getLong(address), memory.getLong(address + Long.BYTES));
+    }
+
+    void write(NativeMemory memory, long address) {
+        memory.putLong(address, millis);
+        memory.putLong(address + Long.BYTES, sequence);
     }
 
     boolean isBefore(StreamId other) {

@@ -9,7 +9,6 @@ import dev.aeloop.server.dispatch.command.CommandFamily;
 import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.dispatch.metadata.CommandTips;
-import java.util.Collection;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +48,7 @@ public final class StreamInfoCommands implements CommandFamily {
         if (call.count() == 3) {
             reply.map(SHARED_FIELDS + 3);
             writeSharedFields(stream, reply);
-            reply.field("groups").integer(stream.groups().size());
+            reply.field("groups").integer(stream.groupCount());
             writeFirst(entries.forward(StreamId.MIN, StreamId.MAX), reply.field("first-entry"));
             writeFirst(entries.backward(StreamId.MIN, StreamId.MAX), reply.field("last-entry"));
             return;
@@ -59,7 +58,7 @@ public final class StreamInfoCommands implements CommandFamily {
         writeSharedFields(stream, reply);
         reply.field("entries");
         entries.forward(StreamId.MIN, StreamId.MAX).writeUpTo(maxCount, reply, ids);
-        reply.field("groups").array(stream.groups().size());
+        reply.field("groups").array(stream.groupCount());
         for (ConsumerGroup group : stream.groups()) {
             writeInFull(stream, group, maxCount, reply);
         }
@@ -79,12 +78,12 @@ public final class StreamInfoCommands implements CommandFamily {
 
     private void writeSharedFields(StreamValue stream, RespWriter reply) {
         reply.field("length").integer(stream.entries.count());
-        // There is no radix tree here. The binary tree in its place has one node for each key.
+        // There is no radix tree here. Both fields count the nodes of entries.
         reply.field("radix-tree-keys").integer(stream.entries.nodeCount());
         reply.field("radix-tree-nodes").integer(stream.entries.nodeCount());
         reply.field("last-generated-id").bulk(ids.of(stream.lastId()));
-        reply.field("max-deleted-entry-id").bulk(ids.of(stream.maxDeletedId));
-        reply.field("entries-added").integer(stream.addedCount);
+        reply.field("max-deleted-entry-id").bulk(ids.of(stream.maxDeletedId()));
+        reply.field("entries-added").integer(stream.addedCount());
         reply.field("recorded-first-entry-id").bulk(ids.of(stream.entries.firstId()));
     }
 
@@ -99,54 +98,57 @@ public final class StreamInfoCommands implements CommandFamily {
     private void writeInFull(
             StreamValue stream, ConsumerGroup group, long maxCount, RespWriter reply) {
         reply.map(7);
-        reply.field("name").bulk(group.name);
+        reply.field("name").bulk(group.name());
         writeProgress(stream, group, reply);
-        writePending(group.pending.values(), true, maxCount, reply);
-        reply.field("consumers").array(group.consumers().size());
+        writePending(group, null, maxCount, reply);
+        reply.field("consumers").array(group.consumerCount());
         for (StreamConsumer consumer : group.consumers()) {
             reply.map(5);
-            reply.field("name").bulk(consumer.name);
-            reply.field("seen-time").integer(consumer.seenMillis);
-            reply.field("active-time").integer(consumer.activeMillis);
-            writePending(consumer.pending.values(), false, maxCount, reply);
+            reply.field("name").bulk(consumer.name());
+            reply.field("seen-time").integer(consumer.seenMillis());
+            reply.field("active-time").integer(consumer.activeMillis());
+            writePending(group, consumer, maxCount, reply);
         }
     }
 
+    /** Writes a consumer's PEL, or the group's if that is null. */
     private void writePending(
-            Collection<PendingEntry> pending, boolean withOwner, long maxCount, RespWriter reply) {
+            ConsumerGroup group, @Nullable StreamConsumer owner, long maxCount, RespWriter reply) {
+        boolean withOwner = owner == null;
+        IdTree pending = owner == null ? group.pending : owner.pending;
         long count = Math.min(pending.size(), maxCount);
         reply.field("pel-count").integer(pending.size());
         reply.field("pending").array(count);
-        Iterator<PendingEntry> entries = pending.iterator();
+        Iterator<PendingEntry> entries = group.pendingFrom(StreamId.MIN, owner).iterator();
         for (long i = 0; i < count; i++) {
             PendingEntry entry = entries.next();
             reply.array(withOwner ? 4 : 3);
-            reply.bulk(ids.of(entry.id));
+            reply.bulk(ids.of(entry.id()));
             if (withOwner) {
-                reply.bulk(entry.owner.name);
+                reply.bulk(group.ownerOf(entry).name());
             }
-            reply.integer(entry.deliveryMillis);
-            reply.integer(entry.deliveryCount);
+            reply.integer(entry.deliveryMillis());
+            reply.integer(entry.deliveryCount());
         }
     }
 
     private void describeGroups(Call call) {
         StreamValue stream = stream(call);
         RespWriter reply = call.reply();
-        reply.array(stream.groups().size());
+        reply.array(stream.groupCount());
         for (ConsumerGroup group : stream.groups()) {
             reply.map(6);
-            reply.field("name").bulk(group.name);
-            reply.field("consumers").integer(group.consumers().size());
+            reply.field("name").bulk(group.name());
+            reply.field("consumers").integer(group.consumerCount());
             reply.field("pending").integer(group.pending.size());
             writeProgress(stream, group, reply);
         }
     }
 
     private void writeProgress(StreamValue stream, ConsumerGroup group, RespWriter reply) {
-        reply.field("last-delivered-id").bulk(ids.of(group.lastDeliveredId));
+        reply.field("last-delivered-id").bulk(ids.of(group.lastDeliveredId()));
         writeCount(
-                group.readCount == StreamValue.UNKNOWN ? null : group.readCount,
+                group.readCount() == StreamValue.UNKNOWN ? null : group.readCount(),
                 reply.field("entries-read"));
         writeCount(group.lag(stream), reply.field("lag"));
     }
@@ -163,15 +165,15 @@ public final class StreamInfoCommands implements CommandFamily {
         ConsumerGroup group = GroupEditor.ofSubcommand(call, stream(call));
         RespWriter reply = call.reply();
         long nowMillis = call.nowMillis();
-        reply.array(group.consumers().size());
+        reply.array(group.consumerCount());
         for (StreamConsumer consumer : group.consumers()) {
-            boolean wasActive = consumer.activeMillis != StreamConsumer.NEVER;
+            boolean wasActive = consumer.activeMillis() != StreamConsumer.NEVER;
             reply.map(4);
-            reply.field("name").bulk(consumer.name);
+            reply.field("name").bulk(consumer.name());
             reply.field("pending").integer(consumer.pending.size());
-            reply.field("idle").integer(Math.max(nowMillis - consumer.seenMillis, 0));
+            reply.field("idle").integer(Math.max(nowMillis - consumer.seenMillis(), 0));
             reply.field("inactive")
-                    .integer(wasActive ? Math.max(nowMillis - consumer.activeMillis, 0) : -1);
+                    .integer(wasActive ? Math.max(nowMillis - consumer.activeMillis(), 0) : -1);
         }
     }
 

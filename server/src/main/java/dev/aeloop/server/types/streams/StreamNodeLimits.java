@@ -11,7 +11,7 @@ record StreamNodeLimits(long maxEntries, long maxBytes, long defaultTrimLimit) {
         long trimLimit = TRIMMED_NODES * Math.min(entries, MAX_TRIM_LIMIT / TRIMMED_NODES);
         return new StreamNodeLimits(
                 entries == 0 ? Long.MAX_VALUE : entries,
-                bytes == 0 ? StreamNode.MAX_BYTES : Math.min(bytes, StreamNode.MAX_BYTES),
+                bytes == 0 ? NodePages.MAX_BYTES : Math.min(bytes, NodePages.MAX_BYTES),
                 entries == 0 ? USUAL_TRIM_LIMIT : trimLimit);
     }
 }

@@ -1,38 +1,39 @@
 package dev.aeloop.server.types.streams;
 
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.storage.rdb.ListpackReader;
 import dev.aeloop.server.storage.rdb.RdbException;
 import dev.aeloop.server.storage.rdb.RdbInput;
 import java.io.IOException;
-import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads what {@link StreamNodeWriter} describes, and drops the deleted entries. Each node stays one
  * node whatever the settings say: splitting it would copy its names, of any size, any number of
- * times.
+ * times. A failure leaves the stream unusable.
  */
 final class StreamNodeReader {
     private final RdbInput in;
     private final StreamEntries entries;
-    private long lastMillis;
-    private long lastSequence;
+    private final NodePages nodes;
+    private final NodeAppender appender;
+    private StreamId lastId = StreamId.MIN;
 
     // The state of the node that is being read.
-    private @Nullable StreamNode node;
+    private int node;
+    private int nameCount;
     private long stringBytes;
     private long deletedCount;
 
     StreamNodeReader(RdbInput in, StreamEntries entries) {
         this.in = in;
         this.entries = entries;
+        nodes = entries.nodes;
+        appender = new NodeAppender(nodes);
     }
 
     void read() throws IOException {
         Bytes key = in.string();
-        require(key.length() == StreamNodeWriter.ID_BYTES, "has a malformed ID");
+        require(key.length() == StreamId.BYTES, "has a malformed ID");
         var base =
                 new StreamId(
                         Long.reverseBytes(key.wordAt(0)),
@@ -42,65 +43,68 @@ final class StreamNodeReader {
         deletedCount = 0;
         long declaredLive = listpack.nextInteger();
         long declaredDeleted = listpack.nextInteger();
-        Request shared = newFields(listpack);
-        readWords(listpack, shared, 0, 2);
+        nameCount = fieldCount(listpack);
+        // Far too large, so that shrinking it moves it to a block that fits exactly.
+        int expectedBytes = 2 * Math.min(listpack.remainingBytes(), nodes.maxLength()) + 256;
+        node = appender.beginNode(nameCount, expectedBytes, entries.nodeCount() == 0);
+        readStrings(listpack, nameCount, true);
+        appender.endNames();
         require(listpack.nextInteger() == 0, "has a malformed header");
         while (listpack.hasNext()) {
-            readEntry(listpack, base, shared);
+            readEntry(listpack, base);
         }
         require(
-                declaredLive == (node == null ? 0 : node.liveCount())
-                        && declaredDeleted == deletedCount,
+                declaredLive == nodes.liveCount(node) && declaredDeleted == deletedCount,
                 "miscounts its entries");
-        if (node != null) {
-            entries.addFilled(node);
-            node = null;
+        if (declaredLive == 0) {
+            entries.free(node);
+        } else {
+            nodes.shrink(node);
+            entries.add(node);
         }
     }
 
-    private void readEntry(ListpackReader listpack, StreamId base, Request shared)
-            throws RdbException {
-        int capacity = listpack.remainingBytes();
+    private void readEntry(ListpackReader listpack, StreamId base) throws RdbException {
         long flags = listpack.nextInteger();
         long millis = base.millis() + listpack.nextInteger();
         long sequence = base.sequence() + listpack.nextInteger();
-        boolean sameNames = (flags & StreamNode.SAME_NAMES) != 0;
-        Request fields = sameNames ? shared : newFields(listpack);
-        readWords(listpack, fields, sameNames ? 1 : 0, sameNames ? 2 : 1);
-        int elements = sameNames ? fields.count() / 2 : fields.count() + 1;
+        boolean sameNames = (flags & StreamNodeWriter.SAME_NAMES) != 0;
+        boolean isLive = (flags & StreamNodeWriter.DELETED) == 0;
+        int fieldCount = sameNames ? nameCount : fieldCount(listpack);
+        if (isLive) {
+            require(lastId.compareTo(millis, sequence) < 0, "has entries out of order");
+            lastId = new StreamId(millis, sequence);
+            if (nodes.liveCount(node) == 0) {
+                appender.setBase(node, millis, sequence);
+            }
+            appender.beginEntry(node, millis, sequence, fieldCount, sameNames);
+        }
+        readStrings(listpack, sameNames ? fieldCount : 2 * fieldCount, isLive);
         require(
-                listpack.nextInteger() - StreamNodeWriter.HEAD_ELEMENTS == elements,
+                listpack.nextInteger() == NodeAppender.elementCount(fieldCount, sameNames),
                 "has a malformed entry");
-        if ((flags & StreamNode.DELETED) != 0) {
+        if (isLive) {
+            appender.endEntry();
+        } else {
             deletedCount++;
-            return;
         }
-        var id = new StreamId(millis, sequence);
-        require(id.compareTo(lastMillis, lastSequence) > 0, "has entries out of order");
-        lastMillis = millis;
-        lastSequence = sequence;
-        if (node == null) {
-            node = new StreamNode(id, shared, 0, capacity);
-        }
-        node.append(millis, sequence, fields, 0, sameNames);
     }
 
-    /** Reads a number of fields, and returns views for their names and values. */
-    private Request newFields(ListpackReader listpack) throws RdbException {
+    private int fieldCount(ListpackReader listpack) throws RdbException {
         long count = listpack.nextInteger();
         require(count > 0 && count <= listpack.remainingBytes() / 2, "miscounts its fields");
-        var words = new Bytes[2 * (int) count];
-        Arrays.setAll(words, unused -> new Bytes());
-        return Request.of(words);
+        return (int) count;
     }
 
-    private void readWords(ListpackReader listpack, Request fields, int first, int step)
-            throws RdbException {
-        for (int i = first; i < fields.count(); i += step) {
-            listpack.nextInto(fields.get(i));
-            stringBytes += fields.get(i).length();
+    private void readStrings(ListpackReader listpack, int count, boolean keep) throws RdbException {
+        for (int i = 0; i < count; i++) {
+            Bytes string = listpack.next();
+            stringBytes += string.length();
+            require(stringBytes <= NodePages.MAX_BYTES, "is over 1 GB");
+            if (keep) {
+                appender.add(string);
+            }
         }
-        require(stringBytes <= StreamNode.MAX_BYTES, "is over 1 GB");
     }
 
     private void require(boolean valid, String otherwise) throws RdbException {

@@ -12,9 +12,7 @@ import dev.aeloop.server.dispatch.command.CommandFamily;
 import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.dispatch.metadata.CommandTips;
-import java.util.Collections;
 import java.util.List;
-import java.util.NavigableMap;
 
 /** Lists and acknowledges the entries that a group has delivered. */
 public final class StreamPendingCommands implements CommandFamily {
@@ -73,26 +71,27 @@ public final class StreamPendingCommands implements CommandFamily {
         StreamId low = StreamIdParser.rangeStart(call.arg(at));
         StreamId high = StreamIdParser.rangeEnd(call.arg(at + 1));
         ConsumerGroup group = GroupEditor.read(call);
-        NavigableMap<StreamId, PendingEntry> pending = group.pending;
-        if (at + 3 < call.count()) {
-            StreamConsumer consumer = group.consumer(call.arg(at + 3));
-            pending = consumer == null ? Collections.emptyNavigableMap() : consumer.pending;
+        boolean hasConsumer = at + 3 < call.count();
+        StreamConsumer consumer = hasConsumer ? group.consumer(call.arg(at + 3)) : null;
+        if (hasConsumer && consumer == null) {
+            call.reply().array(0);
+            return;
         }
 
         RespWriter reply = call.reply();
         int mark = reply.size();
         long count = 0;
-        for (PendingEntry entry : pending.tailMap(low, true).values()) {
-            if (count >= maxCount || high.isBefore(entry.id)) {
+        for (PendingEntry entry : group.pendingFrom(low, consumer)) {
+            if (count >= maxCount || high.isBefore(entry.id())) {
                 break;
             }
             long idleMillis = entry.idleMillis(call.nowMillis());
             if (idleMillis >= minIdleMillis) {
                 reply.array(4);
-                reply.bulk(ids.of(entry.id));
-                reply.bulk(entry.owner.name);
+                reply.bulk(ids.of(entry.id()));
+                reply.bulk(group.ownerOf(entry).name());
                 reply.integer(idleMillis);
-                reply.integer(entry.deliveryCount);
+                reply.integer(entry.deliveryCount());
                 count++;
             }
         }
@@ -102,20 +101,20 @@ public final class StreamPendingCommands implements CommandFamily {
     private void summarize(ConsumerGroup group, RespWriter reply) {
         reply.array(4);
         reply.integer(group.pending.size());
-        if (group.pending.isEmpty()) {
+        if (group.pending.size() == 0) {
             reply.nil();
             reply.nil();
             reply.nilArray();
             return;
         }
-        reply.bulk(ids.of(group.pending.firstKey()));
-        reply.bulk(ids.of(group.pending.lastKey()));
+        reply.bulk(ids.of(group.pending.id(group.pending.first())));
+        reply.bulk(ids.of(group.pending.id(group.pending.last())));
         int mark = reply.size();
         int count = 0;
         for (StreamConsumer consumer : group.consumers()) {
-            if (!consumer.pending.isEmpty()) {
+            if (consumer.pending.size() > 0) {
                 reply.array(2);
-                reply.bulk(consumer.name);
+                reply.bulk(consumer.name());
                 reply.bulk(consumer.pending.size());
                 count++;
             }

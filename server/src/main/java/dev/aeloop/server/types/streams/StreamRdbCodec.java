@@ -1,5 +1,7 @@
 package dev.aeloop.server.types.streams;
 
+import static dev.aeloop.server.storage.pages.Pages.NONE;
+
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.storage.keyspace.Value;
@@ -45,8 +47,8 @@ public final class StreamRdbCodec implements RdbCodec {
     }
 
     @Override
-    public Value read(RdbType rdbType, RdbInput in) throws IOException {
-        var stream = new StreamValue();
+    public void read(RdbType rdbType, RdbInput in, Value empty) throws IOException {
+        StreamValue stream = ((StreamValue) empty).initialize();
         var nodes = new StreamNodeReader(in, stream.entries);
         for (long count = in.count(); count > 0; count--) {
             nodes.read();
@@ -59,12 +61,12 @@ public final class StreamRdbCodec implements RdbCodec {
         if (stream.entries.hasAfter(stream.lastId())) {
             throw in.corrupt("a stream has an entry past its last ID");
         }
-        stream.addedCount = length;
+        stream.setAddedCount(length);
         if (has(rdbType, RdbType.STREAM_LISTPACKS_2)) {
             id(in); // The first ID, which is known from the entries.
-            stream.maxDeletedId = id(in);
+            stream.setMaxDeletedId(id(in));
             long added = in.number();
-            stream.addedCount = Long.compareUnsigned(added, length) < 0 ? length : added;
+            stream.setAddedCount(Long.compareUnsigned(added, length) < 0 ? length : added);
         }
         for (long count = in.count(); count > 0; count--) {
             readGroup(rdbType, in, stream);
@@ -72,7 +74,6 @@ public final class StreamRdbCodec implements RdbCodec {
         if (has(rdbType, RdbType.STREAM_LISTPACKS_4)) {
             skipProducers(in);
         }
-        return stream;
     }
 
     private static boolean has(RdbType rdbType, RdbType first) {
@@ -91,47 +92,46 @@ public final class StreamRdbCodec implements RdbCodec {
         ConsumerGroup group =
                 stream.addGroup(name, lastId, Math.max(readCount, StreamValue.UNKNOWN));
 
-        // The consumers come later, so a placeholder owns the entries until then.
-        var nobody = new StreamConsumer(new Bytes(), 0);
         for (long count = in.count(); count > 0; count--) {
             StreamId id = rawId(in);
-            if (group.pending.containsKey(id)) {
+            if (group.findPending(id) != null) {
                 throw in.corrupt("a consumer group has a pending entry twice");
             }
-            PendingEntry entry = group.assign(id, nobody, Math.max(in.word(), 0));
+            long deliveryMillis = Math.max(in.word(), 0);
             long deliveries = in.number();
-            entry.deliveryCount = deliveries < 0 ? Long.MAX_VALUE : deliveries;
+            group.addUnowned(id, deliveryMillis, deliveries < 0 ? Long.MAX_VALUE : deliveries);
         }
+        long ownedCount = 0;
         for (long count = in.count(); count > 0; count--) {
-            readConsumer(rdbType, in, group, nobody);
+            ownedCount += readConsumer(rdbType, in, group).pending.size();
         }
         if (has(rdbType, RdbType.STREAM_LISTPACKS_5) && in.count() > 0) {
             throw in.corrupt("a stream entry that XNACK has released is not supported");
         }
-        if (!nobody.pending.isEmpty()) {
+        if (ownedCount < group.pending.size()) {
             throw in.corrupt("a consumer group has a pending entry that no consumer has");
         }
     }
 
-    private static void readConsumer(
-            RdbType rdbType, RdbInput in, ConsumerGroup group, StreamConsumer nobody)
+    private static StreamConsumer readConsumer(RdbType rdbType, RdbInput in, ConsumerGroup group)
             throws IOException {
         Bytes name = in.string();
         if (group.consumer(name) != null) {
             throw in.corrupt("a consumer group has a consumer twice");
         }
         StreamConsumer consumer = group.addConsumer(name, Math.max(in.word(), 0));
-        consumer.activeMillis =
+        consumer.setActiveMillis(
                 has(rdbType, RdbType.STREAM_LISTPACKS_3)
                         ? Math.max(in.word(), StreamConsumer.NEVER)
-                        : consumer.seenMillis;
+                        : consumer.seenMillis());
         for (long count = in.count(); count > 0; count--) {
-            PendingEntry entry = nobody.pending.get(rawId(in));
-            if (entry == null) {
+            long record = group.pending.find(rawId(in));
+            if (record == IdTree.NO_RECORD || group.pendingAt(record).owner() != NONE) {
                 throw in.corrupt("a consumer has an entry that is another's, or is not pending");
             }
-            group.assign(entry.id, consumer, entry.deliveryMillis);
+            group.setOwner(record, consumer);
         }
+        return consumer;
     }
 
     /** Skips the state of idempotent producers, since XADD's IDMP options are not supported. */

@@ -2,8 +2,6 @@ package dev.aeloop.server.types.streams;
 
 import dev.aeloop.server.storage.rdb.ListpackLayout;
 import dev.aeloop.server.storage.rdb.WriteStep;
-import java.util.Collection;
-import java.util.Collections;
 import java.util.Iterator;
 import org.jspecify.annotations.Nullable;
 
@@ -11,19 +9,25 @@ import org.jspecify.annotations.Nullable;
 final class StreamRdbSource implements WriteStep.Source {
     private final StreamValue stream;
     private final StreamNodeWriter nodes;
+    private final StreamId firstId;
+    private final long nodeCount;
     private boolean begun;
     private boolean summarized;
 
     // What remains to write at each level of nesting. The innermost goes first.
     private final Iterator<ConsumerGroup> groups;
-    private Iterator<PendingEntry> pending = Collections.emptyIterator();
-    private @Nullable Collection<StreamConsumer> uncountedConsumers;
-    private Iterator<StreamConsumer> consumers = Collections.emptyIterator();
-    private Iterator<StreamId> owned = Collections.emptyIterator();
+    private @Nullable ConsumerGroup group;
+    private long pending = IdTree.NO_RECORD;
+    private @Nullable Iterator<StreamConsumer> consumers;
+    private @Nullable StreamConsumer consumer;
+    private long owned = IdTree.NO_RECORD;
 
     StreamRdbSource(StreamValue stream, ListpackLayout layout) {
         this.stream = stream;
-        nodes = new StreamNodeWriter(stream.entries.firstLiveNode(), layout);
+        // These come from nodes, which cannot be read once they have been written.
+        firstId = stream.entries.firstId();
+        nodeCount = stream.entries.liveNodeCount();
+        nodes = new StreamNodeWriter(stream.entries, layout);
         groups = stream.groups().iterator();
     }
 
@@ -31,7 +35,7 @@ final class StreamRdbSource implements WriteStep.Source {
     public boolean writeTo(WriteStep step) {
         if (!begun) {
             begun = true;
-            step.length(stream.entries.liveNodeCount());
+            step.length(nodeCount);
         }
         if (nodes.writeTo(step)) {
             return true;
@@ -51,27 +55,18 @@ final class StreamRdbSource implements WriteStep.Source {
     private void writeSummary(WriteStep step) {
         step.length(stream.entries.count());
         writeId(stream.lastId(), step);
-        writeId(stream.entries.firstId(), step);
-        writeId(stream.maxDeletedId, step);
-        step.length(stream.addedCount);
-        step.length(stream.groups().size());
+        writeId(firstId, step);
+        writeId(stream.maxDeletedId(), step);
+        step.length(stream.addedCount());
+        step.length(stream.groupCount());
     }
 
-    /** Writes the next group, pending entry, consumer or ID, and tells whether there was one. */
+    /** Writes the next part of the groups, and tells whether there was one. */
     private boolean writeOfGroups(WriteStep step) {
-        if (owned.hasNext()) {
-            writeRawId(owned.next(), step);
-        } else if (pending.hasNext()) {
-            PendingEntry entry = pending.next();
-            writeRawId(entry.id, step);
-            step.fixed(entry.deliveryMillis, Long.BYTES);
-            step.length(entry.deliveryCount);
-        } else if (uncountedConsumers != null) {
-            step.length(uncountedConsumers.size());
-            consumers = uncountedConsumers.iterator();
-            uncountedConsumers = null;
-        } else if (consumers.hasNext()) {
-            beginConsumer(consumers.next(), step);
+        if (consumer != null) {
+            writeOfConsumer(consumer, step);
+        } else if (group != null) {
+            writeOfGroup(group, step);
         } else if (groups.hasNext()) {
             beginGroup(groups.next(), step);
         } else {
@@ -80,21 +75,51 @@ final class StreamRdbSource implements WriteStep.Source {
         return true;
     }
 
-    private void beginGroup(ConsumerGroup group, WriteStep step) {
-        step.string(group.name);
-        writeId(group.lastDeliveredId, step);
-        step.length(group.readCount);
-        step.length(group.pending.size());
-        pending = group.pending.values().iterator();
-        uncountedConsumers = group.consumers();
+    private void beginGroup(ConsumerGroup next, WriteStep step) {
+        group = next;
+        step.string(next.name());
+        writeId(next.lastDeliveredId(), step);
+        step.length(next.readCount());
+        step.length(next.pending.size());
+        pending = next.pending.first();
     }
 
-    private void beginConsumer(StreamConsumer consumer, WriteStep step) {
-        step.string(consumer.name);
-        step.fixed(consumer.seenMillis, Long.BYTES);
-        step.fixed(consumer.activeMillis, Long.BYTES);
-        step.length(consumer.pending.size());
-        owned = consumer.pending.keySet().iterator();
+    private void writeOfGroup(ConsumerGroup current, WriteStep step) {
+        if (pending != IdTree.NO_RECORD) {
+            PendingEntry entry = current.pendingAt(pending);
+            writeRawId(entry.id(), step);
+            step.fixed(entry.deliveryMillis(), Long.BYTES);
+            step.length(entry.deliveryCount());
+            pending = current.pending.nextAfterSaving(pending);
+        } else if (consumers == null) {
+            step.length(current.consumerCount());
+            consumers = current.consumers().iterator();
+        } else if (consumers.hasNext()) {
+            beginConsumer(consumers.next(), step);
+        } else {
+            stream.pages().markSaved(current.page);
+            consumers = null;
+            group = null;
+        }
+    }
+
+    private void beginConsumer(StreamConsumer next, WriteStep step) {
+        consumer = next;
+        step.string(next.name());
+        step.fixed(next.seenMillis(), Long.BYTES);
+        step.fixed(next.activeMillis(), Long.BYTES);
+        step.length(next.pending.size());
+        owned = next.pending.first();
+    }
+
+    private void writeOfConsumer(StreamConsumer current, WriteStep step) {
+        if (owned != IdTree.NO_RECORD) {
+            writeRawId(current.pending.id(owned), step);
+            owned = current.pending.nextAfterSaving(owned);
+        } else {
+            stream.pages().markSaved(current.page);
+            consumer = null;
+        }
     }
 
     private static void writeId(StreamId id, WriteStep step) {

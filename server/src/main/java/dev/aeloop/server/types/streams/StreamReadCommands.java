@@ -30,6 +30,9 @@ public final class StreamReadCommands implements CommandFamily {
     /** What {@code >} stands for. No pending entry could come after it. */
     private static final StreamId UNDELIVERED = StreamId.MAX;
 
+    /** Memory for up to this many entries is reserved without counting how many there are. */
+    private static final long FEW_ENTRIES = 100;
+
     private final Blocking blocking;
     private final StreamIdFormatter ids = new StreamIdFormatter();
 
@@ -114,26 +117,32 @@ public final class StreamReadCommands implements CommandFamily {
     private void xreadgroup(Call call) {
         XreadOptions options = XreadOptions.parse(call, true);
         List<Source> sources = sources(call, options);
+        Bytes groupName = call.arg(options.groupAt());
+        Bytes consumerName = call.arg(options.groupAt() + 1);
+        if (!options.noAck()) {
+            reserve(sources, groupName, consumerName, options.count());
+        }
         RespWriter reply = call.reply();
         int start = reply.size();
         int served = 0;
         for (Source source : sources) {
-            StreamValue stream = requireNonNull(call.db().edit(source.key, StreamValue.class));
-            ConsumerGroup group = requireNonNull(stream.group(call.arg(options.groupAt())));
-            var editor = new GroupEditor(call, source.key, stream, group, ids);
-            StreamConsumer consumer =
-                    editor.lookUpOrCreateConsumer(call.arg(options.groupAt() + 1));
+            var editor = new GroupEditor(call, source.key, groupName, ids);
+            StreamConsumer consumer = editor.lookUpOrCreateConsumer(consumerName);
             if (!source.after.equals(UNDELIVERED)) {
                 beginStream(reply, source.key);
-                redeliver(call, editor, consumer, source.after, options.count());
+                redeliver(call, editor, consumer, source.after, options);
                 served++;
-            } else if (group.lastDeliveredId.isBefore(stream.lastId())) {
-                StreamCursor cursor =
-                        stream.entries.forward(group.lastDeliveredId.next(), StreamId.MAX);
-                if (cursor.next()) {
-                    beginStream(reply, source.key);
-                    deliver(call, editor, consumer, cursor, options);
+            } else if (hasUndelivered(editor.stream, editor.group)) {
+                int mark = beginStream(reply, source.key);
+                // The reply comes first: if it is too large to write, nothing counts as delivered.
+                long count =
+                        undelivered(editor.stream, editor.group)
+                                .writeUpTo(options.count(), reply, ids);
+                if (count > 0) {
+                    deliver(call, editor, consumer, count, options);
                     served++;
+                } else {
+                    reply.truncate(mark);
                 }
             }
         }
@@ -144,55 +153,89 @@ public final class StreamReadCommands implements CommandFamily {
         }
     }
 
-    /** Delivers the entry that the cursor is at, and those after it. */
+    /** Fails before any change, unless there is memory for all that is to become pending. */
+    private static void reserve(
+            List<Source> sources, Bytes groupName, Bytes consumerName, long maxCount) {
+        long bytes = 0;
+        for (Source source : sources) {
+            StreamValue stream = requireNonNull(source.stream);
+            ConsumerGroup group = requireNonNull(stream.group(groupName));
+            if (source.after.equals(UNDELIVERED) && hasUndelivered(stream, group)) {
+                long count = Math.min(maxCount, stream.entries.count());
+                if (count > FEW_ENTRIES) {
+                    count = undelivered(stream, group).skipUpTo(count);
+                }
+                StreamId lowest = group.lastDeliveredId().next();
+                bytes += group.bytesToAssign(consumerName, count, lowest, true);
+            }
+        }
+        if (bytes > 0) {
+            requireNonNull(sources.get(0).stream).pages().reserve(bytes);
+        }
+    }
+
+    private static boolean hasUndelivered(StreamValue stream, ConsumerGroup group) {
+        return group.lastDeliveredId().isBefore(stream.lastId());
+    }
+
+    private static StreamCursor undelivered(StreamValue stream, ConsumerGroup group) {
+        return stream.entries.forward(group.lastDeliveredId().next(), StreamId.MAX);
+    }
+
+    /** Records that the group's next entries were delivered. */
     private void deliver(
             Call call,
             GroupEditor editor,
             StreamConsumer consumer,
-            StreamCursor cursor,
+            long count,
             XreadOptions options) {
-        // The reply comes first: if it is too large to write, nothing counts as delivered.
-        List<StreamId> delivered = new ArrayList<>();
-        int mark = call.reply().size();
-        do {
-            cursor.write(call.reply(), ids);
-            delivered.add(cursor.id());
-        } while (delivered.size() < options.count() && cursor.next());
-        call.reply().arrayAt(mark, delivered.size());
-
-        if (!options.noAck()) {
-            Propagator claim = editor.beginClaim(consumer);
-            for (StreamId id : delivered) {
-                editor.group.assign(id, consumer, call.nowMillis()).deliveryCount = 1;
-                claim.with(ids.of(id));
+        StreamCursor cursor = undelivered(editor.stream, editor.group);
+        long nowMillis = call.nowMillis();
+        Propagator claim = null;
+        try {
+            for (long i = 0; i < count && cursor.next(); i++) {
+                StreamId id = cursor.id();
+                if (!options.noAck()) {
+                    editor.group.assign(id, consumer, nowMillis, 1);
+                    if (claim == null) {
+                        claim = editor.beginClaim(call.arg(options.groupAt() + 1));
+                    }
+                    claim.with(ids.of(id));
+                }
+                editor.group.advanceTo(id, editor.stream);
             }
-            editor.endClaim(claim, call.nowMillis(), 1);
-            consumer.activeMillis = call.nowMillis();
+        } finally {
+            // Even if memory has run out after all, the AOF and replicas must get what was done.
+            if (claim != null) {
+                editor.endClaim(claim, nowMillis, 1);
+                consumer.setActiveMillis(nowMillis);
+            }
+            editor.lastIdChanged();
         }
-        for (StreamId id : delivered) {
-            editor.group.advanceTo(id, editor.stream);
-        }
-        editor.lastIdChanged();
     }
 
     private void redeliver(
-            Call call, GroupEditor editor, StreamConsumer consumer, StreamId after, long maxCount) {
+            Call call,
+            GroupEditor editor,
+            StreamConsumer consumer,
+            StreamId after,
+            XreadOptions options) {
         RespWriter reply = call.reply();
+        Bytes consumerName = call.arg(options.groupAt() + 1);
         int mark = reply.size();
         long count = 0;
-        for (PendingEntry entry : consumer.pending.tailMap(after, false).values()) {
-            StreamCursor cursor = editor.stream.entries.find(entry.id);
+        for (PendingEntry entry : editor.group.pendingFrom(after.next(), consumer)) {
+            StreamCursor cursor = editor.stream.entries.find(entry.id());
             if (cursor == null) {
                 reply.array(2);
-                reply.bulk(ids.of(entry.id));
+                reply.bulk(ids.of(entry.id()));
                 reply.nilArray();
             } else {
                 cursor.write(reply, ids);
-                entry.deliveryMillis = call.nowMillis();
-                entry.countDelivery();
-                editor.delivered(entry);
+                long deliveries = PendingEntry.incremented(entry.deliveryCount());
+                editor.assign(entry.id(), consumer, consumerName, call.nowMillis(), deliveries);
             }
-            if (++count == maxCount) {
+            if (++count == options.count()) {
                 break;
             }
         }

@@ -1,14 +1,16 @@
 package dev.aeloop.server.types.streams;
 
+import static dev.aeloop.server.storage.pages.Pages.NONE;
+import static dev.aeloop.server.storage.pages.Pages.ROOT;
+
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.Request;
+import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
-import dev.aeloop.server.storage.keyspace.ValueFingerprint;
-import java.util.Collection;
+import dev.aeloop.server.storage.pages.Pages;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import java.util.List;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,74 +19,109 @@ public final class StreamValue implements Value {
     /** Stands for a count of entries that deletions have made impossible to work out. */
     static final long UNKNOWN = -1;
 
-    private static final int OVERHEAD_BYTES = 200;
+    // The root holds the fields of the entries, then these, and then perhaps a node.
+    private static final int LAST_ID = StreamEntries.ROOT_BYTES;
+    private static final int ADDED_COUNT = LAST_ID + StreamId.BYTES;
+    private static final int MAX_DELETED_ID = ADDED_COUNT + Long.BYTES;
+    private static final int GROUPS = MAX_DELETED_ID + StreamId.BYTES;
+    static final int ROOT_BYTES = GROUPS + NameTree.ANCHOR_BYTES;
 
-    final StreamEntries entries = new StreamEntries();
+    final StreamEntries entries;
+    private final Pages pages;
+    private final NativeMemory memory;
+    private final NameTree groups;
 
-    /** Counts every entry that was ever added. */
-    long addedCount;
+    public StreamValue(Pages pages) {
+        this.pages = pages;
+        memory = pages.memory();
+        entries = new StreamEntries(pages);
+        groups = new NameTree(pages, ROOT, GROUPS, ConsumerGroup.NAME);
+    }
 
-    /** The greatest ID that XDEL has removed. Trimming does not count. */
-    StreamId maxDeletedId = StreamId.MIN;
+    /** Returns a new stream, which has no key yet. */
+    static StreamValue create(Database db) {
+        return db.values().create(Type.STREAM, StreamValue.class).initialize();
+    }
 
-    private final NavigableMap<Bytes, ConsumerGroup> groups = new TreeMap<>();
-    private final MemoryEstimate groupsMemory = new MemoryEstimate(null);
-    // Not a StreamId, so that XADD makes no garbage.
-    private long lastMillis;
-    private long lastSequence;
+    /** Makes a new value a stream with no entries, which unlike other collections has a root. */
+    StreamValue initialize() {
+        memory.zero(pages.resize(ROOT, ROOT_BYTES), ROOT_BYTES);
+        return this;
+    }
 
     /** Visits each entry in order, with its ID and its alternating field names and values. */
     public void forEach(BiConsumer<Bytes, List<Bytes>> visitor) {
         var ids = new StreamIdFormatter();
         StreamCursor cursor = entries.forward(StreamId.MIN, StreamId.MAX);
         while (cursor.next()) {
-            visitor.accept(ids.of(cursor.id()), cursor.node().fields(cursor.entry()));
+            visitor.accept(ids.of(cursor.id()), cursor.fields());
         }
     }
 
     /** Returns the last generated ID, which a new entry's must exceed. */
     StreamId lastId() {
-        return new StreamId(lastMillis, lastSequence);
+        return StreamId.read(memory, pages.read(ROOT) + LAST_ID);
     }
 
+    // XADD takes the last ID in parts, so that it makes no garbage.
     long lastMillis() {
-        return lastMillis;
+        return memory.getLong(pages.read(ROOT) + LAST_ID);
     }
 
     long lastSequence() {
-        return lastSequence;
+        return memory.getLong(pages.read(ROOT) + LAST_ID + Long.BYTES);
     }
 
     void setLastId(StreamId id) {
-        lastMillis = id.millis();
-        lastSequence = id.sequence();
+        id.write(memory, pages.edit(ROOT) + LAST_ID);
+    }
+
+    /** Counts every entry that was ever added. */
+    long addedCount() {
+        return memory.getLong(pages.read(ROOT) + ADDED_COUNT);
+    }
+
+    void setAddedCount(long count) {
+        memory.putLong(pages.edit(ROOT) + ADDED_COUNT, count);
+    }
+
+    /** Returns the greatest ID that XDEL has removed. Trimming does not count. */
+    StreamId maxDeletedId() {
+        return StreamId.read(memory, pages.read(ROOT) + MAX_DELETED_ID);
+    }
+
+    void setMaxDeletedId(StreamId id) {
+        id.write(memory, pages.edit(ROOT) + MAX_DELETED_ID);
     }
 
     /** Adds the entry whose names and values begin at word {@code from}. */
     void append(long millis, long sequence, Request request, int from, StreamNodeLimits limits) {
         entries.append(millis, sequence, request, from, limits);
-        lastMillis = millis;
-        lastSequence = sequence;
-        addedCount++;
+        long root = pages.edit(ROOT);
+        memory.putLong(root + LAST_ID, millis);
+        memory.putLong(root + LAST_ID + Long.BYTES, sequence);
+        memory.putLong(root + ADDED_COUNT, memory.getLong(root + ADDED_COUNT) + 1);
     }
 
     boolean delete(StreamId id) {
         boolean deleted = entries.delete(id);
-        if (deleted && maxDeletedId.isBefore(id)) {
-            maxDeletedId = id;
+        if (deleted && maxDeletedId().isBefore(id)) {
+            setMaxDeletedId(id);
         }
         return deleted;
     }
 
     /** Tells whether no entry from this ID on has been trimmed or deleted. */
     boolean isWholeFrom(StreamId id) {
+        StreamId maxDeletedId = maxDeletedId();
         return !id.isBefore(entries.firstId())
                 && (maxDeletedId.isBefore(id) || maxDeletedId.equals(StreamId.MIN));
     }
 
     /** Returns how many entries were ever added up to this ID, or {@link #UNKNOWN}. */
     long addedUpTo(StreamId id) {
-        int order = id.compareTo(lastMillis, lastSequence);
+        long addedCount = addedCount();
+        int order = id.compareTo(lastId());
         if (addedCount == 0 || order == 0 || (order < 0 && entries.count() == 0)) {
             return addedCount;
         }
@@ -95,26 +132,33 @@ public final class StreamValue implements Value {
         return addedCount - entries.count() + (id.equals(firstId) ? 1 : 0);
     }
 
+    int groupCount() {
+        return groups.size();
+    }
+
     /** Returns its groups in order of name. */
-    Collection<ConsumerGroup> groups() {
-        return groups.values();
+    Iterable<ConsumerGroup> groups() {
+        return groups.inOrder(this::groupAt);
     }
 
     @Nullable ConsumerGroup group(Bytes name) {
-        return groups.get(name);
+        int page = groups.find(name);
+        return page == NONE ? null : groupAt(page);
+    }
+
+    ConsumerGroup groupAt(int page) {
+        return new ConsumerGroup(pages, page);
     }
 
     ConsumerGroup addGroup(Bytes name, StreamId lastDeliveredId, long readCount) {
-        var group = new ConsumerGroup(name.copy(), new MemoryEstimate(groupsMemory));
-        group.lastDeliveredId = lastDeliveredId;
-        group.readCount = readCount;
-        groups.put(group.name, group);
+        ConsumerGroup group = groupAt(groups.add(name));
+        group.setProgress(lastDeliveredId, readCount);
         return group;
     }
 
     void removeGroup(ConsumerGroup group) {
-        groups.remove(group.name);
-        group.memory.release();
+        group.freeContents();
+        groups.remove(group.page);
     }
 
     @Override
@@ -128,8 +172,8 @@ public final class StreamValue implements Value {
     }
 
     @Override
-    public long memoryBytes() {
-        return OVERHEAD_BYTES + entries.memoryBytes() + groupsMemory.bytes();
+    public Pages pages() {
+        return pages;
     }
 
     /** Returns false: an empty stream keeps its key, for its last ID and its groups. */
@@ -139,29 +183,15 @@ public final class StreamValue implements Value {
     }
 
     @Override
-    public void addTo(
-            ValueFingerprint
-                    fingerprint) { // Entries are only added and removed, never edited, so the
-        // counts are enough.
-        fingerprint.add(addedCount);
-        fingerprint.add(entries.count());
-        lastId().addTo(fingerprint);
-        maxDeletedId.addTo(fingerprint);
-        if (fingerprint.addSize(groups.size())) {
-            groups().forEach(group -> group.addTo(fingerprint));
-        }
-    }
-
-    @Override
-    public StreamValue copy() {
-        var copy = new StreamValue();
+    public void copyTo(Value empty) {
+        StreamValue copy = ((StreamValue) empty).initialize();
         copy.entries.addCopiesOf(entries);
         copy.setLastId(lastId());
-        copy.addedCount = addedCount;
-        copy.maxDeletedId = maxDeletedId;
+        copy.setAddedCount(addedCount());
+        copy.setMaxDeletedId(maxDeletedId());
         for (ConsumerGroup group : groups()) {
-            copy.addGroup(group.name, group.lastDeliveredId, group.readCount).addCopiesOf(group);
+            copy.addGroup(group.name(), group.lastDeliveredId(), group.readCount())
+                    .addCopiesOf(group);
         }
-        return copy;
     }
 }

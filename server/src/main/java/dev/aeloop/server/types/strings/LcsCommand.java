@@ -12,8 +12,9 @@ import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.command.CommandFamily;
 import dev.aeloop.server.dispatch.command.Errors;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
-import dev.aeloop.server.storage.keyspace.Access;
+import dev.aeloop.server.storage.keyspace.StringValue;
 import dev.aeloop.server.storage.keyspace.WrongTypeException;
+import org.jspecify.annotations.Nullable;
 
 /** Compares two strings. */
 public final class LcsCommand implements CommandFamily {
@@ -69,8 +70,10 @@ public final class LcsCommand implements CommandFamily {
     }
 
     private void lcs(Call call) {
-        long rows = string(call, 1, Access.READ).length() + 1L;
-        long columns = string(call, 2, Access.READ).length() + 1L;
+        StringValue first = string(call, 1);
+        StringValue second = string(call, 2);
+        long rows = first == null ? 1 : first.length() + 1L;
+        long columns = second == null ? 1 : second.length() + 1L;
         var options = new Options(call);
         // Redis's limit, which is on a table of 4-byte cells, also bounds the time.
         long maxCells = Math.min(config.get(Settings.PROTO_MAX_BULK_LEN) / 4, Integer.MAX_VALUE);
@@ -78,22 +81,28 @@ public final class LcsCommand implements CommandFamily {
             throw new CommandException(
                     "ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len");
         }
-        // Reading the second string may reuse the first one's view.
-        Bytes first = string(call, 1, Access.PEEK).copy();
-        var common = CommonSubsequence.of(first, string(call, 2, Access.PEEK));
-        if (options.indexes) {
-            replyWithMatches(call.reply(), common, options);
+        if (first == null || second == null || Math.min(rows, columns) == 1) {
+            replyWith(call.reply(), CommonSubsequence.EMPTY, options);
         } else if (options.length) {
-            call.reply().integer(common.text().length());
+            call.reply().integer(CommonSubsequence.lengthOf(first, second));
         } else {
-            call.reply().bulk(common.text());
+            replyWith(call.reply(), CommonSubsequence.of(first, second), options);
         }
     }
 
-    private static Bytes string(Call call, int index, Access access) {
+    private static void replyWith(RespWriter reply, CommonSubsequence common, Options options) {
+        if (options.indexes) {
+            replyWithMatches(reply, common, options);
+        } else if (options.length) {
+            reply.integer(common.text().length());
+        } else {
+            reply.bulk(common.text());
+        }
+    }
+
+    private static @Nullable StringValue string(Call call, int index) {
         try {
-            Bytes value = call.db().string(call.arg(index), access);
-            return value == null ? new Bytes() : value;
+            return call.db().read(call.arg(index), StringValue.class);
         } catch (WrongTypeException e) {
             throw new CommandException("ERR The specified keys must contain string values");
         }

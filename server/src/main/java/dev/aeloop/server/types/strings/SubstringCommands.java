@@ -21,6 +21,7 @@ import dev.aeloop.server.storage.keyspace.Access;
 import dev.aeloop.server.storage.keyspace.Database;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
 import dev.aeloop.server.storage.keyspace.StringValue;
+import dev.aeloop.server.storage.keyspace.Type;
 
 /** Reads and edits parts of strings. */
 public final class SubstringCommands implements CommandFamily {
@@ -28,6 +29,7 @@ public final class SubstringCommands implements CommandFamily {
     private static final KeyEvent SETRANGE = new KeyEvent(KeyEvent.Kind.STRING, "setrange");
 
     private final Config config;
+    private final Bytes part = new Bytes();
 
     public SubstringCommands(Config config) {
         this.config = config;
@@ -63,14 +65,14 @@ public final class SubstringCommands implements CommandFamily {
     }
 
     private void strlen(Call call) {
-        Bytes value = call.db().string(call.arg(1), Access.READ);
+        StringValue value = call.db().read(call.arg(1), StringValue.class);
         call.reply().integer(value == null ? 0 : value.length());
     }
 
     private void getrange(Call call) {
         long start = call.longArg(2);
         long end = call.longArg(3);
-        Bytes value = call.db().string(call.arg(1), Access.READ);
+        StringValue value = call.db().read(call.arg(1), StringValue.class);
         if (value == null || (end < start && start < 0)) {
             call.reply().bulk("");
             return;
@@ -79,11 +81,11 @@ public final class SubstringCommands implements CommandFamily {
         int from = Arithmetic.clamp(start < 0 ? start + length : start, 0, length);
         int last = Arithmetic.clamp(end < 0 ? end + length : end, 0, length);
         int count = Math.max(Math.min(last + 1, length) - from, 0);
-        call.reply().bulk(value.array(), value.offset() + from, count);
+        call.reply().bulk(value.bytes().view(from, count, part));
     }
 
     private void append(Call call) {
-        Bytes old = call.db().string(call.arg(1), Access.WRITE);
+        StringValue old = call.db().value(call.arg(1), StringValue.class, Access.WRITE);
         if (old == null) {
             call.db().setString(call.arg(1), call.arg(2), Database.NEVER, APPEND);
             call.reply().integer(call.arg(2).length());
@@ -97,7 +99,7 @@ public final class SubstringCommands implements CommandFamily {
         if (offset < 0) {
             throw new CommandException("ERR offset is out of range");
         }
-        Bytes old = call.db().string(call.arg(1), Access.WRITE);
+        StringValue old = call.db().value(call.arg(1), StringValue.class, Access.WRITE);
         if (call.arg(3).length() == 0) {
             call.reply().integer(old == null ? 0 : old.length());
         } else {
@@ -114,11 +116,7 @@ public final class SubstringCommands implements CommandFamily {
             throw new CommandException(
                     "ERR string exceeds maximum allowed size (proto-max-bulk-len)");
         }
-        StringValue string = call.db().editString(call.arg(1));
-        if (string == null) {
-            string = new StringValue((int) offset + content.length());
-            call.db().put(call.arg(1), string, Database.NEVER);
-        }
+        StringValue string = call.db().editOrCreate(call.arg(1), Type.STRING, StringValue.class);
         string.write((int) offset, content);
         call.db().changed(call.arg(1), event);
         call.reply().integer(string.length());

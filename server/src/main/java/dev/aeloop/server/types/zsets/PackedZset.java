@@ -1,72 +1,91 @@
 package dev.aeloop.server.types.zsets;
 
+import static dev.aeloop.server.storage.packed.Items.MAX_EMBEDDED_BYTES;
+import static dev.aeloop.server.storage.pages.Pages.ROOT;
+
 import dev.aeloop.server.base.bytes.Bytes;
-import dev.aeloop.server.storage.keyspace.InlineValue;
-import dev.aeloop.server.storage.packed.PackedStrings;
+import dev.aeloop.server.storage.packed.Items;
+import dev.aeloop.server.storage.packed.StagedItem;
+import dev.aeloop.server.storage.pages.Pages;
+import dev.aeloop.server.storage.slab.NativeMemory;
 
 /**
- * The compact encoding of a sorted set: members and scores, alternating, in order. A score is
- * stored as its big-endian bytes without trailing zeros, so a small whole number takes two or
- * three.
+ * A sorted set that lies in the value's root: after the flags come a count and the entries, in
+ * order. An entry is a member, its {@linkplain PackedScores score}, and a trailer by which to walk
+ * backwards. A member's id is its entry's offset.
  */
 final class PackedZset implements ZsetEncoding {
-    private static final long OWN_BYTES = 72;
+    private static final int COUNT = ZsetValue.FLAG_BYTES;
+    private static final int FIRST = COUNT + Short.BYTES;
 
-    /** Working space that all of one server's packed sets share. */
-    static final class Scratch {
-        private final Bytes view = new Bytes();
-        private final byte[] scoreBytes = new byte[Double.BYTES];
+    /** What a new score can add to an entry. */
+    private static final int MAX_GROWTH = PackedScores.MAX_BYTES;
+
+    private static final int TINY_MAX_BYTES = 600;
+
+    private final Pages pages;
+    private final NativeMemory memory;
+    private final Items items;
+    private final StagedItem staged;
+    private final Bytes scratch = new Bytes();
+
+    PackedZset(Pages pages) {
+        this.pages = pages;
+        memory = pages.memory();
+        items = new Items(pages);
+        staged = new StagedItem(items);
     }
 
-    private final PackedStrings items;
-    private final Scratch scratch;
-
-    PackedZset(PackedStrings items, Scratch scratch) {
-        this.items = items;
-        this.scratch = scratch;
+    /** Gives an empty root its header, with no flags set. */
+    void create() {
+        memory.zero(pages.resize(ROOT, FIRST), FIRST);
     }
 
-    InlineValue toInline(InlineValue.Factory factory) {
-        return new InlineValue(items.bytes(), items.count(), factory);
-    }
-
-    boolean hasRoomFor(Bytes member) {
-        // Doubled, since a member whose score changes is briefly stored twice.
-        return items.hasRoomFor(items.end() + 2L * (member.length() + 2 * Long.BYTES));
+    /** Tells whether the root can hold one more member, however the scores then change. */
+    boolean hasRoomFor(Bytes member, int maxBytes) {
+        int entryBytes = Math.min(member.length(), MAX_EMBEDDED_BYTES) + 2 * MAX_GROWTH;
+        return end() + entryBytes + size() * MAX_GROWTH
+                <= (pages.isTiny() ? TINY_MAX_BYTES : maxBytes);
     }
 
     @Override
     public int size() {
-        return items.count() / 2;
+        return end() == 0 ? 0 : memory.getUnsignedShort(pages.read(ROOT) + COUNT);
     }
 
     @Override
-    public long memoryBytes() {
-        return OWN_BYTES + items.capacityBytes();
-    }
-
-    @Override
-    public double score(Bytes member) {
-        int at = items.find(member, 2);
-        return at == PackedStrings.NOT_FOUND ? Double.NaN : scoreAt(items.next(at));
-    }
-
-    @Override
-    public int rank(Bytes member) {
-        int rank = 0;
-        for (int at = 0; at < items.end(); at = nextPair(at), rank++) {
-            if (items.matches(at, member)) {
-                return rank;
+    public int find(Bytes member) {
+        staged.set(member);
+        long root = pages.read(ROOT);
+        for (int at = FIRST, end = end(); at < end; at += entrySize(root + at)) {
+            if (staged.matches(root + at)) {
+                return at;
             }
         }
-        return ZsetValue.NO_RANK;
+        return ZsetValue.NONE;
+    }
+
+    @Override
+    public double score(int id) {
+        return scoreOf(pages.read(ROOT) + id);
+    }
+
+    @Override
+    public int rank(int id, Bytes member) {
+        long root = pages.read(ROOT);
+        int rank = 0;
+        for (int at = FIRST; at < id; at += entrySize(root + at)) {
+            rank++;
+        }
+        return rank;
     }
 
     @Override
     public int countBelow(double score, boolean orEqual) {
+        long entry = pages.read(ROOT) + FIRST;
         int count = 0;
-        for (int at = 0; at < items.end(); at = nextPair(at), count++) {
-            double found = scoreAt(items.next(at));
+        for (int size = size(); count < size; count++, entry += entrySize(entry)) {
+            double found = scoreOf(entry);
             if (orEqual ? found > score : found >= score) {
                 break;
             }
@@ -76,78 +95,133 @@ final class PackedZset implements ZsetEncoding {
 
     @Override
     public int countBelow(Bytes member, boolean orEqual) {
+        long entry = pages.read(ROOT) + FIRST;
         int count = 0;
-        int limit = orEqual ? 1 : 0;
-        for (int at = 0; at < items.end() && compare(at, member) < limit; at = nextPair(at)) {
-            count++;
+        for (int size = size(); count < size; count++, entry += entrySize(entry)) {
+            if (items.compare(entry, member, scratch) >= (orEqual ? 1 : 0)) {
+                break;
+            }
         }
         return count;
     }
 
     @Override
     public void add(Bytes member, double score) {
-        items.insert(placeFor(member, score), member, encode(score));
+        boolean isNew = end() == 0;
+        int end = isNew ? FIRST : end();
+        int place = placeFor(member, score, end);
+        int tag = PackedScores.tagOf(score);
+        int itemSize = staged.set(member).store(MAX_EMBEDDED_BYTES);
+        int size = entrySize(itemSize, tag);
+        long root;
+        try {
+            root = pages.resize(ROOT, end + size);
+        } catch (OutOfMemoryError full) {
+            staged.abandon();
+            throw full;
+        }
+        if (isNew) {
+            memory.zero(root, FIRST);
+        }
+        memory.move(root + place, root + place + size, end - place);
+        staged.writeTo(root + place);
+        finishEntry(root + place, itemSize, tag, score);
+        addToCount(root, 1);
     }
 
     @Override
-    public void rescore(Bytes member, double score) {
-        int old = items.find(member, 2);
-        int place = placeFor(member, score);
-        if (place == old || place == nextPair(old)) {
-            items.replace(items.next(old), encode(score));
-        } else {
-            // Inserting can fail, and so comes first.
-            items.insert(place, member, encode(score));
-            items.remove(place < old ? old + nextPair(place) - place : old, 2);
+    public void rescore(int id, Bytes member, double score) {
+        int end = end();
+        int tag = PackedScores.tagOf(score);
+        int itemSize = items.size(pages.read(ROOT) + id);
+        int oldSize = entrySize(pages.read(ROOT) + id);
+        int size = entrySize(itemSize, tag);
+        int place = placeFor(member, score, end);
+        long root = size > oldSize ? pages.resize(ROOT, end + size - oldSize) : pages.edit(ROOT);
+        memory.get(root + id, itemSize, scratch);
+        memory.move(root + id + oldSize, root + id, end - id - oldSize);
+        place -= place > id ? oldSize : 0;
+        memory.move(root + place, root + place + size, end - oldSize - place);
+        memory.put(root + place, scratch);
+        finishEntry(root + place, itemSize, tag, score);
+        if (size < oldSize) {
+            pages.resize(ROOT, end + size - oldSize);
         }
     }
 
     @Override
-    public boolean remove(Bytes member) {
-        int at = items.find(member, 2);
-        if (at != PackedStrings.NOT_FOUND) {
-            items.remove(at, 2);
-        }
-        return at != PackedStrings.NOT_FOUND;
+    public void remove(int id, Bytes member) {
+        removeEntries(id, 1);
     }
 
     @Override
     public void removeRanks(int from, int to) {
-        items.remove(items.seek(2 * from), 2 * (to - from));
+        removeEntries(offsetOf(from), to - from);
+    }
+
+    private void removeEntries(int start, int count) {
+        long root = pages.edit(ROOT);
+        int at = start;
+        for (int i = 0; i < count; i++, at += entrySize(root + at)) {
+            items.release(root + at);
+        }
+        int rest = end() - at;
+        memory.move(root + at, root + start, rest);
+        addToCount(root, -count);
+        pages.resize(ROOT, start + rest);
     }
 
     @Override
     public void visit(int from, int to, boolean reversed, Bytes view, ScoreVisitor visitor) {
-        int edge = items.seek(2 * (reversed ? to : from));
+        long edge = pages.read(ROOT) + offsetOf(reversed ? to : from);
         for (int left = to - from; left > 0; left--) {
-            int at = reversed ? items.previous(items.previous(edge)) : edge;
-            int scoreAt = items.next(at);
-            if (!visitor.visit(items.read(at, view), scoreAt(scoreAt))) {
+            long entry = reversed ? edge - items.sizeBefore(edge) : edge;
+            if (!visitor.visit(items.read(entry, view), scoreOf(entry))) {
                 return;
             }
-            edge = reversed ? at : items.next(scoreAt);
+            edge = reversed ? entry : entry + entrySize(entry);
         }
     }
 
     @Override
-    public long scan(long cursor, long count, Bytes view, ScoreVisitor visitor) {
-        visit(0, size(), false, view, visitor);
-        return 0;
+    public int nextToSave(int id) {
+        int next = id == ZsetValue.NONE ? FIRST : id + entrySize(pages.read(ROOT) + id);
+        return next < end() ? next : ZsetValue.NONE;
     }
 
     @Override
-    public ZsetEncoding copy() {
-        return new PackedZset(items.copy(), scratch);
+    public Bytes member(int id, Bytes view) {
+        return items.read(pages.read(ROOT) + id, view);
+    }
+
+    /** Returns the offset of a rank, walking from the nearer end. */
+    private int offsetOf(int rank) {
+        long root = pages.read(ROOT);
+        int size = size();
+        int at;
+        if (rank <= size / 2) {
+            at = FIRST;
+            for (int i = 0; i < rank; i++) {
+                at += entrySize(root + at);
+            }
+        } else {
+            at = end();
+            for (int i = size; i > rank; i--) {
+                at -= items.sizeBefore(root + at);
+            }
+        }
+        return at;
     }
 
     /** Searches from the end, where scores that are times or counters belong. */
-    private int placeFor(Bytes member, double score) {
-        int place = items.end();
-        while (place > 0) {
-            int scoreAt = items.previous(place);
-            int at = items.previous(scoreAt);
-            double found = scoreAt(scoreAt);
-            if (found < score || (found == score && compare(at, member) < 0)) {
+    private int placeFor(Bytes member, double score, int end) {
+        long root = pages.read(ROOT);
+        int place = end;
+        while (place > FIRST) {
+            int at = place - items.sizeBefore(root + place);
+            double found = scoreOf(root + at);
+            if (found < score
+                    || (found == score && items.compare(root + at, member, scratch) < 0)) {
                 break;
             }
             place = at;
@@ -155,29 +229,30 @@ final class PackedZset implements ZsetEncoding {
         return place;
     }
 
-    private int nextPair(int at) {
-        return items.next(items.next(at));
+    /** Writes what follows an entry's member. */
+    private void finishEntry(long entry, int itemSize, int tag, double score) {
+        PackedScores.write(memory, entry + itemSize, tag, score);
+        items.writeTrailer(entry, itemSize + PackedScores.size(tag));
     }
 
-    private int compare(int at, Bytes member) {
-        return items.read(at, scratch.view).compareTo(member);
+    private void addToCount(long root, int change) {
+        memory.putShort(root + COUNT, memory.getUnsignedShort(root + COUNT) + change);
     }
 
-    private double scoreAt(int at) {
-        Bytes bytes = items.read(at, scratch.view);
-        long bits = 0;
-        for (int i = bytes.length() - 1; i >= 0; i--) {
-            bits = bits >>> Byte.SIZE | (long) bytes.at(i) << (Long.SIZE - Byte.SIZE);
-        }
-        return Double.longBitsToDouble(bits);
+    private double scoreOf(long entry) {
+        return PackedScores.read(memory, entry + items.size(entry));
     }
 
-    private Bytes encode(double score) {
-        int length = 0;
-        // Adding 0.0 turns -0 into 0, as Redis's listpack encoding does.
-        for (long bits = Double.doubleToRawLongBits(score + 0.0); bits != 0; bits <<= Byte.SIZE) {
-            scratch.scoreBytes[length++] = (byte) (bits >>> (Long.SIZE - Byte.SIZE));
-        }
-        return scratch.view.point(scratch.scoreBytes, 0, length);
+    private int entrySize(long entry) {
+        int itemSize = items.size(entry);
+        return entrySize(itemSize, memory.getUnsignedByte(entry + itemSize));
+    }
+
+    private static int entrySize(int itemSize, int tag) {
+        return Items.withTrailer(itemSize + PackedScores.size(tag));
+    }
+
+    private int end() {
+        return pages.length(ROOT);
     }
 }

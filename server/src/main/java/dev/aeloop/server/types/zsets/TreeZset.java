@@ -1,27 +1,50 @@
 package dev.aeloop.server.types.zsets;
 
-import static dev.aeloop.server.storage.index.MemberTable.NONE;
+import static dev.aeloop.server.storage.pages.Pages.ROOT;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.storage.index.MemberTable;
+import dev.aeloop.server.storage.pages.Pages;
 
-/** A large sorted set: a table from member to score, and a tree that has them in order. */
+/**
+ * A large sorted set: a table from member to the bits of its score, and a tree that has them in
+ * order. After the flags, the value's root holds the state of both.
+ */
 final class TreeZset implements ZsetEncoding {
+    private static final int TREE = ZsetValue.FLAG_BYTES;
+    private static final int TABLE = TREE + RankTree.STATE_BYTES;
+    private static final int ROOT_BYTES = TABLE + MemberTable.STATE_BYTES;
+
+    private final Pages pages;
     private final MemberTable members;
     private final RankTree tree;
+    private final MemberTable.MoveListener renumberer = this::renumber;
+    private final Bytes moved = new Bytes();
 
-    /** Creates a set that owns a table whose payloads are the bits of scores. */
-    TreeZset(MemberTable members) {
-        this(members, new RankTree(members));
-        var view = new Bytes();
-        for (int id = members.next(NONE); id != NONE; id = members.next(id)) {
-            tree.insert(scoreOf(id), members.member(id, view), id);
-        }
+    TreeZset(Pages pages, SipHash hasher) {
+        this.pages = pages;
+        members = new MemberTable(pages, hasher, TABLE);
+        tree = new RankTree(pages, members, TREE);
     }
 
-    private TreeZset(MemberTable members, RankTree tree) {
-        this.members = members;
-        this.tree = tree;
+    /**
+     * Gives an empty, detached value a table, with no flags set. Until {@link #buildTree}, only the
+     * table may be used.
+     */
+    void createTable() {
+        pages.memory().zero(pages.resize(ROOT, ROOT_BYTES), ROOT_BYTES);
+        members.create();
+    }
+
+    void buildTree() {
+        tree.build();
+    }
+
+    /** Reads the state of the value that the pages now show. */
+    void load() {
+        members.load();
+        tree.load();
     }
 
     MemberTable members() {
@@ -34,20 +57,23 @@ final class TreeZset implements ZsetEncoding {
     }
 
     @Override
-    public long memoryBytes() {
-        return members.memoryBytes() + tree.memoryBytes();
+    public int find(Bytes member) {
+        return members.find(member);
     }
 
     @Override
-    public double score(Bytes member) {
-        int id = members.find(member);
-        return id == NONE ? Double.NaN : scoreOf(id);
+    public Bytes member(int id, Bytes view) {
+        return members.member(id, view);
     }
 
     @Override
-    public int rank(Bytes member) {
-        int id = members.find(member);
-        return id == NONE ? ZsetValue.NO_RANK : tree.countBelow(scoreOf(id), member, false);
+    public double score(int id) {
+        return Double.longBitsToDouble(members.longPayload(id));
+    }
+
+    @Override
+    public int rank(int id, Bytes member) {
+        return tree.countBelow(score(id), member, false);
     }
 
     @Override
@@ -72,26 +98,31 @@ final class TreeZset implements ZsetEncoding {
     }
 
     @Override
-    public void rescore(Bytes member, double score) {
-        int id = members.find(member);
+    public void rescore(int id, Bytes member, double score) {
         // Inserting can fail, and so comes first.
         tree.insert(score, member, id);
-        tree.remove(tree.countBelow(scoreOf(id), member, false), 1, false);
+        tree.remove(score(id), member, id);
         members.setLongPayload(id, Double.doubleToRawLongBits(score));
     }
 
     @Override
-    public boolean remove(Bytes member) {
-        int rank = rank(member);
-        if (rank != ZsetValue.NO_RANK) {
-            tree.remove(rank, 1, true);
-        }
-        return rank != ZsetValue.NO_RANK;
+    public void remove(int id, Bytes member) {
+        tree.remove(score(id), member, id);
+        members.remove(member);
+        members.compact(renumberer);
     }
 
     @Override
     public void removeRanks(int from, int to) {
-        tree.remove(from, to - from, true);
+        tree.removeRanks(from, to - from);
+        for (int i = from; i < to; i++) {
+            members.compact(renumberer);
+        }
+    }
+
+    private void renumber(int oldId, int newId) {
+        tree.renumber(score(oldId), members.member(oldId, moved), oldId, newId);
+        moved.clear();
     }
 
     @Override
@@ -100,18 +131,7 @@ final class TreeZset implements ZsetEncoding {
     }
 
     @Override
-    public long scan(long cursor, long count, Bytes view, ScoreVisitor visitor) {
-        return members.scan(
-                cursor, count, id -> visitor.visit(members.member(id, view), scoreOf(id)));
-    }
-
-    @Override
-    public ZsetEncoding copy() {
-        MemberTable copied = members.copy();
-        return new TreeZset(copied, tree.copy(copied));
-    }
-
-    private double scoreOf(int id) {
-        return Double.longBitsToDouble(members.longPayload(id));
+    public int nextToSave(int id) {
+        return members.nextToSave(id);
     }
 }

@@ -7,7 +7,7 @@ import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandException;
 import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
-import java.util.function.Supplier;
+import dev.aeloop.server.storage.keyspace.Type;
 
 /** Adds members for ZADD, ZINCRBY and GEOADD. The options are bits of an int. */
 public final class ZsetAdder {
@@ -21,12 +21,7 @@ public final class ZsetAdder {
     private static final KeyEvent ZADD = new KeyEvent(KeyEvent.Kind.ZSET, "zadd");
     private static final KeyEvent ZINCR = new KeyEvent(KeyEvent.Kind.ZSET, "zincr");
 
-    private final Supplier<ZsetValue> emptySet;
     private final double[] fewScores = new double[32];
-
-    public ZsetAdder(ZsetFactory sets) {
-        emptySet = sets::create;
-    }
 
     /** Returns the option that a word names, if it is among those allowed, or else 0. */
     public static int option(Bytes word, int allowed) {
@@ -52,21 +47,19 @@ public final class ZsetAdder {
         ZsetValue set =
                 has(options, XX)
                         ? call.db().edit(key, ZsetValue.class)
-                        : call.db().editOrCreate(key, ZsetValue.class, emptySet);
+                        : call.db().editOrCreate(key, Type.ZSET, ZsetValue.class);
         int count = Arithmetic.ceilDiv(call.count() - first, step);
         int added = 0;
         int updated = 0;
         double result = Double.NaN;
         boolean negativeZero = false;
         if (set != null) {
-            if (set.presize(count)) {
-                // Its memory has changed, even if no member does.
-                call.db().changedQuietly(key, 0);
-            }
+            boolean converted = set.presize(count);
             try {
                 for (int i = 0; i < count; i++) {
                     Bytes member = call.arg(first + i * step);
-                    double old = set.score(member);
+                    int id = set.find(member);
+                    double old = id == ZsetValue.NONE ? Double.NaN : set.score(id);
                     result = newScore(old, scores[i], options);
                     if (Double.isNaN(result) || result == old) {
                         continue;
@@ -76,14 +69,16 @@ public final class ZsetAdder {
                         set.add(member, result);
                         added++;
                     } else {
-                        set.rescore(member, result);
+                        set.rescore(id, member, result);
                         updated++;
                     }
                 }
             } finally {
-                // What was added before the heap ran out is a change too.
+                // What was added before memory ran out is a change too.
                 if (added + updated > 0) {
                     call.db().changed(key, has(options, INCR) ? ZINCR : ZADD, added + updated);
+                } else if (converted && set.size() > 0) {
+                    call.db().changedQuietly(key, 0);
                 }
             }
             if (negativeZero) {

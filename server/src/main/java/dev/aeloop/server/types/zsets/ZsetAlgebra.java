@@ -67,23 +67,31 @@ final class ZsetAlgebra {
 
     /** Walks the smaller side of each subtraction, so the time is linear whatever the sizes. */
     static void difference(List<ZsetOperand> operands, MemberTable result) {
-        operands.get(0).visit(addingTo(result));
-        var view = new Bytes();
-        for (int i = 1; i < operands.size() && result.size() > 0; i++) {
-            ZsetOperand operand = operands.get(i);
-            if (operand.size() < operands.get(0).size()) {
-                operand.visit((member, unused) -> {
-                    result.remove(member);
+        ZsetOperand first = operands.get(0);
+        List<ZsetOperand> others = operands.subList(1, operands.size());
+        List<ZsetOperand> larger =
+                others.stream().filter(other -> other.size() >= first.size()).toList();
+        ScoreVisitor adder = addingTo(result);
+        first.visit((member, score) -> isInAny(larger, member) || adder.visit(member, score));
+        for (ZsetOperand other : others) {
+            if (other.size() < first.size()) {
+                other.visit((member, unused) -> {
+                    if (result.remove(member)) {
+                        result.compact();
+                    }
                     return result.size() > 0;
                 });
-                continue;
-            }
-            for (int id = result.next(NONE); id != NONE; id = result.next(id)) {
-                if (!Double.isNaN(operand.score(result.member(id, view)))) {
-                    result.remove(id);
-                }
             }
         }
+    }
+
+    private static boolean isInAny(List<ZsetOperand> operands, Bytes member) {
+        for (int i = 0; i < operands.size(); i++) {
+            if (!Double.isNaN(operands.get(i).score(member))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     static ScoreVisitor addingTo(MemberTable table) {

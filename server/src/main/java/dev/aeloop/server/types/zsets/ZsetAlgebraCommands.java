@@ -35,12 +35,7 @@ public final class ZsetAlgebraCommands implements CommandFamily {
     private static final String WEIGHTS =
             " [WEIGHTS weight [weight ...]] [AGGREGATE <SUM|MIN|MAX>]";
 
-    private final ZsetFactory sets;
     private final ZsetReplyWriter writer = new ZsetReplyWriter();
-
-    public ZsetAlgebraCommands(ZsetFactory sets) {
-        this.sets = sets;
-    }
 
     @Override
     public CommandGroup group() {
@@ -79,7 +74,7 @@ public final class ZsetAlgebraCommands implements CommandFamily {
     private void reply(Call call, Operation operation) {
         List<ZsetOperand> operands = operands(call, 1);
         Options options = options(call, 2 + operands.size(), operation, operands, true);
-        ZsetValue result = compute(operation, operands, options.aggregate());
+        ZsetValue result = compute(call, operation, operands, options.aggregate());
         writer.begin(call.reply(), Shape.of(call.reply(), options.withScores()), result.size())
                 .write(result, 0, result.size(), false);
     }
@@ -87,11 +82,12 @@ public final class ZsetAlgebraCommands implements CommandFamily {
     private void store(Call call, Operation operation, KeyEvent event) {
         List<ZsetOperand> operands = operands(call, 2);
         Options options = options(call, 3 + operands.size(), operation, operands, false);
-        ZsetValue result = compute(operation, operands, options.aggregate());
+        ZsetValue result = compute(call, operation, operands, options.aggregate());
+        ZsetValue compact = result.compacted(call.db().values());
         if (call.hasPropagationTarget() && result.hasNegativeZero()) {
-            ZsetStoreByMembers.store(call, call.arg(1), result.compacted(), event);
+            ZsetStoreByMembers.store(call, call.arg(1), compact, event);
         } else {
-            StoreDestination.store(call, call.arg(1), result.compacted(), result.size(), event);
+            StoreDestination.store(call, call.arg(1), compact, result.size(), event);
         }
     }
 
@@ -103,16 +99,18 @@ public final class ZsetAlgebraCommands implements CommandFamily {
         call.reply().integer(count[0]);
     }
 
-    private ZsetValue compute(
-            Operation operation, List<ZsetOperand> operands, Aggregate aggregate) {
-        MemberTable result = sets.newTable();
+    private static ZsetValue compute(
+            Call call, Operation operation, List<ZsetOperand> operands, Aggregate aggregate) {
+        ZsetValue set = ZsetValue.create(call.db().values());
+        MemberTable result = set.beginTable();
         switch (operation) {
             case UNION -> ZsetAlgebra.union(operands, aggregate, result);
             case INTERSECTION ->
                     ZsetAlgebra.intersection(operands, aggregate, ZsetAlgebra.addingTo(result));
             case DIFFERENCE -> ZsetAlgebra.difference(operands, result);
         }
-        return sets.from(result);
+        set.endBulkAdd();
+        return set;
     }
 
     private static List<ZsetOperand> operands(Call call, int countIndex) {

@@ -3,17 +3,20 @@ package dev.aeloop.server.types.zsets;
 import dev.aeloop.server.base.bytes.Bytes;
 
 /**
- * An encoding of a sorted set. The methods are described in {@link ZsetValue}. One that runs out of
- * heap has changed nothing.
+ * One way to lay a sorted set out in its pages. The methods are described in {@link ZsetValue}. One
+ * that runs out of memory has changed nothing. Where a method takes both an id and a member, the id
+ * is that member's.
  */
 sealed interface ZsetEncoding permits PackedZset, TreeZset {
     int size();
 
-    long memoryBytes();
+    int find(Bytes member);
 
-    double score(Bytes member);
+    Bytes member(int id, Bytes view);
 
-    int rank(Bytes member);
+    double score(int id);
+
+    int rank(int id, Bytes member);
 
     int countBelow(double score, boolean orEqual);
 
@@ -21,15 +24,13 @@ sealed interface ZsetEncoding permits PackedZset, TreeZset {
 
     void add(Bytes member, double score);
 
-    void rescore(Bytes member, double score);
+    void rescore(int id, Bytes member, double score);
 
-    boolean remove(Bytes member);
+    void remove(int id, Bytes member);
 
     void removeRanks(int from, int to);
 
     void visit(int from, int to, boolean reversed, Bytes view, ScoreVisitor visitor);
 
-    long scan(long cursor, long count, Bytes view, ScoreVisitor visitor);
-
-    ZsetEncoding copy();
+    int nextToSave(int id);
 }

@@ -31,11 +31,7 @@ public final class ZsetMemberCommands implements CommandFamily {
     private static final KeyEvent ZREM = new KeyEvent(KeyEvent.Kind.ZSET, "zrem");
     private static final int ALL_OPTIONS = -1;
 
-    private final ZsetAdder adder;
-
-    public ZsetMemberCommands(ZsetFactory sets) {
-        adder = new ZsetAdder(sets);
-    }
+    private final ZsetAdder adder = new ZsetAdder();
 
     @Override
     public CommandGroup group() {

@@ -27,7 +27,6 @@ public final class ZsetRangeCommands implements CommandFamily {
     private static final String LIMIT = "[LIMIT offset count]";
     private static final long NO_LIMIT = -1;
 
-    private final ZsetFactory sets;
     private final ZsetReplyWriter writer = new ZsetReplyWriter();
 
     // The options of the running request.
@@ -37,10 +36,6 @@ public final class ZsetRangeCommands implements CommandFamily {
     private boolean withScores;
     private long offset;
     private long limit;
-
-    public ZsetRangeCommands(ZsetFactory sets) {
-        this.sets = sets;
-    }
 
     @Override
     public CommandGroup group() {
@@ -110,11 +105,12 @@ public final class ZsetRangeCommands implements CommandFamily {
     private void zrangestore(Call call) {
         parseOptions(call, 5, null, false, false);
         ZsetValue source = select(call, 2);
-        ZsetValue result = sets.create();
+        ZsetValue result = ZsetValue.create(call.db().values());
         boolean[] negativeZero = {false};
         if (source != null) {
-            // A packed set drops the sign of -0, so convert when Redis would. It knows the size
-            // ahead only for a range of ranks, and otherwise starts packed.
+            // A listpack drops the sign of -0, so convert when Redis would. It knows the size
+            // ahead only for a range of ranks, and otherwise starts with a listpack.
+            result.beginBulkAdd();
             if (by == By.RANK) {
                 result.presize(range.size());
             }
@@ -128,6 +124,7 @@ public final class ZsetRangeCommands implements CommandFamily {
                         negativeZero[0] |= ZsetValue.isNegativeZero(score);
                         return true;
                     });
+            result.endBulkAdd();
         }
         if (source != null
                 && call.hasPropagationTarget()

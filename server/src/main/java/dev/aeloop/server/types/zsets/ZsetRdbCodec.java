@@ -2,8 +2,6 @@ package dev.aeloop.server.types.zsets;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Doubles;
-import dev.aeloop.server.base.bytes.SipHash;
-import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.storage.keyspace.Value;
 import dev.aeloop.server.storage.rdb.DuplicateFilter;
 import dev.aeloop.server.storage.rdb.ElementReader;
@@ -17,21 +15,14 @@ import dev.aeloop.server.storage.rdb.WriteStep;
 import dev.aeloop.server.storage.rdb.ZiplistReader;
 import java.io.IOException;
 
-/**
- * Reads sorted sets in any RDB encoding, and writes them as members in order with binary scores.
- */
+/** Reads sorted sets in any RDB encoding, and writes them as members with binary scores. */
 public final class ZsetRdbCodec implements RdbCodec {
     // Special scores, which take the place of the length of a score's text.
     private static final int NAN = 253;
     private static final int INFINITY = 254;
     private static final int NEGATIVE_INFINITY = 255;
 
-    private final ZsetFactory factory;
     private final DuplicateFilter duplicates = new DuplicateFilter();
-
-    public ZsetRdbCodec(Config config, SipHash hasher) {
-        factory = new ZsetFactory(config, hasher);
-    }
 
     @Override
     public ValueWriter writerOf(Value value) {
@@ -39,9 +30,10 @@ public final class ZsetRdbCodec implements RdbCodec {
     }
 
     @Override
-    public Value read(RdbType rdbType, RdbInput in) throws IOException {
-        ZsetValue set = factory.create();
+    public void read(RdbType rdbType, RdbInput in, Value empty) throws IOException {
+        var set = (ZsetValue) empty;
         duplicates.reset();
+        set.beginBulkAdd();
         if (rdbType == RdbType.ZSET_ZIPLIST || rdbType == RdbType.ZSET_LISTPACK) {
             ElementReader elements =
                     rdbType == RdbType.ZSET_ZIPLIST
@@ -51,17 +43,19 @@ public final class ZsetRdbCodec implements RdbCodec {
             while (elements.hasNext()) {
                 add(set, elements.next(), Doubles.parse(elements.next()), in);
             }
-            return set;
+        } else {
+            ElementReader members = in.strings(1);
+            set.presize(members.expectedCount());
+            while (members.hasNext()) {
+                Bytes member = members.next();
+                double score =
+                        rdbType == RdbType.ZSET_2
+                                ? Double.longBitsToDouble(in.word())
+                                : textScore(in);
+                add(set, member, score, in);
+            }
         }
-        ElementReader members = in.strings(1);
-        set.presize(members.expectedCount());
-        while (members.hasNext()) {
-            Bytes member = members.next();
-            double score =
-                    rdbType == RdbType.ZSET_2 ? Double.longBitsToDouble(in.word()) : textScore(in);
-            add(set, member, score, in);
-        }
-        return set;
+        set.endBulkAdd();
     }
 
     private static double textScore(RdbInput in) throws IOException {
@@ -78,7 +72,7 @@ public final class ZsetRdbCodec implements RdbCodec {
         if (Double.isNaN(score)) {
             throw in.corrupt("a sorted set has a score that is not a number");
         }
-        if (duplicates.mayBeDuplicate(member) && !Double.isNaN(set.score(member))) {
+        if (duplicates.mayBeDuplicate(member) && set.find(member) != ZsetValue.NONE) {
             throw in.corrupt("a sorted set has a member twice");
         }
         set.add(member, score);
@@ -86,7 +80,8 @@ public final class ZsetRdbCodec implements RdbCodec {
 
     private static final class Source implements WriteStep.Source {
         private final ZsetValue set;
-        private int done;
+        private final Bytes view = new Bytes();
+        private int id = ZsetValue.NONE;
 
         Source(ZsetValue set) {
             this.set = set;
@@ -94,21 +89,15 @@ public final class ZsetRdbCodec implements RdbCodec {
 
         @Override
         public boolean writeTo(WriteStep step) {
-            if (done == 0) {
+            if (id == ZsetValue.NONE) {
                 step.length(set.size());
+                id = set.nextToSave(id);
             }
-            set.visit(
-                    done,
-                    set.size(),
-                    false,
-                    new Bytes(),
-                    (member, score) -> {
-                        step.string(member);
-                        step.fixed(Double.doubleToRawLongBits(score), Long.BYTES);
-                        done++;
-                        return step.hasRoom();
-                    });
-            return done < set.size();
+            for (; id != ZsetValue.NONE && step.hasRoom(); id = set.nextToSave(id)) {
+                step.string(set.member(id, view));
+                step.fixed(Double.doubleToRawLongBits(set.score(id)), Long.BYTES);
+            }
+            return id != ZsetValue.NONE;
         }
     }
 }

@@ -10,6 +10,7 @@ import dev.aeloop.server.dispatch.command.Call;
 import dev.aeloop.server.dispatch.command.CommandFamily;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.dispatch.metadata.CommandTips;
+import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.types.collections.Sampler;
 import dev.aeloop.server.types.keys.ScanOptions;
 import dev.aeloop.server.types.zsets.ZsetReplyWriter.Shape;
@@ -17,9 +18,7 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.math.RoundingMode;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.random.RandomGenerator;
 
 /** ZSCAN and ZRANDMEMBER. */
@@ -69,7 +68,7 @@ public final class ZsetScanCommands implements CommandFamily {
                             options.count(),
                             (member, score) -> {
                                 if (options.matches(member)) {
-                                    found.add(member.copy());
+                                    found.add(keep(member));
                                     found.add(Bytes.of(format(score, set)));
                                 }
                                 return true;
@@ -78,11 +77,18 @@ public final class ZsetScanCommands implements CommandFamily {
         ScanOptions.reply(call.reply(), nextCursor, found);
     }
 
+    /** Returns a view that outlives the visit, and leaves a long member where it is. */
+    private static Bytes keep(Bytes member) {
+        return member.source() == null
+                ? member.copy()
+                : member.slice(0, member.length(), new Bytes());
+    }
+
     /**
      * Formats a score for ZSCAN, the one place where Redis uses C's {@code %.17g} for a large set.
      */
     private static String format(double score, ZsetValue set) {
-        if (set.isPacked() || !Double.isFinite(score) || score == 0) {
+        if (set.isListpack() || !Double.isFinite(score) || score == 0) {
             return Doubles.toString(score);
         }
         BigDecimal rounded =
@@ -133,15 +139,24 @@ public final class ZsetScanCommands implements CommandFamily {
         }
     }
 
-    /** Writes distinct random members by Floyd's algorithm, which draws once for each. */
     private void writeDistinct(ZsetValue set, int count) {
-        Set<Integer> chosen = new HashSet<>();
-        for (int top = set.size() - count; top < set.size(); top++) {
-            if (!chosen.add(random.nextInt(top + 1))) {
-                chosen.add(top);
-            }
+        MemberTable table = set.memberTable();
+        if (table != null) {
+            var view = new Bytes();
+            sampler.forEachDistinct(
+                    table, count, id -> writer.visit(set.member(id, view), set.score(id)));
+            return;
         }
-        chosen.forEach(rank -> write(set, rank));
+        // Selection sampling: each member is taken with probability wanted / remaining.
+        int[] wanted = {count};
+        int[] remaining = {set.size()};
+        set.visit((member, score) -> {
+            if (random.nextInt(remaining[0]--) < wanted[0]) {
+                writer.visit(member, score);
+                wanted[0]--;
+            }
+            return wanted[0] > 0;
+        });
     }
 
     private void write(ZsetValue set, int rank) {

@@ -1,43 +1,116 @@
 package dev.aeloop.server.types.zsets;
 
+import static dev.aeloop.server.storage.pages.Pages.ROOT;
+
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.base.bytes.SipHash;
+import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.storage.index.MemberTable;
-import dev.aeloop.server.storage.keyspace.InlineValue;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
-import dev.aeloop.server.storage.keyspace.ValueFingerprint;
+import dev.aeloop.server.storage.keyspace.Values;
+import dev.aeloop.server.storage.pages.Pages;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A sorted set: distinct members, ordered by score and then as unsigned bytes. A member's rank is
  * the number of members before it. Every range is of ranks, {@code from} inclusive and {@code to}
- * exclusive. No score is NaN, and -0 equals 0.
+ * exclusive. No score is NaN, and -0 equals 0. A member's id is valid until the set changes.
+ *
+ * <p>The root starts with flags. One tells a {@link TreeZset} from a {@link PackedZset}, and the
+ * other is the encoding that Redis would have. They are independent, so that a small set stays
+ * packed although it has a long member.
+ *
+ * <p>A frozen set has no tree, and must be read with {@link #nextToSave}.
  */
 public final class ZsetValue implements Value {
     static final int NO_RANK = -1;
+    static final int NONE = MemberTable.NONE;
+    static final int FLAG_BYTES = 1;
 
-    private static final int OWN_BYTES = 24;
+    private static final int TREE = 1;
+    private static final int SKIPLIST = 2;
 
-    private final ZsetFactory factory;
+    /** A skiplist is packed up to this size, and for as long as it fits in its key's entry. */
+    private static final int MAX_PACKED_SKIPLIST = 128;
+
+    private static final int TINY_MAX_PACKED_SKIPLIST = 6;
+
+    private final Pages pages;
+    private final Config config;
+    private final SipHash hasher;
+    private final PackedZset packed;
+    private @Nullable TreeZset tree;
     private ZsetEncoding encoded;
+    private int flags;
+    private boolean isBulkAdding;
 
-    ZsetValue(ZsetFactory factory, ZsetEncoding encoded) {
-        this.factory = factory;
-        this.encoded = encoded;
+    public ZsetValue(Pages pages, Config config, SipHash hasher) {
+        this.pages = pages;
+        this.config = config;
+        this.hasher = hasher;
+        packed = new PackedZset(pages);
+        encoded = packed;
+    }
+
+    /** Returns an empty set that has no key, and is released with the command unless stored. */
+    public static ZsetValue create(Values values) {
+        return values.create(Type.ZSET, ZsetValue.class);
+    }
+
+    @Override
+    public void load() {
+        isBulkAdding = false;
+        loadEncoding();
+    }
+
+    private void loadEncoding() {
+        flags = pages.length(ROOT) == 0 ? 0 : pages.memory().getByte(pages.read(ROOT));
+        ZsetEncoding current = packed;
+        if (has(TREE)) {
+            tree().load();
+            current = tree();
+        }
+        // Storing a reference costs a write barrier, and it is usually the same.
+        if (encoded != current) {
+            encoded = current;
+        }
     }
 
     public int size() {
         return encoded.size();
     }
 
+    /** Returns a member's id, or {@link #NONE} if it is not a member. */
+    int find(Bytes member) {
+        return encoded.find(member);
+    }
+
+    Bytes member(int id, Bytes view) {
+        return encoded.member(id, view);
+    }
+
+    /** Points {@code view} at the member that has a rank, and returns it. */
+    public Bytes memberAtRank(int rank, Bytes view) {
+        encoded.visit(rank, rank + 1, false, view, (member, score) -> false);
+        return view;
+    }
+
+    double score(int id) {
+        return encoded.score(id);
+    }
+
     /** Returns a member's score, or NaN if it is not a member. */
     public double score(Bytes member) {
-        return encoded.score(member);
+        int id = find(member);
+        return id == NONE ? Double.NaN : score(id);
     }
 
     /** Returns a member's rank, or {@link #NO_RANK} if it is not a member. */
     int rank(Bytes member) {
-        return encoded.rank(member);
+        int id = find(member);
+        return id == NONE ? NO_RANK : encoded.rank(id, member);
     }
 
     public int countBelow(double score, boolean orEqual) {
@@ -62,56 +135,127 @@ public final class ZsetValue implements Value {
         visit(0, size(), false, new Bytes(), visitor);
     }
 
-    /** Visits about {@code count} members, or all of a packed set, and returns the next cursor. */
+    /** Visits about {@code count} members, or all of a small set, and returns the next cursor. */
     long scan(long cursor, long count, ScoreVisitor visitor) {
-        return encoded.scan(cursor, count, new Bytes(), visitor);
+        MemberTable table = memberTable();
+        if (table == null || isListpack()) {
+            visit(visitor);
+            return 0;
+        }
+        var view = new Bytes();
+        return table.scan(cursor, count, id -> visitor.visit(member(id, view), score(id)));
     }
 
-    /** Converts at once if {@code size} members would not stay packed, and tells whether it did. */
-    public boolean presize(int size) {
-        boolean converts = isPacked() && !factory.packs(size);
+    /**
+     * Returns the next id in the order of storage, which starts and ends with {@link #NONE}. A
+     * frozen set lets go of each page that this leaves.
+     */
+    int nextToSave(int id) {
+        return encoded.nextToSave(id);
+    }
+
+    /** Converts at once if {@code size} members make a skiplist, and tells whether it did. */
+    boolean presize(int size) {
+        boolean converts = isListpack() && !fitsListpack(size);
         if (converts) {
-            unpack();
+            if (!has(TREE) && size > maxPackedSkiplist()) {
+                unpack();
+            }
+            markSkiplist();
         }
         return converts;
     }
 
     /** Adds a member that the set does not have yet. */
     public void add(Bytes member, double score) {
-        if (encoded instanceof PackedZset packed
-                && !(factory.packs(size() + 1)
-                        && factory.packs(member)
-                        && packed.hasRoomFor(member))) {
-            unpack();
-        }
-        encoded.add(member, score);
+        add(member, score, !isListpack() || !fitsListpack(size() + 1) || !fitsListpack(member));
     }
 
-    /** Changes a member's score. The new score must differ from the old. */
-    void rescore(Bytes member, double score) {
-        encoded.rescore(member, score);
+    private void add(Bytes member, double score, boolean asSkiplist) {
+        if (!has(TREE) && !staysPacked(member, asSkiplist)) {
+            unpack();
+        }
+        double stored = asSkiplist ? score : withoutNegativeZero(score);
+        if (isBulkAdding && has(TREE)) {
+            tree().members().add(member, Double.doubleToRawLongBits(stored));
+        } else {
+            encoded.add(member, stored);
+        }
+        if (asSkiplist && isListpack()) {
+            markSkiplist();
+        }
+    }
+
+    /** Changes the score of a member, which has this id. The new score must differ from the old. */
+    void rescore(int id, Bytes member, double score) {
+        encoded.rescore(id, member, isListpack() ? withoutNegativeZero(score) : score);
     }
 
     boolean remove(Bytes member) {
-        return encoded.remove(member);
+        int id = find(member);
+        if (id != NONE) {
+            encoded.remove(id, member);
+        }
+        return id != NONE;
     }
 
-    void removeRanks(int from, int to) {
+    public void removeRanks(int from, int to) {
         encoded.removeRanks(from, to);
     }
 
-    /** Returns an equal set that is packed if it can be, which may be this one. */
-    ZsetValue compacted() {
-        if (!factory.packs(size())) {
+    /**
+     * Starts to fill a new set that has no key. Until {@link #endBulkAdd}, members can only be
+     * added and found. Sorting them once is quicker than inserting each, and leaves no spare room.
+     */
+    public void beginBulkAdd() {
+        isBulkAdding = true;
+    }
+
+    /** Does as {@link #beginBulkAdd}, and returns a table to fill with the raw bits of scores. */
+    MemberTable beginTable() {
+        beginBulkAdd();
+        tree().createTable();
+        setFlags(TREE | SKIPLIST);
+        encoded = tree();
+        return tree().members();
+    }
+
+    public void endBulkAdd() {
+        isBulkAdding = false;
+        if (has(TREE)) {
+            tree().buildTree();
+        }
+    }
+
+    /** Returns an equal set that is packed, and a listpack, if it can be. It may be this one. */
+    ZsetValue compacted(Values values) {
+        boolean[] isListpack = {fitsListpack(size())};
+        if (isListpack[0]) {
+            visit((member, unused) -> {
+                isListpack[0] = fitsListpack(member);
+                return isListpack[0];
+            });
+        }
+        if (!isListpack[0] && size() > maxPackedSkiplist()) {
             return this;
         }
-        ZsetValue compact = factory.create();
-        visit((member, score) -> {
-            compact.add(member, score);
-            return compact.isPacked();
+        ZsetValue compact = create(values);
+        compact.addAll(this, !isListpack[0]);
+        return compact;
+    }
+
+    @Override
+    public void copyTo(Value empty) {
+        ((ZsetValue) empty).addAll(this, !isListpack());
+    }
+
+    private void addAll(ZsetValue source, boolean asSkiplist) {
+        beginBulkAdd();
+        source.visit((member, score) -> {
+            add(member, score, asSkiplist);
+            return true;
         });
-        // Packing turns -0 into 0, so a copy that did not stay packed has to be discarded.
-        return compact.isPacked() ? compact : this;
+        endBulkAdd();
     }
 
     /** Tells whether scores differ, so that servers may disagree on a lexicographic range. */
@@ -143,27 +287,82 @@ public final class ZsetValue implements Value {
         return Double.doubleToRawLongBits(score) == Long.MIN_VALUE;
     }
 
-    boolean isPacked() {
-        return encoded instanceof PackedZset;
+    /** Turns -0 into 0, as Redis's listpack encoding does. */
+    private static double withoutNegativeZero(double score) {
+        return score + 0.0;
     }
 
+    boolean isListpack() {
+        return !has(SKIPLIST);
+    }
+
+    private boolean fitsListpack(int size) {
+        return size <= config.get(Settings.ZSET_MAX_LISTPACK_ENTRIES);
+    }
+
+    private boolean fitsListpack(Bytes member) {
+        return member.length() <= config.get(Settings.ZSET_MAX_LISTPACK_VALUE);
+    }
+
+    private int maxPackedSkiplist() {
+        return pages.isTiny() ? TINY_MAX_PACKED_SKIPLIST : MAX_PACKED_SKIPLIST;
+    }
+
+    private boolean staysPacked(Bytes member, boolean asSkiplist) {
+        return asSkiplist
+                ? size() < maxPackedSkiplist() && packed.hasRoomFor(member, Pages.MAX_INLINE_BYTES)
+                : packed.hasRoomFor(member, Pages.MAX_BYTES);
+    }
+
+    /** Builds the tree form aside, so that running out of memory changes nothing. */
     private void unpack() {
-        MemberTable table = factory.newTable();
-        visit((member, score) -> {
-            table.add(member, Double.doubleToRawLongBits(score));
-            return true;
-        });
-        encoded = new TreeZset(table);
+        Pages unpacked = pages.newDetached();
+        try {
+            var built = new TreeZset(unpacked, hasher);
+            built.createTable();
+            visit((member, score) -> {
+                built.members().add(member, Double.doubleToRawLongBits(score));
+                return true;
+            });
+            if (!isBulkAdding) {
+                built.buildTree();
+            }
+        } catch (OutOfMemoryError full) {
+            unpacked.release();
+            throw full;
+        }
+        pages.replaceWith(unpacked);
+        setFlags(flags | TREE);
+        loadEncoding();
+    }
+
+    private void markSkiplist() {
+        if (pages.length(ROOT) == 0) {
+            packed.create();
+        }
+        setFlags(flags | SKIPLIST);
+    }
+
+    private void setFlags(int newFlags) {
+        pages.memory().putByte(pages.edit(ROOT), newFlags);
+        flags = newFlags;
+    }
+
+    private boolean has(int flag) {
+        return (flags & flag) != 0;
+    }
+
+    /** Creates the view when it is first needed, since most sets are packed. */
+    private TreeZset tree() {
+        if (tree == null) {
+            tree = new TreeZset(pages, hasher);
+        }
+        return tree;
     }
 
     @Override
     public @Nullable MemberTable memberTable() {
-        return encoded instanceof TreeZset tree ? tree.members() : null;
-    }
-
-    @Override
-    public @Nullable InlineValue toInline() {
-        return encoded instanceof PackedZset packed ? packed.toInline(factory::fromInline) : null;
+        return has(TREE) ? tree().members() : null;
     }
 
     @Override
@@ -171,31 +370,21 @@ public final class ZsetValue implements Value {
         return Type.ZSET;
     }
 
+    @Override
+    public Pages pages() {
+        return pages;
+    }
+
     /**
      * Returns Redis's name for the encoding, which clients test for, though no skip list is used.
      */
     @Override
     public String encoding() {
-        return isPacked() ? "listpack" : "skiplist";
-    }
-
-    @Override
-    public long memoryBytes() {
-        return OWN_BYTES + encoded.memoryBytes();
+        return isListpack() ? "listpack" : "skiplist";
     }
 
     @Override
     public boolean isEmptyCollection() {
         return size() == 0;
-    }
-
-    @Override
-    public void addTo(ValueFingerprint fingerprint) {
-        fingerprint.addMembers(toInline(), memberTable());
-    }
-
-    @Override
-    public ZsetValue copy() {
-        return new ZsetValue(factory, encoded.copy());
     }
 }

@@ -9,15 +9,17 @@ import org.jspecify.annotations.Nullable;
 final class SlabMemory {
     private final @Nullable Arena arena;
     private final MemorySegment segment;
+    private final ByteBuffer buffer;
 
     @SuppressWarnings("MustBeClosedChecker") // free closes it.
     SlabMemory(int size) {
-        arena = size == Slab.MAX_BYTES && Mappings.AVAILABLE ? null : Arena.ofConfined();
+        arena = size >= Slab.MIN_MAPPED_BYTES && Mappings.AVAILABLE ? null : Arena.ofShared();
         segment = arena == null ? Mappings.map(size) : arena.allocate(size, Slab.CACHE_LINE_BYTES);
+        buffer = segment.asByteBuffer();
     }
 
     ByteBuffer buffer() {
-        return segment.asByteBuffer();
+        return buffer;
     }
 
     void free() {

@@ -10,8 +10,6 @@ import dev.aeloop.server.testing.Reply;
 import dev.aeloop.server.testing.RespClient;
 import java.io.IOException;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -54,20 +52,13 @@ class BufferLimitsTest {
     }
 
     @Test
-    void aClientThatNeverReadsIsHeldAndStillRead() {
-        subject.sendRaw("GET big\nINCR done\n".repeat(300));
-        Await.poll(() -> field("subject", "omem"), bytes -> bytes > 200 * MB);
-        long unread = field("subject", "qbuf");
-        subject.sendRaw("PING\n");
+    void aClientThatNeverReadsCanReachALimitThatIsSetAboveTheDefaultHold() {
+        admin.ok("CONFIG", "SET", "maxmemory", "100mb");
+        admin.ok("CONFIG", "SET", "client-output-buffer-limit", "normal 40mb 0 0");
+        subject.sendRaw("GET big\n".repeat(100));
 
-        Await.untilEquals(unread + 5, () -> field("subject", "qbuf"));
-        assertThat(Long.parseLong(admin.call("GET", "done").text())).isBetween(255L, 299L);
-        assertThat(field("subject", "omem")).isLessThan(258 * MB);
-        for (int i = 1; i <= 300; i++) {
-            assertThat(subject.read().text().length()).isEqualTo(MB);
-            assertThat(subject.read().integer()).isEqualTo(i);
-        }
-        assertThat(subject.read().toString()).isEqualTo("+PONG");
+        Await.untilEquals(false, () -> isConnected("subject"));
+        assertThat(server.log).anyMatch(line -> line.contains("client-output-buffer-limit"));
     }
 
     @Test
@@ -159,13 +150,5 @@ class BufferLimitsTest {
 
     private boolean isConnected(String name) {
         return admin.call("CLIENT", "LIST").text().contains("name=" + name);
-    }
-
-    private long field(String name, String field) {
-        Matcher value =
-                Pattern.compile("name=" + name + ".* " + field + "=(\\d+)")
-                        .matcher(admin.call("CLIENT", "LIST").text());
-        assertThat(value.find()).isTrue();
-        return Long.parseLong(value.group(1));
     }
 }

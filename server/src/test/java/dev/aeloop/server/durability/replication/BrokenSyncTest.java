@@ -68,10 +68,10 @@ class BrokenSyncTest extends ReplicationFixture {
     }
 
     @Test
-    void aSnapshotThatDoesNotFit() throws IOException {
+    void aSnapshotThatDoesNotFitBesideDataThatMustStay() throws IOException {
         Node large = ours();
         repeat(large, 1200, i -> "SET key" + i + " " + "x".repeat(20_000));
-        replica.ok("CONFIG SET max-native-memory 8mb");
+        replica.ok("CONFIG SET max-native-memory 8mb repl-diskless-load swapdb");
         replica.pointAt(large.port());
         assertKept(0, "its data does not fit in memory");
         replica.ok("SET room 1");

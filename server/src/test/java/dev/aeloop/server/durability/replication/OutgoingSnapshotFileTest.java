@@ -28,7 +28,7 @@ class OutgoingSnapshotFileTest {
             tickUntil(loop, file::isWritten);
             Files.write(descriptorOf(path), new byte[10]);
 
-            file.read(100, block -> fail("a part of the file was passed on"));
+            file.read((block, length) -> fail("a part of the file was passed on"));
             tickUntil(loop, file::isAborted);
             file.closeNow();
             assertThat(file.failure()).hasMessage(path + ": the file was cut short");

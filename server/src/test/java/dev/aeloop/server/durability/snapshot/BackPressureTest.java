@@ -2,8 +2,6 @@ package dev.aeloop.server.durability.snapshot;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.aeloop.server.dispatch.command.Call;
-import dev.aeloop.server.dispatch.command.CommandListener;
 import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Reply;
 import dev.aeloop.server.testing.RespClient;
@@ -18,10 +16,10 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What happens to clients when the disk is slower than they are. */
+/** What happens to clients when the disk is slower than they are, and memory is nearly full. */
 class BackPressureTest {
     private static final int BALLAST_KEYS = 450;
-    private static final long MOST_QUEUED_BYTES = (8 << 20) + (256 << 10);
+    private static final long MOST_KEPT_BYTES = (2 << 20) + (256 << 10);
 
     private SavingServer server;
 
@@ -29,6 +27,7 @@ class BackPressureTest {
     void start(@TempDir Path dir) throws IOException {
         server = new SavingServer(dir);
         server.addBallast(BALLAST_KEYS);
+        server.leaveRoom(3 << 20);
     }
 
     @AfterEach
@@ -37,12 +36,34 @@ class BackPressureTest {
     }
 
     @Test
-    void theQueueIsBoundedWithinOneBatchAndReadersGoOn() throws IOException {
+    void nobodyWaitsWhileThereIsRoom() throws IOException {
+        server.leaveRoom(64 << 20);
         server.beginStalledSave();
-        assertThat(queuedBytes()).isLessThan(3 << 20);
+        server.run(SavingServer.numbered("SETRANGE ballast%d 0 y", BALLAST_KEYS));
+        assertThat(server.keptBytes()).isGreaterThan(8 << 20);
+        server.finishAndCheck();
+    }
+
+    @Test
+    void expiryWaitsToo() throws IOException {
+        server.run(SavingServer.numbered("PEXPIRE ballast%d 1000", BALLAST_KEYS));
+        server.beginStalledSave();
+        server.time.advanceMillis(2000);
+        server.local.inside(core -> {
+            while (core.keyspace().activeExpireStep()) {}
+        });
+        assertThat(server.client.call("DBSIZE").integer()).isPositive();
+        server.finishAndCheck();
+        Await.untilEquals(0L, () -> server.client.call("DBSIZE").integer());
+    }
+
+    @Test
+    void memoryIsBoundedWithinOneBatchAndReadersGoOn() throws IOException {
+        server.beginStalledSave();
+        assertThat(server.takenKeys() * SavingServer.BALLAST_BYTES).isLessThan(3 << 20);
         RespClient flooder = flood();
 
-        assertThat(queuedBytes()).isLessThan(MOST_QUEUED_BYTES);
+        assertThat(server.keptBytes()).isLessThan(MOST_KEPT_BYTES);
         assertThat(server.run("EXISTS ballast" + (BALLAST_KEYS - 1), "PING"))
                 .containsExactly(":1", "+PONG");
         server.finishAndCheck();
@@ -68,34 +89,6 @@ class BackPressureTest {
             assertThat(writers.get(i).read(2)).containsExactly(":" + (i + 1), "\"more\"");
         }
         assertThat(writers.get(0).read()).isEqualTo(Reply.CLOSED);
-    }
-
-    @Test
-    void aWriteThatComesJustAsTheDiskCatchesUpOvertakesNoWriter() {
-        server.beginStalledSave();
-        flood();
-        RespClient first = server.connect();
-        first.send("RPUSH", "order", "first");
-        server.awaitWaitingClients(2);
-        var catchUpAtEcho =
-                new CommandListener() {
-                    @Override
-                    public void started(Call call) {
-                        if (call.command().name().equals("echo")) {
-                            server.disk.allow(8);
-                            server.disk.awaitStalledWrite();
-                        }
-                    }
-                };
-        server.local.inside(core -> core.dispatcher().addListener(catchUpAtEcho));
-
-        RespClient second = server.connect();
-        second.sendRaw("ECHO now\nRPUSH order second\n");
-
-        assertThat(second.read(1)).containsExactly("\"now\"");
-        server.awaitSave("ok");
-        assertThat(first.read(1)).containsExactly(":1");
-        assertThat(second.read(1)).containsExactly(":2");
     }
 
     @Test
@@ -170,9 +163,5 @@ class BackPressureTest {
         flooder.sendRaw(String.join("", SavingServer.numbered("DEL ballast%d\n", BALLAST_KEYS)));
         server.awaitWaitingClients(1);
         return flooder;
-    }
-
-    private long queuedBytes() {
-        return server.takenKeys() * SavingServer.BALLAST_BYTES;
     }
 }

@@ -2,6 +2,7 @@ package dev.aeloop.server.durability.snapshot;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.RespClient;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -18,15 +19,12 @@ class LargeValuesTest {
     /** In items of 1 KB: more than the 2 MB at which a paused disk stalls the walk. */
     private static final int STALLING = 2500;
 
-    /** More than the 4 MB that the walk gets through once a writer waits for the value. */
-    private static final int STALLING_WHEN_AWAITED = 4500;
-
     enum Kind {
         STRING("'APPEND', key, item", "SETRANGE big 2400000 new", "STRLEN big"),
         LIST("'RPUSH', key, item", "LSET big -1 new", "LINDEX big 1500"),
         HASH("'HSET', key, i, item", "HSET big 1 a 2 b 3 c 4 d 5 e 6 f 7 g 8 h", "HRANDFIELD big"),
-        SET("'SADD', key, item", "SPOP big 50", "SRANDMEMBER big"),
-        SORTED_SET("'ZADD', key, i, item", "ZREMRANGEBYRANK big 100 -100", "ZRANGE big 9 9"),
+        SET("'SADD', key, item", "SPOP big 5", "SRANDMEMBER big"),
+        SORTED_SET("'ZADD', key, i, item", "ZREMRANGEBYRANK big -100 -90", "ZRANGE big 9 9"),
         STREAM("'XADD', key, i, 'f', item", "XGROUP CREATE big g 0", "XRANGE big 2999 +");
 
         final String adding;
@@ -54,38 +52,52 @@ class LargeValuesTest {
 
     @ParameterizedTest
     @EnumSource
-    void aWriterWaitsWhileOthersGoOn(Kind kind) throws IOException {
-        fill(kind, "big", STALLING_WHEN_AWAITED);
+    void aWriteToAHalfSavedValueCopiesLittleAndDoesNotWait(Kind kind) throws IOException {
+        fill(kind, "big", 2 * STALLING);
         server.run("SELECT 1", "MSET a 1 b 2", "SELECT 0");
         server.beginStalledSave();
-        RespClient writer = server.connect();
-        writer.sendRaw(kind.write + "\n");
-        server.awaitWaitingClients(1);
 
-        server.run(kind.read, "COPY big twin", "SELECT 1", "INCR a", "DEL b");
-        assertThat(server.info("blocked_clients")).isEqualTo("1");
+        server.run(kind.write, kind.read, "COPY big twin", "SELECT 1", "INCR a", "DEL b");
+        assertThat(server.keptBytes()).isLessThan(1 << 20);
         server.finishAndCheck();
-        assertThat(writer.read().toString()).doesNotStartWith("-");
+        assertThat(server.keptBytes()).isZero();
     }
 
     @Test
-    void aValueThatFitsTheQueueDoesNotMakeItsWriterWaitForTheDisk() throws IOException {
-        fill(Kind.LIST, "big", STALLING);
+    void whatWasSavedOfAValueIsNotKept() throws IOException {
+        fill(Kind.LIST, "big", 2 * STALLING);
+        for (int i = 0; i < 30; i++) {
+            server.client.call("LPUSH", "big", "x".repeat(i < 28 ? 10_000 : 300_000));
+        }
         server.beginStalledSave();
-        server.run(Kind.LIST.write);
+        server.disk.allow(16);
+        server.disk.awaitStalledWrite();
+        server.run("LTRIM big 500 -1");
+        assertThat(server.keptBytes()).isLessThan(100_000);
+        server.finishAndCheck();
+    }
+
+    @Test
+    void smallKeysAreSavedFirstSoThatTheyNeedNotBeKept() throws IOException {
+        fill(Kind.LIST, "big", STALLING);
+        server.run("SELECT 1");
+        server.run(SavingServer.numbered("SET key%d old", 3000));
+        server.beginStalledSave();
+        Await.untilEquals(3001L, server::takenKeys);
+        server.run(SavingServer.numbered("SET key%d new", 3000));
+        assertThat(server.keptBytes()).isLessThan(1000);
         server.finishAndCheck();
     }
 
     @ParameterizedTest
     @EnumSource
-    void aScriptsUndeclaredKeyIsSavedAtOnce(Kind kind) throws IOException {
+    void aScriptChangesKeysThatAreUnsavedKeptAndHalfSaved(Kind kind) throws IOException {
         fill(kind, "big", STALLING);
         server.run("SELECT 1");
         fill(kind, "big", 200);
         fill(kind, "other", 200);
         server.beginStalledSave();
 
-        // One that is kept and renamed, one that is still owed, and the one that is half saved.
         undeclared("RENAME other renamed");
         undeclared(kind.write.replace("big", "renamed"));
         undeclared(kind.write);
@@ -120,24 +132,6 @@ class LargeValuesTest {
         server.client.call(
                 "EVAL", "redis.call('SET', 'big', ARGV[1])", "0", "y".repeat(STALLING * 1000));
         server.finishAndCheck();
-    }
-
-    @Test
-    void transactionsAndDeclaredKeysWaitButSourcesDoNot() throws IOException {
-        fill(Kind.SET, "big", STALLING_WHEN_AWAITED);
-        RespClient transaction = server.connect();
-        transaction.sendRaw("MULTI\nSADD big a\n");
-        transaction.read(2);
-        server.beginStalledSave();
-        transaction.send("EXEC");
-        RespClient script = server.connect();
-        script.send("EVAL", "return redis.call('SADD', KEYS[1], 'b')", "1", "big");
-        server.awaitWaitingClients(2);
-
-        assertThat(server.run("SUNIONSTORE all big")).containsExactly(":" + STALLING_WHEN_AWAITED);
-        server.finishAndCheck();
-        assertThat(transaction.read(1)).containsExactly("[:1]");
-        assertThat(script.read(1)).containsExactly(":1");
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.aeloop.server.durability.snapshot;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.aeloop.server.storage.slab.NativeMemory;
 import dev.aeloop.server.testing.RespClient;
 import dev.aeloop.server.wire.commands.Grammar;
 import java.io.IOException;
@@ -10,13 +11,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A background snapshot holds the data as it was at its beginning, whatever happens meanwhile. */
 class PointInTimeTest {
     private static final long SEED = Long.getLong("aeloop.seed", 1);
-    private static final int ROUNDS = Integer.getInteger("aeloop.rounds", 9);
+    private static final int ROUNDS = Integer.getInteger("aeloop.rounds", 6);
     private static final int STEPS_BEFORE = 500;
     private static final int BATCHES = 6;
     private static final int STEPS_PER_BATCH = 50;
@@ -35,10 +37,12 @@ class PointInTimeTest {
     private final StringBuilder requests = new StringBuilder();
     private int requestCount;
 
-    @Test
-    void whileEveryFamilyWrites(@TempDir Path dir) throws IOException {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void whileEveryFamilyWrites(boolean tinyPages, @TempDir Path dir) throws IOException {
         var grammar = new Grammar("grammar", random);
-        try (var server = new SavingServer(dir)) {
+        try (var server =
+                new SavingServer(dir, tinyPages ? NativeMemory.tiny() : new NativeMemory())) {
             RespClient mover = server.connect();
             for (int round = 0; round < ROUNDS; round++) {
                 IntStream.range(0, STEPS_BEFORE).forEach(unused -> add(grammar.next().words()));

@@ -4,19 +4,21 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.host.runtime.LocalServer;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import dev.aeloop.server.testing.Await;
 import dev.aeloop.server.testing.Contents;
 import dev.aeloop.server.testing.RespClient;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
 /** A server on a {@link PacedDisk}, which checks its snapshots against the data at their start. */
 final class SavingServer implements AutoCloseable {
-    /** Short enough for the string to be stored inline. */
     static final int BALLAST_BYTES = 30_000;
 
     final PacedDisk disk = new PacedDisk();
@@ -30,8 +32,14 @@ final class SavingServer implements AutoCloseable {
     private long expectedMillis;
 
     SavingServer(Path dir) throws IOException {
+        this(dir, new NativeMemory());
+    }
+
+    SavingServer(Path dir, NativeMemory memory) throws IOException {
         this.dir = dir;
-        local = new LocalServer(time, disk, "--dir", dir.toString(), "--rdbcompression", "no");
+        local =
+                new LocalServer(
+                        time, disk, memory, "--dir", dir.toString(), "--rdbcompression", "no");
         client = local.client;
         reader = connect();
     }
@@ -84,6 +92,19 @@ final class SavingServer implements AutoCloseable {
         return Long.parseLong(info("current_save_keys_processed"));
     }
 
+    long keptBytes() {
+        var bytes = new AtomicLong();
+        local.inside(core -> bytes.set(core.keyspace().memory().keptBytes()));
+        return bytes.get();
+    }
+
+    /** Lowers the ceiling on native memory to this much above what is in use. */
+    void leaveRoom(long bytes) {
+        var used = new AtomicLong();
+        local.inside(core -> used.set(core.keyspace().budget().usedBytes()));
+        run("CONFIG SET max-native-memory " + (used.get() + bytes));
+    }
+
     void awaitWaitingClients(int count) {
         Await.untilEquals(String.valueOf(count), () -> info("blocked_clients"));
     }
@@ -94,12 +115,18 @@ final class SavingServer implements AutoCloseable {
         assertThat(info("rdb_last_bgsave_status")).isEqualTo(status);
     }
 
-    /** Lets the snapshot end, and loads it on a server whose clock is at its beginning. */
     void finishAndCheck() throws IOException {
         awaitSave("ok");
+        check();
+    }
+
+    /** Loads the files on a server with these options, whose clock is at the snapshot's start. */
+    void check(String... options) throws IOException {
+        List<String> arguments = new ArrayList<>(List.of(options));
+        Collections.addAll(arguments, "--dir", dir.toString());
         var then = new ManualTime();
         then.advanceMillis(expectedMillis - ManualTime.START_MILLIS);
-        try (var copy = new LocalServer(then, "--dir", dir.toString())) {
+        try (var copy = new LocalServer(then, arguments.toArray(String[]::new))) {
             Map<String, Object> loaded = Contents.of(copy.client);
             assertThat(loaded.keySet()).isEqualTo(expected.keySet());
             assertThat(loaded.keySet().stream().filter(k -> !loaded.get(k).equals(expected.get(k))))

@@ -52,7 +52,7 @@ class SnapshotLoaderTest {
         }
         load();
 
-        assertThat(keyspace.memoryBytes()).isLessThan(3L * file.size());
+        assertThat(keyspace.dataBytes()).isLessThan(3L * file.size());
         for (int i = 0; i < count; i++) {
             Database db = keyspace.database(i % 100 == 0 ? 1 : 0);
             assertThat(db.randomKey()).isNotNull();

@@ -13,6 +13,8 @@ import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.dispatch.client.DirectLink;
 import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.features.pubsub.Broker;
+import dev.aeloop.server.storage.keyspace.KeyspaceMemory;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import dev.aeloop.server.testing.Loopback;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -42,7 +44,14 @@ class ProtectedModeTest {
         try (var simulation = Simulation.open(1)) {
             EventLoop loop = simulation.loop();
             var log = new Log(config, (level, line, cause) -> {});
-            CoreServices core = CoreServices.of(loop, config, log, new ManualTime(), new Random(1));
+            CoreServices core =
+                    CoreServices.of(
+                            loop,
+                            config,
+                            log,
+                            new ManualTime(),
+                            new Random(1),
+                            new KeyspaceMemory(new NativeMemory()));
             var broker =
                     new Broker(core.clients(), core.dispatcher(), core.clientInfo(), core.info());
             new AccessControl(core, broker).load();

@@ -7,6 +7,8 @@ import dev.aeloop.server.base.time.TimeSource;
 import dev.aeloop.server.dispatch.services.CoreServices;
 import dev.aeloop.server.durability.disk.Disk;
 import dev.aeloop.server.durability.disk.SystemDisk;
+import dev.aeloop.server.storage.keyspace.KeyspaceMemory;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import dev.aeloop.server.testing.Loopback;
 import dev.aeloop.server.testing.RespClient;
 import java.io.IOException;
@@ -27,7 +29,15 @@ public final class LocalServer implements AutoCloseable {
     }
 
     public LocalServer(TimeSource time, Disk disk, String... arguments) throws IOException {
-        thread = start(time, disk, log, Throwable::printStackTrace, arguments);
+        this(time, disk, new NativeMemory(), arguments);
+    }
+
+    /**
+     * Starts a server in memory that may be {@linkplain NativeMemory#tiny tiny}, or made to fail.
+     */
+    public LocalServer(TimeSource time, Disk disk, NativeMemory memory, String... arguments)
+            throws IOException {
+        thread = start(time, disk, memory, log, Throwable::printStackTrace, arguments);
         client = connect();
     }
 
@@ -35,6 +45,17 @@ public final class LocalServer implements AutoCloseable {
     public static ServerThread start(
             TimeSource time,
             Disk disk,
+            List<String> log,
+            Consumer<Throwable> faults,
+            String... arguments)
+            throws IOException {
+        return start(time, disk, new NativeMemory(), log, faults, arguments);
+    }
+
+    private static ServerThread start(
+            TimeSource time,
+            Disk disk,
+            NativeMemory memory,
             List<String> log,
             Consumer<Throwable> faults,
             String... arguments)
@@ -49,7 +70,9 @@ public final class LocalServer implements AutoCloseable {
                         faults.accept(cause);
                     }
                 };
-        var environment = new Environment(sink, time, new Random(1), disk, true);
+        var environment =
+                new Environment(sink, time, new Random(1), disk, true)
+                        .withMemory(new KeyspaceMemory(memory));
         return ServerThread.start(config, environment, LifecycleHooks.NONE);
     }
 

@@ -3,7 +3,10 @@ package dev.aeloop.server.storage.index;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.aeloop.server.storage.pages.Pages;
+import dev.aeloop.server.storage.pages.TestPages;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -16,21 +19,60 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.random.RandomGenerator;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class HashIndexTest {
     private final Random random = new Random(1);
-    private final HashIndex index = new HashIndex();
+    @AutoClose private final TestPages fixture = new TestPages(false);
+    private Pages pages;
+    private HashIndex index;
     private final List<Entry> model = new ArrayList<>();
     private int lastRef;
 
     private record Entry(int hash, int ref) {}
 
+    @BeforeEach
+    void create() {
+        createIn(fixture);
+    }
+
+    @Test
+    void aFailedAdditionChangesNothingAndARemovalNeverFails() {
+        try (var tiny = new TestPages(true)) {
+            createIn(tiny);
+            for (int size : new int[] {3000, 10, 1500, 0}) {
+                while (model.size() < size) {
+                    tiny.attempt(random, 3, () -> add(random.nextInt()));
+                }
+                assertTrue(tiny.attempt(random, 3, () -> resizeTo(size)));
+                tiny.tidy();
+                index.load();
+                assertMatchesModel();
+            }
+            index.free();
+            assertTrue(pages.isRootAlone());
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {200, 3000, 7000, 50_000})
+    void aSlotCostsUnderThirteenBytesWhetherOrNotItWasPresized(int size) {
+        resizeTo(size);
+        assertThat(pages.pageBytes()).isLessThan(800 + 13L * size);
+        model.clear();
+        index.free();
+        index.presize(size);
+        resizeTo(size);
+        assertThat(pages.pageBytes()).isLessThan(800 + 13L * size);
+        assertMatchesModel();
+    }
+
     @Test
     void findsWhatItHoldsThroughSplitsAndMergesAndGivesItsMemoryBack() {
-        long emptyBytes = index.memoryBytes();
         for (int size : new int[] {5, 3000, 40_000, 2000, 20_000, 100, 0}) {
             resizeTo(size);
             for (int i = 0; i < size; i += 7) {
@@ -39,7 +81,7 @@ class HashIndexTest {
                 index.replace(old.hash, old.ref, -lastRef);
             }
             assertMatchesModel();
-            assertThat(index.memoryBytes()).isLessThanOrEqualTo(emptyBytes + 80L * size);
+            assertThat(pages.pageBytes()).isLessThanOrEqualTo(1000 + 40L * size);
         }
         assertThat(index.random(random)).isEqualTo(HashIndex.NONE);
     }
@@ -112,6 +154,13 @@ class HashIndexTest {
             index.random(counting);
         }
         assertThat(draws).hasValueLessThan(40 * 1000);
+    }
+
+    private void createIn(TestPages place) {
+        pages = place.create();
+        pages.resize(Pages.ROOT, HashIndex.STATE_BYTES);
+        index = new HashIndex(pages, 0);
+        index.create();
     }
 
     private void add(int hash) {

@@ -1,14 +1,53 @@
 package dev.aeloop.server.storage.keyspace;
 
-import dev.aeloop.server.base.bytes.Bytes;
-import java.util.Arrays;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 
-/** A minimal collection for tests, which has only a number of elements. */
-final class CountingValue implements Value {
-    int count;
+import dev.aeloop.server.storage.pages.Pages;
 
-    CountingValue(int count) {
-        this.count = count;
+/** A minimal collection for tests: a number of elements, each a page from the third on. */
+record CountingValue(Pages pages) implements Value {
+    private static final int ELEMENT_BYTES = 20;
+
+    static CountingValue create(Database db, int count) {
+        CountingValue value = db.values().create(Type.LIST, CountingValue.class);
+        value.add(count);
+        return value;
+    }
+
+    /** Counts the elements, and checks the content of each. */
+    int count() {
+        int count = pages.length(Pages.ROOT) / ELEMENT_BYTES;
+        for (int i = 0; i < count; i++) {
+            int number = pages.memory().getInt(pages.read(Pages.ROOT) + i * ELEMENT_BYTES);
+            assertEquals(i, i < 2 ? number : pages.memory().getInt(pages.read(number)));
+        }
+        return count;
+    }
+
+    void add(int added) {
+        for (int i = count(), end = i + added; i < end; i++) {
+            int number = i < 2 ? i : pages.allocate(100);
+            try {
+                long root = pages.resize(Pages.ROOT, (i + 1) * ELEMENT_BYTES);
+                pages.memory().putInt(root + i * ELEMENT_BYTES, number);
+            } catch (OutOfMemoryError e) {
+                if (i >= 2) {
+                    pages.free(number);
+                }
+                throw e;
+            }
+            if (i >= 2) {
+                pages.memory().putInt(pages.edit(number), i);
+            }
+        }
+    }
+
+    void removeLast() {
+        int last = count() - 1;
+        if (last >= 2) {
+            pages.free(pages.memory().getInt(pages.read(Pages.ROOT) + last * ELEMENT_BYTES));
+        }
+        pages.resize(Pages.ROOT, last * ELEMENT_BYTES);
     }
 
     @Override
@@ -22,31 +61,12 @@ final class CountingValue implements Value {
     }
 
     @Override
-    public long memoryBytes() {
-        return 100L * count;
-    }
-
-    @Override
     public boolean isEmptyCollection() {
-        return count == 0;
-    }
-
-    /** Small enough to be stored inline while the count is under three. */
-    @Override
-    public InlineValue toInline() {
-        InlineValue.Factory factory = (bytes, unused) -> new CountingValue(bytes[bytes.length - 1]);
-        byte[] bytes = new byte[700 * count];
-        Arrays.fill(bytes, (byte) count);
-        return new InlineValue(Bytes.of(bytes), count, factory);
+        return count() == 0;
     }
 
     @Override
-    public void addTo(ValueFingerprint fingerprint) {
-        fingerprint.add(count);
-    }
-
-    @Override
-    public CountingValue copy() {
-        return new CountingValue(count);
+    public void copyTo(Value empty) {
+        ((CountingValue) empty).add(count());
     }
 }

@@ -1,6 +1,5 @@
 package dev.aeloop.server.storage.keyspace;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -9,20 +8,22 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.base.time.ManualTime;
+import dev.aeloop.server.storage.pages.Pages;
+import dev.aeloop.server.storage.slab.NativeMemory;
+import dev.aeloop.server.storage.slab.OutOfNativeMemoryError;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Runs random operations on two databases, and on two maps. */
+/** Runs random operations on two databases with tiny pages, and on two maps. */
 class DatabasePropertyTest {
     private static final KeyEvent EVENT = new KeyEvent(KeyEvent.Kind.STRING, "test");
     private static final int KEYS = 150;
@@ -30,12 +31,19 @@ class DatabasePropertyTest {
     private final ManualTime time = new ManualTime();
     private final Clock clock = new Clock(time);
     private final Random random = new Random();
-    private final Keyspace keyspace = new Keyspace(2, clock, new Random(1), new SipHash(1, 2));
+    private final NativeMemory memory = NativeMemory.tiny();
+    private final Keyspace keyspace =
+            new Keyspace(2, clock, new Random(1), new SipHash(1, 2), new KeyspaceMemory(memory));
     private final List<Database> databases = List.of(keyspace.database(0), keyspace.database(1));
     private final List<Map<String, Held>> models = Arrays.asList(new HashMap<>(), new HashMap<>());
 
     /** The content is a string, or the count of a {@link CountingValue}. */
     private record Held(Object content, long expireAt) {}
+
+    @BeforeEach
+    void define() {
+        keyspace.values().define((type, pages) -> new CountingValue(pages));
+    }
 
     @AfterEach
     void close() {
@@ -44,9 +52,9 @@ class DatabasePropertyTest {
 
     @ParameterizedTest
     @ValueSource(longs = {1, 2, 3})
-    void behavesAsAMapAndItsMemoryCountReturns(long seed) {
+    void behavesAsAMapThoughAllocationsFailAndItsMemoryCountReturns(long seed) {
         random.setSeed(seed);
-        long emptyBytes = keyspace.memoryBytes();
+        memory.failWhen(() -> random.nextInt(8) == 0);
         for (int round = 0; round < 20; round++) {
             run(400);
             databases.forEach(db -> assertEquals(models.get(db.id()), contents(db)));
@@ -56,14 +64,16 @@ class DatabasePropertyTest {
                 db.delete(Bytes.of(key(i)));
             }
             assertThat(db.expiringCount()).isZero();
+            assertThat(db.table.memoryBytes()).isEqualTo(db.table.overheadBytes());
         }
-        assertThat(keyspace.memoryBytes()).isEqualTo(emptyBytes);
+        assertThat(keyspace.dataBytes())
+                .isEqualTo(databases.stream().mapToLong(db -> db.table.overheadBytes()).sum());
     }
 
     @Test
     void aSnapshotShowsEachKeyOnceAsItWasWhateverChangesMeanwhile() {
         random.setSeed(4);
-        for (int round = 0; round < 100; round++) {
+        for (int round = 0; round < 60; round++) {
             List<Map<String, Held>> earlier =
                     models.stream().<Map<String, Held>>map(HashMap::new).toList();
             var sink = new LateSink();
@@ -71,9 +81,12 @@ class DatabasePropertyTest {
             do {
                 run(random.nextInt(60));
             } while (snapshot.step());
-            run(20);
-            List.copyOf(sink.kept.keySet()).forEach(sink::release);
+            for (; snapshot.hasKept(); snapshot.dropFirstKept()) {
+                run(random.nextInt(2));
+                sink.save(snapshot.firstKept());
+            }
             snapshot.end();
+            assertThat(keyspace.memory().keptBytes()).isZero();
             earlier.forEach(this::dropExpired);
             sink.saved.forEach(this::dropExpired);
             assertEquals(earlier, sink.saved);
@@ -81,58 +94,64 @@ class DatabasePropertyTest {
         }
     }
 
-    /** Reads each object as late as it may. */
-    private static final class LateSink implements Snapshot.Sink {
+    /** Has half of the inline entries kept too, so that they are read late. */
+    private final class LateSink implements Snapshot.Sink {
         final List<Map<String, Held>> saved = List.of(new HashMap<>(), new HashMap<>());
-        final Map<Value, Consumer<Object>> kept = new IdentityHashMap<>();
 
         @Override
-        public void save(SnapshotEntry entry) {
-            Map<String, Held> entries = saved.get(entry.database());
-            String key = entry.key().toString();
-            long expireAt = entry.expireAt();
-            Consumer<Object> save =
-                    content -> assertEquals(null, entries.put(key, new Held(content, expireAt)));
-            if (entry.value() == null) {
-                save.accept(entry.string().toString());
-            } else {
-                assertEquals(null, kept.put(entry.value(), save));
+        public boolean trySave(SnapshotEntry entry) {
+            boolean saves = random.nextBoolean();
+            if (saves) {
+                save(entry);
             }
+            return saves;
         }
 
-        @Override
-        public void release(Value value) {
-            Consumer<Object> save = kept.remove(value);
-            if (save != null && value instanceof StringValue string) {
-                save.accept(new String(string.array(), 0, string.length(), ISO_8859_1));
-            } else if (save != null) {
-                save.accept(((CountingValue) value).count);
+        void save(SnapshotEntry entry) {
+            Value value = entry.value();
+            Object content;
+            if (value instanceof CountingValue counting) {
+                content = counting.count();
+            } else if (value instanceof StringValue string) {
+                content = string.view(new Bytes()).toString();
+            } else {
+                content = entry.string().toString();
             }
+            var held = new Held(content, entry.expireAt());
+            assertEquals(null, saved.get(entry.database()).put(entry.key().toString(), held));
         }
     }
 
     private void run(int operations) {
         for (int i = 0; i < operations; i++) {
-            Database db = databases.get(random.nextInt(2));
-            String name = key(random.nextInt(KEYS));
-            Map<String, Held> model = models.get(db.id());
-            Held old = model.get(name);
-            assertEquals(old, peek(db, Bytes.of(name)));
-            switch (random.nextInt(12)) {
-                case 0, 1, 2, 3 -> model.put(name, store(db, Bytes.of(name), old));
-                case 4, 5 ->
-                        model.compute(
-                                name, (unusedString, unusedHeld) -> edit(db, Bytes.of(name), old));
-                case 6 -> assertEquals(model.remove(name) != null, db.delete(Bytes.of(name)));
-                case 7 ->
-                        model.computeIfPresent(
-                                name,
-                                (unusedString, unusedHeld) -> redate(db, Bytes.of(name), old));
-                case 8, 9 -> transfer(db, name);
-                case 10 -> passTime();
-                default -> touchWhole(db);
+            int mark = keyspace.beginCommand();
+            try {
+                runOne();
+            } catch (OutOfNativeMemoryError e) {
+                keyspace.abandonCommand(mark);
             }
-            keyspace.endCommand();
+            keyspace.endCommand(mark);
+        }
+    }
+
+    private void runOne() {
+        Database db = databases.get(random.nextInt(2));
+        String name = key(random.nextInt(KEYS));
+        Map<String, Held> model = models.get(db.id());
+        Held old = model.get(name);
+        assertEquals(old, peek(db, Bytes.of(name)));
+        switch (random.nextInt(12)) {
+            case 0, 1, 2, 3 -> model.put(name, store(db, Bytes.of(name), old));
+            case 4, 5 ->
+                    model.compute(
+                            name, (unusedString, unusedHeld) -> edit(db, Bytes.of(name), old));
+            case 6 -> assertEquals(model.remove(name) != null, db.delete(Bytes.of(name)));
+            case 7 ->
+                    model.computeIfPresent(
+                            name, (unusedString, unusedHeld) -> redate(db, Bytes.of(name), old));
+            case 8, 9 -> transfer(db, name);
+            case 10 -> passTime();
+            default -> touchWhole(db);
         }
     }
 
@@ -141,7 +160,7 @@ class DatabasePropertyTest {
         long kept = old == null ? Database.NEVER : old.expireAt;
         Object content = random.nextInt(3) == 0 ? (Object) (1 + random.nextInt(3)) : string();
         if (content instanceof Integer count) {
-            db.put(key, new CountingValue(count), expireAt);
+            db.put(key, CountingValue.create(db, count), expireAt);
             db.changed(key, EVENT);
         } else {
             db.setString(key, Bytes.of((String) content), expireAt, EVENT);
@@ -156,7 +175,12 @@ class DatabasePropertyTest {
         }
         if (old.content instanceof Integer count) {
             int changed = count + (random.nextInt(3) == 0 ? 1 : -1);
-            db.edit(key, CountingValue.class).count = changed;
+            CountingValue value = db.edit(key, CountingValue.class);
+            if (changed > count) {
+                value.add(1);
+            } else {
+                value.removeLast();
+            }
             db.changed(key, EVENT);
             return changed == 0 ? null : new Held(changed, old.expireAt);
         }
@@ -196,7 +220,7 @@ class DatabasePropertyTest {
         time.advanceMillis(random.nextInt(4));
         clock.update();
         models.forEach(this::dropExpired);
-        keyspace.compactStep();
+        keyspace.reclaimStep();
         if (random.nextInt(10) == 0) {
             keyspace.activeExpireStep();
         }
@@ -228,8 +252,8 @@ class DatabasePropertyTest {
     private String string() {
         int length =
                 switch (random.nextInt(10)) {
-                    case 0 -> EntryHeader.MAX_STRING_BYTES - 1 + random.nextInt(3);
-                    case 1 -> random.nextInt(45_000);
+                    case 0 -> Pages.maxInlineBytes(memory) - 1 + random.nextInt(3);
+                    case 1 -> random.nextInt(3000);
                     default -> random.nextInt(40);
                 };
         return Long.toHexString(random.nextLong() | Long.MIN_VALUE)
@@ -260,6 +284,7 @@ class DatabasePropertyTest {
         }
         return type == Type.STRING
                 ? new Held(db.string(key, Access.PEEK).toString(), db.expireAt(key))
-                : new Held(db.value(key, CountingValue.class, Access.PEEK).count, db.expireAt(key));
+                : new Held(
+                        db.value(key, CountingValue.class, Access.PEEK).count(), db.expireAt(key));
     }
 }

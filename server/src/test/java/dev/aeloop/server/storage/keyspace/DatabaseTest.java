@@ -10,14 +10,18 @@ import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.base.time.Clock;
 import dev.aeloop.server.base.time.ManualTime;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DatabaseTest {
     private static final KeyEvent EVENT = new KeyEvent(KeyEvent.Kind.STRING, "test");
@@ -27,6 +31,11 @@ class DatabaseTest {
     private final Keyspace keyspace = new Keyspace(2, clock, new Random(1), new SipHash(1, 2));
     private final Database db = keyspace.database(0);
 
+    @BeforeEach
+    void define() {
+        keyspace.values().define((type, pages) -> new CountingValue(pages));
+    }
+
     @AfterEach
     void close() {
         keyspace.close();
@@ -35,7 +44,6 @@ class DatabaseTest {
     @Test
     void activeExpiryRemovesExactlyWhatIsDue() {
         var random = new Random(1);
-        long emptyBytes = keyspace.memoryBytes();
         Map<String, Long> model = new HashMap<>();
         for (int i = 0; i < 10_000; i++) {
             model.put("key" + i, clock.millis() + random.nextInt(100));
@@ -43,7 +51,7 @@ class DatabaseTest {
         }
         while (!model.isEmpty()) {
             advance(7);
-            while (keyspace.activeExpireStep() || keyspace.compactStep()) {
+            while (keyspace.activeExpireStep() || keyspace.reclaimStep()) {
                 assertTrue(db.size() <= model.size());
             }
             model.values().removeIf(expireAt -> expireAt < clock.millis());
@@ -52,24 +60,89 @@ class DatabaseTest {
         }
         assertThat(keyspace.statistics().expiredCount()).isEqualTo(10_000);
         assertThat(keyspace.changeCount()).isEqualTo(10_000);
-        assertThat(keyspace.memoryBytes()).isEqualTo(emptyBytes);
+        assertThat(keyspace.dataBytes()).isLessThan(16 * 1024);
     }
 
     @Test
-    void theHeapsShareIgnoresSlabsAndTheirFreeBlocks() {
-        long expireAt = clock.millis() + 1000;
-        for (int i = 0; i < 1000; i++) {
-            set("key" + i, "short", expireAt);
+    void aDatabaseTakesNoNativeMemoryUntilItHasAKeyAndLittleThen() {
+        set("k", "v", Database.NEVER);
+        long heldBytes = keyspace.budget().heldBytes();
+        long dataBytes = keyspace.dataBytes();
+        Database other = keyspace.database(1);
+        assertThat(other.exists(Bytes.of("k"), Access.READ)).isFalse();
+        assertThat(keyspace.budget().heldBytes()).isEqualTo(heldBytes);
+        other.setString(Bytes.of("k"), Bytes.of("v"), Database.NEVER, EVENT);
+        assertThat(keyspace.dataBytes() - dataBytes).isLessThan(300);
+        assertThat(keyspace.budget().heldBytes() - heldBytes).isLessThan(1024);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void deletingCountsAtOnceAndFreesInSteps(boolean flushes) {
+        for (int i = 0; i < 20; i++) {
+            set("key" + i, "x".repeat(1 << 20), Database.NEVER);
         }
-        long heapBytes = keyspace.heapBytes();
-        for (int length : new int[] {1000, 2000, 10}) {
-            for (int i = 0; i < 1000; i++) {
-                set("key" + i, "x".repeat(length), expireAt);
+        if (flushes) {
+            db.flush();
+        } else {
+            IntStream.range(0, 20).forEach(i -> db.delete(Bytes.of("key" + i)));
+        }
+        assertThat(keyspace.dataBytes()).isLessThan(1024);
+        keyspace.reclaimStep();
+        assertThat(keyspace.memory().pendingBytes()).isGreaterThan(15 << 20);
+        while (keyspace.reclaimStep()) {
+            assertTrue(keyspace.dataBytes() < 1024);
+        }
+        assertThat(keyspace.budget().heldBytes()).isLessThan(256 * 1024);
+    }
+
+    /** No step of the cron runs here. */
+    @Test
+    void commandsAloneKeepMemoryBoundedWhileSizesShift() {
+        var random = new Random(1);
+        List<String> keys = new ArrayList<>();
+        int lastKey = 0;
+        for (int length : new int[] {500, 3000, 50_000, 700, 300_000, 6000}) {
+            String value = "x".repeat(length);
+            for (int written = 0; written < 30 << 20; written += length) {
+                int mark = keyspace.beginCommand();
+                while (keyspace.dataBytes() > 30 << 20) {
+                    Collections.swap(keys, random.nextInt(keys.size()), keys.size() - 1);
+                    db.delete(Bytes.of(keys.remove(keys.size() - 1)));
+                }
+                keys.add("key" + ++lastKey);
+                set("key" + lastKey, value, Database.NEVER);
+                keyspace.endCommand(mark);
+                assertTrue(keyspace.budget().usedBytes() < 46 << 20);
             }
-            assertThat(keyspace.heapBytes()).isPositive().isEqualTo(heapBytes);
         }
-        set("key0", "x".repeat(100_000), expireAt);
-        assertThat(keyspace.heapBytes() - heapBytes).isBetween(100_000L, 110_000L);
+    }
+
+    @Test
+    void aKeyHasOneOpenValueHoweverManyAreOpenAndWhereverItsEntryMoves() {
+        List<CountingValue> opened = new ArrayList<>();
+        for (int i = 0; i < 100; i++) {
+            opened.add(db.editOrCreate(Bytes.of("key" + i), Type.LIST, CountingValue.class));
+        }
+        for (int i = 0; i < 100; i++) {
+            Bytes key = Bytes.of("key" + i);
+            opened.get(i).add(1 + i % 4);
+            db.setExpireAt(key, Long.MAX_VALUE);
+            assertThat(db.read(key, CountingValue.class)).isSameAs(opened.get(i));
+            assertThat(opened.get(i).count()).isEqualTo(1 + i % 4);
+        }
+    }
+
+    @Test
+    void aValueThatIsNotStoredIsReleasedWhenItsCommandEndsAndNoSooner() {
+        CountingValue outer = CountingValue.create(db, 5);
+        long dataBytes = keyspace.dataBytes();
+        int mark = keyspace.beginCommand();
+        CountingValue inner = CountingValue.create(db, 5);
+        keyspace.endCommand(mark);
+        assertThat(keyspace.dataBytes()).isEqualTo(dataBytes);
+        assertThat(outer.count()).isEqualTo(5);
+        assertThatThrownBy(inner::count).hasMessageContaining("after it was closed");
     }
 
     @Test
@@ -99,13 +172,13 @@ class DatabaseTest {
     @Test
     void theWrongTypeChangesNothing() {
         set("string", "v", Database.NEVER);
-        db.put(Bytes.of("tally"), new CountingValue(1), Database.NEVER);
+        db.put(Bytes.of("tally"), CountingValue.create(db, 1), Database.NEVER);
         assertThatThrownBy(() -> db.edit(Bytes.of("string"), CountingValue.class))
                 .isInstanceOf(WrongTypeException.class);
         assertThatThrownBy(() -> db.editString(Bytes.of("tally")))
                 .isInstanceOf(WrongTypeException.class);
         assertThat(db.string(Bytes.of("string"), Access.READ)).hasToString("v");
-        assertThat(db.read(Bytes.of("tally"), CountingValue.class).count).isOne();
+        assertThat(db.read(Bytes.of("tally"), CountingValue.class).count()).isOne();
     }
 
     @Test

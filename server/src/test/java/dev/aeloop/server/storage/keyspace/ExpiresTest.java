@@ -3,14 +3,17 @@ package dev.aeloop.server.storage.keyspace;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.aeloop.server.storage.pages.TestPages;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Random;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class ExpiresTest {
     private final Random random = new Random(1);
-    private final Expires expireTimes = new Expires();
+    @AutoClose private final TestPages fixture = new TestPages(false);
+    private final Expires expireTimes = new Expires(fixture.create());
     private final Map<Integer, Long> model = new HashMap<>();
     private int lastRef;
 

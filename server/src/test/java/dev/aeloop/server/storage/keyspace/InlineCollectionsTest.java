@@ -10,15 +10,13 @@ import dev.aeloop.server.testing.Reply;
 import dev.aeloop.server.testing.RespClient;
 import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A small collection looks the same to a client, whether it is stored inline or as an object. */
+/** A small collection lies in its key's entry, and is edited there. */
 class InlineCollectionsTest {
     @AutoClose private LocalServer server;
     private RespClient client;
@@ -42,20 +40,20 @@ class InlineCollectionsTest {
         client.call(create.split(" "));
         client.call("EXPIRE", "k", "100");
         String type = client.call("TYPE", "k").text();
-        inlineAndCheck("k");
+        assertInline("k");
         client.call(edit.split(" "));
-        inlineAndCheck("k");
+        assertInline("k");
         client.call("COPY", "k", "copy");
-        inlineAndCheck("copy");
+        assertInline("copy");
         client.ok("RENAME", "copy", "k");
-        inlineAndCheck("k");
+        assertInline("k");
 
         assertEquals(type, client.call("TYPE", "k").text());
         assertEquals(encoding, client.call("OBJECT", "ENCODING", "k").text());
         assertEquals(100, client.call("TTL", "k").integer());
         for (String request :
                 List.of("GET k", "APPEND k x", "STRLEN k", "SETBIT k 1 1", "XLEN k")) {
-            inlineAndCheck("k");
+            assertInline("k");
             assertThat(client.call(request.split(" ")).text()).startsWith("WRONGTYPE");
         }
         assertThat(client.call(read.split(" ")).items())
@@ -64,56 +62,22 @@ class InlineCollectionsTest {
     }
 
     @Test
-    void onlyTheNewestStayObjectsEvenInsideOneScript() {
-        var objects = new AtomicInteger();
-        String script = "for i = 0, 999 do redis.call('hset', i, 'f', i) end";
-        client.call("EVAL", script, "0");
-        server.inside(core -> {
-            KeyTable table = core.keyspace().database(0).table;
-            IntStream.range(0, 1000)
-                    .filter(i -> table.heapValue(table.find(Bytes.of("" + i))) != null)
-                    .forEach(unused -> objects.incrementAndGet());
-        });
-        assertThat(objects.get()).isLessThanOrEqualTo(64);
-        assertEquals("7", client.call("HGET", "7", "f").text());
+    void oneThatOutgrowsItsEntryComesBackWhenItShrinks() {
+        client.call("RPUSH", "k", "a");
+        long usage = client.call("MEMORY", "USAGE", "k").integer();
+        for (int i = 0; i < 10; i++) {
+            client.call("RPUSH", "k", "x".repeat(2000));
+        }
+        client.ok("LTRIM", "k", "0", "0");
+        assertInline("k");
+        assertEquals(usage, client.call("MEMORY", "USAGE", "k").integer());
     }
 
-    @Test
-    void aKeyThatACommandNamesTwiceIsOneObject() {
-        client.call("RPUSH", "k", "a", "b");
-        inlineAndCheck("k");
+    private void assertInline(String key) {
         server.inside(core -> {
-            Database db = core.keyspace().database(0);
-            assertThat(db.read(Bytes.of("k"), Value.class))
-                    .isSameAs(db.read(Bytes.of("k"), Value.class));
-        });
-        inlineAndCheck("k");
-        client.call("LMOVE", "k", "k", "LEFT", "RIGHT");
-        assertEquals("b", client.call("LINDEX", "k", "0").text());
-    }
-
-    @Test
-    void readingCostsNoMemoryAndOutgrowingGivesTheRoomBack() {
-        client.call("RPUSH", "k", "x".repeat(2000));
-        inlineAndCheck("k");
-        server.inside(core -> {
-            long bytes = core.keyspace().memoryBytes();
-            core.keyspace().database(0).read(Bytes.of("k"), Value.class);
-            assertEquals(bytes, core.keyspace().memoryBytes());
-        });
-        client.call("RPUSH", "k", "x".repeat(2000));
-        server.inside(core -> {
-            core.keyspace().compactStep();
-            assertThat(core.keyspace().database(0).table.slabs.liveBytes()).isLessThan(32);
-        });
-        assertEquals(2, client.call("LLEN", "k").integer());
-    }
-
-    private void inlineAndCheck(String key) {
-        server.inside(core -> {
-            core.keyspace().compactStep();
-            KeyTable table = core.keyspace().database(0).table;
-            assertThat(table.inlineKind(table.find(Bytes.of(key)))).isNotNull();
+            Value value =
+                    core.keyspace().database(0).value(Bytes.of(key), Value.class, Access.PEEK);
+            assertThat(value.pages().pageBytes()).isZero();
         });
     }
 }

@@ -26,12 +26,10 @@ class SnapshotTest implements Snapshot.Sink {
     private final Map<String, String> taken = new HashMap<>();
 
     @Override
-    public void save(SnapshotEntry entry) {
+    public boolean trySave(SnapshotEntry entry) {
         assertThat(taken.put(entry.key().toString(), entry.string().toString())).isNull();
+        return true;
     }
-
-    @Override
-    public void release(Value value) {}
 
     @AfterEach
     void close() {
@@ -48,7 +46,7 @@ class SnapshotTest implements Snapshot.Sink {
             Snapshot snapshot = keyspace.beginSnapshot(this);
             while (snapshot.step()) {
                 IntStream.range(0, 200).forEach(unused -> change(grows));
-                keyspace.compactStep();
+                keyspace.reclaimStep();
             }
             snapshot.end();
             assertThat(taken.equals(expected)).as("round %d", round).isTrue();
@@ -57,10 +55,10 @@ class SnapshotTest implements Snapshot.Sink {
 
     @Test
     void aStepStopsAfterAFewLongStrings() {
-        IntStream.range(0, 100).forEach(i -> set("key" + i, "x".repeat(30_000)));
+        IntStream.range(0, 100).forEach(i -> set("key" + i, "x".repeat(8000)));
         Snapshot snapshot = keyspace.beginSnapshot(this);
         for (int before = 0; snapshot.step(); before = taken.size()) {
-            assertThat(taken.size() - before).isLessThanOrEqualTo(3);
+            assertThat(taken.size() - before).isLessThanOrEqualTo(9);
         }
         assertThat(taken).hasSize(100);
     }
@@ -69,17 +67,18 @@ class SnapshotTest implements Snapshot.Sink {
     @ValueSource(booleans = {true, false})
     void aFlushedTableIsFreedByTheWalkOrByClosing(boolean walks) {
         set("key", "value");
-        KeyTable flushed = db.table;
         Snapshot snapshot = keyspace.beginSnapshot(this);
         db.swapWith(keyspace.database(1));
         keyspace.database(1).flush();
-        assertThat(flushed.slabs.totalBytes()).isPositive();
+        assertThat(keyspace.dataBytes()).isZero();
+        assertThat(snapshot.keptBytes()).isPositive();
         if (walks) {
             snapshot.step();
+            assertThat(taken).isEqualTo(model);
         } else {
             keyspace.close();
         }
-        assertThat(flushed.slabs.totalBytes()).isZero();
+        assertThat(snapshot.keptBytes()).isZero();
     }
 
     private void change(boolean adds) {

@@ -1,6 +1,7 @@
 package dev.aeloop.server.storage.keyspace;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import dev.aeloop.server.base.bytes.Bytes;
@@ -31,7 +32,6 @@ class UnreportedChangeCheckTest {
     @CsvSource({
         "faulty push, list",
         "faulty push-after-report, list",
-        "faulty push-and-refuse, list",
         "faulty overwrite, string",
         "faulty put, new",
         "faulty expire, string",
@@ -46,6 +46,22 @@ class UnreportedChangeCheckTest {
             assertThat(server.errors.toString())
                     .contains("a command changed [" + key + "] without calling changed()");
         }
+    }
+
+    @Test
+    void aHandlerThatRefusesAfterAChangeCrashesTheServer() throws IOException {
+        try (var server = new FaultyServer()) {
+            assertEquals(Reply.CLOSED, server.client.call("faulty", "push-and-refuse"));
+            assertThat(server.thread.awaitEnd()).as("an orderly end").isFalse();
+            assertThat(server.errors.toString()).contains("a command error follows a change");
+        }
+    }
+
+    @Test
+    void aHandlerThatLeaksFailsWhoeverClosesTheServer() throws IOException {
+        var server = new FaultyServer();
+        server.client.ok("faulty", "leak");
+        assertThatThrownBy(server::close).hasMessageContaining("never released");
     }
 
     @ParameterizedTest
@@ -67,28 +83,6 @@ class UnreportedChangeCheckTest {
         }
     }
 
-    /** Each edit keeps the number of elements and their lengths. */
-    @ParameterizedTest
-    @CsvSource({
-        "SETRANGE k 0 a, SETRANGE k 0 b",
-        "RPUSH k a b c, LSET k 1 x",
-        "HSET k f a, HSET k f b",
-        "ZADD k 2 a, ZADD k 8 a",
-        "SADD k 1 2, SMOVE k other 1; SADD k 3",
-        "CONFIG SET hash-max-listpack-entries 0; HSET k f a, HSET k f b",
-        "CONFIG SET zset-max-listpack-entries 0; ZADD k 2 a, ZADD k 8 a",
-        "XADD k 1-1 f v, XSETID k 2-2",
-        "XGROUP CREATE k g 0 MKSTREAM, XGROUP SETID k g 1-1",
-        "XADD k 1-1 f v; XGROUP CREATE k g 0; XREADGROUP GROUP g c STREAMS k >, XCLAIM k g c 0 1-1"
-    })
-    void aFingerprintShowsAnEditInPlace(String create, String edit) throws IOException {
-        try (var server = new LocalServer(new ManualTime(), "--save", "")) {
-            assertThat(fingerprintAfter(server, create))
-                    .isEqualTo(fingerprintAfter(server, "PING"))
-                    .isNotEqualTo(fingerprintAfter(server, edit));
-        }
-    }
-
     /** Each command converts a set to a hash table, which takes more memory, and adds no member. */
     @Test
     void aConversionThatAddsNothingIsStillCounted() throws IOException {
@@ -104,18 +98,6 @@ class UnreportedChangeCheckTest {
             assertEquals(1, client.call("SMOVE", "from", "to", "a").integer());
             assertEquals("hashtable", client.call("OBJECT", "ENCODING", "to").text());
         }
-    }
-
-    private static long fingerprintAfter(LocalServer server, String requests) {
-        for (String request : requests.split("; ")) {
-            server.client.call(request.split(" "));
-        }
-        long[] fingerprint = {0};
-        server.inside(core -> {
-            Database db = core.keyspace().database(0);
-            fingerprint[0] = ValueFingerprint.of(db.read(Bytes.of("k"), Value.class));
-        });
-        return fingerprint[0];
     }
 
     /** A server with a list, a string, and a command that misbehaves as its argument says. */
@@ -165,6 +147,7 @@ class UnreportedChangeCheckTest {
             StringValue string = db.editString(stringKey);
             switch (call.arg(1).toString()) {
                 case "open-only" -> {}
+                case "leak" -> list.pages().newDetached();
                 case "push" -> list.push(ListEnd.LEFT, Bytes.of("b"));
                 case "push-after-report" -> {
                     db.changed(listKey, KeyEvent.NO_NOTIFICATION);
@@ -179,11 +162,11 @@ class UnreportedChangeCheckTest {
                     throw new OutOfMemoryError("simulated");
                 }
                 case "create-and-refuse" -> {
-                    db.editOrCreate(newKey, CountingValue.class, () -> new CountingValue(0));
+                    db.editOrCreate(newKey, Type.LIST, ListValue.class);
                     throw new CommandException("ERR refused");
                 }
                 case "overwrite" -> string.write(0, Bytes.of("b"));
-                case "put" -> db.put(newKey, new StringValue(1), Database.NEVER);
+                case "put" -> db.put(newKey, db.values().create(Type.STRING), Database.NEVER);
                 case "expire" -> db.setExpireAt(stringKey, Long.MAX_VALUE);
                 case "copy" -> db.copy(stringKey, db, newKey);
                 case "move" -> {

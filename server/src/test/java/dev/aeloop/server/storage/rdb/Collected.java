@@ -30,10 +30,12 @@ final class Collected implements RdbReader.Target {
     }
 
     static Collected from(RdbInput in, boolean verifyChecksum) throws IOException {
-        RdbCodecs codecs = LocalFormats.of();
-        var collected = new Collected(codecs);
-        new RdbReader(codecs).read(in, collected, verifyChecksum);
-        return collected;
+        try (var formats = new LocalFormats()) {
+            var collected = new Collected(formats.codecs);
+            new RdbReader(formats.codecs, formats.keyspace.values())
+                    .read(in, collected, verifyChecksum);
+            return collected;
+        }
     }
 
     @Override
@@ -57,7 +59,7 @@ final class Collected implements RdbReader.Target {
     }
 
     private void add(RdbReader.Key key, DumpPayloads.Content content) {
-        String payload = payloads.of(content, true).toString();
+        String payload = payloads.of(content, true, null).toBytes().toString();
         entries.put(
                 key.name().toString(),
                 new Entry(

@@ -9,6 +9,7 @@ import dev.aeloop.server.host.runtime.LocalFormats;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.util.Random;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -21,7 +22,7 @@ class DumpPayloadsTest {
     private static final String NODE =
             "10" + ID + "1d 1d000000 0a00 0101 0001 0101 816102 0001 0201 0001 0001 816202 0401 ff";
 
-    private final DumpPayloads payloads = new DumpPayloads(LocalFormats.of());
+    @AutoClose private final LocalFormats formats = new LocalFormats();
 
     DumpPayloadsTest() throws IOException {}
 
@@ -79,12 +80,12 @@ class DumpPayloadsTest {
     void damageIsRefusedBeforeItTakesMemory(String digits, String cause) {
         String body = digits.replace("NODE", NODE).replace("ID", ID).replace("TIME", TIME);
         Bytes payload = Samples.seal(Samples.hex(body));
-        assertThatThrownBy(() -> payloads.read(payload))
+        assertThatThrownBy(() -> formats.read(payload))
                 .isInstanceOf(RdbException.class)
                 .hasMessageContaining(cause);
         var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
         long before = threads.getCurrentThreadAllocatedBytes();
-        assertThatThrownBy(() -> payloads.read(payload)).isInstanceOf(RdbException.class);
+        assertThatThrownBy(() -> formats.read(payload)).isInstanceOf(RdbException.class);
         assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(1 << 20);
     }
 

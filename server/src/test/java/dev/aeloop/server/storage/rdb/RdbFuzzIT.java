@@ -45,12 +45,12 @@ class RdbFuzzIT {
                             + " XGROUP DELCONSUMER k readers ann; XTRIM k MINID 4; XTRIM k MAXLEN ~ 0");
 
     @AutoClose private static LocalServer server;
-    private static DumpPayloads payloads;
+    @AutoClose private static LocalFormats formats;
 
     @BeforeAll
     static void start() throws IOException {
         server = new LocalServer(new ManualTime());
-        payloads = new DumpPayloads(LocalFormats.of());
+        formats = new LocalFormats();
     }
 
     static Stream<byte[]> files() {
@@ -75,7 +75,7 @@ class RdbFuzzIT {
             return;
         }
         for (Collected.Entry entry : collected.entries.values()) {
-            payloads.read(Bytes.of(entry.payload()));
+            formats.read(Bytes.of(entry.payload()));
         }
     }
 
@@ -84,7 +84,7 @@ class RdbFuzzIT {
     void restore(byte[] value) throws IOException {
         Bytes payload = Samples.seal(value);
         try {
-            payloads.read(payload);
+            formats.read(payload);
         } catch (RdbException e) {
             return;
         }

@@ -6,7 +6,6 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.host.runtime.LocalFormats;
 import dev.aeloop.server.host.runtime.LocalServer;
-import dev.aeloop.server.storage.keyspace.StringValue;
 import dev.aeloop.server.testing.Loopback;
 import dev.aeloop.server.testing.Program;
 import dev.aeloop.server.testing.RealRedis;
@@ -65,12 +64,14 @@ class RedisExchangeTest {
     @AutoClose private static RealRedis redis;
     @AutoClose private static RespClient theirs;
     @AutoClose private static LocalServer server;
+    @AutoClose private static LocalFormats formats;
 
     @BeforeAll
     static void fillBoth() throws IOException {
         redis = RealRedis.start();
         theirs = RespClient.connect(redis.port());
         server = new LocalServer(new ManualTime());
+        formats = new LocalFormats();
         theirs.ok("CONFIG", "SET", "sanitize-dump-payload", "yes");
         for (RespClient client : List.of(theirs, server.client)) {
             assertThat(client.call("EVAL", FILL + "return 1", "0")).hasToString(":1");
@@ -121,7 +122,6 @@ class RedisExchangeTest {
 
     @Test
     void aFileIsWrittenInSmallStepsAndPassesRedisCheck(@TempDir Path folder) throws IOException {
-        RdbCodecs codecs = LocalFormats.of();
         var file = new RdbOutput(false);
         var piece = new RdbOutput(true);
         file.header();
@@ -130,18 +130,18 @@ class RedisExchangeTest {
         List<String> keys = theirs.call("KEYS", "*").texts();
         for (String key : keys) {
             Bytes payload = Bytes.of(theirs.call("DUMP", key).text());
-            DumpPayloads.Content content = new DumpPayloads(codecs).read(payload);
-            ValueWriter writer =
-                    codecs.writerOf(
-                            content.string() == null
-                                    ? content.collection()
-                                    : new StringValue(content.string()));
+            DumpPayloads.Content content = formats.read(payload);
+            if (content.value() == null) {
+                file.stringEntry(Bytes.of(key), content.string());
+                continue;
+            }
+            ValueWriter writer = formats.codecs.writerOf(content.value());
             file.key(writer.type(), Bytes.of(key));
             for (boolean more = true; more; ) {
                 piece.clear();
                 more = writer.writeSome(piece);
                 assertThat(piece.size()).as(key).isLessThan(64 << 10);
-                file.append(piece);
+                file.raw(piece.view());
             }
         }
         file.end();

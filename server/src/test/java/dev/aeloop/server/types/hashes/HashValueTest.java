@@ -1,67 +1,146 @@
 package dev.aeloop.server.types.hashes;
 
-import static dev.aeloop.server.storage.index.Members.NONE;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.base.config.Config;
-import dev.aeloop.server.storage.index.MemberMap;
+import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.storage.pages.Pages;
+import dev.aeloop.server.storage.pages.TestPages;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SplittableRandom;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class HashValueTest {
-    private final HashLimits limits = new HashLimits(new Config(), new SipHash(1, 2));
-    private final SplittableRandom random = new SplittableRandom(1);
+    private final Config config = new Config();
+    private final Random random = new Random(1);
 
     @ParameterizedTest
-    @CsvSource({"5, 64, listpack", "500, 64, listpack", "2000, 8, hashtable", "50, 70, hashtable"})
-    void followsAModel(int fieldCount, int maxValueBytes, String encoding) {
-        var hash = new HashValue();
-        Map<String, String> model = new LinkedHashMap<>();
-        change(hash, model, fieldCount, maxValueBytes);
-        HashValue copy = hash.copy();
-        Map<String, String> copied = new LinkedHashMap<>(model);
-        change(hash, model, fieldCount, maxValueBytes);
+    @CsvSource({
+        "true, 5, 64, listpack",
+        "false, 500, 64, listpack",
+        "true, 2000, 8, hashtable",
+        "false, 2000, 8, hashtable",
+        "true, 50, 600, hashtable",
+        "false, 20, 6000, hashtable"
+    })
+    void followsAModelWhileAllocationsFail(
+            boolean tiny, int fieldCount, int maxValueBytes, String encoding) {
+        try (var fixture = new TestPages(tiny)) {
+            HashValue hash = view(fixture.create());
+            Map<String, String> model = new LinkedHashMap<>();
+            for (int step = 0; step < 4000; step++) {
+                // Rarely enough that a conversion, which allocates many times, gets through.
+                int oneIn = step % 10 == 0 ? 1000 : 3;
+                fixture.attempt(
+                        random, oneIn, () -> change(hash, model, fieldCount, maxValueBytes));
+                hash.load();
+                assertEquals(model.size(), hash.size());
+            }
+            HashValue copy = view(fixture.create());
+            hash.copyTo(copy);
+            fixture.tidy();
 
-        assertEquals(encoding, hash.encoding());
-        assertEquals(model, contents(hash));
-        assertEquals(copied, contents(copy));
-        if (encoding.equals("listpack")) {
-            assertEquals(List.copyOf(model.keySet()), List.copyOf(contents(hash).keySet()));
+            for (HashValue each : List.of(hash, copy)) {
+                assertEquals(encoding, each.encoding());
+                assertEquals(model, contents(each));
+                if (each.isCompact()) {
+                    assertEquals(List.copyOf(model.keySet()), List.copyOf(contents(each).keySet()));
+                }
+            }
         }
     }
 
-    private void change(HashValue hash, Map<String, String> model, int fieldCount, int maxBytes) {
-        for (int step = 0; step < 5000; step++) {
-            // Fields and values look alike, so that taking one for the other shows.
-            String field = "1" + random.nextInt(fieldCount);
-            String value = "1".repeat(random.nextInt(maxBytes + 1));
-            Bytes old = hash.get(Bytes.of(field), new Bytes());
-            assertEquals(model.get(field), old == null ? null : old.toString());
-            if (random.nextInt(3) == 0) {
-                assertEquals(model.remove(field) != null, hash.fields().remove(Bytes.of(field)));
-            } else {
-                assertEquals(
-                        model.put(field, value) == null,
-                        hash.put(Bytes.of(field), Bytes.of(value), limits));
+    @ParameterizedTest
+    @CsvSource({"20, 8", "20, 600", "500, 8", "520, 8", "2000, 100"})
+    void aFrozenViewStaysExactWhileTheHashChangesItsForm(int fieldCount, int maxValueBytes) {
+        try (var fixture = new TestPages(true)) {
+            HashValue hash = view(fixture.create());
+            Map<String, String> model = new LinkedHashMap<>();
+            for (int step = 0; step < 2 * fieldCount; step++) {
+                change(hash, model, fieldCount, maxValueBytes);
             }
-            assertEquals(model.size(), hash.size());
+            Map<String, String> before = Map.copyOf(model);
+            Map<String, String> saved = new LinkedHashMap<>();
+            try (var frozen = fixture.freeze(hash.pages())) {
+                for (var pairs = new HashIterator(view(frozen.view())); pairs.hasNext(); ) {
+                    for (int step = 0; step < 5; step++) {
+                        change(hash, model, 2 * fieldCount, 2 * maxValueBytes);
+                    }
+                    List<Bytes> pair = pairs.next();
+                    saved.put(pair.get(0).toString(), pair.get(1).toString());
+                }
+            }
+            assertEquals(before, saved);
+            assertEquals(model, contents(hash));
+        }
+    }
+
+    @Test
+    void aFewFieldsStayPackedThoughAValueIsLong() {
+        try (var fixture = new TestPages(false)) {
+            HashValue hash = view(fixture.create());
+            hash.put(Bytes.of("user"), Bytes.of("12345"));
+            hash.put(Bytes.of("token"), Bytes.of("t".repeat(100)));
+            hash.load();
+            assertEquals("hashtable", hash.encoding());
+            assertTrue(hash.pages().isRootAlone());
+            assertThat(hash.pages().length(Pages.ROOT)).isLessThan(125);
+
+            hash.put(Bytes.of("huge"), Bytes.of("h".repeat(1 << 20)));
+            assertNotNull(hash.memberTable());
+        }
+    }
+
+    @Test
+    void aListpackThatOutgrowsTheRootKeepsItsEncoding() {
+        config.put(Settings.HASH_MAX_LISTPACK_VALUE, 10_000L);
+        try (var fixture = new TestPages(false)) {
+            HashValue hash = view(fixture.create());
+            Map<String, String> model = new LinkedHashMap<>();
+            for (int i = 0; i < 100; i++) {
+                model.put("f" + i, "v".repeat(4000 + i));
+            }
+            assertNull(hash.memberTable());
+            model.forEach((field, value) -> hash.put(Bytes.of(field), Bytes.of(value)));
+            assertNotNull(hash.memberTable());
+            assertEquals("listpack", hash.encoding());
+            assertEquals(model, contents(hash));
+        }
+    }
+
+    private HashValue view(Pages pages) {
+        var hash = new HashValue(pages, config, new SipHash(1, 2));
+        hash.load();
+        return hash;
+    }
+
+    private void change(HashValue hash, Map<String, String> model, int fieldCount, int maxBytes) {
+        // Fields and values look alike, so that taking one for the other shows.
+        String field = "1" + random.nextInt(fieldCount);
+        String value = "1".repeat(random.nextInt(maxBytes + 1));
+        Bytes old = hash.get(Bytes.of(field), new Bytes());
+        assertEquals(model.get(field), old == null ? null : old.toString());
+        if (random.nextInt(4) == 0) {
+            assertEquals(model.remove(field) != null, hash.remove(Bytes.of(field)));
+        } else {
+            boolean isNew = hash.put(Bytes.of(field), Bytes.of(value));
+            assertEquals(model.put(field, value) == null, isNew);
         }
     }
 
     private static Map<String, String> contents(HashValue hash) {
-        MemberMap fields = hash.fields();
         Map<String, String> contents = new LinkedHashMap<>();
-        for (int id = fields.next(NONE); id != NONE; id = fields.next(id)) {
-            contents.put(
-                    fields.member(id, new Bytes()).toString(),
-                    fields.payload(id, new Bytes()).toString());
-        }
+        hash.forEach((field, value) -> contents.put(field.toString(), value.toString()));
         return contents;
     }
 }

@@ -33,7 +33,7 @@ class HllWorkingCopyTest {
                 model[register] = Math.max(model[register], rank);
             }
             var union = new HllUnion();
-            HllFormat.check(copy.bytes());
+            HllFormat.check(copy.bytes(), copy.bytes().length());
             union.add(copy.bytes());
             assertArrayEquals(model, IntStream.range(0, REGISTERS).map(union::rank).toArray());
         }

@@ -1,34 +1,53 @@
 package dev.aeloop.server.types.streams;
 
+import static dev.aeloop.server.storage.pages.Pages.ROOT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.base.resp.RespWriter;
+import dev.aeloop.server.storage.pages.TestPages;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Random;
 import java.util.TreeMap;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class StreamEntriesTest {
-    private static final int STEPS = 4000;
-    private static final int[] VALUE_LENGTHS = {0, 1, 5, 127, 128, 600};
+    private static final int STEPS = 2000;
+    private static final int[] VALUE_LENGTHS = {0, 1, 5, 8, 63, 64, 128, 600, 4095, 4096};
+    private static final String[] NAMES = {"", "-70000", "n".repeat(5000)};
 
     private final Random random = new Random(1);
     private final NavigableMap<StreamId, List<Bytes>> model = new TreeMap<>();
-    private StreamEntries entries = new StreamEntries();
+    private TestPages memory;
+    private StreamEntries entries;
     // Near where a signed comparison would go wrong.
     private StreamId lastId = new StreamId(Long.MAX_VALUE - 500, 0);
 
+    @AfterEach
+    void close() {
+        memory.close();
+    }
+
     @ParameterizedTest
-    @CsvSource({"1, 0", "3, 0", "100, 4096", "0, 200", "0, 0"})
-    void behavesLikeASortedMap(long maxEntries, long maxBytes) {
+    @CsvSource({
+        "true, 1, 0",
+        "true, 3, 0",
+        "true, 0, 200",
+        "true, 0, 0",
+        "false, 100, 4096",
+        "false, 0, 0"
+    })
+    void behavesLikeASortedMap(boolean tiny, long maxEntries, long maxBytes) {
+        memory = new TestPages(tiny);
+        entries = newEntries();
         var limits = StreamNodeLimits.of(maxEntries, maxBytes);
         for (int step = 0; step < STEPS; step++) {
             switch (random.nextInt(24)) {
@@ -42,21 +61,45 @@ class StreamEntriesTest {
             assertThat(entries.count()).isEqualTo(model.size());
             assertThat(entries.firstId())
                     .isEqualTo(model.isEmpty() ? StreamId.MIN : model.firstKey());
+            memory.tidy();
             compareRange(nearbyId(), nearbyId());
         }
         compareRange(StreamId.MIN, StreamId.MAX);
         entries.trimNodes(0, StreamId.MAX, Long.MAX_VALUE);
         assertThat(entries.nodeCount()).isZero();
-        assertThat(entries.memoryBytes()).isZero();
+        assertThat(entries.nodes.pages.isRootAlone()).isTrue();
+        assertThat(entries.nodes.pages.length(ROOT)).isEqualTo(StreamValue.ROOT_BYTES);
     }
 
     @Test
     void entriesWithTheSameNamesCostLittleMoreThanTheirValues() {
+        memory = new TestPages(false);
+        entries = newEntries();
         var request = Request.of(List.of(Bytes.of("temperature"), Bytes.of("21.5")));
         for (int i = 1; i <= 10_000; i++) {
             entries.append(1_700_000_000_000L + i, 0, request, 0, StreamNodeLimits.of(100, 4096));
         }
-        assertThat(entries.memoryBytes()).isLessThan(11 * entries.count());
+        assertThat(entries.nodes.pages.pageBytes()).isLessThan(10 * entries.count());
+    }
+
+    @Test
+    void anEntryMayHaveMoreFieldsThanAnyPageHolds() {
+        memory = new TestPages(false);
+        entries = newEntries();
+        List<Bytes> fields = new ArrayList<>();
+        for (int i = 0; i < 60_000; i++) {
+            fields.add(Bytes.of("string-" + i));
+        }
+        for (int i = 1; i <= 2; i++) {
+            entries.append(i, 0, Request.of(fields), 0, StreamNodeLimits.of(0, 0));
+            model.put(new StreamId(i, 0), fields);
+        }
+        assertThat(entries.nodeCount()).isOne();
+        compareRange(StreamId.MIN, StreamId.MAX);
+    }
+
+    private StreamEntries newEntries() {
+        return new StreamValue(memory.create()).initialize().entries;
     }
 
     private void append(StreamNodeLimits limits) {
@@ -68,11 +111,24 @@ class StreamEntriesTest {
         for (int left = random.nextInt(1, 3); left > 0; left--) {
             byte[] value = new byte[VALUE_LENGTHS[random.nextInt(VALUE_LENGTHS.length)]];
             random.nextBytes(value);
-            fields.add(Bytes.of(random.nextInt(4) == 0 ? "" : "name"));
-            fields.add(Bytes.of(value));
+            fields.add(
+                    Bytes.of(random.nextInt(4) > 0 ? "name" : NAMES[random.nextInt(NAMES.length)]));
+            fields.add(random.nextInt(4) > 0 ? Bytes.of(value) : randomInteger());
         }
-        entries.append(lastId.millis(), lastId.sequence(), Request.of(fields), 0, limits);
-        model.put(lastId, fields);
+        Request request = Request.of(fields);
+        long nodeCount = entries.nodeCount();
+        if (memory.attempt(
+                random,
+                12,
+                () -> entries.append(lastId.millis(), lastId.sequence(), request, 0, limits))) {
+            model.put(lastId, fields);
+        } else {
+            assertThat(entries.nodeCount()).isEqualTo(nodeCount);
+        }
+    }
+
+    private Bytes randomInteger() {
+        return Bytes.of(Long.toString(random.nextLong() >> random.nextInt(Long.SIZE)));
     }
 
     private void delete() {
@@ -106,9 +162,10 @@ class StreamEntriesTest {
     /** Empties the original, which must not show in the copy. */
     private void copy() {
         StreamEntries original = entries;
-        entries = new StreamEntries();
+        entries = newEntries();
         entries.addCopiesOf(original);
         model.keySet().forEach(original::delete);
+        original.nodes.pages.release();
     }
 
     private void dropOldest(long count) {

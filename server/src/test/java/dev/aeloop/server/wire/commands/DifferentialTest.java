@@ -2,7 +2,10 @@ package dev.aeloop.server.wire.commands;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.aeloop.server.Server;
+import dev.aeloop.server.base.time.TimeSource;
+import dev.aeloop.server.durability.disk.SystemDisk;
+import dev.aeloop.server.host.runtime.LocalServer;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import dev.aeloop.server.testing.Backwards;
 import dev.aeloop.server.testing.Quoting;
 import dev.aeloop.server.testing.RealRedis;
@@ -19,7 +22,7 @@ import java.util.Random;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Sends the same random commands to our server and to real Redis, and compares all they say. */
 class DifferentialTest {
@@ -36,13 +39,14 @@ class DifferentialTest {
 
     private final List<List<String>> history = new ArrayList<>();
 
-    @ParameterizedTest(name = "RESP{0}")
-    @ValueSource(ints = {2, 3})
-    void repliesAndDataAreThoseOfRealRedis(int protocol) throws IOException {
-        var random = new Random(2 * SEED + protocol);
+    @ParameterizedTest(name = "RESP{0}, tiny pages: {1}")
+    @CsvSource({"2, false", "3, false", "2, true"})
+    void repliesAndDataAreThoseOfRealRedis(int protocol, boolean tiny) throws IOException {
+        var random = new Random(3 * SEED + (tiny ? 1 : protocol));
+        var memory = tiny ? NativeMemory.tiny() : new NativeMemory();
         var grammar = new Grammar("grammar", random);
         try (var redis = RealRedis.start();
-                var server = Server.start();
+                var server = new LocalServer(TimeSource.SYSTEM, new SystemDisk(), memory);
                 var writers = new Pair(redis, server);
                 var readers = new Pair(redis, server)) {
             writers.compare(marks("type"), "HELLO", "" + protocol);
@@ -66,7 +70,7 @@ class DifferentialTest {
         private final RespClient theirs;
         private final RespClient ours;
 
-        Pair(RealRedis redis, Server server) {
+        Pair(RealRedis redis, LocalServer server) {
             theirs = RespClient.connect(redis.port());
             ours = RespClient.connect(server.port());
         }

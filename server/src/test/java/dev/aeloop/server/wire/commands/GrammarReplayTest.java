@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.base.time.ManualTime;
 import dev.aeloop.server.dispatch.propagation.PropagationTarget;
+import dev.aeloop.server.durability.disk.SystemDisk;
 import dev.aeloop.server.host.runtime.LocalServer;
+import dev.aeloop.server.storage.slab.NativeMemory;
 import dev.aeloop.server.testing.Contents;
 import dev.aeloop.server.testing.Reply;
 import dev.aeloop.server.testing.RespClient;
@@ -26,7 +28,7 @@ class GrammarReplayTest {
     void thePropagatedCommandsRebuildTheData() throws IOException {
         var grammar = new Grammar("grammar", new Random(SEED));
         var time = new ManualTime();
-        try (var origin = new LocalServer(time);
+        try (var origin = new LocalServer(time, new SystemDisk(), NativeMemory.tiny());
                 var copy = new LocalServer(time);
                 var reader = origin.connect();
                 var replayer = copy.connect()) {

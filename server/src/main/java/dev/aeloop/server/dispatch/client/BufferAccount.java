@@ -1,0 +1,92 @@
+package dev.aeloop.server.dispatch.client;
+
+/** One client's buffers as the {@link BufferBudget} last counted them, and its progress. */
+final class BufferAccount {
+    final Client client;
+
+    /** Its input and its transaction, with the room promised to the rest of a large request. */
+    long inputBytes;
+
+    long queuedBytes;
+
+    /** At least the part of its queued output that is on the heap. The rest is lent by values. */
+    long copiedBytes;
+
+    /** For how long it has not read its output; or, if it has none, has sent nothing. */
+    long stalledNanos;
+
+    boolean isListed;
+    boolean isPaused;
+
+    private int highWaterBytes = BufferBudget.MAX_UNREAD_OUTPUT_BYTES;
+    private boolean hadUnreadOutput;
+    private long seenActiveNanos;
+
+    BufferAccount(Client client) {
+        this.client = client;
+    }
+
+    /** Tells whether the budget covers it. Replication bounds its own buffers. */
+    boolean isCounted() {
+        return client.hasSocket()
+                && !client.isDropped()
+                && !client.is(ClientFlag.REPLAYING)
+                && !client.is(ClientFlag.REPLICA);
+    }
+
+    long heapBytes() {
+        return inputBytes + copiedBytes;
+    }
+
+    /** Returns what closing it may free, if replies pin this much of deleted values in all. */
+    long costBytes(long abandonedBytes) {
+        return heapBytes() + Math.min(queuedBytes - copiedBytes, abandonedBytes);
+    }
+
+    long heldInputBytes() {
+        return isCounted() ? client.link().unreadBytes() + client.memory().transactionBytes() : 0;
+    }
+
+    /** Like {@link #heldInputBytes}, with the room that its link is about to make. */
+    long wantedInputBytes() {
+        if (!isCounted()) {
+            return 0;
+        }
+        long unread = client.link().unreadBytes();
+        long expected = client.progress().expectedBytes();
+        boolean isBelieved = expected > unread && expected <= ClientLink.MAX_INPUT_GROWTH * unread;
+        return (isBelieved ? expected : unread) + client.memory().transactionBytes();
+    }
+
+    /** Adds the time since the last sweep to its stall, unless it has made progress. */
+    void noteTime(long nanos) {
+        long unreadOutput = client.link().queuedBytes();
+        boolean progressed =
+                hadUnreadOutput
+                        ? unreadOutput < queuedBytes || client.isOutputHeld()
+                        : unreadOutput > 0
+                                || client.activeNanos() != seenActiveNanos
+                                || isPaused
+                                || client.waitsForServer();
+        stalledNanos = progressed ? 0 : stalledNanos + nanos;
+        hadUnreadOutput = unreadOutput > 0;
+        seenActiveNanos = client.activeNanos();
+    }
+
+    void recountOutput() {
+        queuedBytes = isCounted() ? client.link().queuedBytes() : 0;
+        copiedBytes = Math.min(copiedBytes, queuedBytes);
+    }
+
+    void setHighWaterMark(int bytes) {
+        if (highWaterBytes != bytes) {
+            highWaterBytes = bytes;
+            client.link().setHighWaterMark(bytes);
+        }
+    }
+
+    void setPaused(boolean pause) {
+        isPaused = pause;
+        client.updateReading();
+    }
+}

@@ -1,0 +1,10 @@
+package dev.aeloop.server.dispatch.command;
+
+/** Frees native memory for a command that the ceiling would refuse. */
+public interface RoomMaker {
+    /**
+     * Tries to leave this many bytes free under the ceiling, and tells whether it did. It may evict
+     * keys and move blocks, so no command may be running.
+     */
+    boolean makeRoom(long bytes);
+}

@@ -1,0 +1,349 @@
+package dev.aeloop.server.storage.slab;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.aeloop.server.base.bytes.Bytes;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All of one server's native memory, and access to it by address. An address is a slab's id and an
+ * offset, so adding to one moves within its slab. Every access is checked against the slab's
+ * bounds. Numbers are little-endian, and need no alignment.
+ *
+ * <p>Only one thread may use it at a time.
+ */
+public final class NativeMemory implements AutoCloseable {
+    /**
+     * Whether freed memory is poisoned, writes through a {@link #readOnly} address fail, and leaks
+     * are looked for. That is so whenever assertions are on.
+     */
+    public static final boolean CHECKED = NativeMemory.class.desiredAssertionStatus();
+
+    /** How much of a block {@link #touch} reads. */
+    public static final int TOUCHED_BYTES = 96;
+
+    private static final int OFFSET_BITS = Integer.numberOfTrailingZeros(Slab.MAX_BYTES);
+
+    /** Lies above the slab's id, so that the cast in {@link #idOf} drops it. */
+    private static final long READ_ONLY = 1L << 62;
+
+    private static final ByteBuffer ZEROS = ByteBuffer.allocate(4096);
+
+    /** A placeholder that lets {@link #touch} take address 0 with no branch. */
+    private static final ByteBuffer NO_SLAB = ByteBuffer.allocateDirect(TOUCHED_BYTES);
+
+    private final Budget budget = new Budget();
+    private final SlabSupply supply = new SlabSupply(budget);
+    private final Compactor compactor = new Compactor(this);
+    private final boolean tiny;
+    private final BitSet idsInUse = new BitSet();
+
+    /** By id. Id 0 is never used, so that no address is 0. */
+    private @Nullable Slab[] slabs = new Slab[1];
+
+    /** The slabs' buffers again, which saves every access a step. */
+    private ByteBuffer[] buffers = {NO_SLAB};
+
+    private long[] rawAddresses = {SlabMemory.addressOf(NO_SLAB)};
+    private @Nullable BooleanSupplier failures;
+    private boolean reserved;
+
+    public NativeMemory() {
+        this(false);
+    }
+
+    private NativeMemory(boolean tiny) {
+        this.tiny = tiny;
+    }
+
+    /** Returns memory whose users keep pages tiny, so that a small test reaches every case. */
+    public static NativeMemory tiny() {
+        return new NativeMemory(true);
+    }
+
+    public boolean isTiny() {
+        return tiny;
+    }
+
+    /** Makes each allocation and reservation fail if this says so. It needs {@link #CHECKED}. */
+    public void failWhen(@Nullable BooleanSupplier condition) {
+        failures = condition;
+    }
+
+    public Budget budget() {
+        return budget;
+    }
+
+    /**
+     * Makes sure that allocations of about this many bytes in all will succeed, until {@link
+     * #endReservation}.
+     *
+     * @throws OutOfNativeMemoryError if they might not
+     */
+    public void reserve(long bytes) {
+        failIfAsked(bytes);
+        supply.reserve(bytes);
+        reserved = true;
+    }
+
+    /** Tells whether allocations are covered by {@link #reserve}. */
+    public boolean isReserved() {
+        return reserved;
+    }
+
+    public void endReservation() {
+        reserved = false;
+    }
+
+    /**
+     * Moves about {@code maxBytes} of blocks out of a sparse slab, or frees one that is spare, and
+     * tells whether more may be waiting. Afterwards no address is valid.
+     */
+    public boolean compact(int maxBytes) {
+        return compactor.step(maxBytes) || supply.trim();
+    }
+
+    /** Marks an address, so that writing through it or through one derived from it fails. */
+    public static long readOnly(long address) {
+        return CHECKED ? address | READ_ONLY : address;
+    }
+
+    /**
+     * Returns the buffer that holds an address at {@link #offset}, for a tight loop. It must not be
+     * used after the next allocation, which may replace it.
+     */
+    public ByteBuffer buffer(long address) {
+        return buffers[idOf(address)];
+    }
+
+    public static int offset(long address) {
+        return (int) address & (Slab.MAX_BYTES - 1);
+    }
+
+    public byte getByte(long address) {
+        return buffer(address).get(offset(address));
+    }
+
+    public int getUnsignedByte(long address) {
+        return getByte(address) & 0xff;
+    }
+
+    public int getUnsignedShort(long address) {
+        return buffer(address).getChar(offset(address));
+    }
+
+    public int getInt(long address) {
+        return buffer(address).getInt(offset(address));
+    }
+
+    public long getLong(long address) {
+        return buffer(address).getLong(offset(address));
+    }
+
+    public double getDouble(long address) {
+        return buffer(address).getDouble(offset(address));
+    }
+
+    /** Writes the low 8 bits. */
+    public void putByte(long address, int value) {
+        writable(address).put(offset(address), (byte) value);
+    }
+
+    /** Writes the low 16 bits. */
+    public void putShort(long address, int value) {
+        writable(address).putShort(offset(address), (short) value);
+    }
+
+    public void putInt(long address, int value) {
+        writable(address).putInt(offset(address), value);
+    }
+
+    public void putLong(long address, long value) {
+        writable(address).putLong(offset(address), value);
+    }
+
+    public void putDouble(long address, double value) {
+        writable(address).putDouble(offset(address), value);
+    }
+
+    public void get(long address, byte[] into, int offset, int length) {
+        buffer(address).get(offset(address), into, offset, length);
+    }
+
+    /** Copies bytes into the view's own buffer, and returns the view. */
+    public Bytes get(long address, int length, Bytes view) {
+        get(address, view.pointAtOwn(length), 0, length);
+        return view;
+    }
+
+    public void put(long address, byte[] from, int offset, int length) {
+        writable(address).put(offset(address), from, offset, length);
+    }
+
+    public void put(long address, Bytes content) {
+        put(address, content.array(), content.offset(), content.length());
+    }
+
+    /** Copies bytes. The two ranges may overlap. */
+    public void move(long from, long to, int length) {
+        if (length > 0) {
+            writable(to).put(offset(to), buffer(from), offset(from), length);
+        }
+    }
+
+    public void zero(long address, int length) {
+        repeat(ZEROS, address, length);
+    }
+
+    /** Tells whether the bytes at an address start with {@code content}. */
+    public boolean matches(long address, Bytes content) {
+        ByteBuffer buffer = buffer(address);
+        int start = offset(address);
+        int length = content.length();
+        if (length < Long.BYTES) {
+            for (int i = 0; i < length; i++) {
+                if (buffer.get(start + i) != content.at(i)) {
+                    return false;
+                }
+            }
+            return true;
+        }
+        // Names tend to share a prefix, so their ends tell most of them apart.
+        for (int i = length - Long.BYTES; i > 0; i -= Long.BYTES) {
+            if (buffer.getLong(start + i) != content.wordAt(i)) {
+                return false;
+            }
+        }
+        return buffer.getLong(start) == content.wordAt(0);
+    }
+
+    /** Compares {@code length} bytes at an address with {@code other}, as unsigned bytes. */
+    public int compare(long address, int length, Bytes other) {
+        ByteBuffer buffer = buffer(address);
+        int start = offset(address);
+        int common = Math.min(length, other.length());
+        int i = 0;
+        while (i <= common - Long.BYTES && buffer.getLong(start + i) == other.wordAt(i)) {
+            i += Long.BYTES;
+        }
+        for (; i < common; i++) {
+            int order = Byte.compareUnsigned(buffer.get(start + i), other.at(i));
+            if (order != 0) {
+                return order;
+            }
+        }
+        return length - other.length();
+    }
+
+    /**
+     * Prefetches {@link #TOUCHED_BYTES} at each address, which must be 0 or that of a block in
+     * {@linkplain Slabs#forEntries padded slabs}. The result only keeps the JIT from dropping the
+     * reads. The shorter the loop, the more cache misses overlap: about three with a buffer's
+     * bounds checks, and all of them with raw addresses.
+     */
+    public int touch(long[] addresses, int count) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) {
+            int start = offset(addresses[i]);
+            int acrossTwoLines = start | (Slab.CACHE_LINE_BYTES - 1);
+            int last = start + TOUCHED_BYTES - Short.BYTES;
+            int id = idOf(addresses[i]);
+            sum +=
+                    SlabMemory.peek(buffers, rawAddresses, id, acrossTwoLines)
+                            + SlabMemory.peek(buffers, rawAddresses, id, last);
+        }
+        return sum;
+    }
+
+    /** Frees everything. With {@link #CHECKED}, it then fails if a {@link Slabs} was left open. */
+    @Override
+    public void close() {
+        long leakedBytes = budget.usedBytes();
+        for (Slab slab : slabs) {
+            if (slab != null) {
+                remove(slab);
+            }
+        }
+        supply.close();
+        assert leakedBytes == 0 : leakedBytes + " bytes of slabs were never freed";
+    }
+
+    void failIfAsked(long bytes) {
+        if (CHECKED && failures != null && failures.getAsBoolean()) {
+            throw new OutOfNativeMemoryError("an allocation was made to fail", bytes);
+        }
+    }
+
+    /** Fills a range with copies of a pattern. */
+    void repeat(ByteBuffer pattern, long address, int length) {
+        for (int done = 0; done < length; done += pattern.capacity()) {
+            int count = Math.min(length - done, pattern.capacity());
+            writable(address).put(offset(address) + done, pattern, 0, count);
+        }
+    }
+
+    @Nullable Slab[] slabs() {
+        return slabs;
+    }
+
+    Slab slabAt(long address) {
+        return requireNonNull(slabs[idOf(address)]);
+    }
+
+    Slab add(Slabs owner, int number, int size) {
+        int id = idsInUse.nextClearBit(1);
+        if (id == slabs.length) {
+            rawAddresses = Arrays.copyOf(rawAddresses, 2 * id);
+            buffers = Arrays.copyOf(buffers, 2 * id);
+            slabs = Arrays.copyOf(slabs, 2 * id);
+        }
+        var slab = new Slab(owner, number, (long) id << OFFSET_BITS, supply.take(size));
+        idsInUse.set(id);
+        slabs[id] = slab;
+        install(slab);
+        return slab;
+    }
+
+    /** Moves a slab to larger memory. Its addresses stay as they are. */
+    void grow(Slab slab, int size) {
+        SlabMemory old = slab.memory;
+        slab.memory = supply.take(size);
+        slab.memory.buffer().put(0, old.buffer(), 0, slab.cutBytes);
+        install(slab);
+        supply.give(old);
+    }
+
+    void remove(Slab slab) {
+        int id = idOf(slab.start);
+        idsInUse.clear(id);
+        slabs[id] = null;
+        buffers[id] = NO_SLAB;
+        rawAddresses[id] = rawAddresses[0];
+        compactor.forget(slab);
+        supply.give(slab.memory);
+    }
+
+    void stopCompacting(Slab slab) {
+        compactor.forget(slab);
+    }
+
+    private void install(Slab slab) {
+        ByteBuffer buffer = slab.memory.buffer().order(ByteOrder.LITTLE_ENDIAN);
+        buffers[idOf(slab.start)] = buffer;
+        rawAddresses[idOf(slab.start)] = SlabMemory.addressOf(buffer);
+    }
+
+    private ByteBuffer writable(long address) {
+        assert (address & READ_ONLY) == 0 : "a write through an address that was given for reading";
+        return buffer(address);
+    }
+
+    private static int idOf(long address) {
+        return (int) (address >>> OFFSET_BITS);
+    }
+}

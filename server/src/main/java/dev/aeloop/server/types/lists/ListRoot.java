@@ -1,0 +1,201 @@
+package dev.aeloop.server.types.lists;
+
+import static dev.aeloop.server.storage.pages.Pages.NONE;
+import static dev.aeloop.server.storage.pages.Pages.ROOT;
+
+import dev.aeloop.server.storage.pages.Pages;
+import dev.aeloop.server.storage.slab.NativeMemory;
+
+/**
+ * A list's root, and the links between its chunks. A small list's root is its only chunk. A list
+ * that is a {@code quicklist}, or has an element out of line, is <i>linked</i>: its chunks are
+ * pages, and its root describes them.
+ *
+ * <pre>
+ * mark | is quicklist | head | tail | elements out of line | size | bytes
+ * </pre>
+ */
+final class ListRoot {
+    /** Stands where a chunk has its count, which is never this high. */
+    private static final int LINKED_MARK = 0xffff;
+
+    private static final int IS_QUICKLIST = 2;
+    private static final int HEAD = 4;
+    private static final int TAIL = 8;
+    private static final int OUT_OF_LINE_COUNT = 12;
+    private static final int SIZE = 16;
+
+    /** The bytes of all the items, with the strings that are out of line. */
+    private static final int BYTES = 24;
+
+    private static final int LINKED_BYTES = 32;
+
+    private final Pages pages;
+    private final NativeMemory memory;
+    private final ListChunks chunks;
+    private final ListChunkLimit limit;
+
+    ListRoot(Pages pages, ListChunks chunks, ListChunkLimit limit) {
+        this.pages = pages;
+        this.chunks = chunks;
+        this.limit = limit;
+        memory = pages.memory();
+    }
+
+    long size() {
+        if (isEmpty()) {
+            return 0;
+        }
+        long root = pages.read(ROOT);
+        return isLinked(root) ? memory.getLong(root + SIZE) : chunks.count(root);
+    }
+
+    /** Returns the chunk at an end, or {@link Pages#NONE} if the list is empty. */
+    int pageAt(ListEnd end) {
+        if (isEmpty()) {
+            return NONE;
+        }
+        long root = pages.read(ROOT);
+        return isLinked(root) ? memory.getInt(root + fieldOf(end)) : ROOT;
+    }
+
+    boolean isQuicklist() {
+        return isLinked() && memory.getByte(pages.read(ROOT) + IS_QUICKLIST) != 0;
+    }
+
+    /** Overrides the encoding. Only making a small list a {@code quicklist} can fail. */
+    void setQuicklist(boolean isQuicklist) {
+        if (isQuicklist != isQuicklist()) {
+            if (!isLinked()) {
+                expand();
+            }
+            memory.putByte(pages.edit(ROOT) + IS_QUICKLIST, isQuicklist ? 1 : 0);
+        }
+    }
+
+    boolean hasOutOfLine() {
+        return isLinked() && memory.getInt(pages.read(ROOT) + OUT_OF_LINE_COUNT) > 0;
+    }
+
+    /** Counts items that came or went in a chunk. A small list's one chunk counts by itself. */
+    void count(int page, long items, long bytes) {
+        if (page == ROOT) {
+            return;
+        }
+        long root = pages.edit(ROOT);
+        long size = memory.getLong(root + SIZE) + items;
+        long total = memory.getLong(root + BYTES) + bytes;
+        memory.putLong(root + SIZE, size);
+        memory.putLong(root + BYTES, total);
+        if (items >= 0 && !limit.fitsListpack(size, total)) {
+            memory.putByte(root + IS_QUICKLIST, 1);
+        }
+    }
+
+    /** Counts a string that is out of line, with a {@code sign} of 1 or -1. Call it first. */
+    void countOutOfLine(int sign, int length) {
+        long root = pages.edit(ROOT);
+        memory.putInt(root + OUT_OF_LINE_COUNT, memory.getInt(root + OUT_OF_LINE_COUNT) + sign);
+        memory.putLong(root + BYTES, memory.getLong(root + BYTES) + (long) sign * length);
+    }
+
+    /** Makes a small or empty list linked, and returns its chunk, if it has one. */
+    int expand() {
+        int count = (int) size();
+        int page = count == 0 ? NONE : chunks.copyFrom(ROOT, 0, count);
+        long root;
+        try {
+            root = pages.resize(ROOT, LINKED_BYTES);
+        } catch (OutOfMemoryError e) {
+            if (page != NONE) {
+                pages.free(page);
+            }
+            throw e;
+        }
+        memory.zero(root, LINKED_BYTES);
+        memory.putShort(root, LINKED_MARK);
+        if (page != NONE) {
+            link(page, NONE, NONE);
+            memory.putLong(root + SIZE, count);
+            memory.putLong(root + BYTES, chunks.usedBytes(pages.read(page)));
+        }
+        return page;
+    }
+
+    /** Makes a linked list small again, if it is down to half of one chunk. Never fails. */
+    void shrink() {
+        if (!isLinked()) {
+            return;
+        }
+        long root = pages.read(ROOT);
+        int page = memory.getInt(root + HEAD);
+        if (page == NONE) {
+            pages.resize(ROOT, 0);
+        } else if (page == memory.getInt(root + TAIL)
+                && limit.fitsHalfListpack(
+                        memory.getLong(root + SIZE), memory.getLong(root + BYTES))) {
+            memory.putByte(pages.edit(ROOT) + IS_QUICKLIST, 0);
+            if (!hasOutOfLine()) {
+                moveIntoRoot(page);
+            }
+        }
+    }
+
+    /** Puts an unlinked chunk between two others, either of which may be {@link Pages#NONE}. */
+    void link(int page, int left, int right) {
+        join(left, page);
+        join(page, right);
+    }
+
+    /** Unlinks and frees a chunk, whose items the caller has released and counted. */
+    void remove(int page) {
+        if (page == ROOT) {
+            pages.resize(ROOT, 0);
+        } else {
+            join(chunks.neighbour(page, ListEnd.LEFT), chunks.neighbour(page, ListEnd.RIGHT));
+            pages.free(page);
+        }
+    }
+
+    private void moveIntoRoot(int page) {
+        long chunk = pages.read(page);
+        int bytes = chunks.usedBytes(chunk);
+        long items;
+        try {
+            items = chunks.createInRoot(chunks.count(chunk), bytes);
+        } catch (OutOfMemoryError e) {
+            return; // It can stay linked, and removing must work on a full server.
+        }
+        memory.move(chunks.first(chunk), items, bytes);
+        pages.free(page);
+    }
+
+    private void join(int left, int right) {
+        pointFrom(left, ListEnd.RIGHT, right);
+        pointFrom(right, ListEnd.LEFT, left);
+    }
+
+    private void pointFrom(int page, ListEnd side, int target) {
+        if (page == NONE) {
+            memory.putInt(pages.edit(ROOT) + fieldOf(side.opposite()), target);
+        } else {
+            chunks.setNeighbour(page, side, target);
+        }
+    }
+
+    private boolean isEmpty() {
+        return pages.length(ROOT) == 0;
+    }
+
+    private boolean isLinked() {
+        return !isEmpty() && isLinked(pages.read(ROOT));
+    }
+
+    private boolean isLinked(long root) {
+        return memory.getUnsignedShort(root) == LINKED_MARK;
+    }
+
+    private static int fieldOf(ListEnd end) {
+        return end == ListEnd.LEFT ? HEAD : TAIL;
+    }
+}
