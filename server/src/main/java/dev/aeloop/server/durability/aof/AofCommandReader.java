@@ -8,7 +8,8 @@ import dev.aeloop.server.base.resp.RequestParser;
 import dev.aeloop.server.storage.keyspace.StringValue;
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class AofCommandReader {
     private static final int MIN_BUFFER_BYTES = 256 * 1024;
+    private static final int GROWTH_DIVISOR = 4;
     private static final int MAX_ENDINGS_TRIED = 1000;
 
     /** Thrown when the bytes at a file offset are not a command. */
@@ -31,7 +33,12 @@ final class AofCommandReader {
         }
     }
 
-    private final InputStream input;
+    /** Reads at a position of the file, as {@link FileChannel#read(ByteBuffer, long)} does. */
+    interface Input {
+        int read(ByteBuffer into, long position) throws IOException;
+    }
+
+    private final Input file;
     private final long endOffset;
     private final RequestParser parser = RequestParser.strict();
     private byte[] buffer = new byte[MIN_BUFFER_BYTES];
@@ -39,9 +46,9 @@ final class AofCommandReader {
     private int start;
     private int limit;
 
-    /** The input is at {@code offset} of its file, and is read up to {@code endOffset}. */
-    AofCommandReader(InputStream input, long offset, long endOffset) {
-        this.input = input;
+    /** Reads the file from {@code offset} up to {@code endOffset}. */
+    AofCommandReader(Input file, long offset, long endOffset) {
+        this.file = file;
         this.endOffset = endOffset;
         bufferOffset = offset;
     }
@@ -49,6 +56,17 @@ final class AofCommandReader {
     /** Returns the file offset of the next command. */
     long offset() {
         return bufferOffset + start;
+    }
+
+    /** Goes back to an earlier {@link #offset}. */
+    void rewind(long offset) {
+        if (offset >= bufferOffset) {
+            start = (int) (offset - bufferOffset);
+        } else {
+            bufferOffset = offset;
+            start = 0;
+            limit = 0;
+        }
     }
 
     /**
@@ -124,8 +142,9 @@ final class AofCommandReader {
     }
 
     /**
-     * Reads more, and returns false at the end. The buffer doubles, so that parsing a long command
-     * again and again takes linear time.
+     * Reads more, and returns false at the end. The buffer grows by a factor, so that parsing a
+     * long command again and again takes linear time. It grows by little and is filled anew, since
+     * the heap may have had room for that command only once.
      */
     private boolean fill() throws IOException, Malformed {
         long unread = endOffset - bufferOffset - limit;
@@ -136,23 +155,30 @@ final class AofCommandReader {
         if (kept == StringValue.MAX_BYTES) {
             throw new Malformed(offset(), "a command is longer than 2 GB");
         }
-        long wanted = Math.max(Math.min(2L * kept, kept + unread), MIN_BUFFER_BYTES);
+        long wanted = Math.max(kept + Math.min(kept / GROWTH_DIVISOR, unread), MIN_BUFFER_BYTES);
         int capacity = (int) Math.min(wanted, StringValue.MAX_BYTES);
-        byte[] next = capacity == buffer.length ? buffer : new byte[capacity];
-        System.arraycopy(buffer, start, next, 0, kept);
         parser.release();
-        buffer = next;
+        if (capacity == buffer.length) {
+            System.arraycopy(buffer, start, buffer, 0, kept);
+            limit = kept;
+        } else {
+            buffer = new byte[0]; // Or both would be alive during the allocation.
+            buffer = new byte[capacity];
+            limit = 0;
+        }
         bufferOffset += start;
         start = 0;
-        limit = kept;
-        int target = (int) Math.min(capacity, kept + unread);
+        readUpTo((int) Math.min(capacity, kept + unread));
+        return true;
+    }
+
+    private void readUpTo(int target) throws IOException {
         while (limit < target) {
-            int count = input.read(buffer, limit, Math.min(target - limit, MIN_BUFFER_BYTES));
-            if (count < 0) {
+            var room = ByteBuffer.wrap(buffer, limit, Math.min(target - limit, MIN_BUFFER_BYTES));
+            if (file.read(room, bufferOffset + limit) < 0) {
                 throw new EOFException("the file shrank while it was being read");
             }
-            limit += count;
+            limit = room.position();
         }
-        return true;
     }
 }

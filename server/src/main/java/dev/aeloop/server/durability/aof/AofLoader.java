@@ -17,6 +17,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Loads the AOF at start-up, and leaves it open for appending. */
@@ -156,14 +157,26 @@ public final class AofLoader {
 
     private long replay(Path file, boolean isLast) throws IOException {
         long start = beginsWithCommands(file) ? 0 : target.loadSnapshot(file);
-        try (InputStream input = Files.newInputStream(file)) {
-            input.skipNBytes(start);
+        try (FileChannel input = FileChannel.open(file)) {
             long limit = isLast ? Math.max(endOfContent(file), start) : Files.size(file);
             var errors =
                     new AofReplayErrors(file, config.get(Settings.PROPAGATION_ERROR_BEHAVIOR), log);
             return new AofReplay(file, target.newCaller(), target.newNames(), errors, loading)
-                    .run(new AofCommandReader(loading.watch(input), start, limit));
+                    .run(new AofCommandReader(watch(input, start), start, limit));
         }
+    }
+
+    /** Serves clients between a file's reads, and counts each byte as progress once. */
+    private AofCommandReader.Input watch(FileChannel file, long start) {
+        var furthest = new AtomicLong(start);
+        return (into, position) -> {
+            loading.serveClients();
+            int count = file.read(into, position);
+            long progress = Math.max(position + count - furthest.get(), 0);
+            furthest.addAndGet(progress);
+            loading.noteRead(progress);
+            return count;
+        };
     }
 
     private long checkEnd(Path file, long end, boolean isLast) throws IOException {

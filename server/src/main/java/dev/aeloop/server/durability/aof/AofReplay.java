@@ -1,5 +1,7 @@
 package dev.aeloop.server.durability.aof;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.ReplyParser;
 import dev.aeloop.server.base.resp.Request;
@@ -9,8 +11,6 @@ import dev.aeloop.server.durability.disk.CorruptFileException;
 import dev.aeloop.server.durability.snapshot.LoadingState;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -21,13 +21,12 @@ final class AofReplay {
 
     private static final String BAD_FORMAT = "Bad file format reading the append only file: ";
 
-    private record Queued(Request request, long offset) {}
-
     private final Path file;
     private final InternalCaller caller;
     private final LoadingState loading;
     private final RenamedCommandResolver names;
     private final AofReplayErrors errors;
+    private final Consumer<Bytes> annotations;
     private long commandCount;
 
     AofReplay(
@@ -37,6 +36,7 @@ final class AofReplay {
             AofReplayErrors errors,
             LoadingState loading) {
         this.names = names;
+        annotations = names::annotate;
         this.errors = errors;
         this.file = file;
         this.caller = caller;
@@ -48,43 +48,35 @@ final class AofReplay {
      * Nothing after it has run.
      */
     long run(AofCommandReader reader) throws IOException {
-        List<Queued> transaction = null;
-        long wholeEnd = reader.offset();
-        Consumer<Bytes> annotations = names::annotate;
         try {
             while (true) {
                 long offset = reader.offset();
-                Request written = reader.next(annotations);
-                if (written == null) {
+                Request request = next(reader);
+                if (request == null) {
                     errors.summarize();
-                    return transaction == null ? reader.offset() : wholeEnd;
+                    return reader.offset();
                 }
-                Request request = withOriginalName(written, offset);
-                Bytes name = request.get(0);
-                if (name.is("multi") || name.is("exec")) {
-                    if (name.is("multi") != (transaction == null)) {
-                        throw new CorruptFileException(
-                                file, offset, BAD_FORMAT + "MULTI and EXEC do not pair up");
-                    }
-                    transaction = transaction == null ? new ArrayList<>() : runAll(transaction);
-                } else if (transaction == null) {
+                if (request.get(0).is("exec")) {
+                    throw unpaired(offset);
+                } else if (!request.get(0).is("multi")) {
                     run(request, offset);
-                } else if (caller.knows(request)) {
-                    transaction.add(new Queued(request.copy(), offset));
-                } else {
-                    // Or a damaged EXEC would make all that follows look like a torn tail.
-                    throw new CorruptFileException(file, offset, unknown(request));
+                } else if (!tryRunTransaction(reader)) {
+                    errors.summarize();
+                    return offset;
                 }
-                wholeEnd = transaction == null ? reader.offset() : wholeEnd;
             }
         } catch (AofCommandReader.Malformed e) {
             throw new CorruptFileException(file, e.offset, BAD_FORMAT + e.getMessage());
         }
     }
 
-    private Request withOriginalName(Request request, long offset) throws CorruptFileException {
+    /** Returns the next command under its original name, or null if no complete one is left. */
+    private @Nullable Request next(AofCommandReader reader)
+            throws IOException, AofCommandReader.Malformed {
+        long offset = reader.offset();
+        Request request = reader.next(annotations);
         try {
-            return names.resolve(request);
+            return request == null ? null : names.resolve(request);
         } catch (IOException e) {
             throw new CorruptFileException(file, offset, String.valueOf(e.getMessage()));
         }
@@ -94,12 +86,38 @@ final class AofReplay {
         return "Unknown command '" + request.get(0).quotable() + "' reading the append only file";
     }
 
-    /** No client sees the data yet, so a transaction's commands can run one by one. */
-    private @Nullable List<Queued> runAll(List<Queued> transaction) throws IOException {
-        for (Queued queued : transaction) {
-            run(queued.request, queued.offset);
+    /**
+     * Runs the commands after a MULTI, unless the file ends before its EXEC. They are read twice,
+     * since they may be too many to keep. No client sees the data yet, so they can run one by one.
+     */
+    private boolean tryRunTransaction(AofCommandReader reader)
+            throws IOException, AofCommandReader.Malformed {
+        long start = reader.offset();
+        long count = 0;
+        for (long offset = start; ; offset = reader.offset(), count++) {
+            Request request = next(reader);
+            if (request == null) {
+                return false;
+            } else if (request.get(0).is("exec")) {
+                break;
+            } else if (request.get(0).is("multi")) {
+                throw unpaired(offset);
+            } else if (!caller.knows(request)) {
+                // Or a damaged EXEC would make all that follows look like a torn tail.
+                throw new CorruptFileException(file, offset, unknown(request));
+            }
         }
-        return null;
+        reader.rewind(start);
+        for (long i = 0; i < count; i++) {
+            long offset = reader.offset();
+            run(requireNonNull(next(reader)), offset);
+        }
+        requireNonNull(next(reader)); // The EXEC.
+        return true;
+    }
+
+    private CorruptFileException unpaired(long offset) {
+        return new CorruptFileException(file, offset, BAD_FORMAT + "MULTI and EXEC do not pair up");
     }
 
     private void run(Request request, long offset) throws IOException {

@@ -113,12 +113,10 @@ public final class LoadingState {
         stopping = true;
     }
 
-    /** Wraps a stream so that clients are served, and progress is counted, between its reads. */
-    public InputStream watch(InputStream input) {
-        return watch(input, () -> {});
-    }
-
-    /** Does as {@link #watch(InputStream)}, and also runs a task before each read. */
+    /**
+     * Wraps a stream so that before each read clients are served, and a task runs. It counts
+     * progress.
+     */
     public InputStream watch(InputStream input, KeySaveLoadDelay.Interlude beforeRead) {
         return new FilterInputStream(input) {
             @Override

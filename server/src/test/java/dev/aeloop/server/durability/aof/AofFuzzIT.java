@@ -7,7 +7,6 @@ import com.code_intelligence.jazzer.junit.FuzzTest;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.durability.disk.CorruptFileException;
 import dev.aeloop.server.testing.RespClient;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -37,7 +36,7 @@ class AofFuzzIT {
     @MethodSource("logs")
     @FuzzTest(maxDuration = "1m")
     void commands(byte[] log) throws IOException {
-        var reader = new AofCommandReader(new ByteArrayInputStream(log), 0, log.length);
+        var reader = new AofCommandReader(inputOf(log), 0, log.length);
         String text = new String(log, ISO_8859_1);
         try {
             int start = 0;
@@ -78,5 +77,13 @@ class AofFuzzIT {
 
     private static String withoutPadding(String command) {
         return command.replaceAll("([*$])0+(?=\\d)", "$1");
+    }
+
+    private static AofCommandReader.Input inputOf(byte[] file) {
+        return (into, position) -> {
+            int count = Math.min(into.remaining(), file.length - (int) position);
+            into.put(file, (int) position, count);
+            return count;
+        };
     }
 }

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.aeloop.server.testing.Await;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -70,6 +72,24 @@ class FullServerTest {
         }
         try (var server = new StoredServer(dir, options)) {
             assertThat(server.call("KEYS *")).contains("precious").doesNotContain("key");
+        }
+    }
+
+    @Test
+    void aTransactionLongerThanTheReadBufferLoadsWholeOrNotAtAll() throws IOException {
+        try (var server = new StoredServer(dir, EVERYSEC)) {
+            String script = "for i = 1, 50 do redis.call('APPEND', 'k', ARGV[1]) end";
+            server.client.call("EVAL", script, "0", VALUE);
+            server.client.call("EVAL", script, "0", VALUE);
+        }
+        try (var incr =
+                FileChannel.open(
+                        dir.resolve("appendonlydir/appendonly.aof.1.incr.aof"),
+                        StandardOpenOption.WRITE)) {
+            incr.truncate(incr.size() - 1);
+        }
+        try (var server = new StoredServer(dir, EVERYSEC)) {
+            assertThat(server.call("STRLEN k")).isEqualTo(":" + 50 * VALUE.length());
         }
     }
 
