@@ -18,8 +18,11 @@ final class MemberEntries {
     private static final int PLACE_BITS = Integer.numberOfTrailingZeros(PLACES);
     private static final int TINY_PLACES = 6;
 
-    /** A page this long takes no more entries, which bounds what a change has to move. */
-    private static final int FULL_BYTES = 4096;
+    /**
+     * A page is filled up to this length, which bounds what a change has to move, and wastes none
+     * of its block.
+     */
+    private static final int FULL_BYTES = 4096 - Pages.HEADER_BYTES;
 
     /** Entries that grow can make a page longer. From this length on, only short values may. */
     private static final int OVERFULL_BYTES = 4 * FULL_BYTES;
@@ -191,8 +194,9 @@ final class MemberEntries {
         return copy;
     }
 
+    /** Tells whether a page has room for another entry of its average length. */
     private boolean hasRoom(int count, int usedBytes) {
-        return count < places && usedBytes < FULL_BYTES;
+        return count == 0 || (count < places && usedBytes * (count + 1) <= FULL_BYTES * count);
     }
 
     private void relink(int slot, boolean hadRoom, boolean hasRoom) {
