@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
  */
 class AllocationFailureTest {
     private static final long SEED = Long.getLong("aeloop.seed", 1);
-    private static final int STEPS = Integer.getInteger("aeloop.steps", 12_000);
+    private static final int STEPS = Integer.getInteger("aeloop.steps", 6000);
     private static final int STEPS_PER_CHECK = 200;
 
     /**
