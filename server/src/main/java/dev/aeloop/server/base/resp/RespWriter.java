@@ -569,6 +569,14 @@ public final class RespWriter {
 
     private int headerAt(int at, char type, long number) {
         bytes[at] = (byte) type;
+        // Most lengths are short, and a reply may have many.
+        if (number >= 0 && number < 100) {
+            int tens = (int) number / 10;
+            int last = tens == 0 ? at + 1 : at + 2;
+            bytes[at + 1] = (byte) ('0' + tens);
+            bytes[last] = (byte) ('0' + (int) number - 10 * tens);
+            return endLine(last + 1);
+        }
         return endLine(Integers.write(number, bytes, at + 1));
     }
 

@@ -1,5 +1,6 @@
 package dev.aeloop.server.dispatch.command;
 
+import dev.aeloop.server.storage.keyspace.ValuePrefetcher;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.metadata.AclCategory;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
@@ -41,6 +42,8 @@ public final class Command {
 
     /** The index of the word that names a member, or 0 if there is none. */
     int memberIndex;
+
+    @Nullable ValuePrefetcher valuePrefetcher;
 
     private final String name;
     private final String syntax;
@@ -129,6 +132,12 @@ public final class Command {
      */
     public Command member(int index) {
         memberIndex = index;
+        return this;
+    }
+
+    /** Names what prefetches the value of its only key. */
+    public Command prefetchesWith(ValuePrefetcher prefetcher) {
+        valuePrefetcher = prefetcher;
         return this;
     }
 

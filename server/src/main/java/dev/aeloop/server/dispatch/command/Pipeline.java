@@ -1,5 +1,6 @@
 package dev.aeloop.server.dispatch.command;
 
+import dev.aeloop.server.storage.keyspace.ValuePrefetcher;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
@@ -284,6 +285,11 @@ public final class Pipeline {
         if (command.memberIndex != 0 && command.accepts(request.count()) && !prefetcher.isFull()) {
             int member = Math.floorMod(command.memberIndex, request.count());
             prefetcher.add(request.get(command.firstKey()), request.get(member));
+            return;
+        }
+        ValuePrefetcher ofValue = command.valuePrefetcher;
+        if (ofValue != null && command.accepts(request.count()) && !prefetcher.isFull()) {
+            prefetcher.add(request.get(command.firstKey()), ofValue);
             return;
         }
         int last = command.lastKeyIn(request);

@@ -1,5 +1,7 @@
 package dev.aeloop.server.storage.keyspace;
 
+import org.jspecify.annotations.Nullable;
+import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.storage.index.MemberTable;
@@ -29,6 +31,13 @@ public final class Prefetcher {
     private final List<MemberTable> tables = new ArrayList<>(MAX_KEYS);
     private int memberCount;
 
+    // For each key that comes with a prefetcher of its value: its index in hashes, and that.
+    private final int[] valueOwners = new int[MAX_KEYS];
+    private final @Nullable ValuePrefetcher[] valuePrefetchers = new ValuePrefetcher[MAX_KEYS];
+    private final long[] roots = new long[MAX_KEYS];
+    private final Pages pages;
+    private int valueCount;
+
     @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping the reads.
     private long prefetchSum;
 
@@ -36,6 +45,7 @@ public final class Prefetcher {
         hasher = keyspace.hasher;
         memory = keyspace.memory().memory();
         values = keyspace.values();
+        pages = new Pages(keyspace.memory().store());
     }
 
     public boolean isFull() {
@@ -53,11 +63,20 @@ public final class Prefetcher {
         add(key);
     }
 
+    /** Adds a key, and what prefetches its value. */
+    public void add(Bytes key, ValuePrefetcher valuePrefetcher) {
+        valueOwners[valueCount] = count;
+        valuePrefetchers[valueCount++] = valuePrefetcher;
+        add(key);
+    }
+
     /** Prefetches the keys that were added, and starts a new batch. */
     public void fetch(Database db) {
         int keys = count;
         int members = memberCount;
+        int valueKeys = valueCount;
         count = 0;
+        valueCount = 0;
         memberCount = 0;
         if (keys < 2) {
             return;
@@ -71,6 +90,29 @@ public final class Prefetcher {
         if (members > 0) {
             fetchMembers(table, members);
         }
+        for (int i = 0; i < valueKeys; i++) {
+            ValuePrefetcher valuePrefetcher = valuePrefetchers[i];
+            if (valuePrefetcher != null) {
+                fetchValues(valuePrefetcher, i, valueKeys);
+            }
+        }
+    }
+
+    /** Gives a prefetcher all of its keys in a range, and takes it off them. */
+    private void fetchValues(ValuePrefetcher valuePrefetcher, int from, int to) {
+        Type type = valuePrefetcher.type();
+        int found = 0;
+        for (int i = from; i < to; i++) {
+            if (valuePrefetchers[i] == valuePrefetcher) {
+                valuePrefetchers[i] = null;
+                long entry = addresses[valueOwners[i]];
+                long header = refs[valueOwners[i]] == KeyTable.NONE ? 0 : memory.getLong(entry);
+                if (EntryHeader.has(header, EntryHeader.PAGED) && EntryHeader.type(header) == type) {
+                    roots[found++] = EntryReader.pointAtValue(entry, pages, null).read(Pages.ROOT);
+                }
+            }
+        }
+        prefetchSum += valuePrefetcher.fetch(pages, roots, found);
     }
 
     private void fetchMembers(KeyTable keys, int members) {

@@ -1,5 +1,6 @@
 package dev.aeloop.server.storage.packed;
 
+import java.nio.ByteBuffer;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.RespWriter;
@@ -117,6 +118,29 @@ public final class Items {
             long start = stringStart(item, first);
             reply.bulk(memory.buffer(start), NativeMemory.offset(start), stringLength(item, first));
         }
+    }
+
+    /**
+     * Writes the items, with trailers, between two addresses as {@link #write} does, but at most
+     * {@code maxCount}. Returns how many it wrote.
+     */
+    public int writeRun(long first, long end, long maxCount, RespWriter reply) {
+        ByteBuffer buffer = memory.buffer(first);
+        int start = NativeMemory.offset(first);
+        int after = start + (int) (end - first);
+        int count = 0;
+        for (int at = start; at < after && count < maxCount; count++) {
+            int length = (buffer.get(at) & 0xff) - SHORT_STRING;
+            if (length >= 0 && length < INTEGER_13 - SHORT_STRING) {
+                reply.bulk(buffer, at + 1, length);
+                at += withTrailer(1 + length);
+            } else {
+                long item = first + (at - start);
+                write(item, reply);
+                at += withTrailer(size(item));
+            }
+        }
+        return count;
     }
 
     /**

@@ -67,6 +67,13 @@ final class ListChunks {
         return end(chunk) - start(chunk);
     }
 
+    /** Returns the address of the items' first or last byte. */
+    static long outermostByte(NativeMemory memory, long chunk, ListEnd side) {
+        return side == ListEnd.LEFT
+                ? chunk + memory.getUnsignedShort(chunk + START)
+                : chunk + memory.getUnsignedShort(chunk + END) - 1;
+    }
+
     /** Returns the page on one side of a chunk, or {@link Pages#NONE}. */
     int neighbour(int page, ListEnd side) {
         return page == ROOT ? NONE : memory.getInt(pages.read(page) + fieldOf(side));

@@ -33,13 +33,13 @@ public final class ListCommands implements CommandFamily {
 
     @Override
     public void declare(Declarer commands) {
-        declarePush(commands, "lpush", call -> push(call, ListEnd.LEFT))
+        declarePush(commands, "lpush", ListEnd.LEFT, call -> push(call, ListEnd.LEFT))
                 .does("Adds elements at the head of a list.");
-        declarePush(commands, "rpush", call -> push(call, ListEnd.RIGHT))
+        declarePush(commands, "rpush", ListEnd.RIGHT, call -> push(call, ListEnd.RIGHT))
                 .does("Adds elements at the tail of a list.");
-        declarePush(commands, "lpushx", call -> pushIfExists(call, ListEnd.LEFT))
+        declarePush(commands, "lpushx", ListEnd.LEFT, call -> pushIfExists(call, ListEnd.LEFT))
                 .does("Adds elements at the head of a list that exists.");
-        declarePush(commands, "rpushx", call -> pushIfExists(call, ListEnd.RIGHT))
+        declarePush(commands, "rpushx", ListEnd.RIGHT, call -> pushIfExists(call, ListEnd.RIGHT))
                 .does("Adds elements at the tail of a list that exists.");
         commands.add("llen key", 2, this::llen)
                 .is(READONLY, FAST)
@@ -78,10 +78,11 @@ public final class ListCommands implements CommandFamily {
                 .does("Removes the elements that equal a given one.");
     }
 
-    private static Command declarePush(Declarer commands, String name, Command.Handler handler) {
+    private static Command declarePush(Declarer commands, String name, ListEnd end, Command.Handler handler) {
         return commands.add(name + " key element [element ...]", -3, handler)
                 .is(WRITE, DENYOOM, FAST)
-                .key(1, INSERTS);
+                .key(1, INSERTS)
+                .prefetchesWith(new ListPrefetcher(end));
     }
 
     private void push(Call call, ListEnd end) {

@@ -1,5 +1,6 @@
 package dev.aeloop.server.types.lists;
 
+import dev.aeloop.server.base.resp.RespWriter;
 import static dev.aeloop.server.storage.pages.Pages.NONE;
 
 import dev.aeloop.server.storage.packed.Items;
@@ -72,6 +73,16 @@ final class ListCursor {
             enter(chunks.neighbour(page, ListEnd.LEFT), side);
         } else {
             item -= items.sizeBefore(item);
+        }
+    }
+
+    /** Writes so many elements from here to the right, and leaves the cursor anywhere. */
+    void writeOnwards(long count, RespWriter reply) {
+        for (long rest = count; ; enter(chunks.neighbour(page, ListEnd.RIGHT), ListEnd.LEFT)) {
+            rest -= items.writeRun(item, end, rest, reply);
+            if (rest == 0) {
+                return;
+            }
         }
     }
 

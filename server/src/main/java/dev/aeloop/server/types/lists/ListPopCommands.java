@@ -34,10 +34,12 @@ public final class ListPopCommands implements CommandFamily {
         commands.add("lpop key [count]", -2, call -> pop(call, ListEnd.LEFT))
                 .is(WRITE, FAST)
                 .key(1, TAKES_FROM)
+                .prefetchesWith(new ListPrefetcher(ListEnd.LEFT))
                 .does("Takes elements from the head of a list.");
         commands.add("rpop key [count]", -2, call -> pop(call, ListEnd.RIGHT))
                 .is(WRITE, FAST)
                 .key(1, TAKES_FROM)
+                .prefetchesWith(new ListPrefetcher(ListEnd.RIGHT))
                 .does("Takes elements from the tail of a list.");
         commands.add("blpop key [key ...] timeout", -3, call -> popOrWait(call, ListEnd.LEFT))
                 .is(WRITE, BLOCKING)

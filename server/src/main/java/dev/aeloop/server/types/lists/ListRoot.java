@@ -47,16 +47,17 @@ final class ListRoot {
             return 0;
         }
         long root = pages.read(ROOT);
-        return isLinked(root) ? memory.getLong(root + SIZE) : chunks.count(root);
+        return isLinked(memory, root) ? memory.getLong(root + SIZE) : chunks.count(root);
     }
 
     /** Returns the chunk at an end, or {@link Pages#NONE} if the list is empty. */
     int pageAt(ListEnd end) {
-        if (isEmpty()) {
-            return NONE;
-        }
-        long root = pages.read(ROOT);
-        return isLinked(root) ? memory.getInt(root + fieldOf(end)) : ROOT;
+        return isEmpty() ? NONE : pageAt(memory, pages.read(ROOT), end);
+    }
+
+    /** Returns the chunk at an end of the list whose root, not empty, is at an address. */
+    static int pageAt(NativeMemory memory, long root, ListEnd end) {
+        return isLinked(memory, root) ? memory.getInt(root + fieldOf(end)) : ROOT;
     }
 
     boolean isQuicklist() {
@@ -188,10 +189,10 @@ final class ListRoot {
     }
 
     private boolean isLinked() {
-        return !isEmpty() && isLinked(pages.read(ROOT));
+        return !isEmpty() && isLinked(memory, pages.read(ROOT));
     }
 
-    private boolean isLinked(long root) {
+    private static boolean isLinked(NativeMemory memory, long root) {
         return memory.getUnsignedShort(root) == LINKED_MARK;
     }
 

@@ -68,6 +68,10 @@ public final class ListValue implements Value {
     /** Writes as bulk strings the elements that {@link #visit} would, which are at least one. */
     void write(ListEnd end, long skipped, long count, RespWriter reply) {
         moveCursor(end, skipped);
+        if (end == LEFT) {
+            cursor.writeOnwards(count, reply);
+            return;
+        }
         items.write(cursor.item(), reply);
         for (long i = 1; i < count; i++) {
             cursor.stepAwayFrom(end);
