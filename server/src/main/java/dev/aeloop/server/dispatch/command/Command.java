@@ -1,6 +1,5 @@
 package dev.aeloop.server.dispatch.command;
 
-import dev.aeloop.server.storage.keyspace.ValuePrefetcher;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.metadata.AclCategory;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
@@ -8,6 +7,7 @@ import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.dispatch.metadata.CommandTips;
 import dev.aeloop.server.dispatch.metadata.KeySpec;
 import dev.aeloop.server.dispatch.metadata.KeyUse;
+import dev.aeloop.server.storage.keyspace.ValuePrefetcher;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;

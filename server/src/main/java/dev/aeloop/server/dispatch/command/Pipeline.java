@@ -1,6 +1,5 @@
 package dev.aeloop.server.dispatch.command;
 
-import dev.aeloop.server.storage.keyspace.ValuePrefetcher;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.log.Log;
@@ -17,6 +16,7 @@ import dev.aeloop.server.dispatch.client.ClientLink;
 import dev.aeloop.server.dispatch.client.HoldReason;
 import dev.aeloop.server.dispatch.metadata.CommandFlag;
 import dev.aeloop.server.storage.keyspace.Prefetcher;
+import dev.aeloop.server.storage.keyspace.ValuePrefetcher;
 import java.nio.ByteBuffer;
 import java.util.Set;
 import java.util.function.Supplier;

@@ -1,13 +1,13 @@
 package dev.aeloop.server.storage.keyspace;
 
-import org.jspecify.annotations.Nullable;
-import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.storage.index.MemberTable;
+import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.storage.slab.NativeMemory;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Pulls the keys of a batch of requests into the CPU cache. A lookup has two cache misses, at the
@@ -107,7 +107,8 @@ public final class Prefetcher {
                 valuePrefetchers[i] = null;
                 long entry = addresses[valueOwners[i]];
                 long header = refs[valueOwners[i]] == KeyTable.NONE ? 0 : memory.getLong(entry);
-                if (EntryHeader.has(header, EntryHeader.PAGED) && EntryHeader.type(header) == type) {
+                if (EntryHeader.has(header, EntryHeader.PAGED)
+                        && EntryHeader.type(header) == type) {
                     roots[found++] = EntryReader.pointAtValue(entry, pages, null).read(Pages.ROOT);
                 }
             }

@@ -1,12 +1,12 @@
 package dev.aeloop.server.storage.packed;
 
-import java.nio.ByteBuffer;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.pages.PagedBytes;
 import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.storage.slab.NativeMemory;
+import java.nio.ByteBuffer;
 
 /**
  * Reads the elements of a collection where they lie in its pages. {@link StagedItem} writes them.

@@ -78,7 +78,8 @@ public final class ListCommands implements CommandFamily {
                 .does("Removes the elements that equal a given one.");
     }
 
-    private static Command declarePush(Declarer commands, String name, ListEnd end, Command.Handler handler) {
+    private static Command declarePush(
+            Declarer commands, String name, ListEnd end, Command.Handler handler) {
         return commands.add(name + " key element [element ...]", -3, handler)
                 .is(WRITE, DENYOOM, FAST)
                 .key(1, INSERTS)

@@ -1,8 +1,8 @@
 package dev.aeloop.server.types.lists;
 
-import dev.aeloop.server.base.resp.RespWriter;
 import static dev.aeloop.server.storage.pages.Pages.NONE;
 
+import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.packed.Items;
 import dev.aeloop.server.storage.pages.Pages;
 

@@ -28,9 +28,13 @@ record CommonSubsequence(Bytes text, List<Match> matches) {
     }
 
     private static final class Table {
+        private static final int BLOCK_BYTES = 4096;
+
         private final boolean firstIsLonger;
         private final StringValue longer;
         private final byte[] shorter;
+        private final Bytes block = new Bytes();
+        private int blockStart = -1;
 
         Table(StringValue first, StringValue second) {
             firstIsLonger = first.length() >= second.length();
@@ -49,7 +53,7 @@ record CommonSubsequence(Bytes text, List<Match> matches) {
             int tieBreak = firstIsLonger ? 0 : 1;
             int length = 0;
             for (int i = 0, rows = longer.length(); i < rows; i++) {
-                byte current = longer.getByte(i);
+                byte current = longerAt(i);
                 int aboveLeft = 0;
                 length = 0;
                 for (int j = 0; j < row.length; j++) {
@@ -77,7 +81,7 @@ record CommonSubsequence(Bytes text, List<Match> matches) {
             int missing = length;
             while (missing > 0) {
                 int run = 0;
-                while (i >= 0 && j >= 0 && longer.getByte(i) == shorter[j]) {
+                while (i >= 0 && j >= 0 && longerAt(i) == shorter[j]) {
                     text[--missing] = shorter[j--];
                     i--;
                     run++;
@@ -94,6 +98,15 @@ record CommonSubsequence(Bytes text, List<Match> matches) {
                 }
             }
             return new CommonSubsequence(Bytes.of(text), matches);
+        }
+
+        private byte longerAt(int index) {
+            int start = index - index % BLOCK_BYTES;
+            if (start != blockStart) {
+                longer.bytes().view(start, Math.min(longer.length() - start, BLOCK_BYTES), block);
+                blockStart = start;
+            }
+            return block.at(index - start);
         }
     }
 }
