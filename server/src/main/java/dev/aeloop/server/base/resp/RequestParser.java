@@ -153,6 +153,11 @@ public final class RequestParser {
         return request.end == INCOMPLETE ? null : request;
     }
 
+    /** After {@link #parseArray} has returned null, returns the array's least length, or 0. */
+    public int expectedBytes() {
+        return scratchProgress.expectedBytes;
+    }
+
     /**
      * After a strict {@link #parseArray} has returned null, returns the offset of the content of
      * the bulk string that the input ended in. If it ended elsewhere, returns the end of the input.

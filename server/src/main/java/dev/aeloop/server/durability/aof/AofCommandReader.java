@@ -155,7 +155,12 @@ final class AofCommandReader {
         if (kept == StringValue.MAX_BYTES) {
             throw new Malformed(offset(), "a command is longer than 2 GB");
         }
-        long wanted = Math.max(kept + Math.min(kept / GROWTH_DIVISOR, unread), MIN_BUFFER_BYTES);
+        long growth = kept / GROWTH_DIVISOR;
+        if (kept > 0 && buffer[start] != '#' && parser.expectedBytes() - kept > MIN_BUFFER_BYTES) {
+            // A long word gets its room at once, and the words after it a little more.
+            growth = Math.max(growth, (long) parser.expectedBytes() - kept + MIN_BUFFER_BYTES);
+        }
+        long wanted = Math.max(kept + Math.min(growth, unread), MIN_BUFFER_BYTES);
         int capacity = (int) Math.min(wanted, StringValue.MAX_BYTES);
         parser.release();
         if (capacity == buffer.length) {
