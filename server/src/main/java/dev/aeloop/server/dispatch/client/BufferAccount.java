@@ -18,6 +18,9 @@ final class BufferAccount {
     boolean isListed;
     boolean isPaused;
 
+    /** Whether its next command is known to need room, having waited for it once. */
+    boolean needsRoom;
+
     private int highWaterBytes = BufferBudget.MAX_UNREAD_OUTPUT_BYTES;
     private boolean hadUnreadOutput;
     private long seenActiveNanos;
@@ -53,9 +56,9 @@ final class BufferAccount {
             return 0;
         }
         long unread = client.link().unreadBytes();
-        long expected = client.progress().expectedBytes();
-        boolean isBelieved = expected > unread && expected <= ClientLink.MAX_INPUT_GROWTH * unread;
-        return (isBelieved ? expected : unread) + client.memory().transactionBytes();
+        long believed =
+                Math.min(client.progress().expectedBytes(), ClientLink.MAX_INPUT_GROWTH * unread);
+        return Math.max(unread, believed) + client.memory().transactionBytes();
     }
 
     /** Adds the time since the last sweep to its stall, unless it has made progress. */

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>Over half the limit, a client with its share of unread replies is held until it has read
  *       them.
- *   <li>Over the limit, commands that may add much output wait, and large requests take turns. The
+ *   <li>Over the limit, reads with long replies wait, and large requests take turns. The
  *       largest input and the largest output do not count for this, so one of any size can pass.
  *   <li>Over the limit, clients that have stopped reading or sending are closed, largest first.
  *   <li>What the heap cannot hold is refused before it is allocated.
@@ -118,6 +118,7 @@ public final class BufferBudget {
             sweep();
         }
         list(account);
+        account.needsRoom = false;
         account.queuedBytes += bytes;
         account.copiedBytes += copied;
         queuedBytes += bytes;
@@ -134,9 +135,15 @@ public final class BufferBudget {
         return copiedBytes - largestCopiedBytes > limitBeside(largestCopiedBytes);
     }
 
+    /** Tells whether even a command that might add no output has to wait: at twice the limit. */
+    boolean isOutputOverfull() {
+        return copiedBytes - largestCopiedBytes > 2 * limitBeside(largestCopiedBytes);
+    }
+
     /** Holds a client until there is room for more output. */
     void awaitRoom(Client client) {
         waiting.add(client);
+        client.account().needsRoom = true;
         client.hold(HoldReason.OUTPUT_FULL);
         reviewSoon();
     }

@@ -257,6 +257,16 @@ public final class Client {
         return budget.isOutputFull() && account.isCounted() && !is(ClientFlag.NO_EVICT);
     }
 
+    /** Tells, while it lacks room, whether its next command has already had to wait for it. */
+    public boolean needsRoomForOutput() {
+        return account.needsRoom;
+    }
+
+    /** Tells whether all clients' output is far past its limit. */
+    public boolean lacksAnyRoomForOutput() {
+        return budget.isOutputOverfull();
+    }
+
     /** Stops its commands until other clients have read their output, or have been closed. */
     public void awaitRoomForOutput() {
         budget.awaitRoom(this);

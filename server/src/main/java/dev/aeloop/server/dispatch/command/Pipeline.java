@@ -304,9 +304,7 @@ public final class Pipeline {
     private int run(Client client, int count, int start) {
         for (int i = 0; ; i++) {
             Request request = parser.request(i);
-            if (waitsForRoom(client, commands[i])
-                    || (request.count() > 0
-                            && !dispatcher.dispatch(call, client, commands[i], request))) {
+            if (request.count() > 0 && !dispatch(client, commands[i], request)) {
                 return i == 0 ? start : parser.request(i - 1).end();
             }
             client.endRequest();
@@ -320,22 +318,36 @@ public final class Pipeline {
         }
     }
 
-    /** Holds a client whose next command may add much output, while there is no room for it. */
-    private static boolean waitsForRoom(Client client, @Nullable Command command) {
-        boolean waits =
-                client.lacksRoomForOutput()
-                        && command != null
-                        && (readsMany(command)
-                                || command.runsScript()
-                                || ADD_MUCH_OUTPUT.contains(command.name()));
-        if (waits) {
-            client.awaitRoomForOutput();
+    /** Runs a request. Returns false if it has to be parsed and tried again later. */
+    private boolean dispatch(Client client, @Nullable Command command, Request request) {
+        if (!client.lacksRoomForOutput() || command == null) {
+            return dispatcher.dispatch(call, client, command, request);
         }
-        return waits;
+        boolean waits;
+        if (command.runsScript() || ADD_MUCH_OUTPUT.contains(command.name())) {
+            waits = client.lacksAnyRoomForOutput();
+        } else {
+            waits = readsMany(command) && client.needsRoomForOutput();
+        }
+        if (!waits) {
+            // Only running a read shows its reply's size. It is safe to run again, so a long reply
+            // is dropped, and a short one does not have to queue behind the long ones.
+            int mark = reply.size();
+            int copiedBefore = reply.copiedSize();
+            boolean ran = dispatcher.dispatch(call, client, command, request);
+            if (!readsMany(command) || reply.copiedSize() - copiedBefore < SEND_BYTES) {
+                return ran;
+            }
+            reply.truncate(mark);
+            client.endRequest();
+        }
+        client.send(reply);
+        client.awaitRoomForOutput();
+        return false;
     }
 
     private static boolean readsMany(Command command) {
-        return !command.has(CommandFlag.FAST) && command.has(CommandFlag.READONLY);
+        return !command.has(CommandFlag.FAST) && command.has(CommandFlag.READONLY) && !command.runsScript();
     }
 
     private boolean makeRoomForReply(long bytes) {

@@ -79,15 +79,17 @@ class BufferBudgetTest {
         }
         Await.poll(() -> number("mem_clients_normal"), bytes -> bytes > LIMIT_BYTES * 3 / 2);
         RespClient reader = connect();
-        reader.sendRaw("LRANGE list 0 0\n");
-        assertThat(admin.call("LLEN", "list").integer()).isEqualTo(ELEMENTS);
+        reader.sendRaw("PING\nLRANGE list 0 99\nPING\n");
+        assertThat(reader.read().text()).isEqualTo("PONG");
+        assertThat(admin.call("LRANGE", "list", "0", "1").items()).hasSize(2);
         assertThat(number("mem_clients_normal")).isLessThan(3 * LIMIT_BYTES);
 
         var answer = CompletableFuture.supplyAsync(reader::read);
         Await.untilEquals(
                 true, () -> passTime() && answer.isDone() && number("evicted_clients") > 0);
 
-        assertThat(answer.join().items()).hasSize(1);
+        assertThat(answer.join().items()).hasSize(100);
+        assertThat(reader.read().text()).isEqualTo("PONG");
         assertThat(server.log).anyMatch(line -> line.contains("had stopped reading"));
         assertThat(idle.call("EXEC").items()).hasSize(1);
     }
