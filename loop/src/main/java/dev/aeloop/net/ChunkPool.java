@@ -17,7 +17,7 @@ final class ChunkPool {
     /** The largest size that is kept permanently. */
     static final int MAX_POOLED_BYTES = 256 * 1024;
 
-    /** Larger chunks are allocated at their exact size, and are not pooled. */
+    /** Larger chunks are allocated at their exact size, and share one list. */
     static final int MAX_LARGE_BYTES = 4 * 1024 * 1024;
 
     private static final int MIN_BYTES = 256;
@@ -29,6 +29,8 @@ final class ChunkPool {
 
     /** Added to a large chunk, since a large message is often a power of two plus a header. */
     private static final int HEADROOM_BYTES = 32 * 1024;
+
+    private static final int HUGE = sizeIndex(MAX_LARGE_BYTES) + 1;
 
     /** Scratch space for a gathering send. A queue fills it, and empties it before it returns. */
     final ByteBuffer[] gathered = new ByteBuffer[SocketIo.MAX_GATHERED];
@@ -47,7 +49,7 @@ final class ChunkPool {
 
     /** A stack of chunks for each size. */
     private static final class FreeLists {
-        private final @Nullable Chunk[] tops = new Chunk[sizeIndex(MAX_LARGE_BYTES) + 1];
+        private final @Nullable Chunk[] tops = new Chunk[HUGE + 1];
         private final int[] bytes = new int[tops.length];
         private long totalBytes;
 
@@ -88,7 +90,8 @@ final class ChunkPool {
         }
 
         void push(int size, Chunk chunk) {
-            if (recent.totalBytes + stale.totalBytes < MAX_SURPLUS_BYTES) {
+            if (recent.totalBytes + stale.totalBytes + chunk.bytes.capacity()
+                    <= MAX_SURPLUS_BYTES) {
                 recent.push(size, chunk);
             }
         }
@@ -106,7 +109,7 @@ final class ChunkPool {
     /** Returns an empty chunk of at least that capacity. */
     Chunk take(int minCapacity) {
         if (minCapacity > MAX_LARGE_BYTES) {
-            return new Chunk(minCapacity);
+            return takeHuge(minCapacity);
         }
         int size = sizeIndex(minCapacity);
         Chunk chunk = idle.pop(size);
@@ -118,6 +121,16 @@ final class ChunkPool {
         return chunk != null
                 ? chunk
                 : new Chunk(bytes > MAX_POOLED_BYTES ? bytes + HEADROOM_BYTES : bytes);
+    }
+
+    /** Reuses the last huge chunk if it is about the right size, and otherwise drops it. */
+    private Chunk takeHuge(int minCapacity) {
+        Surplus spare = surplus();
+        Chunk last = spare == null ? null : spare.pop(HUGE);
+        if (last != null && last.room() >= minCapacity && last.room() / 2 <= minCapacity) {
+            return last;
+        }
+        return new Chunk(minCapacity);
     }
 
     /** Returns a chunk that holds a user's buffer. */
@@ -138,11 +151,13 @@ final class ChunkPool {
         if (chunk.isBorrowed) {
             addBorrower(chunk);
         } else if (capacity > MAX_POOLED_BYTES) {
-            addSurplus(chunk, capacity - HEADROOM_BYTES);
+            int bytes = capacity - HEADROOM_BYTES;
+            boolean hasPooledSize = bytes <= MAX_LARGE_BYTES && Integer.bitCount(bytes) == 1;
+            addSurplus(chunk, hasPooledSize ? sizeIndex(bytes) : HUGE);
         } else if (idle.bytes[sizeIndex(capacity)] < MAX_IDLE_BYTES_PER_SIZE) {
             idle.push(sizeIndex(capacity), chunk);
         } else {
-            addSurplus(chunk, capacity);
+            addSurplus(chunk, sizeIndex(capacity));
         }
     }
 
@@ -155,17 +170,14 @@ final class ChunkPool {
         }
     }
 
-    private void addSurplus(Chunk chunk, int bytes) {
-        if (bytes > MAX_LARGE_BYTES || Integer.bitCount(bytes) != 1) {
-            return;
-        }
+    private void addSurplus(Chunk chunk, int size) {
         try {
             Surplus spare = surplus();
             if (spare == null) {
                 spare = new Surplus();
                 surplus = new SoftReference<>(spare);
             }
-            spare.push(sizeIndex(bytes), chunk);
+            spare.push(size, chunk);
         } catch (OutOfMemoryError ignored) {
             // Drop the chunk. Returning one must not fail, since that is how a full heap recovers.
         }

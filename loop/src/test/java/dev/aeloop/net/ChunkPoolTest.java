@@ -28,11 +28,14 @@ class ChunkPoolTest {
 
     @ParameterizedTest
     @ValueSource(ints = {(4 << 20) + 1, 8 << 20})
-    void aHugeChunkIsMadeToMeasureAndNotKept(int bytes) {
+    void aHugeChunkIsMadeToMeasureAndReusedOnlyForASimilarSize(int bytes) {
         Chunk huge = pool.take(bytes);
         assertThat(huge.room()).isEqualTo(bytes);
         pool.give(huge);
-        assertThat(List.of(pool.take(4 << 20), pool.take(bytes))).doesNotContain(huge);
+        assertThat(pool.take(4 << 20)).isNotSameAs(huge);
+        assertThat(pool.take(bytes)).isSameAs(huge);
+        pool.give(huge);
+        assertThat(List.of(pool.take(bytes + 1), pool.take(bytes))).doesNotContain(huge);
     }
 
     @Test

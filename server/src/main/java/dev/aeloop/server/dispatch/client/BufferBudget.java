@@ -18,8 +18,9 @@ import org.jspecify.annotations.Nullable;
  * <ol>
  *   <li>Over half the limit, a client with its share of unread replies is held until it has read
  *       them.
- *   <li>Over the limit, reads with long replies wait, and large requests take turns. The
- *       largest input and the largest output do not count for this, so one of any size can pass.
+ *   <li>Over the limit, reads with long replies wait, and large requests take turns. At twice the
+ *       limit, all commands that may add much output wait. The largest input and the largest output
+ *       do not count for this, so one of any size can pass.
  *   <li>Over the limit, clients that have stopped reading or sending are closed, largest first.
  *   <li>What the heap cannot hold is refused before it is allocated.
  * </ol>

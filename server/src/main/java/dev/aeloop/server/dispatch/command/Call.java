@@ -42,6 +42,7 @@ public final class Call {
     private Kind kind = Kind.REQUEST;
     private boolean propagated;
     private boolean blocked;
+    private boolean postponed;
     private boolean failed;
     private boolean keepsReply;
     private boolean namedKeysOnly;
@@ -59,6 +60,7 @@ public final class Call {
     void begin(Client client, Command command, Request request, Kind kind) {
         this.kind = kind;
         blocked = false;
+        postponed = false;
         failed = false;
         keepsReply = false;
         namedKeysOnly = false;
@@ -281,6 +283,15 @@ public final class Call {
 
     boolean isBlocked() {
         return blocked;
+    }
+
+    /** Marks the call as stopped by a {@link PostponedReadException}. */
+    void markPostponed() {
+        postponed = true;
+    }
+
+    boolean isPostponed() {
+        return postponed;
     }
 
     /** Sends the reply even under CLIENT REPLY OFF or SKIP, as for Pub/Sub messages. */

@@ -163,6 +163,8 @@ final class CommandRunner {
                 long takenBytes = Math.max(budget.liveBytes() - liveBytesBefore, 0);
                 missingBytes = error.wantedBytes() + takenBytes + takenBytes / 2;
                 shortage = error;
+            } else if (failure instanceof PostponedReadException) {
+                call.markPostponed();
             } else {
                 call.replyError(errorFor(call.command(), failure), /* isNew= */ true);
             }
@@ -183,7 +185,9 @@ final class CommandRunner {
         boolean hasUnreportedEdits = keyspace.abandonCommand(valuesMark);
         boolean hasChanged = hasUnreportedEdits || keyspace.changeCount() != changesBefore;
         // A command error precedes any change. Any other failure may have left a partial one.
-        if (failure instanceof CommandException || failure instanceof WrongTypeException) {
+        if (failure instanceof CommandException
+                || failure instanceof WrongTypeException
+                || failure instanceof PostponedReadException) {
             assert !hasUnreportedEdits : "a command error follows a change";
         } else if (hasChanged) {
             propagator.markUnitIncomplete();
@@ -197,7 +201,7 @@ final class CommandRunner {
         long allNanos = call.isRetry() ? nanos + call.client().blockedCommandNanos() : nanos;
         if (call.isBlocked()) {
             call.client().setBlockedCommandNanos(allNanos);
-        } else {
+        } else if (!call.isPostponed()) {
             stats.nanos += allNanos;
             stats.calls++;
             serverStats.countCommand();

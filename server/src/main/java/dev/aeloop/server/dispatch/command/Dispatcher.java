@@ -161,6 +161,9 @@ public final class Dispatcher {
                             || transactions == null
                             || !transactions.queue(call))) {
                 run(call);
+                if (call.isPostponed()) {
+                    return false;
+                }
             }
         }
         // A blocked command's reply is yet to come, and so CLIENT REPLY SKIP has to last.

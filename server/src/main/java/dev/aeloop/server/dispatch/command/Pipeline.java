@@ -54,6 +54,9 @@ public final class Pipeline {
     private @Nullable Pipeline nested;
     private boolean serving;
 
+    /** Whether the running command is a read that has to stop if its reply is long. */
+    private boolean readsOnTrial;
+
     public Pipeline(
             CommandTable table,
             Dispatcher dispatcher,
@@ -323,34 +326,42 @@ public final class Pipeline {
         if (!client.lacksRoomForOutput() || command == null) {
             return dispatcher.dispatch(call, client, command, request);
         }
-        boolean waits;
-        if (command.runsScript() || ADD_MUCH_OUTPUT.contains(command.name())) {
-            waits = client.lacksAnyRoomForOutput();
-        } else {
-            waits = readsMany(command) && client.needsRoomForOutput();
-        }
+        boolean isRead = readsMany(command);
+        boolean mayAddMuch =
+                isRead || command.runsScript() || ADD_MUCH_OUTPUT.contains(command.name());
+        boolean waits =
+                (mayAddMuch && client.lacksAnyRoomForOutput())
+                        || (isRead && client.needsRoomForOutput());
         if (!waits) {
-            // Only running a read shows its reply's size. It is safe to run again, so a long reply
-            // is dropped, and a short one does not have to queue behind the long ones.
-            int mark = reply.size();
-            int copiedBefore = reply.copiedSize();
-            boolean ran = dispatcher.dispatch(call, client, command, request);
-            if (!readsMany(command) || reply.copiedSize() - copiedBefore < SEND_BYTES) {
-                return ran;
+            // Only running a read shows its size, and a short one should not queue behind the long.
+            readsOnTrial = isRead;
+            try {
+                if (dispatcher.dispatch(call, client, command, request)) {
+                    return true;
+                }
+            } finally {
+                readsOnTrial = false;
             }
-            reply.truncate(mark);
-            client.endRequest();
+            if (!call.isPostponed()) {
+                return false;
+            }
         }
+        client.endRequest();
         client.send(reply);
         client.awaitRoomForOutput();
         return false;
     }
 
     private static boolean readsMany(Command command) {
-        return !command.has(CommandFlag.FAST) && command.has(CommandFlag.READONLY) && !command.runsScript();
+        return !command.has(CommandFlag.FAST)
+                && command.has(CommandFlag.READONLY)
+                && !command.runsScript();
     }
 
     private boolean makeRoomForReply(long bytes) {
+        if (readsOnTrial && reply.copiedSize() > 2 * SEND_BYTES) {
+            throw new PostponedReadException();
+        }
         return call.client().makeRoomForReply(bytes);
     }
 }

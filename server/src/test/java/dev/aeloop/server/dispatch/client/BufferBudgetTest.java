@@ -135,6 +135,7 @@ class BufferBudgetTest {
                     .hasSize(ELEMENTS)
                     .allMatch(item -> item.text().equals(ELEMENT));
         });
+        assertThat(admin.info("cmdstat_lrange")).startsWith("calls=8,").endsWith("failed_calls=0");
     }
 
     @Test
