@@ -1,5 +1,6 @@
 package dev.aeloop.server.durability.aof;
 
+import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.files.FileErrors;
@@ -24,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 public final class AofLoader {
     /** The server that the AOF is loaded into. */
     public interface Target {
+        Keyspace keyspace();
+
         /** Loads the snapshot at the start of a file, and returns the offset of its end. */
         long loadSnapshot(Path file) throws IOException;
 
@@ -161,7 +164,7 @@ public final class AofLoader {
             long limit = isLast ? Math.max(endOfContent(file), start) : Files.size(file);
             var errors =
                     new AofReplayErrors(file, config.get(Settings.PROPAGATION_ERROR_BEHAVIOR), log);
-            return new AofReplay(file, target.newCaller(), target.newNames(), errors, loading)
+            return new AofReplay(file, target.keyspace(), target.newCaller(), target.newNames(), errors, loading)
                     .run(new AofCommandReader(watch(input, start), start, limit));
         }
     }

@@ -1,5 +1,6 @@
 package dev.aeloop.server.durability.aof;
 
+import dev.aeloop.server.storage.keyspace.Keyspace;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.bytes.Bytes;
@@ -22,6 +23,7 @@ final class AofReplay {
     private static final String BAD_FORMAT = "Bad file format reading the append only file: ";
 
     private final Path file;
+    private final Keyspace keyspace;
     private final InternalCaller caller;
     private final LoadingState loading;
     private final RenamedCommandResolver names;
@@ -31,6 +33,7 @@ final class AofReplay {
 
     AofReplay(
             Path file,
+            Keyspace keyspace,
             InternalCaller caller,
             RenamedCommandResolver names,
             AofReplayErrors errors,
@@ -39,6 +42,7 @@ final class AofReplay {
         annotations = names::annotate;
         this.errors = errors;
         this.file = file;
+        this.keyspace = keyspace;
         this.caller = caller;
         this.loading = loading;
     }
@@ -59,7 +63,7 @@ final class AofReplay {
                 if (request.get(0).is("exec")) {
                     throw unpaired(offset);
                 } else if (!request.get(0).is("multi")) {
-                    run(request, offset);
+                    run(request, offset, reader);
                 } else if (!tryRunTransaction(reader)) {
                     errors.summarize();
                     return offset;
@@ -110,7 +114,7 @@ final class AofReplay {
         reader.rewind(start);
         for (long i = 0; i < count; i++) {
             long offset = reader.offset();
-            run(requireNonNull(next(reader)), offset);
+            run(requireNonNull(next(reader)), offset, reader);
         }
         requireNonNull(next(reader)); // The EXEC.
         return true;
@@ -120,11 +124,12 @@ final class AofReplay {
         return new CorruptFileException(file, offset, BAD_FORMAT + "MULTI and EXEC do not pair up");
     }
 
-    private void run(Request request, long offset) throws IOException {
+    private void run(Request request, long offset, AofCommandReader reader) throws IOException {
         if (++commandCount % COMMANDS_PER_TURN == 0) {
             loading.serveClients();
         }
         loading.pauseForKey();
+        keyspace.reclaimForReplay(reader.offset() - offset);
         String error = ReplyParser.errorAt(caller.call(request), 0);
         if (error != null) {
             if (!caller.knows(request)) {

@@ -147,6 +147,11 @@ final class DataLoader {
         private RenamedCommandResolver.Author author = RenamedCommandResolver.Author.AELOOP;
 
         @Override
+        public Keyspace keyspace() {
+            return core.keyspace();
+        }
+
+        @Override
         public long loadSnapshot(Path file) throws IOException {
             long end = read(file, core.keyspace(), FunctionLibraries.Policy.FLUSH, () -> {});
             author = RenamedCommandResolver.Author.ofSnapshot(auxFields);

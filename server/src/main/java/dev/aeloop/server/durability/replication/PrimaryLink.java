@@ -83,6 +83,7 @@ final class PrimaryLink implements FullSyncLoader.Listener {
     private int database;
     private long lastIoNanos;
     private long inputBytes;
+    private int unappliedBytes;
 
     /** The offset at the last GETACK, which gets a second ACK once it is fsynced; otherwise -1. */
     private long askedOffset = -1;
@@ -185,12 +186,12 @@ final class PrimaryLink implements FullSyncLoader.Listener {
         return Duration.ofNanos(loop.nanoTime() - lastIoNanos).toSeconds();
     }
 
-    /** Counts the heap that holds an incoming snapshot, or an unfinished transaction. */
+    /** Counts the heap that holds an incoming snapshot, or an unfinished command or transaction. */
     long bufferBytes() {
         if (download != null) {
             return IncomingSnapshot.BUFFER_BYTES + FullSyncLoader.BLOCK_BYTES;
         }
-        return readOffset() - replicationState.offset();
+        return readOffset() - replicationState.offset() + unappliedBytes;
     }
 
     long takeInputBytes() {
@@ -313,6 +314,7 @@ final class PrimaryLink implements FullSyncLoader.Listener {
             end(String.valueOf(e.getMessage()));
         }
         inputBytes += input.position() - start;
+        unappliedBytes = input.remaining();
     }
 
     private void continueHandshake(PrimaryHandshake running, ByteBuffer input) throws IOException {
@@ -446,6 +448,7 @@ final class PrimaryLink implements FullSyncLoader.Listener {
         }
         try {
             stream.receive(input);
+            requireNonNull(connection).expectInput(stream.expectedBytes());
         } catch (IOException e) {
             // Force a full sync: a partial resync would meet the same command again.
             replicationState.discardBacklog();

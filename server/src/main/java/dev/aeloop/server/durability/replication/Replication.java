@@ -1,5 +1,6 @@
 package dev.aeloop.server.durability.replication;
 
+import dev.aeloop.server.storage.slab.Budget;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.stats.Info;
@@ -168,6 +169,10 @@ public final class Replication {
         }
         boolean more = !fullSyncSender.isIdle() && fullSyncSender.send();
         more |= replicas.sendStream();
+        if (isMemoryFull()) {
+            // No client's write asks for this on a replica, or while only messages are sent.
+            replicas.freeMemory();
+        }
         if (more) {
             // Force another tick: if the flush empties a queue, no event reports the new room.
             core.loop().after(Duration.ZERO, () -> {});
@@ -238,16 +243,12 @@ public final class Replication {
         return replicationState.backlogBytes() - backlogBytes() + fullSyncSender.bufferBytes();
     }
 
-    /** Counts the heap that holds what the primary has sent, and is yet to be applied. */
-    public long primaryLinkBytes() {
-        PrimaryLink link = role.link();
-        return link == null ? 0 : link.bufferBytes();
-    }
-
     private void describeMemory(InfoFields out) {
+        PrimaryLink link = role.link();
         out.add("mem_replication_backlog", backlogBytes())
                 .add("mem_clients_slaves", replicaBufferBytes())
-                .add("mem_total_replication_buffers", backlogBytes() + replicaBufferBytes());
+                .add("mem_total_replication_buffers", backlogBytes() + replicaBufferBytes())
+.add("mem_master_link_buffer", link == null ? 0 : link.bufferBytes());
     }
 
     /**
@@ -268,6 +269,13 @@ public final class Replication {
         core.keyspace()
                 .expiry()
                 .setReplicaEvicts(!core.config().get(Settings.REPLICA_IGNORE_MAXMEMORY));
+    }
+
+    /** Tells whether memory would be at the ceiling even after freeing and compaction. */
+    private boolean isMemoryFull() {
+        Budget budget = core.keyspace().budget();
+        return budget.isExhausted()
+                && budget.liveBytes() - core.keyspace().memory().pendingBytes() > budget.ceilingBytes();
     }
 
     private boolean isHandingOver() {

@@ -1,5 +1,6 @@
 package dev.aeloop.server.durability.replication;
 
+import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.ProtocolException;
 import dev.aeloop.server.base.resp.ReplyParser;
@@ -33,7 +34,7 @@ final class ReplicationApplier {
 
     private final CommandTable commands;
     private final RenamedCommandResolver names;
-    private final int databaseCount;
+    private final Keyspace keyspace;
     private final PropagationErrors failures;
     private final Clock clock;
     private final ServerStats serverStats;
@@ -66,7 +67,7 @@ final class ReplicationApplier {
         this.acknowledge = acknowledge;
         commands = core.commands();
         names = new RenamedCommandResolver(commands, author);
-        databaseCount = core.keyspace().databaseCount();
+        keyspace = core.keyspace();
         failures = new PropagationErrors(core);
         clock = core.clock();
         serverStats = core.stats();
@@ -83,6 +84,11 @@ final class ReplicationApplier {
     /** Returns the offset that has been read, which includes an unfinished transaction. */
     long readOffset() {
         return replicationState.offset() + transaction.size();
+    }
+
+    /** Returns the length of an incomplete command, as far as it is known. */
+    int expectedBytes() {
+        return client.progress().expectedBytes();
     }
 
     /**
@@ -103,6 +109,7 @@ final class ReplicationApplier {
                 lookAhead(count);
                 for (int i = 0; i < count && client.canRun(); i++) {
                     Request request = parser.request(i);
+                    keyspace.reclaimForReplay((long) transaction.size() + request.end() - input.position());
                     run(request);
                     record(input.array(), input.position(), request.end() - input.position());
                     input.position(request.end());
@@ -162,7 +169,7 @@ final class ReplicationApplier {
             return false;
         }
         long id = Integers.parse(select.get(1));
-        return id >= 0 && id < databaseCount;
+        return id >= 0 && id < keyspace.databaseCount();
     }
 
     private RespWriter call(@Nullable Command command, Request request) throws IOException {

@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
 
 /** All of a server's databases, and what they share. Only one thread may use it at a time. */
 public final class Keyspace implements AutoCloseable {
+    /** The most that a command adds for each byte of its RESP, unless it reserves more itself. */
+    private static final int REPLAY_GROWTH = 4;
+
     /** The keyspace's counters in INFO's stats section. */
     public static final class Statistics {
         long hits;
@@ -331,6 +334,17 @@ public final class Keyspace implements AutoCloseable {
             budget.setWantedBytes(0);
         }
         return budget.fitsUnderCeiling(bytes);
+    }
+
+    /**
+     * Frees and compacts, if need be, before replayed commands of so many bytes. They were accepted
+     * once, but what was deleted before them may not have been freed here yet.
+     */
+    public void reclaimForReplay(long requestBytes) {
+        long bytes = REPLAY_GROWTH * requestBytes;
+        if (!budget().hasRoom(bytes)) {
+            reclaim(bytes, Long.MAX_VALUE);
+        }
     }
 
     /** Counts the memory of the keys, the values and the tables over them, in constant time. */

@@ -160,6 +160,44 @@ class SyncMemoryTest extends ReplicationFixture {
     }
 
     @Test
+    void aReplicaDropsAFrozenReplicaOfItsOwn() throws IOException {
+        Node primary = ours();
+        Node middle = ours(SMALL);
+        middle.follow(primary);
+        LinkProxy cable = cableTo(middle);
+        Node frozen = ours();
+        frozen.pointAt(cable.port());
+        frozen.catchUpWith(middle);
+
+        cable.stall(true);
+        for (int megabytes = 0; megabytes < 40; megabytes++) {
+            fill(primary, "key", 1);
+        }
+
+        assertLevel(middle, primary);
+        assertThat(middle.log()).contains("while memory is full");
+        assertSyncs(primary, 1, 0);
+    }
+
+    @Test
+    void aTransactionFindsTheRoomThatADeletionBeforeItHasLeft() throws IOException {
+        Node primary = ours();
+        Node replica = ours("--max-native-memory 32mb --enable-debug-command yes");
+        replica.follow(primary);
+        replica.ok("DEBUG PAUSE-CRON 1");
+        repeat(primary, 28 * KEYS_PER_MB, i -> "RPUSH list " + VALUE);
+
+        primary.call("UNLINK list");
+        primary.ok("MULTI");
+        primary.call("SET small 1");
+        primary.client.call("SET", "large", "x".repeat(20 << 20));
+        primary.call("EXEC");
+
+        replica.await(":" + (20 << 20), () -> replica.call("STRLEN large"));
+        assertSyncs(primary, 1, 0);
+    }
+
+    @Test
     void ofTwoThatShareASnapshotOnlyTheSlowOneFails() throws IOException {
         Node primary =
                 ours(
