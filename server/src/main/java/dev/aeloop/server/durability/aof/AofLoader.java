@@ -1,6 +1,5 @@
 package dev.aeloop.server.durability.aof;
 
-import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.files.FileErrors;
@@ -10,6 +9,7 @@ import dev.aeloop.server.dispatch.command.RenamedCommandResolver;
 import dev.aeloop.server.durability.disk.CorruptFileException;
 import dev.aeloop.server.durability.disk.DataFiles;
 import dev.aeloop.server.durability.snapshot.LoadingState;
+import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -164,7 +164,13 @@ public final class AofLoader {
             long limit = isLast ? Math.max(endOfContent(file), start) : Files.size(file);
             var errors =
                     new AofReplayErrors(file, config.get(Settings.PROPAGATION_ERROR_BEHAVIOR), log);
-            return new AofReplay(file, target.keyspace(), target.newCaller(), target.newNames(), errors, loading)
+            return new AofReplay(
+                            file,
+                            target.keyspace(),
+                            target.newCaller(),
+                            target.newNames(),
+                            errors,
+                            loading)
                     .run(new AofCommandReader(watch(input, start), start, limit));
         }
     }

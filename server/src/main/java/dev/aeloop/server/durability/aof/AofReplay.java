@@ -1,6 +1,5 @@
 package dev.aeloop.server.durability.aof;
 
-import dev.aeloop.server.storage.keyspace.Keyspace;
 import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.base.bytes.Bytes;
@@ -10,6 +9,7 @@ import dev.aeloop.server.dispatch.command.InternalCaller;
 import dev.aeloop.server.dispatch.command.RenamedCommandResolver;
 import dev.aeloop.server.durability.disk.CorruptFileException;
 import dev.aeloop.server.durability.snapshot.LoadingState;
+import dev.aeloop.server.storage.keyspace.Keyspace;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.Consumer;

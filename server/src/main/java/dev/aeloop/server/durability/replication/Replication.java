@@ -1,6 +1,5 @@
 package dev.aeloop.server.durability.replication;
 
-import dev.aeloop.server.storage.slab.Budget;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.base.stats.Info;
@@ -12,6 +11,7 @@ import dev.aeloop.server.features.scripting.FunctionLibraries;
 import dev.aeloop.server.net.tls.TlsConnector;
 import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.storage.rdb.RdbCodecs;
+import dev.aeloop.server.storage.slab.Budget;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -248,7 +248,7 @@ public final class Replication {
         out.add("mem_replication_backlog", backlogBytes())
                 .add("mem_clients_slaves", replicaBufferBytes())
                 .add("mem_total_replication_buffers", backlogBytes() + replicaBufferBytes())
-.add("mem_master_link_buffer", link == null ? 0 : link.bufferBytes());
+                .add("mem_master_link_buffer", link == null ? 0 : link.bufferBytes());
     }
 
     /**
@@ -275,7 +275,8 @@ public final class Replication {
     private boolean isMemoryFull() {
         Budget budget = core.keyspace().budget();
         return budget.isExhausted()
-                && budget.liveBytes() - core.keyspace().memory().pendingBytes() > budget.ceilingBytes();
+                && budget.liveBytes() - core.keyspace().memory().pendingBytes()
+                        > budget.ceilingBytes();
     }
 
     private boolean isHandingOver() {

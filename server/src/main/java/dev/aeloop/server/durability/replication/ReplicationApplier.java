@@ -1,6 +1,5 @@
 package dev.aeloop.server.durability.replication;
 
-import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.base.bytes.Integers;
 import dev.aeloop.server.base.resp.ProtocolException;
 import dev.aeloop.server.base.resp.ReplyParser;
@@ -18,6 +17,7 @@ import dev.aeloop.server.dispatch.command.InternalCaller;
 import dev.aeloop.server.dispatch.command.RenamedCommandResolver;
 import dev.aeloop.server.dispatch.propagation.Propagator;
 import dev.aeloop.server.dispatch.services.CoreServices;
+import dev.aeloop.server.storage.keyspace.Keyspace;
 import dev.aeloop.server.storage.keyspace.Prefetcher;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -109,7 +109,8 @@ final class ReplicationApplier {
                 lookAhead(count);
                 for (int i = 0; i < count && client.canRun(); i++) {
                     Request request = parser.request(i);
-                    keyspace.reclaimForReplay((long) transaction.size() + request.end() - input.position());
+                    keyspace.reclaimForReplay(
+                            (long) transaction.size() + request.end() - input.position());
                     run(request);
                     record(input.array(), input.position(), request.end() - input.position());
                     input.position(request.end());
