@@ -75,8 +75,7 @@ final class NodeAppender {
 
     /** Begins an entry, whose names are to be added with its values unless they are the node's. */
     void beginEntry(int target, long millis, long sequence, int fieldCount, boolean sameNames) {
-        begin(target);
-        long base = nodes.read(target) + NodePages.BASE;
+        long base = begin(target) + NodePages.BASE;
         long millisDelta = millis - memory.getLong(base);
         long sequenceDelta = sequence - memory.getLong(base + Long.BYTES);
         long packedSequence = millisDelta == 0 ? sequenceDelta : sequence;
@@ -147,15 +146,18 @@ final class NodeAppender {
         memory.putInt(nodes.edit(node) + NodePages.PREVIOUS, last);
     }
 
-    private void begin(int target) {
+    /** Moves to the end of a node, and returns the address of its header. */
+    private long begin(int target) {
+        long header = nodes.edit(target);
         node = target;
-        page = nodes.previous(target);
-        address = nodes.edit(page);
+        page = memory.getInt(header + NodePages.PREVIOUS);
+        address = page == target ? header : nodes.edit(page);
         end = memory.getUnsignedShort(address + NodePages.END);
         length = nodes.length(page);
         oldEnd = NodePages.position(page, end);
         oldLength = length;
         stringCount = 0;
+        return header;
     }
 
     /** Records what was added, and returns the address of the node's header. */

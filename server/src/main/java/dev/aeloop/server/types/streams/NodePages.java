@@ -153,15 +153,14 @@ final class NodePages {
      * match Redis, since approximate trimming shows clients where nodes end.
      */
     long listpackBytes(int node) {
-        long address = read(node);
-        return Integer.toUnsignedLong(memory.getInt(address + LISTPACK_BYTES))
-                + ListpackWriter.sizeOf(memory.getInt(address + LIVE_COUNT))
-                + ListpackWriter.sizeOf(memory.getInt(address + DELETED_COUNT));
+        return listpackBytesAt(read(node));
     }
 
     boolean hasRoom(int node, long stringBytes, StreamNodeLimits limits) {
-        return listpackBytes(node) + stringBytes < limits.maxBytes()
-                && liveCount(node) + deletedCount(node) < limits.maxEntries();
+        long header = read(node);
+        int count = memory.getInt(header + LIVE_COUNT) + memory.getInt(header + DELETED_COUNT);
+        return count < limits.maxEntries()
+                && listpackBytesAt(header) + stringBytes < limits.maxBytes();
     }
 
     /** Adds to one of the numbers in a node's header. */
@@ -204,6 +203,12 @@ final class NodePages {
             pages.markSaved(page);
             page = next;
         }
+    }
+
+    private long listpackBytesAt(long header) {
+        return Integer.toUnsignedLong(memory.getInt(header + LISTPACK_BYTES))
+                + ListpackWriter.sizeOf(memory.getInt(header + LIVE_COUNT))
+                + ListpackWriter.sizeOf(memory.getInt(header + DELETED_COUNT));
     }
 
     private static int startOf(int page) {

@@ -44,7 +44,8 @@ final class NodeScanner {
 
     /** Moves to just before a node's first live entry. */
     NodeScanner openAtStart(int node) {
-        return open(node).seek(nodes.start(node));
+        open(node);
+        return seek(memory.getLong(address + NodePages.START));
     }
 
     /** Moves to just before an entry of the open node. */

@@ -155,7 +155,9 @@ final class StreamEntries {
         }
         int node = cursor.node();
         if (nodes.liveCount(node) > 1) {
-            delete(node, cursor.entry());
+            markDeleted(node, cursor.entry());
+            scanner.openAtStart(node);
+            moveStart(node);
         } else if (node == head()) {
             removeHead();
         } else {
@@ -176,37 +178,43 @@ final class StreamEntries {
      */
     long trimNodes(long minCount, @Nullable StreamId minId, long limit) {
         long before = count();
+        long count = before;
         for (int head = head(); head != NONE; head = head()) {
-            long left = count() - nodes.liveCount(head);
+            long left = count - nodes.liveCount(head);
             boolean isUnwanted =
-                    minId == null
-                            ? count() > minCount && left >= minCount
-                            : endsBefore(head, minId);
+                    minId == null ? count > minCount && left >= minCount : endsBefore(head, minId);
             if (!isUnwanted || before - left > limit) {
                 break;
             }
             removeHead();
+            count = left;
         }
-        return before - count();
+        return before - count;
     }
 
     /** Trims as {@link #trimNodes} does, but with no limit, and then entry by entry. */
     long trimExactly(long minCount, @Nullable StreamId minId) {
-        long before = count();
-        trimNodes(minCount, minId, Long.MAX_VALUE);
-        while (count() > minCount) {
-            int node = firstLiveNode();
-            scanner.openAtStart(node).nextEntry();
+        long removed = trimNodes(minCount, minId, Long.MAX_VALUE);
+        int node = NONE;
+        boolean isAtEntry = false;
+        for (long count = count(); count > minCount; count--) {
+            if (!isAtEntry) {
+                node = firstLiveNode();
+                scanner.openAtStart(node).nextEntry();
+            }
             if (minId != null && !scanner.isBefore(minId)) {
                 break;
             }
-            long entry = scanner.entry();
-            if (node != head()) {
+            if (!isAtEntry && node != head()) {
+                // The emptied node goes, which may use the scanner.
                 removeHead();
+                scanner.openAtStart(node).nextEntry();
             }
-            delete(node, entry);
+            markDeleted(node, scanner.entry());
+            isAtEntry = moveStart(node);
+            removed++;
         }
-        return before - count();
+        return removed;
     }
 
     /** Copies another stream's nodes into this empty one, which a failure leaves unusable. */
@@ -311,16 +319,20 @@ final class StreamEntries {
         return scanner.isBefore(id);
     }
 
-    private void delete(int node, long entry) {
+    private void markDeleted(int node, long entry) {
         long flags = nodes.edit(NodePages.pageOf(entry)) + NodePages.offsetOf(entry);
         memory.putByte(flags, memory.getByte(flags) | NodePages.DELETED);
         long header = nodes.edit(node);
         nodes.add(header, NodePages.LIVE_COUNT, -1);
         nodes.add(header, NodePages.DELETED_COUNT, 1);
         addToCount(-1);
-        setStart(
-                node,
-                scanner.openAtStart(node).nextLiveEntry() ? scanner.entry() : scanner.position());
+    }
+
+    /** Starts a node at the scanner's next live entry, and tells whether there is one. */
+    private boolean moveStart(int node) {
+        boolean found = scanner.nextLiveEntry();
+        setStart(node, found ? scanner.entry() : scanner.position());
+        return found;
     }
 
     private void removeHead() {
@@ -338,7 +350,8 @@ final class StreamEntries {
     }
 
     private int firstLiveNode() {
-        return nodes.liveCount(head()) > 0 ? head() : nodeOf(index.first());
+        int head = head();
+        return nodes.liveCount(head) > 0 ? head : nodeOf(index.first());
     }
 
     /** Returns the node of a record in the index, or the first node for no record. */

@@ -113,15 +113,15 @@ public final class StreamEntryCommands implements CommandFamily {
             return;
         }
         StreamValue stream = found == null ? StreamValue.create(call.db()) : found;
-        append(call, from, stream, open, exact);
+        Bytes id = append(call, from, stream, open, exact);
         if (found == null) {
             call.db().put(call.arg(1), stream, Database.NEVER);
         }
-        finishAdding(call, from, stream);
+        finishAdding(call, from, stream, id);
     }
 
-    /** Appends the entry, generating the parts of its ID that the request gave as {@code *}. */
-    private void append(
+    /** Appends the entry and returns its ID, generating the parts that were given as {@code *}. */
+    private Bytes append(
             Call call,
             int from,
             StreamValue stream,
@@ -150,6 +150,7 @@ public final class StreamEntryCommands implements CommandFamily {
             throw new CommandException("ERR Elements are too large to be stored");
         }
         stream.append(millis, sequence, call.request(), from, limits);
+        return ids.of(millis, sequence);
     }
 
     private static void requireNewer(boolean newer) {
@@ -160,14 +161,13 @@ public final class StreamEntryCommands implements CommandFamily {
         }
     }
 
-    private void finishAdding(Call call, int from, StreamValue stream) {
+    private void finishAdding(Call call, int from, StreamValue stream, Bytes id) {
         Bytes key = call.arg(1);
         boolean trimmed = trim.trim(stream.entries, limits) > 0;
         call.db().changed(key, XADD);
         if (trimmed) {
             call.db().changed(key, XTRIM, 0);
         }
-        Bytes id = ids.of(stream.lastMillis(), stream.lastSequence());
         Propagator propagator = call.propagateAs("XADD").with(key);
         if (trimmed) {
             propagator.with("MAXLEN").with("=").with(stream.entries.count());
