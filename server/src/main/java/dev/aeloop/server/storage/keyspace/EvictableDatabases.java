@@ -1,6 +1,7 @@
 package dev.aeloop.server.storage.keyspace;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.ToIntFunction;
 
 /**
@@ -39,7 +40,7 @@ final class EvictableDatabases {
     }
 
     Database get(int index) {
-        return keyspace.inUse[places[index]];
+        return keyspace.inUse.get(places[index]);
     }
 
     /** Returns the database of a random key. */
@@ -50,21 +51,21 @@ final class EvictableDatabases {
     }
 
     private void recount() {
-        Database[] all = keyspace.inUse;
-        if (places.length < all.length) {
-            places = new int[2 * all.length];
-            runningTotals = new long[2 * all.length];
+        List<Database> all = keyspace.inUse;
+        if (places.length < all.size()) {
+            places = new int[2 * all.size()];
+            runningTotals = new long[2 * all.size()];
         }
         count = 0;
         long total = 0;
-        for (int place = 0; place < all.length; place++) {
-            int keys = weight.applyAsInt(all[place]);
+        for (int place = 0; place < all.size(); place++) {
+            int keys = weight.applyAsInt(all.get(place));
             if (keys > 0) {
                 total += keys;
                 places[count] = place;
                 runningTotals[count++] = total;
             }
         }
-        refreshesLeft = all.length / COUNTED_PER_REFRESH;
+        refreshesLeft = all.size() / COUNTED_PER_REFRESH;
     }
 }

@@ -68,8 +68,8 @@ public final class Keyspace implements AutoCloseable {
     /** A second reader, since observers peek while a command may still be using its own string. */
     final EntryReader peekedStrings;
 
-    /** The values of {@link #databases}, as an array for the hot paths. */
-    Database[] inUse = {};
+    /** The values of {@link #databases}, in the order of their first use. */
+    final List<Database> inUse = new ArrayList<>();
 
     /** Copied on every change, so that an observer may remove itself while it is being notified. */
     KeyObserver[] observers = {};
@@ -136,8 +136,7 @@ public final class Keyspace implements AutoCloseable {
         if (db == null) {
             db = new Database(id, this);
             databases.put(id, db);
-            inUse = Arrays.copyOf(inUse, inUse.length + 1);
-            inUse[inUse.length - 1] = db;
+            inUse.add(db);
         }
         return db;
     }

@@ -103,6 +103,44 @@ class EvictionTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"allkeys-lru", "volatile-ttl", "allkeys-random"})
+    void evictionFindsTheKeysAmongManyDatabases(String policy) throws IOException {
+        try (var server =
+                new LocalServer(time, "--databases", "500", "--maxmemory-policy", policy)) {
+            RespClient client = server.client;
+            each(client, 500, "SELECT %d");
+            for (int db = 0; db < 500; db += 10) {
+                client.ok("SELECT", String.valueOf(db));
+                each(client, 20, "SET old:%d " + VALUE + " EX 1000");
+            }
+            client.ok("CONFIG", "SET", "maxmemory", client.info("used_memory"));
+            time.advanceMillis(5000);
+
+            client.ok("SELECT", "499");
+            assertThat(each(client, 500, "SET new:%d " + VALUE + " EX 2000")).containsOnly("+OK");
+            assertThat(count(client, "new:*")).isGreaterThan(policy.endsWith("random") ? 300 : 490);
+        }
+    }
+
+    @Test
+    void evictionKeepsPaceWhenLargeValuesReplaceSmallKeys() throws IOException {
+        String[] arguments = {
+            "--maxmemory", "4mb",
+            "--maxmemory-policy", "allkeys-lru",
+            "--maxmemory-eviction-tenacity", "0"
+        };
+        try (var server = new LocalServer(time, arguments)) {
+            RespClient client = server.client;
+            client.call(
+                    "EVAL", "for i = 1, 25000 do redis.call('set', i, ARGV[1]) end", "0", VALUE);
+            time.advanceMillis(5000);
+
+            assertThat(each(client, 30, "SETRANGE large%d 1000000 x")).containsOnly(":1000001");
+            assertThat(number(client, "used_memory")).isLessThan(10 << 20);
+        }
+    }
+
     @Test
     void aLogLoadsWholeWhateverTheLimit(@TempDir Path dir) throws IOException {
         try (var server = logging(dir)) {
