@@ -251,19 +251,19 @@ public final class BufferBudget {
         }
     }
 
+    /** Closes stalled clients while they hold half the limit, or the turn that others wait for. */
     private void closeOffenders() {
         long abandoned = abandonedBytes.getAsLong();
-        long excess = heapBytes() + abandoned - limitBytes;
-        if (hasWaiters()) {
-            excess = Math.max(excess, 1);
+        if (!hasWaiters() && heapBytes() + abandoned <= limitBytes) {
+            return;
         }
-        if (excess > 0) {
-            for (BufferAccount account :
-                    stalled(hasWaiters() ? STALL_NANOS : LONG_STALL_NANOS, abandoned)) {
-                if (excess > 0) {
-                    excess -= account.costBytes(abandoned);
-                    closeStalled(account, abandoned);
-                }
+        List<BufferAccount> stalled =
+                stalled(hasWaiters() ? STALL_NANOS : LONG_STALL_NANOS, abandoned);
+        long stalledBytes = stalled.stream().mapToLong(each -> each.costBytes(abandoned)).sum();
+        for (BufferAccount account : stalled) {
+            if (stalledBytes > limitBytes / 2 || (account == largestInput && !paused.isEmpty())) {
+                stalledBytes -= account.costBytes(abandoned);
+                closeStalled(account, abandoned);
             }
         }
     }

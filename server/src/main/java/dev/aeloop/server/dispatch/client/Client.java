@@ -474,6 +474,8 @@ public final class Client {
                 return;
             }
             budget.countOutput(account, size, copied);
+        } else {
+            account.setHighWaterMark(BufferBudget.MAX_UNREAD_OUTPUT_BYTES);
         }
         serverStats.countOutput(size);
         if (!replies.writeTo(link)) {

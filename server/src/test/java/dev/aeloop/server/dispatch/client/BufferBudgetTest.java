@@ -72,7 +72,7 @@ class BufferBudgetTest {
     @Test
     void stalledClientsAreClosedAndAReaderIsOnlyKeptWaiting() {
         RespClient idle = connect();
-        idle.sendRaw("MULTI\nSET k v\n");
+        idle.sendRaw("MULTI\nSET k " + "v".repeat(50_000) + "\n");
         idle.read(2);
         for (int i = 0; i < 8; i++) {
             connect().sendRaw(READ_LIST.repeat(2));
@@ -91,6 +91,7 @@ class BufferBudgetTest {
         assertThat(answer.join().items()).hasSize(100);
         assertThat(reader.read().text()).isEqualTo("PONG");
         assertThat(server.log).anyMatch(line -> line.contains("had stopped reading"));
+        IntStream.range(0, 12).forEach(unused -> passTime());
         assertThat(idle.call("EXEC").items()).hasSize(1);
     }
 
