@@ -1,4 +1,4 @@
-/** The array of byte strings in which small collections and list chunks are stored. */
+/** The items in which collections store their elements. */
 @NullMarked
 package dev.aeloop.server.storage.packed;
 
