@@ -21,7 +21,7 @@ final class StreamEntries {
     // Its fields, which begin the root.
     private static final int COUNT = 0;
     private static final int HEAD = 8;
-    private static final int TAIL = 12;
+    static final int TAIL = 12;
     private static final int INDEX = 16;
     static final int ROOT_BYTES = INDEX + IdTree.ANCHOR_BYTES;
 

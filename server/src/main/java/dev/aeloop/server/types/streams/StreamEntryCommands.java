@@ -61,6 +61,7 @@ public final class StreamEntryCommands implements CommandFamily {
                 .is(WRITE, DENYOOM, FAST)
                 .key(1, UPDATES)
                 .hints(CommandTips.RANDOM_OUTPUT)
+                .prefetchesWith(new TailPrefetcher())
                 .does("Adds an entry to the end of a stream, and returns its ID.");
         commands.add("xtrim key " + TRIM, -4, this::xtrim)
                 .is(WRITE)
