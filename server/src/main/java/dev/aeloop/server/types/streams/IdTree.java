@@ -97,12 +97,10 @@ final class IdTree {
         if (page == NONE) {
             return NO_RECORD;
         }
-        int slot = search(page, id.millis(), id.sequence());
-        while (level(page) > 0) {
-            page = child(page, slot);
-            slot = search(page, id.millis(), id.sequence());
+        for (int level = level(page); level > 0; level--) {
+            page = child(page, search(page, id.millis(), id.sequence()));
         }
-        return previous(reference(page, slot + 1));
+        return previous(reference(page, search(page, id.millis(), id.sequence()) + 1));
     }
 
     /** Returns the first record that is not before an ID. */
@@ -136,7 +134,7 @@ final class IdTree {
     /** Returns at least what inserting so many records can allocate, if none is before an ID. */
     long bytesToInsert(long count, StreamId lowest) {
         int levels = top() == NONE ? 1 : level(top()) + 1;
-        boolean atEnd = ceiling(lowest) == NO_RECORD;
+        boolean atEnd = top() == NONE || id(last()).isBefore(lowest);
         // A split in the middle leaves half a page free, which must fill before the next one.
         long leaves = (atEnd ? count : 2 * (size() + count)) / capacity(0);
         long branches = 2 * leaves / capacity(1) * 2 + levels;
@@ -373,20 +371,26 @@ final class IdTree {
         int level = memory.getUnsignedShort(address + LEVEL);
         int low = Math.min(level, 1);
         int high = memory.getUnsignedShort(address + COUNT);
+        // The newest IDs are the ones most asked for.
+        if (low < high && isAtMost(recordAt(address, level, high - 1), millis, sequence)) {
+            return high - 1;
+        }
         while (low < high) {
             int middle = (low + high) >>> 1;
-            long key = recordAt(address, level, middle);
-            int order = Long.compareUnsigned(memory.getLong(key), millis);
-            if (order == 0) {
-                order = Long.compareUnsigned(memory.getLong(key + Long.BYTES), sequence);
-            }
-            if (order <= 0) {
+            if (isAtMost(recordAt(address, level, middle), millis, sequence)) {
                 low = middle + 1;
             } else {
                 high = middle;
             }
         }
         return low - 1;
+    }
+
+    private boolean isAtMost(long key, long millis, long sequence) {
+        long keyMillis = memory.getLong(key);
+        return keyMillis == millis
+                ? Long.compareUnsigned(memory.getLong(key + Long.BYTES), sequence) <= 0
+                : Long.compareUnsigned(keyMillis, millis) < 0;
     }
 
     private void join(int left, int right) {

@@ -156,8 +156,8 @@ final class NodePages {
         return listpackBytesAt(read(node));
     }
 
-    boolean hasRoom(int node, long stringBytes, StreamNodeLimits limits) {
-        long header = read(node);
+    /** Tells whether the node at an address takes an entry with so many bytes of strings. */
+    boolean hasRoom(long header, long stringBytes, StreamNodeLimits limits) {
         int count = memory.getInt(header + LIVE_COUNT) + memory.getInt(header + DELETED_COUNT);
         return count < limits.maxEntries()
                 && listpackBytesAt(header) + stringBytes < limits.maxBytes();

@@ -3,6 +3,7 @@ package dev.aeloop.server.types.streams;
 import static dev.aeloop.server.storage.pages.Pages.NONE;
 
 import dev.aeloop.server.storage.slab.NativeMemory;
+import java.nio.ByteBuffer;
 
 /**
  * Reads a node from front to back, as {@link NodePages} describes it. It keeps an address, so it
@@ -34,10 +35,15 @@ final class NodeScanner {
 
     /** Moves to the start of a node, whose names are then the strings to be read. */
     NodeScanner open(int node) {
-        seek(NodePages.position(node, NodePages.NODE_HEADER_BYTES));
+        return open(node, nodes.read(node));
+    }
+
+    /** Does as {@link #open(int)}, for a caller that has the node's address. */
+    NodeScanner open(int node, long nodeAddress) {
+        enter(node, nodeAddress, NodePages.NODE_HEADER_BYTES);
         baseMillis = memory.getLong(address + NodePages.BASE);
         baseSequence = memory.getLong(address + NodePages.BASE + Long.BYTES);
-        nameCount = (int) number();
+        nameCount = (int) number(memory.buffer(address));
         unreadStrings = nameCount;
         return this;
     }
@@ -45,12 +51,19 @@ final class NodeScanner {
     /** Moves to just before a node's first live entry. */
     NodeScanner openAtStart(int node) {
         open(node);
-        return seek(memory.getLong(address + NodePages.START));
+        long start = memory.getLong(address + NodePages.START);
+        if (NodePages.pageOf(start) != node) {
+            return seek(start);
+        }
+        at = NodePages.offsetOf(start);
+        unreadStrings = 0;
+        return this;
     }
 
     /** Moves to just before an entry of the open node. */
     NodeScanner seek(long position) {
-        enter(NodePages.pageOf(position), NodePages.offsetOf(position));
+        int sought = NodePages.pageOf(position);
+        enter(sought, nodes.read(sought), NodePages.offsetOf(position));
         unreadStrings = 0;
         return this;
     }
@@ -79,10 +92,11 @@ final class NodeScanner {
             return false;
         }
         entry = position();
-        header = (int) number();
-        long millisDelta = number();
+        ByteBuffer buffer = memory.buffer(address);
+        header = (int) number(buffer);
+        long millisDelta = number(buffer);
         millis = baseMillis + millisDelta;
-        sequence = number() + (millisDelta == 0 ? baseSequence : 0);
+        sequence = number(buffer) + (millisDelta == 0 ? baseSequence : 0);
         unreadStrings = hasSameNames() ? nameCount : 2 * fieldCount();
         return true;
     }
@@ -163,22 +177,22 @@ final class NodeScanner {
             if (next == NONE) {
                 return false;
             }
-            enter(next, NodePages.PAGE_HEADER_BYTES);
+            enter(next, nodes.read(next), NodePages.PAGE_HEADER_BYTES);
         }
         return true;
     }
 
-    private void enter(int entered, int offset) {
+    private void enter(int entered, long pageAddress, int offset) {
         page = entered;
-        address = nodes.read(entered);
+        address = pageAddress;
         at = offset;
         end = memory.getUnsignedShort(address + NodePages.END);
     }
 
-    private long number() {
+    private long number(ByteBuffer buffer) {
         long value = 0;
         for (int shift = 0; ; shift += 7) {
-            byte part = memory.getByte(address + at++);
+            byte part = buffer.get(NativeMemory.offset(address) + at++);
             value |= (part & 0x7fL) << shift;
             if (part >= 0) {
                 return value;

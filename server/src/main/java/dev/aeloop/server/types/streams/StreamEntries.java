@@ -92,13 +92,19 @@ final class StreamEntries {
      */
     void append(long millis, long sequence, Request request, int from, StreamNodeLimits limits) {
         int tail = tail();
-        // XSETID may have set the last ID back to before an emptied node.
-        boolean replaces =
-                tail != NONE && count() == 0 && nodes.base(tail).compareTo(millis, sequence) >= 0;
-        if (tail != NONE && !replaces && nodes.hasRoom(tail, stringBytes(request, from), limits)) {
-            write(tail, millis, sequence, request, from, hasNames(tail, request, from));
-            addToCount(1);
-            return;
+        boolean replaces = false;
+        if (tail != NONE) {
+            long header = nodes.read(tail);
+            // XSETID may have set the last ID back to before an emptied node.
+            replaces =
+                    memory.getInt(header + NodePages.LIVE_COUNT) == 0
+                            && nodes.base(tail).compareTo(millis, sequence) >= 0;
+            if (!replaces && nodes.hasRoom(header, stringBytes(request, from), limits)) {
+                boolean sameNames = hasNames(scanner.open(tail, header), request, from);
+                write(tail, millis, sequence, request, from, sameNames);
+                addToCount(1);
+                return;
+            }
         }
         int node = newNode(request, from);
         try {
@@ -302,12 +308,12 @@ final class StreamEntries {
         appender.endEntry();
     }
 
-    private boolean hasNames(int node, Request request, int from) {
-        if (scanner.open(node).nameCount() != (request.count() - from) / 2) {
+    private boolean hasNames(NodeScanner names, Request request, int from) {
+        if (names.nameCount() != (request.count() - from) / 2) {
             return false;
         }
         for (int i = from; i < request.count(); i += 2) {
-            if (!name.set(request.get(i)).matches(scanner.nextString())) {
+            if (!name.set(request.get(i)).matches(names.nextString())) {
                 return false;
             }
         }

@@ -133,16 +133,17 @@ public final class StreamReadCommands implements CommandFamily {
                 redeliver(call, editor, consumer, source.after, options);
                 served++;
             } else if (hasUndelivered(editor.stream, editor.group)) {
-                int mark = beginStream(reply, source.key);
-                // The reply comes first: if it is too large to write, nothing counts as delivered.
-                long count =
-                        undelivered(editor.stream, editor.group)
-                                .writeUpTo(options.count(), reply, ids);
-                if (count > 0) {
-                    deliver(call, editor, consumer, count, options);
+                StreamCursor cursor = undelivered(editor.stream, editor.group);
+                if (cursor.next()) {
+                    beginStream(reply, source.key);
+                    // The reply comes first: if it is too large, nothing counts as delivered.
+                    deliver(
+                            call,
+                            editor,
+                            consumer,
+                            writeFrom(cursor, options.count(), reply),
+                            options);
                     served++;
-                } else {
-                    reply.truncate(mark);
                 }
             }
         }
@@ -182,19 +183,29 @@ public final class StreamReadCommands implements CommandFamily {
         return stream.entries.forward(group.lastDeliveredId().next(), StreamId.MAX);
     }
 
+    /** Replies with the entry that the cursor is at and those after it, and returns their IDs. */
+    private List<StreamId> writeFrom(StreamCursor cursor, long maxCount, RespWriter reply) {
+        List<StreamId> written = new ArrayList<>();
+        int mark = reply.size();
+        do {
+            cursor.write(reply, ids);
+            written.add(cursor.id());
+        } while (written.size() < maxCount && cursor.next());
+        reply.arrayAt(mark, written.size());
+        return written;
+    }
+
     /** Records that the group's next entries were delivered. */
     private void deliver(
             Call call,
             GroupEditor editor,
             StreamConsumer consumer,
-            long count,
+            List<StreamId> delivered,
             XreadOptions options) {
-        StreamCursor cursor = undelivered(editor.stream, editor.group);
         long nowMillis = call.nowMillis();
         Propagator claim = null;
         try {
-            for (long i = 0; i < count && cursor.next(); i++) {
-                StreamId id = cursor.id();
+            for (StreamId id : delivered) {
                 if (!options.noAck()) {
                     editor.group.assign(id, consumer, nowMillis, 1);
                     if (claim == null) {
