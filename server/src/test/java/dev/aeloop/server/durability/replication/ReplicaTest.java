@@ -138,7 +138,8 @@ class ReplicaTest extends ReplicationFixture {
     @Test
     void itEvictsOnlyWhatThePrimaryDoes() {
         replica.ok("CONFIG SET maxmemory 1 maxmemory-policy allkeys-lru");
-        primary.ok("CONFIG SET maxmemory 200kb maxmemory-policy allkeys-random");
+        primary.ok(
+                "CONFIG SET repl-backlog-size 16kb maxmemory 200kb maxmemory-policy allkeys-random");
         repeat(primary, 300, i -> "SET key" + i + " " + "x".repeat(1000));
         primary.ok("CONFIG SET maxmemory 0"); // Reading every database takes memory too.
         assertLevel(replica, primary);
@@ -148,7 +149,8 @@ class ReplicaTest extends ReplicationFixture {
 
     @Test
     void itCanBeToldToEvictByItsOwnLimit() {
-        replica.ok("CONFIG SET maxmemory 200kb maxmemory-policy allkeys-random");
+        replica.ok(
+                "CONFIG SET repl-backlog-size 16kb maxmemory 200kb maxmemory-policy allkeys-random");
         replica.ok("CONFIG SET replica-ignore-maxmemory no");
         repeat(primary, 600, i -> "SET key" + i + " " + "x".repeat(1000));
         replica.catchUpWith(primary);
