@@ -4,6 +4,7 @@ import dev.aeloop.server.base.log.Log;
 import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.dispatch.client.ClientFlag;
 import dev.aeloop.server.storage.keyspace.Keyspace;
+import dev.aeloop.server.storage.keyspace.KeyspaceMemory;
 import dev.aeloop.server.storage.slab.Budget;
 import dev.aeloop.server.storage.slab.NativeMemory;
 
@@ -21,6 +22,7 @@ final class OutOfMemoryCheck {
     /** The ceiling is logged again once this share of the memory has been freed. */
     private static final int RECOVERY_DIVISOR = 8;
 
+    private final KeyspaceMemory keyspaceMemory;
     private final NativeMemory memory;
     private final Budget budget;
     private final Log log;
@@ -32,7 +34,8 @@ final class OutOfMemoryCheck {
 
     OutOfMemoryCheck(Keyspace keyspace, Log log) {
         this.log = log;
-        memory = keyspace.memory().memory();
+        keyspaceMemory = keyspace.memory();
+        memory = keyspaceMemory.memory();
         budget = keyspace.budget();
     }
 
@@ -47,14 +50,14 @@ final class OutOfMemoryCheck {
 
     /** Refuses a request that adds data if the ceiling has been reached. */
     void check(Call call) {
-        if (budget.isExhausted() && !isReplaying(call) && !makeRoom(0)) {
+        if (isFull() && !isReplaying(call) && !makeRoom(0)) {
             throw refusal();
         }
     }
 
     /** Does as {@link #check} for a script's command, for which nothing can be evicted. */
     void checkScripted(Call call) {
-        if (budget.isExhausted() && !isReplaying(call)) {
+        if (isFull() && !isReplaying(call)) {
             throw refusal();
         }
     }
@@ -103,6 +106,10 @@ final class OutOfMemoryCheck {
                             + reason
                             + ". Commands that add data are refused while they do not fit");
         }
+    }
+
+    private boolean isFull() {
+        return budget.isExhausted() && !keyspaceMemory.willHaveRoom(0);
     }
 
     private boolean makeRoom(long bytes) {

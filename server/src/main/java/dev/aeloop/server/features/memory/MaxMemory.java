@@ -44,17 +44,16 @@ public final class MaxMemory implements CommandCheck, RoomMaker {
     private static final int HEADROOM_DIVISOR = 8;
 
     /** Eviction may fall behind the writes by this share of the data, or by a few megabytes. */
-    private static final int MAX_LAG_DIVISOR = 16;
+    private static final int MAX_LAG_DIVISOR = 32;
 
     private static final long MIN_LAG_BYTES = 4 << 20;
 
     private static final long NEVER = -1;
 
-    /** How long a write at the ceiling waits for compaction alone: a few milliseconds. */
+    /**
+     * How long a write at the ceiling waits for compaction that may not help: a few milliseconds.
+     */
     private static final int RECLAIM_STEPS = 256;
-
-    /** A write waits as long again for each so many bytes that it adds. */
-    private static final long BYTES_PER_RECLAIM = 1 << 20;
 
     private final Config config;
     private final Keyspace keyspace;
@@ -285,10 +284,9 @@ public final class MaxMemory implements CommandCheck, RoomMaker {
         if (bytes > budget.ceilingBytes()) {
             return false;
         }
-        long steps = RECLAIM_STEPS * (1 + bytes / BYTES_PER_RECLAIM);
-        boolean fits = keyspace.reclaim(bytes, steps);
+        boolean fits = reclaim(bytes);
         while (!fits && buffers.shrink().getAsBoolean()) {
-            fits = keyspace.reclaim(bytes, steps);
+            fits = reclaim(bytes);
         }
         boolean mayHelp = true;
         while (!fits && mayHelp && evictFor(bytes)) {
@@ -297,6 +295,11 @@ public final class MaxMemory implements CommandCheck, RoomMaker {
             mayHelp = keyspace.memory().keptBytes() == 0;
         }
         return fits;
+    }
+
+    private boolean reclaim(long bytes) {
+        boolean isWorthWaiting = keyspace.memory().willHaveRoom(bytes);
+        return keyspace.reclaim(bytes, isWorthWaiting ? Long.MAX_VALUE : RECLAIM_STEPS);
     }
 
     /** Evicts so that the bytes will fit with the usual headroom, and tells whether a key went. */

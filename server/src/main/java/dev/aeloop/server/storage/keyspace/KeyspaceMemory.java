@@ -30,6 +30,11 @@ public final class KeyspaceMemory {
     /** Commands compact if the slabs grow while over this share of them is free. */
     private static final int URGENT_WASTE_DIVISOR = 10;
 
+    /** At the ceiling this share is enough. With less, compaction could not keep up with them. */
+    private static final int CEILING_WASTE_DIVISOR = 32;
+
+    private static final long MIN_WASTE_BYTES = Budget.MIN_BYTES / 2;
+
     /**
      * How many bytes a command then moves for each that it allocated, which is enough to keep up.
      */
@@ -109,6 +114,15 @@ public final class KeyspaceMemory {
         return store.pendingCount() + flushed.stream().mapToLong(table -> table.index.size()).sum();
     }
 
+    /**
+     * Tells whether enough is deleted or free that reclaiming it will soon leave so many bytes
+     * under the ceiling. A write need not wait for that, while the margin has room.
+     */
+    public boolean willHaveRoom(long bytes) {
+        long reclaimableBytes = pendingBytes() + budget.freeBytes();
+        return budget.fitsUnderCeiling(bytes + wasteAtCeiling() - reclaimableBytes);
+    }
+
     /** Counts what only a snapshot still needs. */
     public long keptBytes() {
         return store.keptBytes() + keptTableBytes;
@@ -159,7 +173,13 @@ public final class KeyspaceMemory {
 
     private boolean isSparse() {
         return budget.freeBytes()
-                > Math.max(budget.usedBytes() / URGENT_WASTE_DIVISOR, Budget.MIN_BYTES / 2);
+                > (budget.isExhausted()
+                        ? wasteAtCeiling()
+                        : Math.max(budget.usedBytes() / URGENT_WASTE_DIVISOR, MIN_WASTE_BYTES));
+    }
+
+    private long wasteAtCeiling() {
+        return Math.max(budget.usedBytes() / CEILING_WASTE_DIVISOR, MIN_WASTE_BYTES);
     }
 
     /** Frees a little of what is pending, and returns about how much, or 0 if nothing is. */

@@ -105,6 +105,23 @@ class MaxNativeMemoryTest {
     }
 
     @Test
+    void aWriteThatFollowsAFlushDoesNotWaitForTheMemoryToBeFreed() throws IOException {
+        try (var server = serverWith("noeviction")) {
+            RespClient client = server.client;
+            client.ok("DEBUG", "PAUSE-CRON", "1");
+            assertThat(each(client, 1000, "RPUSH list%d " + VALUE))
+                    .last()
+                    .asString()
+                    .startsWith("-OOM");
+
+            client.ok("FLUSHALL");
+            client.ok("SET", "first", "v");
+            assertThat(number(client, "mem_lazyfree_pending")).isGreaterThan(12 * MB);
+            assertThat(each(client, 600, "SET k%d " + VALUE)).containsOnly("+OK");
+        }
+    }
+
+    @Test
     void aCommandOrTransactionThatDoesNotFitChangesNothing() throws IOException {
         try (var server = serverWith("noeviction")) {
             RespClient client = server.client;
