@@ -112,8 +112,11 @@ public final class Client {
         return lastCommand;
     }
 
+    @SuppressWarnings("ReferenceEquality") // It only saves a write barrier.
     public void setLastCommand(String command) {
-        lastCommand = command;
+        if (lastCommand != command) {
+            lastCommand = command;
+        }
     }
 
     public String user() {

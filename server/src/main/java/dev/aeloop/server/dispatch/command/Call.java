@@ -58,14 +58,17 @@ public final class Call {
     }
 
     void begin(Client client, Command command, Request request, Kind kind) {
-        this.kind = kind;
         blocked = false;
         postponed = false;
         failed = false;
         keepsReply = false;
         namedKeysOnly = false;
-        this.client = client;
-        this.command = command;
+        // Storing a reference costs a write barrier, and in a pipeline these are mostly the same.
+        if (this.kind != kind || this.client != client || this.command != command) {
+            this.kind = kind;
+            this.client = client;
+            this.command = command;
+        }
         this.request = request;
         propagated = false;
     }

@@ -273,7 +273,9 @@ public final class Pipeline {
         for (int i = 0; i < count; i++) {
             Request request = parser.request(i);
             Command command = request.count() == 0 ? null : table.find(request);
-            commands[i] = command;
+            if (commands[i] != command) {
+                commands[i] = command; // This costs a write barrier.
+            }
             if (command != null) {
                 addKeysToPrefetch(command, request);
             }
