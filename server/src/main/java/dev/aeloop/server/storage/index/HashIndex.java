@@ -120,7 +120,7 @@ public final class HashIndex {
     public long firstCandidates(int[] hashes, int count, long[] scratch, int[] refs) {
         long sum = 0;
         for (int i = 0; i < count; i++) {
-            scratch[i] = size == 0 ? 0 : home(hashes[i]);
+            scratch[i] = homeOrZero(hashes[i]);
         }
         for (int i = 0; i < count; i++) {
             sum += memory.getLong(scratch[i]);
@@ -131,9 +131,9 @@ public final class HashIndex {
         return sum;
     }
 
-    /** Pulls a hash's home slot into the CPU cache, and returns a meaningless number. */
-    public long prefetch(int hash) {
-        return size == 0 ? 0 : memory.getLong(home(hash));
+    /** Returns the address of a hash's home slot, or 0 if the table is empty. */
+    long homeOrZero(int hash) {
+        return size == 0 ? 0 : home(hash);
     }
 
     public void add(int hash, int ref) {
@@ -224,7 +224,7 @@ public final class HashIndex {
         return segments.home(segmentOf(hash), hash);
     }
 
-    private int candidateFrom(long home, int hash, int nth) {
+    int candidateFrom(long home, int hash, int nth) {
         long slot = memory.getLong(segments.seek(home, hash) + (long) nth * SLOT_BYTES);
         return hashOf(slot) == hash ? (int) slot : NONE;
     }

@@ -54,7 +54,7 @@ final class MemberEntries {
 
     /** Returns an entry's address, which is valid until the next change. */
     long read(int id) {
-        return layout.entry(pages.read(pageOf(id)), placeOf(id));
+        return layout.entry(readPage(id), placeOf(id));
     }
 
     long edit(int id) {
@@ -62,12 +62,12 @@ final class MemberEntries {
     }
 
     int length(int id) {
-        return layout.length(pages.read(pageOf(id)), placeOf(id));
+        return layout.length(readPage(id), placeOf(id));
     }
 
-    /** Pulls the start of an entry's page into the CPU cache, and returns a meaningless number. */
-    long prefetchPage(int id) {
-        return layout.taken(pages.read(pageOf(id)));
+    /** Returns the address of an entry's page. */
+    long readPage(int id) {
+        return pages.read(pageOf(id));
     }
 
     /** Returns the longest value that an entry may grow to hold in its page. */
@@ -219,7 +219,7 @@ final class MemberEntries {
         return id >>> PLACE_BITS;
     }
 
-    private static int placeOf(int id) {
+    static int placeOf(int id) {
         return id & (PLACES - 1);
     }
 }

@@ -9,7 +9,6 @@ import dev.aeloop.server.storage.packed.Items;
 import dev.aeloop.server.storage.packed.StagedItem;
 import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.storage.slab.NativeMemory;
-import java.util.List;
 import java.util.function.IntConsumer;
 import java.util.random.RandomGenerator;
 
@@ -35,11 +34,12 @@ public final class MemberTable implements MemberMap {
 
     private static final int MOVES_PER_REMOVAL = 3;
 
+    final HashIndex index;
+    final MemberEntries entries;
+
     private final NativeMemory memory;
     private final SipHash hasher;
     private final boolean hasValues;
-    private final HashIndex index;
-    private final MemberEntries entries;
     private final Items items;
     private final StagedItem stagedMember;
     private final StagedItem stagedValue;
@@ -88,30 +88,6 @@ public final class MemberTable implements MemberMap {
                 return id;
             }
         }
-    }
-
-    /**
-     * Pulls into the CPU cache what a lookup in each table will read. Each step is done for all
-     * tables before the next, so that the cache misses overlap. Overwrites {@code hashes}. The
-     * caller keeps the meaningless result, so that the JIT keeps the reads.
-     */
-    public static long prefetch(List<MemberTable> tables, int[] hashes) {
-        long sum = 0;
-        for (int i = 0; i < tables.size(); i++) {
-            sum += tables.get(i).index.prefetch(hashes[i]);
-        }
-        int[] ids = hashes;
-        for (int i = 0; i < tables.size(); i++) {
-            ids[i] = tables.get(i).index.candidate(hashes[i], 0);
-        }
-        for (int i = 0; i < tables.size(); i++) {
-            sum += ids[i] == NONE ? 0 : tables.get(i).entries.prefetchPage(ids[i]);
-        }
-        for (int i = 0; i < tables.size(); i++) {
-            MemberTable table = tables.get(i);
-            sum += ids[i] == NONE ? 0 : table.memory.getByte(table.entries.read(ids[i]));
-        }
-        return sum;
     }
 
     @Override

@@ -1,12 +1,11 @@
 package dev.aeloop.server.storage.keyspace;
 
+import dev.aeloop.server.storage.index.MemberPrefetcher;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.storage.slab.NativeMemory;
-import java.util.ArrayList;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +27,7 @@ public final class Prefetcher {
     // For each key that comes with a member: its index in hashes, and the member's hash.
     private final int[] owners = new int[MAX_KEYS];
     private final int[] memberHashes = new int[MAX_KEYS];
-    private final List<MemberTable> tables = new ArrayList<>(MAX_KEYS);
+    private final MemberPrefetcher memberPrefetcher;
     private int memberCount;
 
     // For each key that comes with a prefetcher of its value: its index in hashes, and that.
@@ -45,6 +44,7 @@ public final class Prefetcher {
         hasher = keyspace.hasher;
         memory = keyspace.memory().memory();
         values = keyspace.values();
+        memberPrefetcher = new MemberPrefetcher(memory, MAX_KEYS);
         pages = new Pages(keyspace.memory().store());
     }
 
@@ -127,12 +127,10 @@ public final class Prefetcher {
             MemberTable table =
                     isPaged ? values.open(keys, ref, hashes[owners[i]]).value.memberTable() : null;
             if (table != null) {
-                memberHashes[tables.size()] = memberHashes[i];
-                tables.add(table);
+                memberPrefetcher.add(table, memberHashes[i]);
             }
         }
-        prefetchSum += MemberTable.prefetch(tables, memberHashes);
-        tables.clear();
+        prefetchSum += memberPrefetcher.fetch();
         values.closeTo(mark);
     }
 }

@@ -260,6 +260,17 @@ public final class NativeMemory implements AutoCloseable {
         return sum;
     }
 
+    /** Does as {@link #touch} for one cache line at each address, which may be in any block. */
+    public int touchLines(long[] addresses, int count) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) {
+            // Aligned, so that the second byte is in the slab too.
+            int start = offset(addresses[i]) & -Short.BYTES;
+            sum += SlabMemory.peek(buffers, rawAddresses, idOf(addresses[i]), start);
+        }
+        return sum;
+    }
+
     /** Frees everything. With {@link #CHECKED}, it then fails if a {@link Slabs} was left open. */
     @Override
     public void close() {
