@@ -18,8 +18,8 @@ from server import OURS, PEERS, Command, contenders, redis_servers
 ELEMENTS = 2_000_000
 SMALL, LARGE = 10, 20_000  # elements in a key
 MAXMEMORY = 128_000_000
-CHURN_BYTES = 3 * MAXMEMORY
-GENERATIONS = 48  # Churn writes new keys in so many turns, each of which leaves the last to grow old.
+CHURN_BYTES = 2 * MAXMEMORY
+GENERATIONS = 32  # Churn writes new keys in so many turns, each of which leaves the last to grow old.
 CHURN_ELEMENT_BYTES = 60  # Short enough for the compact encodings.
 CHURN_BATCH = 10  # elements in a command
 MOST_PAUSE_MILLIS = 10

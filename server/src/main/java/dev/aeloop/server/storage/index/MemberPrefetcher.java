@@ -8,8 +8,8 @@ import java.util.List;
 
 /**
  * Pulls into the CPU cache what a batch of lookups in member tables will read: an index slot, the
- * start of a page, and an entry. Each step works out all of its addresses first, and then reads them
- * in a loop that is short enough for the cache misses to overlap.
+ * start of a page, and an entry. Each step works out all of its addresses first, and then reads
+ * them in a loop that is short enough for the cache misses to overlap.
  */
 public final class MemberPrefetcher {
     private final NativeMemory memory;
@@ -49,7 +49,10 @@ public final class MemberPrefetcher {
         int found = 0;
         for (int i = 0; i < count; i++) {
             MemberTable table = tables.get(i);
-            int id = addresses[i] == 0 ? NONE : table.index.candidateFrom(addresses[i], hashes[i], 0);
+            int id =
+                    addresses[i] == 0
+                            ? NONE
+                            : table.index.candidateFrom(addresses[i], hashes[i], 0);
             if (id != NONE) {
                 ids[found] = id;
                 pages[found++] = table.entries.readPage(id);

@@ -1,8 +1,8 @@
 package dev.aeloop.server.storage.keyspace;
 
-import dev.aeloop.server.storage.index.MemberPrefetcher;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
+import dev.aeloop.server.storage.index.MemberPrefetcher;
 import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.storage.slab.NativeMemory;
