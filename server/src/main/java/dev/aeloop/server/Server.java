@@ -153,7 +153,7 @@ public final class Server implements AutoCloseable {
     /**
      * Stops the server, and starts it again on the same port.
      *
-     * <p>Keys, their expire times and functions are kept in a snapshot on the heap. The restart
+     * <p>Keys, their expire times and functions are kept, with no copy of the keys. The restart
      * also keeps the advanced time and the faults. Connections, cached scripts, statistics and
      * changes made by CONFIG SET and ACL SETUSER are lost, as in a real restart. No file is
      * written, unless directives ask for one; with {@code appendonly yes}, the data comes back from

@@ -40,8 +40,8 @@ public final class Replication {
     /**
      * Registers replication's commands, checks and INFO fields.
      *
-     * @param formats creates RDB formats with no shared state, for the thread that loads a full
-     *     sync
+     * @param formats creates RDB formats with no shared state, since commands run in the middle of
+     *     a full sync's values
      * @param clientPause the pause of CLIENT PAUSE, which also holds back the primary's commands
      */
     public Replication(

@@ -58,7 +58,7 @@ import java.util.function.Supplier;
 final class DataTypes {
     private DataTypes() {}
 
-    /** Returns a factory of RDB formats, so that each thread can have its own. */
+    /** Returns a factory of RDB formats, so that a full sync can have its own. */
     static Supplier<RdbCodecs> formats(Config config, Keyspace keyspace) {
         return () ->
                 new RdbCodecs(type ->
