@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 public final class Prefetcher {
     private static final int MAX_KEYS = 64;
 
+    /** All of the top node of a tree with up to about a thousand members. */
+    private static final int TREE_TOP_BYTES = 384;
+
     private final SipHash hasher;
     private final NativeMemory memory;
     private final Values values;
@@ -28,6 +31,7 @@ public final class Prefetcher {
     private final int[] owners = new int[MAX_KEYS];
     private final int[] memberHashes = new int[MAX_KEYS];
     private final MemberPrefetcher memberPrefetcher;
+    private final long[] treeTops = new long[MAX_KEYS];
     private int memberCount;
 
     // For each key that comes with a prefetcher of its value: its index in hashes, and that.
@@ -117,20 +121,30 @@ public final class Prefetcher {
     }
 
     private void fetchMembers(KeyTable keys, int members) {
-        int mark = values.mark();
         for (int i = 0; i < members; i++) {
-            int ref = refs[owners[i]];
+            long entry = addresses[owners[i]];
             boolean isPaged =
-                    ref != KeyTable.NONE
-                            && EntryHeader.has(
-                                    memory.getLong(addresses[owners[i]]), EntryHeader.PAGED);
-            MemberTable table =
-                    isPaged ? values.open(keys, ref, hashes[owners[i]]).value.memberTable() : null;
+                    refs[owners[i]] != KeyTable.NONE
+                            && EntryHeader.has(memory.getLong(entry), EntryHeader.PAGED);
+            roots[i] = isPaged ? EntryReader.pointAtValue(entry, pages, null).read(Pages.ROOT) : 0;
+        }
+        prefetchSum += memory.touchLines(roots, members);
+        int mark = values.mark();
+        int trees = 0;
+        for (int i = 0; i < members; i++) {
+            if (roots[i] == 0) {
+                continue;
+            }
+            Value value = values.open(keys, refs[owners[i]], hashes[owners[i]]).value;
+            MemberTable table = value.memberTable();
             if (table != null) {
                 memberPrefetcher.add(table, memberHashes[i]);
+                treeTops[trees] = value.treeAddress();
+                trees += treeTops[trees] == 0 ? 0 : 1;
             }
         }
-        prefetchSum += memberPrefetcher.fetch();
+        prefetchSum +=
+                memberPrefetcher.fetch() + memory.touchBlocks(treeTops, trees, TREE_TOP_BYTES);
         values.closeTo(mark);
     }
 }

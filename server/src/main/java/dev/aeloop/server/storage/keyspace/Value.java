@@ -38,6 +38,11 @@ public interface Value {
         return null;
     }
 
+    /** Returns the address of the top of a tree over its table, for prefetching; or else 0. */
+    default long treeAddress() {
+        return 0;
+    }
+
     /**
      * Makes an empty, detached value of the same type equal to this one. It is not called for a
      * value that is only a root, whose bytes are simply copied.

@@ -271,6 +271,22 @@ public final class NativeMemory implements AutoCloseable {
         return sum;
     }
 
+    /**
+     * Does as {@link #touchLines} for {@code length} bytes at each address, or to its slab's end.
+     */
+    public int touchBlocks(long[] addresses, int count, int length) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) {
+            int id = idOf(addresses[i]);
+            int start = offset(addresses[i]) & -Short.BYTES;
+            int end = Math.min(start + length, buffers[id].capacity());
+            for (int at = start; at < end; at += Slab.CACHE_LINE_BYTES) {
+                sum += SlabMemory.peek(buffers, rawAddresses, id, at);
+            }
+        }
+        return sum;
+    }
+
     /** Frees everything. With {@link #CHECKED}, it then fails if a {@link Slabs} was left open. */
     @Override
     public void close() {

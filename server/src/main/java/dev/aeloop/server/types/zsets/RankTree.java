@@ -42,6 +42,11 @@ final class RankTree {
     /** Up to this many slots in use leave a node enough room to be worth moving slots to. */
     private final int manySlots;
 
+    private final long[] prefetched = new long[2];
+
+    @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping the reads.
+    private int prefetchSum;
+
     private int top;
     private int topLevel;
 
@@ -96,6 +101,34 @@ final class RankTree {
             }
         }
         return parents;
+    }
+
+    /**
+     * Pulls the leaves for two scores, which may be the same, into the CPU cache. Their misses then
+     * overlap, where a binary search would wait for each in turn.
+     */
+    void prefetch(double one, double other) {
+        long first = pages.read(top);
+        long second = first;
+        for (int level = topLevel; level > 0; level--) {
+            int firstPage = childByScore(first, one);
+            int secondPage = one == other ? firstPage : childByScore(second, other);
+            first = pages.read(firstPage);
+            second = secondPage == firstPage ? first : pages.read(secondPage);
+        }
+        prefetched[0] = first;
+        prefetched[1] = second;
+        prefetchSum =
+                memory.touchBlocks(prefetched, first == second ? 1 : 2, leaves.bytesFor(slots));
+    }
+
+    private int childByScore(long branch, double score) {
+        return branches.child(branch, search(branches, branch, 1, score, null, NONE, true) - 1);
+    }
+
+    /** Returns the address of the top node, for prefetching. */
+    long topAddress() {
+        return pages.read(top);
     }
 
     /**

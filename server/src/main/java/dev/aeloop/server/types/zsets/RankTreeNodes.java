@@ -142,7 +142,7 @@ final class RankTreeNodes {
         memory.move(slot(source, from), slot(target, to), slots * slotBytes);
     }
 
-    private int bytesFor(int slots) {
+    int bytesFor(int slots) {
         return HEADER_BYTES + slots * slotBytes;
     }
 }

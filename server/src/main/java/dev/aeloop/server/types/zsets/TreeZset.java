@@ -47,6 +47,10 @@ final class TreeZset implements ZsetEncoding {
         tree.load();
     }
 
+    long topAddress() {
+        return tree.topAddress();
+    }
+
     MemberTable members() {
         return members;
     }
@@ -88,6 +92,7 @@ final class TreeZset implements ZsetEncoding {
 
     @Override
     public void add(Bytes member, double score) {
+        tree.prefetch(score, score);
         int id = members.add(member, Double.doubleToRawLongBits(score));
         try {
             tree.insert(score, member, id);
@@ -99,9 +104,11 @@ final class TreeZset implements ZsetEncoding {
 
     @Override
     public void rescore(int id, Bytes member, double score) {
+        double old = score(id);
+        tree.prefetch(old, score);
         // Inserting can fail, and so comes first.
         tree.insert(score, member, id);
-        tree.remove(score(id), member, id);
+        tree.remove(old, member, id);
         members.setLongPayload(id, Double.doubleToRawLongBits(score));
     }
 

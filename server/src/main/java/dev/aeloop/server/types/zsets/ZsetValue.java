@@ -366,6 +366,11 @@ public final class ZsetValue implements Value {
     }
 
     @Override
+    public long treeAddress() {
+        return has(TREE) ? tree().topAddress() : 0;
+    }
+
+    @Override
     public Type type() {
         return Type.ZSET;
     }
