@@ -193,9 +193,6 @@ final class DataLoader {
     private long read(RdbInput input, Keyspace target, FunctionLibraries.Policy policy)
             throws IOException {
         var loader = new RdbLoader(target, input);
-        if (!target.equals(core.keyspace())) {
-            loader.ignoreSizeHints();
-        }
         loader.beforeEachKey(loading::pauseForKey);
         loader.setReplacesKeys(policy == FunctionLibraries.Policy.REPLACE);
         loader.load(formats, core.config().get(Settings.RDBCHECKSUM));

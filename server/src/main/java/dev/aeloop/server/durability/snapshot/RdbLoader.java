@@ -12,6 +12,7 @@ import dev.aeloop.server.storage.rdb.RdbCodecs;
 import dev.aeloop.server.storage.rdb.RdbException;
 import dev.aeloop.server.storage.rdb.RdbInput;
 import dev.aeloop.server.storage.rdb.RdbReader;
+import dev.aeloop.server.storage.slab.Budget;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -32,6 +33,9 @@ public final class RdbLoader implements RdbReader.Target {
      * about the file's size.
      */
     private static final int BYTES_PER_HINTED_KEY = 20;
+
+    /** A hint is followed only as far as each key has this much room, of which a slot takes 12. */
+    private static final int ROOM_PER_HINTED_KEY = 32;
 
     /** A short string that has been read, and waits for its batch to fill. */
     private static final class Pending {
@@ -97,9 +101,7 @@ public final class RdbLoader implements RdbReader.Target {
         replacesKeys = replaces;
     }
 
-    /**
-     * Lets the tables grow as keys come, for a load beside data that leaves little time or room.
-     */
+    /** Lets the tables grow as keys come, for a load that must never hold up the loop. */
     public void ignoreSizeHints() {
         trustedKeys = 0;
     }
@@ -107,8 +109,7 @@ public final class RdbLoader implements RdbReader.Target {
     /** Reads the whole snapshot, and nothing that follows it. */
     public void load(RdbCodecs formats, boolean verifyChecksum) throws IOException {
         input.beforeEachRead(keyspace::keepPace);
-        // The data may have filled the budget when it was saved, and may be laid out differently
-        // now.
+        // Data that just fitted when it was saved may be laid out differently now.
         keyspace.budget().beginEssential();
         try {
             new RdbReader(formats, keyspace.values()).read(input, this, verifyChecksum);
@@ -155,6 +156,11 @@ public final class RdbLoader implements RdbReader.Target {
     @Override
     public void sizeHint(int database, long keys, long expiringKeys) {
         long count = Arithmetic.clamp(keys - expiringKeys, 0, trustedKeys);
+        Budget budget = keyspace.budget();
+        if (budget.usedBytes() + count * ROOM_PER_HINTED_KEY > Budget.MIN_BYTES) {
+            long room = Math.max(budget.ceilingBytes() - budget.usedBytes(), 0);
+            count = Math.min(count, room / ROOM_PER_HINTED_KEY);
+        }
         if (database < keyspace.databaseCount()) {
             trustedKeys -= count;
             keyspace.database(database).presize((int) count);
@@ -211,7 +217,7 @@ public final class RdbLoader implements RdbReader.Target {
         for (int i = 0; i < batchSize; i++) {
             prefetcher.add(batch[i].name);
         }
-        prefetcher.fetch(db);
+        prefetcher.fetchNew(db);
         for (int i = 0; i < batchSize; i++) {
             Pending entry = batch[i];
             count(db.load(entry.name, entry.string, entry.expireAt), entry.endOffset);

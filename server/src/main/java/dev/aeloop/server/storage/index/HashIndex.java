@@ -95,7 +95,7 @@ public final class HashIndex {
         free();
         int segmentCount = Arithmetic.ceilDiv(count, segments.maxNewSize());
         int newDepth = Integer.SIZE - Integer.numberOfLeadingZeros(segmentCount - 1);
-        setTop(segments.create(0, newDepth == 0 ? count : 0), 0);
+        install(0, segments.create(0, newDepth == 0 ? count : 0));
         countSegments(1);
         // By splitting, so that the table is whole wherever memory runs out.
         for (int level = 0; level < newDepth; level++) {
@@ -131,6 +131,29 @@ public final class HashIndex {
         return sum;
     }
 
+    /**
+     * Prefetches what adding each hash reads: its home slot and its segment's size. The result is
+     * meaningless, as that of {@link #firstCandidates} is.
+     *
+     * @param scratch twice as long as {@code count}
+     */
+    public long prefetchToAdd(int[] hashes, int count, long[] scratch) {
+        if (top == 0) {
+            return 0;
+        }
+        for (int i = 0; i < count; i++) {
+            long segment = segmentOf(hashes[i]);
+            long start = segments.start(segment);
+            scratch[2 * i] = start;
+            scratch[2 * i + 1] = IndexSegments.home(start, segment, hashes[i]);
+        }
+        long sum = 0;
+        for (int i = 0; i < 2 * count; i++) {
+            sum += memory.getLong(scratch[i]);
+        }
+        return sum;
+    }
+
     /** Returns the address of a hash's home slot, or 0 if the table is empty. */
     long homeOrZero(int hash) {
         return size == 0 ? 0 : home(hash);
@@ -138,7 +161,7 @@ public final class HashIndex {
 
     public void add(int hash, int ref) {
         if (top == 0) {
-            setTop(segments.create(0, 0), 0);
+            install(hash, segments.create(0, 0));
             countSegments(1);
         }
         long segment = segmentOf(hash);
@@ -146,10 +169,12 @@ public final class HashIndex {
             grow(hash, segment);
             segment = segmentOf(hash);
         }
-        segments.add(segment, hash, ref);
+        boolean mayHaveGrown = segments.add(segment, hash, ref);
         long state = editState();
         memory.putInt(state + SIZE, ++size);
-        raiseSlotBound(state, segment);
+        if (mayHaveGrown) {
+            raiseSlotBound(state, segment);
+        }
     }
 
     public void replace(int hash, int oldRef, int newRef) {

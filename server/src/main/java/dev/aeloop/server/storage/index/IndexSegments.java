@@ -64,7 +64,7 @@ final class IndexSegments {
     }
 
     int size(long segment) {
-        return memory.getInt(pages.read(page(segment)));
+        return memory.getInt(start(segment));
     }
 
     int slotCount(long segment) {
@@ -73,12 +73,22 @@ final class IndexSegments {
 
     /** Returns the address of the first slot. */
     long slots(long segment) {
-        return pages.read(page(segment)) + FIRST_SLOT;
+        return start(segment) + FIRST_SLOT;
     }
 
     /** Returns the address of a hash's home slot. */
     long home(long segment, int hash) {
-        return slots(segment) + homeOffset(segment, hash);
+        return home(start(segment), segment, hash);
+    }
+
+    /** Does as {@link #home(long, int)}, given the segment's {@link #start}. */
+    static long home(long start, long segment, int hash) {
+        return start + FIRST_SLOT + homeOffset(segment, hash);
+    }
+
+    /** Returns the address of the segment's page, which begins with its size. */
+    long start(long segment) {
+        return pages.read(page(segment));
     }
 
     /** Returns the address, from the home slot on, where those with this hash begin or would. */
@@ -124,14 +134,16 @@ final class IndexSegments {
         return capacityFor(size(segment)) <= capacity(segment) / 2;
     }
 
-    void add(long segment, int hash, int ref) {
+    /** Adds a ref, and tells whether the segment may have got more slots for it. */
+    boolean add(long segment, int hash, int ref) {
         long start = pages.edit(page(segment));
         long at = seek(start + FIRST_SLOT + homeOffset(segment, hash), hash) - start;
         long free = at;
         while (memory.getLong(start + free) != 0) {
             free += SLOT_BYTES;
         }
-        if (free >= FIRST_SLOT + (long) capacity(segment) * SLOT_BYTES) {
+        boolean isInTail = free >= FIRST_SLOT + (long) capacity(segment) * SLOT_BYTES;
+        if (isInTail) {
             start = keepLastSlotEmpty(segment, free);
         }
         for (; free > at; free -= SLOT_BYTES) {
@@ -139,6 +151,7 @@ final class IndexSegments {
         }
         memory.putLong(start + at, slot(hash, ref));
         memory.putInt(start, memory.getInt(start) + 1);
+        return isInTail;
     }
 
     void replace(long segment, int hash, int oldRef, int newRef) {

@@ -74,6 +74,12 @@ public final class Prefetcher {
         add(key);
     }
 
+    /** Does as {@link #fetch}, for up to 32 keys that are about to be loaded, and so are new. */
+    public void fetchNew(Database db) {
+        prefetchSum = db.table.index.prefetchToAdd(hashes, count, addresses);
+        count = 0;
+    }
+
     /** Prefetches the keys that were added, and starts a new batch. */
     public void fetch(Database db) {
         int keys = count;
