@@ -74,15 +74,10 @@ public final class StagedItem {
 
     /** Stores a longer string out of line, and returns the item's size. */
     public int store(int maxEmbeddedBytes) {
-        if (!isInteger && isTooLong(maxEmbeddedBytes)) {
+        if (isTooLong(maxEmbeddedBytes)) {
             page = PagedBytes.create(items.pages(), string);
         }
         return size(maxEmbeddedBytes);
-    }
-
-    /** Tells whether {@link #store} has put the string out of line. */
-    public boolean isOutOfLine() {
-        return page != Pages.NONE;
     }
 
     /** Undoes {@link #store}, for an item that will not be written. */
@@ -115,9 +110,10 @@ public final class StagedItem {
         }
     }
 
-    private boolean isTooLong(int maxEmbeddedBytes) {
+    /** Tells whether {@link #store} puts the element out of line. */
+    public boolean isTooLong(int maxEmbeddedBytes) {
         int most = memory.isTiny() ? TINY_EMBEDDED_BYTES : Items.MAX_EMBEDDED_BYTES;
-        return string.length() > Math.min(maxEmbeddedBytes, most);
+        return !isInteger && string.length() > Math.min(maxEmbeddedBytes, most);
     }
 
     private int integerSize() {

@@ -64,7 +64,8 @@ final class ListChunks {
 
     /** Returns the bytes that the items take, which is the position after the last. */
     int usedBytes(long chunk) {
-        return end(chunk) - start(chunk);
+        int bounds = memory.getInt(chunk + START);
+        return (bounds >>> Short.SIZE) - (bounds & 0xffff);
     }
 
     /** Returns the address of the items' first or last byte. */
@@ -85,13 +86,12 @@ final class ListChunks {
 
     /** Tells whether a chunk stays within the limit with so many more items and bytes. */
     boolean accepts(long chunk, int count, int bytes) {
-        return count(chunk) + count <= limit.maxCount()
-                && PAGE_HEADER_BYTES + usedBytes(chunk) + bytes <= maxLength();
+        return allows(count(chunk) + count, usedBytes(chunk) + bytes);
     }
 
-    /** Tells whether a chunk of one item is within the limit. */
-    boolean acceptsAlone(int bytes) {
-        return PAGE_HEADER_BYTES + bytes <= maxLength();
+    /** Tells whether a chunk of so many items and bytes is within the limit. */
+    boolean allows(int count, int bytes) {
+        return count <= limit.maxCount() && PAGE_HEADER_BYTES + bytes <= maxLength();
     }
 
     /** Returns an unlinked page for so many items, which the caller must write. */
@@ -147,6 +147,25 @@ final class ListChunks {
         return chunk + start + position;
     }
 
+    /**
+     * Does as {@link #open} for one item at an end, if the chunk has the room there and accepts the
+     * item. Otherwise returns 0. It serves most pushes, so it reads the header only once.
+     */
+    long tryOpenAt(int page, ListEnd side, int bytes) {
+        long chunk = pages.edit(page);
+        int count = count(chunk);
+        int bounds = memory.getInt(chunk + START);
+        int start = bounds & 0xffff;
+        int end = bounds >>> Short.SIZE;
+        int room = side == ListEnd.LEFT ? start - headerBytes(page) : pages.length(page) - end;
+        if (bytes > room || !allows(count + 1, end - start + bytes)) {
+            return 0;
+        }
+        int newStart = side == ListEnd.LEFT ? start - bytes : start;
+        setHeader(chunk, count + 1, newStart, end - start + bytes);
+        return chunk + (side == ListEnd.LEFT ? newStart : end);
+    }
+
     /** Removes {@code count} items, by moving whichever side of them is shorter. */
     void close(int page, int position, int count, int bytes) {
         long chunk = pages.edit(page);
@@ -162,9 +181,26 @@ final class ListChunks {
         setHeader(chunk, count(chunk) - count, start, used);
     }
 
+    /**
+     * Removes {@code count} items from an end of a chunk that has more, and trims it if need be.
+     */
+    void closeAt(int page, ListEnd side, int count, int bytes) {
+        long chunk = pages.edit(page);
+        int used = usedBytes(chunk) - bytes;
+        setHeader(
+                chunk,
+                count(chunk) - count,
+                start(chunk) + (side == ListEnd.LEFT ? bytes : 0),
+                used);
+        trimIfSparse(page, used);
+    }
+
     /** Gives back a chunk's room if removals have left too much of it. */
     void trimIfSparse(int page) {
-        int used = usedBytes(pages.read(page));
+        trimIfSparse(page, usedBytes(pages.read(page)));
+    }
+
+    private void trimIfSparse(int page, int used) {
         int allowed =
                 page == ROOT
                         ? used / ROOT_TRIM_DIVISOR
@@ -225,8 +261,7 @@ final class ListChunks {
 
     private void setHeader(long chunk, int count, int start, int usedBytes) {
         memory.putShort(chunk + COUNT, count);
-        memory.putShort(chunk + START, start);
-        memory.putShort(chunk + END, start + usedBytes);
+        memory.putInt(chunk + START, start | ((start + usedBytes) << Short.SIZE));
     }
 
     private static int headerBytes(int page) {

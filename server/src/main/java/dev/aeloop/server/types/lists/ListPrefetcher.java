@@ -18,6 +18,7 @@ record ListPrefetcher(ListEnd end) implements ValuePrefetcher {
     @Override
     public long fetch(Pages pages, long[] places, int count) {
         NativeMemory memory = pages.memory();
+        long sum = memory.touchLines(places, count);
         int linked = 0;
         for (int i = 0; i < count; i++) {
             int page = ListRoot.pageAt(memory, places[i], end);
@@ -27,13 +28,10 @@ record ListPrefetcher(ListEnd end) implements ValuePrefetcher {
         for (int i = 0; i < linked; i++) {
             places[i] = pages.read((int) places[i]);
         }
+        sum += memory.touchLines(places, linked);
         for (int i = 0; i < linked; i++) {
             places[i] = ListChunks.outermostByte(memory, places[i], end);
         }
-        long sum = 0;
-        for (int i = 0; i < linked; i++) {
-            sum += memory.getByte(places[i]);
-        }
-        return sum;
+        return sum + memory.touchLines(places, linked);
     }
 }

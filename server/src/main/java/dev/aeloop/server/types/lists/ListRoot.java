@@ -14,6 +14,8 @@ import dev.aeloop.server.storage.slab.NativeMemory;
  * <pre>
  * mark | is quicklist | head | tail | elements out of line | size | bytes
  * </pre>
+ *
+ * <p>What most commands need is read once, into fields that every change keeps up to date.
  */
 final class ListRoot {
     /** Stands where a chunk has its count, which is never this high. */
@@ -35,6 +37,13 @@ final class ListRoot {
     private final ListChunks chunks;
     private final ListChunkLimit limit;
 
+    // The ends are NONE in an empty list, and ROOT in a small one.
+    private int head;
+    private int tail;
+    private long size;
+    private boolean isLinked;
+    private boolean isQuicklist;
+
     ListRoot(Pages pages, ListChunks chunks, ListChunkLimit limit) {
         this.pages = pages;
         this.chunks = chunks;
@@ -42,17 +51,30 @@ final class ListRoot {
         memory = pages.memory();
     }
 
-    long size() {
-        if (isEmpty()) {
-            return 0;
-        }
+    void load() {
+        boolean isEmpty = pages.length(ROOT) == 0;
         long root = pages.read(ROOT);
-        return isLinked(memory, root) ? memory.getLong(root + SIZE) : chunks.count(root);
+        isLinked = !isEmpty && isLinked(memory, root);
+        if (isLinked) {
+            isQuicklist = memory.getByte(root + IS_QUICKLIST) != 0;
+            head = memory.getInt(root + HEAD);
+            tail = memory.getInt(root + TAIL);
+            size = memory.getLong(root + SIZE);
+        } else {
+            isQuicklist = false;
+            head = isEmpty ? NONE : ROOT;
+            tail = head;
+            size = isEmpty ? 0 : chunks.count(root);
+        }
+    }
+
+    long size() {
+        return size;
     }
 
     /** Returns the chunk at an end, or {@link Pages#NONE} if the list is empty. */
     int pageAt(ListEnd end) {
-        return isEmpty() ? NONE : pageAt(memory, pages.read(ROOT), end);
+        return end == ListEnd.LEFT ? head : tail;
     }
 
     /** Returns the chunk at an end of the list whose root, not empty, is at an address. */
@@ -61,35 +83,36 @@ final class ListRoot {
     }
 
     boolean isQuicklist() {
-        return isLinked() && memory.getByte(pages.read(ROOT) + IS_QUICKLIST) != 0;
+        return isQuicklist;
     }
 
     /** Overrides the encoding. Only making a small list a {@code quicklist} can fail. */
-    void setQuicklist(boolean isQuicklist) {
-        if (isQuicklist != isQuicklist()) {
-            if (!isLinked()) {
+    void setQuicklist(boolean wanted) {
+        if (wanted != isQuicklist) {
+            if (!isLinked) {
                 expand();
             }
-            memory.putByte(pages.edit(ROOT) + IS_QUICKLIST, isQuicklist ? 1 : 0);
+            memory.putByte(pages.edit(ROOT) + IS_QUICKLIST, wanted ? 1 : 0);
+            isQuicklist = wanted;
         }
     }
 
     boolean hasOutOfLine() {
-        return isLinked() && memory.getInt(pages.read(ROOT) + OUT_OF_LINE_COUNT) > 0;
+        return isLinked && memory.getInt(pages.read(ROOT) + OUT_OF_LINE_COUNT) > 0;
     }
 
-    /** Counts items that came or went in a chunk. A small list's one chunk counts by itself. */
-    void count(int page, long items, long bytes) {
-        if (page == ROOT) {
+    /** Counts items that came or went. */
+    void count(long items, long bytes) {
+        size += items;
+        if (!isLinked) {
             return;
         }
         long root = pages.edit(ROOT);
-        long size = memory.getLong(root + SIZE) + items;
         long total = memory.getLong(root + BYTES) + bytes;
         memory.putLong(root + SIZE, size);
         memory.putLong(root + BYTES, total);
-        if (items >= 0 && !limit.fitsListpack(size, total)) {
-            memory.putByte(root + IS_QUICKLIST, 1);
+        if (!isQuicklist && items >= 0 && !limit.fitsListpack(size, total)) {
+            setQuicklist(true);
         }
     }
 
@@ -100,9 +123,17 @@ final class ListRoot {
         memory.putLong(root + BYTES, memory.getLong(root + BYTES) + (long) sign * length);
     }
 
+    /** Makes an empty list's root a chunk for one item, and returns that item's address. */
+    long beginSmall(int bytes) {
+        long item = chunks.createInRoot(1, bytes);
+        head = ROOT;
+        tail = ROOT;
+        return item;
+    }
+
     /** Makes a small or empty list linked, and returns its chunk, if it has one. */
     int expand() {
-        int count = (int) size();
+        int count = (int) size;
         int page = count == 0 ? NONE : chunks.copyFrom(ROOT, 0, count);
         long root;
         try {
@@ -115,6 +146,7 @@ final class ListRoot {
         }
         memory.zero(root, LINKED_BYTES);
         memory.putShort(root, LINKED_MARK);
+        isLinked = true;
         if (page != NONE) {
             link(page, NONE, NONE);
             memory.putLong(root + SIZE, count);
@@ -125,19 +157,15 @@ final class ListRoot {
 
     /** Makes a linked list small again, if it is down to half of one chunk. Never fails. */
     void shrink() {
-        if (!isLinked()) {
+        if (!isLinked || head != tail) {
             return;
         }
-        long root = pages.read(ROOT);
-        int page = memory.getInt(root + HEAD);
-        if (page == NONE) {
-            pages.resize(ROOT, 0);
-        } else if (page == memory.getInt(root + TAIL)
-                && limit.fitsHalfListpack(
-                        memory.getLong(root + SIZE), memory.getLong(root + BYTES))) {
-            memory.putByte(pages.edit(ROOT) + IS_QUICKLIST, 0);
+        if (head == NONE) {
+            remove(ROOT);
+        } else if (limit.fitsHalfListpack(size, memory.getLong(pages.read(ROOT) + BYTES))) {
+            setQuicklist(false);
             if (!hasOutOfLine()) {
-                moveIntoRoot(page);
+                moveIntoRoot(head);
             }
         }
     }
@@ -152,6 +180,7 @@ final class ListRoot {
     void remove(int page) {
         if (page == ROOT) {
             pages.resize(ROOT, 0);
+            load();
         } else {
             join(chunks.neighbour(page, ListEnd.LEFT), chunks.neighbour(page, ListEnd.RIGHT));
             pages.free(page);
@@ -169,27 +198,22 @@ final class ListRoot {
         }
         memory.move(chunks.first(chunk), items, bytes);
         pages.free(page);
+        load();
     }
 
     private void join(int left, int right) {
-        pointFrom(left, ListEnd.RIGHT, right);
-        pointFrom(right, ListEnd.LEFT, left);
-    }
-
-    private void pointFrom(int page, ListEnd side, int target) {
-        if (page == NONE) {
-            memory.putInt(pages.edit(ROOT) + fieldOf(side.opposite()), target);
+        if (left == NONE) {
+            head = right;
+            memory.putInt(pages.edit(ROOT) + HEAD, right);
         } else {
-            chunks.setNeighbour(page, side, target);
+            chunks.setNeighbour(left, ListEnd.RIGHT, right);
         }
-    }
-
-    private boolean isEmpty() {
-        return pages.length(ROOT) == 0;
-    }
-
-    private boolean isLinked() {
-        return !isEmpty() && isLinked(memory, pages.read(ROOT));
+        if (right == NONE) {
+            tail = left;
+            memory.putInt(pages.edit(ROOT) + TAIL, left);
+        } else {
+            chunks.setNeighbour(right, ListEnd.LEFT, left);
+        }
     }
 
     private static boolean isLinked(NativeMemory memory, long root) {

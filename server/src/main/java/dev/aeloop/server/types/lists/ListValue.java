@@ -103,8 +103,19 @@ public final class ListValue implements Value {
 
     public void push(ListEnd end, Bytes element) {
         int page = root.pageAt(end);
-        boolean atLeft = end == LEFT || page == NONE;
-        add(page, atLeft ? 0 : chunks.usedBytes(pages.read(page)), element);
+        int size = staged.set(element).size(MAX_EMBEDDED_BYTES);
+        int bytes = Items.withTrailer(size);
+        int edits = pages.editCount();
+        boolean isEmbedded = !staged.isTooLong(MAX_EMBEDDED_BYTES);
+        long item = page != NONE && isEmbedded ? chunks.tryOpenAt(page, end, bytes) : 0;
+        if (item != 0) {
+            staged.writeTo(item);
+            items.writeTrailer(item, size);
+            root.count(1, bytes);
+            return;
+        }
+        pages.forgetEditsSince(edits);
+        add(page, end == LEFT || page == NONE ? 0 : chunks.usedBytes(pages.read(page)), element);
     }
 
     /** Pushes a request's arguments from an index on: all of them, or else none. */
@@ -156,7 +167,7 @@ public final class ListValue implements Value {
         boolean fits = growth <= 0 || chunks.accepts(pages.read(page), 0, growth);
         int added = NONE;
         try {
-            if (page == ROOT && (!fits || staged.isOutOfLine())) {
+            if (page == ROOT && (!fits || staged.isTooLong(MAX_EMBEDDED_BYTES))) {
                 page = root.expand();
             }
             if (!fits) {
@@ -174,7 +185,7 @@ public final class ListValue implements Value {
             chunks.close(page, position, 0, -growth);
         }
         writeStaged(fits ? itemAt(page, position) : itemAt(added, 0), size);
-        root.count(page, 0, growth);
+        root.count(0, growth);
         trimOrRemove(page);
         if (added != NONE) {
             mergeAround(added);
@@ -184,20 +195,20 @@ public final class ListValue implements Value {
 
     /** Removes {@code count} elements from one end. The list must have that many. */
     void drop(ListEnd end, long count) {
-        boolean hasOutOfLine = root.hasOutOfLine();
         for (long rest = count; rest > 0; ) {
             int page = root.pageAt(end);
             long chunk = pages.read(page);
             int held = chunks.count(chunk);
             int taken = (int) Math.min(rest, held);
-            int used = chunks.usedBytes(chunk);
-            int bytes = taken == held && !hasOutOfLine ? used : releaseAt(end, chunk, taken);
-            root.count(page, -taken, -bytes);
+            int bytes =
+                    taken == held && !root.hasOutOfLine()
+                            ? chunks.usedBytes(chunk)
+                            : releaseAt(end, chunk, taken);
+            root.count(-taken, -bytes);
             if (taken == held) {
                 root.remove(page);
             } else {
-                chunks.close(page, end == LEFT ? 0 : used - bytes, taken, bytes);
-                chunks.trimIfSparse(page);
+                chunks.closeAt(page, end, taken, bytes);
             }
             rest -= taken;
         }
@@ -248,13 +259,18 @@ public final class ListValue implements Value {
     }
 
     @Override
+    public void load() {
+        root.load();
+    }
+
+    @Override
     public Pages pages() {
         return pages;
     }
 
     @Override
     public boolean isEmptyCollection() {
-        return pages.length(ROOT) == 0;
+        return size() == 0;
     }
 
     @Override
@@ -286,11 +302,12 @@ public final class ListValue implements Value {
         int added = NONE;
         long item;
         try {
-            if (page == NONE && chunks.acceptsAlone(bytes) && !staged.isOutOfLine()) {
+            if (page == NONE && chunks.allows(1, bytes) && !staged.isTooLong(MAX_EMBEDDED_BYTES)) {
                 page = ROOT;
-                item = chunks.createInRoot(1, bytes);
+                item = root.beginSmall(bytes);
             } else {
-                if (page == NONE || (page == ROOT && (!fits || staged.isOutOfLine()))) {
+                if (page == NONE
+                        || (page == ROOT && (!fits || staged.isTooLong(MAX_EMBEDDED_BYTES)))) {
                     page = root.expand();
                 }
                 if (fits) {
@@ -304,7 +321,7 @@ public final class ListValue implements Value {
             throw abandon(e, edits);
         }
         writeStaged(item, size);
-        root.count(page, 1, bytes);
+        root.count(1, bytes);
         return added;
     }
 
@@ -393,7 +410,7 @@ public final class ListValue implements Value {
             if (staged.matches(first + position)) {
                 release(first + position);
                 chunks.close(page, position, 1, bytes);
-                root.count(page, -1, -bytes);
+                root.count(-1, -bytes);
                 first = chunks.first(pages.read(page));
                 removed++;
             } else if (end == LEFT) {
@@ -417,16 +434,13 @@ public final class ListValue implements Value {
     /** Releases so many items at one end of a chunk, and returns the bytes that they take. */
     private int releaseAt(ListEnd end, long chunk, int count) {
         long first = chunks.first(chunk);
-        long after = first + chunks.usedBytes(chunk);
+        long after = end == LEFT ? 0 : first + chunks.usedBytes(chunk);
         int bytes = 0;
         for (int i = 0; i < count; i++) {
-            if (end == LEFT) {
-                release(first + bytes);
-                bytes += bytesOf(first + bytes);
-            } else {
-                bytes += items.sizeBefore(after - bytes);
-                release(after - bytes);
-            }
+            long item =
+                    end == LEFT ? first + bytes : after - bytes - items.sizeBefore(after - bytes);
+            bytes += bytesOf(item);
+            release(item);
         }
         return bytes;
     }

@@ -58,7 +58,9 @@ class ListValueTest {
             List<Bytes> expected = List.copyOf(model);
             List<Bytes> seen = new ArrayList<>();
             try (var frozen = pages.freeze(list.pages())) {
-                ListReader reader = new ListValue(frozen.view(), limit).reader();
+                var view = new ListValue(frozen.view(), limit);
+                view.load();
+                ListReader reader = view.reader();
                 do {
                     edit();
                     pages.tidy();
