@@ -27,7 +27,8 @@ public final class NativeMemory implements AutoCloseable {
     /** How much of a block {@link #touch} reads. */
     public static final int TOUCHED_BYTES = 96;
 
-    private static final int OFFSET_BITS = Integer.numberOfTrailingZeros(Slab.MAX_BYTES);
+    /** Has a bit to spare, since an empty string may lie just past a slab's last byte. */
+    private static final int OFFSET_BITS = Integer.numberOfTrailingZeros(Slab.MAX_BYTES) + 1;
 
     /** Lies above the slab's id, so that the cast in {@link #idOf} drops it. */
     private static final long READ_ONLY = 1L << 62;
@@ -122,7 +123,7 @@ public final class NativeMemory implements AutoCloseable {
     }
 
     public static int offset(long address) {
-        return (int) address & (Slab.MAX_BYTES - 1);
+        return (int) address & ((1 << OFFSET_BITS) - 1);
     }
 
     public byte getByte(long address) {

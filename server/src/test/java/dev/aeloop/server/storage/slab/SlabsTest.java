@@ -87,6 +87,17 @@ class SlabsTest {
     }
 
     @Test
+    void anEmptyStringMayLieAtTheVeryEndOfASlab() {
+        Slabs unpadded = Slabs.forPages(memory, this::moved);
+        for (int i = 0; i < Slab.MAX_BYTES / SizeClass.MAX_BYTES; i++) {
+            long end = unpadded.allocate(SizeClass.MAX_BYTES) + SizeClass.MAX_BYTES;
+            memory.put(end, new Bytes());
+            assertEquals(new Bytes(), memory.get(end, 0, Bytes.of("old")));
+        }
+        unpadded.close();
+    }
+
+    @Test
     void aFreedBlockServesTheNextOfItsSize() {
         long block = slabs.allocate(100);
         slabs.free(block);
