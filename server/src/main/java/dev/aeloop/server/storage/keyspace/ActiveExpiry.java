@@ -36,8 +36,10 @@ final class ActiveExpiry {
             if (position == Expires.NONE) {
                 return false;
             }
-            int ref = db.table.expires.ref(position);
-            expire(db, ref, db.table.key(ref));
+            if (position != Expires.PAUSED) {
+                int ref = db.table.expires.ref(position);
+                expire(db, ref, db.table.key(ref));
+            }
         }
         return true;
     }

@@ -12,6 +12,9 @@ import java.util.Arrays;
 final class Expires {
     static final int NONE = -1;
 
+    /** In place of a position, says that a search has paused, so that no call takes long. */
+    static final int PAUSED = -2;
+
     private static final int GROUP_SIZE = 64;
     private static final int PAGE_SIZE = 1024;
     private static final int GROUPS_PER_PAGE = PAGE_SIZE / GROUP_SIZE;
@@ -106,7 +109,8 @@ final class Expires {
 
     /**
      * Returns the next position whose expire time is before {@code now}, which the caller must
-     * remove. Returns {@link #NONE} at the end of a pass; the next call begins another.
+     * remove. Returns {@link #PAUSED} after each group that it had to read, and {@link #NONE} at
+     * the end of a pass; the next call then begins another.
      */
     int nextDue(long now) {
         int position = searchPosition == NONE ? size - 1 : Math.min(searchPosition, size - 1);
@@ -118,11 +122,12 @@ final class Expires {
             } else if (expireAt(position) < now) {
                 searchPosition = position;
                 return position;
-            } else {
-                if (position % GROUP_SIZE == 0) {
-                    tightenBounds(position);
-                }
+            } else if (position % GROUP_SIZE != 0) {
                 position--;
+            } else {
+                tightenBounds(position);
+                searchPosition = position == 0 ? NONE : position - 1;
+                return position == 0 ? NONE : PAUSED;
             }
         }
         searchPosition = NONE;

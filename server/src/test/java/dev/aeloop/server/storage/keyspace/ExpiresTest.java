@@ -34,6 +34,21 @@ class ExpiresTest {
         }
     }
 
+    @Test
+    void aSearchPausesAmongManyTimesThatWerePutOff() {
+        for (int position = 0; position < 10_000; position++) {
+            expireTimes.reserve();
+            expireTimes.add(++lastRef, 1);
+            expireTimes.set(position, lastRef, 100);
+        }
+        int pauses = 0;
+        while (expireTimes.nextDue(50) == Expires.PAUSED) {
+            pauses++;
+        }
+        assertEquals(10_000 / 64, pauses);
+        assertEquals(Expires.NONE, expireTimes.nextDue(50));
+    }
+
     private void change(long now, int additions) {
         for (int i = 0; i < additions; i++) {
             long expireAt = now + random.nextInt(random.nextInt(50) == 0 ? 10 : 300);
@@ -56,7 +71,7 @@ class ExpiresTest {
             if (position == Expires.NONE) {
                 return;
             }
-            assertTrue(remove(position) < now);
+            assertTrue(position == Expires.PAUSED || remove(position) < now);
         }
     }
 
