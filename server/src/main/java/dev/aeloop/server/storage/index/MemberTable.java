@@ -175,8 +175,9 @@ public final class MemberTable implements MemberMap {
             for (int i = 0; i < MOVES_PER_REMOVAL && entries.isSparse(size()); i++) {
                 int id = entries.last();
                 if (id != NONE) {
+                    int hash = hashOf(id); // First, since loading a long member can fail.
                     int newId = entries.copyDown(id);
-                    index.replace(hashOf(id), id, newId);
+                    index.replace(hash, id, newId);
                     listener.moved(id, newId);
                     entries.remove(id);
                 }
