@@ -125,14 +125,18 @@ public final class Engine implements AutoCloseable {
         if (!environment.embedded()) {
             OomScore.install(core);
         }
+        reviewBuffersRegularly();
+        loop.beforeSleep(this::beforeSleep);
+        loop.onError(this::report);
+    }
+
+    private void reviewBuffersRegularly() {
         BufferBudget buffers = clients.limits().budget();
         buffers.connect(
                 core.keyspace().memory().store()::lentBytes,
                 review -> loop.after(BUFFER_REVIEW_DELAY, review));
         core.cron().everyCycle("client buffers", buffers::review);
         core.cron().everySecond("spare batches", threads::trim);
-        loop.beforeSleep(this::beforeSleep);
-        loop.onError(this::report);
     }
 
     /**

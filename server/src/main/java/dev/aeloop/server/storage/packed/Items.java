@@ -34,6 +34,7 @@ public final class Items {
     static final int OUT_OF_LINE = 0xf0;
     static final int OUT_OF_LINE_SIZE = 1 + 2 * Integer.BYTES;
 
+    private static final int SIGN_SHIFT_13 = Long.SIZE - 13;
     private static final int TRAILER_BITS = 7;
     private static final int LONG_TRAILER = 1 << TRAILER_BITS;
 
@@ -83,7 +84,8 @@ public final class Items {
             return first;
         }
         if (first < STRING) {
-            return (twoByteNumber(item, first - INTEGER_13) << 19) >> 19;
+            long bits = twoByteNumber(item, first - INTEGER_13);
+            return (bits << SIGN_SHIFT_13) >> SIGN_SHIFT_13;
         }
         int width = first - OUT_OF_LINE;
         long value = memory.getByte(item + width);
