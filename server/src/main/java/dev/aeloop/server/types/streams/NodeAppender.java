@@ -10,8 +10,8 @@ import dev.aeloop.server.storage.rdb.ListpackWriter;
 import dev.aeloop.server.storage.slab.NativeMemory;
 
 /**
- * Adds to a node, as {@link NodePages} describes it. The names or an entry are begun, given their
- * strings, and ended. If memory runs out on the way, {@link #undo} leaves the node as it was.
+ * Adds to an open node, as {@link NodePages} describes it. The names or an entry are begun, given
+ * their strings, and ended. If memory runs out on the way, {@link #undo} leaves the node as it was.
  */
 final class NodeAppender {
     /** The elements that begin an entry in a listpack: its flags and the two parts of its ID. */
@@ -21,7 +21,13 @@ final class NodeAppender {
     private final NativeMemory memory;
     private final StagedItem staged;
 
+    // A copy of the open node's header, since each access to native memory is dear.
     private int node;
+    private long baseMillis;
+    private long baseSequence;
+    private int liveCount;
+    private int deletedCount;
+    private long listpackBytes;
 
     // The node's last page.
     private int page;
@@ -35,7 +41,6 @@ final class NodeAppender {
     private long entry;
     private long firstString;
     private int stringCount;
-    private long listpackBytes;
 
     NodeAppender(NodePages nodes) {
         this.nodes = nodes;
@@ -43,7 +48,7 @@ final class NodeAppender {
         staged = new StagedItem(nodes.items);
     }
 
-    /** Makes a node with room for about so many bytes, begins its names, and returns it. */
+    /** Makes and opens a node with room for about so many bytes, and begins its names. */
     int beginNode(int nameCount, int expectedBytes, boolean inRoot) {
         int least = NodePages.NODE_HEADER_BYTES + sizeOf(nameCount);
         int first =
@@ -52,7 +57,8 @@ final class NodeAppender {
         memory.zero(header, NodePages.NODE_HEADER_BYTES);
         memory.putInt(header + NodePages.PREVIOUS, first);
         memory.putShort(header + NodePages.END, NodePages.NODE_HEADER_BYTES);
-        begin(first);
+        open(first);
+        begin();
         putNumber(nameCount);
         firstString = NodePages.position(page, end);
         listpackBytes =
@@ -67,17 +73,47 @@ final class NodeAppender {
         memory.putLong(finish() + NodePages.START, NodePages.position(page, end));
     }
 
-    void setBase(int target, long millis, long sequence) {
-        long base = nodes.edit(target) + NodePages.BASE;
+    /** Sets the open node's base ID. */
+    void setBase(long millis, long sequence) {
+        baseMillis = millis;
+        baseSequence = sequence;
+        long base = nodes.edit(node) + NodePages.BASE;
         memory.putLong(base, millis);
         memory.putLong(base + Long.BYTES, sequence);
     }
 
+    /** Moves to the end of a node, and returns the address of its header. */
+    long open(int target) {
+        long header = nodes.edit(target);
+        node = target;
+        baseMillis = memory.getLong(header + NodePages.BASE);
+        baseSequence = memory.getLong(header + NodePages.BASE + Long.BYTES);
+        liveCount = memory.getInt(header + NodePages.LIVE_COUNT);
+        deletedCount = memory.getInt(header + NodePages.DELETED_COUNT);
+        listpackBytes = Integer.toUnsignedLong(memory.getInt(header + NodePages.LISTPACK_BYTES));
+        page = memory.getInt(header + NodePages.PREVIOUS);
+        address = page == target ? header : nodes.edit(page);
+        end = memory.getUnsignedShort(address + NodePages.END);
+        length = nodes.length(page);
+        return header;
+    }
+
+    int liveCount() {
+        return liveCount;
+    }
+
+    /** Tells whether the open node takes an entry with so many bytes of strings. */
+    boolean hasRoom(long stringBytes, StreamNodeLimits limits) {
+        long bytes = listpackBytes + NodePages.listpackBytesOfCounts(liveCount, deletedCount);
+        return bytes + stringBytes < limits.maxBytes()
+                && liveCount + deletedCount < limits.maxEntries();
+    }
+
     /** Begins an entry, whose names are to be added with its values unless they are the node's. */
-    void beginEntry(int target, long millis, long sequence, int fieldCount, boolean sameNames) {
-        long base = begin(target) + NodePages.BASE;
-        long millisDelta = millis - memory.getLong(base);
-        long sequenceDelta = sequence - memory.getLong(base + Long.BYTES);
+    void beginEntry(long millis, long sequence, int fieldCount, boolean sameNames) {
+        begin();
+        long millisDelta = millis - baseMillis;
+        long sequenceDelta = sequence - baseSequence;
         long packedSequence = millisDelta == 0 ? sequenceDelta : sequence;
         long header = (long) (sameNames ? NodePages.SAME_NAMES : fieldCount) << 1;
         makeRoom(sizeOf(header) + sizeOf(millisDelta) + sizeOf(packedSequence));
@@ -87,7 +123,7 @@ final class NodeAppender {
         putNumber(packedSequence);
         firstString = NodePages.position(page, end);
         // In a listpack, an entry also has flags before its ID, and an element count at its end.
-        listpackBytes =
+        listpackBytes +=
                 (long) ListpackWriter.sizeOf(0)
                         + ListpackWriter.sizeOf(millisDelta)
                         + ListpackWriter.sizeOf(sequenceDelta)
@@ -101,7 +137,7 @@ final class NodeAppender {
     }
 
     void endEntry() {
-        nodes.add(finish(), NodePages.LIVE_COUNT, 1);
+        memory.putInt(finish() + NodePages.LIVE_COUNT, ++liveCount);
         long holder =
                 NodePages.pageOf(entry) == page ? address : nodes.edit(NodePages.pageOf(entry));
         if (memory.getUnsignedShort(holder + NodePages.FIRST_ENTRY) == 0) {
@@ -128,7 +164,7 @@ final class NodeAppender {
         listpackBytes += ListpackWriter.sizeOf(string);
     }
 
-    /** Takes back what was begun and not ended. */
+    /** Takes back what was begun and not ended. The node is then no longer open. */
     void undo() {
         memory.putShort(nodes.edit(page) + NodePages.END, end);
         if (stringCount > 0) {
@@ -146,25 +182,17 @@ final class NodeAppender {
         memory.putInt(nodes.edit(node) + NodePages.PREVIOUS, last);
     }
 
-    /** Moves to the end of a node, and returns the address of its header. */
-    private long begin(int target) {
-        long header = nodes.edit(target);
-        node = target;
-        page = memory.getInt(header + NodePages.PREVIOUS);
-        address = page == target ? header : nodes.edit(page);
-        end = memory.getUnsignedShort(address + NodePages.END);
-        length = nodes.length(page);
+    private void begin() {
         oldEnd = NodePages.position(page, end);
         oldLength = length;
         stringCount = 0;
-        return header;
     }
 
     /** Records what was added, and returns the address of the node's header. */
     private long finish() {
         memory.putShort(address + NodePages.END, end);
         long header = page == node ? address : nodes.edit(node);
-        nodes.add(header, NodePages.LISTPACK_BYTES, (int) listpackBytes);
+        memory.putInt(header + NodePages.LISTPACK_BYTES, (int) listpackBytes);
         return header;
     }
 

@@ -153,14 +153,13 @@ final class NodePages {
      * match Redis, since approximate trimming shows clients where nodes end.
      */
     long listpackBytes(int node) {
-        return listpackBytesAt(read(node));
+        return Integer.toUnsignedLong(memory.getInt(read(node) + LISTPACK_BYTES))
+                + listpackBytesOfCounts(liveCount(node), deletedCount(node));
     }
 
-    /** Tells whether the node at an address takes an entry with so many bytes of strings. */
-    boolean hasRoom(long header, long stringBytes, StreamNodeLimits limits) {
-        int count = memory.getInt(header + LIVE_COUNT) + memory.getInt(header + DELETED_COUNT);
-        return count < limits.maxEntries()
-                && listpackBytesAt(header) + stringBytes < limits.maxBytes();
+    /** Returns what {@link #LISTPACK_BYTES} leaves out, since it changes with deletions. */
+    static int listpackBytesOfCounts(int liveCount, int deletedCount) {
+        return ListpackWriter.sizeOf(liveCount) + ListpackWriter.sizeOf(deletedCount);
     }
 
     /** Adds to one of the numbers in a node's header. */
@@ -203,12 +202,6 @@ final class NodePages {
             pages.markSaved(page);
             page = next;
         }
-    }
-
-    private long listpackBytesAt(long header) {
-        return Integer.toUnsignedLong(memory.getInt(header + LISTPACK_BYTES))
-                + ListpackWriter.sizeOf(memory.getInt(header + LIVE_COUNT))
-                + ListpackWriter.sizeOf(memory.getInt(header + DELETED_COUNT));
     }
 
     private static int startOf(int page) {

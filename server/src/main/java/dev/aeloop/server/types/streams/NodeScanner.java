@@ -35,14 +35,15 @@ final class NodeScanner {
 
     /** Moves to the start of a node, whose names are then the strings to be read. */
     NodeScanner open(int node) {
-        return open(node, nodes.read(node));
-    }
-
-    /** Does as {@link #open(int)}, for a caller that has the node's address. */
-    NodeScanner open(int node, long nodeAddress) {
-        enter(node, nodeAddress, NodePages.NODE_HEADER_BYTES);
+        openNames(node, nodes.read(node));
         baseMillis = memory.getLong(address + NodePages.BASE);
         baseSequence = memory.getLong(address + NodePages.BASE + Long.BYTES);
+        return this;
+    }
+
+    /** Does as {@link #open} for the node at an address, of which only the names are to be read. */
+    NodeScanner openNames(int node, long nodeAddress) {
+        enter(node, nodeAddress, NodePages.NODE_HEADER_BYTES);
         nameCount = (int) number(memory.buffer(address));
         unreadStrings = nameCount;
         return this;

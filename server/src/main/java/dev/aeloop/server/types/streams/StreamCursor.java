@@ -113,7 +113,7 @@ final class StreamCursor {
     }
 
     private NodeScanner nameSource() {
-        return scanner.hasSameNames() ? names.open(node()) : scanner;
+        return scanner.hasSameNames() ? names.openNames(node(), nodes.read(node())) : scanner;
     }
 
     private boolean stepForward() {

@@ -94,22 +94,21 @@ final class StreamEntries {
         int tail = tail();
         boolean replaces = false;
         if (tail != NONE) {
-            long header = nodes.read(tail);
+            long header = appender.open(tail);
             // XSETID may have set the last ID back to before an emptied node.
             replaces =
-                    memory.getInt(header + NodePages.LIVE_COUNT) == 0
-                            && nodes.base(tail).compareTo(millis, sequence) >= 0;
-            if (!replaces && nodes.hasRoom(header, stringBytes(request, from), limits)) {
-                boolean sameNames = hasNames(scanner.open(tail, header), request, from);
-                write(tail, millis, sequence, request, from, sameNames);
+                    appender.liveCount() == 0 && nodes.base(tail).compareTo(millis, sequence) >= 0;
+            if (!replaces && appender.hasRoom(stringBytes(request, from), limits)) {
+                boolean sameNames = hasNames(scanner.openNames(tail, header), request, from);
+                write(millis, sequence, request, from, sameNames);
                 addToCount(1);
                 return;
             }
         }
         int node = newNode(request, from);
         try {
-            appender.setBase(node, millis, sequence);
-            write(node, millis, sequence, request, from, true);
+            appender.setBase(millis, sequence);
+            write(millis, sequence, request, from, true);
             if (replaces) {
                 removeHead();
             }
@@ -291,10 +290,9 @@ final class StreamEntries {
         return node;
     }
 
-    private void write(
-            int node, long millis, long sequence, Request request, int from, boolean sameNames) {
+    private void write(long millis, long sequence, Request request, int from, boolean sameNames) {
         try {
-            appender.beginEntry(node, millis, sequence, (request.count() - from) / 2, sameNames);
+            appender.beginEntry(millis, sequence, (request.count() - from) / 2, sameNames);
             for (int i = from; i < request.count(); i += 2) {
                 if (!sameNames) {
                     appender.add(request.get(i));

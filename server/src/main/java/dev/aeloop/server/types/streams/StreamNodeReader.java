@@ -74,10 +74,10 @@ final class StreamNodeReader {
         if (isLive) {
             require(lastId.compareTo(millis, sequence) < 0, "has entries out of order");
             lastId = new StreamId(millis, sequence);
-            if (nodes.liveCount(node) == 0) {
-                appender.setBase(node, millis, sequence);
+            if (appender.liveCount() == 0) {
+                appender.setBase(millis, sequence);
             }
-            appender.beginEntry(node, millis, sequence, fieldCount, sameNames);
+            appender.beginEntry(millis, sequence, fieldCount, sameNames);
         }
         readStrings(listpack, sameNames ? fieldCount : 2 * fieldCount, isLive);
         require(
