@@ -152,15 +152,16 @@ final class RankTree {
      * Inserts an entry. Room is made before any count changes, so a failure leaves all in order.
      */
     void insert(double score, Bytes member, int id) {
-        if (isFull(pages.read(top))) {
+        long node = pages.edit(top);
+        if (isFull(node)) {
             splitTop();
+            node = pages.edit(top);
         }
-        insert(top, topLevel, score, member, id);
+        insert(top, node, topLevel, score, member, id);
     }
 
     /** Inserts below a node that is not full, and tells whether the entry is now its first. */
-    private boolean insert(int page, int level, double score, Bytes member, int id) {
-        long node = pages.edit(page);
+    private boolean insert(int page, long node, int level, double score, Bytes member, int id) {
         if (level == 0) {
             int slot = search(leaves, node, 0, score, member, id, true);
             leaves.open(node, slot, 1);
@@ -168,12 +169,14 @@ final class RankTree {
             return slot == 0;
         }
         int slot = childFor(node, score, member, id);
-        if (isFull(pages.read(branches.child(node, slot)))) {
+        int childPage = branches.child(node, slot);
+        long child = pages.edit(childPage);
+        if (isFull(child)) {
+            // The node may now be full and elsewhere, but whichever child is chosen has room.
             makeRoom(page, slot, nodesAt(level - 1));
-            node = pages.edit(page);
-            slot = childFor(node, score, member, id);
+            return insert(page, pages.edit(page), level, score, member, id);
         }
-        boolean isFirst = insert(branches.child(node, slot), level - 1, score, member, id);
+        boolean isFirst = insert(childPage, child, level - 1, score, member, id);
         branches.addToCount(node, slot, 1);
         if (isFirst) {
             branches.set(node, slot, score, id);
