@@ -8,6 +8,7 @@ import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.storage.index.MemberMap;
 import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.storage.index.Members;
+import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.packed.Items;
 import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.storage.slab.NativeMemory;
@@ -42,7 +43,7 @@ public final class MemberStore {
     private static final int MAX_PACKED_HASHTABLE_ROOT_BYTES = Pages.MAX_INLINE_BYTES;
     private static final int MAX_PACKED_HASHTABLE_BYTES = 256 * 1024;
 
-    /** The most that one change adds to a packed root: a member and a value, with their headers. */
+    /** The most that one change adds to a packed root: a batch, or a member and a value. */
     private static final int MAX_ENTRY_BYTES = 2 * (Items.MAX_EMBEDDED_BYTES + Short.BYTES);
 
     /** The most that the item of an integer takes. */
@@ -143,6 +144,22 @@ public final class MemberStore {
         if (isFirst) {
             writeHeader();
         }
+    }
+
+    /**
+     * Adds a batch of new members to a listpack that has some, and that is to have {@code size}.
+     * Returns false, having added none, if that would need another form.
+     */
+    public boolean tryAddAll(ElementBatch batch, int size) {
+        boolean fits =
+                form == Form.PACKED
+                        && encoding == Encoding.LISTPACK
+                        && pages.length(ROOT) > 0
+                        && formFor(encoding, size, 0) == Form.PACKED;
+        if (fits) {
+            packed.addAll(batch);
+        }
+        return fits;
     }
 
     /** Removes a member, and tells whether it was there. Ids may change. */

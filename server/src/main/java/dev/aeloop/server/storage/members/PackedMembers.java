@@ -6,6 +6,7 @@ import static dev.aeloop.server.storage.pages.Pages.ROOT;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.index.MemberMap;
+import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.packed.Items;
 import dev.aeloop.server.storage.packed.StagedItem;
 import dev.aeloop.server.storage.pages.Pages;
@@ -116,6 +117,22 @@ final class PackedMembers implements MemberMap {
         } catch (OutOfMemoryError e) {
             stagedValue.abandon();
             throw e;
+        }
+    }
+
+    /** Adds new members, each followed by its value if it has one. It must not be empty. */
+    void addAll(ElementBatch batch) {
+        int bytes = 0;
+        for (int i = 0; i < batch.count(); i++) {
+            bytes += stagedMember.set(batch.get(i)).size(MAX_EMBEDDED_BYTES);
+        }
+        int count = size() + (hasValues ? batch.count() / 2 : batch.count());
+        int end = pages.length(ROOT);
+        long root = pages.resize(ROOT, end + bytes);
+        memory.putShort(root + COUNT, count);
+        for (int i = 0; i < batch.count(); i++) {
+            stagedMember.set(batch.get(i)).writeTo(root + end);
+            end += stagedMember.size(MAX_EMBEDDED_BYTES);
         }
     }
 

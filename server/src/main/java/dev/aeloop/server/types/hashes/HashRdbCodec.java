@@ -4,6 +4,7 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.index.MemberMap;
 import dev.aeloop.server.storage.index.Members;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.rdb.DuplicateFilter;
 import dev.aeloop.server.storage.rdb.ElementReader;
 import dev.aeloop.server.storage.rdb.ListpackReader;
@@ -20,6 +21,7 @@ import java.io.IOException;
 /** Reads hashes in any RDB encoding, and writes them as plain fields and values. */
 public final class HashRdbCodec implements RdbCodec {
     private final DuplicateFilter duplicates = new DuplicateFilter();
+    private final ElementBatch batch = new ElementBatch();
 
     @Override
     public ValueWriter writerOf(Value value) {
@@ -39,12 +41,36 @@ public final class HashRdbCodec implements RdbCodec {
         var hash = (HashValue) empty;
         hash.presize(elements.expectedCount() / 2);
         duplicates.reset();
-        while (elements.hasNext()) {
+        batch.clear();
+        for (boolean isFirst = true; elements.hasNext(); isFirst = false) {
             Bytes field = elements.next();
-            if (duplicates.mayBeDuplicate(field) && hash.fields().find(field) != Members.NONE) {
-                throw in.corrupt("a hash has a field twice");
+            if (duplicates.mayBeDuplicate(field)) {
+                addBatch(hash);
+                if (hash.fields().find(field) != Members.NONE) {
+                    throw in.corrupt("a hash has a field twice");
+                }
             }
-            hash.addNew(field, elements.next());
+            Bytes value = elements.next();
+            if (isFirst
+                    || !hash.isCompact()
+                    || !ElementBatch.takes(field)
+                    || !ElementBatch.takes(value)) {
+                addBatch(hash);
+                hash.addNew(field, value);
+            } else {
+                batch.add(field);
+                batch.add(value);
+                if (batch.isFull()) {
+                    addBatch(hash);
+                }
+            }
+        }
+        addBatch(hash);
+    }
+
+    private void addBatch(HashValue hash) {
+        if (batch.count() > 0) {
+            hash.addAllNew(batch);
         }
     }
 }

@@ -12,6 +12,7 @@ import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
 import dev.aeloop.server.storage.members.MemberStore;
+import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.pages.Pages;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -83,6 +84,19 @@ public final class HashValue implements Value {
     void addNew(Bytes field, Bytes value) {
         prepare(1, field, value);
         store.add(field, value);
+    }
+
+    /** Adds a batch of new fields, each followed by its value, and empties the batch. */
+    void addAllNew(ElementBatch batch) {
+        int size = size() + batch.count() / 2;
+        if (isTooMany(size)
+                || batch.longestBytes() > config.get(Settings.HASH_MAX_LISTPACK_VALUE)
+                || !store.tryAddAll(batch, size)) {
+            for (int i = 0; i < batch.count(); i += 2) {
+                addNew(batch.get(i), batch.get(i + 1));
+            }
+        }
+        batch.clear();
     }
 
     /** Removes a field, and tells whether it was there. */

@@ -1,6 +1,8 @@
 package dev.aeloop.server.types.lists;
 
+import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.rdb.ElementReader;
 import dev.aeloop.server.storage.rdb.ListpackReader;
 import dev.aeloop.server.storage.rdb.RdbCodec;
@@ -19,6 +21,8 @@ public final class ListRdbCodec implements RdbCodec {
     // The container kinds of a Redis 7 quicklist node.
     private static final int ONE_ELEMENT = 1;
     private static final int LISTPACK = 2;
+
+    private final ElementBatch batch = new ElementBatch();
 
     @Override
     public ValueWriter writerOf(Value value) {
@@ -40,7 +44,7 @@ public final class ListRdbCodec implements RdbCodec {
         list.trim();
     }
 
-    private static void readNode(RdbType rdbType, RdbInput in, ListValue list) throws IOException {
+    private void readNode(RdbType rdbType, RdbInput in, ListValue list) throws IOException {
         if (rdbType == RdbType.LIST_QUICKLIST) {
             addAll(list, new ZiplistReader(in));
             return;
@@ -55,10 +59,18 @@ public final class ListRdbCodec implements RdbCodec {
         }
     }
 
-    private static void addAll(ListValue list, ElementReader elements) throws IOException {
+    private void addAll(ListValue list, ElementReader elements) throws IOException {
+        batch.clear();
         while (elements.hasNext()) {
-            list.push(ListEnd.RIGHT, elements.next());
+            Bytes element = elements.next();
+            if (batch.isFull() || !ElementBatch.takes(element)) {
+                list.appendAll(batch);
+                list.push(ListEnd.RIGHT, element);
+            } else {
+                batch.add(element);
+            }
         }
+        list.appendAll(batch);
     }
 
     private static final class Source implements WriteStep.Source {

@@ -11,6 +11,7 @@ import dev.aeloop.server.base.resp.Request;
 import dev.aeloop.server.base.resp.RespWriter;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.packed.Items;
 import dev.aeloop.server.storage.packed.StagedItem;
 import dev.aeloop.server.storage.pages.Pages;
@@ -135,6 +136,44 @@ public final class ListValue implements Value {
             pages.forgetEditsSince(edits);
             throw e;
         }
+    }
+
+    /** Pushes a batch on the right, as many at a time as a chunk takes, and empties the batch. */
+    void appendAll(ElementBatch batch) {
+        for (int next = 0; next < batch.count(); ) {
+            // This begins a chunk where one is needed.
+            push(RIGHT, batch.get(next++));
+            next = fillLastChunk(batch, next);
+        }
+        batch.clear();
+    }
+
+    /** Moves elements from an index on into the last chunk, and returns the first that is left. */
+    private int fillLastChunk(ElementBatch batch, int from) {
+        int page = root.pageAt(RIGHT);
+        int held = chunks.count(pages.read(page));
+        int used = chunks.usedBytes(pages.read(page));
+        int to = from;
+        int bytes = 0;
+        for (; to < batch.count(); to++) {
+            int more = Items.withTrailer(staged.set(batch.get(to)).size(MAX_EMBEDDED_BYTES));
+            if (!chunks.allows(held + to - from + 1, used + bytes + more)) {
+                break;
+            }
+            bytes += more;
+        }
+        if (to > from) {
+            long item = chunks.open(page, used, to - from, bytes);
+            for (int i = from; i < to; i++) {
+                int size = staged.set(batch.get(i)).size(MAX_EMBEDDED_BYTES);
+                staged.writeTo(item);
+                items.writeTrailer(item, size);
+                item += Items.withTrailer(size);
+            }
+            chunks.trim(page);
+            root.count(to - from, bytes);
+        }
+        return to;
     }
 
     /** Puts an element beside the first that equals {@code pivot}, and tells whether one does. */

@@ -2,6 +2,7 @@ package dev.aeloop.server.types.sets;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.rdb.DuplicateFilter;
 import dev.aeloop.server.storage.rdb.ElementReader;
 import dev.aeloop.server.storage.rdb.IntsetReader;
@@ -17,6 +18,7 @@ import java.io.IOException;
 /** Reads sets in any RDB encoding, and writes them as plain members. */
 public final class SetRdbCodec implements RdbCodec {
     private final DuplicateFilter duplicates = new DuplicateFilter();
+    private final ElementBatch batch = new ElementBatch();
 
     @Override
     public ValueWriter writerOf(Value value) {
@@ -34,15 +36,34 @@ public final class SetRdbCodec implements RdbCodec {
                 };
         var set = (SetValue) empty;
         duplicates.reset();
-        while (members.hasNext()) {
+        batch.clear();
+        for (boolean isFirst = true; members.hasNext(); isFirst = false) {
             Bytes member = members.next();
-            if (set.size() == 0) {
+            if (isFirst) {
                 set.presize(members.expectedCount(), member);
             }
-            if (duplicates.mayBeDuplicate(member) && set.contains(member)) {
-                throw in.corrupt("a set has a member twice");
+            if (duplicates.mayBeDuplicate(member)) {
+                addBatch(set);
+                if (set.contains(member)) {
+                    throw in.corrupt("a set has a member twice");
+                }
             }
-            set.addNew(member);
+            if (isFirst || !set.isCompact() || set.holdsIntegers() || !ElementBatch.takes(member)) {
+                addBatch(set);
+                set.addNew(member);
+            } else {
+                batch.add(member);
+                if (batch.isFull()) {
+                    addBatch(set);
+                }
+            }
+        }
+        addBatch(set);
+    }
+
+    private void addBatch(SetValue set) {
+        if (batch.count() > 0) {
+            set.addAllNew(batch);
         }
     }
 }

@@ -17,6 +17,7 @@ import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
 import dev.aeloop.server.storage.members.Encoding;
 import dev.aeloop.server.storage.members.MemberStore;
+import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.pages.Pages;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -134,6 +135,19 @@ public final class SetValue implements Value {
             }
         }
         store.add(member);
+    }
+
+    /** Adds a batch of members that the set does not have yet, and empties the batch. */
+    void addAllNew(ElementBatch batch) {
+        int size = size() + batch.count();
+        if (size > maxPackedMembers()
+                || batch.longestBytes() > config.get(Settings.SET_MAX_LISTPACK_VALUE)
+                || !store.tryAddAll(batch, size)) {
+            for (int i = 0; i < batch.count(); i++) {
+                addNew(batch.get(i));
+            }
+        }
+        batch.clear();
     }
 
     boolean remove(Bytes member) {

@@ -1,0 +1,53 @@
+package dev.aeloop.server.storage.packed;
+
+import dev.aeloop.server.base.bytes.Bytes;
+
+/**
+ * Short elements that a loader gathers on the heap, so that their collection makes room for all of
+ * them at once. None is so long that it would be stored out of line.
+ */
+public final class ElementBatch {
+    private static final int MAX_ELEMENT_BYTES = 64;
+    private static final int MAX_COUNT = 64;
+
+    private final byte[] bytes = new byte[MAX_COUNT * MAX_ELEMENT_BYTES];
+    private final int[] starts = new int[MAX_COUNT + 1];
+    private final Bytes[] views = {new Bytes(), new Bytes()};
+    private int count;
+    private int longest;
+
+    public static boolean takes(Bytes element) {
+        return element.length() <= MAX_ELEMENT_BYTES;
+    }
+
+    /** Copies an element that it {@link #takes}. It must not be full. */
+    public void add(Bytes element) {
+        element.copyTo(0, bytes, starts[count], element.length());
+        starts[count + 1] = starts[count] + element.length();
+        longest = Math.max(longest, element.length());
+        count++;
+    }
+
+    /** Tells whether it is full, which it is only after an even number of elements. */
+    public boolean isFull() {
+        return count == MAX_COUNT;
+    }
+
+    public int count() {
+        return count;
+    }
+
+    public int longestBytes() {
+        return longest;
+    }
+
+    /** Returns a view of an element. It stays valid while a neighbour's is taken. */
+    public Bytes get(int index) {
+        return views[index & 1].point(bytes, starts[index], starts[index + 1] - starts[index]);
+    }
+
+    public void clear() {
+        count = 0;
+        longest = 0;
+    }
+}
