@@ -12,8 +12,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * All of one server's native memory, and access to it by address. An address is a slab's id and an
- * offset, so adding to one moves within its slab. Every access is checked against the slab's
- * bounds. Numbers are little-endian, and need no alignment.
+ * offset, so adding to one moves within its slab. Numbers are little-endian, and need no alignment.
+ * Accesses are checked against the slab's bounds, except that with native access and no assertions a number is
+ * read or written directly: the checks would cost more than the access.
  *
  * <p>Only one thread may use it at a time.
  */
@@ -23,6 +24,8 @@ public final class NativeMemory implements AutoCloseable {
      * are looked for. That is so whenever assertions are on.
      */
     public static final boolean CHECKED = NativeMemory.class.desiredAssertionStatus();
+
+    private static final boolean RAW = RawMemory.isAvailable() && !CHECKED;
 
     /** How much of a block {@link #touch} reads. */
     public static final int TOUCHED_BYTES = 96;
@@ -50,7 +53,7 @@ public final class NativeMemory implements AutoCloseable {
     /** The slabs' buffers again, which saves every access a step. */
     private ByteBuffer[] buffers = {NO_SLAB};
 
-    private long[] rawAddresses = {SlabMemory.addressOf(NO_SLAB)};
+    private long[] rawAddresses = {RawMemory.addressOf(NO_SLAB)};
     private @Nullable BooleanSupplier failures;
     private boolean reserved;
 
@@ -127,7 +130,7 @@ public final class NativeMemory implements AutoCloseable {
     }
 
     public byte getByte(long address) {
-        return buffer(address).get(offset(address));
+        return RAW ? RawMemory.getByte(raw(address)) : buffer(address).get(offset(address));
     }
 
     public int getUnsignedByte(long address) {
@@ -135,41 +138,57 @@ public final class NativeMemory implements AutoCloseable {
     }
 
     public int getUnsignedShort(long address) {
-        return buffer(address).getChar(offset(address));
+        return (RAW ? RawMemory.getShort(raw(address)) : buffer(address).getShort(offset(address))) & 0xffff;
     }
 
     public int getInt(long address) {
-        return buffer(address).getInt(offset(address));
+        return RAW ? RawMemory.getInt(raw(address)) : buffer(address).getInt(offset(address));
     }
 
     public long getLong(long address) {
-        return buffer(address).getLong(offset(address));
+        return RAW ? RawMemory.getLong(raw(address)) : buffer(address).getLong(offset(address));
     }
 
     public double getDouble(long address) {
-        return buffer(address).getDouble(offset(address));
+        return Double.longBitsToDouble(getLong(address));
     }
 
     /** Writes the low 8 bits. */
     public void putByte(long address, int value) {
-        writable(address).put(offset(address), (byte) value);
+        if (RAW) {
+            RawMemory.putByte(raw(address), (byte) value);
+        } else {
+            writable(address).put(offset(address), (byte) value);
+        }
     }
 
     /** Writes the low 16 bits. */
     public void putShort(long address, int value) {
-        writable(address).putShort(offset(address), (short) value);
+        if (RAW) {
+            RawMemory.putShort(raw(address), (short) value);
+        } else {
+            writable(address).putShort(offset(address), (short) value);
+        }
     }
 
     public void putInt(long address, int value) {
-        writable(address).putInt(offset(address), value);
+        if (RAW) {
+            RawMemory.putInt(raw(address), value);
+        } else {
+            writable(address).putInt(offset(address), value);
+        }
     }
 
     public void putLong(long address, long value) {
-        writable(address).putLong(offset(address), value);
+        if (RAW) {
+            RawMemory.putLong(raw(address), value);
+        } else {
+            writable(address).putLong(offset(address), value);
+        }
     }
 
     public void putDouble(long address, double value) {
-        writable(address).putDouble(offset(address), value);
+        putLong(address, Double.doubleToRawLongBits(value));
     }
 
     public void get(long address, byte[] into, int offset, int length) {
@@ -255,8 +274,8 @@ public final class NativeMemory implements AutoCloseable {
             int last = start + TOUCHED_BYTES - Short.BYTES;
             int id = idOf(addresses[i]);
             sum +=
-                    SlabMemory.peek(buffers, rawAddresses, id, acrossTwoLines)
-                            + SlabMemory.peek(buffers, rawAddresses, id, last);
+                    peek(id, acrossTwoLines)
+                            + peek(id, last);
         }
         return sum;
     }
@@ -267,7 +286,7 @@ public final class NativeMemory implements AutoCloseable {
         for (int i = 0; i < count; i++) {
             // Aligned, so that the second byte is in the slab too.
             int start = offset(addresses[i]) & -Short.BYTES;
-            sum += SlabMemory.peek(buffers, rawAddresses, idOf(addresses[i]), start);
+            sum += peek(idOf(addresses[i]), start);
         }
         return sum;
     }
@@ -282,7 +301,7 @@ public final class NativeMemory implements AutoCloseable {
             int start = offset(addresses[i]) & -Short.BYTES;
             int end = Math.min(start + length, buffers[id].capacity());
             for (int at = start; at < end; at += Slab.CACHE_LINE_BYTES) {
-                sum += SlabMemory.peek(buffers, rawAddresses, id, at);
+                sum += peek(id, at);
             }
         }
         return sum;
@@ -363,7 +382,15 @@ public final class NativeMemory implements AutoCloseable {
     private void install(Slab slab) {
         ByteBuffer buffer = slab.memory.buffer().order(ByteOrder.LITTLE_ENDIAN);
         buffers[idOf(slab.start)] = buffer;
-        rawAddresses[idOf(slab.start)] = SlabMemory.addressOf(buffer);
+        rawAddresses[idOf(slab.start)] = RawMemory.addressOf(buffer);
+    }
+
+    private long raw(long address) {
+        return rawAddresses[idOf(address)] + offset(address);
+    }
+
+    private short peek(int id, int offset) {
+        return RAW ? RawMemory.getShort(rawAddresses[id] + offset) : buffers[id].getShort(offset);
     }
 
     private ByteBuffer writable(long address) {

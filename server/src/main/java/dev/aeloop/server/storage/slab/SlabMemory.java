@@ -55,16 +55,6 @@ final class SlabMemory {
         }
     }
 
-    /** Returns the address to give to {@link #peek} along with {@code buffer}. It needs none. */
-    static long addressOf(ByteBuffer buffer) {
-        return 0;
-    }
-
-    /** Reads two bytes of a slab. */
-    static short peek(ByteBuffer[] buffers, long[] addresses, int slab, int offset) {
-        return buffers[slab].getShort(offset);
-    }
-
     /** Keeps an {@link OutOfMemoryError} what it is, since callers recover from it. */
     private static Error unchecked(ReflectiveOperationException e) {
         return e instanceof InvocationTargetException && e.getCause() instanceof Error error

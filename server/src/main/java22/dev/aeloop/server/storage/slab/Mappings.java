@@ -40,11 +40,6 @@ final class Mappings {
         }
     }
 
-    /** Reads with no check, so the address must be inside a slab. */
-    static short peek(long address) {
-        return AddressSpace.MEMORY.get(ValueLayout.JAVA_SHORT_UNALIGNED, address);
-    }
-
     private static long call(MemorySegment function, long a, long b, long c, long d, long e) {
         try {
             return (long) Linked.CALL.invokeExact(function, a, b, c, d, e, 0L);
@@ -53,11 +48,6 @@ final class Mappings {
         } catch (Throwable impossible) {
             throw new AssertionError(impossible);
         }
-    }
-
-    /** A class of its own, so that only a JVM with native access creates the segment. */
-    private static final class AddressSpace {
-        static final MemorySegment MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
     }
 
     /** Linking is slow, so it waits for the first use, and one shape serves all three functions. */

@@ -29,16 +29,4 @@ final class SlabMemory {
             arena.close();
         }
     }
-
-    /** Returns the address to give to {@link #peek} along with {@code buffer}. */
-    static long addressOf(ByteBuffer buffer) {
-        return MemorySegment.ofBuffer(buffer).address();
-    }
-
-    /** Reads two bytes of a slab, by address and so with no bounds check where that is allowed. */
-    static short peek(ByteBuffer[] buffers, long[] addresses, int slab, int offset) {
-        return Mappings.AVAILABLE
-                ? Mappings.peek(addresses[slab] + offset)
-                : buffers[slab].getShort(offset);
-    }
 }
