@@ -38,6 +38,8 @@ final class KeyTable {
     private final NativeMemory memory;
     private final KeyspaceMemory shared;
     private final SipHash hasher;
+    private final RecentEntries recent;
+    private final int id;
 
     /** Set while a running snapshot may have unsaved entries in this table. */
     Snapshot.@Nullable Part snapshotPart;
@@ -57,6 +59,8 @@ final class KeyTable {
         this.hasher = hasher;
         this.shared = shared;
         memory = shared.memory();
+        recent = shared.recentEntries;
+        id = recent.newTableId();
         slabs = Slabs.forEntries(memory, this::moved);
         pages = new Pages(shared.store());
         index = new HashIndex(pages, 0);
@@ -69,12 +73,23 @@ final class KeyTable {
 
     int find(Bytes key) {
         int hash = key.hash(hasher);
+        int ref = recent.get(id, hash);
+        return ref != NONE && hasKey(address(ref), key) ? ref : findInIndex(key, hash);
+    }
+
+    private int findInIndex(Bytes key, int hash) {
         for (int nth = 0; ; nth++) {
             int ref = index.candidate(hash, nth);
             if (ref == NONE || hasKey(address(ref), key)) {
+                remember(hash, ref);
                 return ref;
             }
         }
+    }
+
+    /** Notes the entry, if any, that a lookup of this hash should try first. */
+    void remember(int hash, int ref) {
+        recent.put(id, hash, ref);
     }
 
     private boolean hasKey(long entry, Bytes key) {
@@ -283,6 +298,7 @@ final class KeyTable {
         long entry = address(ref);
         long header = memory.getLong(entry);
         index.remove(hash, ref);
+        recent.forget(hash);
         if (has(header, EXPIRES)) {
             removeFromExpires(expiresPosition(entry), ref);
         }
@@ -336,6 +352,7 @@ final class KeyTable {
             slabs.free(entry);
             throw e;
         }
+        remember(key.hash(hasher), ref);
         setHeader(entry, header);
         if (keyPage == Pages.NONE) {
             memory.put(entry + EntryHeader.BYTES, key);
@@ -400,6 +417,7 @@ final class KeyTable {
                 old + EntryHeader.BYTES, entry + EntryHeader.BYTES, keptBytes - EntryHeader.BYTES);
         int ref = slabs.refOf(entry);
         index.replace(hash, oldRef, ref);
+        remember(hash, ref);
         slabs.free(old);
         return ref;
     }
@@ -413,7 +431,9 @@ final class KeyTable {
 
     private void moved(long from, long to) {
         int ref = slabs.refOf(to);
-        index.replace(hash(ref), slabs.refOf(from), ref);
+        int hash = hash(ref);
+        index.replace(hash, slabs.refOf(from), ref);
+        recent.forget(hash);
         if (has(memory.getLong(to), EXPIRES)) {
             expires.set(expiresPosition(to), ref, expireAt(ref));
         }

@@ -40,6 +40,8 @@ public final class KeyspaceMemory {
      */
     private static final int COMPACTION_FACTOR = 4 * URGENT_WASTE_DIVISOR;
 
+    final RecentEntries recentEntries = new RecentEntries();
+
     // For any table's use within one of its methods.
     final Bytes scratchKey = new Bytes();
     final Pages scratchPages;

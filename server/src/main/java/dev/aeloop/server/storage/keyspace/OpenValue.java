@@ -19,22 +19,21 @@ final class OpenValue implements Pages.Host {
 
     private final Values values;
 
-    /** Null unless it is stored. */
+    /**
+     * The table that has, or last had, its entry. It is seldom written, since that costs a barrier.
+     */
     private @Nullable KeyTable table;
 
     private int ref;
     private int hash;
     private boolean isDetached;
-    private boolean isEditable;
+    private boolean isStored;
 
-    /** Its share of the table's count of bytes. */
-    private long countedBytes;
+    /** Whether its entry was removed, and that block still holds the inline root. */
+    private boolean holdsRemovedEntry;
 
     /** The pages' count of edits when a change was last reported. */
     private int reportedEdits;
-
-    /** The table whose removed entry still holds the inline root, or else null. */
-    private @Nullable KeyTable removedFrom;
 
     OpenValue(Values values, Pages pages, Value value) {
         this.values = values;
@@ -49,7 +48,10 @@ final class OpenValue implements Pages.Host {
     }
 
     void open(KeyTable keys, int entryRef, int keyHash) {
-        table = keys;
+        if (table != keys) {
+            table = keys;
+        }
+        isStored = true;
         ref = entryRef;
         hash = keyHash;
         reportedEdits = 0;
@@ -59,20 +61,16 @@ final class OpenValue implements Pages.Host {
 
     /** Returns the address of its entry, or 0 unless it is stored. */
     long entry() {
-        return table == null ? 0 : table.address(ref);
+        return isStored ? requireNonNull(table).address(ref) : 0;
     }
 
     /** Tells whether it needs an entry's block to stay where it is. */
     boolean holdsEntry() {
-        return table != null || removedFrom != null;
+        return isStored || holdsRemovedEntry;
     }
 
     void allowEdits() {
-        if (!isEditable) {
-            isEditable = true;
-            countedBytes = pages.pageBytes();
-            pages.allowEdits();
-        }
+        pages.allowEdits();
     }
 
     /** Stores this detached value as {@link KeyTable#putString} does, and leaves it editable. */
@@ -117,10 +115,8 @@ final class OpenValue implements Pages.Host {
 
     /** Brings the table's count of bytes up to date. */
     void recount() {
-        if (isEditable && table != null) {
-            long bytes = pages.pageBytes();
-            table.valuePageBytes += bytes - countedBytes;
-            countedBytes = bytes;
+        if (isStored) {
+            requireNonNull(table).valuePageBytes += pages.takeGrowth();
         }
     }
 
@@ -130,7 +126,7 @@ final class OpenValue implements Pages.Host {
     }
 
     boolean hasUnreportedEdits() {
-        return table != null && pages.editCount() != reportedEdits;
+        return isStored && pages.editCount() != reportedEdits;
     }
 
     /** Returns its key. It must be stored. */
@@ -145,8 +141,8 @@ final class OpenValue implements Pages.Host {
         long entry = keys.unlink(ref, hash);
         if (pages.rootPage() == Pages.NONE) {
             pages.pointAtInline(keys.valueAddress(ref), pages.length(Pages.ROOT), null);
-            removedFrom = keys;
-            table = null;
+            holdsRemovedEntry = true;
+            isStored = false;
         } else {
             keys.slabs.free(entry);
             markGone();
@@ -156,25 +152,25 @@ final class OpenValue implements Pages.Host {
     /** Called when its entry holds another value. It can still be read, unless it was inline. */
     void markGone() {
         pages.pointAt(pages.rootPage(), null);
-        table = null;
+        isStored = false;
     }
 
     void close() {
         if (isDetached) {
             pages.release();
-        } else if (removedFrom != null) {
-            removedFrom.slabs.free(removedFrom.address(ref));
-            removedFrom = null;
-        } else if (isEditable && table != null) {
-            if (pages.fitsInline()) {
-                moveRootIn(table);
-            }
+        } else if (holdsRemovedEntry) {
+            KeyTable keys = requireNonNull(table);
+            keys.slabs.free(keys.address(ref));
+        } else if (isStored && pages.isReshaped()) {
             recount();
+            if (pages.fitsInline()) {
+                moveRootIn(requireNonNull(table));
+            }
         }
         pages.close();
-        table = null;
         isDetached = false;
-        isEditable = false;
+        isStored = false;
+        holdsRemovedEntry = false;
         isNewKey = false;
     }
 
@@ -191,6 +187,7 @@ final class OpenValue implements Pages.Host {
             return; // It stays in its page, which works just as well.
         }
         pages.memory().move(pages.read(Pages.ROOT), keys.valueAddress(ref), length);
+        keys.valuePageBytes -= pages.pageBytes();
         pages.release();
     }
 }

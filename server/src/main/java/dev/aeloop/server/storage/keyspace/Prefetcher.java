@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Pulls the keys of a batch of requests into the CPU cache. A lookup has two cache misses, at the
  * index slot and at the entry. Here each step is done for all keys in one loop of independent
- * reads, so the misses overlap. Nothing depends on the result: each command looks its key up again.
+ * reads, so the misses overlap. Each command still looks its key up, and tries the entry that was
+ * found here first.
  */
 public final class Prefetcher {
     private static final int MAX_KEYS = 64;
@@ -95,6 +96,7 @@ public final class Prefetcher {
         long sum = table.index.firstCandidates(hashes, keys, addresses, refs);
         for (int i = 0; i < keys; i++) {
             addresses[i] = table.address(refs[i]);
+            table.remember(hashes[i], refs[i]);
         }
         prefetchSum = sum + memory.touch(addresses, keys);
         if (members > 0) {

@@ -4,13 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.aeloop.server.storage.pages.PageStore;
 import dev.aeloop.server.storage.pages.Pages;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,9 +23,21 @@ public final class Values {
     /** As many as a batch of requests prefetches. */
     private static final int MAX_POOLED = 32;
 
+    private static final int TYPE_COUNT = Type.values().length;
+
     private final PageStore store;
-    private final List<OpenValue> open = new ArrayList<>();
-    private final Map<Type, Deque<OpenValue>> pools = new EnumMap<>(Type.class);
+
+    /**
+     * For each of the first places on the stack, a view of each type that has been there. Reusing
+     * one writes no reference, which would cost the collector's barrier.
+     */
+    private final @Nullable OpenValue[] pooled = new OpenValue[MAX_POOLED * TYPE_COUNT];
+
+    /** For each of those places, which of {@link #pooled} is there now. */
+    private final int[] inUse = new int[MAX_POOLED];
+
+    private final List<OpenValue> beyondPool = new ArrayList<>();
+    private int size;
     private Value.Factory factory =
             (type, pages) -> {
                 throw new IllegalStateException("no class is defined for " + type);
@@ -84,18 +94,17 @@ public final class Values {
     }
 
     public int mark() {
-        return open.size();
+        return size;
     }
 
     /** Closes the values that were opened or created since {@link #mark} returned this. */
     public void closeTo(int mark) {
-        while (open.size() > mark) {
-            OpenValue last = open.remove(open.size() - 1);
-            last.close();
-            Deque<OpenValue> pool = requireNonNull(pools.get(last.value.type()));
-            if (pool.size() < MAX_POOLED) {
-                pool.push(last);
+        while (size > mark) {
+            OpenValue last = at(--size);
+            if (size >= MAX_POOLED) {
+                beyondPool.remove(size - MAX_POOLED);
             }
+            last.close();
         }
         if (byEntry != null) {
             byEntry = null;
@@ -123,16 +132,16 @@ public final class Values {
 
     /** Returns an entry's open value, or null if it has none. */
     @Nullable OpenValue find(KeyTable table, int ref) {
-        return open.isEmpty() ? null : find(table.address(ref));
+        return size == 0 ? null : find(table.address(ref));
     }
 
     private @Nullable OpenValue find(long entry) {
-        if (open.size() - mappedCount > MAX_SEARCHED) {
+        if (size - mappedCount > MAX_SEARCHED) {
             mapAll();
         }
-        for (int i = open.size() - 1; i >= mappedCount; i--) {
-            if (open.get(i).entry() == entry) {
-                return open.get(i);
+        for (int i = size - 1; i >= mappedCount; i--) {
+            if (at(i).entry() == entry) {
+                return at(i);
             }
         }
         OpenValue mapped = byEntry == null ? null : byEntry.get(entry);
@@ -141,8 +150,8 @@ public final class Values {
 
     private void mapAll() {
         byEntry = byEntry == null ? new HashMap<>() : byEntry;
-        for (; mappedCount < open.size(); mappedCount++) {
-            entryChanged(open.get(mappedCount));
+        for (; mappedCount < size; mappedCount++) {
+            entryChanged(at(mappedCount));
         }
     }
 
@@ -154,9 +163,9 @@ public final class Values {
     }
 
     OpenValue of(Value value) {
-        for (int i = open.size() - 1; i >= 0; i--) {
-            if (open.get(i).value == value) {
-                return open.get(i);
+        for (int i = size - 1; i >= 0; i--) {
+            if (at(i).value == value) {
+                return at(i);
             }
         }
         throw new IllegalStateException("a value is used after it was closed");
@@ -164,26 +173,40 @@ public final class Values {
 
     /** Returns those that were opened since a mark. */
     List<OpenValue> since(int mark) {
-        return open.subList(mark, open.size());
+        return IntStream.range(mark, size).mapToObj(this::at).toList();
     }
 
     /** Tells whether a stored value is open, so that no entry may move. */
     boolean hasStored() {
-        for (int i = 0; i < open.size(); i++) {
-            if (open.get(i).holdsEntry()) {
+        for (int i = 0; i < size; i++) {
+            if (at(i).holdsEntry()) {
                 return true;
             }
         }
         return false;
     }
 
+    private OpenValue at(int place) {
+        return place < MAX_POOLED
+                ? requireNonNull(pooled[inUse[place]])
+                : beyondPool.get(place - MAX_POOLED);
+    }
+
     private OpenValue push(Type type) {
-        OpenValue value = pools.computeIfAbsent(type, unused -> new ArrayDeque<>()).poll();
-        if (value == null) {
-            var pages = new Pages(store);
-            value = new OpenValue(this, pages, newView(type, pages));
+        if (size >= MAX_POOLED) {
+            beyondPool.add(newOpenValue(type));
+        } else {
+            int index = size * TYPE_COUNT + type.ordinal();
+            if (pooled[index] == null) {
+                pooled[index] = newOpenValue(type);
+            }
+            inUse[size] = index;
         }
-        open.add(value);
-        return value;
+        return at(size++);
+    }
+
+    private OpenValue newOpenValue(Type type) {
+        var pages = new Pages(store);
+        return new OpenValue(this, pages, newView(type, pages));
     }
 }

@@ -19,6 +19,7 @@ final class FrozenPages {
     boolean hasLostPage;
 
     private final PageStore store;
+    private int frozenCount;
 
     FrozenPages(PageStore store) {
         this.store = store;
@@ -33,6 +34,12 @@ final class FrozenPages {
         assert store.link(root, KEEPER) == NONE : "a value was frozen twice";
         store.setLink(root, KEEPER, keeper);
         store.setLink(keeper, FROZEN_ROOT, root);
+        frozenCount++;
+    }
+
+    /** Returns the keeper of a value, or {@link Pages#NONE} unless it is frozen. */
+    int keeperOf(int root) {
+        return frozenCount == 0 || root == NONE ? NONE : store.link(root, KEEPER);
     }
 
     /** Releases a ring, which may be a frozen value or a keeper. */
@@ -42,10 +49,12 @@ final class FrozenPages {
         if (keeper != NONE) {
             store.setLink(keeper, FROZEN_ROOT, NONE);
             store.merge(keeper, root);
+            frozenCount--;
             return;
         }
         if (frozenRoot != NONE) {
             store.setLink(frozenRoot, KEEPER, NONE);
+            frozenCount--;
         }
         store.releaseRing(root);
     }

@@ -36,6 +36,7 @@ public final class Pages {
 
     private static final int TINY_INLINE_BYTES = 48;
     private static final int FIRST_DETACHED_BYTES = 512;
+    private static final long UNCHANGED = -1;
 
     /** The entry that holds a stored value's root, or its root's number. */
     public interface Host {
@@ -63,6 +64,9 @@ public final class Pages {
 
     private boolean seesFrozen;
     private int editCount;
+
+    /** What {@link #pageBytes} was before the first change to it, or else {@link #UNCHANGED}. */
+    private long bytesBefore = UNCHANGED;
 
     public Pages(PageStore store) {
         this.store = store;
@@ -138,7 +142,7 @@ public final class Pages {
         if (length < 0 || length > MAX_BYTES) {
             throw new IllegalArgumentException("no page has " + length + " bytes");
         }
-        requireWritable();
+        beginReshape();
         if (isInline(page) && length > maxInlineBytes(memory)) {
             moveRootOut(length);
         }
@@ -180,7 +184,7 @@ public final class Pages {
     }
 
     private int allocate(int length, int flags) {
-        requireWritable();
+        beginReshape();
         if (root == NONE) {
             moveRootOut(inlineLength);
         }
@@ -204,7 +208,7 @@ public final class Pages {
 
     /** Takes a page out of the value, and tells whether no snapshot needs it. */
     private boolean leave(int page) {
-        requireWritable();
+        beginReshape();
         store.remove(root, page);
         return keeper == NONE || !store.frozen.keep(keeper, page);
     }
@@ -237,7 +241,7 @@ public final class Pages {
      * are. Whether this fails or not, {@code other} is left closed.
      */
     public void replaceWith(Pages other) {
-        requireWritable();
+        beginReshape();
         try {
             other.trimRoot();
             if (host != null) {
@@ -302,6 +306,7 @@ public final class Pages {
         keeper = NONE;
         seesFrozen = false;
         editCount = 0;
+        bytesBefore = UNCHANGED;
         return this;
     }
 
@@ -316,7 +321,7 @@ public final class Pages {
     /** Lets the value be changed. A snapshot that needs it must have frozen it by now. */
     public void allowEdits() {
         writable = true;
-        keeper = root == NONE ? NONE : store.link(root, PageHeader.KEEPER);
+        keeper = store.frozen.keeperOf(root);
     }
 
     /** Tells this view that its inline root has moved. */
@@ -342,12 +347,24 @@ public final class Pages {
         return editCount;
     }
 
+    /** Tells whether a page was resized, added or freed since {@link #takeGrowth}. */
+    public boolean isReshaped() {
+        return bytesBefore != UNCHANGED;
+    }
+
+    /** Returns how {@link #pageBytes} has changed since the last call, or since it was opened. */
+    public long takeGrowth() {
+        long growth = isReshaped() ? pageBytes() - bytesBefore : 0;
+        bytesBefore = UNCHANGED;
+        return growth;
+    }
+
     /** Tells whether the root is a page that could be inline instead. */
     public boolean fitsInline() {
         return root != NONE
                 && length(ROOT) <= maxInlineBytes(memory)
                 && isRootAlone()
-                && store.link(root, PageHeader.KEEPER) == NONE;
+                && store.frozen.keeperOf(root) == NONE;
     }
 
     /** Gives back the room that a detached value's root has to spare. */
@@ -438,6 +455,13 @@ public final class Pages {
 
     private static int headerBytes(int page) {
         return page == ROOT ? PageHeader.ROOT_BYTES : PageHeader.BYTES;
+    }
+
+    private void beginReshape() {
+        requireWritable();
+        if (bytesBefore == UNCHANGED) {
+            bytesBefore = pageBytes();
+        }
     }
 
     private void requireWritable() {

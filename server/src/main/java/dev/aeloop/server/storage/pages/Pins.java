@@ -61,7 +61,13 @@ final class Pins {
 
     /** Tells whether a reply is still reading a block. */
     boolean holds(long block) {
-        Pin pin = (memory.getInt(block) & PageHeader.PINNED) == 0 ? null : pins.get(block);
+        return readerCount > 0
+                && (memory.getInt(block) & PageHeader.PINNED) != 0
+                && isUnsent(block);
+    }
+
+    private boolean isUnsent(long block) {
+        Pin pin = pins.get(block);
         if (pin != null && unpinIfSent(block, pin)) {
             pins.remove(block);
             return false;

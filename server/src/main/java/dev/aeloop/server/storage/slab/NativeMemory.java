@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * All of one server's native memory, and access to it by address. An address is a slab's id and an
  * offset, so adding to one moves within its slab. Numbers are little-endian, and need no alignment.
- * Accesses are checked against the slab's bounds, except that with native access and no assertions a number is
- * read or written directly: the checks would cost more than the access.
+ * Accesses are checked against the slab's bounds, except that with native access and no assertions
+ * a number is read or written directly: the checks would cost more than the access.
  *
  * <p>Only one thread may use it at a time.
  */
@@ -138,7 +138,8 @@ public final class NativeMemory implements AutoCloseable {
     }
 
     public int getUnsignedShort(long address) {
-        return (RAW ? RawMemory.getShort(raw(address)) : buffer(address).getShort(offset(address))) & 0xffff;
+        return (RAW ? RawMemory.getShort(raw(address)) : buffer(address).getShort(offset(address)))
+                & 0xffff;
     }
 
     public int getInt(long address) {
@@ -273,9 +274,7 @@ public final class NativeMemory implements AutoCloseable {
             int acrossTwoLines = start | (Slab.CACHE_LINE_BYTES - 1);
             int last = start + TOUCHED_BYTES - Short.BYTES;
             int id = idOf(addresses[i]);
-            sum +=
-                    peek(id, acrossTwoLines)
-                            + peek(id, last);
+            sum += peek(id, acrossTwoLines) + peek(id, last);
         }
         return sum;
     }

@@ -11,7 +11,9 @@ import java.nio.ByteBuffer;
 @SuppressWarnings("restricted")
 final class RawMemory {
     private static final MemorySegment ALL =
-            Mappings.AVAILABLE ? MemorySegment.NULL.reinterpret(Long.MAX_VALUE) : MemorySegment.NULL;
+            Mappings.AVAILABLE
+                    ? MemorySegment.NULL.reinterpret(Long.MAX_VALUE)
+                    : MemorySegment.NULL;
 
     private RawMemory() {}
 
