@@ -110,6 +110,7 @@
                   <mainClass>dev.aeloop.server.host.cli.Main</mainClass>
                   <manifestEntries>
                     <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
+                    <Add-Exports>java.base/jdk.internal.misc</Add-Exports>
                     <Multi-Release>true</Multi-Release>
                   </manifestEntries>
                 </transformer>

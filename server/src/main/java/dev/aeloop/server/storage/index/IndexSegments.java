@@ -3,7 +3,6 @@ package dev.aeloop.server.storage.index;
 import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.storage.slab.NativeMemory;
-import java.nio.ByteBuffer;
 import java.util.random.RandomGenerator;
 
 /**
@@ -93,15 +92,13 @@ final class IndexSegments {
 
     /** Returns the address, from the home slot on, where those with this hash begin or would. */
     long seek(long home, int hash) {
-        ByteBuffer buffer = memory.buffer(home);
-        int start = NativeMemory.offset(home);
         long least = Integer.toUnsignedLong(hash);
-        int at = start;
+        long at = home;
         long slot;
-        while ((slot = buffer.getLong(at)) != 0 && (slot >>> Integer.SIZE) < least) {
+        while ((slot = memory.getLong(at)) != 0 && (slot >>> Integer.SIZE) < least) {
             at += SLOT_BYTES;
         }
-        return home + at - start;
+        return at;
     }
 
     /** Returns a uniformly random ref. The segment must not be empty. */

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * All of one server's native memory, and access to it by address. An address is a slab's id and an
  * offset, so adding to one moves within its slab. Numbers are little-endian, and need no alignment.
- * Accesses are checked against the slab's bounds, except that with native access and no assertions
- * a number is read or written directly: the checks would cost more than the access.
+ * Accesses are checked against the slab's bounds, except that the standalone server, with
+ * assertions off, reads and writes numbers through {@link RawMemory}.
  *
  * <p>Only one thread may use it at a time.
  */
@@ -25,7 +25,7 @@ public final class NativeMemory implements AutoCloseable {
      */
     public static final boolean CHECKED = NativeMemory.class.desiredAssertionStatus();
 
-    private static final boolean RAW = RawMemory.isAvailable() && !CHECKED;
+    private static final boolean RAW = RawMemory.AVAILABLE && !CHECKED;
 
     /** How much of a block {@link #touch} reads. */
     public static final int TOUCHED_BYTES = 96;
@@ -53,7 +53,7 @@ public final class NativeMemory implements AutoCloseable {
     /** The slabs' buffers again, which saves every access a step. */
     private ByteBuffer[] buffers = {NO_SLAB};
 
-    private long[] rawAddresses = {RawMemory.addressOf(NO_SLAB)};
+    private long[] rawAddresses = {rawAddressOf(NO_SLAB)};
     private @Nullable BooleanSupplier failures;
     private boolean reserved;
 
@@ -223,12 +223,10 @@ public final class NativeMemory implements AutoCloseable {
 
     /** Tells whether the bytes at an address start with {@code content}. */
     public boolean matches(long address, Bytes content) {
-        ByteBuffer buffer = buffer(address);
-        int start = offset(address);
         int length = content.length();
         if (length < Long.BYTES) {
             for (int i = 0; i < length; i++) {
-                if (buffer.get(start + i) != content.at(i)) {
+                if (getByte(address + i) != content.at(i)) {
                     return false;
                 }
             }
@@ -236,24 +234,22 @@ public final class NativeMemory implements AutoCloseable {
         }
         // Names tend to share a prefix, so their ends tell most of them apart.
         for (int i = length - Long.BYTES; i > 0; i -= Long.BYTES) {
-            if (buffer.getLong(start + i) != content.wordAt(i)) {
+            if (getLong(address + i) != content.wordAt(i)) {
                 return false;
             }
         }
-        return buffer.getLong(start) == content.wordAt(0);
+        return getLong(address) == content.wordAt(0);
     }
 
     /** Compares {@code length} bytes at an address with {@code other}, as unsigned bytes. */
     public int compare(long address, int length, Bytes other) {
-        ByteBuffer buffer = buffer(address);
-        int start = offset(address);
         int common = Math.min(length, other.length());
         int i = 0;
-        while (i <= common - Long.BYTES && buffer.getLong(start + i) == other.wordAt(i)) {
+        while (i <= common - Long.BYTES && getLong(address + i) == other.wordAt(i)) {
             i += Long.BYTES;
         }
         for (; i < common; i++) {
-            int order = Byte.compareUnsigned(buffer.get(start + i), other.at(i));
+            int order = Byte.compareUnsigned(getByte(address + i), other.at(i));
             if (order != 0) {
                 return order;
             }
@@ -381,7 +377,11 @@ public final class NativeMemory implements AutoCloseable {
     private void install(Slab slab) {
         ByteBuffer buffer = slab.memory.buffer().order(ByteOrder.LITTLE_ENDIAN);
         buffers[idOf(slab.start)] = buffer;
-        rawAddresses[idOf(slab.start)] = RawMemory.addressOf(buffer);
+        rawAddresses[idOf(slab.start)] = rawAddressOf(buffer);
+    }
+
+    private static long rawAddressOf(ByteBuffer buffer) {
+        return RAW ? RawMemory.addressOf(buffer) : 0;
     }
 
     private long raw(long address) {

@@ -1,55 +1,130 @@
 package dev.aeloop.server.storage.slab;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
+import java.util.Set;
 
 /**
- * Access to memory with no check, which needs Java 22. From that version on, the class in {@code
- * src/main/java22} replaces this one.
+ * Reads and writes numbers with no check, so each address must be inside a slab. A command makes
+ * dozens of such accesses. Through a buffer or a {@code MemorySegment}, each takes so much code
+ * that the JIT stops inlining; through the JDK's internal {@code Unsafe}, each is one instruction.
+ *
+ * <p>The runnable jar's manifest exports that class. It is reached by method handles, since the
+ * compiler does not show it for an older release.
  */
 final class RawMemory {
+    private static final String PACKAGE = "jdk.internal.misc";
+
+    /** These processors are little-endian, and allow any alignment. */
+    static final boolean AVAILABLE =
+            Object.class.getModule().isExported(PACKAGE, RawMemory.class.getModule())
+                    && Set.of("amd64", "x86_64", "aarch64").contains(System.getProperty("os.arch"));
+
     private RawMemory() {}
 
-    static boolean isAvailable() {
-        return false;
-    }
-
-    static long addressOf(ByteBuffer buffer) {
-        return 0;
+    static long addressOf(ByteBuffer direct) {
+        try {
+            long field = (long) Handles.FIELD_OFFSET.invokeExact(Buffer.class, "address");
+            return (long) Handles.GET_FIELD.invokeExact((Object) direct, field);
+        } catch (Throwable e) {
+            throw unchecked(e);
+        }
     }
 
     static byte getByte(long address) {
-        throw unavailable();
+        try {
+            return (byte) Handles.GET_BYTE.invokeExact(address);
+        } catch (Throwable e) {
+            throw unchecked(e);
+        }
     }
 
     static void putByte(long address, byte value) {
-        throw unavailable();
+        try {
+            Handles.PUT_BYTE.invokeExact(address, value);
+        } catch (Throwable e) {
+            throw unchecked(e);
+        }
     }
 
     static short getShort(long address) {
-        throw unavailable();
+        try {
+            return (short) Handles.GET_SHORT.invokeExact(address);
+        } catch (Throwable e) {
+            throw unchecked(e);
+        }
     }
 
     static void putShort(long address, short value) {
-        throw unavailable();
+        try {
+            Handles.PUT_SHORT.invokeExact(address, value);
+        } catch (Throwable e) {
+            throw unchecked(e);
+        }
     }
 
     static int getInt(long address) {
-        throw unavailable();
+        try {
+            return (int) Handles.GET_INT.invokeExact(address);
+        } catch (Throwable e) {
+            throw unchecked(e);
+        }
     }
 
     static void putInt(long address, int value) {
-        throw unavailable();
+        try {
+            Handles.PUT_INT.invokeExact(address, value);
+        } catch (Throwable e) {
+            throw unchecked(e);
+        }
     }
 
     static long getLong(long address) {
-        throw unavailable();
+        try {
+            return (long) Handles.GET_LONG.invokeExact(address);
+        } catch (Throwable e) {
+            throw unchecked(e);
+        }
     }
 
     static void putLong(long address, long value) {
-        throw unavailable();
+        try {
+            Handles.PUT_LONG.invokeExact(address, value);
+        } catch (Throwable e) {
+            throw unchecked(e);
+        }
     }
 
-    private static UnsupportedOperationException unavailable() {
-        return new UnsupportedOperationException("raw memory needs Java 22");
+    private static Error unchecked(Throwable failure) {
+        return failure instanceof Error error ? error : new AssertionError(failure);
+    }
+
+    /** A class of its own, so that they are looked up only where they are available. */
+    private static final class Handles {
+        static final MethodHandle GET_BYTE = find("getByte", byte.class, long.class);
+        static final MethodHandle PUT_BYTE = find("putByte", void.class, long.class, byte.class);
+        static final MethodHandle GET_SHORT = find("getShort", short.class, long.class);
+        static final MethodHandle PUT_SHORT = find("putShort", void.class, long.class, short.class);
+        static final MethodHandle GET_INT = find("getInt", int.class, long.class);
+        static final MethodHandle PUT_INT = find("putInt", void.class, long.class, int.class);
+        static final MethodHandle GET_LONG = find("getLong", long.class, long.class);
+        static final MethodHandle PUT_LONG = find("putLong", void.class, long.class, long.class);
+        static final MethodHandle GET_FIELD = find("getLong", long.class, Object.class, long.class);
+        static final MethodHandle FIELD_OFFSET =
+                find("objectFieldOffset", long.class, Class.class, String.class);
+
+        private static MethodHandle find(String name, Class<?> result, Class<?>... parameters) {
+            try {
+                Object unsafe =
+                        Class.forName(PACKAGE + ".Unsafe").getMethod("getUnsafe").invoke(null);
+                return MethodHandles.lookup()
+                        .bind(unsafe, name, MethodType.methodType(result, parameters));
+            } catch (ReflectiveOperationException e) {
+                throw new LinkageError("cannot reach native memory on this JVM", e);
+            }
+        }
     }
 }
