@@ -232,6 +232,7 @@ public final class BufferBudget {
             long wanted = account.wantedInputBytes();
             if ((wanted < SMALL_BYTES || mayGrow(account, wanted)) && paused.remove(account)) {
                 account.setPaused(false);
+                account.stalledNanos = 0;
                 grow(account, wanted);
             }
         }
@@ -258,7 +259,9 @@ public final class BufferBudget {
             return;
         }
         List<BufferAccount> stalled =
-                stalled(hasWaiters() ? STALL_NANOS : LONG_STALL_NANOS, abandoned);
+                stalled(hasWaiters() ? STALL_NANOS : LONG_STALL_NANOS, abandoned).stream()
+                        .filter(account -> !mayWaitForTurn(account))
+                        .toList();
         long stalledBytes = stalled.stream().mapToLong(each -> each.costBytes(abandoned)).sum();
         for (BufferAccount account : stalled) {
             if (stalledBytes > limitBytes / 2 || (account == largestInput && !paused.isEmpty())) {
@@ -266,6 +269,22 @@ public final class BufferBudget {
                 closeStalled(account, abandoned);
             }
         }
+    }
+
+    /**
+     * Tells whether a client that has not read is spared since it is not read itself: one that
+     * writes a whole pipeline first cannot read until its turn comes. It is not spared if others
+     * need the room of its output. Nor is it for long once the client with the turn has stalled, or
+     * a crowd that never reads would each have to be found out in turn.
+     */
+    private boolean mayWaitForTurn(BufferAccount account) {
+        boolean turnHasStalled =
+                largestInput != null
+                        && !largestInput.isPaused
+                        && largestInput.stalledNanos >= STALL_NANOS;
+        return account.isPaused
+                && waiting.isEmpty()
+                && (account.stalledNanos < LONG_STALL_NANOS || !turnHasStalled);
     }
 
     /** Returns the clients that may be closed and have made no progress, largest first. */

@@ -110,6 +110,31 @@ class BufferBudgetTest {
     }
 
     @Test
+    void aPipelineThatWaitsForItsTurnToWriteIsNotClosedForNotReading() {
+        RespClient first = connect();
+        first.ok("MULTI");
+        first.call("SET", "k", "v".repeat(28 * MB));
+        RespClient second = connect();
+        String pipeline = READ_LIST + encode("SET", "k", "v".repeat(24 * MB));
+        var sent = CompletableFuture.runAsync(() -> second.sendRaw(pipeline));
+        Await.untilEquals(
+                true,
+                () -> admin.call("CLIENT", "LIST").text().matches("(?s).*qbuf=(1[6-9]|2.)\\d{6} .*"));
+
+        for (int seconds = 0; seconds < 12; seconds++) {
+            passTime();
+            first.call("PING");
+        }
+        first.ok("DISCARD");
+        passTime();
+
+        assertThat(number("evicted_clients")).isZero();
+        sent.join();
+        assertThat(second.read().items()).hasSize(ELEMENTS);
+        assertThat(second.read().toString()).isEqualTo("+OK");
+    }
+
+    @Test
     void aClientThatPinsADeletedValueIsClosed() {
         admin.call("SETRANGE", "big", String.valueOf(40 * MB), "x");
         connect().sendRaw("GET big\n");
