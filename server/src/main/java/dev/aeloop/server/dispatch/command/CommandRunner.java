@@ -149,6 +149,9 @@ final class CommandRunner {
         int replyStart = call.reply().size();
         long changesBefore = keyspace.changeCount();
         long liveBytesBefore = budget.liveBytes();
+        Keyspace.Statistics statistics = keyspace.statistics();
+        long hitsBefore = statistics.hits();
+        long missesBefore = statistics.misses();
         OutOfNativeMemoryError shortage = null;
         try {
             if (addsData) {
@@ -163,8 +166,10 @@ final class CommandRunner {
                 long takenBytes = Math.max(budget.liveBytes() - liveBytesBefore, 0);
                 missingBytes = error.wantedBytes() + takenBytes + takenBytes / 2;
                 shortage = error;
+                statistics.rewindLookups(hitsBefore, missesBefore);
             } else if (failure instanceof PostponedReadException) {
                 call.markPostponed();
+                statistics.rewindLookups(hitsBefore, missesBefore);
             } else {
                 call.replyError(errorFor(call.command(), failure), /* isNew= */ true);
             }

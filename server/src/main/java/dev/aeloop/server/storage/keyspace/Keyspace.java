@@ -46,6 +46,12 @@ public final class Keyspace implements AutoCloseable {
             return evictedCount;
         }
 
+        /** Goes back to earlier counts, so that a command that runs again is counted once. */
+        public void rewindLookups(long earlierHits, long earlierMisses) {
+            hits = earlierHits;
+            misses = earlierMisses;
+        }
+
         public void reset() {
             hits = 0;
             misses = 0;

@@ -162,6 +162,7 @@ class BufferBudgetTest {
                     .allMatch(item -> item.text().equals(ELEMENT));
         });
         assertThat(admin.info("cmdstat_lrange")).startsWith("calls=8,").endsWith("failed_calls=0");
+        assertThat(number("keyspace_hits")).isEqualTo(8);
     }
 
     @Test
