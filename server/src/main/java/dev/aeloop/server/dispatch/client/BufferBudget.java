@@ -241,6 +241,11 @@ public final class BufferBudget {
         }
     }
 
+    /** Tells whether a client is waiting for room for its output, or for its turn to send. */
+    boolean delays(Client client) {
+        return client.account().isPaused || waiting.contains(client);
+    }
+
     private boolean hasWaiters() {
         return !waiting.isEmpty() || !paused.isEmpty();
     }

@@ -135,7 +135,7 @@ public final class Clients {
         queuedAtLastCheck = new HashMap<>();
         for (Client client : timeoutSeconds == 0 ? List.<Client>of() : all()) {
             long queued = client.link().queuedBytes();
-            if (queued != previous.getOrDefault(client, 0L)) {
+            if (queued != previous.getOrDefault(client, 0L) || limits.budget().delays(client)) {
                 client.markActive(clock.nanos());
             }
             if (queued > 0) {

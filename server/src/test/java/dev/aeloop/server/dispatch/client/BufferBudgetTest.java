@@ -110,20 +110,28 @@ class BufferBudgetTest {
     }
 
     @Test
-    void aPipelineThatWaitsForItsTurnToWriteIsNotClosedForNotReading() {
+    void aPipelineThatWaitsForItsTurnToWriteIsNeitherStalledNorIdle() {
         RespClient first = connect();
         first.ok("MULTI");
         first.call("SET", "k", "v".repeat(28 * MB));
         RespClient second = connect();
         String pipeline = READ_LIST + encode("SET", "k", "v".repeat(24 * MB));
-        var sent = CompletableFuture.runAsync(() -> second.sendRaw(pipeline));
+        var sent =
+                CompletableFuture.runAsync(
+                        () -> second.sendRaw(pipeline), task -> new Thread(task).start());
         Await.untilEquals(
                 true,
-                () -> admin.call("CLIENT", "LIST").text().matches("(?s).*qbuf=(1[6-9]|2.)\\d{6} .*"));
+                () ->
+                        admin.call("CLIENT", "LIST")
+                                .text()
+                                .matches("(?s).*qbuf=(1[6-9]|2.)\\d{6} .*"));
 
+        admin.ok("CONFIG", "SET", "timeout", "5");
         for (int seconds = 0; seconds < 12; seconds++) {
             passTime();
+            server.inside(core -> core.clients().closeIdle());
             first.call("PING");
+            admin.call("PING");
         }
         first.ok("DISCARD");
         passTime();
