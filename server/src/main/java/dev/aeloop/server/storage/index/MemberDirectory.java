@@ -75,6 +75,16 @@ final class MemberDirectory {
         return lastPage;
     }
 
+    /** Returns the page that the slots start from. There must be at least one. */
+    int arrayPage() {
+        return state(ARRAY);
+    }
+
+    /** Returns the address of a slot's page number. */
+    long pageAddress(int slot) {
+        return slots.read((slot - 1) * SLOT_BYTES + PAGE);
+    }
+
     void setPage(int slot, int page) {
         set(slot, PAGE, page);
         lastSlot = NONE;

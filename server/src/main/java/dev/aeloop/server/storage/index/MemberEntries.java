@@ -32,9 +32,11 @@ final class MemberEntries {
     /** A table with more pages can afford to give a new one all the room that it may need. */
     private static final int MAX_SLOTS_WITHOUT_SPARE_ROOM = 128;
 
-    private final Pages pages;
+    final MemberDirectory directory;
+
+ private final Pages pages;
     private final MemberPage layout;
-    private final MemberDirectory directory;
+    
     private final int places;
 
     MemberEntries(Pages pages, int offsetInRoot) {
@@ -65,8 +67,7 @@ final class MemberEntries {
         return layout.length(readPage(id), placeOf(id));
     }
 
-    /** Returns the address of an entry's page. */
-    long readPage(int id) {
+    private long readPage(int id) {
         return pages.read(pageOf(id));
     }
 
@@ -215,7 +216,7 @@ final class MemberEntries {
         return (slot << PLACE_BITS) | place;
     }
 
-    private static int slotOf(int id) {
+    static int slotOf(int id) {
         return id >>> PLACE_BITS;
     }
 

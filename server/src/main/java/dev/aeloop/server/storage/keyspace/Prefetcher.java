@@ -20,7 +20,10 @@ public final class Prefetcher {
     /** All of the top node of a tree with up to about a thousand members. */
     private static final int TREE_TOP_BYTES = 384;
 
-    private final SipHash hasher;
+    /** Covers the state that any type keeps in a root that is a page. */
+ private static final int ROOT_BYTES = 64;
+
+ private final SipHash hasher;
     private final NativeMemory memory;
     private final Values values;
     private final int[] hashes = new int[MAX_KEYS];
@@ -49,7 +52,7 @@ public final class Prefetcher {
         hasher = keyspace.hasher;
         memory = keyspace.memory().memory();
         values = keyspace.values();
-        memberPrefetcher = new MemberPrefetcher(memory, MAX_KEYS);
+        memberPrefetcher = new MemberPrefetcher(keyspace.memory().store(), MAX_KEYS);
         pages = new Pages(keyspace.memory().store());
     }
 
@@ -98,7 +101,7 @@ public final class Prefetcher {
             addresses[i] = table.address(refs[i]);
             table.remember(hashes[i], refs[i]);
         }
-        prefetchSum = sum + memory.touch(addresses, keys);
+        prefetchSum = sum + memory.touch(addresses, keys, EntryHeader.PREFETCHED_BYTES);
         if (members > 0) {
             fetchMembers(table, members);
         }
@@ -121,28 +124,29 @@ public final class Prefetcher {
                 long header = refs[valueOwners[i]] == KeyTable.NONE ? 0 : memory.getLong(entry);
                 if (EntryHeader.has(header, EntryHeader.PAGED)
                         && EntryHeader.type(header) == type) {
-                    roots[found++] = EntryReader.pointAtValue(entry, pages, null).read(Pages.ROOT);
+                    roots[found++] = memory.getInt(entry + EntryHeader.valueOffset(header));
                 }
             }
         }
-        prefetchSum += valuePrefetcher.fetch(pages, roots, found);
+        prefetchSum += pages.prefetchRoots(roots, found, ROOT_BYTES);
+ prefetchSum += valuePrefetcher.fetch(pages, roots, found);
     }
 
     private void fetchMembers(KeyTable keys, int members) {
+        int found = 0;
         for (int i = 0; i < members; i++) {
             long entry = addresses[owners[i]];
-            boolean isPaged =
-                    refs[owners[i]] != KeyTable.NONE
-                            && EntryHeader.has(memory.getLong(entry), EntryHeader.PAGED);
-            roots[i] = isPaged ? EntryReader.pointAtValue(entry, pages, null).read(Pages.ROOT) : 0;
+            long header = memory.getLong(entry);
+            if (EntryHeader.has(header, EntryHeader.PAGED)) {
+                owners[found] = owners[i];
+                memberHashes[found] = memberHashes[i];
+                roots[found++] = memory.getInt(entry + EntryHeader.valueOffset(header));
+            }
         }
-        prefetchSum += memory.touchLines(roots, members);
+        prefetchSum += pages.prefetchRoots(roots, found, ROOT_BYTES);
         int mark = values.mark();
         int trees = 0;
-        for (int i = 0; i < members; i++) {
-            if (roots[i] == 0) {
-                continue;
-            }
+        for (int i = 0; i < found; i++) {
             Value value = values.open(keys, refs[owners[i]], hashes[owners[i]]).value;
             MemberTable table = value.memberTable();
             if (table != null) {
@@ -152,7 +156,7 @@ public final class Prefetcher {
             }
         }
         prefetchSum +=
-                memberPrefetcher.fetch() + memory.touchBlocks(treeTops, trees, TREE_TOP_BYTES);
+                memberPrefetcher.fetch() + memory.touch(treeTops, trees, TREE_TOP_BYTES);
         values.closeTo(mark);
     }
 }

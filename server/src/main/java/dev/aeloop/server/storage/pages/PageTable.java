@@ -118,7 +118,7 @@ final class PageTable {
         }
     }
 
-    private long slot(int page) {
+    long slot(int page) {
         return chunks[page >>> CHUNK_BITS] + (long) (page & (CHUNK_SLOTS - 1)) * SLOT_BYTES;
     }
 

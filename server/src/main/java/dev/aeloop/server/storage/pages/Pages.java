@@ -270,6 +270,34 @@ public final class Pages {
         return root == NONE || store.link(root, PageHeader.NEXT) == root;
     }
 
+    /**
+     * Replaces the numbers of pages, of any values, with the addresses of their contents, and
+     * prefetches the first {@code length} bytes of each. The result only keeps the JIT from dropping
+     * the reads.
+     */
+    public int prefetch(long[] places, int count, int length) {
+        return prefetch(places, count, length, PageHeader.BYTES);
+    }
+
+    /** Does as {@link #prefetch} for the pages of roots. */
+    public int prefetchRoots(long[] places, int count, int length) {
+        return prefetch(places, count, length, PageHeader.ROOT_BYTES);
+    }
+
+    private int prefetch(long[] places, int count, int length, int headerBytes) {
+        for (int i = 0; i < count; i++) {
+            places[i] = table.slot((int) places[i]);
+        }
+        for (int i = 0; i < count; i++) {
+            places[i] = memory.getLong(places[i]);
+        }
+        int sum = memory.touch(places, count, headerBytes + length);
+        for (int i = 0; i < count; i++) {
+            places[i] += headerBytes;
+        }
+        return sum;
+    }
+
     // The rest is for a value's owner, and not for the structures in it.
 
     /** Points this view at a new value with an empty root. It is <i>detached</i>: it has no key. */

@@ -27,9 +27,6 @@ public final class NativeMemory implements AutoCloseable {
 
     private static final boolean RAW = RawMemory.AVAILABLE && !CHECKED;
 
-    /** How much of a block {@link #touch} reads. */
-    public static final int TOUCHED_BYTES = 96;
-
     /** Has a bit to spare, since an empty string may lie just past a slab's last byte. */
     private static final int OFFSET_BITS = Integer.numberOfTrailingZeros(Slab.MAX_BYTES) + 1;
 
@@ -39,7 +36,7 @@ public final class NativeMemory implements AutoCloseable {
     private static final ByteBuffer ZEROS = ByteBuffer.allocate(4096);
 
     /** A placeholder that lets {@link #touch} take address 0 with no branch. */
-    private static final ByteBuffer NO_SLAB = ByteBuffer.allocateDirect(TOUCHED_BYTES);
+    private static final ByteBuffer NO_SLAB = ByteBuffer.allocateDirect(Long.BYTES);
 
     private final Budget budget = new Budget();
     private final SlabSupply supply = new SlabSupply(budget);
@@ -54,7 +51,8 @@ public final class NativeMemory implements AutoCloseable {
     private ByteBuffer[] buffers = {NO_SLAB};
 
     private long[] rawAddresses = {rawAddressOf(NO_SLAB)};
-    private @Nullable BooleanSupplier failures;
+    private int[] sizes = {NO_SLAB.capacity()};
+ private @Nullable BooleanSupplier failures;
     private boolean reserved;
 
     public NativeMemory() {
@@ -258,45 +256,26 @@ public final class NativeMemory implements AutoCloseable {
     }
 
     /**
-     * Prefetches {@link #TOUCHED_BYTES} at each address, which must be 0 or that of a block in
-     * {@linkplain Slabs#forEntries padded slabs}. The result only keeps the JIT from dropping the
-     * reads. The shorter the loop, the more cache misses overlap: about three with a buffer's
-     * bounds checks, and all of them with raw addresses.
+     * Prefetches the cache line at each address, which may be 0. The result only keeps the JIT from
+     * dropping the reads. The shorter the loop, the more cache misses overlap, so a caller works out
+     * all of its addresses first.
      */
     public int touch(long[] addresses, int count) {
         int sum = 0;
         for (int i = 0; i < count; i++) {
-            int start = offset(addresses[i]);
-            int acrossTwoLines = start | (Slab.CACHE_LINE_BYTES - 1);
-            int last = start + TOUCHED_BYTES - Short.BYTES;
-            int id = idOf(addresses[i]);
-            sum += peek(id, acrossTwoLines) + peek(id, last);
+            sum += getByte(addresses[i]);
         }
         return sum;
     }
 
-    /** Does as {@link #touch} for one cache line at each address, which may be in any block. */
-    public int touchLines(long[] addresses, int count) {
-        int sum = 0;
-        for (int i = 0; i < count; i++) {
-            // Aligned, so that the second byte is in the slab too.
-            int start = offset(addresses[i]) & -Short.BYTES;
-            sum += peek(idOf(addresses[i]), start);
-        }
-        return sum;
-    }
-
-    /**
-     * Does as {@link #touchLines} for {@code length} bytes at each address, or to its slab's end.
-     */
-    public int touchBlocks(long[] addresses, int count, int length) {
-        int sum = 0;
-        for (int i = 0; i < count; i++) {
-            int id = idOf(addresses[i]);
-            int start = offset(addresses[i]) & -Short.BYTES;
-            int end = Math.min(start + length, buffers[id].capacity());
-            for (int at = start; at < end; at += Slab.CACHE_LINE_BYTES) {
-                sum += peek(id, at);
+    /** Does as {@link #touch(long[], int)} for {@code length} bytes, or up to each slab's end. */
+    public int touch(long[] addresses, int count, int length) {
+        int sum = touch(addresses, count);
+        for (int done = 1; done < length; ) {
+            done = Math.min(done + Slab.CACHE_LINE_BYTES, length);
+            for (int i = 0; i < count; i++) {
+                long address = addresses[i];
+                sum += getByte(address + Math.min(done, sizes[idOf(address)] - offset(address)) - 1);
             }
         }
         return sum;
@@ -340,7 +319,8 @@ public final class NativeMemory implements AutoCloseable {
     Slab add(Slabs owner, int number, int size) {
         int id = idsInUse.nextClearBit(1);
         if (id == slabs.length) {
-            rawAddresses = Arrays.copyOf(rawAddresses, 2 * id);
+            sizes = Arrays.copyOf(sizes, 2 * id);
+ rawAddresses = Arrays.copyOf(rawAddresses, 2 * id);
             buffers = Arrays.copyOf(buffers, 2 * id);
             slabs = Arrays.copyOf(slabs, 2 * id);
         }
@@ -377,6 +357,7 @@ public final class NativeMemory implements AutoCloseable {
     private void install(Slab slab) {
         ByteBuffer buffer = slab.memory.buffer().order(ByteOrder.LITTLE_ENDIAN);
         buffers[idOf(slab.start)] = buffer;
+ sizes[idOf(slab.start)] = buffer.capacity();
         rawAddresses[idOf(slab.start)] = rawAddressOf(buffer);
     }
 
@@ -386,10 +367,6 @@ public final class NativeMemory implements AutoCloseable {
 
     private long raw(long address) {
         return rawAddresses[idOf(address)] + offset(address);
-    }
-
-    private short peek(int id, int offset) {
-        return RAW ? RawMemory.getShort(rawAddresses[id] + offset) : buffers[id].getShort(offset);
     }
 
     private ByteBuffer writable(long address) {

@@ -36,7 +36,7 @@ public final class Slabs {
     private final NativeMemory memory;
     private final Budget budget;
     private final Owner owner;
-    private final int paddingBytes;
+    
     private final int maxSlabs;
 
     /** By size class, up to the largest that has been used. */
@@ -50,25 +50,25 @@ public final class Slabs {
     private long liveBytes;
     private long freeBytes;
 
-    private Slabs(NativeMemory memory, Owner owner, int paddingBytes, int maxSlabs) {
+    private Slabs(NativeMemory memory, Owner owner,  int maxSlabs) {
         this.memory = memory;
         this.owner = owner;
-        this.paddingBytes = paddingBytes;
+        
         this.maxSlabs = maxSlabs;
         budget = memory.budget();
     }
 
     /**
      * Returns an allocator whose blocks have 32-bit {@linkplain #refOf refs}, which limits it to 32
-     * GB. Its slabs are padded for {@link NativeMemory#touch}.
+     * GB. 
      */
     public static Slabs forEntries(NativeMemory memory, Owner owner) {
         return new Slabs(
-                memory, owner, NativeMemory.TOUCHED_BYTES, 1 << (Integer.SIZE - REF_OFFSET_BITS));
+                memory, owner,  1 << (Integer.SIZE - REF_OFFSET_BITS));
     }
 
     public static Slabs forPages(NativeMemory memory, Owner owner) {
-        return new Slabs(memory, owner, 0, Integer.MAX_VALUE);
+        return new Slabs(memory, owner, Integer.MAX_VALUE);
     }
 
     /** Returns the size of the block that {@link #allocate} makes for so many bytes. */
@@ -229,8 +229,8 @@ public final class Slabs {
 
     private long cut(int blockBytes) {
         Slab slab = newest;
-        if (slab == null || slab.cutBytes + blockBytes + paddingBytes > slab.size()) {
-            slab = makeRoom(blockBytes + paddingBytes);
+        if (slab == null || slab.cutBytes + blockBytes  > slab.size()) {
+            slab = makeRoom(blockBytes );
         }
         slab.cutBytes += blockBytes;
         return slab.start + slab.cutBytes - blockBytes;

@@ -1,5 +1,6 @@
 package dev.aeloop.server.types.lists;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import static dev.aeloop.server.storage.pages.Pages.NONE;
 import static dev.aeloop.server.storage.pages.Pages.ROOT;
 
@@ -28,11 +29,11 @@ final class ListChunks {
     private static final int LEFT = 6;
     private static final int RIGHT = 10;
     private static final int ROOT_HEADER_BYTES = LEFT;
-    private static final int PAGE_HEADER_BYTES = 14;
+    static final int PAGE_HEADER_BYTES = 14;
 
     private static final int TINY_BLOCK_BYTES = 512;
 
-    /** A chunk that grows gets room for this fraction of its items. */
+    /** A chunk that grows gets room for this fraction of the whole list. */
     private static final int ROOM_DIVISOR = 64;
 
     /** A page gets at least this room, because the small size classes are close together. */
@@ -204,7 +205,7 @@ final class ListChunks {
         int allowed =
                 page == ROOT
                         ? used / ROOT_TRIM_DIVISOR
-                        : used / PAGE_TRIM_DIVISOR + 2 * MIN_PAGE_ROOM_BYTES;
+                        : used / PAGE_TRIM_DIVISOR + 2 * pageRoom();
         if (pages.length(page) - headerBytes(page) - used > allowed) {
             trim(page);
         }
@@ -229,11 +230,15 @@ final class ListChunks {
     /** Lengthens a chunk to take an item after {@code keptBytes}, and some more of that size. */
     private long grow(int page, int keptBytes, int bytes) {
         int needed = keptBytes + bytes;
-        int room = Math.max(needed / ROOM_DIVISOR, page == ROOT ? 0 : MIN_PAGE_ROOM_BYTES);
+        int room = page == ROOT ? needed / ROOM_DIVISOR : pageRoom();
         int moreItems = Math.min(room / bytes, limit.maxCount() - count(pages.read(page)) - 1);
         int wanted = needed + Math.max(moreItems, 0) * bytes;
         int length = Math.min(page == ROOT ? wanted : Pages.roundUp(wanted), maxLength());
         return length > pages.length(page) ? pages.resize(page, length) : pages.edit(page);
+    }
+
+    private int pageRoom() {
+        return Arithmetic.clamp(pages.pageBytes() / ROOM_DIVISOR, MIN_PAGE_ROOM_BYTES, Math.max(maxLength() / 4, MIN_PAGE_ROOM_BYTES));
     }
 
     private long moveToFront(int page) {

@@ -18,20 +18,17 @@ record ListPrefetcher(ListEnd end) implements ValuePrefetcher {
     @Override
     public long fetch(Pages pages, long[] places, int count) {
         NativeMemory memory = pages.memory();
-        long sum = memory.touchLines(places, count);
+        
         int linked = 0;
         for (int i = 0; i < count; i++) {
             int page = ListRoot.pageAt(memory, places[i], end);
             places[linked] = page;
             linked += page == Pages.ROOT ? 0 : 1;
         }
-        for (int i = 0; i < linked; i++) {
-            places[i] = pages.read((int) places[i]);
-        }
-        sum += memory.touchLines(places, linked);
-        for (int i = 0; i < linked; i++) {
+        long sum = pages.prefetch(places, linked, ListChunks.PAGE_HEADER_BYTES);
+for (int i = 0; i < linked; i++) {
             places[i] = ListChunks.outermostByte(memory, places[i], end);
         }
-        return sum + memory.touchLines(places, linked);
+        return sum + memory.touch(places, linked);
     }
 }

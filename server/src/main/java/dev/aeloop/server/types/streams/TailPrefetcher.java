@@ -13,7 +13,10 @@ import dev.aeloop.server.storage.slab.NativeMemory;
  * miss on the way there has a loop of its own, so that those of all the streams overlap.
  */
 final class TailPrefetcher implements ValuePrefetcher {
-    @Override
+ /** The start of the field names, which follow a node's header. */
+ private static final int NAMES_BYTES = 16;
+
+ @Override
     public Type type() {
         return Type.STREAM;
     }
@@ -21,24 +24,19 @@ final class TailPrefetcher implements ValuePrefetcher {
     @Override
     public long fetch(Pages pages, long[] places, int count) {
         NativeMemory memory = pages.memory();
-        long sum = 0;
+        
         int tails = 0;
         for (int i = 0; i < count; i++) {
-            sum += memory.getByte(places[i] + StreamValue.ROOT_BYTES - 1);
+            
             int tail = memory.getInt(places[i] + StreamEntries.TAIL);
             places[tails] = tail;
             tails += tail == NONE || tail == ROOT ? 0 : 1;
         }
-        for (int i = 0; i < tails; i++) {
-            places[i] = pages.read((int) places[i]);
-        }
-        for (int i = 0; i < tails; i++) {
-            sum += memory.getByte(places[i] + NodePages.NODE_HEADER_BYTES);
+        long sum = pages.prefetch(places, tails, NodePages.NODE_HEADER_BYTES + NAMES_BYTES);
+for (int i = 0; i < tails; i++) {
+            
             places[i] += memory.getUnsignedShort(places[i] + NodePages.END) - 1;
         }
-        for (int i = 0; i < tails; i++) {
-            sum += memory.getByte(places[i]);
-        }
-        return sum;
+        return sum + memory.touch(places, tails);
     }
 }

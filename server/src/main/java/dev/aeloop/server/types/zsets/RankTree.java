@@ -119,7 +119,7 @@ final class RankTree {
         prefetched[0] = first;
         prefetched[1] = second;
         prefetchSum =
-                memory.touchBlocks(prefetched, first == second ? 1 : 2, leaves.bytesFor(slots));
+                memory.touch(prefetched, first == second ? 1 : 2, leaves.bytesFor(slots));
     }
 
     private int childByScore(long branch, double score) {
