@@ -155,11 +155,11 @@ public final class HashIndex {
     }
 
     /** Returns the page of a hash's segment. The table must not be empty. */
- int segmentPage(int hash) {
- return IndexSegments.page(segmentOf(hash));
- }
+    int segmentPage(int hash) {
+        return IndexSegments.page(segmentOf(hash));
+    }
 
- /** Returns the address of a hash's home slot, or 0 if the table is empty. */
+    /** Returns the address of a hash's home slot, or 0 if the table is empty. */
     long homeOrZero(int hash) {
         return size == 0 ? 0 : home(hash);
     }

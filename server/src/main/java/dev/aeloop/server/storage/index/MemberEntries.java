@@ -34,9 +34,9 @@ final class MemberEntries {
 
     final MemberDirectory directory;
 
- private final Pages pages;
+    private final Pages pages;
     private final MemberPage layout;
-    
+
     private final int places;
 
     MemberEntries(Pages pages, int offsetInRoot) {

@@ -13,8 +13,9 @@ import java.util.List;
  * overlap.
  */
 public final class MemberPrefetcher {
-    private static final int PAGE_START_BYTES =
-            MemberPage.HEADER_BYTES + MemberPage.PLACES * MemberPage.END_BYTES;
+    // Offsets in a page that are one and two cache lines after its header.
+    private static final int SECOND_LINE = 64 - Pages.HEADER_BYTES;
+    private static final int THIRD_LINE = SECOND_LINE + 64;
 
     /** Covers a short member with its value. */
     private static final int ENTRY_BYTES = 40;
@@ -26,6 +27,7 @@ public final class MemberPrefetcher {
     private final int[] hashes;
     private final int[] ids;
     private final long[] places;
+    private final long[] directories;
 
     public MemberPrefetcher(PageStore store, int maxLookups) {
         memory = store.memory();
@@ -34,6 +36,7 @@ public final class MemberPrefetcher {
         tables = new ArrayList<>(maxLookups);
         hashes = new int[maxLookups];
         ids = new int[maxLookups];
+        directories = new long[maxLookups];
         places = new long[2 * maxLookups];
     }
 
@@ -53,11 +56,16 @@ public final class MemberPrefetcher {
             places[2 * i] = tables.get(i).index.segmentPage(hashes[i]);
             places[2 * i + 1] = tables.get(i).entries.directory.arrayPage();
         }
-        long sum = pages.prefetch(places, 2 * count, 0);
+        pages.locate(places, 2 * count);
+        for (int i = 0; i < count; i++) {
+            directories[i] = places[2 * i + 1];
+        }
         for (int i = 0; i < count; i++) {
             places[i] = tables.get(i).index.homeOrZero(hashes[i]);
         }
-        sum += memory.touch(places, count, 4 * IndexSegments.SLOT_BYTES);
+        long sum =
+                memory.touch(places, count, 0, 3 * IndexSegments.SLOT_BYTES)
+                        + memory.touch(directories, count, -Pages.HEADER_BYTES, SECOND_LINE);
         int found = 0;
         for (int i = 0; i < count; i++) {
             MemberTable table = tables.get(i);
@@ -71,10 +79,13 @@ public final class MemberPrefetcher {
         for (int i = 0; i < found; i++) {
             places[i] = memory.getInt(places[i]);
         }
-        sum += pages.prefetch(places, found, PAGE_START_BYTES);
+        pages.locate(places, found);
+        sum +=
+                memory.touch(places, found, -Pages.HEADER_BYTES, SECOND_LINE)
+                        + memory.touch(places, found, 0, THIRD_LINE);
         for (int i = 0; i < found; i++) {
             places[i] = layout.entry(places[i], MemberEntries.placeOf(ids[i]));
         }
-        return sum + memory.touch(places, found, ENTRY_BYTES);
+        return sum + memory.touch(places, found, 0, ENTRY_BYTES);
     }
 }

@@ -19,10 +19,10 @@ final class EntryHeader {
     static final int BYTES = Long.BYTES;
     static final int EXPIRY_BYTES = Long.BYTES + Integer.BYTES;
 
-    /** How much of an entry is prefetched. */
- static final int PREFETCHED_BYTES = 96;
+    /** An entry is prefetched at its start and at this offset. */
+    static final int PREFETCHED_OFFSET = 80;
 
- static final long ALLOCATOR_MASK = (1L << Slabs.RESERVED_BITS) - 1;
+    static final long ALLOCATOR_MASK = (1L << Slabs.RESERVED_BITS) - 1;
     static final long EXPIRES = 1L << Slabs.RESERVED_BITS;
     static final long LONG_KEY = EXPIRES << 1;
 

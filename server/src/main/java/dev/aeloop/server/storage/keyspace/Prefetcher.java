@@ -20,10 +20,10 @@ public final class Prefetcher {
     /** All of the top node of a tree with up to about a thousand members. */
     private static final int TREE_TOP_BYTES = 384;
 
-    /** Covers the state that any type keeps in a root that is a page. */
- private static final int ROOT_BYTES = 64;
+    /** A cache line after the start of a root's block, which with that covers most of its state. */
+    private static final int ROOT_OFFSET = 32;
 
- private final SipHash hasher;
+    private final SipHash hasher;
     private final NativeMemory memory;
     private final Values values;
     private final int[] hashes = new int[MAX_KEYS];
@@ -101,7 +101,7 @@ public final class Prefetcher {
             addresses[i] = table.address(refs[i]);
             table.remember(hashes[i], refs[i]);
         }
-        prefetchSum = sum + memory.touch(addresses, keys, EntryHeader.PREFETCHED_BYTES);
+        prefetchSum = sum + memory.touch(addresses, keys, 0, EntryHeader.PREFETCHED_OFFSET);
         if (members > 0) {
             fetchMembers(table, members);
         }
@@ -128,8 +128,8 @@ public final class Prefetcher {
                 }
             }
         }
-        prefetchSum += pages.prefetchRoots(roots, found, ROOT_BYTES);
- prefetchSum += valuePrefetcher.fetch(pages, roots, found);
+        prefetchSum += pages.prefetchRoots(roots, found, ROOT_OFFSET);
+        prefetchSum += valuePrefetcher.fetch(pages, roots, found);
     }
 
     private void fetchMembers(KeyTable keys, int members) {
@@ -143,7 +143,7 @@ public final class Prefetcher {
                 roots[found++] = memory.getInt(entry + EntryHeader.valueOffset(header));
             }
         }
-        prefetchSum += pages.prefetchRoots(roots, found, ROOT_BYTES);
+        prefetchSum += pages.prefetchRoots(roots, found, ROOT_OFFSET);
         int mark = values.mark();
         int trees = 0;
         for (int i = 0; i < found; i++) {
@@ -155,8 +155,10 @@ public final class Prefetcher {
                 trees += treeTops[trees] == 0 ? 0 : 1;
             }
         }
-        prefetchSum +=
-                memberPrefetcher.fetch() + memory.touch(treeTops, trees, TREE_TOP_BYTES);
+        prefetchSum += memberPrefetcher.fetch();
+        for (int i = 0; i < trees; i++) {
+            prefetchSum += memory.touchRange(treeTops[i], TREE_TOP_BYTES);
+        }
         values.closeTo(mark);
     }
 }

@@ -261,7 +261,7 @@ public final class Snapshot {
         for (int i = 0; i < refCount; i++) {
             addresses[i] = table.address(refs[i]);
         }
-        return memory.memory().touch(addresses, refCount, EntryHeader.PREFETCHED_BYTES);
+        return memory.memory().touch(addresses, refCount, 0, EntryHeader.PREFETCHED_OFFSET);
     }
 
     private void collect(int ref) {

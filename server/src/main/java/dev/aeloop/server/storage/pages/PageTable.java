@@ -35,6 +35,7 @@ final class PageTable {
     private int firstWithRoom;
 
     private long unusedBytes;
+    private long version;
 
     PageTable(NativeMemory memory, Slabs slabs) {
         this.memory = memory;
@@ -46,6 +47,11 @@ final class PageTable {
         return unusedBytes;
     }
 
+    /** Returns a number that changes whenever any page is added, moved or removed. */
+    long version() {
+        return version;
+    }
+
     long block(int page) {
         long block = memory.getLong(slot(page));
         assert page > 0 && chunks[page >>> CHUNK_BITS] != 0 && block != 0
@@ -54,6 +60,7 @@ final class PageTable {
     }
 
     void setBlock(int page, long block) {
+        version++;
         memory.putLong(slot(page), block);
     }
 
@@ -118,7 +125,7 @@ final class PageTable {
         }
     }
 
-    long slot(int page) {
+    private long slot(int page) {
         return chunks[page >>> CHUNK_BITS] + (long) (page & (CHUNK_SLOTS - 1)) * SLOT_BYTES;
     }
 

@@ -37,6 +37,7 @@ public final class Pages {
     private static final int TINY_INLINE_BYTES = 48;
     private static final int FIRST_DETACHED_BYTES = 512;
     private static final long UNCHANGED = -1;
+    private static final long NO_VERSION = -1;
 
     /** The entry that holds a stored value's root, or its root's number. */
     public interface Host {
@@ -64,6 +65,13 @@ public final class Pages {
 
     private boolean seesFrozen;
     private int editCount;
+
+    // A command uses the root and one other page again and again, so their blocks are remembered
+    // for as long as the table has this version.
+    private long version = NO_VERSION;
+    private long rootBlock;
+    private int lastPage;
+    private long lastBlock;
 
     /** What {@link #pageBytes} was before the first change to it, or else {@link #UNCHANGED}. */
     private long bytesBefore = UNCHANGED;
@@ -121,7 +129,7 @@ public final class Pages {
         if (keeper != NONE) {
             store.frozen.beforeEdit(keeper, number);
         }
-        long block = table.block(number);
+        long block = block(page);
         if (store.pins.holds(block)) {
             block = store.relocate(root, number, store.capacityAt(block));
         }
@@ -255,6 +263,7 @@ public final class Pages {
             store.frozen.release(root);
         }
         root = other.root;
+        version = NO_VERSION;
         keeper = NONE;
         editCount++;
         other.close();
@@ -271,31 +280,32 @@ public final class Pages {
     }
 
     /**
-     * Replaces the numbers of pages, of any values, with the addresses of their contents, and
-     * prefetches the first {@code length} bytes of each. The result only keeps the JIT from dropping
-     * the reads.
+     * Replaces the numbers of pages, of any values, with the addresses of their contents. The cache
+     * misses in the page table overlap.
      */
-    public int prefetch(long[] places, int count, int length) {
-        return prefetch(places, count, length, PageHeader.BYTES);
+    public void locate(long[] places, int count) {
+        locate(places, count, PageHeader.BYTES);
+    }
+
+    private void locate(long[] places, int count, int headerBytes) {
+        for (int i = 0; i < count; i++) {
+            places[i] = table.block((int) places[i]) + headerBytes;
+        }
+    }
+
+    /**
+     * Does as {@link #locate}, and prefetches each page's header and the byte at an offset. The
+     * result only keeps the JIT from dropping the reads.
+     */
+    public int prefetch(long[] places, int count, int offset) {
+        locate(places, count);
+        return memory.touch(places, count, -PageHeader.BYTES, offset);
     }
 
     /** Does as {@link #prefetch} for the pages of roots. */
-    public int prefetchRoots(long[] places, int count, int length) {
-        return prefetch(places, count, length, PageHeader.ROOT_BYTES);
-    }
-
-    private int prefetch(long[] places, int count, int length, int headerBytes) {
-        for (int i = 0; i < count; i++) {
-            places[i] = table.slot((int) places[i]);
-        }
-        for (int i = 0; i < count; i++) {
-            places[i] = memory.getLong(places[i]);
-        }
-        int sum = memory.touch(places, count, headerBytes + length);
-        for (int i = 0; i < count; i++) {
-            places[i] += headerBytes;
-        }
-        return sum;
+    public int prefetchRoots(long[] places, int count, int offset) {
+        locate(places, count, PageHeader.ROOT_BYTES);
+        return memory.touch(places, count, -PageHeader.ROOT_BYTES, offset);
     }
 
     // The rest is for a value's owner, and not for the structures in it.
@@ -334,6 +344,7 @@ public final class Pages {
         keeper = NONE;
         seesFrozen = false;
         editCount = 0;
+        version = NO_VERSION;
         bytesBefore = UNCHANGED;
         return this;
     }
@@ -427,6 +438,7 @@ public final class Pages {
     /** Points this view at nothing, so that any further use of it fails. */
     public void close() {
         root = NONE;
+        version = NO_VERSION;
         inline = 0;
         writable = false;
     }
@@ -471,10 +483,27 @@ public final class Pages {
             throw e;
         }
         root = page;
+        version = NO_VERSION;
     }
 
     private long visibleBlock(int page) {
-        return seesFrozen ? store.frozen.block(numberOf(page)) : table.block(numberOf(page));
+        return seesFrozen ? store.frozen.block(numberOf(page)) : block(page);
+    }
+
+    private long block(int page) {
+        if (version != table.version()) {
+            version = table.version();
+            rootBlock = table.block(root);
+            lastPage = ROOT;
+        }
+        if (page == ROOT) {
+            return rootBlock;
+        }
+        if (page != lastPage) {
+            lastBlock = table.block(page);
+            lastPage = page;
+        }
+        return lastBlock;
     }
 
     private int numberOf(int page) {

@@ -52,7 +52,7 @@ public final class NativeMemory implements AutoCloseable {
 
     private long[] rawAddresses = {rawAddressOf(NO_SLAB)};
     private int[] sizes = {NO_SLAB.capacity()};
- private @Nullable BooleanSupplier failures;
+    private @Nullable BooleanSupplier failures;
     private boolean reserved;
 
     public NativeMemory() {
@@ -257,8 +257,8 @@ public final class NativeMemory implements AutoCloseable {
 
     /**
      * Prefetches the cache line at each address, which may be 0. The result only keeps the JIT from
-     * dropping the reads. The shorter the loop, the more cache misses overlap, so a caller works out
-     * all of its addresses first.
+     * dropping the reads. The shorter the loop, the more cache misses overlap, so a caller works
+     * out all of its addresses first.
      */
     public int touch(long[] addresses, int count) {
         int sum = 0;
@@ -268,15 +268,26 @@ public final class NativeMemory implements AutoCloseable {
         return sum;
     }
 
-    /** Does as {@link #touch(long[], int)} for {@code length} bytes, or up to each slab's end. */
-    public int touch(long[] addresses, int count, int length) {
-        int sum = touch(addresses, count);
-        for (int done = 1; done < length; ) {
-            done = Math.min(done + Slab.CACHE_LINE_BYTES, length);
-            for (int i = 0; i < count; i++) {
-                long address = addresses[i];
-                sum += getByte(address + Math.min(done, sizes[idOf(address)] - offset(address)) - 1);
-            }
+    /**
+     * Does as {@link #touch(long[], int)} at two offsets from each address. The first must lie in
+     * its block, and the second is cut to its slab.
+     */
+    public int touch(long[] addresses, int count, int first, int second) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) {
+            long address = addresses[i];
+            int last = sizes[idOf(address)] - offset(address) - 1;
+            sum += getByte(address + first) + getByte(address + Math.min(second, last));
+        }
+        return sum;
+    }
+
+    /** Prefetches {@code length} bytes at an address, or up to its slab's end. */
+    public int touchRange(long address, int length) {
+        int end = Math.min(length, sizes[idOf(address)] - offset(address));
+        int sum = 0;
+        for (int at = 0; at < end; at += Slab.CACHE_LINE_BYTES) {
+            sum += getByte(address + at);
         }
         return sum;
     }
@@ -320,7 +331,7 @@ public final class NativeMemory implements AutoCloseable {
         int id = idsInUse.nextClearBit(1);
         if (id == slabs.length) {
             sizes = Arrays.copyOf(sizes, 2 * id);
- rawAddresses = Arrays.copyOf(rawAddresses, 2 * id);
+            rawAddresses = Arrays.copyOf(rawAddresses, 2 * id);
             buffers = Arrays.copyOf(buffers, 2 * id);
             slabs = Arrays.copyOf(slabs, 2 * id);
         }
@@ -357,7 +368,7 @@ public final class NativeMemory implements AutoCloseable {
     private void install(Slab slab) {
         ByteBuffer buffer = slab.memory.buffer().order(ByteOrder.LITTLE_ENDIAN);
         buffers[idOf(slab.start)] = buffer;
- sizes[idOf(slab.start)] = buffer.capacity();
+        sizes[idOf(slab.start)] = buffer.capacity();
         rawAddresses[idOf(slab.start)] = rawAddressOf(buffer);
     }
 

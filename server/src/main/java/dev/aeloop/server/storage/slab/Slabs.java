@@ -36,7 +36,7 @@ public final class Slabs {
     private final NativeMemory memory;
     private final Budget budget;
     private final Owner owner;
-    
+
     private final int maxSlabs;
 
     /** By size class, up to the largest that has been used. */
@@ -50,21 +50,20 @@ public final class Slabs {
     private long liveBytes;
     private long freeBytes;
 
-    private Slabs(NativeMemory memory, Owner owner,  int maxSlabs) {
+    private Slabs(NativeMemory memory, Owner owner, int maxSlabs) {
         this.memory = memory;
         this.owner = owner;
-        
+
         this.maxSlabs = maxSlabs;
         budget = memory.budget();
     }
 
     /**
      * Returns an allocator whose blocks have 32-bit {@linkplain #refOf refs}, which limits it to 32
-     * GB. 
+     * GB.
      */
     public static Slabs forEntries(NativeMemory memory, Owner owner) {
-        return new Slabs(
-                memory, owner,  1 << (Integer.SIZE - REF_OFFSET_BITS));
+        return new Slabs(memory, owner, 1 << (Integer.SIZE - REF_OFFSET_BITS));
     }
 
     public static Slabs forPages(NativeMemory memory, Owner owner) {
@@ -229,8 +228,8 @@ public final class Slabs {
 
     private long cut(int blockBytes) {
         Slab slab = newest;
-        if (slab == null || slab.cutBytes + blockBytes  > slab.size()) {
-            slab = makeRoom(blockBytes );
+        if (slab == null || slab.cutBytes + blockBytes > slab.size()) {
+            slab = makeRoom(blockBytes);
         }
         slab.cutBytes += blockBytes;
         return slab.start + slab.cutBytes - blockBytes;

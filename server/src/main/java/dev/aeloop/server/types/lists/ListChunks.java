@@ -1,9 +1,9 @@
 package dev.aeloop.server.types.lists;
 
-import dev.aeloop.server.base.bytes.Arithmetic;
 import static dev.aeloop.server.storage.pages.Pages.NONE;
 import static dev.aeloop.server.storage.pages.Pages.ROOT;
 
+import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.storage.slab.NativeMemory;
 
@@ -203,9 +203,7 @@ final class ListChunks {
 
     private void trimIfSparse(int page, int used) {
         int allowed =
-                page == ROOT
-                        ? used / ROOT_TRIM_DIVISOR
-                        : used / PAGE_TRIM_DIVISOR + 2 * pageRoom();
+                page == ROOT ? used / ROOT_TRIM_DIVISOR : used / PAGE_TRIM_DIVISOR + 2 * pageRoom();
         if (pages.length(page) - headerBytes(page) - used > allowed) {
             trim(page);
         }
@@ -238,7 +236,10 @@ final class ListChunks {
     }
 
     private int pageRoom() {
-        return Arithmetic.clamp(pages.pageBytes() / ROOM_DIVISOR, MIN_PAGE_ROOM_BYTES, Math.max(maxLength() / 4, MIN_PAGE_ROOM_BYTES));
+        return Arithmetic.clamp(
+                pages.pageBytes() / ROOM_DIVISOR,
+                MIN_PAGE_ROOM_BYTES,
+                Math.max(maxLength() / 4, MIN_PAGE_ROOM_BYTES));
     }
 
     private long moveToFront(int page) {

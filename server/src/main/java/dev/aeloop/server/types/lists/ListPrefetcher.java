@@ -18,7 +18,7 @@ record ListPrefetcher(ListEnd end) implements ValuePrefetcher {
     @Override
     public long fetch(Pages pages, long[] places, int count) {
         NativeMemory memory = pages.memory();
-        
+
         int linked = 0;
         for (int i = 0; i < count; i++) {
             int page = ListRoot.pageAt(memory, places[i], end);
@@ -26,7 +26,7 @@ record ListPrefetcher(ListEnd end) implements ValuePrefetcher {
             linked += page == Pages.ROOT ? 0 : 1;
         }
         long sum = pages.prefetch(places, linked, ListChunks.PAGE_HEADER_BYTES);
-for (int i = 0; i < linked; i++) {
+        for (int i = 0; i < linked; i++) {
             places[i] = ListChunks.outermostByte(memory, places[i], end);
         }
         return sum + memory.touch(places, linked);

@@ -42,8 +42,6 @@ final class RankTree {
     /** Up to this many slots in use leave a node enough room to be worth moving slots to. */
     private final int manySlots;
 
-    private final long[] prefetched = new long[2];
-
     @SuppressWarnings("UnusedVariable") // Keeps the compiler from dropping the reads.
     private int prefetchSum;
 
@@ -116,10 +114,10 @@ final class RankTree {
             first = pages.read(firstPage);
             second = secondPage == firstPage ? first : pages.read(secondPage);
         }
-        prefetched[0] = first;
-        prefetched[1] = second;
+        int bytes = leaves.bytesFor(slots);
         prefetchSum =
-                memory.touch(prefetched, first == second ? 1 : 2, leaves.bytesFor(slots));
+                memory.touchRange(first, bytes)
+                        + (first == second ? 0 : memory.touchRange(second, bytes));
     }
 
     private int childByScore(long branch, double score) {
