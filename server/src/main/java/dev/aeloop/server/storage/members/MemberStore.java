@@ -12,31 +12,24 @@ import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.packed.Items;
 import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.storage.slab.NativeMemory;
-import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The members of a hash or a set, in one of three forms: an {@link Intset}, {@link PackedMembers}
- * or a {@link MemberTable}. The root's first byte gives the form and the {@link Encoding}.
+ * The members of a hash or a set, in an {@link Intset}, in {@link PackedMembers} or in a {@link
+ * MemberTable}. The root's first byte gives the {@link Form}.
  *
  * <p>The owner chooses the encoding, by Redis's rules, and the form mostly follows it. But a few
  * members stay packed even if one is long, since a table would be far larger and no faster. And
- * limits that are raised beyond what a root can hold give a table, whose order is arbitrary.
+ * what outgrows the root is a hashtable whatever the limits say, since a table keeps no order. A
+ * change that runs out of memory leaves the form as it was.
  *
  * <p>This object is a view of the value that its pages are pointed at.
  */
 public final class MemberStore {
     static final int HEADER_BYTES = 1;
 
-    private enum Form {
-        INTSET,
-        PACKED,
-        TABLE
-    }
-
-    private static final List<Form> FORMS = List.of(Form.values());
-    private static final List<Encoding> ENCODINGS = List.of(Encoding.values());
-    private static final int FORM_BITS = 2;
+    private static final Form[] FORMS = Form.values();
 
     // How far a hashtable stays packed. These bound a search, a change, and the copy into a table.
     private static final int MAX_PACKED_HASHTABLE_SIZE = 128;
@@ -59,9 +52,8 @@ public final class MemberStore {
     /** Made when it is first needed, since many views are made for one look at a small value. */
     private @Nullable MemberTable table;
 
-    // While the root is empty, these say what the first member will start.
-    private Form form = Form.PACKED;
-    private Encoding encoding = Encoding.LISTPACK;
+    /** While the root is empty, this says what the first member will start. */
+    private Form form = Form.LISTPACK;
 
     /** Creates a view for a hash, whose members have values, or else for a set. */
     public MemberStore(Pages pages, SipHash hasher, boolean hasValues) {
@@ -76,12 +68,9 @@ public final class MemberStore {
     /** Reads the value's state. Call it whenever the pages have been pointed at another value. */
     public void load() {
         if (pages.length(ROOT) == 0) {
-            form = hasValues ? Form.PACKED : Form.INTSET;
-            encoding = hasValues ? Encoding.LISTPACK : Encoding.INTSET;
+            form = hasValues ? Form.LISTPACK : Form.INTSET;
         } else {
-            int header = memory.getByte(pages.read(ROOT));
-            form = FORMS.get(header & ((1 << FORM_BITS) - 1));
-            encoding = ENCODINGS.get(header >>> FORM_BITS);
+            form = FORMS[memory.getByte(pages.read(ROOT))];
         }
         if (form == Form.TABLE) {
             tableView().load();
@@ -91,7 +80,7 @@ public final class MemberStore {
     }
 
     public Encoding encoding() {
-        return encoding;
+        return form.encoding;
     }
 
     /** Returns the current form, for reading. */
@@ -99,7 +88,7 @@ public final class MemberStore {
         return form == Form.INTSET ? intset : map();
     }
 
-    /** Returns a hash's current form, for reading and for setting a prepared value. */
+    /** Returns a hash's current form, for reading. */
     public MemberMap map() {
         return form == Form.TABLE ? tableView() : packed;
     }
@@ -108,41 +97,72 @@ public final class MemberStore {
         return form == Form.TABLE ? tableView() : null;
     }
 
-    /** Tells whether it has its last form and encoding, so that no change needs preparing. */
-    public boolean isHashtable() {
-        return form == Form.TABLE && encoding == Encoding.HASHTABLE;
-    }
-
-    /** Takes a form for members that are too many to pack. Ids may change. */
-    public void prepareHashtable() {
-        convert(Form.TABLE, Encoding.HASHTABLE);
+    /** Tells whether it has its last form, which no change can outgrow. */
+    public boolean isTable() {
+        return form == Form.TABLE;
     }
 
     /**
-     * Takes an encoding, and a form with room for a change. Ids may change.
+     * Returns the form for an encoding that has room for a change, or else {@link Form#TABLE}.
      *
      * @param size how many members there will be
      * @param addedBytes the length of the member and the value that will be written
      */
-    public void prepare(Encoding wanted, int size, long addedBytes) {
-        convert(formFor(wanted, size, addedBytes), wanted);
+    public Form formFor(Encoding wanted, int size, long addedBytes) {
+        if (wanted == Encoding.INTSET) {
+            return size > Intset.MAX_SIZE ? Form.TABLE : Form.INTSET;
+        }
+        if (form == Form.TABLE) {
+            return Form.TABLE;
+        }
+        long rootBytes = form == Form.INTSET ? (long) size * MAX_INTEGER_BYTES : pages.length(ROOT);
+        if (wanted == Encoding.LISTPACK) {
+            boolean fits =
+                    size <= PackedMembers.MAX_SIZE
+                            && rootBytes + MAX_ENTRY_BYTES <= Pages.MAX_BYTES;
+            return fits ? Form.LISTPACK : Form.TABLE;
+        }
+        boolean fits =
+                size <= MAX_PACKED_HASHTABLE_SIZE
+                        && rootBytes <= MAX_PACKED_HASHTABLE_ROOT_BYTES
+                        && pages.pageBytes() + addedBytes <= MAX_PACKED_HASHTABLE_BYTES;
+        return fits ? Form.PACKED_HASHTABLE : Form.TABLE;
     }
 
-    /** Adds a new member to a set that has been {@linkplain #prepare prepared} for it. */
-    public void add(Bytes member) {
-        boolean isFirst = pages.length(ROOT) == 0;
-        members().add(member);
-        if (isFirst) {
-            writeHeader();
+    /** Takes another form. Ids may change. */
+    public void convert(Form newForm) {
+        if (needsRebuild(newForm)) {
+            rebuild(newForm, unused -> {});
+        } else if (pages.length(ROOT) == 0) {
+            begin(newForm);
+        } else {
+            setForm(newForm);
         }
     }
 
-    /** Adds a new member to a hash that has been {@linkplain #prepare prepared} for it. */
-    public void add(Bytes member, Bytes value) {
-        boolean isFirst = pages.length(ROOT) == 0;
-        map().add(member, value);
-        if (isFirst) {
+    /** Adds a new member, with its value if this is a hash, and takes a form that has room. */
+    public void add(Form newForm, Bytes member, @Nullable Bytes value) {
+        if (form == Form.TABLE) {
+            append(member, value);
+        } else if (needsRebuild(newForm)) {
+            rebuild(newForm, rebuilt -> rebuilt.append(member, value));
+        } else if (pages.length(ROOT) == 0) {
+            begin(newForm);
+            append(member, value);
             writeHeader();
+        } else {
+            append(member, value);
+            setForm(newForm);
+        }
+    }
+
+    /** Replaces the value of a member, which has this id, and takes a form that has room. */
+    public void setValue(Form newForm, int id, Bytes member, Bytes value) {
+        if (form != newForm && needsRebuild(newForm)) {
+            rebuild(newForm, rebuilt -> rebuilt.map().setValue(rebuilt.map().find(member), value));
+        } else {
+            map().setValue(id, value);
+            setForm(newForm);
         }
     }
 
@@ -152,10 +172,9 @@ public final class MemberStore {
      */
     public boolean tryAddAll(ElementBatch batch, int size) {
         boolean fits =
-                form == Form.PACKED
-                        && encoding == Encoding.LISTPACK
+                form == Form.LISTPACK
                         && pages.length(ROOT) > 0
-                        && formFor(encoding, size, 0) == Form.PACKED;
+                        && formFor(Encoding.LISTPACK, size, 0) == Form.LISTPACK;
         if (fits) {
             packed.addAll(batch);
         }
@@ -181,47 +200,22 @@ public final class MemberStore {
 
     /** Makes an empty store equal to this one. */
     public void copyTo(MemberStore empty) {
-        copyTo(empty, form, encoding);
+        copyTo(empty, form);
     }
 
-    private Form formFor(Encoding wanted, int size, long addedBytes) {
-        if (wanted == Encoding.INTSET) {
-            boolean staysTable = form == Form.TABLE && encoding == Encoding.INTSET;
-            return size > Intset.MAX_SIZE || staysTable ? Form.TABLE : Form.INTSET;
-        }
-        if (form == Form.TABLE) {
-            return Form.TABLE;
-        }
-        long rootBytes = form == Form.INTSET ? (long) size * MAX_INTEGER_BYTES : pages.length(ROOT);
-        boolean fits =
-                wanted == Encoding.LISTPACK
-                        ? size <= PackedMembers.MAX_SIZE
-                                && rootBytes + MAX_ENTRY_BYTES <= Pages.MAX_BYTES
-                        : size <= MAX_PACKED_HASHTABLE_SIZE
-                                && rootBytes <= MAX_PACKED_HASHTABLE_ROOT_BYTES
-                                && pages.pageBytes() + addedBytes <= MAX_PACKED_HASHTABLE_BYTES;
-        return fits ? Form.PACKED : Form.TABLE;
+    private boolean needsRebuild(Form newForm) {
+        return newForm != form
+                && !(newForm.isPacked() && form.isPacked())
+                && (newForm == Form.TABLE || pages.length(ROOT) > 0);
     }
 
-    private void convert(Form newForm, Encoding newEncoding) {
-        if (newForm == form && newEncoding == encoding) {
-            return;
-        }
-        if (pages.length(ROOT) == 0 && newForm != Form.TABLE) {
-            begin(newForm, newEncoding);
-        } else if (newForm != form) {
-            rebuild(newForm, newEncoding);
-        } else {
-            encoding = newEncoding;
-            writeHeader();
-        }
-    }
-
-    /** Copies the members into another form, which then replaces this one. */
-    private void rebuild(Form newForm, Encoding newEncoding) {
+    /** Copies the members into another form and changes that, before it replaces this one. */
+    private void rebuild(Form newForm, Consumer<MemberStore> change) {
         Pages detached = pages.newDetached();
         try {
-            copyTo(new MemberStore(detached, hasher, hasValues), newForm, newEncoding);
+            var rebuilt = new MemberStore(detached, hasher, hasValues);
+            copyTo(rebuilt, newForm);
+            change.accept(rebuilt);
         } catch (OutOfMemoryError e) {
             detached.release();
             throw e;
@@ -230,29 +224,42 @@ public final class MemberStore {
         load();
     }
 
-    private void begin(Form firstForm, Encoding firstEncoding) {
+    private void begin(Form firstForm) {
         form = firstForm;
-        encoding = firstEncoding;
         if (form == Form.TABLE) {
             pages.resize(ROOT, HEADER_BYTES + MemberTable.STATE_BYTES);
-            writeHeader();
             tableView().create();
         } else if (form == Form.INTSET) {
             intset.load();
         }
     }
 
-    private void copyTo(MemberStore empty, Form newForm, Encoding newEncoding) {
-        empty.begin(newForm, newEncoding);
+    private void copyTo(MemberStore empty, Form newForm) {
+        empty.begin(newForm);
         Members members = members();
         var member = new Bytes();
         var value = new Bytes();
         for (int id = members.next(NONE); id != NONE; id = members.next(id)) {
-            if (hasValues) {
-                empty.add(members.member(id, member), map().value(id, value));
-            } else {
-                empty.add(members.member(id, member));
-            }
+            empty.append(members.member(id, member), hasValues ? map().value(id, value) : null);
+        }
+        if (empty.pages.length(ROOT) > 0) {
+            empty.writeHeader();
+        }
+    }
+
+    private void append(Bytes member, @Nullable Bytes value) {
+        if (value == null) {
+            members().add(member);
+        } else {
+            map().add(member, value);
+        }
+    }
+
+    /** Takes a form that is laid out as the current one is. */
+    private void setForm(Form newForm) {
+        if (form != newForm) {
+            form = newForm;
+            writeHeader();
         }
     }
 
@@ -264,6 +271,6 @@ public final class MemberStore {
     }
 
     private void writeHeader() {
-        memory.putByte(pages.edit(ROOT), (encoding.ordinal() << FORM_BITS) | form.ordinal());
+        memory.putByte(pages.edit(ROOT), form.ordinal());
     }
 }

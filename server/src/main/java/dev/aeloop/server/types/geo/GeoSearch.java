@@ -51,8 +51,9 @@ final class GeoSearch {
         hits.subList((int) Math.min(hits.size(), query.count), hits.size()).clear();
     }
 
-    /** Adds the hits to an empty set. */
-    void addTo(ZsetValue result, Values values) {
+    /** Returns the hits as a new set. */
+    ZsetValue toSet(Values values) {
+        ZsetValue result = ZsetValue.create(values);
         HitVisitor adder =
                 (member, hit) ->
                         result.add(
@@ -60,13 +61,14 @@ final class GeoSearch {
                                 query.storesDistance
                                         ? hit.meters() / query.unitMeters
                                         : hit.score());
-        result.beginBulkAdd();
+        result.beginSkiplist();
         if (query.stopsAtCount || query.count >= set.size()) {
             search(adder);
         } else {
             visitBest(ZsetValue.create(values), adder);
         }
         result.endBulkAdd();
+        return result.compacted(values);
     }
 
     /** Selects the hits within COUNT in a scratch set, whose members are a serial and a rank. */

@@ -14,6 +14,7 @@ import dev.aeloop.server.dispatch.command.CommandFamily;
 import dev.aeloop.server.dispatch.metadata.CommandGroup;
 import dev.aeloop.server.dispatch.metadata.KeySpec;
 import dev.aeloop.server.storage.keyspace.KeyEvent;
+import dev.aeloop.server.storage.keyspace.Values;
 import dev.aeloop.server.types.geo.GeoSearch.Hit;
 import dev.aeloop.server.types.zsets.ZsetStoreByMembers;
 import dev.aeloop.server.types.zsets.ZsetValue;
@@ -119,10 +120,9 @@ public final class GeoSearchCommands implements CommandFamily {
             reply(call.reply(), set, query);
             return;
         }
-        ZsetValue result = ZsetValue.create(call.db().values());
-        if (set != null) {
-            new GeoSearch(set, query).addTo(result, call.db().values());
-        }
+        Values values = call.db().values();
+        ZsetValue result =
+                set == null ? ZsetValue.create(values) : new GeoSearch(set, query).toSet(values);
         // Propagated by members: Redis may pick other places under COUNT, miss one at the map's
         // edge, or round differently.
         ZsetStoreByMembers.store(call, destination, result, event);

@@ -11,6 +11,7 @@ import dev.aeloop.server.storage.index.MemberMap;
 import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.members.Form;
 import dev.aeloop.server.storage.members.MemberStore;
 import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.pages.Pages;
@@ -62,28 +63,25 @@ public final class HashValue implements Value {
 
     /** Becomes a hashtable at once if {@code fieldCount} fields are too many for a listpack. */
     void presize(int fieldCount) {
-        if (!store.isHashtable() && isTooMany(fieldCount)) {
-            store.prepareHashtable();
+        if (!store.isTable() && isTooMany(fieldCount)) {
+            store.convert(Form.TABLE);
         }
     }
 
     /** Sets a field, and tells whether it is new. */
     boolean put(Bytes field, Bytes value) {
-        MemberMap before = fields();
-        int id = before.find(field);
+        int id = fields().find(field);
         if (id == NONE) {
             addNew(field, value);
             return true;
         }
-        prepare(0, field, value);
-        fields().setValue(fields() == before ? id : fields().find(field), value);
+        store.setValue(formWith(0, field, value), id, field, value);
         return false;
     }
 
     /** Adds a field that it does not have yet. */
     void addNew(Bytes field, Bytes value) {
-        prepare(1, field, value);
-        store.add(field, value);
+        store.add(formWith(1, field, value), field, value);
     }
 
     /** Adds a batch of new fields, each followed by its value, and empties the batch. */
@@ -104,18 +102,14 @@ public final class HashValue implements Value {
         return store.remove(field);
     }
 
-    private void prepare(int addedFields, Bytes field, Bytes value) {
-        if (store.isHashtable()) {
-            return;
-        }
+    private Form formWith(int addedFields, Bytes field, Bytes value) {
         int size = size() + addedFields;
-        if (isTooMany(size)) {
-            store.prepareHashtable();
-            return;
+        if (store.isTable() || isTooMany(size)) {
+            return Form.TABLE;
         }
         int longest = Math.max(field.length(), value.length());
         boolean isLong = longest > config.get(Settings.HASH_MAX_LISTPACK_VALUE);
-        store.prepare(
+        return store.formFor(
                 isLong ? HASHTABLE : store.encoding(),
                 size,
                 (long) field.length() + value.length());

@@ -16,6 +16,7 @@ import dev.aeloop.server.storage.index.Members;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
 import dev.aeloop.server.storage.members.Encoding;
+import dev.aeloop.server.storage.members.Form;
 import dev.aeloop.server.storage.members.MemberStore;
 import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.pages.Pages;
@@ -96,11 +97,11 @@ public final class SetValue implements Value {
      */
     boolean presize(int count, Bytes first) {
         boolean integers = holdsIntegers() && (size() > 0 || Integers.isLong(first));
-        if (store.isHashtable() || (integers && count <= maxIntegers())) {
+        if (store.isTable() || (integers && count <= maxIntegers())) {
             return false;
         }
         if (count > maxPackedMembers() || (integers && size() > 0)) {
-            store.prepareHashtable();
+            store.convert(Form.TABLE);
             return true;
         }
         if (integers) {
@@ -111,7 +112,7 @@ public final class SetValue implements Value {
 
     /** Makes an empty set a listpack, even if its first members are integers. */
     void keepInsertionOrder() {
-        store.prepare(LISTPACK, 0, 0);
+        store.convert(Form.LISTPACK);
     }
 
     /** Adds a member, and tells whether it is new. */
@@ -125,16 +126,7 @@ public final class SetValue implements Value {
 
     /** Adds a member that the set does not have yet. */
     void addNew(Bytes member) {
-        if (!store.isHashtable()) {
-            int size = size() + 1;
-            Encoding encoding = encodingWith(member, size);
-            if (encoding == HASHTABLE && size > maxPackedMembers()) {
-                store.prepareHashtable();
-            } else {
-                store.prepare(encoding, size, member.length());
-            }
-        }
-        store.add(member);
+        store.add(store.isTable() ? Form.TABLE : formWith(member), member, null);
     }
 
     /** Adds a batch of members that the set does not have yet, and empties the batch. */
@@ -162,8 +154,16 @@ public final class SetValue implements Value {
     /** Converts to an intset if the members allow it. */
     void sortIfIntegers() {
         if (!holdsIntegers() && size() <= maxIntegers() && forEachWhile(Integers::isLong)) {
-            store.prepare(INTSET, size(), 0);
+            store.convert(store.formFor(INTSET, size(), 0));
         }
+    }
+
+    private Form formWith(Bytes member) {
+        int size = size() + 1;
+        Encoding encoding = encodingWith(member, size);
+        return encoding == HASHTABLE && size > maxPackedMembers()
+                ? Form.TABLE
+                : store.formFor(encoding, size, member.length());
     }
 
     private Encoding encodingWith(Bytes member, int size) {

@@ -21,8 +21,6 @@ final class PackedZset implements ZsetEncoding {
     /** What a new score can add to an entry. */
     private static final int MAX_GROWTH = PackedScores.MAX_BYTES;
 
-    private static final int TINY_MAX_BYTES = 600;
-
     private final Pages pages;
     private final NativeMemory memory;
     private final Items items;
@@ -44,8 +42,7 @@ final class PackedZset implements ZsetEncoding {
     /** Tells whether the root can hold one more member, however the scores then change. */
     boolean hasRoomFor(Bytes member, int maxBytes) {
         int entryBytes = Math.min(member.length(), MAX_EMBEDDED_BYTES) + 2 * MAX_GROWTH;
-        return end() + entryBytes + size() * MAX_GROWTH
-                <= (pages.isTiny() ? TINY_MAX_BYTES : maxBytes);
+        return end() + entryBytes + size() * MAX_GROWTH <= maxBytes;
     }
 
     @Override

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * exclusive. No score is NaN, and -0 equals 0. A member's id is valid until the set changes.
  *
  * <p>The root starts with flags. One tells a {@link TreeZset} from a {@link PackedZset}, and the
- * other is the encoding that Redis would have. They are independent, so that a small set stays
- * packed although it has a long member.
+ * other is the encoding that Redis would have. A small skiplist stays packed, and a set that
+ * outgrows the root is a skiplist whatever the limits say.
  *
  * <p>A frozen set has no tree, and must be read with {@link #nextToSave}.
  */
@@ -138,7 +138,7 @@ public final class ZsetValue implements Value {
     /** Visits about {@code count} members, or all of a small set, and returns the next cursor. */
     long scan(long cursor, long count, ScoreVisitor visitor) {
         MemberTable table = memberTable();
-        if (table == null || isListpack()) {
+        if (table == null) {
             visit(visitor);
             return 0;
         }
@@ -158,10 +158,11 @@ public final class ZsetValue implements Value {
     boolean presize(int size) {
         boolean converts = isListpack() && !fitsListpack(size);
         if (converts) {
-            if (!has(TREE) && size > maxPackedSkiplist()) {
-                unpack();
+            if (size > maxPackedSkiplist()) {
+                unpack(null, 0);
+            } else {
+                markSkiplist();
             }
-            markSkiplist();
         }
         return converts;
     }
@@ -173,7 +174,8 @@ public final class ZsetValue implements Value {
 
     private void add(Bytes member, double score, boolean asSkiplist) {
         if (!has(TREE) && !staysPacked(member, asSkiplist)) {
-            unpack();
+            unpack(member, score);
+            return;
         }
         double stored = asSkiplist ? score : withoutNegativeZero(score);
         if (isBulkAdding && has(TREE)) {
@@ -211,6 +213,15 @@ public final class ZsetValue implements Value {
         isBulkAdding = true;
     }
 
+    /**
+     * Does as {@link #beginBulkAdd} for a result of unknown size, which keeps the sign of -0 until
+     * it is {@linkplain #compacted compacted}.
+     */
+    public void beginSkiplist() {
+        beginBulkAdd();
+        markSkiplist();
+    }
+
     /** Does as {@link #beginBulkAdd}, and returns a table to fill with the raw bits of scores. */
     MemberTable beginTable() {
         beginBulkAdd();
@@ -228,7 +239,7 @@ public final class ZsetValue implements Value {
     }
 
     /** Returns an equal set that is packed, and a listpack, if it can be. It may be this one. */
-    ZsetValue compacted(Values values) {
+    public ZsetValue compacted(Values values) {
         boolean[] isListpack = {fitsListpack(size())};
         if (isListpack[0]) {
             visit((member, unused) -> {
@@ -252,7 +263,7 @@ public final class ZsetValue implements Value {
     private void addAll(ZsetValue source, boolean asSkiplist) {
         beginBulkAdd();
         source.visit((member, score) -> {
-            add(member, score, asSkiplist);
+            add(member, score, asSkiplist || !isListpack());
             return true;
         });
         endBulkAdd();
@@ -314,8 +325,8 @@ public final class ZsetValue implements Value {
                 : packed.hasRoomFor(member, Pages.MAX_BYTES);
     }
 
-    /** Builds the tree form aside, so that running out of memory changes nothing. */
-    private void unpack() {
+    /** Builds the tree form aside, with any new member, so that a failure changes nothing. */
+    private void unpack(@Nullable Bytes newMember, double newScore) {
         Pages unpacked = pages.newDetached();
         try {
             var built = new TreeZset(unpacked, hasher);
@@ -324,6 +335,9 @@ public final class ZsetValue implements Value {
                 built.members().add(member, Double.doubleToRawLongBits(score));
                 return true;
             });
+            if (newMember != null) {
+                built.members().add(newMember, Double.doubleToRawLongBits(newScore));
+            }
             if (!isBulkAdding) {
                 built.buildTree();
             }
@@ -332,7 +346,7 @@ public final class ZsetValue implements Value {
             throw full;
         }
         pages.replaceWith(unpacked);
-        setFlags(flags | TREE);
+        setFlags(TREE | SKIPLIST);
         loadEncoding();
     }
 

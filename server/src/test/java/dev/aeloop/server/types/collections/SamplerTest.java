@@ -113,8 +113,7 @@ class SamplerTest {
     private Members members(int count, String prefix) {
         var store = new MemberStore(pages, keyspace.hasher(), false);
         for (int i = 0; i < count; i++) {
-            store.prepare(Encoding.HASHTABLE, i + 1, 0);
-            store.add(Bytes.of(prefix + i));
+            store.add(store.formFor(Encoding.HASHTABLE, i + 1, 0), Bytes.of(prefix + i), null);
         }
         return store.members();
     }

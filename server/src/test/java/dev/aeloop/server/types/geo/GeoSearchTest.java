@@ -49,6 +49,25 @@ class GeoSearchTest {
         }
     }
 
+    @Test
+    void aStoreTooLargeForAListpackKeepsTheSignOfZero() throws IOException {
+        try (var server = new LocalServer(new ManualTime())) {
+            RespClient client = server.client;
+            for (int i = 1; i <= PLACES; i++) {
+                client.call("ZADD", "g", "" + i, "p" + i);
+            }
+            client.call("ZADD", "g", "-0", "corner");
+            String store = "GEOSEARCHSTORE near g FROMMEMBER corner BYRADIUS 1 km";
+
+            assertThat(client.call(store.split(" ")).integer()).isEqualTo(PLACES + 1);
+            assertThat(client.call("ZRANGE", "near", "0", "0", "WITHSCORES").texts())
+                    .containsExactly("corner", "-0");
+            assertThat(client.call((store + " COUNT 5").split(" ")).integer()).isEqualTo(5);
+            assertThat(client.call("ZRANGE", "near", "0", "0", "WITHSCORES").texts())
+                    .containsExactly("corner", "0");
+        }
+    }
+
     private Map<String, GeoPoint> scatter(RespClient client, GeoPoint spot, double degrees) {
         Map<String, GeoPoint> places = new HashMap<>();
         List<String> words = new ArrayList<>(List.of("GEOADD", "g"));

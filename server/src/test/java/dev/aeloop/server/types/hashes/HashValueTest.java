@@ -102,7 +102,7 @@ class HashValueTest {
     }
 
     @Test
-    void aListpackThatOutgrowsTheRootKeepsItsEncoding() {
+    void aListpackThatOutgrowsTheRootBecomesAHashtable() {
         config.put(Settings.HASH_MAX_LISTPACK_VALUE, 10_000L);
         try (var fixture = new TestPages(false)) {
             HashValue hash = view(fixture.create());
@@ -113,8 +113,29 @@ class HashValueTest {
             assertNull(hash.memberTable());
             model.forEach((field, value) -> hash.put(Bytes.of(field), Bytes.of(value)));
             assertNotNull(hash.memberTable());
-            assertEquals("listpack", hash.encoding());
+            assertEquals("hashtable", hash.encoding());
             assertEquals(model, contents(hash));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"3, new, 5000", "3, f1, 5000", "200, new, 5000", "200, f1, 5000", "512, new, 1"})
+    void aChangeThatFailsLeavesTheEncoding(int fieldCount, String field, int valueBytes) {
+        try (var fixture = new TestPages(false)) {
+            HashValue hash = view(fixture.create());
+            for (int i = 0; i < fieldCount; i++) {
+                hash.put(Bytes.of("f" + i), Bytes.of("v"));
+            }
+            Map<String, String> before = contents(hash);
+            Runnable change = () -> hash.put(Bytes.of(field), Bytes.of("v".repeat(valueBytes)));
+            int failures = 0;
+            // The odds of failing fall, so that each allocation in turn gets its chance.
+            while (!fixture.attempt(random, 1 + failures++ / 8, change)) {
+                assertEquals("listpack", hash.encoding());
+                assertEquals(before, contents(view(hash.pages())));
+            }
+            assertThat(failures).isGreaterThan(1);
+            assertEquals("hashtable", view(hash.pages()).encoding());
         }
     }
 

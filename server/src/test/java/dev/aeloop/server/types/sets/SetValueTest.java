@@ -102,23 +102,29 @@ class SetValueTest {
             assertEquals(model.remove(member), set.remove(Bytes.of(member)));
             return;
         }
+        String encoding = set.encoding();
         try {
             boolean isNew = set.add(Bytes.of(member));
             assertEquals(model.add(member), isNew);
         } catch (OutOfNativeMemoryError e) {
+            set.load();
             assertHolds(model, set);
+            assertTrue(model.isEmpty() || encoding.equals(set.encoding()));
         }
     }
 
     @Test
-    void anIntsetThatOutgrowsTheRootKeepsItsEncoding() {
+    void anIntsetThatOutgrowsTheRootBecomesAHashtable() {
         config.put(Settings.SET_MAX_INTSET_ENTRIES, 100_000L);
         SetValue set = newSet();
-        IntStream.range(0, 20_000).forEach(i -> set.add(Bytes.of(String.valueOf(i))));
+        IntStream.range(0, 16_000).forEach(i -> set.add(Bytes.of(String.valueOf(i))));
         assertEquals("intset", set.encoding());
-        assertTrue(set.add(Bytes.of("word")));
+
+        IntStream.range(16_000, 20_000).forEach(i -> set.add(Bytes.of(String.valueOf(i))));
+        set.sortIfIntegers();
+
         assertEquals("hashtable", set.encoding());
-        assertEquals(20_001, Set.copyOf(members(set)).size());
+        assertEquals(20_000, Set.copyOf(members(set)).size());
     }
 
     @Test

@@ -8,6 +8,7 @@ import dev.aeloop.server.base.bytes.Arithmetic;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.base.config.Config;
+import dev.aeloop.server.base.config.Settings;
 import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.storage.pages.TestPages;
 import dev.aeloop.server.testing.Backwards;
@@ -65,7 +66,7 @@ class ZsetValueTest {
         "false, 100, 5000, skiplist, false",
         "false, 400, 5000, skiplist, true",
         "true, 5, 100, skiplist, false",
-        "true, 120, 0, listpack, true",
+        "true, 120, 0, listpack, false",
         "true, 400, 100, skiplist, true"
     })
     void followsAModelWhileAllocationsFail(
@@ -91,7 +92,7 @@ class ZsetValueTest {
     @ValueSource(strings = {"random", "rising", "falling", "equal"})
     void aDeepTreeGrowsAndShrinks(String trend) {
         start(true);
-        grow(trend, 20);
+        grow(trend, 130); // A tree by now, since a conversion would never get through.
         failOneIn = 5;
         grow(trend, DEEP);
         ZsetValue copy = copy();
@@ -167,6 +168,20 @@ class ZsetValueTest {
             edit(anyMember(), spread);
             checkSomeReads(anyMember());
         }
+    }
+
+    @Test
+    void aListpackThatOutgrowsTheRootBecomesASkiplist() {
+        start(false);
+        config.put(Settings.ZSET_MAX_LISTPACK_VALUE, 10_000L);
+        failOneIn = 50;
+        while (model.size() < 100) {
+            put(member(50_000) + "x".repeat(4000), score(10));
+            assertThat(set.encoding())
+                    .isEqualTo(set.memberTable() == null ? "listpack" : "skiplist");
+        }
+        assertThat(set.encoding()).isEqualTo("skiplist");
+        assertThat(entries(set, 0, set.size(), false)).isEqualTo(model);
     }
 
     @Test
