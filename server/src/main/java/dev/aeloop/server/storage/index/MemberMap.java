@@ -11,6 +11,9 @@ public interface MemberMap extends Members {
     /** Points {@code view} at a value, which is lazy if it is long, and returns it. */
     Bytes value(int id, Bytes view);
 
+    /** Returns the address of a member's item, which its value's item follows, for reading. */
+    long entry(int id);
+
     /** Writes a value as a bulk string. */
     void writeValue(int id, RespWriter reply);
 

@@ -34,6 +34,9 @@ public final class MemberTable implements MemberMap {
 
     private static final int MOVES_PER_REMOVAL = 3;
 
+    /** Bounds what a damaged file can make {@link #presize} allocate, to about 10 MB. */
+    private static final int MAX_PRESIZE = 1 << 20;
+
     final HashIndex index;
     final MemberEntries entries;
 
@@ -72,6 +75,12 @@ public final class MemberTable implements MemberMap {
     public void load() {
         index.load();
         entries.load();
+    }
+
+    /** Sizes an empty table's index, so that it is nearly full once it has so many members. */
+    public void presize(int count) {
+        int believed = Math.min(count, MAX_PRESIZE);
+        index.presize(believed - believed / 7);
     }
 
     @Override
@@ -190,6 +199,11 @@ public final class MemberTable implements MemberMap {
     @Override
     public Bytes member(int id, Bytes view) {
         return items.read(entries.read(id), view);
+    }
+
+    @Override
+    public long entry(int id) {
+        return entries.read(id);
     }
 
     @Override

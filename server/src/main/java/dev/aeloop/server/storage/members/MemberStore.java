@@ -140,6 +140,12 @@ public final class MemberStore {
         }
     }
 
+    /** Becomes a table that is about to get {@code count} members. */
+    public void presizeTable(int count) {
+        convert(Form.TABLE);
+        tableView().presize(count);
+    }
+
     /** Adds a new member, with its value if this is a hash, and takes a form that has room. */
     public void add(Form newForm, Bytes member, @Nullable Bytes value) {
         if (form == Form.TABLE) {
@@ -167,16 +173,15 @@ public final class MemberStore {
     }
 
     /**
-     * Adds a batch of new members to a listpack that has some, and that is to have {@code size}.
-     * Returns false, having added none, if that would need another form.
+     * Adds a batch of new members to a listpack that is to have {@code size}. Returns false, having
+     * added none, if that would need another form.
      */
     public boolean tryAddAll(ElementBatch batch, int size) {
         boolean fits =
-                form == Form.LISTPACK
-                        && pages.length(ROOT) > 0
-                        && formFor(Encoding.LISTPACK, size, 0) == Form.LISTPACK;
+                form == Form.LISTPACK && formFor(Encoding.LISTPACK, size, 0) == Form.LISTPACK;
         if (fits) {
             packed.addAll(batch);
+            writeHeader();
         }
         return fits;
     }

@@ -76,6 +76,11 @@ final class PackedMembers implements MemberMap {
     }
 
     @Override
+    public long entry(int id) {
+        return at(id);
+    }
+
+    @Override
     public void writeMember(int id, RespWriter reply) {
         items.write(at(id), reply);
     }
@@ -120,20 +125,17 @@ final class PackedMembers implements MemberMap {
         }
     }
 
-    /** Adds new members, each followed by its value if it has one. It must not be empty. */
+    /** Adds new members, each followed by its value if it has one. */
     void addAll(ElementBatch batch) {
-        int bytes = 0;
-        for (int i = 0; i < batch.count(); i++) {
-            bytes += stagedMember.set(batch.get(i)).size(MAX_EMBEDDED_BYTES);
-        }
         int count = size() + (hasValues ? batch.count() / 2 : batch.count());
-        int end = pages.length(ROOT);
-        long root = pages.resize(ROOT, end + bytes);
+        int end = Math.max(pages.length(ROOT), FIRST);
+        long root = pages.resize(ROOT, end + batch.maxItemBytes());
         memory.putShort(root + COUNT, count);
         for (int i = 0; i < batch.count(); i++) {
             stagedMember.set(batch.get(i)).writeTo(root + end);
             end += stagedMember.size(MAX_EMBEDDED_BYTES);
         }
+        pages.resize(ROOT, end);
     }
 
     private int append(Bytes member, int extraBytes) {

@@ -8,7 +8,7 @@ import dev.aeloop.server.base.bytes.Bytes;
  */
 public final class ElementBatch {
     private static final int MAX_ELEMENT_BYTES = 64;
-    private static final int MAX_COUNT = 64;
+    public static final int MAX_COUNT = 64;
 
     private final byte[] bytes = new byte[MAX_COUNT * MAX_ELEMENT_BYTES];
     private final int[] starts = new int[MAX_COUNT + 1];
@@ -35,6 +35,11 @@ public final class ElementBatch {
 
     public int count() {
         return count;
+    }
+
+    /** Returns the most that its elements take as items. */
+    public int maxItemBytes() {
+        return starts[count] + count * Short.BYTES;
     }
 
     public int longestBytes() {

@@ -109,6 +109,12 @@ public final class Items {
                 : memory.get(stringStart(item, first), stringLength(item, first), view);
     }
 
+    /** Copies the text of an item that is neither an integer nor out of line. */
+    public void copyString(long item, byte[] into, int offset) {
+        int first = memory.getUnsignedByte(item);
+        memory.get(stringStart(item, first), into, offset, stringLength(item, first));
+    }
+
     /** Writes an item as a bulk string, with one copy fewer than {@link #read} takes. */
     public void write(long item, RespWriter reply) {
         int first = memory.getUnsignedByte(item);

@@ -6,7 +6,7 @@ import java.io.IOException;
 /** Reads the elements of a collection in RDB, whichever encoding it has. */
 public interface ElementReader {
     /**
-     * Returns the approximate count that the data claims. It is untrusted: do not allocate by it.
+     * Returns the approximate count that the data claims. It is untrusted: bound what it allocates.
      */
     int expectedCount();
 

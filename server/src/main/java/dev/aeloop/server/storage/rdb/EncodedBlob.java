@@ -10,11 +10,14 @@ final class EncodedBlob {
     /** In a header's element count, stands for 65,535 or more. */
     static final int UNCOUNTED = 0xffff;
 
+    private static final int MIN_ELEMENT_BYTES = 2;
+
     private final RdbInput in;
     private final String kind;
     private final byte[] array;
     private final int end;
     private int position;
+    private int declaredBytes;
     private int declaredCount;
     private int begunCount;
 
@@ -32,13 +35,15 @@ final class EncodedBlob {
      * Reads a header: the total size, {@code otherBytes} that are skipped, and the element count.
      */
     void readHeader(int otherBytes) throws RdbException {
-        require(remaining() == signed(Integer.BYTES));
+        declaredBytes = remaining();
+        require(declaredBytes == signed(Integer.BYTES));
         skip(otherBytes);
         declaredCount = (int) signed(Short.BYTES) & UNCOUNTED;
     }
 
+    /** Returns the header's count, but no more than the bytes can hold. */
     int declaredCount() {
-        return declaredCount;
+        return Math.min(declaredCount, declaredBytes / MIN_ELEMENT_BYTES);
     }
 
     /** Tells whether an element comes before the end mark. */

@@ -2,6 +2,7 @@ package dev.aeloop.server.storage.rdb;
 
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Integers;
+import dev.aeloop.server.storage.packed.Items;
 import dev.aeloop.server.storage.pages.PagedBytes;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -175,6 +176,18 @@ public final class RdbOutput {
             bytes[size] = (byte) (end - size - 1);
             size = end;
         }
+    }
+
+    /** Writes an item that is a string too short to compress, and tells whether it was one. */
+    boolean tryShortString(Items items, long item, int length) {
+        if (length >= MIN_COMPRESSED_BYTES || items.isOutOfLine(item)) {
+            return false;
+        }
+        reserve(1 + length);
+        bytes[size] = (byte) length;
+        items.copyString(item, bytes, size + 1);
+        size += 1 + length;
+        return true;
     }
 
     private Bytes onHeap(Bytes string) {

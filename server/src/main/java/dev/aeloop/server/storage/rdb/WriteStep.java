@@ -1,6 +1,7 @@
 package dev.aeloop.server.storage.rdb;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.storage.packed.Items;
 import java.util.ArrayDeque;
 import java.util.Queue;
 
@@ -60,6 +61,20 @@ public final class WriteStep {
             out.string(string);
             markSaved(string, string.length());
             room -= ELEMENT_BYTES + string.length();
+        }
+    }
+
+    /** Writes an item as an RDB string. Only a long one is copied through {@code view}. */
+    public void item(Items items, long item, Bytes view) {
+        if (items.isInteger(item)) {
+            string(items.integer(item));
+            return;
+        }
+        int length = items.length(item);
+        if (out.tryShortString(items, item, length)) {
+            room -= ELEMENT_BYTES + length;
+        } else {
+            string(items.read(item, view));
         }
     }
 

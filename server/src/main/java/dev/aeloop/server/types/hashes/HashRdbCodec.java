@@ -26,7 +26,7 @@ public final class HashRdbCodec implements RdbCodec {
     @Override
     public ValueWriter writerOf(Value value) {
         MemberMap fields = ((HashValue) value).fields();
-        return WriteStep.writer(RdbType.HASH, new MembersRdbSource(fields, fields));
+        return WriteStep.writer(RdbType.HASH, new MembersRdbSource(value.pages(), fields, true));
     }
 
     @Override
@@ -42,7 +42,7 @@ public final class HashRdbCodec implements RdbCodec {
         hash.presize(elements.expectedCount() / 2);
         duplicates.reset();
         batch.clear();
-        for (boolean isFirst = true; elements.hasNext(); isFirst = false) {
+        while (elements.hasNext()) {
             Bytes field = elements.next();
             if (duplicates.mayBeDuplicate(field)) {
                 addBatch(hash);
@@ -51,10 +51,7 @@ public final class HashRdbCodec implements RdbCodec {
                 }
             }
             Bytes value = elements.next();
-            if (isFirst
-                    || !hash.isCompact()
-                    || !ElementBatch.takes(field)
-                    || !ElementBatch.takes(value)) {
+            if (!hash.isCompact() || !ElementBatch.takes(field) || !ElementBatch.takes(value)) {
                 addBatch(hash);
                 hash.addNew(field, value);
             } else {

@@ -64,7 +64,7 @@ public final class HashValue implements Value {
     /** Becomes a hashtable at once if {@code fieldCount} fields are too many for a listpack. */
     void presize(int fieldCount) {
         if (!store.isTable() && isTooMany(fieldCount)) {
-            store.convert(Form.TABLE);
+            store.presizeTable(fieldCount);
         }
     }
 

@@ -23,7 +23,8 @@ public final class SetRdbCodec implements RdbCodec {
     @Override
     public ValueWriter writerOf(Value value) {
         return WriteStep.writer(
-                RdbType.SET, new MembersRdbSource(((SetValue) value).members(), null));
+                RdbType.SET,
+                new MembersRdbSource(value.pages(), ((SetValue) value).members(), false));
     }
 
     @Override

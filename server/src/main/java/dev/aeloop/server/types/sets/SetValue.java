@@ -101,7 +101,7 @@ public final class SetValue implements Value {
             return false;
         }
         if (count > maxPackedMembers() || (integers && size() > 0)) {
-            store.convert(Form.TABLE);
+            store.presizeTable(count);
             return true;
         }
         if (integers) {

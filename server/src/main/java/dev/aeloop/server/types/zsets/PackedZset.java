@@ -4,6 +4,7 @@ import static dev.aeloop.server.storage.packed.Items.MAX_EMBEDDED_BYTES;
 import static dev.aeloop.server.storage.pages.Pages.ROOT;
 
 import dev.aeloop.server.base.bytes.Bytes;
+import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.packed.Items;
 import dev.aeloop.server.storage.packed.StagedItem;
 import dev.aeloop.server.storage.pages.Pages;
@@ -43,6 +44,38 @@ final class PackedZset implements ZsetEncoding {
     boolean hasRoomFor(Bytes member, int maxBytes) {
         int entryBytes = Math.min(member.length(), MAX_EMBEDDED_BYTES) + 2 * MAX_GROWTH;
         return end() + entryBytes + size() * MAX_GROWTH <= maxBytes;
+    }
+
+    boolean hasRoomFor(ElementBatch batch) {
+        return end() + maxBytesOf(batch) + (size() + batch.count()) * MAX_GROWTH <= Pages.MAX_BYTES;
+    }
+
+    /** Adds new members, for which it makes room once. */
+    void addAll(ElementBatch batch, double[] scores) {
+        boolean isNew = end() == 0;
+        int end = isNew ? FIRST : end();
+        long root = pages.resize(ROOT, end + maxBytesOf(batch));
+        if (isNew) {
+            memory.zero(root, FIRST);
+        }
+        for (int i = 0; i < batch.count(); i++) {
+            Bytes member = batch.get(i);
+            int place = placeFor(root, member, scores[i], end);
+            int tag = PackedScores.tagOf(scores[i]);
+            int itemSize = staged.set(member).size(MAX_EMBEDDED_BYTES);
+            int size = entrySize(itemSize, tag);
+            memory.move(root + place, root + place + size, end - place);
+            staged.writeTo(root + place);
+            finishEntry(root + place, itemSize, tag, scores[i]);
+            end += size;
+        }
+        addToCount(root, batch.count());
+        pages.resize(ROOT, end);
+    }
+
+    /** A batch's members are so short that each trailer takes one byte. */
+    private static int maxBytesOf(ElementBatch batch) {
+        return FIRST + batch.maxItemBytes() + batch.count() * (PackedScores.MAX_BYTES + 1);
     }
 
     @Override
@@ -106,7 +139,7 @@ final class PackedZset implements ZsetEncoding {
     public void add(Bytes member, double score) {
         boolean isNew = end() == 0;
         int end = isNew ? FIRST : end();
-        int place = placeFor(member, score, end);
+        int place = placeFor(pages.read(ROOT), member, score, end);
         int tag = PackedScores.tagOf(score);
         int itemSize = staged.set(member).store(MAX_EMBEDDED_BYTES);
         int size = entrySize(itemSize, tag);
@@ -133,7 +166,7 @@ final class PackedZset implements ZsetEncoding {
         int itemSize = items.size(pages.read(ROOT) + id);
         int oldSize = entrySize(pages.read(ROOT) + id);
         int size = entrySize(itemSize, tag);
-        int place = placeFor(member, score, end);
+        int place = placeFor(pages.read(ROOT), member, score, end);
         long root = size > oldSize ? pages.resize(ROOT, end + size - oldSize) : pages.edit(ROOT);
         memory.get(root + id, itemSize, scratch);
         memory.move(root + id + oldSize, root + id, end - id - oldSize);
@@ -211,8 +244,7 @@ final class PackedZset implements ZsetEncoding {
     }
 
     /** Searches from the end, where scores that are times or counters belong. */
-    private int placeFor(Bytes member, double score, int end) {
-        long root = pages.read(ROOT);
+    private int placeFor(long root, Bytes member, double score, int end) {
         int place = end;
         while (place > FIRST) {
             int at = place - items.sizeBefore(root + place);

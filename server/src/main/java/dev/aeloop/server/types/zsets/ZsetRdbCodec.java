@@ -3,6 +3,7 @@ package dev.aeloop.server.types.zsets;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.Doubles;
 import dev.aeloop.server.storage.keyspace.Value;
+import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.rdb.DuplicateFilter;
 import dev.aeloop.server.storage.rdb.ElementReader;
 import dev.aeloop.server.storage.rdb.ListpackReader;
@@ -23,6 +24,8 @@ public final class ZsetRdbCodec implements RdbCodec {
     private static final int NEGATIVE_INFINITY = 255;
 
     private final DuplicateFilter duplicates = new DuplicateFilter();
+    private final ElementBatch batch = new ElementBatch();
+    private final double[] scores = new double[ElementBatch.MAX_COUNT];
 
     @Override
     public ValueWriter writerOf(Value value) {
@@ -33,6 +36,7 @@ public final class ZsetRdbCodec implements RdbCodec {
     public void read(RdbType rdbType, RdbInput in, Value empty) throws IOException {
         var set = (ZsetValue) empty;
         duplicates.reset();
+        batch.clear();
         set.beginBulkAdd();
         if (rdbType == RdbType.ZSET_ZIPLIST || rdbType == RdbType.ZSET_LISTPACK) {
             ElementReader elements =
@@ -55,6 +59,7 @@ public final class ZsetRdbCodec implements RdbCodec {
                 add(set, member, score, in);
             }
         }
+        addBatch(set);
         set.endBulkAdd();
     }
 
@@ -72,10 +77,28 @@ public final class ZsetRdbCodec implements RdbCodec {
         if (Double.isNaN(score)) {
             throw in.corrupt("a sorted set has a score that is not a number");
         }
-        if (duplicates.mayBeDuplicate(member) && set.find(member) != ZsetValue.NONE) {
-            throw in.corrupt("a sorted set has a member twice");
+        if (duplicates.mayBeDuplicate(member)) {
+            addBatch(set);
+            if (set.find(member) != ZsetValue.NONE) {
+                throw in.corrupt("a sorted set has a member twice");
+            }
         }
-        set.add(member, score);
+        if (!set.isListpack() || !ElementBatch.takes(member)) {
+            addBatch(set);
+            set.add(member, score);
+            return;
+        }
+        scores[batch.count()] = score;
+        batch.add(member);
+        if (batch.isFull()) {
+            addBatch(set);
+        }
+    }
+
+    private void addBatch(ZsetValue set) {
+        if (batch.count() > 0) {
+            set.addAll(batch, scores);
+        }
     }
 
     private static final class Source implements WriteStep.Source {

@@ -10,6 +10,7 @@ import dev.aeloop.server.storage.index.MemberTable;
 import dev.aeloop.server.storage.keyspace.Type;
 import dev.aeloop.server.storage.keyspace.Value;
 import dev.aeloop.server.storage.keyspace.Values;
+import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.pages.Pages;
 import org.jspecify.annotations.Nullable;
 
@@ -160,6 +161,7 @@ public final class ZsetValue implements Value {
         if (converts) {
             if (size > maxPackedSkiplist()) {
                 unpack(null, 0);
+                tree().members().presize(size);
             } else {
                 markSkiplist();
             }
@@ -186,6 +188,24 @@ public final class ZsetValue implements Value {
         if (asSkiplist && isListpack()) {
             markSkiplist();
         }
+    }
+
+    /** Adds a batch of members that the set does not have yet, and empties the batch. */
+    void addAll(ElementBatch batch, double[] scores) {
+        if (isListpack()
+                && fitsListpack(size() + batch.count())
+                && batch.longestBytes() <= config.get(Settings.ZSET_MAX_LISTPACK_VALUE)
+                && packed.hasRoomFor(batch)) {
+            for (int i = 0; i < batch.count(); i++) {
+                scores[i] = withoutNegativeZero(scores[i]);
+            }
+            packed.addAll(batch, scores);
+        } else {
+            for (int i = 0; i < batch.count(); i++) {
+                add(batch.get(i), scores[i]);
+            }
+        }
+        batch.clear();
     }
 
     /** Changes the score of a member, which has this id. The new score must differ from the old. */
@@ -251,16 +271,16 @@ public final class ZsetValue implements Value {
             return this;
         }
         ZsetValue compact = create(values);
-        compact.addAll(this, !isListpack[0]);
+        compact.copyFrom(this, !isListpack[0]);
         return compact;
     }
 
     @Override
     public void copyTo(Value empty) {
-        ((ZsetValue) empty).addAll(this, !isListpack());
+        ((ZsetValue) empty).copyFrom(this, !isListpack());
     }
 
-    private void addAll(ZsetValue source, boolean asSkiplist) {
+    private void copyFrom(ZsetValue source, boolean asSkiplist) {
         beginBulkAdd();
         source.visit((member, score) -> {
             add(member, score, asSkiplist || !isListpack());

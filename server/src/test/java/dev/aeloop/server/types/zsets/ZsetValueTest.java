@@ -9,6 +9,7 @@ import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.base.bytes.SipHash;
 import dev.aeloop.server.base.config.Config;
 import dev.aeloop.server.base.config.Settings;
+import dev.aeloop.server.storage.packed.ElementBatch;
 import dev.aeloop.server.storage.pages.Pages;
 import dev.aeloop.server.storage.pages.TestPages;
 import dev.aeloop.server.testing.Backwards;
@@ -182,6 +183,29 @@ class ZsetValueTest {
         }
         assertThat(set.encoding()).isEqualTo("skiplist");
         assertThat(entries(set, 0, set.size(), false)).isEqualTo(model);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 64, 128, 200})
+    void batchesInAnyOrderAreSorted(int size) {
+        start(false);
+        var batch = new ElementBatch();
+        double[] batchScores = new double[ElementBatch.MAX_COUNT];
+        while (model.size() < size) {
+            var entry = new Entry(score(10), member(1000));
+            if (scores.putIfAbsent(entry.member(), entry.score()) == null) {
+                model.add(entry);
+                batchScores[batch.count()] = entry.score();
+                batch.add(bytes(entry.member()));
+            }
+            if (batch.isFull() || model.size() == size) {
+                set.addAll(batch, batchScores);
+            }
+        }
+        model.sort(ORDER);
+
+        assertThat(entries(set, 0, size, true)).isEqualTo(Backwards.of(model));
+        assertThat(set.encoding()).isEqualTo(size <= 128 ? "listpack" : "skiplist");
     }
 
     @Test
