@@ -48,6 +48,11 @@ public final class Info {
         sources.computeIfAbsent(section, unused -> new ArrayList<>()).add(source);
     }
 
+    /** Adds fields that have to begin their section, since clients look for them by a prefix. */
+    public void addFirst(Section section, Source source) {
+        sources.computeIfAbsent(section, unused -> new ArrayList<>()).add(0, source);
+    }
+
     /** Registers an action for CONFIG RESETSTAT. */
     public void onReset(Runnable reset) {
         resets.add(reset);

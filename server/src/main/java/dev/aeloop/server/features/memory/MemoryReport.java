@@ -31,7 +31,7 @@ public final class MemoryReport {
     /** Adds INFO's fields on memory, and the MEMORY command. */
     public static void install(CoreServices core, DurabilityBuffers buffers) {
         var report = new MemoryReport(core.keyspace(), buffers);
-        core.info().add(Info.Section.MEMORY, report::describe);
+        core.info().addFirst(Info.Section.MEMORY, report::describe);
         core.cron().everyCycle("peak memory", report::peakBytes);
         core.commands()
                 .add(new MemoryCommands(core.keyspace(), report, buffers, core.clients().limits()));
