@@ -135,6 +135,7 @@ public final class MaxMemory implements CommandCheck, RoomMaker {
             keyspace.lruLfu().useLru();
         }
         maxBytes = config.get(Settings.MAXMEMORY);
+        budget.setTight(maxBytes > 0);
         sliceNanos = sliceNanos(config.get(Settings.MAXMEMORY_EVICTION_TENACITY));
         evictor = evictorFor(policy);
         deferredBytes = Long.MAX_VALUE;

@@ -27,18 +27,18 @@ public final class KeyspaceMemory {
     /** What a step over a flushed table's entries counts as having freed. */
     private static final int STEP_ENTRIES_BYTES = 4096;
 
-    /** Commands compact if the slabs grow while over this share of them is free. */
-    private static final int URGENT_WASTE_DIVISOR = 10;
-
-    /** At the ceiling this share is enough. With less, compaction could not keep up with them. */
+    /**
+     * At the ceiling, commands compact once this share is free. With less they could not keep up.
+     */
     private static final int CEILING_WASTE_DIVISOR = 32;
 
     private static final long MIN_WASTE_BYTES = Budget.MIN_BYTES / 2;
 
     /**
-     * How many bytes a command then moves for each that it allocated, which is enough to keep up.
+     * While sparse slabs grow, how many bytes a command moves for each that it allocated. That is
+     * enough to keep up.
      */
-    private static final int COMPACTION_FACTOR = 4 * URGENT_WASTE_DIVISOR;
+    private static final int COMPACTION_FACTOR = 48;
 
     final RecentEntries recentEntries = new RecentEntries();
 
@@ -140,7 +140,7 @@ public final class KeyspaceMemory {
      * no more of a large deleted value than compaction needs to yield them cheaply.
      */
     boolean reclaimUrgently(long bytes) {
-        boolean hasEnough = budget.freeBytes() > bytes + budget.usedBytes() / URGENT_WASTE_DIVISOR;
+        boolean hasEnough = budget.freeBytes() > bytes + sparseFreeBytes();
         return (hasEnough && memory.compact(STEP_BYTES)) || reclaimStep();
     }
 
@@ -173,11 +173,16 @@ public final class KeyspaceMemory {
         leanBytes = isSparse() ? Math.min(leanBytes, budget.usedBytes()) : budget.usedBytes();
     }
 
+    /** Commands compact only past this, which leaves the cron a chance to do it first. */
+    private long sparseFreeBytes() {
+        return budget.toleratedFreeBytes() * 5 / 4;
+    }
+
     private boolean isSparse() {
         return budget.freeBytes()
                 > (budget.isExhausted()
                         ? wasteAtCeiling()
-                        : Math.max(budget.usedBytes() / URGENT_WASTE_DIVISOR, MIN_WASTE_BYTES));
+                        : Math.max(sparseFreeBytes(), MIN_WASTE_BYTES));
     }
 
     private long wasteAtCeiling() {

@@ -16,8 +16,9 @@ import org.jspecify.annotations.Nullable;
  * memory may be compacted: the end of a command or of a snapshot's step, or a read of input. The
  * root's is also invalid after {@link #allocate}, which moves an inline root to a page.
  *
- * <p>Only allocating and growing can fail, with an {@link OutOfMemoryError}, and have then changed
- * nothing. This object is only a view, which can be pointed at one value after another.
+ * <p>Only allocating, growing, and changing a page that is lent to a reply can fail, with an {@link
+ * OutOfMemoryError}, and have then changed nothing. This object is only a view, which can be
+ * pointed at one value after another.
  */
 public final class Pages {
     /** Stands for no page. */

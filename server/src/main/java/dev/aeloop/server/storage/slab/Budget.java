@@ -14,6 +14,8 @@ public final class Budget {
     public static final boolean TAKES_DIRECT_BUFFERS = Runtime.version().feature() < 22;
 
     private static final int MARGIN_DIVISOR = 32;
+    private static final int WASTE_DIVISOR = 12;
+    private static final int TIGHT_WASTE_DIVISOR = 20;
 
     /** Gives the ceiling. It is asked often, so it should remember the answer. */
     public interface Ceiling {
@@ -35,6 +37,7 @@ public final class Budget {
     private long usedBytes;
     private boolean exhausted;
     private int essentialDepth;
+    private int wasteDivisor = WASTE_DIVISOR;
     private long wantedBytes;
 
     Budget() {}
@@ -82,6 +85,16 @@ public final class Budget {
     /** Counts every block that was ever allocated. */
     public long allocatedBytes() {
         return allocatedBytes;
+    }
+
+    /** Sets whether memory is worth more work to compact, as it is under {@code maxmemory}. */
+    public void setTight(boolean tight) {
+        wasteDivisor = tight ? TIGHT_WASTE_DIVISOR : WASTE_DIVISOR;
+    }
+
+    /** Returns how many {@link #freeBytes} are not worth compacting. */
+    public long toleratedFreeBytes() {
+        return usedBytes / wasteDivisor;
     }
 
     public boolean isExhausted() {

@@ -4,9 +4,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Empties the sparsest slab, a little at a time, so that its memory goes back to the system. */
 final class Compactor {
-    /** Any slab is worth emptying once over this share of all slabs is free. */
-    private static final int WASTE_DIVISOR = 12;
-
     /** A slab this sparse is always worth it, since less is moved than is gained. */
     private static final double CHEAP_SHARE = 0.5;
 
@@ -60,7 +57,7 @@ final class Compactor {
 
     private @Nullable Slab choose() {
         Budget budget = memory.budget();
-        long tolerated = Math.max(budget.usedBytes() / WASTE_DIVISOR, MIN_WASTE_BYTES);
+        long tolerated = Math.max(budget.toleratedFreeBytes(), MIN_WASTE_BYTES);
         long oneSlab = Math.min(tolerated, Slab.MAX_BYTES);
         if (budget.freeBytes <= oneSlab) {
             return null;

@@ -93,7 +93,10 @@ public final class NativeMemory implements AutoCloseable {
         reserved = true;
     }
 
-    /** Tells whether allocations are covered by {@link #reserve}. */
+    /**
+     * Tells whether allocations are covered by {@link #reserve}, for a condition of {@link
+     * #failWhen}.
+     */
     public boolean isReserved() {
         return reserved;
     }

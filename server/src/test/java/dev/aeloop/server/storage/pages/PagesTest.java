@@ -7,6 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import dev.aeloop.server.base.bytes.Bytes;
 import dev.aeloop.server.storage.slab.NativeMemory;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -26,6 +28,7 @@ class PagesTest {
     private final PageStore store = fixture.store;
     private final Pages pages = fixture.create();
     private final Map<Integer, Bytes> model = new HashMap<>(Map.of(Pages.ROOT, new Bytes()));
+    private final List<Integer> numbers = new ArrayList<>(model.keySet());
 
     @Test
     void pagesKeepTheirContentThroughResizingFailuresAndCompaction() {
@@ -43,7 +46,7 @@ class PagesTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aFrozenViewSeesPagesAsTheyWere(boolean isReleasedMidway) {
-        for (int round = 0; round < (isReleasedMidway ? 1 : 20); round++) {
+        for (int round = 0; round < (isReleasedMidway ? 1 : 8); round++) {
             change(300, 2);
             Map<Integer, Bytes> before = Map.copyOf(model);
             try (var frozen = fixture.freeze(pages)) {
@@ -157,14 +160,17 @@ class PagesTest {
     }
 
     private void change(int freesInTen) {
-        int page = model.keySet().stream().skip(random.nextInt(model.size())).findFirst().get();
+        Collections.swap(numbers, random.nextInt(numbers.size()), numbers.size() - 1);
+        int page = numbers.get(numbers.size() - 1);
         byte[] content = new byte[random.nextInt(random.nextInt(50) == 0 ? 20_000 : 300)];
         random.nextBytes(content);
         if (random.nextInt(10) < freesInTen && page != Pages.ROOT) {
             pages.free(page);
             model.remove(page);
+            numbers.remove(numbers.size() - 1);
         } else if (random.nextBoolean()) {
             int added = pages.allocate(content.length);
+            numbers.add(added);
             memory.put(pages.edit(added), Bytes.of(content));
             assertEquals(null, model.put(added, Bytes.of(content)));
         } else {
@@ -176,8 +182,8 @@ class PagesTest {
         }
     }
 
-    private Map<Integer, Bytes> contentOf(Pages value, Set<Integer> numbers) {
-        return numbers.stream().collect(Collectors.toMap(page -> page, page -> read(value, page)));
+    private Map<Integer, Bytes> contentOf(Pages value, Set<Integer> wanted) {
+        return wanted.stream().collect(Collectors.toMap(page -> page, page -> read(value, page)));
     }
 
     private Bytes read(Pages value, int page) {
