@@ -198,7 +198,7 @@ public final class MaxMemory implements CommandCheck, RoomMaker {
         long queuedBytes = budget.queuedBytes();
         long backlogBytes =
                 queuedBytes == 0 ? 0 : Math.min(queuedBytes, buffers.backlogBytes().getAsLong());
-        return keyspace.dataBytes() + backlogBytes - maxBytes;
+        return keyspace.dataBytes() + keyspace.databaseBytes() + backlogBytes - maxBytes;
     }
 
     /** Returns how much is to be evicted, for either limit. It may be negative. */

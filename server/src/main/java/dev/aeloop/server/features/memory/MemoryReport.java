@@ -37,9 +37,9 @@ public final class MemoryReport {
                 .add(new MemoryCommands(core.keyspace(), report, buffers, core.clients().limits()));
     }
 
-    /** Counts the data, and the native buffers of replication and the AOF. */
+    /** Counts the databases, and the native buffers of replication and the AOF. */
     long usedBytes() {
-        return keyspace.dataBytes() + budget.queuedBytes();
+        return keyspace.dataBytes() + keyspace.databaseBytes() + budget.queuedBytes();
     }
 
     /** Returns the most that {@link #usedBytes} has been at any call. */
@@ -51,6 +51,7 @@ public final class MemoryReport {
     /** Counts the part of {@link #usedBytes} that is neither keys nor values. */
     long overheadBytes() {
         return budget.queuedBytes()
+                + keyspace.databaseBytes()
                 + keyspace.databases().stream().mapToLong(Database::overheadBytes).sum();
     }
 

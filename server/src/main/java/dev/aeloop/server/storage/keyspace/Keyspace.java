@@ -21,6 +21,8 @@ public final class Keyspace implements AutoCloseable {
     /** The most that a command adds for each byte of its RESP, unless it reserves more itself. */
     private static final int REPLAY_GROWTH = 4;
 
+    private static final int DATABASE_BYTES = 512;
+
     /** The keyspace's counters in INFO's stats section. */
     public static final class Statistics {
         long hits;
@@ -355,6 +357,11 @@ public final class Keyspace implements AutoCloseable {
     /** Counts the memory of the keys, the values and the tables over them, in constant time. */
     public long dataBytes() {
         return memory.ownedBytes();
+    }
+
+    /** Estimates the objects of the databases that have been in use, which even empty ones keep. */
+    public long databaseBytes() {
+        return (long) databases.size() * DATABASE_BYTES;
     }
 
     /** Returns an entry's value for reading. Unless it is open, nothing tracks it. */

@@ -123,6 +123,14 @@ class EvictionTest {
         }
     }
 
+    /** Tests of other programs use this to make Redis refuse writes. */
+    @Test
+    void evenAnEmptyServerIsOverAMaxmemoryOfOne() throws IOException {
+        try (var server = new LocalServer(time, "--maxmemory", "1")) {
+            assertThat(server.client.call("SET", "k", "v").text()).startsWith("OOM");
+        }
+    }
+
     @Test
     void evictionKeepsPaceWhenLargeValuesReplaceSmallKeys() throws IOException {
         String[] arguments = {
