@@ -63,9 +63,8 @@ public final class MemberPrefetcher {
         for (int i = 0; i < count; i++) {
             places[i] = tables.get(i).index.homeOrZero(hashes[i]);
         }
-        long sum =
-                memory.touch(places, count, 0, 3 * IndexSegments.SLOT_BYTES)
-                        + memory.touch(directories, count, -Pages.HEADER_BYTES, SECOND_LINE);
+        long sum = memory.touch(places, count, 0, 3 * IndexSegments.SLOT_BYTES);
+        sum += memory.touch(directories, count, -Pages.HEADER_BYTES, SECOND_LINE);
         int found = 0;
         for (int i = 0; i < count; i++) {
             MemberTable table = tables.get(i);
