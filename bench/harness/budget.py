@@ -94,7 +94,13 @@ def measure(name: str, command: list[object], shape: Shape, scale: float) -> Res
     count = scaled(shape.count, scale)
     with redis_servers({name: command}) as (server,):
         growth = grow(server, [shape.growing(count)], count)
-        churn_mb, stall = churn(server, shape, scale)
+        try:
+            churn_mb, stall = churn(server, shape, scale)
+        except SystemExit:
+            # Redis has been seen to refuse a write here. That leaves it with no figure.
+            if name == OURS:
+                raise
+            churn_mb, stall = math.nan, 0
     return Result(growth.after_warm_up / count, churn_mb, max(growth.stall_millis, stall))
 
 
